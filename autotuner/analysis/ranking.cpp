@@ -1,0 +1,95 @@
+#include "analysis/ranking.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "analysis/knee.h"
+
+namespace launchtune {
+namespace {
+
+/// The baseline's own variant at the thread count that CUDA's occupancy API picks. Of several shapes, the fastest.
+std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
+  const Row& baseline = sweep.rows[sweep.baseline];
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
+    const Row& row = sweep.rows[i];
+    if (volume(row.block) != sweep.occupancy_api_threads || row.maxrregcount != baseline.maxrregcount ||
+        row.parameters != baseline.parameters) {
+      continue;
+    }
+    const auto time_of = [](const Row& other) { return other.time ? other.time->median : HUGE_VAL; };
+    if (!found || time_of(row) < time_of(sweep.rows[*found])) found = i;
+  }
+  return found;
+}
+
+}  // namespace
+
+bool ties_with(const Timing& fastest, const Timing& other) {
+  return other.median < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
+}
+
+std::vector<std::size_t> rows_by_time(const Sweep& sweep) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
+    if (sweep.rows[i].status == Status::ok) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return sweep.rows[i].time->median; });
+  return order;
+}
+
+void assign_ranks(Sweep& sweep) {
+  for (Row& row : sweep.rows) row.rank.reset();
+  const Timing* fastest = nullptr;
+  int rank = 0;
+  for (const std::size_t index : rows_by_time(sweep)) {
+    Row& row = sweep.rows[index];
+    if (fastest == nullptr || !ties_with(*fastest, *row.time)) {
+      fastest = &*row.time;
+      ++rank;
+    }
+    row.rank = rank;
+  }
+}
+
+std::size_t recommend(const Sweep& sweep) {
+  std::vector<std::size_t> tie = rows_by_time(sweep);
+  std::erase_if(tie, [&](std::size_t i) { return sweep.rows[i].rank != 1; });
+  const double fastest = sweep.rows[tie.at(0)].time->median;
+  const Row& baseline = sweep.rows[sweep.baseline];
+  const auto preference = [&](std::size_t index) {
+    const Row& row = sweep.rows[index];
+    // A row at the tie's edge may fall outside it in the next run, so it wins only by needing no cap.
+    const bool at_edge = row.time->median > fastest * (1 + kTieMargin / 2);
+    return std::make_tuple(index != sweep.baseline, row.maxrregcount.has_value(), at_edge, row.resources->cap_ignored,
+                           row.parameters != baseline.parameters, row.resources->spill_store_bytes,
+                           std::abs(volume(row.block) - volume(baseline.block)), -row.maxrregcount.value_or(0),
+                           -row.block[0], -row.block[1], -row.block[2], std::cref(row.parameters));
+  };
+  return std::ranges::min(tie, {}, preference);
+}
+
+void judge(Sweep& sweep) {
+  assign_ranks(sweep);
+  sweep.verdict.reset();
+  const std::vector<std::size_t> order = rows_by_time(sweep);
+  if (order.empty()) return;
+
+  Verdict verdict;
+  verdict.fastest = order.front();
+  verdict.best = recommend(sweep);
+  if (const std::optional<Timing>& baseline = sweep.rows[sweep.baseline].time) {
+    verdict.speedup = baseline->median / sweep.rows[verdict.best].time->median;
+  }
+  const Knee knee = find_knee(sweep);
+  verdict.knee_occupancy = knee.occupancy;
+  verdict.knee_is_lowest = knee.is_lowest;
+  verdict.above_knee = knee.above;
+  verdict.borderline = knee.borderline;
+  verdict.occupancy_api_row = occupancy_api_row(sweep);
+  sweep.verdict = verdict;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,110 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <random>
+#include <system_error>
+
+namespace launchtune {
+
+constexpr const char* kCheckRelativePath = "Check the path. It is relative to the config file.";
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+TempDir::TempDir() {
+  const std::string named = environment_variable("TMPDIR");
+  const fs::path parent = named.empty() ? "/tmp" : fs::absolute(named);
+  std::string pattern = parent / "launchtune-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw EnvironmentError(
+        fmt::format("cannot make a temporary folder in {}: {}", parent.string(), last_system_error()),
+        "Set TMPDIR to a folder that you can write to.");
+  }
+  path_ = pattern;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+std::string read_file(const fs::path& path, std::size_t most) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw std::system_error(errno, std::generic_category(), path.string());
+  std::string bytes;
+  std::array<char, 1 << 16> chunk{};
+  while (bytes.size() < most) {
+    const ssize_t count = read(file.get(), chunk.data(), std::min(chunk.size(), most - bytes.size()));
+    if (count == 0) break;
+    if (count > 0) {
+      bytes.append(chunk.data(), static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      throw std::system_error(errno, std::generic_category(), path.string());
+    }
+  }
+  return bytes;
+}
+
+std::string read_input(const fs::path& path, const Location& where, std::size_t most) {
+  try {
+    return read_file(path, most);
+  } catch (const std::system_error& error) {
+    throw InputError(where, fmt::format("cannot read {}: {}", path.string(), error.code().message()),
+                     where.line > 0 ? kCheckRelativePath : "Check the path.");
+  }
+}
+
+void check_regular_file(const fs::path& path, const Location& where) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error)) return;
+  throw InputError(where,
+                   fmt::format("cannot read {}: {}", path.string(), error ? error.message() : "it is not a file"),
+                   kCheckRelativePath);
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+void write_file(const fs::path& path, std::string_view bytes, Durability durability) {
+  const fs::path partial = fmt::format("{}.{}-{:08x}.partial", path.string(), getpid(), std::random_device()());
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() >= 0 && write_all(file.get(), bytes) &&
+      (durability == Durability::scratch || fsync(file.get()) == 0) && rename(partial.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const std::string cause = last_system_error();
+  unlink(partial.c_str());
+  throw EnvironmentError(fmt::format("cannot write {}: {}", path.string(), cause),
+                         "Free some disk space, or choose a folder that you can write to.");
+}
+
+fs::path helper_program(std::string_view name) {
+  fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / name;
+  if (access(path.c_str(), X_OK) != 0) {
+    throw EnvironmentError(fmt::format("{} is missing", path.string()),
+                           fmt::format("Keep {} in the same folder as launchtune.", name));
+  }
+  return path;
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace launchtune

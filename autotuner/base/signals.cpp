@@ -1,0 +1,38 @@
+#include "base/signals.h"
+
+#include <atomic>
+#include <csignal>
+
+#include "base/error.h"
+
+namespace launchtune {
+namespace {
+
+std::atomic<int> received{0};
+
+void note_signal(int number) { received = number; }
+
+}  // namespace
+
+void catch_stop_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    sigaction(number, nullptr, &action);
+    // nohup's choice stands. A shell also ignores SIGINT in background jobs, where `kill -INT` should still work.
+    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = note_signal;
+    action.sa_flags = SA_RESTART;
+    sigaction(number, &action, nullptr);
+  }
+  // A closed pipe or a file size limit must come back as an error from write(), not end the process unsaved.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+int stop_signal() { return received; }
+
+void throw_if_stopped() {
+  if (received != 0) throw Interrupted();
+}
+
+}  // namespace launchtune

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace launchtune {
+
+/// Turns SIGINT, SIGTERM and SIGHUP into a flag, so that finished work can be saved.
+void catch_stop_signals();
+
+/// The stop signal that has arrived, or 0.
+int stop_signal();
+
+/// Throws Interrupted once a stop signal has arrived.
+void throw_if_stopped();
+
+/// How long a blocking wait may last before it looks at the flag again.
+constexpr int kStopPollMs = 20;
+
+}  // namespace launchtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace launchtune {
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string lower_case(std::string_view text);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_word_character(char c) {
+  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Whether the text is a C identifier.
+bool is_identifier(std::string_view text);
+
+/// The text with control characters escaped, so that it cannot break a line or steer a terminal.
+std::string printable(std::string_view text);
+
+/// A user's text for a message: printable, in double quotes, and cut short if it is long.
+std::string quote(std::string_view text);
+
+/// The remedy for an unknown word: the near one among `choices` if there is one, and otherwise all of them.
+std::string suggest(std::string_view word, const std::vector<std::string>& choices);
+
+/// "512 bytes", "48 KiB", "1.5 GiB".
+std::string describe_bytes(std::uint64_t bytes);
+
+/// "1 row", "3 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace launchtune

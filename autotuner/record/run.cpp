@@ -1,0 +1,36 @@
+#include "record/run.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace launchtune {
+
+std::string_view name_of(Status status) {
+  constexpr std::array kNames{"ok",           "planned", "not_measured", "unlaunchable", "compile_error",
+                              "wrong_result", "crashed", "timed_out"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(AboveKnee above) {
+  constexpr std::array kNames{"hurts", "flat", "nothing_higher"};
+  return kNames.at(static_cast<std::size_t>(above));
+}
+
+std::string_view name_of(RunKind kind) { return kind == RunKind::run ? "run" : "plan"; }
+
+std::string to_text(const Datum& datum) {
+  std::string text = std::visit([](const auto& value) { return fmt::format("{}", value); }, datum);
+  // As a macro, 2.0 must stay a floating literal.
+  if (std::holds_alternative<double>(datum) && text.find_first_of(".en") == std::string::npos) text += ".0";
+  return text;
+}
+
+std::string to_text(const Settings& settings) {
+  std::string text;
+  for (const auto& [name, datum] : settings)
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, to_text(datum));
+  return text;
+}
+
+}  // namespace launchtune

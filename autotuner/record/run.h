@@ -1,0 +1,140 @@
+#pragma once
+
+// The one thing that launchtune stores. docs/run-format.md describes each field.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/dim3.h"
+
+namespace launchtune {
+
+constexpr int kRunFormat = 1;
+
+enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
+enum class AboveKnee { hurts, flat, nothing_higher };
+enum class RunKind { run, plan };
+
+std::string_view name_of(Status status);
+std::string_view name_of(AboveKnee above);
+std::string_view name_of(RunKind kind);
+
+using Datum = std::variant<std::int64_t, double, std::string>;
+/// Named values in the order of the config: a problem size, or a row's parameters.
+using Settings = std::vector<std::pair<std::string, Datum>>;
+
+std::string to_text(const Datum& datum);
+/// "w=4096 h=4096".
+std::string to_text(const Settings& settings);
+
+/// Microseconds.
+struct Timing {
+  double median = 0;
+  double low = 0;
+  double high = 0;
+  bool finalist = false;  ///< Timed afresh after the race.
+  std::vector<double> samples;
+};
+
+/// What the compiler made of a row.
+struct Resources {
+  std::string compiler;
+  std::string code_hash;
+  int registers = 0;
+  bool cap_ignored = false;
+  std::int64_t spill_store_bytes = 0;
+  std::int64_t spill_load_bytes = 0;
+  std::int64_t local_bytes = 0;
+  std::int64_t static_shared_bytes = 0;
+};
+
+/// How a launchable row fits on one SM.
+struct Residency {
+  int blocks_per_sm = 0;
+  double occupancy = 0;
+  std::vector<std::string> limiter;
+};
+
+struct Row {
+  Dim3 block{1, 1, 1};
+  Dim3 grid{1, 1, 1};
+  std::optional<int> maxrregcount;
+  Settings parameters;
+  std::vector<std::string> flags;
+  std::int64_t dynamic_shared_bytes = 0;
+  Status status = Status::not_measured;
+  std::string reason;
+  std::optional<Resources> resources;
+  std::optional<Residency> residency;
+  std::optional<double> achieved_occupancy;
+  std::string why_no_achieved_occupancy;
+  std::optional<Timing> time;
+  std::optional<int> rank;
+  std::optional<std::size_t> same_as;
+};
+
+struct Verdict {
+  std::size_t best = 0;
+  std::size_t fastest = 0;
+  std::optional<double> speedup;  ///< Of the best over the baseline, if the baseline has a time.
+  double knee_occupancy = 0;
+  bool knee_is_lowest = false;
+  AboveKnee above_knee = AboveKnee::nothing_higher;
+  bool borderline = false;
+  std::optional<std::size_t> occupancy_api_row;  ///< The row that stands for Sweep::occupancy_api_threads.
+};
+
+/// What was seen of the GPU's state while a sweep was timed.
+struct Conditions {
+  std::optional<int> sm_clock_min_mhz;
+  std::optional<int> sm_clock_max_mhz;
+  std::optional<int> memory_clock_mhz;
+  std::optional<int> other_processes;
+  int remeasured = 0;  ///< Samples set aside because the control configuration was slow beside them.
+  bool disturbed = false;
+};
+
+struct Sweep {
+  std::string kernel;
+  Settings problem;
+  std::string gpu_uuid;
+  std::string cache;
+  std::string source_hash;
+  double knee_tolerance = 0.02;
+  std::size_t baseline = 0;
+  std::optional<int> occupancy_api_threads;  ///< What cudaOccupancyMaxPotentialBlockSize picks for the baseline.
+  std::vector<Row> rows;
+  std::optional<Conditions> conditions;
+  std::vector<std::string> warnings;
+  std::optional<Verdict> verdict;
+};
+
+/// Text that is unknown is empty here, and null in the file.
+struct Environment {
+  std::string gpu;
+  std::string arch;
+  std::string driver;
+  std::string toolkit;
+  std::string launchtune;
+  std::optional<int> sms;
+};
+
+struct Run {
+  RunKind kind = RunKind::run;
+  bool complete = false;
+  std::string started;
+  std::string commit;
+  std::string config_json = "null";
+  Environment environment;
+  std::map<std::string, double> phases_s;
+  std::vector<std::string> warnings;
+  std::vector<Sweep> sweeps;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,152 @@
+#include "report/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/knee.h"
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+std::string describe_time(double us) {
+  if (us >= 1e6) return fmt::format("{:.2f} s", us / 1e6);
+  if (us >= 1e4) return fmt::format("{:.1f} ms", us / 1e3);
+  return fmt::format("{:.{}f} us", us, us < 100 ? 1 : 0);
+}
+
+std::string describe_loss(const Row& row, const Row& against) {
+  const double ratio = row.time->median / against.time->median;
+  if (ratio >= 2) return fmt::format("{:.1f}x slower", ratio);
+  return fmt::format("{:.{}f}% slower", 100 * (ratio - 1), ratio < 1.05 ? 1 : 0);
+}
+
+std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
+  const Row& best = sweep.rows[verdict.best];
+  const Row& baseline = sweep.rows[sweep.baseline];
+  const std::string time = describe_time(best.time->median);
+  if (verdict.best == sweep.baseline) {
+    return fmt::format("Keep the baseline ({}): {}. No measured configuration is clearly faster.", describe_row(best),
+                       time);
+  }
+  std::string use = fmt::format("Use block {} with ", describe_block(best.block));
+  use += best.maxrregcount ? fmt::format("-maxrregcount={}", *best.maxrregcount) : "no register cap";
+  if (!best.parameters.empty()) use += " and " + printable(to_text(best.parameters));
+  if (best.dynamic_shared_bytes > 0)
+    use += fmt::format(" ({} bytes of dynamic shared memory)", best.dynamic_shared_bytes);
+  if (!verdict.speedup) {
+    return fmt::format("{}: {}. The baseline ({}) has no time: {}.", use, time, describe_row(baseline),
+                       name_of(baseline.status));
+  }
+  return fmt::format("{}: {}, {:.2f}x faster than the baseline ({}).", use, time, *verdict.speedup,
+                     describe_row(baseline));
+}
+
+std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
+  const std::string knee = describe_occupancy(verdict.knee_occupancy);
+  if (verdict.above_knee == AboveKnee::nothing_higher) {
+    return verdict.knee_is_lowest
+               ? fmt::format("Every measured configuration has {} occupancy, so this sweep cannot show its effect.",
+                             knee)
+               : fmt::format(
+                     "The best time needs the highest occupancy swept, {}, so the sweep shows no point at which "
+                     "it stops helping.",
+                     knee);
+  }
+  std::string text =
+      verdict.knee_is_lowest
+          ? fmt::format("The lowest occupancy swept, {}, is already as fast as any; nothing lower was measured.", knee)
+          : fmt::format("Among the swept configurations, occupancy stops helping at {}.", knee);
+  const Row& top = sweep.rows[frontier(sweep).back()];
+  text += fmt::format(" The best at {} is ", describe_occupancy(top.residency->occupancy));
+  text += verdict.above_knee == AboveKnee::hurts
+              ? describe_loss(top, sweep.rows[verdict.fastest])
+              : fmt::format("within {:g}% of the fastest", 100 * sweep.knee_tolerance);
+  if (verdict.above_knee == AboveKnee::hurts && top.resources->spill_store_bytes > 0) {
+    text += fmt::format(", and spills {} bytes a thread", top.resources->spill_store_bytes);
+  }
+  return text + (verdict.borderline ? " (borderline: the intervals allow either answer)." : ".");
+}
+
+std::string occupancy_api_sentence(const Sweep& sweep) {
+  const std::string pick =
+      fmt::format("cudaOccupancyMaxPotentialBlockSize would pick {} threads", *sweep.occupancy_api_threads);
+  if (!sweep.verdict) return pick + " for the baseline's binary.";
+  if (!sweep.verdict->occupancy_api_row)
+    return pick + "; to see what that costs, sweep it with the baseline's settings.";
+  const Row& row = sweep.rows[*sweep.verdict->occupancy_api_row];
+  const Row& best = sweep.rows[sweep.verdict->best];
+  if (!row.time) return fmt::format("{}, which has no time: {}.", pick, name_of(row.status));
+  const std::string shape =
+      row.block[0] == volume(row.block) ? "" : fmt::format(" (at best, as {})", describe_block(row.block));
+  return fmt::format("{}{}: {}, {}.", pick, shape, describe_time(row.time->median),
+                     row.rank == best.rank ? "which ties with the best" : describe_loss(row, best));
+}
+
+}  // namespace
+
+std::string describe_block(const Dim3& block) {
+  if (block[2] != 1) return fmt::format("{}x{}x{}", block[0], block[1], block[2]);
+  return block[1] != 1 ? fmt::format("{}x{}", block[0], block[1]) : std::to_string(block[0]);
+}
+
+std::string describe_row(const Row& row) {
+  std::string text = fmt::format("block {}, {}", describe_block(row.block),
+                                 row.maxrregcount ? fmt::format("cap {}", *row.maxrregcount) : "no cap");
+  return row.parameters.empty() ? text : text + ", " + printable(to_text(row.parameters));
+}
+
+std::string describe_occupancy(double fraction) { return fmt::format("{:.0f}%", std::round(100 * fraction)); }
+
+std::string sweep_heading(const Run& run, const Sweep& sweep) {
+  std::vector<std::string> parts{sweep.kernel};
+  if (!sweep.problem.empty()) parts.push_back(to_text(sweep.problem));
+  parts.push_back(run.kind == RunKind::plan ? fmt::format("plan for {}, nothing measured", run.environment.arch)
+                                            : fmt::format("{}, {} cache", run.environment.gpu, sweep.cache));
+  return printable(join(parts, "  "));
+}
+
+std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
+  std::vector<std::string> sentences;
+  if (sweep.verdict) {
+    sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
+    const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
+    if (missing > 0) {
+      sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,
+                                      sweep.rows.size()));
+    }
+  } else if (run.kind == RunKind::run) {
+    sentences = {"No configuration has a verified time, so nothing is ranked."};
+  }
+  if (sweep.occupancy_api_threads && (sweep.verdict || run.kind == RunKind::plan)) {
+    sentences.push_back(occupancy_api_sentence(sweep));
+  }
+  return sentences;
+}
+
+std::string tally(const Sweep& sweep) {
+  std::map<Status, std::size_t> counts;
+  std::size_t repeats = 0;
+  for (const Row& row : sweep.rows) {
+    ++counts[row.status];
+    if (row.same_as) ++repeats;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  std::string text = fmt::format("{}: {}.", counted(sweep.rows.size(), "configuration"), join(parts, ", "));
+  if (repeats > 0) text += fmt::format(" Folded into a row with the same code and launch: {}.", repeats);
+  return text;
+}
+
+std::vector<std::string> run_notices(const Run& run) {
+  std::vector<std::string> notices;
+  if (!run.complete) notices.emplace_back("This run is incomplete: it was stopped before its end.");
+  for (const std::string& warning : run.warnings) notices.push_back(printable(warning));
+  return notices;
+}
+
+}  // namespace launchtune

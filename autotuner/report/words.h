@@ -1,0 +1,33 @@
+#pragma once
+
+// The answer in sentences, shared by the formats that people read.
+
+#include <string>
+#include <vector>
+
+#include "record/run.h"
+
+namespace launchtune {
+
+/// "256", "32x4" or "8x8x4".
+std::string describe_block(const Dim3& block);
+
+/// "block 32x4, cap 96, TILE=8".
+std::string describe_row(const Row& row);
+
+/// "31%".
+std::string describe_occupancy(double fraction);
+
+/// "stencil  w=4096 h=4096  NVIDIA H100 80GB HBM3, warm cache".
+std::string sweep_heading(const Run& run, const Sweep& sweep);
+
+/// What to use, where occupancy stops helping, and what CUDA's occupancy API would have picked.
+std::vector<std::string> answer(const Run& run, const Sweep& sweep);
+
+/// How many rows ended in each status.
+std::string tally(const Sweep& sweep);
+
+/// What a reader must know before trusting any sweep of this run.
+std::vector<std::string> run_notices(const Run& run);
+
+}  // namespace launchtune

@@ -1,0 +1,1 @@
+launchtune_library(stats statistics.cpp)

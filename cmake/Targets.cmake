@@ -1,0 +1,28 @@
+# The warnings, include paths and sanitizers that every target shares.
+function(launchtune_options target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/autotuner)
+  target_include_directories(${target} SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)  # GCC 12 reports it falsely inside std::string
+  endif()
+  if(LAUNCHTUNE_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(LAUNCHTUNE_SANITIZE)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+function(launchtune_library name)
+  add_library(launchtune_${name} STATIC ${ARGN})
+  launchtune_options(launchtune_${name})
+endfunction()
+
+function(launchtune_program name)
+  add_executable(${name} ${ARGN})
+  launchtune_options(${name})
+endfunction()
