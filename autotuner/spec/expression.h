@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "spec/scope.h"
+#include "spec/value.h"
+
+namespace launchtune {
+
+struct Formula;
+
+/// A parsed expression of the config. Every failure, in parsing or in evaluation, is an InputError at its line.
+class Expression {
+ public:
+  /// `allowed` is the set of Sources that it may depend on.
+  Expression(std::string_view text, const Location& where, const Scope& scope, unsigned allowed);
+
+  [[nodiscard]] Value evaluate(const Bindings& bindings) const;
+  [[nodiscard]] double number(const Bindings& bindings) const;
+  [[nodiscard]] bool holds(const Bindings& bindings) const { return number(bindings) != 0; }
+  /// A whole number from `least` to `most`. `what` names it in errors.
+  [[nodiscard]] std::int64_t integer(const Bindings& bindings, std::string_view what, std::int64_t least,
+                                     std::int64_t most) const;
+
+  [[nodiscard]] bool uses(unsigned sources) const;
+  [[nodiscard]] bool uses_slot(std::size_t slot) const;
+  [[nodiscard]] const Location& where() const;
+
+  /// Throws an InputError that shows this expression and the values of its names.
+  [[noreturn]] void fail(const Bindings& bindings, const std::string& problem, const std::string& remedy) const;
+
+ private:
+  std::shared_ptr<const Formula> formula_;
+};
+
+/// Text with `{expression}` inside. `{{` and `}}` are braces.
+class TextTemplate {
+ public:
+  TextTemplate() = default;
+  TextTemplate(std::string_view text, const Location& where, const Scope& scope, unsigned allowed);
+
+  [[nodiscard]] std::string render(const Bindings& bindings) const;
+  [[nodiscard]] bool uses(unsigned sources) const;
+  [[nodiscard]] bool uses_slot(std::size_t slot) const;
+  [[nodiscard]] const Location& where() const { return where_; }
+
+ private:
+  Location where_;
+  std::vector<std::string> texts_{""};  ///< One before each expression, and one at the end.
+  std::vector<Expression> expressions_;
+};
+
+}  // namespace launchtune

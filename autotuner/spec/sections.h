@@ -1,0 +1,42 @@
+#pragma once
+
+// The parsers of a kernel's sections, and what they share.
+
+#include "spec/document.h"
+#include "spec/spec.h"
+
+namespace launchtune {
+
+inline Expression parse_expression(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
+  return {node.as_text(what), node.where, scope, allowed};
+}
+
+inline TextTemplate parse_template(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
+  return {node.as_text(what), node.where, scope, allowed};
+}
+
+/// A path as written in the config at `where`.
+inline fs::path config_relative(const Location& where, const std::string& path) {
+  return fs::path(*where.file).parent_path() / path;
+}
+
+/// One to three sizes: 256, 16x16, [16, 16] or {x: 16, y: 16}.
+std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed);
+
+/// These three add their names to the kernel's scope or rely on them, so they come first, in this order.
+void parse_problem(const Node& node, KernelSpec& kernel);
+void parse_sweep(const Node& node, KernelSpec& kernel);
+CompileSpec parse_compile(const Node& node, const KernelSpec& kernel);
+
+BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel);
+MeasureSpec parse_measure(const Node& node);
+
+ToleranceSpec parse_tolerance(const Node& node, const Scope& scope);
+FillSpec parse_fill(const Node& node, const Scope& scope);
+void parse_arguments(const Node& node, KernelSpec& kernel);
+void parse_symbols(const Node& node, KernelSpec& kernel);
+
+/// A kernel's node as JSON, with every default that shaped the run written out.
+std::string resolve_to_json(const Node& node, const KernelSpec& kernel);
+
+}  // namespace launchtune
