@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compile/compiler.h"
+#include "compile/cubin.h"
+#include "record/run.h"
+
+namespace launchtune {
+
+/// One kernel of a compiled unit.
+struct Binary {
+  std::string symbol;
+  Resources resources;
+  KernelFacts facts;
+  std::vector<Variable> variables;
+};
+
+/// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if it is not there.
+Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where);
+
+/// The first error of a failed compilation, on one line.
+std::string first_error(const Compiled& failed);
+
+/// The error to show when a unit that the sweep cannot do without failed to compile.
+InputError compile_failure(const Compiled& failed, const Unit& unit, const LaunchSpec& launch,
+                           const std::string& remedy);
+
+}  // namespace launchtune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace launchtune {
+
+/// The demangled symbol, or the symbol itself if it is not mangled.
+std::string demangle(std::string_view symbol);
+
+/// What the source calls a symbol: `ns::k<float>`, with no return type, parameters or anonymous namespace.
+std::string source_name(std::string_view symbol);
+
+/// Whether a variable belongs to the compiler or to CUDA's libraries, and not to the user.
+bool is_library_symbol(std::string_view symbol);
+
+}  // namespace launchtune

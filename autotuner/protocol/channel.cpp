@@ -1,0 +1,55 @@
+#include "protocol/channel.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cstdint>
+
+#include "base/signals.h"
+#include "protocol/device.h"
+
+namespace launchtune {
+namespace {
+
+bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_s) {
+  // Polls are counted, not wall time, so that a job which is suspended and resumed does not seem to have hung.
+  for (double waited_s = 0; size > 0;) {
+    throw_if_stopped();
+    pollfd waiting{socket, POLLIN, 0};
+    if (poll(&waiting, 1, kStopPollMs) <= 0) {
+      waited_s += kStopPollMs / 1e3;
+      if (waited_s > patience_s)
+        throw DeviceLost(fmt::format("the worker did not answer within {:g} s", patience_s), true);
+      continue;
+    }
+    const ssize_t count = recv(socket, bytes, size, 0);
+    if (count <= 0) return false;
+    bytes += count;
+    size -= static_cast<std::size_t>(count);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool send_message(int socket, std::string_view message) {
+  const std::uint64_t size = message.size();
+  const std::string framed = std::string(reinterpret_cast<const char*>(&size), sizeof size).append(message);
+  for (std::string_view rest = framed; !rest.empty();) {
+    const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+std::optional<std::string> receive_message(int socket, double patience_s) {
+  std::uint64_t size = 0;
+  if (!receive_exactly(socket, reinterpret_cast<char*>(&size), sizeof size, patience_s)) return std::nullopt;
+  std::string message(size, '\0');
+  if (!receive_exactly(socket, message.data(), size, patience_s)) return std::nullopt;
+  return message;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,160 @@
+#pragma once
+
+// The one interface through which a sweep sees a GPU.
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "base/buffer_kinds.h"
+#include "base/dim3.h"
+#include "base/gpu_limits.h"
+#include "base/scalar.h"
+
+namespace launchtune {
+
+struct DeviceInfo {
+  std::string name;
+  std::string uuid;
+  std::string driver;
+  GpuLimits limits;
+  std::uint64_t l2_bytes = 0;
+};
+
+/// Scalars in a file. An empty path means none.
+struct FileData {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::uint64_t count = 0;
+};
+
+struct Fill {
+  enum class Kind { pattern, uniform, normal, file };
+  Kind kind = Kind::pattern;
+  std::string pattern;  ///< One scalar to repeat, or the whole buffer.
+  double first = 0;     ///< The low end, or the mean.
+  double second = 1;    ///< The high end, which is excluded, or the deviation.
+  std::uint64_t seed = 0;
+  FileData file;
+};
+
+/// Counts are in scalars, so a float4 counts as four.
+struct Buffer {
+  std::string name;
+  bool is_symbol = false;
+  Scalar scalar = Scalar::f32;
+  unsigned lanes = 1;
+  std::uint64_t capacity = 0;  ///< The largest count of any launch.
+  Access access = Access::read_write;
+  bool restore = true;
+  Check check = Check::elements;
+  Tolerance tolerance;
+  Fill fill;
+  FileData expected;
+
+  [[nodiscard]] std::uint64_t bytes() const { return capacity * size_of(scalar); }
+  [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
+};
+
+/// What all the launches of one sweep share.
+struct Problem {
+  std::vector<Buffer> buffers;
+  bool cold = true;
+  double timeout_s = 10;
+};
+
+struct Module {
+  struct Variable {
+    std::string symbol;
+    std::string config_name;  ///< Empty if the config does not set it.
+    bool constant = false;
+  };
+
+  std::size_t id = 0;
+  std::string cubin;
+  std::string entry;
+  std::vector<Variable> variables;
+};
+
+/// A kernel parameter or a symbol's value, with gaps for the addresses of buffers.
+struct Bytes {
+  struct Address {
+    std::size_t offset = 0;
+    std::size_t buffer = 0;
+  };
+
+  std::string name;
+  std::string data;
+  std::vector<Address> addresses;
+};
+
+struct Launch {
+  std::size_t module = 0;
+  Dim3 grid{1, 1, 1};
+  Dim3 block{1, 1, 1};
+  std::int64_t shared_bytes = 0;
+  std::vector<Bytes> arguments;
+  std::vector<Bytes> symbols;
+  std::vector<std::uint64_t> counts;  ///< For each buffer.
+};
+
+/// How a launch that was run alone turned out.
+struct Outcome {
+  enum class Result { passed, wrong, refused };
+  Result result = Result::passed;
+  std::string reason;
+  bool spoiled = false;        ///< The pristine inputs or the reference were damaged. The device is of no more use.
+  int blocks_per_sm = 0;       ///< By the driver.
+  double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
+  double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
+  std::vector<std::string> doubts;  ///< From adopt: why these outputs make a weak check.
+};
+
+/// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot be read.
+struct Counted {
+  std::vector<double> occupancy;
+  std::string problem;
+  std::string remedy;
+};
+
+/// -1 is unknown.
+struct Telemetry {
+  int sm_clock_mhz = -1;
+  int memory_clock_mhz = -1;
+  int other_processes = -1;
+  bool gated = true;  ///< False once launches have proved to block, so that times include launch latency.
+};
+
+/// A launch faulted or hung. The device is of no more use, and a new one must be started.
+class DeviceLost : public std::runtime_error {
+ public:
+  DeviceLost(const std::string& reason, bool was_timeout) : std::runtime_error(reason), timed_out(was_timeout) {}
+
+  bool timed_out;
+  std::optional<std::size_t> culprit;  ///< The launch's place in its batch, if known.
+};
+
+/// Each call may throw DeviceLost, or EnvironmentError for a fault that no launch caused.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual DeviceInfo info() = 0;
+  /// Allocates and fills the buffers, in place of the last problem's buffers, modules and reference.
+  virtual void open(const Problem& problem) = 0;
+  virtual void load(const Module& module) = 0;
+  /// Runs a launch and keeps its outputs as the reference, except where a file gives them.
+  virtual Outcome adopt(const Launch& launch) = 0;
+  /// Runs a launch on restored inputs and poisoned outputs, and compares. A launch that takes longer than
+  /// `sample_above_us` also serves as the warm-up for one sample, and the comparison follows that sample.
+  virtual Outcome check(const Launch& launch, double sample_above_us) = 0;
+  /// One sample for each launch, in microseconds.
+  virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
+  /// With no launches, this tests whether counters can be read.
+  virtual Counted count(const std::vector<Launch>& launches) = 0;
+  virtual Telemetry telemetry() = 0;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,36 @@
+#pragma once
+
+// How the Device's types cross between processes. A request is a CBOR array of a method's name and its arguments.
+// A reply is a map with one of "result", "lost" and "error".
+
+#include <nlohmann/json.hpp>
+
+#include "protocol/device.h"
+
+namespace launchtune {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLimits, major, minor, threads_per_sm, shared_per_sm, shared_per_block,
+                                   reserved_shared_per_block, registers_per_sm, registers_per_block, sms, memory_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, uuid, driver, limits, l2_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileData, path, offset, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, pattern, first, second, seed, file)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, is_symbol, scalar, lanes, capacity, access, restore, check, tolerance,
+                                   fill, expected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, buffers, cold, timeout_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, constant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Telemetry, sm_clock_mhz, memory_clock_mhz, other_processes, gated)
+
+inline std::string pack(const nlohmann::json& message) {
+  std::string bytes;
+  nlohmann::json::to_cbor(message, bytes);
+  return bytes;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,74 @@
+#include "protocol/serve.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+
+#include "base/process.h"
+#include "protocol/channel.h"
+#include "protocol/messages.h"
+
+namespace launchtune {
+namespace {
+
+using Json = nlohmann::json;
+
+Json call(Device& device, const Json& request) {
+  const std::string method = request.at(0);
+  if (method == "info") return device.info();
+  if (method == "telemetry") return device.telemetry();
+  const Json& argument = request.at(1);
+  if (method == "adopt") return device.adopt(argument.get<Launch>());
+  if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
+  if (method == "time") return device.time(argument.get<std::vector<Launch>>());
+  if (method == "count") return device.count(argument.get<std::vector<Launch>>());
+  if (method == "open") {
+    device.open(argument.get<Problem>());
+  } else {
+    device.load(argument.get<Module>());
+  }
+  return nullptr;
+}
+
+void die_with_parent() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (getsockopt(kChannelDescriptor, SOL_SOCKET, SO_TYPE, &type, &size) != 0) {
+    std::fputs("This is a helper that launchtune starts by itself.\n", stderr);
+    std::_Exit(2);
+  }
+  // A scheduler signals every process of a job. The parent saves the finished rows, and then ends this one.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
+}
+
+}  // namespace
+
+void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
+  die_with_parent();
+  std::unique_ptr<Device> device;
+  Json reply;
+  try {
+    device = make_device();
+    while (const std::optional<std::string> request = receive_message(kChannelDescriptor, HUGE_VAL)) {
+      send_message(kChannelDescriptor, pack({{"result", call(*device, Json::from_cbor(*request))}}));
+    }
+    std::_Exit(0);
+  } catch (const DeviceLost& lost) {
+    reply = {{"lost", lost.what()}, {"timed_out", lost.timed_out}};
+    if (lost.culprit) reply["culprit"] = *lost.culprit;
+  } catch (const Error& error) {
+    reply = {{"error", error.what()}, {"remedy", error.remedy()}};
+  } catch (const std::exception& error) {
+    reply = {{"lost", error.what()}, {"timed_out", false}};
+  }
+  send_message(kChannelDescriptor, pack(reply));
+  // No destructor runs: each would wait for the kernel that hangs, and the driver frees everything anyway.
+  std::_Exit(1);
+}
+
+}  // namespace launchtune

@@ -1,0 +1,117 @@
+#include "protocol/worker_client.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "protocol/channel.h"
+#include "protocol/messages.h"
+
+namespace launchtune {
+namespace {
+
+using Json = nlohmann::json;
+
+/// The worker times each launch itself. These only catch a worker that is stuck in the driver.
+constexpr double kPatienceS = 60;
+constexpr double kOpenPatienceS = 1800;
+
+class WorkerClient : public Device {
+ public:
+  explicit WorkerClient(const Command& command) : errors_(memfd_create("worker-errors", MFD_CLOEXEC)) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw EnvironmentError("cannot make a socket: " + last_system_error(), "Raise the limit on open files.");
+    }
+    socket_ = Descriptor(ends[0]);
+    const Descriptor other_end(ends[1]);
+    process_.emplace(command, Process::Streams{.errors = errors_.get(), .channel = other_end.get()});
+  }
+
+  ~WorkerClient() override {
+    // An idle worker leaves by itself, which a tool such as compute-sanitizer needs for its summary.
+    shutdown(socket_.get(), SHUT_RDWR);
+    if (!busy_) process_->wait_for(2);
+  }
+
+  DeviceInfo info() override {
+    try {
+      return call({"info"}, kPatienceS).get<DeviceInfo>();
+    } catch (const DeviceLost& lost) {
+      if (contains(lost.what(), "libcuda.so")) {
+        throw EnvironmentError("no GPU: the NVIDIA driver is not installed",
+                               "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
+      }
+      throw EnvironmentError(fmt::format("the worker did not start: {}", lost.what()),
+                             "Check the GPU with nvidia-smi.");
+    }
+  }
+
+  void open(const Problem& problem) override {
+    timeout_s_ = problem.timeout_s;
+    call({"open", problem}, kOpenPatienceS);
+  }
+  void load(const Module& module) override { call({"load", module}, kPatienceS); }
+  Outcome adopt(const Launch& launch) override { return call({"adopt", launch}, patience_for(1)).get<Outcome>(); }
+  Outcome check(const Launch& launch, double sample_above_us) override {
+    return call({"check", launch, sample_above_us}, patience_for(1)).get<Outcome>();
+  }
+  std::vector<double> time(const std::vector<Launch>& launches) override {
+    return call({"time", launches}, patience_for(launches.size())).get<std::vector<double>>();
+  }
+  Counted count(const std::vector<Launch>& launches) override {
+    return call({"count", launches}, patience_for(launches.size())).get<Counted>();
+  }
+  Telemetry telemetry() override { return call({"telemetry"}, kPatienceS).get<Telemetry>(); }
+
+ private:
+  /// A sample can take three launches: the first in its module, the warm-up and the timed one.
+  [[nodiscard]] double patience_for(std::size_t samples) const {
+    return kPatienceS + 3 * timeout_s_ * static_cast<double>(samples);
+  }
+
+  Json call(std::initializer_list<Json> request, double patience_s) {
+    busy_ = true;
+    send_message(socket_.get(), pack(Json::array_t(request)));  // a worker that is gone may have left a reply
+    const std::optional<std::string> message = receive_message(socket_.get(), patience_s);
+    if (!message) {
+      const std::optional<int> status = process_->wait_for(5);
+      throw DeviceLost(
+          fmt::format("the worker ended with {}{}", describe_status(status.value_or(0)), line_of_errors("")), false);
+    }
+    Json reply = Json::from_cbor(*message);
+    if (reply.contains("error"))
+      throw EnvironmentError(reply["error"].get<std::string>(), reply["remedy"].get<std::string>());
+    if (reply.contains("lost")) {
+      DeviceLost lost(reply["lost"].get<std::string>() + line_of_errors("Assertion"), reply["timed_out"].get<bool>());
+      if (reply.contains("culprit")) lost.culprit = reply["culprit"].get<std::size_t>();
+      throw DeviceLost(lost);
+    }
+    busy_ = false;
+    return std::move(reply["result"]);
+  }
+
+  /// ": " and the first line of the worker's standard error that holds `word`. The driver prints a failed assert there.
+  [[nodiscard]] std::string line_of_errors(std::string_view word) const {
+    std::string text(4096, '\0');
+    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), 0), 0)));
+    for (const std::string_view line : split(text, '\n')) {
+      if (!line.empty() && contains(line, word)) return ": " + std::string(line);
+    }
+    return "";
+  }
+
+  Descriptor errors_;
+  Descriptor socket_;
+  std::optional<Process> process_;
+  double timeout_s_ = 0;
+  bool busy_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> start_worker(const Command& command) { return std::make_unique<WorkerClient>(command); }
+
+}  // namespace launchtune

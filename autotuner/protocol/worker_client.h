@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "base/process.h"
+#include "protocol/device.h"
+
+namespace launchtune {
+
+/// Starts a worker process and returns at once, with a Device that stands for it. Destroying that ends the process.
+/// The worker dies with the calling thread, so call this from the main one.
+std::unique_ptr<Device> start_worker(const Command& command);
+
+}  // namespace launchtune

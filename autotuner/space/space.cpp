@@ -1,0 +1,266 @@
+#include "space/space.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "space/occupancy.h"
+#include "spec/limits.h"
+
+namespace launchtune {
+namespace {
+
+/// Larger blocks cannot launch, but get a row that says so. This bound only keeps their products within int64.
+constexpr std::int64_t kLargestBlockSide = 1 << 20;
+
+using Cap = std::optional<int>;
+
+template <class T>
+void drop_repeats(std::vector<T>& items) {
+  std::set<T> seen;
+  std::erase_if(items, [&](const T& item) { return !seen.insert(item).second; });
+}
+
+Datum datum_of(const Choice& choice) {
+  if (const auto* whole = std::get_if<std::int64_t>(&choice.value);
+      whole != nullptr && std::to_string(*whole) == choice.text)
+    return *whole;
+  if (const auto* real = std::get_if<double>(&choice.value); real != nullptr && to_text(Datum(*real)) == choice.text)
+    return *real;
+  return choice.text;
+}
+
+Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu) {
+  Bindings bindings(kernel.scope.size());
+  if (gpu.sms > 0) bindings[kSlotSms] = std::int64_t{gpu.sms};
+  bindings[kSlotArch] = std::int64_t{10 * gpu.major + gpu.minor};
+  bindings[kSlotThreadsPerSm] = std::int64_t{gpu.threads_per_sm};
+  bindings[kSlotSharedPerSm] = std::int64_t{gpu.shared_per_sm};
+  bindings[kSlotSharedPerBlock] = std::int64_t{gpu.shared_per_block};
+  bindings[kSlotWarpSize] = std::int64_t{kWarpSize};
+  return bindings;
+}
+
+/// Appends a Space, with no candidates yet, for each combination of these problem names' values.
+void add_problems(const KernelSpec& kernel, const std::vector<Axis>& axes, const GpuLimits& gpu,
+                  std::vector<Space>& spaces) {
+  std::vector<Space> partial{{.kernel = &kernel, .bindings = device_bindings(kernel, gpu)}};
+  for (const Axis& axis : axes) {
+    std::vector<Space> longer;
+    for (const Space& space : partial) {
+      for (const Choice& choice : expand_choices(axis.values, space.bindings)) {
+        if (spaces.size() + longer.size() >= kMostSweeps) {
+          throw InputError(axis.values[0].where, fmt::format("the run would have more than {} sweeps", kMostSweeps),
+                           "List fewer problem sizes. Several lists make their product; a list of maps does not.");
+        }
+        const Value value = as_whole(choice.value) ? Value(*as_whole(choice.value)) : choice.value;  // 1e6 is 1000000
+        longer.push_back(space);
+        longer.back().bindings[axis.slot] = value;
+        longer.back().problem.emplace_back(axis.name, datum_of({value, to_text(value)}));
+      }
+    }
+    partial = std::move(longer);
+  }
+  for (Space& space : partial) {
+    const auto same = [&](const Space& other) { return other.kernel == &kernel && other.problem == space.problem; };
+    if (std::ranges::none_of(spaces, same)) spaces.push_back(std::move(space));
+  }
+}
+
+/// Whole warps in one dimension. In more, powers of two from one warp up, with rows long enough to coalesce.
+std::vector<Dim3> automatic_blocks(std::size_t dimensions) {
+  std::vector<Dim3> blocks;
+  if (dimensions == 1) {
+    for (std::int64_t x = kWarpSize; x <= kMostThreadsPerBlock; x += kWarpSize) blocks.push_back({x, 1, 1});
+    return blocks;
+  }
+  for (std::int64_t x = 8; x <= 256; x *= 2) {
+    for (std::int64_t y = 1; y <= 32; y *= 2) {
+      for (std::int64_t z = 1; z <= (dimensions == 3 ? 16 : 1); z *= 2) {
+        if (x * y * z >= kWarpSize && x * y * z <= kMostThreadsPerBlock) blocks.push_back({x, y, z});
+      }
+    }
+  }
+  return blocks;
+}
+
+std::vector<std::int64_t> block_sides(const Series& series, const Bindings& bindings) {
+  std::vector<std::int64_t> sides;
+  for (const SeriesItem& item : series) {
+    const auto more =
+        expand_integers(item, bindings, "a block size", 1, kLargestBlockSide, "Give a whole number from 1 to 1024.");
+    sides.insert(sides.end(), more.begin(), more.end());
+    check_candidate_count(static_cast<double>(sides.size()), item.where);
+  }
+  if (sides.empty()) sides.push_back(1);
+  return sides;
+}
+
+/// Repeats are still among them.
+std::vector<Dim3> blocks_of(const KernelSpec& kernel, const Bindings& bindings) {
+  std::vector<Dim3> blocks;
+  if (kernel.sweep.automatic_blocks) {
+    blocks =
+        automatic_blocks(kernel.launch.counts_threads ? kernel.launch.extent.size() : kernel.baseline.block.size());
+  }
+  for (const BlockGroup& group : kernel.sweep.blocks) {
+    const auto xs = block_sides(group[0], bindings);
+    const auto ys = block_sides(group[1], bindings);
+    const auto zs = block_sides(group[2], bindings);
+    check_candidate_count(static_cast<double>(blocks.size() + xs.size() * ys.size() * zs.size()), kernel.sweep.where);
+    for (const std::int64_t x : xs) {
+      for (const std::int64_t y : ys) {
+        for (const std::int64_t z : zs) blocks.push_back({x, y, z});
+      }
+    }
+  }
+  return blocks;
+}
+
+std::vector<std::int64_t> expand_caps(const SeriesItem& item, const Bindings& bindings) {
+  return expand_integers(
+      item, bindings, "a register cap", kLeastCap, kMostCap,
+      fmt::format("Give {0} to {1}, or `none`. The compiler raises a lower cap to {0} and ignores a higher one.",
+                  kLeastCap, kMostCap));
+}
+
+std::vector<Cap> caps_of(const KernelSpec& kernel, const Bindings& bindings, const GpuLimits& gpu) {
+  std::vector<Cap> caps;
+  for (const SeriesItem& item : kernel.sweep.caps) {
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) {
+      caps.emplace_back();
+      if (item.kind == SeriesItem::Kind::none) continue;
+      for (const int cap : caps_at_occupancy_steps(gpu)) caps.emplace_back(cap);
+    } else {
+      for (const std::int64_t cap : expand_caps(item, bindings)) caps.emplace_back(static_cast<int>(cap));
+    }
+  }
+  drop_repeats(caps);
+  return caps;
+}
+
+Candidate baseline_of(Space& space) {
+  const BaselineSpec& spec = space.kernel->baseline;
+  Candidate baseline{evaluate_block(spec.block, space.bindings)};
+  if (spec.cap) {
+    baseline.cap =
+        static_cast<int>(expand_caps({SeriesItem::Kind::value, spec.cap->where(), {*spec.cap}}, space.bindings)[0]);
+  }
+  for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
+    const Choice choice = spec.parameters[i] ? expand_choice(*spec.parameters[i], space.bindings) : Choice();
+    space.baseline_parameters.push_back(choice);
+    const std::vector<Choice>& swept = space.parameter_values[i];
+    const auto found = std::ranges::find(swept, choice.value, &Choice::value);
+    if (found == swept.end()) baseline.parameters = Candidate::kBaselineParameters;
+    if (baseline.parameters != Candidate::kBaselineParameters) {
+      baseline.parameters = baseline.parameters * swept.size() + (found - swept.begin());
+    }
+  }
+  return baseline;
+}
+
+/// The lists whose product a Space's candidates come from.
+struct Product {
+  std::vector<Dim3> blocks;
+  std::vector<Cap> caps;
+  std::size_t parameter_sets = 1;
+};
+
+void add_candidates(Product product, Space& space) {
+  drop_repeats(product.blocks);
+  const std::vector<Expression>& conditions = space.kernel->sweep.conditions;
+  for (std::size_t parameters = 0; parameters < product.parameter_sets; ++parameters) {
+    std::vector<Dim3> allowed = product.blocks;
+    std::erase_if(allowed, [&](const Dim3& block) {
+      const Bindings bindings = space.bind({block, std::nullopt, parameters});
+      return !std::ranges::all_of(conditions, [&](const Expression& condition) { return condition.holds(bindings); });
+    });
+    for (const Cap& cap : product.caps) {
+      for (const Dim3& block : allowed) space.candidates.push_back({block, cap, parameters});
+    }
+  }
+  if (space.candidates.empty()) {
+    throw InputError(conditions.at(0).where(),
+                     fmt::format("the conditions leave no candidate{}{}", space.problem.empty() ? "" : " at ",
+                                 to_text(space.problem)),
+                     "Loosen them, or widen the lists. All conditions must hold at once.");
+  }
+  const Candidate baseline = baseline_of(space);
+  space.baseline = std::ranges::find(space.candidates, baseline) - space.candidates.begin();
+  if (space.baseline < space.candidates.size()) return;
+  space.candidates.insert(space.candidates.begin(), baseline);
+  space.baseline = 0;
+}
+
+}  // namespace
+
+std::vector<const Choice*> Space::choices(const Candidate& candidate) const {
+  std::vector<const Choice*> chosen(parameter_values.size());
+  std::size_t rest = candidate.parameters;
+  for (std::size_t i = chosen.size(); i-- > 0;) {
+    const std::vector<Choice>& values = parameter_values[i];
+    chosen[i] = candidate.parameters == Candidate::kBaselineParameters ? &baseline_parameters[i]
+                                                                       : &values[rest % values.size()];
+    rest /= values.size();
+  }
+  return chosen;
+}
+
+Settings Space::settings(const Candidate& candidate) const {
+  Settings named;
+  const std::vector<const Choice*> chosen = choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (!std::holds_alternative<std::monostate>(chosen[i]->value))
+      named.emplace_back(kernel->sweep.parameters[i].name, datum_of(*chosen[i]));
+  }
+  return named;
+}
+
+Bindings Space::bind(const Candidate& candidate) const {
+  Bindings bound = bindings;
+  for (std::size_t axis = 0; axis < 3; ++axis) bound[kSlotBlock + axis] = candidate.block.at(axis);
+  bound[kSlotBlockThreads] = volume(candidate.block);
+  const std::vector<const Choice*> chosen = choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i) bound[kernel->sweep.parameters[i].slot] = chosen[i]->value;
+  return bound;
+}
+
+Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindings) {
+  Dim3 block{1, 1, 1};
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    block.at(axis) = sizes[axis].integer(bindings, "a block size", 1, kMostThreadsPerBlock);
+  }
+  return block;
+}
+
+std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
+  std::vector<Space> spaces;
+  for (const KernelSpec& kernel : spec.kernels) {
+    for (const std::vector<Axis>& axes : kernel.problems) add_problems(kernel, axes, gpu, spaces);
+  }
+
+  // Everything is counted before anything is enumerated, so that too large a run is refused at once.
+  std::vector<Product> products;
+  double total = 0;
+  for (Space& space : spaces) {
+    const KernelSpec& kernel = *space.kernel;
+    Product product{blocks_of(kernel, space.bindings), caps_of(kernel, space.bindings, gpu)};
+    const auto count = [&] {
+      return static_cast<double>(product.blocks.size() * product.caps.size()) *
+             static_cast<double>(product.parameter_sets);
+    };
+    for (const Axis& axis : kernel.sweep.parameters) {
+      space.parameter_values.push_back(expand_choices(axis.values, space.bindings));
+      product.parameter_sets *= space.parameter_values.back().size();
+      check_candidate_count(total + count(), axis.values[0].where);
+    }
+    total += count();
+    check_candidate_count(total, kernel.sweep.where);
+    products.push_back(std::move(product));
+  }
+  for (std::size_t i = 0; i < spaces.size(); ++i) add_candidates(std::move(products[i]), spaces[i]);
+  return spaces;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "base/dim3.h"
+#include "base/gpu_limits.h"
+#include "record/run.h"
+#include "space/series.h"
+#include "spec/spec.h"
+
+namespace launchtune {
+
+struct Candidate {
+  /// Stands for the baseline's parameters, where they are not among the swept ones.
+  static constexpr std::size_t kBaselineParameters = std::numeric_limits<std::size_t>::max();
+
+  Dim3 block{1, 1, 1};
+  std::optional<int> cap;
+  std::size_t parameters = 0;  ///< A place in the product of the parameters' values.
+
+  bool operator==(const Candidate&) const = default;
+};
+
+/// The configurations of one kernel at one problem size. It points into the Spec, which must outlive it.
+struct Space {
+  const KernelSpec* kernel = nullptr;
+  Settings problem;
+  Bindings bindings;  ///< The device and the problem.
+  std::vector<std::vector<Choice>> parameter_values;
+  std::vector<Choice> baseline_parameters;
+  std::vector<Candidate> candidates;  ///< By parameters, then cap, then block, each in the config's order.
+  std::size_t baseline = 0;
+
+  /// The candidate's value for each parameter. The baseline may leave some without one.
+  [[nodiscard]] std::vector<const Choice*> choices(const Candidate& candidate) const;
+  [[nodiscard]] Settings settings(const Candidate& candidate) const;
+  /// Gives the block and the parameters their values, but not yet the grid.
+  [[nodiscard]] Bindings bind(const Candidate& candidate) const;
+};
+
+/// One Space for each kernel and problem size.
+std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
+
+/// A block as the config gives it for a baseline or a reference kernel.
+Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindings);
+
+}  // namespace launchtune
