@@ -1,0 +1,124 @@
+#include "device/buffers.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "base/error.h"
+#include "device/elements.h"
+
+namespace launchtune {
+namespace {
+
+Memory make_pristine(const Buffer& plan, Helpers& helpers) {
+  const Fill& fill = plan.fill;
+  if (fill.kind == Fill::Kind::file) return load_file(fill.file, plan.scalar, helpers.stream());
+  Memory memory(plan.bytes(), helpers.stream());
+  if (fill.kind != Fill::Kind::pattern) {
+    const auto kind = fill.kind == Fill::Kind::uniform ? FillTask::Kind::uniform : FillTask::Kind::normal;
+    helpers.fill({memory.address(), plan.capacity, plan.scalar, kind, fill.seed, fill.first, fill.second});
+  } else if (fill.pattern.size() == size_of(plan.scalar)) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, fill.pattern.data(), fill.pattern.size());
+    helpers.fill({memory.address(), plan.capacity, plan.scalar, FillTask::Kind::constant, bits});
+  } else {
+    upload(memory.address(), fill.pattern, helpers.stream());
+  }
+  return memory;
+}
+
+void poison(const LiveBuffer& buffer, CUstream stream) {
+  require(size_of(buffer.plan.scalar) == 1
+              ? cuMemsetD8Async(buffer.address, static_cast<std::uint8_t>(kPoison), buffer.bytes(), stream)
+              : cuMemsetD16Async(buffer.address, static_cast<std::uint16_t>(kPoison), buffer.bytes() / 2, stream),
+          "poisoning an output");
+}
+
+}  // namespace
+
+Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
+  const std::uint64_t bytes = file.count * size_of(scalar);
+  Memory memory(bytes, stream);
+  std::ifstream input(file.path, std::ios::binary);
+  input.seekg(static_cast<std::streamoff>(file.offset));
+  std::string chunk;
+  for (std::uint64_t done = 0; done < bytes; done += chunk.size()) {
+    chunk.resize(std::min<std::uint64_t>(bytes - done, 16 << 20));
+    if (!input.read(chunk.data(), static_cast<std::streamsize>(chunk.size()))) {
+      throw EnvironmentError("cannot read all of " + file.path, "Leave the data files alone until the run ends.");
+    }
+    upload(memory.address() + done, chunk, stream);
+  }
+  return memory;
+}
+
+Buffers::Buffers(const Problem& problem, Helpers& helpers) : helpers_(helpers) {
+  for (const Buffer& plan : problem.buffers) {
+    LiveBuffer buffer{plan};
+    if (!plan.is_symbol) {
+      // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's time.
+      constexpr std::uint64_t kPage = 2 << 20;
+      const std::uint64_t front = plan.bytes() >= kPage ? kPage : kGuardBytes;
+      buffer.storage = Memory(front + plan.bytes() + kGuardBytes, helpers.stream());
+      buffer.address = buffer.storage.address() + front;
+    }
+    buffers_.push_back(std::move(buffer));
+  }
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    LiveBuffer& buffer = buffers_[i];
+    if (buffer.plan.access != Access::write) buffer.pristine = make_pristine(buffer.plan, helpers);
+    if (buffer.plan.is_symbol) continue;
+    buffer.guard_pattern = Memory(kGuardBytes, helpers.stream());
+    helpers.fill({buffer.guard_pattern.address(), kGuardBytes, Scalar::u8, FillTask::Kind::uniform,
+                  random_bits(kPoison, i), 0, 256});
+  }
+}
+
+void Buffers::place_symbol(std::size_t buffer, CUdeviceptr address) {
+  LiveBuffer& live = buffers_[buffer];
+  if (std::exchange(live.address, address) != address) live.count = 0;
+}
+
+void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
+  if (buffer.address == 0) return;
+  buffer.count = count;
+  CUstream stream = helpers_.stream();
+  if (!buffer.plan.is_symbol) {
+    copy_on_device(buffer.address - kGuardBytes, buffer.guard_pattern.address(), kGuardBytes, stream);
+    copy_on_device(buffer.address + buffer.bytes(), buffer.guard_pattern.address(), kGuardBytes, stream);
+  }
+  if (buffer.plan.access == Access::write) {
+    poison(buffer, stream);
+  } else {
+    copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), stream);
+  }
+}
+
+void Buffers::reset(const std::vector<std::uint64_t>& counts) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) reset_one(buffers_[i], counts[i]);
+}
+
+void Buffers::restore(const std::vector<std::uint64_t>& counts) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    LiveBuffer& buffer = buffers_[i];
+    if (buffer.count != counts[i]) {
+      reset_one(buffer, counts[i]);
+    } else if (buffer.plan.access == Access::read_write && buffer.plan.restore) {
+      copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), helpers_.stream());
+    }
+  }
+}
+
+void Buffers::distrust() {
+  for (LiveBuffer& buffer : buffers_) buffer.count = 0;
+}
+
+std::string Buffers::with_addresses(const Bytes& bytes) const {
+  std::string data = bytes.data;
+  for (const Bytes::Address& gap : bytes.addresses) {
+    std::memcpy(data.data() + gap.offset, &buffers_[gap.buffer].address, sizeof(CUdeviceptr));
+  }
+  return data;
+}
+
+}  // namespace launchtune

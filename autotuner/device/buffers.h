@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "device/helpers.h"
+
+namespace launchtune {
+
+/// Bytes on each side of a buffer that a kernel must leave alone.
+constexpr std::uint64_t kGuardBytes = 256 << 10;
+
+/// One buffer of a problem on the device.
+struct LiveBuffer {
+  Buffer plan;
+  CUdeviceptr address =
+      0;  ///< Where the kernel sees it. For a symbol, this follows the module, and is 0 if it has none.
+  std::uint64_t count = 0;  ///< Of the launch that it is laid out for.
+  Memory storage;           ///< With the guards. A symbol has none.
+  Memory pristine;          ///< Its contents before any launch. A `write` buffer has none.
+  Memory guard_pattern;     ///< Random, and its own, so that copying past the end of one buffer into another shows.
+
+  [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
+};
+
+/// The buffers of a problem, and the ways to put them back as they were.
+class Buffers {
+ public:
+  Buffers(const Problem& problem, Helpers& helpers);
+
+  [[nodiscard]] const std::vector<LiveBuffer>& all() const { return buffers_; }
+
+  /// Points a symbol's buffer at a module's variable.
+  void place_symbol(std::size_t buffer, CUdeviceptr address);
+  /// Restores every input, poisons every output and renews the guards.
+  void reset(const std::vector<std::uint64_t>& counts);
+  /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
+  void restore(const std::vector<std::uint64_t>& counts);
+  /// After a wrong launch, nothing can be assumed to be as it was.
+  void distrust();
+
+  /// `bytes.data`, with the addresses of its buffers filled in.
+  [[nodiscard]] std::string with_addresses(const Bytes& bytes) const;
+
+ private:
+  void reset_one(LiveBuffer& buffer, std::uint64_t count);
+
+  Helpers& helpers_;
+  std::vector<LiveBuffer> buffers_;
+};
+
+/// New device memory that holds a file's scalars.
+Memory load_file(const FileData& file, Scalar scalar, CUstream stream);
+
+}  // namespace launchtune

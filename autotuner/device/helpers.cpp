@@ -1,0 +1,106 @@
+#include "device/helpers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+// The build compiles helper_kernels.cu for every architecture into this file.
+asm(".section .rodata\n"
+    ".balign 16\n"
+    "launchtune_helper_image: .incbin \"" LAUNCHTUNE_HELPER_IMAGE
+    "\"\n"
+    ".previous");
+extern "C" __attribute__((visibility("hidden"))) const char launchtune_helper_image;
+
+namespace launchtune {
+namespace {
+
+constexpr unsigned kThreads = 256;
+/// A kernel has at most 4,095 pointer parameters, and each buffer takes at most six passes.
+constexpr std::size_t kMostTallies = 1 << 15;
+
+}  // namespace
+
+Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
+    : stream_(stream),
+      most_blocks_(16 * gpu.limits.sms),
+      l2_bytes_(gpu.l2_bytes),
+      tallies_(kMostTallies * sizeof(Tally), stream) {
+  if (const CUresult code = cuModuleLoadData(module_.receive(), &launchtune_helper_image); code != CUDA_SUCCESS) {
+    throw EnvironmentError("cannot load launchtune's own kernels: " + describe(code),
+                           "launchtune needs a GPU of sm_75 or newer, and a driver as new as its CUDA Toolkit.");
+  }
+  fill_ = find("fill");
+  compare_ = find("compare");
+  survey_ = find("survey");
+  read_through_ = find("read_through");
+}
+
+CUfunction Helpers::find(const char* name) {
+  CUfunction function = nullptr;
+  require(cuModuleGetFunction(&function, module_.get(), name), "finding a helper kernel");
+  return function;
+}
+
+template <class Task>
+void Helpers::launch(CUfunction function, Task task, std::uint64_t items) {
+  const auto blocks =
+      static_cast<unsigned>(std::clamp<std::uint64_t>((items + kThreads - 1) / kThreads, 1, most_blocks_));
+  std::array<void*, 1> parameters{&task};
+  require(cuLaunchKernel(function, blocks, 1, 1, kThreads, 1, 1, 0, stream_, parameters.data(), nullptr),
+          "launching a helper kernel");
+}
+
+CUdeviceptr Helpers::next_tally() {
+  if (tallies_used_ == kMostTallies)
+    throw EnvironmentError("the kernel has too many buffers to check", "Merge some of them.");
+  return tallies_.address() + tallies_used_++ * sizeof(Tally);
+}
+
+void Helpers::fill(const FillTask& task) { launch(fill_, task, task.count); }
+
+std::size_t Helpers::compare(CompareTask task) {
+  task.tally = next_tally();
+  launch(compare_, task, task.count * size_of(task.scalar) / 16);
+  return tallies_used_ - 1;
+}
+
+std::size_t Helpers::survey(SurveyTask task) {
+  task.tally = next_tally();
+  launch(survey_, task, task.count / task.stride);
+  return tallies_used_ - 1;
+}
+
+std::size_t Helpers::checksum(const Memory& memory) {
+  launch(read_through_, ReadTask{memory.address(), memory.size(), next_tally()}, memory.size() / 16);
+  return tallies_used_ - 1;
+}
+
+std::vector<Tally> Helpers::collect() {
+  std::vector<Tally> tallies(std::exchange(tallies_used_, 0));
+  if (tallies.empty()) return tallies;
+  const std::size_t bytes = tallies.size() * sizeof(Tally);
+  download(tallies.data(), tallies_.address(), bytes, stream_);
+  require(cuMemsetD8Async(tallies_.address(), 0, bytes, stream_), "clearing memory");
+  return tallies;
+}
+
+const Memory& Helpers::flush_memory() {
+  // L2 does not evict strictly by age, so one cache's worth of reads would leave survivors.
+  if (flush_.size() == 0) flush_ = Memory(std::max<std::uint64_t>(4 * l2_bytes_, 16), stream_);
+  return flush_;
+}
+
+void Helpers::flush_cache() {
+  const Memory& zeros = flush_memory();
+  const CUdeviceptr ignored = zeros.address();  // a sum of zeros is never written
+  launch(read_through_, ReadTask{zeros.address(), zeros.size(), ignored}, zeros.size() / 16);
+}
+
+void Helpers::evict_cache_unseen() {
+  const Memory& zeros = flush_memory();
+  require(cuMemsetD8Async(zeros.address(), 0, zeros.size(), stream_), "evicting the cache");
+}
+
+}  // namespace launchtune

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "device/driver.h"
+#include "device/tasks.h"
+#include "protocol/device.h"
+
+namespace launchtune {
+
+/// Queues the worker's own kernels on its stream. Each pass that finds something gets the next place in a list of
+/// tallies, which `collect` returns.
+class Helpers {
+ public:
+  Helpers(CUstream stream, const DeviceInfo& gpu);
+
+  [[nodiscard]] CUstream stream() const { return stream_; }
+
+  void fill(const FillTask& task);
+  std::size_t compare(CompareTask task);
+  std::size_t survey(SurveyTask task);
+  std::size_t checksum(const Memory& memory);
+  /// Waits for the passes queued since the last call.
+  std::vector<Tally> collect();
+
+  /// Leaves L2 full of other, clean lines, so that the next launch neither hits in it nor pays for write-backs.
+  void flush_cache();
+  /// Evicts L2 with no kernel, which the profiler would count as a launch.
+  void evict_cache_unseen();
+
+ private:
+  template <class Task>
+  void launch(CUfunction function, Task task, std::uint64_t items);
+  CUfunction find(const char* name);
+  CUdeviceptr next_tally();
+  const Memory& flush_memory();
+
+  CUstream stream_;
+  unsigned most_blocks_;
+  std::uint64_t l2_bytes_;
+  ModuleHandle module_;
+  CUfunction fill_ = nullptr;
+  CUfunction compare_ = nullptr;
+  CUfunction survey_ = nullptr;
+  CUfunction read_through_ = nullptr;
+  Memory tallies_;
+  std::size_t tallies_used_ = 0;
+  Memory flush_;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,107 @@
+#include "device/launcher.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace launchtune {
+
+/// The steps of take_sample, for one launch.
+struct Launcher::Steps {
+  Launcher& owner;
+  UserKernel& kernel;
+  const Launch& target;
+
+  void restore() {
+    owner.buffers_.restore(target.counts);
+    kernel.reset_variables(target, owner.buffers_);
+  }
+  void flush() { owner.helpers_.flush_cache(); }
+  void launch() { kernel.launch(target, owner.buffers_); }
+  void close_gate() { owner.gate_.close(); }
+  void open_gate() { owner.gate_.open(); }
+  void record_start() { owner.timer_.record_start(); }
+  void record_stop() { owner.timer_.record_stop(); }
+  double wait() { return owner.timer_.wait(owner.timeout_s_); }
+
+  double run_ungated() {
+    record_start();
+    launch();
+    record_stop();
+    return wait();
+  }
+};
+
+Launcher::Launcher(const Problem& problem, Helpers& helpers, Gate& gate)
+    : cold_(problem.cold),
+      timeout_s_(problem.timeout_s),
+      helpers_(helpers),
+      gate_(gate),
+      timer_(helpers.stream()),
+      buffers_(problem, helpers),
+      checker_(buffers_, helpers) {}
+
+void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, helpers_.stream()); }
+
+Launcher::Steps Launcher::steps_for(const Launch& launch) {
+  UserKernel& kernel = kernels_.at(launch.module);
+  kernel.place_symbols(buffers_);
+  return {*this, kernel, launch};
+}
+
+double Launcher::sample(Steps& steps, CacheState cache) {
+  for (;;) {
+    const int stalls = gate_.stalls();
+    const double us = take_sample(steps, cache);
+    if (gate_.stalls() == stalls) return us;
+  }
+}
+
+Outcome Launcher::check(const Launch& launch, double sample_above_us) {
+  Steps steps = steps_for(launch);
+  buffers_.reset(launch.counts);
+  steps.kernel.reset_variables(launch, buffers_);
+  Outcome outcome{.blocks_per_sm = steps.kernel.resident_blocks(launch)};
+  if (outcome.blocks_per_sm == 0) return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
+  try {
+    outcome.first_launch_us = steps.run_ungated();
+  } catch (const LaunchRefused& refusal) {
+    return {Outcome::Result::refused, refusal.what()};
+  }
+
+  // A buffer that is not restored would hold the result of two launches.
+  const bool repeatable = std::ranges::all_of(buffers_.all(), [](const LiveBuffer& buffer) {
+    return buffer.plan.restore || buffer.plan.access != Access::read_write;
+  });
+  if (repeatable && outcome.first_launch_us > sample_above_us) {
+    outcome.sample_us = sample(steps, cold_ ? CacheState::flush : CacheState::as_is);
+  }
+  if (std::optional<std::string> fault = checker_.find_fault()) {
+    buffers_.distrust();
+    return {Outcome::Result::wrong, std::move(*fault), !checker_.is_intact()};
+  }
+  return outcome;
+}
+
+Outcome Launcher::adopt(const Launch& launch) {
+  Outcome outcome = check(launch, HUGE_VAL);
+  if (outcome.result == Outcome::Result::passed) outcome.doubts = checker_.adopt();
+  return outcome;
+}
+
+double Launcher::time(const Launch& launch) {
+  Steps steps = steps_for(launch);
+  if (!steps.kernel.has_run()) {
+    steps.restore();
+    steps.run_ungated();
+  }
+  return sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+}
+
+void Launcher::run_profiled(const Launch& launch) {
+  Steps steps = steps_for(launch);
+  steps.restore();
+  if (cold_) helpers_.evict_cache_unseen();
+  steps.launch();
+}
+
+}  // namespace launchtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "device/checker.h"
+#include "device/sample_sequence.h"
+#include "device/timer.h"
+#include "device/user_kernel.h"
+
+namespace launchtune {
+
+/// An open problem: its buffers, its reference and its kernels, and the ways in which they are launched.
+class Launcher {
+ public:
+  Launcher(const Problem& problem, Helpers& helpers, Gate& gate);
+
+  void load(const Module& module);
+  Outcome adopt(const Launch& launch);
+  Outcome check(const Launch& launch, double sample_above_us);
+  double time(const Launch& launch);
+  /// Runs exactly one kernel, for the profiler.
+  void run_profiled(const Launch& launch);
+
+ private:
+  struct Steps;
+
+  Steps steps_for(const Launch& launch);
+  double sample(Steps& steps, CacheState cache);
+
+  bool cold_;
+  double timeout_s_;
+  Helpers& helpers_;
+  Gate& gate_;
+  Timer timer_;
+  Buffers buffers_;
+  Checker checker_;
+  std::map<std::size_t, UserKernel> kernels_;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,39 @@
+#pragma once
+
+namespace launchtune {
+
+/// How the cache is set for a sample.
+enum class CacheState {
+  flush,    ///< Cold.
+  warm_up,  ///< Warm, by a launch of the same configuration.
+  as_is,    ///< Warm, because that launch has just run.
+};
+
+/// The order of one timed launch, apart from CUDA so that it can be tested with failures at each step.
+///
+/// Only the two events and the launch wait behind the gate. The GPU then runs them back to back, so the host's launch
+/// latency is not in the time. One sample to a gate keeps the queue too short to fill up and block, and measures
+/// short kernels more steadily than long bursts do.
+template <class Steps>
+double take_sample(Steps& steps, CacheState cache) {
+  if (cache == CacheState::warm_up) {
+    steps.restore();
+    steps.launch();
+  }
+  steps.restore();
+  if (cache == CacheState::flush) steps.flush();
+
+  steps.close_gate();
+  {
+    struct Opener {
+      Steps& steps;
+      ~Opener() { steps.open_gate(); }
+    } const opener{steps};
+    steps.record_start();
+    steps.launch();
+    steps.record_stop();
+  }
+  return steps.wait();
+}
+
+}  // namespace launchtune

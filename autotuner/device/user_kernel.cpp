@@ -1,0 +1,79 @@
+#include "device/user_kernel.h"
+
+namespace launchtune {
+
+UserKernel::UserKernel(const Module& module, CUstream stream) : stream_(stream) {
+  require(cuModuleLoadData(module_.receive(), module.cubin.data()), "loading the kernel");
+  require(cuModuleGetFunction(&function_, module_.get(), module.entry.c_str()), "finding the kernel");
+  require(cuFuncGetAttribute(&shared_bytes_allowed_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_),
+          "asking for the kernel's shared memory");
+  for (const Module::Variable& variable : module.variables) {
+    const bool named = !variable.config_name.empty();
+    if (!named && variable.constant) continue;
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+    const CUresult code = cuModuleGetGlobal(&address, &bytes, module_.get(), variable.symbol.c_str());
+    if (!named && (code == CUDA_ERROR_NOT_FOUND || bytes == 0)) continue;
+    require(code, "finding a symbol");
+    if (named) {
+      named_[variable.config_name] = address;
+    } else {
+      snapshots_.push_back({address, bytes, Memory(bytes, stream)});
+      copy_on_device(snapshots_.back().contents.address(), address, bytes, stream);
+    }
+  }
+}
+
+void UserKernel::allow_shared_bytes(std::int64_t bytes) {
+  if (bytes <= shared_bytes_allowed_) return;
+  const CUresult code =
+      cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
+  if (code == CUDA_SUCCESS) shared_bytes_allowed_ = static_cast<int>(bytes);  // if not, the launch is refused
+}
+
+int UserKernel::resident_blocks(const Launch& launch) {
+  allow_shared_bytes(launch.shared_bytes);
+  int blocks = 0;
+  require(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, static_cast<int>(volume(launch.block)),
+                                                      launch.shared_bytes),
+          "asking for the occupancy");
+  return blocks;
+}
+
+void UserKernel::place_symbols(Buffers& buffers) const {
+  for (std::size_t i = 0; i < buffers.all().size(); ++i) {
+    const Buffer& plan = buffers.all()[i].plan;
+    if (plan.is_symbol) buffers.place_symbol(i, named_.contains(plan.name) ? named_.at(plan.name) : 0);
+  }
+}
+
+void UserKernel::reset_variables(const Launch& launch, const Buffers& buffers) const {
+  for (const Bytes& symbol : launch.symbols) {
+    if (named_.contains(symbol.name)) upload(named_.at(symbol.name), buffers.with_addresses(symbol), stream_);
+  }
+  for (const Snapshot& snapshot : snapshots_)
+    copy_on_device(snapshot.variable, snapshot.contents.address(), snapshot.bytes, stream_);
+}
+
+void UserKernel::launch(const Launch& launch, const Buffers& buffers) {
+  allow_shared_bytes(launch.shared_bytes);
+  std::vector<std::string> values;
+  values.reserve(launch.arguments.size());
+  std::vector<void*> parameters;
+  for (const Bytes& argument : launch.arguments)
+    parameters.push_back(values.emplace_back(buffers.with_addresses(argument)).data());
+
+  const auto narrow = [](std::int64_t size) { return static_cast<unsigned>(size); };
+  const CUresult code =
+      cuLaunchKernel(function_, narrow(launch.grid[0]), narrow(launch.grid[1]), narrow(launch.grid[2]),
+                     narrow(launch.block[0]), narrow(launch.block[1]), narrow(launch.block[2]),
+                     narrow(launch.shared_bytes), stream_, parameters.data(), nullptr);
+  if (code == CUDA_ERROR_INVALID_VALUE || code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+      code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
+    throw LaunchRefused("the driver refused the launch: " + describe(code));
+  }
+  require(code, "launching the kernel");
+  has_run_ = true;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "device/buffers.h"
+
+namespace launchtune {
+
+/// The driver would not start a launch, and the device is unharmed.
+class LaunchRefused : public DeviceLost {
+ public:
+  explicit LaunchRefused(const std::string& reason) : DeviceLost(reason, false) {}
+};
+
+/// One variant of the user's kernel, loaded, with its module's variables.
+class UserKernel {
+ public:
+  UserKernel(const Module& module, CUstream stream);
+
+  int resident_blocks(const Launch& launch);
+  /// Points the symbols' buffers at this module's variables.
+  void place_symbols(Buffers& buffers) const;
+  /// Sets the variables that the config gives a value, and puts back those that it does not name: a work queue's
+  /// counter left at its end would make every later launch return at once.
+  void reset_variables(const Launch& launch, const Buffers& buffers) const;
+  void launch(const Launch& launch, const Buffers& buffers);
+  /// A first launch loads code and may grow local memory, and would deadlock behind a closed gate.
+  [[nodiscard]] bool has_run() const { return has_run_; }
+
+ private:
+  struct Snapshot {
+    CUdeviceptr variable;
+    std::size_t bytes;
+    Memory contents;
+  };
+
+  void allow_shared_bytes(std::int64_t bytes);
+
+  CUstream stream_;
+  ModuleHandle module_;
+  CUfunction function_ = nullptr;
+  std::map<std::string, CUdeviceptr> named_;
+  std::vector<Snapshot> snapshots_;
+  int shared_bytes_allowed_ = 0;
+  bool has_run_ = false;
+};
+
+}  // namespace launchtune
