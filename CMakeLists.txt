@@ -19,6 +19,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder base stats record analysis report spec protocol space compile device)
+foreach(folder base stats record analysis report spec protocol space compile device sweep cli)
   add_subdirectory(autotuner/${folder})
 endforeach()

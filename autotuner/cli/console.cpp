@@ -1,0 +1,77 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+bool output_and_errors_meet() {
+  struct stat output {};
+  struct stat errors {};
+  return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 && output.st_dev == errors.st_dev &&
+         output.st_ino == errors.st_ino;
+}
+
+std::string label_of(const Sweep& sweep) { return printable(trim(sweep.kernel + " " + to_text(sweep.problem))); }
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void print_result(std::string_view text) {
+  if (write_all(STDOUT_FILENO, text) || errno == EPIPE) return;
+  throw EnvironmentError("cannot write to standard output: " + last_system_error(), "Free some disk space.");
+}
+
+void print_note(std::string_view text) { write_all(STDERR_FILENO, fmt::format("launchtune: {}\n", text)); }
+
+void print_error(const Error& error) { print_note(fmt::format("error: {}\n  {}", error.what(), error.remedy())); }
+
+void print_warnings(const Run& run, bool report_shows_them) {
+  if (report_shows_them && output_and_errors_meet()) return;
+  for (const std::string& warning : run.warnings) print_note("warning: " + printable(warning));
+  for (const Sweep& sweep : run.sweeps) {
+    for (const std::string& warning : sweep.warnings)
+      print_note(fmt::format("warning: {}: {}", label_of(sweep), printable(warning)));
+  }
+}
+
+ProgressDisplay::ProgressDisplay(bool quiet)
+    : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
+
+void ProgressDisplay::operator()(const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+  const bool changed = &sweep != sweep_ || stage != stage_;
+  if (quiet_ || (!changed && since_shown_.seconds() < (terminal_ ? 0.05 : 10))) return;
+  sweep_ = &sweep;
+  stage_ = stage;
+  since_shown_ = {};
+
+  std::string line = fmt::format("{}: {}", label_of(sweep), stage);
+  if (total > 0) line += fmt::format(" {}/{}", done, total);
+  if (!terminal_) {
+    write_all(STDERR_FILENO, line + '\n');
+    return;
+  }
+  constexpr std::size_t kBarWidth = 24;
+  const std::size_t filled = total > 0 ? kBarWidth * done / total : kBarWidth;
+  line = fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), line);
+  write_all(STDERR_FILENO, std::string(kEraseLine) + line.substr(0, terminal_width() - 1));
+  drawn_ = true;
+}
+
+void ProgressDisplay::clear() {
+  if (std::exchange(drawn_, false)) write_all(STDERR_FILENO, kEraseLine);
+}
+
+}  // namespace launchtune

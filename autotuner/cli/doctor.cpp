@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "compile/binary.h"
+#include "space/architecture.h"
+
+namespace launchtune {
+namespace {
+
+void show(std::string_view topic, std::string_view finding) {
+  print_result(fmt::format("{:<10} {}\n", topic, finding));
+}
+
+void show_problem(std::string_view topic, std::string_view problem, std::string_view remedy) {
+  show(topic, fmt::format("problem: {}", split(problem, '\n')[0]));
+  show("", remedy);
+}
+
+/// Compiles a small kernel, since a compiler that answers --version may still lack its host compiler or its headers.
+bool examine_compiler(const Toolchain& toolchain, CompilerChoice compiler) {
+  const bool is_nvcc = compiler == CompilerChoice::nvcc;
+  const char* topic = is_nvcc ? "nvcc" : "NVRTC";
+  const TempDir folder;
+  Unit unit{.source = folder.path() / "probe.cu", .compiler = compiler, .arch = "sm_75"};
+  write_file(unit.source, "__global__ void probe(int* out) { *out = 1; }\n");
+  unit.scan = std::make_shared<const SourceScan>();
+  try {
+    const Compiled compiled = compile(unit, toolchain);
+    if (compiled.cubin.empty()) throw Error(first_error(compiled), "Reinstall the CUDA Toolkit.");
+  } catch (const Error& error) {
+    show_problem(topic, replace_all(error.what(), unit.source.string(), "a file with host code"), error.remedy());
+    return false;
+  }
+  show(topic,
+       is_nvcc ? fmt::format("{} at {}", toolchain.nvcc_version, toolchain.nvcc.string()) : toolchain.nvrtc_version);
+  return true;
+}
+
+void examine_cache() {
+  const fs::path folder = CompileCache::default_folder();
+  const char* remedy =
+      "Runs work without it, but compile every time. Set LAUNCHTUNE_CACHE_DIR to a folder that you can write to.";
+  if (folder.empty()) return show_problem("cache", "there is no home folder", remedy);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0)
+    return show_problem("cache", "cannot write to " + folder.string(), remedy);
+  show("cache", folder.string());
+}
+
+void show_gpu(const DeviceInfo& gpu) {
+  const GpuLimits& limits = gpu.limits;
+  show("GPU", fmt::format("{}, {}, {}", gpu.name, architecture_name(limits), gpu.uuid));
+  show("driver", gpu.driver);
+  show("limits", fmt::format("{} SMs, {} of memory, {} of L2", limits.sms, describe_bytes(limits.memory_bytes),
+                             describe_bytes(gpu.l2_bytes)));
+  show("", fmt::format("for an SM: {} threads, {} registers, {} of shared memory", limits.threads_per_sm,
+                       limits.registers_per_sm, describe_bytes(limits.shared_per_sm)));
+  show("", fmt::format("for a block: {} threads, {} registers, {} of shared memory", kMostThreadsPerBlock,
+                       limits.registers_per_block, describe_bytes(limits.shared_per_block)));
+}
+
+bool examine_gpu() {
+  try {
+    const std::unique_ptr<Device> device = start_gpu_worker(true);
+    show_gpu(device->info());
+    const Telemetry now = device->telemetry();
+    if (now.sm_clock_mhz > 0)
+      show("clocks", fmt::format("SM {} MHz, memory {} MHz", now.sm_clock_mhz, now.memory_clock_mhz));
+    if (now.other_processes > 0)
+      show_problem("load", "another process is using this GPU", "Stop it, or times will be disturbed.");
+    const Counted probe = device->count({});
+    if (probe.problem.empty()) {
+      show("counters", "readable");
+    } else {
+      show_problem("counters", probe.problem, probe.remedy + " The ranking does not need them.");
+    }
+    return true;
+  } catch (const Error& error) {
+    show_problem("GPU", error.what(), error.remedy());
+  } catch (const DeviceLost& lost) {
+    show_problem("GPU", lost.what(), "Check the GPU with nvidia-smi.");
+  }
+  return false;
+}
+
+}  // namespace
+
+int doctor_command(const DoctorOptions& options) {
+  show("launchtune", LAUNCHTUNE_VERSION);
+  const Toolchain toolchain = find_toolchain();
+  const bool nvcc_works = examine_compiler(toolchain, CompilerChoice::nvcc);
+  const bool nvrtc_works = examine_compiler(toolchain, CompilerChoice::nvrtc);
+  show("cores", fmt::format("{} for compiling", allowed_cores()));
+  examine_cache();
+  const bool gpu_works = examine_gpu();
+  return (nvcc_works || nvrtc_works) && (gpu_works || !options.require_gpu) ? kFine : kBadEnvironment;
+}
+
+}  // namespace launchtune

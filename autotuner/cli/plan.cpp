@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "record/run_json.h"
+#include "report/formats.h"
+#include "space/architecture.h"
+#include "sweep/session.h"
+
+namespace launchtune {
+namespace {
+
+struct Target {
+  std::string arch;
+  GpuLimits limits;
+};
+
+Target named_target(const std::string& arch, const Location& where) {
+  return {normal_architecture_name(arch), limits_of_architecture(arch, where)};
+}
+
+/// The one asked for, else the one that the config names, else this machine's GPU.
+Target choose_target(const PlanOptions& options, const Spec& spec) {
+  if (!options.arch.empty()) return named_target(options.arch, Location::of_file("--arch"));
+  for (const KernelSpec& kernel : spec.kernels) {
+    if (kernel.compile.arch.empty()) continue;
+    const GpuLimits limits = limits_of_architecture(kernel.compile.arch, kernel.compile.arch_where);
+    return {architecture_name(limits), limits};
+  }
+  try {
+    const GpuLimits limits = start_gpu_worker(false)->info().limits;
+    return {architecture_name(limits), limits};
+  } catch (const EnvironmentError&) {
+    print_note("there is no GPU to ask, so this plan is for sm_90; choose another with --arch");
+    return named_target("sm_90", {});
+  }
+}
+
+}  // namespace
+
+int plan_command(const PlanOptions& options) {
+  const Stopwatch watch;
+  const Spec spec = load_selected(options.sweep);
+  std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
+  Target target = choose_target(options, spec);
+  if (options.device_sms > 0) target.limits.sms = options.device_sms;
+  BuildQueue queue = make_build_queue(options.sweep);
+
+  ProgressDisplay progress(options.sweep.quiet);
+  Run run = make_plan(spec, target.limits, target.arch, queue, std::ref(progress));
+  progress.clear();
+  run.commit = commit.get();
+  run.phases_s["total"] = watch.seconds();
+  print_result(options.json ? to_json(run) : to_text_report(run, rows_to_show(options.top)));
+  print_warnings(run, !options.json);
+  return exit_status_for(run, Status::planned);
+}
+
+}  // namespace launchtune

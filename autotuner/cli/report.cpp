@@ -1,0 +1,19 @@
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "record/run_json.h"
+#include "report/formats.h"
+
+namespace launchtune {
+
+int report_command(const ReportOptions& options) {
+  const Run run = load_run(options.run);
+  if (options.format == "csv") {
+    print_result(to_csv(run));
+    print_warnings(run, false);
+  } else {
+    print_result((options.format == "md" ? to_markdown : to_text_report)(run, rows_to_show(options.top)));
+  }
+  return kFine;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,3 @@
+launchtune_library(sweep
+  bench.cpp counting.cpp cross_check.cpp plan.cpp race.cpp sampler.cpp session.cpp standings.cpp variant.cpp)
+target_link_libraries(launchtune_sweep PUBLIC launchtune_analysis launchtune_compile launchtune_space launchtune_stats)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sweep/variant.h"
+
+namespace launchtune {
+
+/// A sweep from its candidates to rows that are ready to measure. A row that can be launched and has not been
+/// measured has the status `planned`.
+class SweepPlan {
+ public:
+  /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
+  SweepPlan(Space space, VariantMaker& maker);
+
+  /// Queues the baseline's and the reference kernel's compilation.
+  void request_essentials(BuildQueue& queue);
+  void request_all(BuildQueue& queue);
+  /// Waits for the essentials. Throws InputError if they do not compile or do not match the config.
+  void validate();
+
+  [[nodiscard]] std::size_t resolved() const { return resolved_; }
+  [[nodiscard]] bool all_resolved() const { return resolved_ == sweep.rows.size(); }
+  /// Waits for the next row's variant, fills in the rows that are compiled by now, and returns those of them that
+  /// need measuring: the launchable ones that repeat no earlier row.
+  std::vector<std::size_t> resolve_more();
+  /// Gives each repeated row the results of the row that was measured for it.
+  void copy_to_repeats();
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
+  [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
+  /// The row that is measured for this one.
+  [[nodiscard]] std::size_t measured_row(std::size_t row) const { return sweep.rows[row].same_as.value_or(row); }
+  [[nodiscard]] Launch launch_of(std::size_t row) const;
+  [[nodiscard]] const std::optional<Launch>& reference_launch() const { return reference_; }
+  [[nodiscard]] Module module(std::size_t id) const;
+
+  void warn(std::string warning);
+
+  Sweep sweep;
+  Problem problem;
+
+ private:
+  void add_rows(VariantMaker& maker);
+  void describe_row(std::size_t row);
+  void add_warnings();
+
+  Space space_;
+  GpuLimits gpu_;
+  std::deque<Variant> variants_;
+  std::vector<std::size_t> variant_of_row_;
+  std::vector<std::size_t> fingerprints_;
+  std::optional<Launch> reference_;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> first_row_with_;  ///< By fingerprint and code.
+  std::size_t resolved_ = 0;
+};
+
+/// Plans every sweep of a Spec, queues all compilation, and returns once every baseline has proved sound.
+std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue);
+
+}  // namespace launchtune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "record/run.h"
+
+namespace launchtune {
+
+/// Hears how far a stage of a sweep has come. It is called often, and `total` is 0 where that is not known.
+using Progress = std::function<void(const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total)>;
+
+}  // namespace launchtune

@@ -1,0 +1,237 @@
+#include "sweep/race.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "analysis/ranking.h"
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+/// Above this, a row's checked launch doubles as the warm-up for its first sample.
+constexpr double kLongLaunchUs = 250;
+/// How often a tainted sample is taken again.
+constexpr std::size_t kRetakes = 3;
+constexpr std::size_t kMostFinals = 3;
+constexpr std::size_t kMostFinalRounds = 800;
+/// GPU time for settling the top tie, after the final's first rounds.
+constexpr double kLeastTieBudgetUs = 80'000;
+constexpr double kTieBudgetInSamples = 50;
+
+double cost_of_round(const std::vector<Trace*>& traces) {
+  double cost = 0;
+  for (const Trace* trace : traces) cost += Sampler::cost_of(trace->rough_us);
+  return cost;
+}
+
+}  // namespace
+
+void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
+  std::ranges::shuffle(rows, random_);
+  for (const std::size_t row : rows) {
+    after_each();
+    const std::optional<Outcome> outcome = bench_.has_failed(row) ? std::nullopt : bench_.check(row, kLongLaunchUs);
+    if (!outcome) continue;
+    const bool sampled = outcome->sample_us > 0 && sampler_.has_control();
+    if (!sampler_.has_control()) sampler_.start(row);
+    const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
+    if (!us) continue;
+    entrants_.push_back({{row, outcome->first_launch_us}});
+    sampler_.record(entrants_.back().trace, *us, Sampler::cost_of(*us));
+  }
+  if (!rows.empty()) sampler_.end_batch();
+}
+
+/// The clean times, or all of them if too few are clean.
+std::vector<double> Race::times_of(const Trace& trace, std::size_t fewest_clean) const {
+  std::vector<double> times = sampler_.clean(trace);
+  if (times.size() >= fewest_clean) return times;
+  times.clear();
+  for (const Sample& sample : trace.samples) times.push_back(sample.us);
+  return times;
+}
+
+std::vector<double> Race::times_of(const Entrant& entrant) const {
+  const std::size_t least = plan_.space().kernel->measure.min_samples;
+  return times_of(entrant.trace, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
+}
+
+std::vector<Standing> Race::review() {
+  sampler_.review();
+  sound_.clear();
+  SpreadPool pool = retired_samples_;
+  for (Entrant& entrant : entrants_) {
+    if (bench_.has_failed(entrant.trace.row)) continue;
+    sound_.push_back(&entrant);
+    pool.add(sampler_.clean(entrant.trace));
+  }
+  pool.add(sampler_.calibration());
+  spread_ = pool.spread();
+
+  std::vector<Standing> standings;
+  for (const Entrant* entrant : sound_) {
+    const Trace& trace = entrant->trace;
+    Standing standing = standing_of(times_of(*entrant), spread_);
+    // A tainted sample does not count until the row has had its retakes.
+    standing.samples = std::max(sampler_.clean(trace).size() + kRetakes, trace.samples.size()) - kRetakes;
+    standing.rough = trace.rough_us;
+    standing.occupancy = plan_.sweep.rows[trace.row].residency->occupancy;
+    standings.push_back(standing);
+  }
+  return standings;
+}
+
+std::vector<std::size_t> Race::leaders(std::size_t count) {
+  const std::vector<Standing> standings = review();
+  std::vector<std::size_t> places(standings.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::sort(places, {}, [&](std::size_t place) { return standings[place].median; });
+  places.resize(std::min(count, places.size()));
+  for (std::size_t& place : places) place = sound_[place]->trace.row;
+  return places;
+}
+
+void Race::take_rounds(std::vector<Trace*> traces, std::size_t rounds) {
+  std::vector<Trace*> sequence;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    std::ranges::shuffle(traces, random_);
+    sequence.insert(sequence.end(), traces.begin(), traces.end());
+  }
+  sampler_.take(sequence);
+}
+
+void Race::run_rounds() {
+  for (;;) {
+    const std::vector<Standing> standings = review();
+    std::vector<Trace*> traces;
+    for (const std::size_t place : still_racing(standings, spread_, plan_.space().kernel->measure.min_samples)) {
+      traces.push_back(&sound_[place]->trace);
+    }
+    if (traces.empty()) return;
+    take_rounds(traces, 1);
+  }
+}
+
+/// Takes rounds until every trace has this many clean samples, or the retakes are spent. All traces join each round,
+/// so that they stay interleaved.
+void Race::take_clean_rounds(const std::vector<Trace*>& traces, std::size_t rounds) {
+  for (std::size_t attempt = 0; attempt < kRetakes; ++attempt) {
+    std::size_t fewest = rounds;
+    for (const Trace* trace : traces) {
+      if (!bench_.has_failed(trace->row)) fewest = std::min(fewest, sampler_.clean(*trace).size());
+    }
+    if (fewest == rounds) return;
+    take_rounds(traces, rounds - fewest);
+    sampler_.review();
+  }
+}
+
+void Race::time_afresh(const std::vector<Entrant*>& finalists) {
+  std::vector<Trace> fresh;
+  fresh.reserve(finalists.size());
+  std::vector<Trace*> open;
+  for (const Entrant* entrant : finalists)
+    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant))}));
+
+  // Nine samples are the fewest whose interval shrugs off one outlier.
+  std::size_t rounds = std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
+                                plan_.space().kernel->measure.min_samples);
+  double budget =
+      std::max(kLeastTieBudgetUs,
+               kTieBudgetInSamples * Sampler::cost_of(std::ranges::min(fresh, {}, &Trace::rough_us).rough_us));
+  for (;;) {
+    take_clean_rounds(open, rounds);
+    std::erase_if(open, [&](const Trace* trace) { return bench_.has_failed(trace->row); });
+    std::vector<Standing> standings;
+    standings.reserve(open.size());
+    for (const Trace* trace : open) standings.push_back(standing_of(times_of(*trace, kFewestForOwnInterval), spread_));
+    std::vector<Trace*> still_open;
+    for (const std::size_t place : undecided(standings)) still_open.push_back(open[place]);
+    open = std::move(still_open);
+    if (open.empty() || rounds >= kMostFinalRounds) break;
+    const std::size_t more = std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
+    if (more < 3) break;
+    budget -= static_cast<double>(more) * cost_of_round(open);
+    rounds += more;
+  }
+
+  for (std::size_t i = 0; i < finalists.size(); ++i) {
+    if (fresh[i].samples.empty()) continue;
+    retired_samples_.add(sampler_.clean(finalists[i]->trace));
+    finalists[i]->trace.samples = std::move(fresh[i].samples);
+    finalists[i]->finalist = true;
+  }
+}
+
+void Race::run_final() {
+  const std::size_t baseline = plan_.measured_row(plan_.sweep.baseline);
+  for (std::size_t final = 0; final < kMostFinals; ++final) {
+    const std::vector<Standing> standings = review();
+    if (standings.empty()) return;
+    // A final is held again, with more rows, only if one that sat out the last could share the first rank.
+    const double reach = std::ranges::min(standings, {}, &Standing::median).interval.high * (1 + kTieMargin);
+    bool settled = true;
+    for (std::size_t i = 0; i < standings.size(); ++i)
+      settled = settled && (sound_[i]->finalist || standings[i].interval.low > reach);
+    if (settled) return;
+
+    const std::vector<std::size_t> chosen = choose_finalists(standings);
+    std::vector<Entrant*> finalists;
+    for (std::size_t i = 0; i < sound_.size(); ++i) {
+      Entrant& entrant = *sound_[i];
+      if (!entrant.finalist && entrant.trace.row != baseline && !std::ranges::binary_search(chosen, i)) continue;
+      // A second check, of one launch alone, catches some races and whatever only a first launch gets wrong.
+      if (std::exchange(entrant.checked_again, true) || bench_.check(entrant.trace.row, HUGE_VAL))
+        finalists.push_back(&entrant);
+    }
+    if (!finalists.empty()) time_afresh(finalists);
+    run_rounds();  // if a finalist has failed, rows that were given up may matter again
+  }
+}
+
+void Race::publish_conditions() {
+  Conditions conditions = sampler_.conditions();
+  std::size_t tainted_rows = 0;
+  for (const Entrant* entrant : sound_) {
+    const std::size_t clean = sampler_.clean(entrant->trace).size();
+    if (times_of(*entrant).size() > clean) {
+      ++tainted_rows;
+    } else {
+      conditions.remeasured += static_cast<int>(entrant->trace.samples.size() - clean);
+    }
+  }
+  std::vector<std::string> signs;
+  if (conditions.other_processes > 0) signs.emplace_back("another process was using it");
+  if (conditions.sm_clock_min_mhz && *conditions.sm_clock_min_mhz < 0.95 * *conditions.sm_clock_max_mhz) {
+    signs.push_back(fmt::format("its clock moved between {} and {} MHz", *conditions.sm_clock_min_mhz,
+                                *conditions.sm_clock_max_mhz));
+  }
+  if (tainted_rows > 0)
+    signs.push_back(fmt::format("the control configuration drifted while {} timed",
+                                counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
+  if (sampler_.was_mostly_slow())
+    signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
+  conditions.disturbed = !signs.empty();
+  if (conditions.disturbed)
+    plan_.warn(fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(signs, ", and ")));
+  if (!sampler_.was_gated())
+    plan_.warn("Launches could not be queued behind a gate, as under a debugger, so times include launch latency.");
+  plan_.sweep.conditions = conditions;
+}
+
+void Race::publish() {
+  const std::vector<Standing> standings = review();
+  publish_conditions();
+  for (std::size_t i = 0; i < sound_.size(); ++i) {
+    Row& row = plan_.sweep.rows[sound_[i]->trace.row];
+    row.status = Status::ok;
+    row.time = {standings[i].median, standings[i].interval.low, standings[i].interval.high, sound_[i]->finalist,
+                times_of(*sound_[i])};
+  }
+}
+
+}  // namespace launchtune

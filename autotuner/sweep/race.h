@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <random>
+
+#include "sweep/sampler.h"
+#include "sweep/standings.h"
+
+namespace launchtune {
+
+/// Spends a sweep's launches where they decide something: a look at every row, a race among those that might matter,
+/// and a fresh timing of the finalists. docs/method.md describes it.
+class Race {
+ public:
+  Race(Bench& bench, SweepPlan& plan) : bench_(bench), plan_(plan), sampler_(bench) {}
+
+  /// Names the control. Otherwise it is the first row that passes its check.
+  void use_as_control(std::size_t row) { sampler_.start(row); }
+  /// Checks each row and takes its first sample, in a shuffled order, calling `after_each` as it goes.
+  void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
+  /// The rows that look fastest so far.
+  std::vector<std::size_t> leaders(std::size_t count);
+  void run_rounds();
+  void run_final();
+  /// Writes what is known by now into the sweep. It uses no device, so it also serves after an interruption.
+  void publish();
+
+ private:
+  struct Entrant {
+    Trace trace;
+    bool finalist = false;
+    bool checked_again = false;
+  };
+
+  std::vector<Standing> review();
+  [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
+  [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
+  void take_rounds(std::vector<Trace*> traces, std::size_t rounds);
+  void take_clean_rounds(const std::vector<Trace*>& traces, std::size_t rounds);
+  void time_afresh(const std::vector<Entrant*>& finalists);
+  void publish_conditions();
+
+  Bench& bench_;
+  SweepPlan& plan_;
+  Sampler sampler_;
+  std::deque<Entrant> entrants_;
+  std::vector<Entrant*> sound_;  ///< Those that have not failed, in the order of the last review's standings.
+  SpreadPool retired_samples_;   ///< Race samples that a final has replaced.
+  double spread_ = 0;
+  std::mt19937_64 random_{std::random_device()()};
+};
+
+}  // namespace launchtune

@@ -1,0 +1,110 @@
+#include "sweep/sampler.h"
+
+#include <algorithm>
+
+#include "stats/statistics.h"
+
+namespace launchtune {
+namespace {
+
+constexpr double kWarmUpUs = 10'000;
+constexpr std::size_t kMostWarmUpSamples = 48;
+constexpr double kShortestBatchUs = 25'000;
+constexpr std::size_t kMostInBatch = 256;
+/// How far the control may stray before its own noise and the timer's are counted.
+constexpr double kDrift = 0.03;
+constexpr double kTimerNoiseUs = 0.5;
+
+}  // namespace
+
+void Sampler::start(std::size_t control_row) {
+  control_ = control_row;
+  std::vector<double>& times = calibration_;
+  for (double spent = 0; times.size() < 3 || (spent < kWarmUpUs && times.size() < kMostWarmUpSamples);) {
+    const std::optional<double> us = bench_.time({control_row})[0];
+    if (!us) return;
+    times.push_back(*us);
+    spent += cost_of(*us);
+  }
+  noise_ = std::min(3 * (quantile(times, 0.75) - quantile(times, 0.25)) / median(times), 0.1);
+  usual_us_ = median(times);
+  readings_.push_back(times.back());
+  read_telemetry();
+}
+
+/// The control takes at most a twentieth of the time.
+double Sampler::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of(usual_us_)); }
+
+void Sampler::take(const std::vector<Trace*>& sequence) {
+  for (std::size_t next = 0; next < sequence.size();) {
+    std::vector<std::size_t> rows;
+    for (double cost = 0;
+         next + rows.size() < sequence.size() && cost < batch_budget_us() && rows.size() < kMostInBatch;) {
+      const Trace& trace = *sequence[next + rows.size()];
+      rows.push_back(trace.row);
+      cost += cost_of(trace.samples.empty() ? trace.rough_us : trace.samples.back().us);
+    }
+    for (const std::optional<double>& us : bench_.time(rows)) {
+      if (us) record(*sequence[next], *us, 0);
+      ++next;
+    }
+    end_batch();
+  }
+}
+
+void Sampler::record(Trace& trace, double us, double gpu_us) {
+  trace.samples.push_back({us, std::max<std::size_t>(readings_.size(), 1) - 1});
+  spent_in_batch_us_ += gpu_us;
+  if (spent_in_batch_us_ >= batch_budget_us()) end_batch();
+}
+
+void Sampler::end_batch() {
+  spent_in_batch_us_ = 0;
+  if (!control_) return;
+  std::optional<double> us = bench_.time({*control_})[0];
+  if (!us) return;
+  // One slow sample is an outlier. A disturbance lasts.
+  if (*us > usual_us_ * (1 + kDrift)) us = std::min(*us, bench_.time({*control_})[0].value_or(*us));
+  readings_.push_back(*us);
+  read_telemetry();
+}
+
+void Sampler::read_telemetry() {
+  const Telemetry now = bench_.telemetry();
+  gated_ = gated_ && now.gated;
+  if (now.sm_clock_mhz > 0) {
+    conditions_.sm_clock_min_mhz = std::min(conditions_.sm_clock_min_mhz.value_or(now.sm_clock_mhz), now.sm_clock_mhz);
+    conditions_.sm_clock_max_mhz = std::max(conditions_.sm_clock_max_mhz.value_or(0), now.sm_clock_mhz);
+  }
+  if (now.memory_clock_mhz > 0) conditions_.memory_clock_mhz = now.memory_clock_mhz;
+  if (now.other_processes >= 0)
+    conditions_.other_processes = std::max(conditions_.other_processes.value_or(0), now.other_processes);
+}
+
+void Sampler::review() {
+  // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
+  if (!readings_.empty()) usual_us_ = quantile(readings_, 0.25);
+}
+
+bool Sampler::is_unusual(std::size_t reading) const {
+  return reading < readings_.size() &&
+         std::abs(readings_[reading] - usual_us_) > usual_us_ * (kDrift + noise_) + kTimerNoiseUs;
+}
+
+std::vector<double> Sampler::clean(const Trace& trace) const {
+  std::vector<double> times;
+  for (const Sample& sample : trace.samples) {
+    if (!is_unusual(sample.batch) && !is_unusual(sample.batch + 1)) times.push_back(sample.us);
+  }
+  return times;
+}
+
+bool Sampler::was_mostly_slow() const {
+  const auto is_fast = [&](std::size_t i) { return is_unusual(i) && readings_[i] < usual_us_; };
+  for (std::size_t i = 1; i < readings_.size(); ++i) {
+    if (is_fast(i - 1) && is_fast(i)) return true;
+  }
+  return false;
+}
+
+}  // namespace launchtune

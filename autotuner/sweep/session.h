@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "sweep/bench.h"
+#include "sweep/progress.h"
+
+namespace launchtune {
+
+enum class CounterMode { automatic, off, required };
+
+/// Compiles every candidate of a Spec and lists it, with no GPU.
+Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
+              const Progress& progress);
+
+/// One `launchtune run`.
+class Session {
+ public:
+  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun.
+  Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters);
+
+  /// Times every sweep, then reads counters. If it throws, `take_run` still has the rows that were finished.
+  void measure(const Progress& progress);
+  /// Call it once.
+  Run take_run();
+
+ private:
+  void time_sweep(SweepPlan& plan, const Progress& progress);
+  void count(const Progress& progress);
+
+  Rig& rig_;
+  BuildQueue& queue_;
+  CounterMode counters_;
+  Run run_;
+  TempDir fills_;
+  std::deque<SweepPlan> plans_;
+  std::string why_no_counters_ = "the run was stopped before counters were read";
+};
+
+}  // namespace launchtune

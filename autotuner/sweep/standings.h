@@ -1,0 +1,34 @@
+#pragma once
+
+// Who needs more samples, and who is a finalist. Pure functions: docs/method.md gives the reasons for the numbers.
+
+#include <cstddef>
+#include <vector>
+
+#include "stats/statistics.h"
+
+namespace launchtune {
+
+/// What is known of a row. Times are in microseconds.
+struct Standing {
+  std::size_t samples = 0;
+  double least = 0;
+  double median = 0;
+  Interval interval;
+  double rough = 0;
+  double occupancy = 0;
+};
+
+Standing standing_of(const std::vector<double>& times, double spread);
+
+/// The places in `standings` of the rows that the race still cannot do without. `spread` is the pooled one.
+std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, double spread, std::size_t min_samples);
+
+/// The places of the rows that may tie with the best, and of the best at each occupancy level near it.
+std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings);
+
+/// The places of the finalists whose tie with the best is still open either way, with the best itself. None if all
+/// is settled.
+std::vector<std::size_t> undecided(const std::vector<Standing>& finalists);
+
+}  // namespace launchtune
