@@ -38,6 +38,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  [[nodiscard]] pid_t id() const { return id_; }
   /// Waits for the end. Returns the exit status, or minus the signal that ended it.
   int wait();
   /// As wait, but gives up after `seconds`.

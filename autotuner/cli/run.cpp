@@ -43,7 +43,7 @@ int run_command(const RunOptions& options) {
   Rig rig([&] { return start_gpu_worker(counters != CounterMode::off); });
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep);
-  Session session(spec, rig, queue, counters);
+  Session session(spec, rig, queue, counters, std::random_device()());
 
   std::exception_ptr failure;
   try {

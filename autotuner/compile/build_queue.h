@@ -34,6 +34,7 @@ class BuildQueue {
   BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs);
 
   Build request(const Unit& unit);
+  [[nodiscard]] unsigned jobs() const { return jobs_; }
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
  private:

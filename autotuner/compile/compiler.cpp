@@ -50,6 +50,8 @@ class Workspace {
     // -O sets the host compiler's level alone, and NVRTC does not know it.
     std::erase_if(command, [](const std::string& word) { return word.size() == 3 && word.starts_with("-O"); });
     command.push_back(fmt::format("-I{}", LAUNCHTUNE_CUDA_INCLUDE));
+    // A third faster. It leaves out textures and the runtime's types, and a file that needs them goes to nvcc.
+    if (unit_.compiler == CompilerChoice::automatic) command.emplace_back("--minimal");
     return run("nvrtc", command, stop);
   }
 

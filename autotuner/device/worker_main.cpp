@@ -122,7 +122,7 @@ class Gpu : public Device {
 
 int main(int argc, char** argv) {
   const bool counters_wanted = argc > 1 && std::string_view(argv[1]) == "--counters";
-  unsetenv("CUDA_LAUNCH_BLOCKING");               // it would stall behind the gate
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);  // there is one stream, and each connection costs start-up time
+  unsetenv("CUDA_LAUNCH_BLOCKING");  // it would stall behind the gate
+
   launchtune::serve([&] { return std::make_unique<launchtune::Gpu>(counters_wanted); });
 }

@@ -2,15 +2,23 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <cstdint>
 
 #include "base/signals.h"
+#include "base/stopwatch.h"
 #include "protocol/device.h"
 
 namespace launchtune {
 namespace {
+
+/// Most answers come within a millisecond, and waking a sleeping core would add a tenth of that to each.
+void linger(int socket) {
+  pollfd waiting{socket, POLLIN, 0};
+  for (const Stopwatch watch; poll(&waiting, 1, 0) == 0 && watch.seconds() < 2e-3;) sched_yield();
+}
 
 bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_s) {
   // Polls are counted, not wall time, so that a job which is suspended and resumed does not seem to have hung.
@@ -45,6 +53,7 @@ bool send_message(int socket, std::string_view message) {
 }
 
 std::optional<std::string> receive_message(int socket, double patience_s) {
+  linger(socket);
   std::uint64_t size = 0;
   if (!receive_exactly(socket, reinterpret_cast<char*>(&size), sizeof size, patience_s)) return std::nullopt;
   std::string message(size, '\0');

@@ -37,6 +37,11 @@ void start_nvcc_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue)
   if (built_by_nvrtc(plan.variant_of(row))) queue.request(for_nvcc(plan.variant_of(row)));
 }
 
+void start_nvcc_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
+  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.sweep.baseline))) return;
+  for (const Variant& variant : plan.variants()) queue.request(for_nvcc(variant));
+}
+
 void compare_with_nvcc(SweepPlan& plan, BuildQueue& queue) {
   const Sweep& sweep = plan.sweep;
   if (!sweep.verdict) return;

@@ -33,6 +33,7 @@ class SweepPlan {
 
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
+  [[nodiscard]] const std::deque<Variant>& variants() const { return variants_; }
   [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
   /// The row that is measured for this one.
   [[nodiscard]] std::size_t measured_row(std::size_t row) const { return sweep.rows[row].same_as.value_or(row); }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "analysis/ranking.h"
 #include "base/text.h"
@@ -30,18 +29,22 @@ double cost_of_round(const std::vector<Trace*>& traces) {
 
 }  // namespace
 
+void Race::first_look(std::size_t row) {
+  const std::optional<Outcome> outcome = bench_.has_failed(row) ? std::nullopt : bench_.check(row, kLongLaunchUs);
+  if (!outcome) return;
+  const bool sampled = outcome->sample_us > 0 && sampler_.has_control();
+  if (!sampler_.has_control()) sampler_.start(row);
+  const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
+  if (!us) return;
+  entrants_.push_back({{row, outcome->first_launch_us}});
+  sampler_.record(entrants_.back().trace, *us, Sampler::cost_of(*us));
+}
+
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
   std::ranges::shuffle(rows, random_);
   for (const std::size_t row : rows) {
+    first_look(row);
     after_each();
-    const std::optional<Outcome> outcome = bench_.has_failed(row) ? std::nullopt : bench_.check(row, kLongLaunchUs);
-    if (!outcome) continue;
-    const bool sampled = outcome->sample_us > 0 && sampler_.has_control();
-    if (!sampler_.has_control()) sampler_.start(row);
-    const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
-    if (!us) continue;
-    entrants_.push_back({{row, outcome->first_launch_us}});
-    sampler_.record(entrants_.back().trace, *us, Sampler::cost_of(*us));
   }
   if (!rows.empty()) sampler_.end_batch();
 }
@@ -83,16 +86,6 @@ std::vector<Standing> Race::review() {
     standings.push_back(standing);
   }
   return standings;
-}
-
-std::vector<std::size_t> Race::leaders(std::size_t count) {
-  const std::vector<Standing> standings = review();
-  std::vector<std::size_t> places(standings.size());
-  std::iota(places.begin(), places.end(), 0);
-  std::ranges::sort(places, {}, [&](std::size_t place) { return standings[place].median; });
-  places.resize(std::min(count, places.size()));
-  for (std::size_t& place : places) place = sound_[place]->trace.row;
-  return places;
 }
 
 void Race::take_rounds(std::vector<Trace*> traces, std::size_t rounds) {

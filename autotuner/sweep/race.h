@@ -12,14 +12,13 @@ namespace launchtune {
 /// and a fresh timing of the finalists. docs/method.md describes it.
 class Race {
  public:
-  Race(Bench& bench, SweepPlan& plan) : bench_(bench), plan_(plan), sampler_(bench) {}
+  Race(Bench& bench, SweepPlan& plan, std::mt19937_64& random)
+      : bench_(bench), plan_(plan), random_(random), sampler_(bench) {}
 
   /// Names the control. Otherwise it is the first row that passes its check.
   void use_as_control(std::size_t row) { sampler_.start(row); }
-  /// Checks each row and takes its first sample, in a shuffled order, calling `after_each` as it goes.
+  /// Checks each row and takes its first sample, in a shuffled order. It calls `after_each` as it goes.
   void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
-  /// The rows that look fastest so far.
-  std::vector<std::size_t> leaders(std::size_t count);
   void run_rounds();
   void run_final();
   /// Writes what is known by now into the sweep. It uses no device, so it also serves after an interruption.
@@ -32,6 +31,7 @@ class Race {
     bool checked_again = false;
   };
 
+  void first_look(std::size_t row);
   std::vector<Standing> review();
   [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
   [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
@@ -42,12 +42,12 @@ class Race {
 
   Bench& bench_;
   SweepPlan& plan_;
+  std::mt19937_64& random_;
   Sampler sampler_;
   std::deque<Entrant> entrants_;
   std::vector<Entrant*> sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;   ///< Race samples that a final has replaced.
   double spread_ = 0;
-  std::mt19937_64 random_{std::random_device()()};
 };
 
 }  // namespace launchtune

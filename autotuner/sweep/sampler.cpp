@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kWarmUpUs = 10'000;
 constexpr std::size_t kMostWarmUpSamples = 48;
-constexpr double kShortestBatchUs = 25'000;
+constexpr double kShortestBatchUs = 40'000;
 constexpr std::size_t kMostInBatch = 256;
 /// How far the control may stray before its own noise and the timer's are counted.
 constexpr double kDrift = 0.03;

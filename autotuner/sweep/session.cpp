@@ -69,8 +69,8 @@ Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, B
   return run;
 }
 
-Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters)
-    : rig_(rig), queue_(queue), counters_(counters) {
+Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters, std::uint64_t shuffle_seed)
+    : rig_(rig), queue_(queue), counters_(counters), random_(shuffle_seed) {
   const Stopwatch watch;
   const DeviceInfo gpu = rig.device().info();
   run_ = begin_run(RunKind::run, spec, gpu.limits, architecture_name(gpu.limits), queue);
@@ -86,6 +86,8 @@ Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode coun
     write_index_fills(plan.space(), fills_.path() / std::to_string(i), plan.problem);
     start_nvcc_build(plan, plan.sweep.baseline, queue);
   }
+  // No later work would hide the last winner's second build, unless counters are read.
+  if (counters == CounterMode::off) start_nvcc_builds_ahead(plans_.back(), queue);
   if (counters == CounterMode::required) require_counters(rig);
   if (counters == CounterMode::off) why_no_counters_ = "--counters off";
 }
@@ -96,7 +98,7 @@ void Session::time_sweep(SweepPlan& plan, const Progress& progress) {
     return work();
   };
   Bench bench(rig_, plan);
-  Race race(bench, plan);
+  Race race(bench, plan, random_);
   try {
     progress(plan.sweep, "checking", 0, plan.sweep.rows.size());
     timed("set_up", [&] {
@@ -107,12 +109,12 @@ void Session::time_sweep(SweepPlan& plan, const Progress& progress) {
       const std::vector<std::size_t> rows = timed("await_compiler", [&] { return plan.resolve_more(); });
       std::size_t seen = 0;
       const auto report = [&] {
-        progress(plan.sweep, "checking", before + (plan.resolved() - before) * seen++ / rows.size(),
+        progress(plan.sweep, "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
                  plan.sweep.rows.size());
       };
       timed("screen", [&] { race.screen(rows, report); });
     }
-    for (const std::size_t row : race.leaders(4)) start_nvcc_build(plan, row, queue_);
+
     progress(plan.sweep, "racing", 0, 0);
     timed("race", [&] { race.run_rounds(); });
     progress(plan.sweep, "timing the finalists", 0, 0);

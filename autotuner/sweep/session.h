@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <random>
 
 #include "sweep/bench.h"
 #include "sweep/progress.h"
@@ -18,7 +18,7 @@ Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, B
 class Session {
  public:
   /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun.
-  Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters);
+  Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters, std::uint64_t shuffle_seed);
 
   /// Times every sweep, then reads counters. If it throws, `take_run` still has the rows that were finished.
   void measure(const Progress& progress);
@@ -32,6 +32,7 @@ class Session {
   Rig& rig_;
   BuildQueue& queue_;
   CounterMode counters_;
+  std::mt19937_64 random_;
   Run run_;
   TempDir fills_;
   std::deque<SweepPlan> plans_;

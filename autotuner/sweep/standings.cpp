@@ -11,24 +11,19 @@ namespace {
 /// A level whose best is within this factor of the overall best could hold the knee, so its rows race each other.
 constexpr double kNearLevel = 1.15;
 constexpr std::size_t kSamplesForLevel = 3;
+constexpr std::size_t kMostRaceSamples = 4;
 
 const Standing& leader_of(const std::vector<Standing>& standings) {
   return *std::ranges::min_element(standings, {}, &Standing::median);
 }
 
-std::map<double, double> best_at_levels(const std::vector<Standing>& standings) {
+std::map<double, double> best_at_levels(const std::vector<Standing>& standings, double Standing::*time) {
   std::map<double, double> best;
   for (const Standing& each : standings) {
-    double& least = best.try_emplace(each.occupancy, each.median).first->second;
-    least = std::min(least, each.median);
+    double& least = best.try_emplace(each.occupancy, each.*time).first->second;
+    least = std::min(least, each.*time);
   }
   return best;
-}
-
-/// How far a row's fastest sample must lie above a target before the row is given up.
-double margin(std::size_t samples, double spread) {
-  const double floor = samples == 1 ? 0.10 : samples == 2 ? 0.02 : 0.01;
-  return 1 + floor + spread;
 }
 
 template <class Keep>
@@ -50,40 +45,46 @@ std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, do
   if (standings.empty()) return {};
   const double best = leader_of(standings).median;
   const double best_rough = std::ranges::min(standings, {}, &Standing::rough).rough;
-  const std::map<double, double> levels = best_at_levels(standings);
+  const std::map<double, double> levels = best_at_levels(standings, &Standing::least);
   return places_where(standings, [&](const Standing& row) {
     if (row.samples < min_samples) return true;
-    if (row.samples >= kFewestForOwnInterval) return false;
-    const double factor = margin(row.samples, spread);
+    if (row.samples >= kMostRaceSamples) return false;
+    // Noise only adds time, so a row is judged by its fastest sample. A lone one must also allow for unseen drift.
+    const double factor = 1 + spread + (row.samples == 1 ? 0.05 : 0.01);
     if (row.least <= best * factor) return true;
     // One sample may be an outlier, so the checked launch must agree that the row is out.
     if (row.samples == 1 && row.rough <= best_rough * factor) return true;
+
     const double level = levels.at(row.occupancy);
-    if (level > best * kNearLevel) return row.samples < 2 && row.median == level;
-    return row.samples < kSamplesForLevel && row.least <= level * margin(row.samples + 1, spread);
+    if (level <= best * kNearLevel) {
+      return row.samples < kSamplesForLevel && row.least <= level * (1 + spread + (row.samples == 1 ? 0.02 : 0));
+    }
+    const bool is_quoted = row.occupancy == levels.rbegin()->first;  // the verdict gives the highest level's time
+    return row.least == level && row.samples < 2 && (is_quoted || level <= 2 * best);
   });
 }
 
 std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings) {
   if (standings.empty()) return {};
   const Standing& leader = leader_of(standings);
-  const std::map<double, double> levels = best_at_levels(standings);
+  const std::map<double, double> levels = best_at_levels(standings, &Standing::median);
   return places_where(standings, [&](const Standing& row) {
-    return row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin) ||
+    return row.interval.low <= leader.interval.high * (1 + kTieMargin) ||
            (row.median == levels.at(row.occupancy) && row.median <= leader.median * kNearLevel);
   });
 }
 
 std::vector<std::size_t> undecided(const std::vector<Standing>& finalists) {
   if (finalists.empty()) return {};
-  const Standing& leader = leader_of(finalists);
+  const Interval best = leader_of(finalists).interval;
   const double factor = 1 + kTieMargin;
-  std::vector<std::size_t> open = places_where(finalists, [&](const Standing& row) {
-    return &row == &leader ||
-           (row.interval.low <= leader.interval.high * factor && row.interval.high >= leader.interval.low * factor);
-  });
-  if (open.size() == 1 && leader.interval.high < leader.interval.low * factor) open.clear();
-  return open;
+  const auto is_open = [&](const Standing& row) {
+    return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
+  };
+  if (std::ranges::none_of(finalists, is_open)) return {};
+  // A GPU's speed wanders by about the tie's margin, so rows that are this close must share all their rounds.
+  return places_where(finalists,
+                      [&](const Standing& row) { return row.interval.low <= best.high * (1 + 2 * kTieMargin); });
 }
 
 }  // namespace launchtune

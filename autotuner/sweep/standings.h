@@ -27,8 +27,7 @@ std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, do
 /// The places of the rows that may tie with the best, and of the best at each occupancy level near it.
 std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings);
 
-/// The places of the finalists whose tie with the best is still open either way, with the best itself. None if all
-/// is settled.
+/// While any finalist's tie with the best is open either way, the places of all that are close to the best.
 std::vector<std::size_t> undecided(const std::vector<Standing>& finalists);
 
 }  // namespace launchtune
