@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Time launchtune beside Kernel Tuner on one GPU, and see how well launchtune's runs agree with each other.
+
+WORKLOADS is a folder with the yardstick: workloads.yaml, its kernels, check.py and peer_kernel_tuner.py.
+This Python needs kernel-tuner and CuPy. Every time is that of a whole process that starts with empty caches.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+Json = dict[str, Any]
+Key = tuple[tuple[int, ...], int | None]
+
+
+@dataclass
+class Run:
+    seconds: float
+    path: Path
+    sweeps: dict[str, Json]
+    phases: dict[str, float]
+
+
+def timed(command: list[str | Path], scratch: Path) -> float:
+    caches = {name: tempfile.mkdtemp(dir=scratch) for name in ("LAUNCHTUNE_CACHE_DIR", "CUDA_CACHE_PATH")}
+    start = time.perf_counter()
+    done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{command[0]} exited with {done.returncode}:\n{done.stderr}")
+    return time.perf_counter() - start
+
+
+def run_launchtune(program: Path, config: Path, counters: str, scratch: Path) -> Run:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    seconds = timed([program, "run", config, "--counters", counters, "--out", folder], scratch)
+    stored = json.loads((folder / "run.json").read_text())
+    return Run(seconds, folder / "run.json", {each["kernel"]: each for each in stored["sweeps"]}, stored["phases_s"])
+
+
+def reversed_config(config: Path, scratch: Path) -> Path:
+    """The same sweep with its lists of blocks and caps written backwards."""
+
+    def written_out(span: re.Match[str]) -> str:
+        return ", ".join(str(n) for n in range(int(span[1]), int(span[2]) + 1, int(span[3])))
+
+    text = re.sub(r"\{from: (\d+), to: (\d+), step: (\d+)\}", written_out, config.read_text())
+    text = re.sub(
+        r"\b(block|maxrregcount|x|y): \[([^\]]*)\]", lambda m: f"{m[1]}: [{', '.join(m[2].split(', ')[::-1])}]", text
+    )
+    text = re.sub(r"source: (\S+)", lambda m: "source: " + json.dumps(str(config.parent / m[1])), text)
+    (scratch / "reversed.yaml").write_text(text)
+    return scratch / "reversed.yaml"
+
+
+def key(row: Json) -> Key:
+    return tuple(row["block"]), row["maxrregcount"]
+
+
+def pick(sweep: Json) -> Key:
+    return key(sweep["configurations"][sweep["verdict"]["best"]])
+
+
+def top_tie(sweep: Json) -> set[Key]:
+    return {key(row) for row in sweep["configurations"] if row["rank"] == 1}
+
+
+def show_times(title: str, times: list[float], peer: float) -> None:
+    middle = statistics.median(times)
+    print(f"{title:<28}{middle:6.2f} s ({min(times):.2f} to {max(times):.2f}, n={len(times)})  {peer / middle:.2f}x")
+
+
+def show_agreement(runs: list[Run], backwards: Run) -> None:
+    for kernel, sweep in backwards.sweeps.items():
+        picks = [pick(run.sweeps[kernel]) for run in runs]
+        ties = [top_tie(run.sweeps[kernel]) for run in runs]
+        everywhere = sum(all(each in tie for tie in ties) for each in picks)
+        print(
+            f"{kernel}: {everywhere}/{len(runs)} picks are in every top tie, {len(set(picks))} distinct;"
+            f" the reversed run's top tie equals {ties.count(top_tie(sweep))}/{len(runs)}"
+        )
+        unsteady = set.union(top_tie(sweep), *ties) - top_tie(sweep).intersection(*ties)
+        if unsteady:
+            print("  in only some top ties:", sorted({block for block, _ in unsteady}))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", metavar="WORKLOADS", type=lambda path: Path(path).resolve())
+    parser.add_argument("--launchtune", type=Path, default=ROOT / "build/bin/launchtune")
+    parser.add_argument("--runs", type=int, default=10, help="runs in a row with counters")
+    parser.add_argument("--peer-runs", type=int, default=2, help="of which the fastest counts")
+    options = parser.parse_args()
+    config = options.workloads / "workloads.yaml"
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        runs = [run_launchtune(options.launchtune, config, "auto", scratch) for _ in range(options.runs)]
+        quick = [run_launchtune(options.launchtune, config, "off", scratch) for _ in range(5)]
+        backwards = run_launchtune(options.launchtune, reversed_config(config, scratch), "off", scratch)
+        peer_script = options.workloads / "peer_kernel_tuner.py"
+        peer_command = [sys.executable, peer_script, "expert", scratch / "peer.json", *backwards.sweeps]
+        peers = [timed(peer_command, scratch) for _ in range(options.peer_runs)]
+
+        peer = min(peers, default=float("nan"))
+        print(f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of {[round(each, 2) for each in peers]})")
+        show_times("launchtune", [run.seconds for run in runs], peer)
+        show_times("launchtune --counters off", [run.seconds for run in quick], peer)
+        for group in (runs, quick):
+            print({phase: round(statistics.median(run.phases[phase] for run in group), 2) for phase in group[0].phases})
+        checks = [
+            subprocess.run([sys.executable, options.workloads / "check.py", run.path], capture_output=True, text=True)
+            for run in runs
+        ]
+        print(f"check.py passes on {sum(check.returncode == 0 for check in checks)}/{len(runs)}")
+        print(*(check.stdout for check in checks if check.returncode != 0), sep="", end="")
+        print("warnings:", [text for run in runs + quick for each in run.sweeps.values() for text in each["warnings"]])
+        show_agreement(runs, backwards)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+// The parts of the worker that need no GPU.
+
+#include <set>
+
+#include "base/text.h"
+#include "device/counter_faults.h"
+#include "device/elements.h"
+#include "device/metric_config.h"
+#include "device/sample_sequence.h"
+#include "support/project.h"
+
+namespace launchtune::test {
+namespace {
+
+constexpr std::array kFloatingTypes{Scalar::f16, Scalar::bf16, Scalar::f32, Scalar::f64};
+
+TEST(Elements, PoisonIsANotANumberThatMatchesOnlyItself) {
+  for (const Scalar type : kFloatingTypes) {
+    const std::uint64_t poison = kPoison & mask_of(type);
+    EXPECT_TRUE(std::isnan(to_double(type, poison)));
+    EXPECT_TRUE(elements_match(type, poison, poison, {}, true));
+    EXPECT_FALSE(elements_match(type, poison, floating_bits(type, NAN), {}, true));
+    EXPECT_FALSE(elements_match(type, floating_bits(type, 0), poison, {1e30, 1}, true));
+  }
+}
+
+TEST(Elements, NanAndInfinityNeverEqualANumber) {
+  for (const Scalar type : kFloatingTypes) {
+    const auto match = [&](double value, double reference) {
+      return elements_match(type, floating_bits(type, value), floating_bits(type, reference), {1, 0.5}, false);
+    };
+    EXPECT_FALSE(match(NAN, 1) || match(1, NAN) || match(1, INFINITY) || match(INFINITY, 1) ||
+                 match(-INFINITY, INFINITY));
+    EXPECT_TRUE(match(NAN, -NAN) && match(INFINITY, INFINITY) && match(0.0, -0.0));
+    EXPECT_TRUE(match(7, 4));  // 3 <= 1 + 0.5 * 4
+    EXPECT_FALSE(match(7.5, 4));
+  }
+}
+
+TEST(Elements, IntegersAreExact) {
+  constexpr std::uint64_t kLarge = std::uint64_t{1} << 62;
+  EXPECT_FALSE(elements_match(Scalar::i64, kLarge + 1, kLarge, {}, false));
+  EXPECT_TRUE(elements_match(Scalar::i8, 0xff, 0, {1, 0}, false));
+  EXPECT_FALSE(elements_match(Scalar::u8, 0xff, 0, {1, 0}, false));
+}
+
+TEST(Elements, RandomFillsHaveTheirRangeAndMoments) {
+  constexpr int kCount = 20'000;
+  std::set<std::int64_t> integers;
+  double sum = 0;
+  double squares = 0;
+  for (std::uint64_t i = 0; i < kCount; ++i) {
+    const double coarse = to_double(Scalar::bf16, uniform_element(Scalar::bf16, 1, 2, random_bits(1, i)));
+    ASSERT_TRUE(coarse >= 1 && coarse < 2) << coarse;
+    ASSERT_NE(random_bits(1, i + 1), random_bits(2, i));
+    integers.insert(widen(Scalar::i16, uniform_element(Scalar::i16, -2, 2, random_bits(1, i))));
+    const double normal = to_double(Scalar::f64, normal_element(Scalar::f64, 5, 2, random_bits(1, i)));
+    sum += normal;
+    squares += (normal - 5) * (normal - 5);
+  }
+  EXPECT_THAT(integers, ElementsAre(-2, -1, 0, 1));
+  EXPECT_NEAR(sum / kCount, 5, 0.05);
+  EXPECT_NEAR(squares / kCount, 4, 0.15);
+}
+
+/// Logs each step, and fails at one of them.
+struct FakeSteps {
+  std::vector<std::string> log;
+  std::size_t fail_at = 0;
+  bool closed = false;
+
+  void step(const char* name) {
+    log.emplace_back(name);
+    if (log.size() == fail_at) throw std::runtime_error(name);
+  }
+  void restore() { step("restore"); }
+  void flush() { step("flush"); }
+  void launch() { step("launch"); }
+  void record_start() { step("start"); }
+  void record_stop() { step("stop"); }
+  void close_gate() {
+    step("close");
+    closed = true;
+  }
+  void open_gate() { closed = false; }
+  double wait() {
+    step(closed ? "deadlock" : "wait");
+    return 1;
+  }
+};
+
+TEST(SampleSequence, RestoresThenSetsTheCacheThenTimes) {
+  const auto steps_for = [](CacheState cache) {
+    FakeSteps steps;
+    take_sample(steps, cache);
+    return join(steps.log, " ");
+  };
+  EXPECT_EQ(steps_for(CacheState::flush), "restore flush close start launch stop wait");
+  EXPECT_EQ(steps_for(CacheState::warm_up), "restore launch restore close start launch stop wait");
+  EXPECT_EQ(steps_for(CacheState::as_is), "restore close start launch stop wait");
+}
+
+TEST(SampleSequence, TheGateOpensWhicheverStepFails) {
+  for (std::size_t step = 1; step <= 8; ++step) {
+    FakeSteps steps{.fail_at = step};
+    EXPECT_THROW(take_sample(steps, CacheState::warm_up), std::runtime_error);
+    EXPECT_FALSE(steps.closed) << step;
+  }
+}
+
+TEST(Counters, AchievedOccupancyTakesOnePassOnEveryGeneration) {
+  for (const char* chip : {"TU102", "GA100", "AD102", "GH100", "GB100", "GB202"})
+    EXPECT_EQ(MetricConfig(chip).passes(), 1) << chip;
+  EXPECT_THROW(MetricConfig("XX000"), Error);
+}
+
+TEST(Counters, EachCauseHasItsOwnRemedy) {
+  const auto remedy = [](int code) { return counter_fault(static_cast<CUptiResult>(code), "NAME").remedy(); };
+  EXPECT_THAT(remedy(35), HasSubstr("NVreg_RestrictProfilingToAdminUsers=0"));
+  EXPECT_THAT(remedy(26), HasSubstr("dcgmi"));
+  EXPECT_THAT(remedy(39), HasSubstr("outside Nsight"));
+  EXPECT_THAT(remedy(43), HasSubstr("whole GPU"));
+}
+
+}  // namespace
+}  // namespace launchtune::test

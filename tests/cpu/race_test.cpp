@@ -1,0 +1,133 @@
+// Whether the race finds the truth on a scripted device with known times and seeded noise.
+
+#include <random>
+#include <set>
+
+#include "support/scripted_sweep.h"
+
+namespace launchtune::test {
+namespace {
+
+const std::string kRising = "sweep: {block: {from: 8, to: 1024, step: 8}, maxrregcount: none}";
+
+/// 200 is the best, 408 ties with it, 600 is 1.5% out, and the rest are 3% to 3x slower.
+double true_us(std::int64_t block) {
+  if (block == 200) return 100;
+  if (block == 408) return 100.1;
+  if (block == 600) return 101.5;
+  return 103 + static_cast<double>(block * 37 % 199);
+}
+
+std::set<std::int64_t> top_tie(const Sweep& sweep) {
+  std::set<std::int64_t> blocks;
+  for (const Row& row : sweep.rows) {
+    if (row.rank == 1) blocks.insert(row.block[0]);
+  }
+  return blocks;
+}
+
+class Racing : public ScriptedSweep {
+ protected:
+  /// Noise of 0.3%, a slow wander of 0.2%, and one sample in fifty up to twice as slow.
+  void add_noise(
+      unsigned seed, const std::function<double(int)>& slowdown = [](int) { return 1; }) {
+    script.launches = 0;
+    script.time_us = [=, this, random = std::mt19937(seed)](const Launch& launch) mutable {
+      const double outlier = random() % 50 == 0 ? std::uniform_real_distribution<double>(0, 1)(random) : 0;
+      const double wander = 0.002 * std::sin(script.launches / 40.0);
+      return true_us(launch.block[0]) * (std::normal_distribution<double>(1, 0.003)(random) + wander + outlier) *
+             slowdown(script.launches);
+    };
+  }
+};
+
+TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
+  int rows = 0;
+  int covered = 0;
+  int finalists = 0;
+  int finalists_covered = 0;
+  double bias = 0;
+  constexpr unsigned kRuns = 30;
+  for (unsigned seed = 0; seed < kRuns; ++seed) {
+    add_noise(seed);
+    const Sweep result = sweep({kRising}, seed);
+    EXPECT_THAT(top_tie(result), ElementsAre(200, 408)) << seed;
+    EXPECT_FALSE(result.conditions->disturbed) << seed;
+    EXPECT_LT(script.launches, 128 * 12) << seed;
+    bias += (result.rows[result.verdict->best].time->median / true_us(result.rows[result.verdict->best].block[0]) - 1) /
+            kRuns;
+    for (const Row& row : result.rows) {
+      const int hit = row.time->low <= true_us(row.block[0]) && true_us(row.block[0]) <= row.time->high ? 1 : 0;
+      ++rows;
+      covered += hit;
+      finalists += row.time->finalist ? 1 : 0;
+      finalists_covered += row.time->finalist ? hit : 0;
+    }
+  }
+  RecordProperty("coverage", std::to_string(100.0 * covered / rows));
+  RecordProperty("finalist_coverage", std::to_string(100.0 * finalists_covered / finalists));
+  EXPECT_GE(covered, 0.95 * rows);
+  EXPECT_GE(finalists_covered, 0.95 * finalists);
+  EXPECT_LT(std::abs(bias), 0.0005);
+}
+
+TEST_F(Racing, TheOrderOfTheCandidatesDoesNotMatter) {
+  std::string falling = "sweep: {maxrregcount: none, block: [1024";
+  for (int block = 1016; block > 0; block -= 8) falling += ", " + std::to_string(block);
+  add_noise(1);
+  EXPECT_THAT(top_tie(sweep({falling + "]}"})), ElementsAre(200, 408));
+}
+
+TEST_F(Racing, OneOutlierDoesNotEliminateTheBest) {
+  for (const int spoiled : {1, 2, 3}) {
+    script.time_us = [=, seen = 0](const Launch& launch) mutable {
+      return true_us(launch.block[0]) * (launch.block[0] == 200 && ++seen == spoiled ? 5 : 1);
+    };
+    const Sweep result = sweep({kRising});
+    EXPECT_EQ(result.rows[result.verdict->fastest].block[0], 200) << spoiled;
+  }
+}
+
+TEST_F(Racing, AFinalistsTimeOwesNothingToTheRace) {
+  script.time_us = [seen = 0](const Launch& launch) mutable {
+    return launch.block[0] == 600 && ++seen <= 5 ? 90 : true_us(launch.block[0]);
+  };
+  const Sweep result = sweep({kRising});
+  EXPECT_THAT(row_with(result, 600).time->samples, Each(101.5));
+  EXPECT_THAT(top_tie(result), ElementsAre(200, 408));
+}
+
+TEST_F(Racing, APassingDisturbanceIsMeasuredAgain) {
+  int remeasured = 0;
+  for (int start = 60; start < 500; start += 40) {
+    add_noise(2, [=](int launch) { return launch >= start && launch < start + 170 ? 1.4 : 1; });
+    const Sweep result = sweep({kRising});
+    EXPECT_TRUE(result.conditions->disturbed || top_tie(result) == (std::set<std::int64_t>{200, 408})) << start;
+    if (!result.conditions->disturbed) remeasured += result.conditions->remeasured;
+  }
+  EXPECT_GT(remeasured, 100);
+}
+
+TEST_F(Racing, ALastingDisturbanceIsFlaggedAfterBoundedRetries) {
+  add_noise(3, [](int launch) { return 1 + launch / 500.0; });
+  const Sweep result = sweep({kRising});
+  EXPECT_TRUE(result.conditions->disturbed);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("control configuration")));
+  EXPECT_LT(script.launches, 20'000);
+}
+
+TEST_F(Racing, RecordsClocksAndOtherProcesses) {
+  script.telemetry = [calls = 0]() mutable { return Telemetry{++calls == 2 ? 1400 : 1980, 2619, 1, false}; };
+  const Sweep result = sweep();
+  EXPECT_EQ(result.conditions->sm_clock_min_mhz, 1400);
+  EXPECT_THAT(result.warnings, ElementsAre(AllOf(HasSubstr("another process"), HasSubstr("between 1400 and 1980 MHz")),
+                                           HasSubstr("launch latency")));
+}
+
+TEST_F(Racing, MinSamplesAppliesToEveryRow) {
+  add_noise(4);
+  for (const Row& row : sweep({kRising, "measure: {min_samples: 11}"}).rows) EXPECT_GE(row.time->samples.size(), 11);
+}
+
+}  // namespace
+}  // namespace launchtune::test

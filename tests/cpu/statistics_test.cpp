@@ -1,0 +1,60 @@
+#include "stats/statistics.h"
+
+#include <numeric>
+#include <random>
+
+#include "support/project.h"
+
+namespace launchtune::test {
+namespace {
+
+/// Noise of 1%, an outlier of up to 2x in one sample of twenty, and a drift of 1% over the series.
+std::vector<double> noisy_series(std::size_t count, std::mt19937& random) {
+  std::normal_distribution<double> noise(0, 1);
+  std::uniform_real_distribution<double> unit(0, 1);
+  std::vector<double> series;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double drift = (static_cast<double>(i) + unit(random)) / static_cast<double>(count) - 0.5;
+    series.push_back(100 + noise(random) + drift + (unit(random) < 0.05 ? 100 * unit(random) : 0));
+  }
+  return series;
+}
+
+TEST(Statistics, QuantilesInterpolate) {
+  EXPECT_EQ(median({3}), 3);
+  EXPECT_EQ(median({9, 1, 2}), 2);
+  EXPECT_EQ(median({4, 1, 2, 3}), 2.5);
+  EXPECT_EQ(quantile({1, 2, 3, 4, 5}, 0.25), 2);
+  EXPECT_EQ(quantile({1, 2, 3}, 1), 3);
+}
+
+TEST(Statistics, IntervalsUseTheTabulatedRanks) {
+  for (const auto& [count, rank] :
+       std::vector<std::pair<int, int>>{{6, 1}, {8, 1}, {9, 2}, {20, 6}, {100, 40}, {5000, 2431}}) {
+    std::vector<double> ranks(count);
+    std::iota(ranks.rbegin(), ranks.rend(), 1);
+    const Interval interval = median_interval(ranks, 9);
+    EXPECT_EQ(interval.low, rank) << count;
+    EXPECT_EQ(interval.high, count + 1 - rank) << count;
+  }
+}
+
+TEST(Statistics, IntervalsCoverTheTrueMedianDespiteOutliersAndDrift) {
+  std::mt19937 random(4);
+  const double truth = median(noisy_series(200'000, random));
+  for (const std::size_t count : {1, 2, 3, 5, 6, 9, 18, 72}) {
+    constexpr int kTrials = 2000;
+    int covered = 0;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      SpreadPool pool;
+      if (count < kFewestForOwnInterval) pool.add(noisy_series(50, random));
+      const Interval interval = median_interval(noisy_series(count, random), pool.spread());
+      if (interval.low <= truth && truth <= interval.high) ++covered;
+    }
+    RecordProperty("coverage_" + std::to_string(count), std::to_string(100.0 * covered / kTrials));
+    EXPECT_GE(covered, 0.95 * kTrials) << count;
+  }
+}
+
+}  // namespace
+}  // namespace launchtune::test

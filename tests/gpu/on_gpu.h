@@ -1,0 +1,35 @@
+#pragma once
+
+#include "support/project.h"
+
+namespace launchtune::test {
+
+/// Skips the test where there is no GPU, or fails it if LAUNCHTUNE_REQUIRE_GPU is set.
+class OnGpu : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    // A run stops at once without a GPU, and with one it stops at this kernel's missing arguments.
+    project.write("k.yaml", scale_config({"args: []"}));
+    const Result probe = project.launchtune({"run", "k.yaml"});
+    if (probe.status == 2) return;
+    ASSERT_EQ(environment_variable("LAUNCHTUNE_REQUIRE_GPU"), "") << probe.err;
+    GTEST_SKIP() << probe.err;
+  }
+
+  /// Sweeps a kernel of tests/gpu/kernels/, with the keys of scale_config.
+  Sweep sweep(const std::string& file, const std::string& kernel, std::vector<std::string> keys = {}, int status = 0) {
+    project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/" + file));
+    keys.insert(keys.begin(), "name: " + kernel);
+    return project.run(scale_config(keys), status).sweeps.at(0);
+  }
+
+  static std::vector<Status> statuses(const Sweep& sweep) {
+    std::vector<Status> all;
+    for (const Row& row : sweep.rows) all.push_back(row.status);
+    return all;
+  }
+
+  Project project;
+};
+
+}  // namespace launchtune::test

@@ -1,0 +1,75 @@
+#include "support/scripted_device.h"
+
+#include <algorithm>
+
+namespace launchtune::test {
+
+DeviceInfo ScriptedDevice::info() {
+  return {"Scripted GPU",
+          "GPU-scripted",
+          "1.0",
+          {9, 0, 2048, 228 << 10, 227 << 10, 1024, 65536, 65536, 132, 1U << 30},
+          50 << 20};
+}
+
+void ScriptedDevice::open(const Problem& problem) {
+  modules_.clear();
+  needs_reference_ = std::ranges::any_of(
+      problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+}
+
+void ScriptedDevice::load(const Module& module) {
+  if (!module.cubin.starts_with("\177ELF")) throw std::logic_error("a module is no cubin");
+  modules_[module.id] = module.entry;
+}
+
+Outcome ScriptedDevice::run(Script::Call call, const Launch& launch) {
+  if (lost_) throw std::logic_error("a lost device was used again");
+  if (!modules_.contains(launch.module)) throw std::logic_error("a module was not loaded");
+  if (needs_reference_ && call == Script::Call::check) throw std::logic_error("a check came before the reference");
+  ++script_.launches;
+  lost_ = true;
+  Outcome outcome = script_.on_launch(call, launch);
+  lost_ = outcome.spoiled;
+  outcome.blocks_per_sm = static_cast<int>(std::min<std::int64_t>(32, 64 / ((volume(launch.block) + 31) / 32)));
+  return outcome;
+}
+
+Outcome ScriptedDevice::adopt(const Launch& launch) {
+  needs_reference_ = false;
+  return run(Script::Call::adopt, launch);
+}
+
+Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
+  ++script_.checks_of_block[launch.block[0]];
+  Outcome outcome = run(Script::Call::check, launch);
+  outcome.first_launch_us = script_.time_us(launch) + 3;
+  if (outcome.first_launch_us > sample_above_us) outcome.sample_us = script_.time_us(launch);
+  return outcome;
+}
+
+std::vector<double> ScriptedDevice::time(const std::vector<Launch>& launches) {
+  std::vector<double> samples;
+  try {
+    for (const Launch& launch : launches) {
+      run(Script::Call::time, launch);
+      samples.push_back(script_.time_us(launch));
+    }
+  } catch (DeviceLost& lost) {
+    if (script_.names_culprit) lost.culprit = samples.size();
+    throw;
+  }
+  return samples;
+}
+
+Counted ScriptedDevice::count(const std::vector<Launch>& launches) {
+  Counted counted = script_.counter_fault;
+  if (!counted.problem.empty()) return counted;
+  for (const Launch& launch : launches) {
+    run(Script::Call::count, launch);
+    counted.occupancy.push_back(static_cast<double>(launch.block[0]) / 1024);
+  }
+  return counted;
+}
+
+}  // namespace launchtune::test

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "support/project.h"
+#include "support/scripted_device.h"
+#include "sweep/session.h"
+
+namespace launchtune::test {
+
+/// Runs configs in this process, with real compilation and a scripted device.
+class ScriptedSweep : public ::testing::Test {
+ protected:
+  StoredRun run(const std::string& config, CounterMode counters = CounterMode::automatic, std::uint64_t seed = 1) {
+    const Spec spec = load_spec({project.write("k.yaml", config)});
+    Rig rig([&] { return std::make_unique<ScriptedDevice>(script); });
+    Session session(spec, rig, queue, counters, seed);
+    try {
+      session.measure([](const Sweep&, std::string_view, std::size_t, std::size_t) {});
+    } catch (const Interrupted&) {
+      // The run says that it is incomplete.
+    }
+    return session.take_run();
+  }
+
+  Sweep sweep(const std::vector<std::string>& keys = {}, std::uint64_t seed = 1) {
+    return run(scale_config(keys), CounterMode::automatic, seed).sweeps.at(0);
+  }
+
+  Project project;
+  Script script;
+  BuildQueue queue{find_toolchain(), "", 2};
+};
+
+}  // namespace launchtune::test
