@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Fails if a folder of autotuner/ includes one that it may not use. docs/development.md explains the layers.
+set -euo pipefail
+cd "$(dirname "$0")/../autotuner"
+
+declare -A may_use=(
+  [base]=""
+  [stats]=""
+  [record]="base"
+  [protocol]="base"
+  [spec]="base"
+  [device]="base protocol"
+  [analysis]="base record stats"
+  [report]="base record stats analysis"
+  [space]="base record protocol spec"
+  [compile]="base record spec"
+  [sweep]="base record stats protocol spec space compile analysis"
+  [cli]="base record protocol spec space compile report sweep"
+)
+
+status=0
+while IFS=: read -r file line text; do
+  folder=${file%%/*}
+  used=${text#*\"}
+  used=${used%%/*}
+  if [[ " $folder ${may_use[$folder]:-} " != *" $used "* ]]; then
+    echo "autotuner/$file:$line: $folder/ may not include $used/" >&2
+    status=1
+  fi
+done < <(grep -rn '^#include "' -- *)
+exit $status

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. It moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 3
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+have() { command -v "$1" >/dev/null; }
+
+have_header() { have c++ && echo "#if !__has_include(<$1>)
+#error
+#endif" | c++ -x c++ -E - >/dev/null 2>&1; }
+
+# Takes NEED:PACKAGE pairs, where NEED is a command or, with a dot in it, a header. Installs only what is missing, so
+# that a machine which has everything needs neither a network nor root.
+ensure() {
+  local pair need missing=()
+  for pair in "$@"; do
+    need=${pair%%:*}
+    if [[ $need == *.* ]]; then have_header "$need"; else have "$need"; fi || missing+=("${pair#*:}")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if ! have apt-get; then
+    echo "Install your system's equivalents of these Debian packages, then run this again: ${missing[*]}" >&2
+    exit 3
+  fi
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+ensure_build_tools() {
+  ensure c++:g++ cmake:cmake ninja:ninja-build fmt/core.h:libfmt-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
+    CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev openssl/evp.h:libssl-dev
+  if ! have nvcc && [ ! -x /usr/local/cuda/bin/nvcc ] && [ -z "${CUDAToolkit_ROOT:-}" ]; then
+    echo "Install the CUDA Toolkit 13 or newer, and put its nvcc in PATH or its folder in CUDAToolkit_ROOT." >&2
+    exit 3
+  fi
+}
+
+ensure_test_tools() {
+  ensure_build_tools
+  ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev benchmark/benchmark.h:libbenchmark-dev
+}
+
+# build FOLDER [CMAKE OPTION]...
+build() {
+  local folder=$1 generator=(-G Ninja)
+  shift
+  [ ! -f "$folder/CMakeCache.txt" ] || generator=()
+  cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+  cmake --build "$folder" --parallel "$(nproc)"
+}

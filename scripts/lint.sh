@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Runs the formatters and linters. clang-tidy needs the build/ that scripts/test.sh leaves.
+#
+#   scripts/lint.sh          everything
+#   scripts/lint.sh BASE     clang-tidy only on what has changed since that commit, or includes something that has
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+ensure clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck python3:python3
+tools=build/python-tools
+if [ ! -x $tools/bin/mypy ]; then
+  python3 -c 'import ensurepip' 2>/dev/null || ensure python3-venv:python3-venv
+  python3 -m venv $tools
+  $tools/bin/pip install --quiet ruff==0.14.0 mypy==1.18.2
+fi
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+# The yardstick kernels in kernels/ keep their own layout.
+files '*.h' '*.cpp' '*.cu' ':!kernels' | xargs clang-format --dry-run --Werror
+{ files '*.sh' && echo .ci/run; } | xargs shellcheck --external-sources
+files '*.py' | xargs $tools/bin/ruff check --quiet --line-length 120
+files '*.py' | xargs $tools/bin/mypy --strict --no-error-summary
+scripts/check_layers.sh
+
+sources_to_tidy() {
+  local changed
+  if [ $# -eq 0 ] || ! changed=$(git diff --name-only "$1") || grep -q clang-tidy <<<"$changed"; then
+    files '*.cpp'
+    return
+  fi
+  # The build records which headers each object was made from.
+  ninja -C build -t deps | awk -v root="$PWD/" -v changed="$changed" '
+    BEGIN { split(changed, names, "\n"); for (i in names) is_changed[root names[i]] = 1 }
+    /^[^ ]/ { source = "" }
+    /^ / { sub(/^ +/, ""); if (source == "") source = $0; if ($0 in is_changed) print source }' | sort -u
+}
+sources_to_tidy "$@" | xargs --no-run-if-empty -d '\n' -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2>&1 |
+  sed '/^[0-9]* warnings\{0,1\} generated/d'
+echo "The linters found nothing."

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds build/bin/launchtune, and runs a bundled sweep.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+ensure_build_tools
+build build -DLAUNCHTUNE_TESTS=OFF
+launchtune=build/bin/launchtune
+
+echo
+if "$launchtune" doctor --require-gpu; then
+  echo
+  exec "$launchtune" run configs/quickstart.yaml --top 5
+fi
+
+printf '\nThis machine has no usable GPU, so nothing can be timed here. This is the plan, compiled just now:\n\n'
+"$launchtune" plan configs/quickstart.yaml --arch sm_90 --top 5 --quiet
+printf '\n=== RECORDED RUN: measured earlier on an H100, not on this machine (results/h100-workloads) ===\n\n'
+"$launchtune" report results/h100-workloads --top 5
+printf '\n=== End of the recorded run. With a GPU: %s run configs/quickstart.yaml ===\n' "$launchtune"

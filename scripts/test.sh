@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Those labelled gpu are skipped where there is none.
+#
+#   scripts/test.sh [CTEST OPTION]...              in build/
+#   scripts/test.sh --sanitize [CTEST OPTION]...   the CPU tests under ASan and UBSan, in build-sanitize/
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+folder=build
+options=(-DLAUNCHTUNE_TESTS=ON "-DLAUNCHTUNE_WERROR=${CI:-OFF}")
+if [ "${1:-}" = --sanitize ]; then
+  shift
+  folder=build-sanitize
+  options+=(-DLAUNCHTUNE_SANITIZE=ON -DCMAKE_BUILD_TYPE=None)
+  set -- --label-regex cpu "$@"
+fi
+
+ensure_test_tools
+build "$folder" "${options[@]}"
+ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" "$@"
