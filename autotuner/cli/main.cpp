@@ -101,7 +101,7 @@ int dispatch(int argc, char** argv) {
   }
 
   if (*is_report) return report_command(report);
-  catch_stop_signals();
+
   if (*is_run) return run_command(run);
   if (*is_plan) return plan_command(plan);
   if (*is_doctor) return doctor_command(doctor);

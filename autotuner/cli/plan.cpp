@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/signals.h"
 #include "cli/console.h"
 #include "cli/setup.h"
 #include "record/run_json.h"
@@ -41,6 +42,7 @@ Target choose_target(const PlanOptions& options, const Spec& spec) {
 int plan_command(const PlanOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_selected(options.sweep);
+  catch_stop_signals();
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   Target target = choose_target(options, spec);
   if (options.device_sms > 0) target.limits.sms = options.device_sms;

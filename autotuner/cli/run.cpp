@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/signals.h"
 #include "cli/console.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
@@ -38,6 +39,7 @@ void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
 int run_command(const RunOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_selected(options.sweep);
+  catch_stop_signals();
   const RunFolder folder(options.out, options.force);
   const CounterMode counters = counter_mode(options.counters);
   Rig rig([&] { return start_gpu_worker(counters != CounterMode::off); });

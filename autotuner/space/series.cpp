@@ -70,8 +70,7 @@ std::vector<Choice> expand_choices(const Series& series, const Bindings& binding
     written += values.size();
     check_candidate_count(static_cast<double>(written), item.where);
     for (const Value& value : values) {
-      seen.insert(seen.end(), value);
-      if (seen.size() > choices.size()) choices.push_back(choice_of(value, item));
+      if (series.size() == 1 || seen.insert(value).second) choices.push_back(choice_of(value, item));
     }
   }
   return choices;

@@ -34,7 +34,9 @@ std::size_t depth_of(const Node& node) {
 /// Builds a Node from yaml-cpp's events.
 class Builder : public YAML::EventHandler {
  public:
-  explicit Builder(Location file) : file_(std::move(file)) { root_.where = file_.at(1); }
+  Builder(std::string_view source, Location file) : source_(source), file_(std::move(file)) {
+    root_.where = file_.at(1);
+  }
 
   Node take() { return std::move(root_); }
 
@@ -68,6 +70,11 @@ class Builder : public YAML::EventHandler {
       throw InputError(at(mark), fmt::format("{} ends early, because YAML splits values at a comma here", quote(text)),
                        "To keep the expression whole, quote it.");
     }
+    if (plain && is_group_of_thousands(text, mark)) {
+      throw InputError(at(mark),
+                       fmt::format("YAML splits a number at its comma, and reads {} as a value of its own", text),
+                       "Write 1_000 for a thousand. If these are two values, put a space after the comma.");
+    }
     add({.kind = Node::Kind::scalar, .where = at(mark), .text = text, .quoted = !plain}, anchor);
   }
 
@@ -94,6 +101,13 @@ class Builder : public YAML::EventHandler {
   };
 
   [[nodiscard]] Location at(const YAML::Mark& mark) const { return file_.at(mark.line + 1); }
+
+  /// The 024 of 1,024. In a list, [64,128] is ordinary, so there only a leading zero gives it away.
+  [[nodiscard]] bool is_group_of_thousands(const std::string& text, const YAML::Mark& mark) const {
+    const std::string_view before = source_.substr(0, mark.pos);
+    return text.size() == 3 && std::ranges::all_of(text, is_digit) && before.size() > 1 && before.ends_with(',') &&
+           is_digit(before[before.size() - 2]) && !open_.empty() && (text[0] == '0' || open_.back().node.is_map());
+  }
 
   static void check_depth(std::size_t depth, const Location& where) {
     if (depth <= kDeepestNesting) return;
@@ -162,6 +176,7 @@ class Builder : public YAML::EventHandler {
     map.key.reset();
   }
 
+  std::string_view source_;
   Location file_;
   Node root_;
   std::vector<Open> open_;
@@ -179,7 +194,7 @@ Node parse_document(std::string_view bytes, const Location& file) {
   }
   const std::string text = clean_text(bytes, file);
   std::istringstream stream(text);
-  Builder builder(file);
+  Builder builder(text, file);
   try {
     YAML::Parser parser(stream);
     // On some malformed endings yaml-cpp reports empty documents forever.

@@ -210,6 +210,7 @@ class Parser {
     const auto* function = std::ranges::find(kFunctions, word, &Function::name);
     if (function == kFunctions.end()) {
       std::vector<std::string> known;
+      known.reserve(kFunctions.size());
       for (const Function& each : kFunctions) known.emplace_back(each.name);
       fail(fmt::format("unknown function {}", quote(word)), suggest(word, known));
     }

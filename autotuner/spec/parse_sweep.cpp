@@ -55,6 +55,10 @@ Series parse_series(const Node& node, std::string_view what, const Scope& scope)
 /// A macro's value may be any text, such as a type. It is a number if it reads as one.
 SeriesItem parse_macro_value(const Node& node, std::string_view name, const Scope& scope) {
   if (node.is_map()) return parse_item(node, name, scope);
+  if (node.is_null()) {
+    throw InputError(node.where, fmt::format("{} cannot be null or None", name),
+                     "Give the macro a value. To pass the word itself, quote it.");
+  }
   const std::string& text = node.as_text(name);
   try {
     SeriesItem item = parse_item(node, name, scope);

@@ -20,6 +20,13 @@ NoReference baseline_failed(const std::string& reason) {
       fmt::format("the baseline failed ({}), so no output can be verified; mend it, or give `expected`", reason)};
 }
 
+NoReference baseline_disagrees(Row& baseline) {
+  baseline.reason = "two runs of it disagree: " + baseline.reason;
+  return NoReference{
+      "the baseline disagrees with itself, so no output can be verified; mend its race, or, if it only "
+      "sums in varying order, raise `tolerance` or give `expected`"};
+}
+
 }  // namespace
 
 bool Bench::baseline_is_reference() const { return !plan_.reference_launch() && needs_adoption(plan_.problem); }
@@ -98,14 +105,10 @@ Device& Bench::ready() {
 }
 
 bool Bench::establish_reference() {
-  Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
+  const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
   if (baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL)) return true;
-  if (!baseline_is_reference()) return false;
-  if (baseline.status != Status::wrong_result) throw baseline_failed(baseline.reason);
-  baseline.reason = "two runs of it disagree: " + baseline.reason;
-  throw NoReference(
-      "the baseline disagrees with itself, so no output can be verified; mend its race, or, if it only "
-      "sums in varying order, raise `tolerance` or give `expected`");
+  if (baseline_is_reference()) throw baseline_failed(baseline.reason);
+  return false;
 }
 
 std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
@@ -129,6 +132,10 @@ std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
     if (outcome.spoiled) lose_device();
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
     fail(row, outcome);
+    if (outcome.result == Outcome::Result::wrong && baseline_is_reference() &&
+        row == plan_.measured_row(plan_.sweep.baseline)) {
+      throw baseline_disagrees(plan_.sweep.rows[row]);
+    }
     return std::nullopt;
   }
 }

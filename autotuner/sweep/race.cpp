@@ -127,6 +127,7 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trace> fresh;
   fresh.reserve(finalists.size());
   std::vector<Trace*> open;
+  open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
     open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant))}));
 

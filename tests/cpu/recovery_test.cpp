@@ -88,6 +88,14 @@ TEST_F(Recovery, NothingIsRankedAgainstABaselineThatFailsOrDisagreesWithItself) 
   }
 }
 
+TEST_F(Recovery, ABaselineThatDisagreesOnlyLaterStillVoidsTheRanking) {
+  script.on_launch = [&](Call, const Launch& launch) {
+    return launch.block[0] == 256 && script.checks_of_block[256] == 3 ? Outcome{Outcome::Result::wrong, "a race"}
+                                                                      : Outcome();
+  };
+  EXPECT_EQ(count_of(sweep(), Status::ok), 0);
+}
+
 TEST_F(Recovery, WithExpectedOutputsAWrongBaselineIsJustARow) {
   script.on_launch = [](Call, const Launch& launch) {
     return launch.block[0] == 256 ? Outcome{Outcome::Result::wrong, "no"} : Outcome();
