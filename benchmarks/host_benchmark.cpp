@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include "analysis/ranking.h"
 #include "record/run_json.h"
@@ -15,6 +16,13 @@ namespace {
 
 void ignore_progress(const Sweep& /*sweep*/, std::string_view /*stage*/, std::size_t /*done*/, std::size_t /*total*/) {}
 
+/// Of the whole process, so it belongs to one benchmark only if that one runs alone.
+void note_peak_memory(benchmark::State& state) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  state.counters["peak_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+}
+
 /// A sweep of one kernel over 1,000 blocks, with a parameter value for each thousand candidates. Its variants are
 /// compiled before timing starts.
 struct Workload {
@@ -27,7 +35,7 @@ struct Workload {
                     "  sweep: {{block: {{from: 1, to: 1000}}, maxrregcount: none, where: block.x * U > 0,\n"
                     "          parameters: {{U: {{from: 1, to: {}}}}}}}}}",
                     candidates / 1000));
-    plan();
+    sweep();
   }
 
   Run plan() {
@@ -47,12 +55,13 @@ struct Workload {
 
   TempDir folder;
   fs::path config = folder.path() / "k.yaml";
-  BuildQueue queue{find_toolchain(), CompileCache::default_folder(), 2};
+  BuildQueue queue{find_toolchain(), "", 2};
 };
 
 void plan(benchmark::State& state) {
   Workload workload(state.range());
   for ([[maybe_unused]] auto each : state) benchmark::DoNotOptimize(to_json(workload.plan()));
+  note_peak_memory(state);
 }
 
 void sweep_and_save(benchmark::State& state) {
@@ -61,6 +70,7 @@ void sweep_and_save(benchmark::State& state) {
     const Run run = workload.sweep();
     benchmark::DoNotOptimize(to_json(run).size() + to_markdown(run, 50).size() + to_csv(run).size());
   }
+  note_peak_memory(state);
 }
 
 void rank(benchmark::State& state) {
@@ -71,6 +81,7 @@ void rank(benchmark::State& state) {
 void load(benchmark::State& state) {
   const std::string text = to_json(Workload(state.range()).sweep());
   for ([[maybe_unused]] auto each : state) benchmark::DoNotOptimize(parse_run(text, {}));
+  note_peak_memory(state);
 }
 
 void evaluate_fill(benchmark::State& state) {

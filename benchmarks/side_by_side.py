@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -123,7 +124,8 @@ def main() -> None:
         ]
         print(f"check.py passes on {sum(check.returncode == 0 for check in checks)}/{len(runs)}")
         print(*(check.stdout for check in checks if check.returncode != 0), sep="", end="")
-        print("warnings:", [text for run in runs + quick for each in run.sweeps.values() for text in each["warnings"]])
+        sweeps = [each for run in runs + quick for each in run.sweeps.values()]
+        print("warnings:", dict(Counter(text for each in sweeps for text in each["warnings"])))
         show_agreement(runs, backwards)
 
 

@@ -8,8 +8,17 @@ LAUNCHTUNE_REQUIRE_GPU=1 scripts/test.sh --label-regex gpu
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-# The sanitizer and the profiler cannot both attach. Its findings in the worker do not reach the exit status.
-compute-sanitizer --target-processes all --log-file "$scratch/log" \
-  build/bin/launchtune run configs/quickstart.yaml --counters off --out "$scratch/run" --top 1 --quiet
+# Only the worker goes under the sanitizer, which can crash while it follows dozens of compilers. launchtune starts
+# whatever has the worker's name beside it.
+cp build/bin/launchtune build/bin/launchtune-nvrtc "$scratch"
+cat >"$scratch/launchtune-worker" <<'END'
+#!/bin/sh
+exec compute-sanitizer --log-file "$SANITIZER_LOG" "$REAL_WORKER" "$@"
+END
+chmod +x "$scratch/launchtune-worker"
+# The sanitizer and the profiler cannot both attach.
+SANITIZER_LOG=$scratch/log REAL_WORKER=$PWD/build/bin/launchtune-worker \
+  "$scratch/launchtune" run configs/smoke.yaml --counters off --out "$scratch/run" --top 1 --quiet
 cat "$scratch/log"
 grep -q 'ERROR SUMMARY: 0 errors' "$scratch/log"
+if grep -E ',(crashed|timed_out|wrong_result),' "$scratch/run/results.csv"; then exit 1; fi
