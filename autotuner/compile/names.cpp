@@ -10,6 +10,19 @@
 #include "base/text.h"
 
 namespace launchtune {
+namespace {
+
+/// The place of the bracket that opens a signature's parameters, or its end if it has none.
+std::size_t start_of_parameters(std::string_view signature) {
+  int depth = 0;
+  for (std::size_t at = signature.size(); signature.ends_with(')') && at-- > 0;) {
+    if (signature[at] == ')') ++depth;
+    if (signature[at] == '(' && --depth == 0) return at;
+  }
+  return signature.size();
+}
+
+}  // namespace
 
 std::string demangle(std::string_view symbol) {
   std::string name(symbol);
@@ -23,13 +36,23 @@ std::string source_name(std::string_view symbol) {
   std::string name = replace_all(demangle(symbol), "(anonymous namespace)::", "");
   if (name.starts_with("void ")) name.erase(0, 5);
   if (name.starts_with("_INTERNAL_") && contains(name, "::")) name.erase(0, name.find("::") + 2);
-  if (!name.ends_with(')')) return name;
+  return name.substr(0, start_of_parameters(name));
+}
+
+std::vector<std::string> parameter_types(std::string_view symbol) {
+  const std::string signature = demangle(symbol);
+  std::vector<std::string> types;
   int depth = 0;
-  for (std::size_t at = name.size(); at-- > 0;) {
-    if (name[at] == ')') ++depth;
-    if (name[at] == '(' && --depth == 0) return name.substr(0, at);
+  for (const char c : signature.substr(start_of_parameters(signature))) {
+    if (c == ')' || c == '>') --depth;
+    if ((depth == 0 && c == '(') || (depth == 1 && c == ',')) {
+      types.emplace_back();
+    } else if (depth > 0 && (c != ' ' || !types.back().empty())) {
+      types.back() += c;
+    }
+    if (c == '(' || c == '<') ++depth;
   }
-  return name;
+  return types;
 }
 
 bool is_library_symbol(std::string_view symbol) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace launchtune {
 
@@ -10,6 +11,9 @@ std::string demangle(std::string_view symbol);
 
 /// What the source calls a symbol: `ns::k<float>`, with no return type, parameters or anonymous namespace.
 std::string source_name(std::string_view symbol);
+
+/// A function's parameter types, such as `float const*`. An extern "C" name records none.
+std::vector<std::string> parameter_types(std::string_view symbol);
 
 /// Whether a variable belongs to the compiler or to CUDA's libraries, and not to the user.
 bool is_library_symbol(std::string_view symbol);

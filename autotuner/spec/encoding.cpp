@@ -57,6 +57,8 @@ void check_line(std::string_view line, const Location& where) {
   if (contains(code.substr(0, code.find_first_not_of(" \t")), "\t")) {
     throw InputError(where, "this line is indented with a tab, which YAML forbids", "Indent with spaces.");
   }
+  if (code.starts_with("```"))
+    throw InputError(where, "this line is a Markdown code fence", "Remove it, and its partner.");
   if (contains(code, "\u00a0")) {
     throw InputError(where, "this line holds a non-breaking space", "Replace it with an ordinary space.");
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "compile/names.h"
 #include "space/architecture.h"
+#include "sweep/signature.h"
 
 namespace launchtune {
 namespace {
@@ -28,29 +28,6 @@ std::string entry_of(const LaunchSpec& launch, const Bindings& bindings) {
                      "Set `entry` to a name such as saxpy or ns::scale<float, 4>.");
   }
   return entry;
-}
-
-void check_arguments(const Binary& binary, const KernelSpec& kernel) {
-  const std::vector<std::size_t>& sizes = binary.facts.parameter_sizes;
-  const std::string signature = demangle(binary.symbol);
-  if (sizes.size() != kernel.arguments.size()) {
-    std::vector<std::string> each;
-    each.reserve(sizes.size());
-    for (const std::size_t size : sizes) each.push_back(std::to_string(size));
-    throw InputError(
-        kernel.arguments_where,
-        fmt::format("{} takes {}, but `args` lists {}", signature, counted(sizes.size(), "argument"),
-                    kernel.arguments.size()),
-        fmt::format("List one for each parameter, in order. Their sizes in bytes are [{}].", join(each, ", ")));
-  }
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const ValueSpec& argument = kernel.arguments[i];
-    if (argument.size == sizes[i]) continue;
-    throw InputError(argument.where,
-                     fmt::format("{} takes {} bytes here, but parameter {} of {} takes {}", argument.name,
-                                 argument.size, i + 1, signature, sizes[i]),
-                     "Give it the type that the kernel declares, and check the order. A pointer needs a `count`.");
-  }
 }
 
 /// Gives the module's variable the config's name for it. A buffer may fill only the front of its variable.
@@ -111,15 +88,16 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
   const KernelSpec& kernel = *space.kernel;
   const CompileSpec& compile = kernel.compile;
   const Bindings bindings = space.bind(candidate);
-  Variant variant{.unit = {.source = launch.source,
-                           .scan = scan(launch, compile.includes),
-                           .compiler = compile.compiler,
-                           .arch = compile.arch.empty() ? arch_ : normal_architecture_name(compile.arch),
-                           .flags = compile.flags,
-                           .includes = compile.includes,
-                           .cap = candidate.cap},
-                  .entry = entry_of(launch, bindings)};
+  // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
+  Variant variant{.entry = entry_of(launch, bindings)};
   Unit& unit = variant.unit;
+  unit = {.source = launch.source,
+          .scan = scan(launch, compile.includes),
+          .compiler = compile.compiler,
+          .arch = compile.arch.empty() ? arch_ : normal_architecture_name(compile.arch),
+          .flags = compile.flags,
+          .includes = compile.includes,
+          .cap = candidate.cap};
   if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
     throw InputError(compile.arch_where,
                      fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),

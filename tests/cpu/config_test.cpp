@@ -269,6 +269,7 @@ TEST_F(Config, NamesTheCauseWhenAFileIsNotAConfig) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "the config is empty"},
       {"kernels: []", "no kernels"},
+      {"```yaml\n" + scale_config() + "```\n", "k.yaml:1: this line is a Markdown code fence"},
       {"version: 2\nkernels: []", "config version 1"},
       {"kernels:\n\t- name: a\n", "k.yaml:2: this line is indented with a tab"},
       {"kernels:\n\xc2\xa0 - name: a\n", "k.yaml:2: this line holds a non-breaking space"},

@@ -109,6 +109,9 @@ TEST(SampleSequence, TheGateOpensWhicheverStepFails) {
 }
 
 TEST(Counters, AchievedOccupancyTakesOnePassOnEveryGeneration) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "CUPTI loads its libraries with RTLD_DEEPBIND, which AddressSanitizer refuses";
+#endif
   for (const char* chip : {"TU102", "GA100", "AD102", "GH100", "GB100", "GB202"})
     EXPECT_EQ(MetricConfig(chip).passes(), 1) << chip;
   EXPECT_THROW(MetricConfig("XX000"), Error);

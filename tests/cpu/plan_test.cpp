@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compile/binary.h"
+#include "compile/names.h"
 #include "compile/ptxas_log.h"
 #include "record/run_json.h"
 #include "support/project.h"
@@ -156,6 +157,8 @@ TEST_F(Plan, ListsTheKernelsWhenTheEntryIsUnknown) {
   EXPECT_THAT(error({"entry: scal"}),
               AllOf(HasSubstr("k.yaml:9: k.cu has no kernel \"scal\""), HasSubstr("ns::other, scale, tiled")));
   EXPECT_THAT(error({"entry: tile<4>"}), AllOf(HasSubstr("k.yaml:9: k.cu has no kernel"), HasSubstr("tiled")));
+  project.write("wide.cu", "\xff\xfe");
+  EXPECT_THAT(error({"source: wide.cu"}), HasSubstr("wide.cu is saved as UTF-16"));
   EXPECT_THAT(error({"entry: twice"}), HasSubstr("_Z5twicef for twice(float)"));
   EXPECT_THAT(error({"entry: 'k<1>(); int x'"}), HasSubstr("not the name of a kernel"));
   EXPECT_THAT(error({R"(compile: {define: {A: "1\n#include <x>"}})"}), HasSubstr("line break"));
@@ -167,6 +170,20 @@ TEST_F(Plan, HoldsArgumentsAgainstTheKernel) {
   EXPECT_THAT(error({"args: [{name: a, type: float, count: n}, {name: b, type: float, count: n}, {name: n, type: "
                      "size_t, value: n}]"}),
               HasSubstr("n takes 8 bytes here, but parameter 3"));
+}
+
+TEST_F(Plan, CatchesAWrongTypeOfTheRightSize) {
+  const auto arguments = [](const std::string& second, const std::string& third) {
+    return "args: [{name: a, type: float4, count: n}, {name: b, " + second + "}, {name: c, value: 1, type: " + third +
+           "}]";
+  };
+  EXPECT_THAT(error({arguments("type: float, count: n", "float")}), HasSubstr("c does not fit parameter 3"));
+  EXPECT_THAT(error({arguments("type: double, count: n", "int")}), HasSubstr("which is float const*"));
+  EXPECT_THAT(error({arguments("type: double, value: 1", "int")}), HasSubstr("b does not fit parameter 2"));
+  EXPECT_EQ(project.try_plan(scale_config({arguments("type: pointer, value: 0", "unsigned")})).status, 0);
+  EXPECT_THAT(parameter_types("_Z1kSt4pairIifEPFviiEd"),
+              ElementsAre("std::pair<int, float>", "void (*)(int, int)", "double"));
+  EXPECT_THAT(parameter_types("axpy"), IsEmpty());
 }
 
 TEST_F(Plan, HoldsSymbolsAgainstTheKernelAndWarnsOfUnsetOnes) {

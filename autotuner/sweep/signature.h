@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compile/binary.h"
+#include "spec/spec.h"
+
+namespace launchtune {
+
+/// Holds the config's arguments against the compiled kernel: their number, their sizes and, where the kernel's name
+/// records them, their kinds. Throws InputError at the first that does not fit.
+void check_arguments(const Binary& binary, const KernelSpec& kernel);
+
+}  // namespace launchtune
