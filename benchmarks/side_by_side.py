@@ -7,6 +7,7 @@ This Python needs kernel-tuner and CuPy. Every time is that of a whole process t
 
 import argparse
 import json
+import math
 import os
 import re
 import statistics
@@ -37,7 +38,8 @@ def timed(command: list[str | Path], scratch: Path) -> float:
     start = time.perf_counter()
     done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        sys.exit(f"{command[0]} exited with {done.returncode}:\n{done.stderr}")
+        print(f"{command[0]} exited with {done.returncode}:\n{done.stderr}", file=sys.stderr)
+        return math.nan
     return time.perf_counter() - start
 
 
@@ -75,6 +77,12 @@ def top_tie(sweep: Json) -> set[Key]:
     return {key(row) for row in sweep["configurations"] if row["rank"] == 1}
 
 
+def gaps_to_fastest(sweep: Json, block: tuple[int, ...], among: set[Key]) -> list[float]:
+    rows = sweep["configurations"]
+    fastest = rows[sweep["verdict"]["fastest"]]["time_us"]["median"]
+    return [row["time_us"]["median"] / fastest - 1 for row in rows if key(row) in among and key(row)[0] == block]
+
+
 def show_times(title: str, times: list[float], peer: float) -> None:
     middle = statistics.median(times)
     print(f"{title:<28}{middle:6.2f} s ({min(times):.2f} to {max(times):.2f}, n={len(times)})  {peer / middle:.2f}x")
@@ -90,8 +98,9 @@ def show_agreement(runs: list[Run], backwards: Run) -> None:
             f" the reversed run's top tie equals {ties.count(top_tie(sweep))}/{len(runs)}"
         )
         unsteady = set.union(top_tie(sweep), *ties) - top_tie(sweep).intersection(*ties)
-        if unsteady:
-            print("  in only some top ties:", sorted({block for block, _ in unsteady}))
+        for block in sorted({block for block, _ in unsteady}):
+            gaps = [gap for run in [*runs, backwards] for gap in gaps_to_fastest(run.sweeps[kernel], block, unsteady)]
+            print(f"  block {block} is in only some top ties, {min(gaps):.2%} to {max(gaps):.2%} behind the fastest")
 
 
 def main() -> None:
@@ -112,7 +121,7 @@ def main() -> None:
         peer_command = [sys.executable, peer_script, "expert", scratch / "peer.json", *backwards.sweeps]
         peers = [timed(peer_command, scratch) for _ in range(options.peer_runs)]
 
-        peer = min(peers, default=float("nan"))
+        peer = min(peers, default=math.nan)
         print(f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of {[round(each, 2) for each in peers]})")
         show_times("launchtune", [run.seconds for run in runs], peer)
         show_times("launchtune --counters off", [run.seconds for run in quick], peer)
