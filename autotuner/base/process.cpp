@@ -78,7 +78,7 @@ Process::Process(const Command& command, const Streams& streams) {
         fmt::format("cannot start {}: {}", arguments.front(), std::generic_category().message(error)),
         "Check that it exists and may be executed.");
   }
-  if (command.background) setpriority(PRIO_PROCESS, static_cast<id_t>(id_), 10);
+  if (command.background) setpriority(PRIO_PROCESS, static_cast<id_t>(id_), 2);
 }
 
 Process::~Process() {

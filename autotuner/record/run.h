@@ -96,7 +96,7 @@ struct Conditions {
   std::optional<int> sm_clock_max_mhz;
   std::optional<int> memory_clock_mhz;
   std::optional<int> other_processes;
-  int remeasured = 0;  ///< Samples set aside because the control configuration was slow beside them.
+  int remeasured = 0;  ///< Samples set aside because the GPU was slow at the time.
   bool disturbed = false;
 };
 

@@ -43,6 +43,27 @@ Interval median_interval(std::vector<double> samples, double pooled_spread) {
   return {samples[cut], samples[samples.size() - 1 - cut]};
 }
 
+std::vector<bool> slow_rounds(const std::vector<std::vector<double>>& series) {
+  std::vector<bool> slow(series.empty() ? 0 : series[0].size());
+  if (series.size() < 2 || slow.size() < 2) return slow;
+  std::vector<std::vector<double>> relative(slow.size());
+  for (const std::vector<double>& samples : series) {
+    const double usual = quantile(samples, 0.25);
+    for (std::size_t round = 0; round < slow.size(); ++round) relative[round].push_back(samples.at(round) / usual);
+  }
+  std::vector<double> levels;
+  std::vector<double> jumps;
+  for (const std::vector<double>& round : relative) {
+    levels.push_back(series.size() == 2 ? std::ranges::min(round) : median(round));
+    if (levels.size() > 1) jumps.push_back(std::abs(levels.back() - levels[levels.size() - 2]));
+  }
+  // The typical jump between neighbours measures the levels' own noise, and a lasting step hardly adds to it.
+  constexpr double kSmallestStep = 0.003;
+  const double limit = quantile(levels, 0.25) + kSmallestStep + 3 * median(jumps);
+  for (std::size_t round = 0; round < slow.size(); ++round) slow[round] = levels[round] > limit;
+  return slow;
+}
+
 void SpreadPool::add(const std::vector<double>& series) {
   for (std::size_t i = 1; i < series.size(); ++i) {
     const auto [less, more] = std::minmax(series[i - 1], series[i]);

@@ -23,6 +23,10 @@ constexpr std::size_t kFewestForOwnInterval = 6;
 /// factor of 1 + `pooled_spread` to either side of the median.
 Interval median_interval(std::vector<double> samples, double pooled_spread);
 
+/// Which rounds were slow for every series at once. Each series has one sample from each round, and it takes two
+/// series to tell a slow round from an outlier.
+std::vector<bool> slow_rounds(const std::vector<std::vector<double>>& series);
+
 /// Learns how far one sample strays, from series that have more than one.
 class SpreadPool {
  public:

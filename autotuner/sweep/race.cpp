@@ -21,6 +21,13 @@ constexpr std::size_t kMostFinalRounds = 800;
 constexpr double kLeastTieBudgetUs = 80'000;
 constexpr double kTieBudgetInSamples = 50;
 
+std::vector<double> all_times(const Trace& trace) {
+  std::vector<double> times;
+  times.reserve(trace.samples.size());
+  for (const Sample& sample : trace.samples) times.push_back(sample.us);
+  return times;
+}
+
 double cost_of_round(const std::vector<Trace*>& traces) {
   double cost = 0;
   for (const Trace* trace : traces) cost += Sampler::cost_of(trace->rough_us);
@@ -52,10 +59,7 @@ void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& af
 /// The clean times, or all of them if too few are clean.
 std::vector<double> Race::times_of(const Trace& trace, std::size_t fewest_clean) const {
   std::vector<double> times = sampler_.clean(trace);
-  if (times.size() >= fewest_clean) return times;
-  times.clear();
-  for (const Sample& sample : trace.samples) times.push_back(sample.us);
-  return times;
+  return times.size() >= fewest_clean ? times : all_times(trace);
 }
 
 std::vector<double> Race::times_of(const Entrant& entrant) const {
@@ -109,17 +113,28 @@ void Race::run_rounds() {
   }
 }
 
-/// Takes rounds until every trace has this many clean samples, or the retakes are spent. All traces join each round,
-/// so that they stay interleaved.
-void Race::take_clean_rounds(const std::vector<Trace*>& traces, std::size_t rounds) {
-  for (std::size_t attempt = 0; attempt < kRetakes; ++attempt) {
-    std::size_t fewest = rounds;
-    for (const Trace* trace : traces) {
-      if (!bench_.has_failed(trace->row)) fewest = std::min(fewest, sampler_.clean(*trace).size());
-    }
-    if (fewest == rounds) return;
-    take_rounds(traces, rounds - fewest);
-    sampler_.review();
+/// Takes more rounds of traces that have shared all their rounds, and drops those that fail. A GPU under load can
+/// slow by a percent or two for a few rounds, which the control does not see but the rows together do.
+void Race::take_final_rounds(std::vector<Trace*>& traces, std::size_t rounds) {
+  take_rounds(traces, rounds);
+  sampler_.review();
+  std::erase_if(traces, [&](const Trace* trace) { return bench_.has_failed(trace->row); });
+  std::vector<std::vector<double>> series;
+  series.reserve(traces.size());
+  for (const Trace* trace : traces) series.push_back(all_times(*trace));
+  const std::vector<bool> slow = slow_rounds(series);
+  for (Trace* trace : traces) {
+    for (std::size_t round = 0; round < slow.size(); ++round) trace->samples[round].in_slow_round = slow[round];
+  }
+}
+
+/// Until every trace has this many clean samples, or the retakes are spent.
+void Race::top_up(std::vector<Trace*>& traces, std::size_t wanted) {
+  for (std::size_t attempt = 0; attempt <= kRetakes; ++attempt) {
+    std::size_t fewest = wanted;
+    for (const Trace* trace : traces) fewest = std::min(fewest, sampler_.clean(*trace).size());
+    if (fewest == wanted) return;
+    take_final_rounds(traces, wanted - fewest);
   }
 }
 
@@ -137,9 +152,8 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
   double budget =
       std::max(kLeastTieBudgetUs,
                kTieBudgetInSamples * Sampler::cost_of(std::ranges::min(fresh, {}, &Trace::rough_us).rough_us));
-  for (;;) {
-    take_clean_rounds(open, rounds);
-    std::erase_if(open, [&](const Trace* trace) { return bench_.has_failed(trace->row); });
+  for (const std::size_t fewest = rounds;;) {
+    top_up(open, fewest);
     std::vector<Standing> standings;
     standings.reserve(open.size());
     for (const Trace* trace : open) standings.push_back(standing_of(times_of(*trace, kFewestForOwnInterval), spread_));
@@ -151,6 +165,7 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
     if (more < 3) break;
     budget -= static_cast<double>(more) * cost_of_round(open);
     rounds += more;
+    take_final_rounds(open, more);
   }
 
   for (std::size_t i = 0; i < finalists.size(); ++i) {
@@ -205,7 +220,7 @@ void Race::publish_conditions() {
                                 *conditions.sm_clock_max_mhz));
   }
   if (tainted_rows > 0)
-    signs.push_back(fmt::format("the control configuration drifted while {} timed",
+    signs.push_back(fmt::format("its speed drifted while {} timed",
                                 counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
   if (sampler_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");

@@ -36,7 +36,8 @@ class Race {
   [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
   [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
   void take_rounds(std::vector<Trace*> traces, std::size_t rounds);
-  void take_clean_rounds(const std::vector<Trace*>& traces, std::size_t rounds);
+  void take_final_rounds(std::vector<Trace*>& traces, std::size_t rounds);
+  void top_up(std::vector<Trace*>& traces, std::size_t wanted);
   void time_afresh(const std::vector<Entrant*>& finalists);
   void publish_conditions();
 

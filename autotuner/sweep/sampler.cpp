@@ -94,7 +94,7 @@ bool Sampler::is_unusual(std::size_t reading) const {
 std::vector<double> Sampler::clean(const Trace& trace) const {
   std::vector<double> times;
   for (const Sample& sample : trace.samples) {
-    if (!is_unusual(sample.batch) && !is_unusual(sample.batch + 1)) times.push_back(sample.us);
+    if (!sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1)) times.push_back(sample.us);
   }
   return times;
 }

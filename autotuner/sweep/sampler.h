@@ -11,6 +11,7 @@ namespace launchtune {
 struct Sample {
   double us = 0;
   std::size_t batch = 0;
+  bool in_slow_round = false;
 };
 
 /// Samples of one row.
@@ -38,7 +39,7 @@ class Sampler {
 
   /// Settles what is usual for the control, from all that has been seen.
   void review();
-  /// The times that are not tainted.
+  /// The times that are neither tainted nor from a slow round.
   [[nodiscard]] std::vector<double> clean(const Trace& trace) const;
   /// Whether the control ran faster now and then than it did for most of the sweep.
   [[nodiscard]] bool was_mostly_slow() const;

@@ -1,6 +1,7 @@
 #include "sweep/standings.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "analysis/ranking.h"
@@ -10,8 +11,11 @@ namespace {
 
 /// A level whose best is within this factor of the overall best could hold the knee, so its rows race each other.
 constexpr double kNearLevel = 1.15;
+/// How far the speed of a GPU can move without the control showing it.
+constexpr double kUnseenDrift = 0.03;
+/// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none, two, and three.
+constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;
-constexpr std::size_t kMostRaceSamples = 4;
 
 const Standing& leader_of(const std::vector<Standing>& standings) {
   return *std::ranges::min_element(standings, {}, &Standing::median);
@@ -48,9 +52,9 @@ std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, do
   const std::map<double, double> levels = best_at_levels(standings, &Standing::least);
   return places_where(standings, [&](const Standing& row) {
     if (row.samples < min_samples) return true;
-    if (row.samples >= kMostRaceSamples) return false;
-    // Noise only adds time, so a row is judged by its fastest sample. A lone one must also allow for unseen drift.
-    const double factor = 1 + spread + (row.samples == 1 ? 0.05 : 0.01);
+    if (row.samples >= kMargins.size()) return false;
+    // Noise only adds time, so a row is judged by its fastest sample.
+    const double factor = 1 + spread + kMargins.at(row.samples);
     if (row.least <= best * factor) return true;
     // One sample may be an outlier, so the checked launch must agree that the row is out.
     if (row.samples == 1 && row.rough <= best_rough * factor) return true;
@@ -69,7 +73,7 @@ std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings
   const Standing& leader = leader_of(standings);
   const std::map<double, double> levels = best_at_levels(standings, &Standing::median);
   return places_where(standings, [&](const Standing& row) {
-    return row.interval.low <= leader.interval.high * (1 + kTieMargin) ||
+    return row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin) ||
            (row.median == levels.at(row.occupancy) && row.median <= leader.median * kNearLevel);
   });
 }
@@ -82,9 +86,9 @@ std::vector<std::size_t> undecided(const std::vector<Standing>& finalists) {
     return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
-  // A GPU's speed wanders by about the tie's margin, so rows that are this close must share all their rounds.
+  // A row that sat out while the GPU slowed would seem to have gained on the rest.
   return places_where(finalists,
-                      [&](const Standing& row) { return row.interval.low <= best.high * (1 + 2 * kTieMargin); });
+                      [&](const Standing& row) { return row.interval.low <= best.high * (factor + kUnseenDrift); });
 }
 
 }  // namespace launchtune

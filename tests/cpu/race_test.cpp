@@ -108,11 +108,28 @@ TEST_F(Racing, APassingDisturbanceIsMeasuredAgain) {
   EXPECT_GT(remeasured, 100);
 }
 
+// An H100 under steady load does this: a step of about 2%, too small for the control, that comes and goes.
+TEST_F(Racing, ASmallStepInSpeedDoesNotReorderTheFinalists) {
+  const std::map<std::int64_t, double> close{{96, 143.3}, {128, 144.02}, {160, 145.3}, {192, 145.6}, {224, 146.2}};
+  for (const int length : {60, 150, 400, 100'000}) {
+    for (int start = 60; start < 330; start += 15) {
+      script.launches = 0;
+      script.time_us = [&, random = std::mt19937(start)](const Launch& launch) mutable {
+        const double step = script.launches >= start && script.launches < start + length ? 1.018 : 1;
+        const double us = close.contains(launch.block[0]) ? close.at(launch.block[0]) : 150;
+        return us * step * std::normal_distribution<double>(1, 0.002)(random);
+      };
+      const Sweep result = sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"});
+      EXPECT_THAT(top_tie(result), AllOf(Contains(96), Each(::testing::Le(128)))) << start << " for " << length;
+    }
+  }
+}
+
 TEST_F(Racing, ALastingDisturbanceIsFlaggedAfterBoundedRetries) {
   add_noise(3, [](int launch) { return 1 + launch / 500.0; });
   const Sweep result = sweep({kRising});
   EXPECT_TRUE(result.conditions->disturbed);
-  EXPECT_THAT(result.warnings, Contains(HasSubstr("control configuration")));
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("its speed drifted")));
   EXPECT_LT(script.launches, 20'000);
 }
 

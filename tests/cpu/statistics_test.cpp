@@ -39,6 +39,12 @@ TEST(Statistics, IntervalsUseTheTabulatedRanks) {
   }
 }
 
+TEST(Statistics, ARoundIsSlowOnlyIfItIsSlowForAll) {
+  EXPECT_THAT(slow_rounds({{100, 150, 100, 100, 102, 102, 102}, {200, 200, 200, 200, 204, 204, 204}}),
+              ElementsAre(false, false, false, false, true, true, true));
+  EXPECT_THAT(slow_rounds({{100, 100, 102}}), Each(false));
+}
+
 TEST(Statistics, IntervalsCoverTheTrueMedianDespiteOutliersAndDrift) {
   std::mt19937 random(4);
   const double truth = median(noisy_series(200'000, random));
