@@ -22,7 +22,7 @@ def plan_seconds(programs: Path, cache: str) -> float:
 
 def cost(programs: Path, case: str, candidates: int) -> tuple[float, float]:
     """The median milliseconds and peak megabytes of one benchmark, in a process of its own."""
-    options = [f"--benchmark_filter=^{case}/{candidates}/", "--benchmark_repetitions=3", "--benchmark_format=json"]
+    options = [f"--benchmark_filter=^{case}/{candidates}/", "--benchmark_repetitions=5", "--benchmark_format=json"]
     output = subprocess.run([programs / "host_benchmark", *options], capture_output=True, check=True).stdout
     median = next(each for each in json.loads(output)["benchmarks"] if each["name"].endswith("median"))
     return median["real_time"], median["peak_mb"]

@@ -32,11 +32,15 @@ bool ties_with(const Timing& fastest, const Timing& other) {
 }
 
 std::vector<std::size_t> rows_by_time(const Sweep& sweep) {
-  std::vector<std::size_t> order;
+  // Sorting the times themselves stays in cache, where reaching into the rows would not.
+  std::vector<std::pair<double, std::size_t>> timed;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    if (sweep.rows[i].status == Status::ok) order.push_back(i);
+    if (sweep.rows[i].status == Status::ok) timed.emplace_back(sweep.rows[i].time->median, i);
   }
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return sweep.rows[i].time->median; });
+  std::ranges::sort(timed);
+  std::vector<std::size_t> order;
+  order.reserve(timed.size());
+  for (const auto& each : timed) order.push_back(each.second);
   return order;
 }
 

@@ -19,6 +19,12 @@ std::string_view name_of(AboveKnee above) {
 
 std::string_view name_of(RunKind kind) { return kind == RunKind::run ? "run" : "plan"; }
 
+std::size_t count_rows(const Run& run) {
+  std::size_t rows = 0;
+  for (const Sweep& sweep : run.sweeps) rows += sweep.rows.size();
+  return rows;
+}
+
 std::string to_text(const Datum& datum) {
   std::string text = std::visit([](const auto& value) { return fmt::format("{}", value); }, datum);
   // As a macro, 2.0 must stay a floating literal.

@@ -137,4 +137,6 @@ struct Run {
   std::vector<Sweep> sweeps;
 };
 
+std::size_t count_rows(const Run& run);
+
 }  // namespace launchtune

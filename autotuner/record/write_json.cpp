@@ -176,10 +176,9 @@ std::string to_json(const Run& run) {
   head["config"] = Json::parse(run.config_json);
 
   constexpr std::size_t kRoomForRow = 900;
-  std::size_t rows = 0;
-  for (const Sweep& sweep : run.sweeps) rows += sweep.rows.size();
+
   std::string text;
-  text.reserve(rows * kRoomForRow);
+  text.reserve(count_rows(run) * kRoomForRow);
   append_object(text, "", head, "sweeps", run.sweeps, [&](const Sweep& sweep) { append_sweep(text, sweep); });
   text += '\n';
   return text;

@@ -66,6 +66,8 @@ std::string line_of(const Sweep& sweep, std::size_t index) {
 
 std::string to_csv(const Run& run) {
   std::string text(kHeader);
+  constexpr std::size_t kRoomForLine = 256;
+  text.reserve(count_rows(run) * kRoomForLine);
   for (const Sweep& sweep : run.sweeps) {
     for (std::size_t i = 0; i < sweep.rows.size(); ++i) text += line_of(sweep, i) + '\n';
   }

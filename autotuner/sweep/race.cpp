@@ -43,7 +43,7 @@ void Race::first_look(std::size_t row) {
   if (!sampler_.has_control()) sampler_.start(row);
   const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
   if (!us) return;
-  entrants_.push_back({{row, outcome->first_launch_us}});
+  entrants_.push_back({{row, outcome->first_launch_us}, plan_.sweep.rows[row].residency->occupancy});
   sampler_.record(entrants_.back().trace, *us, Sampler::cost_of(*us));
 }
 
@@ -80,13 +80,14 @@ std::vector<Standing> Race::review() {
   spread_ = pool.spread();
 
   std::vector<Standing> standings;
+  standings.reserve(sound_.size());
   for (const Entrant* entrant : sound_) {
     const Trace& trace = entrant->trace;
     Standing standing = standing_of(times_of(*entrant), spread_);
     // A tainted sample does not count until the row has had its retakes.
     standing.samples = std::max(sampler_.clean(trace).size() + kRetakes, trace.samples.size()) - kRetakes;
     standing.rough = trace.rough_us;
-    standing.occupancy = plan_.sweep.rows[trace.row].residency->occupancy;
+    standing.occupancy = entrant->occupancy;
     standings.push_back(standing);
   }
   return standings;

@@ -27,6 +27,7 @@ class Race {
  private:
   struct Entrant {
     Trace trace;
+    double occupancy = 0;
     bool finalist = false;
     bool checked_again = false;
   };
