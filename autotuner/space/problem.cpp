@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "space/launches.h"
 #include "spec/data_file.h"
+#include "spec/paths.h"
 
 namespace launchtune {
 namespace {
@@ -34,7 +35,7 @@ std::string indexed_values(const Expression& expression, Bindings bindings, Scal
 }
 
 FileData file_data(const TextTemplate& name, const Buffer& buffer, const Bindings& bindings, bool any_count) {
-  const fs::path path = fs::path(*name.where().file).parent_path() / name.render(bindings);
+  const fs::path path = config_relative(name.where(), name.render(bindings));
   const DataExtent extent = inspect_data_file(path, buffer.scalar, name.where());
   if (any_count ? extent.count == 0 || extent.count % buffer.lanes != 0 : extent.count != buffer.capacity) {
     throw InputError(

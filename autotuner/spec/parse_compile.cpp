@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "spec/paths.h"
 #include "spec/sections.h"
 
 namespace launchtune {

@@ -15,11 +15,6 @@ inline TextTemplate parse_template(const Node& node, std::string_view what, cons
   return {node.as_text(what), node.where, scope, allowed};
 }
 
-/// A path as written in the config at `where`.
-inline fs::path config_relative(const Location& where, const std::string& path) {
-  return fs::path(*where.file).parent_path() / path;
-}
-
 /// One to three sizes: 256, 16x16, [16, 16] or {x: 16, y: 16}.
 std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed);
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "spec/limits.h"
+#include "spec/paths.h"
 #include "spec/sections.h"
 
 namespace launchtune {

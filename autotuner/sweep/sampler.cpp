@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stats/statistics.h"
+#include "sweep/standings.h"
 
 namespace launchtune {
 namespace {
@@ -11,8 +12,6 @@ constexpr double kWarmUpUs = 10'000;
 constexpr std::size_t kMostWarmUpSamples = 48;
 constexpr double kShortestBatchUs = 40'000;
 constexpr std::size_t kMostInBatch = 256;
-/// How far the control may stray before its own noise and the timer's are counted.
-constexpr double kDrift = 0.03;
 constexpr double kTimerNoiseUs = 0.5;
 
 }  // namespace
@@ -64,7 +63,7 @@ void Sampler::end_batch() {
   std::optional<double> us = bench_.time({*control_})[0];
   if (!us) return;
   // One slow sample is an outlier. A disturbance lasts.
-  if (*us > usual_us_ * (1 + kDrift)) us = std::min(*us, bench_.time({*control_})[0].value_or(*us));
+  if (*us > usual_us_ * (1 + kUnseenDrift)) us = std::min(*us, bench_.time({*control_})[0].value_or(*us));
   readings_.push_back(*us);
   read_telemetry();
 }
@@ -88,7 +87,7 @@ void Sampler::review() {
 
 bool Sampler::is_unusual(std::size_t reading) const {
   return reading < readings_.size() &&
-         std::abs(readings_[reading] - usual_us_) > usual_us_ * (kDrift + noise_) + kTimerNoiseUs;
+         std::abs(readings_[reading] - usual_us_) > usual_us_ * (kUnseenDrift + noise_) + kTimerNoiseUs;
 }
 
 std::vector<double> Sampler::clean(const Trace& trace) const {

@@ -11,8 +11,6 @@ namespace {
 
 /// A level whose best is within this factor of the overall best could hold the knee, so its rows race each other.
 constexpr double kNearLevel = 1.15;
-/// How far the speed of a GPU can move without the control showing it.
-constexpr double kUnseenDrift = 0.03;
 /// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none, two, and three.
 constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;

@@ -9,6 +9,10 @@
 
 namespace launchtune {
 
+/// How far the control may stray, before its own noise and the timer's are counted, and taint nothing. So this is also
+/// how far a GPU's speed can move unseen.
+constexpr double kUnseenDrift = 0.03;
+
 /// What is known of a row. Times are in microseconds.
 struct Standing {
   std::size_t samples = 0;
