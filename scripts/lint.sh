@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the formatters and linters. clang-tidy needs the build/ that scripts/test.sh leaves.
+# Runs the formatters and linters. Run scripts/test.sh first.
 #
 #   scripts/lint.sh          everything
 #   scripts/lint.sh BASE     clang-tidy only on what has changed since that commit, or includes something that has
@@ -17,25 +17,28 @@ fi
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-# The yardstick kernels in kernels/ keep their own layout.
-files '*.h' '*.cpp' '*.cu' ':!kernels' | xargs clang-format --dry-run --Werror
+# The yardstick's kernels keep their own layout.
+files '*.h' '*.cpp' '*.cu' ':(glob,exclude)kernels/*.cu' | xargs clang-format --dry-run --Werror
 { files '*.sh' && echo .ci/run; } | xargs shellcheck --external-sources
 files '*.py' | xargs $tools/bin/ruff check --quiet --line-length 120
-files '*.py' | xargs $tools/bin/mypy --strict --no-error-summary
+files '*.py' ':!tests' | MYPYPATH=tests/browser xargs $tools/bin/mypy --strict --no-error-summary
 scripts/check_layers.sh
 
-sources_to_tidy() {
-  local changed
-  if [ $# -eq 0 ] || ! changed=$(git diff --name-only "$1") || grep -q clang-tidy <<<"$changed"; then
-    files '*.cpp'
-    return
-  fi
+tidy() {
+  xargs --no-run-if-empty -d '\n' -P "$(nproc)" -n 1 clang-tidy --config-file .clang-tidy --quiet -p "$1" 2>&1 |
+    sed '/^[0-9]* warnings\{0,1\} generated/d'
+}
+
+if [ $# -eq 0 ] || ! changed=$(git diff --name-only "$1") || grep -q clang-tidy <<<"$changed"; then
+  # Most of clang-tidy's time goes to the libraries' headers, so it reads each target's files as one. A private name that
+  # two files of a target share is then a redefinition.
+  cmake -S . -B build/lint --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+  sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' build/lint/compile_commands.json | tac | tidy build/lint
+else
   # The build records which headers each object was made from.
   ninja -C build -t deps | awk -v root="$PWD/" -v changed="$changed" '
     BEGIN { split(changed, names, "\n"); for (i in names) is_changed[root names[i]] = 1 }
     /^[^ ]/ { source = "" }
-    /^ / { sub(/^ +/, ""); if (source == "") source = $0; if ($0 in is_changed) print source }' | sort -u
-}
-sources_to_tidy "$@" | xargs --no-run-if-empty -d '\n' -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2>&1 |
-  sed '/^[0-9]* warnings\{0,1\} generated/d'
+    /^ / { sub(/^ +/, ""); if (source == "") source = $0; if ($0 in is_changed) print source }' | sort -u | tidy build
+fi
 echo "The linters found nothing."
