@@ -68,7 +68,8 @@ void sweep_and_save(benchmark::State& state) {
   Workload workload(state.range());
   for ([[maybe_unused]] auto each : state) {
     const Run run = workload.sweep();
-    benchmark::DoNotOptimize(to_json(run).size() + to_markdown(run, 50).size() + to_csv(run).size());
+    benchmark::DoNotOptimize(to_json(run).size() + to_markdown(run, 50).size() + to_csv(run).size() +
+                             to_html(run).size());
   }
   note_peak_memory(state);
 }

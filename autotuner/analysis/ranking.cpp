@@ -28,7 +28,9 @@ std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
 }  // namespace
 
 bool ties_with(const Timing& fastest, const Timing& other) {
-  return other.median < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
+  // The medians' errors are independent, so the bound on their difference is the root of the sum of the squares.
+  const double doubt = std::hypot(fastest.high - fastest.median, other.median - other.low);
+  return other.median - doubt < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
 }
 
 std::vector<std::size_t> rows_by_time(const Sweep& sweep) {
@@ -42,6 +44,19 @@ std::vector<std::size_t> rows_by_time(const Sweep& sweep) {
   order.reserve(timed.size());
   for (const auto& each : timed) order.push_back(each.second);
   return order;
+}
+
+bool are_twins(const Sweep& sweep, std::size_t one, std::size_t other) {
+  return sweep.rows[one].same_as.value_or(one) == sweep.rows[other].same_as.value_or(other);
+}
+
+std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<std::size_t>& rows) {
+  std::vector<std::size_t> kept;
+  for (const std::size_t row : rows) {
+    const auto is_twin = [&](std::size_t earlier) { return are_twins(sweep, earlier, row); };
+    if (sweep.rows[row].status == Status::ok && std::ranges::none_of(kept, is_twin)) kept.push_back(row);
+  }
+  return kept;
 }
 
 void assign_ranks(Sweep& sweep) {
@@ -61,12 +76,13 @@ void assign_ranks(Sweep& sweep) {
 std::size_t recommend(const Sweep& sweep) {
   std::vector<std::size_t> tie = rows_by_time(sweep);
   std::erase_if(tie, [&](std::size_t i) { return sweep.rows[i].rank != 1; });
-  const double fastest = sweep.rows[tie.at(0)].time->median;
+  const Timing& fastest = *sweep.rows[tie.at(0)].time;
   const Row& baseline = sweep.rows[sweep.baseline];
   const auto preference = [&](std::size_t index) {
     const Row& row = sweep.rows[index];
     // A row at the tie's edge may fall outside it in the next run, so it wins only by needing no cap.
-    const bool at_edge = row.time->median > fastest * (1 + kTieMargin / 2);
+    // Its median could be lucky, so it takes the whole interval to be clear of the edge.
+    const bool at_edge = row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
     return std::make_tuple(index != sweep.baseline, row.maxrregcount.has_value(), at_edge, row.resources->cap_ignored,
                            row.parameters != baseline.parameters, row.resources->spill_store_bytes,
                            std::abs(volume(row.block) - volume(baseline.block)), -row.maxrregcount.value_or(0),

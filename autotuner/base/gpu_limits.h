@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "base/dim3.h"
+
 namespace launchtune {
 
 /// What the occupancy model needs to know of a GPU. Sizes are in bytes.
@@ -22,5 +24,7 @@ constexpr int kWarpSize = 32;
 constexpr int kMostThreadsPerBlock = 1024;
 /// A kernel that wants more must opt in.
 constexpr int kDefaultSharedPerBlock = 48 << 10;
+
+inline std::int64_t warps_in(const Dim3& block) { return (volume(block) + kWarpSize - 1) / kWarpSize; }
 
 }  // namespace launchtune

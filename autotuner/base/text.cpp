@@ -94,20 +94,25 @@ std::string quote(std::string_view text) {
   return '"' + printable(text.substr(0, most)) + "...\"";
 }
 
-std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
-  if (choices.empty()) return "There are none to choose from.";
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices) {
   constexpr std::size_t kLongestCompared = 64;
   const std::string lower = lower_case(word.substr(0, kLongestCompared));
-  const std::string* nearest = nullptr;
+  std::optional<std::string> found;
   std::size_t least = lower.size() / 3 + 1;
   for (const std::string& choice : choices) {
     const std::size_t distance = edit_distance(lower, lower_case(choice.substr(0, kLongestCompared)));
     if (distance < least) {
       least = distance;
-      nearest = &choice;
+      found = choice;
     }
   }
-  if (nearest != nullptr) return fmt::format("Did you mean {}?", quote(*nearest));
+  return found;
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
+  if (choices.empty()) return "There are none to choose from.";
+  if (const std::optional<std::string> near = nearest(word, choices))
+    return fmt::format("Did you mean {}?", quote(*near));
   return fmt::format("Choose from: {}.", printable(join(choices, ", ")));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,9 @@ std::string printable(std::string_view text);
 
 /// A user's text for a message: printable, in double quotes, and cut short if it is long.
 std::string quote(std::string_view text);
+
+/// The choice that `word` could be a misspelling of.
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices);
 
 /// The remedy for an unknown word: the near one among `choices` if there is one, and otherwise all of them.
 std::string suggest(std::string_view word, const std::vector<std::string>& choices);

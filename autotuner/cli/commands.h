@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct RunOptions {
   std::filesystem::path out;
   bool force = false;
   std::string counters = "auto";
+  std::string ladder;  ///< Empty for what the config says.
+  bool no_diagnosis = false;
+  std::vector<std::string> metrics;
   std::size_t top = 10;
 };
 
@@ -42,6 +46,21 @@ struct ReportOptions {
   std::size_t top = 10;
 };
 
+struct OccupancyOptions {
+  std::filesystem::path file;  ///< Empty if the numbers are given.
+  std::string arch;
+  int registers = 0;
+  std::string block;
+  std::string shared = "0";
+  std::string grid;
+  int device_sms = 0;
+  std::string kernel;
+  std::optional<int> cap;
+  std::vector<std::string> defines;
+  std::vector<std::filesystem::path> includes;
+  bool json = false;
+};
+
 struct DoctorOptions {
   bool require_gpu = false;
 };
@@ -49,6 +68,7 @@ struct DoctorOptions {
 int run_command(const RunOptions& options);
 int plan_command(const PlanOptions& options);
 int report_command(const ReportOptions& options);
+int occupancy_command(const OccupancyOptions& options);
 int doctor_command(const DoctorOptions& options);
 
 }  // namespace launchtune

@@ -41,6 +41,16 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   command->add_option("--counters", options.counters, "Read achieved occupancy if possible, never, or fail without it")
       ->capture_default_str()
       ->check(CLI::IsMember({"auto", "off", "required"}));
+  command
+      ->add_option("--ladder", options.ladder,
+                   "The occupancy ladder: within a fifth more time, whole, or not at all (default: auto)")
+      ->check(CLI::IsMember({"auto", "full", "off"}));
+  CLI::Option* metric = command
+                            ->add_option("--metric", options.metrics,
+                                         "Also read this CUPTI metric for the diagnosed rows; may be repeated")
+                            ->type_name("NAME")
+                            ->allow_extra_args(false);
+  command->add_flag("--no-diagnosis", options.no_diagnosis, "Do not look for causes")->excludes(metric);
   add_top_option(*command, options.top);
   command->footer(std::string("Example: launchtune run configs/quickstart.yaml --out first-run\n"
                               "The first GPU in CUDA_VISIBLE_DEVICES is used. Ctrl-C keeps the finished rows.\n") +
@@ -64,11 +74,45 @@ CLI::App* add_plan(CLI::App& app, PlanOptions& options) {
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
   CLI::App* command = app.add_subcommand("report", "Print a stored run or plan; needs no GPU");
   command->add_option("RUN", options.run, "A run's folder, or its run.json")->required()->type_name("PATH");
-  command->add_option("--format", options.format, "CSV always has every row")
+  command->add_option("--format", options.format, "CSV and HTML always have every row")
       ->capture_default_str()
-      ->check(CLI::IsMember({"text", "md", "csv"}));
+      ->check(CLI::IsMember({"text", "md", "csv", "html"}));
   add_top_option(*command, options.top);
   command->footer("Example: launchtune report first-run --format csv > rows.csv");
+  return command;
+}
+
+CLI::App* add_occupancy(CLI::App& app, OccupancyOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("occupancy", "Calculate resident blocks, their limiter and the next steps; needs no GPU");
+  CLI::Option* file =
+      command->add_option("FILE", options.file, "A .cu or .cubin file, in place of --registers")->type_name("");
+  command->add_option("--arch", options.arch, "Such as sm_86 (default: a cubin's own, or sm_90)");
+  command->add_option("--registers", options.registers, "For each thread")->check(CLI::Range(1, 255))->excludes(file);
+  command->add_option("--block", options.block, "Such as 256 or 16x16 (default: what CUDA's occupancy API picks)")
+      ->type_name("SHAPE");
+  command
+      ->add_option("--shared", options.shared, "For each block, such as 4096 or 48KiB; with a file, the dynamic part")
+      ->type_name("BYTES");
+  command->add_option("--grid", options.grid, "Blocks, for the waves")->type_name("SHAPE");
+  command->add_option("--device-sms", options.device_sms, "The GPU's SMs, for the waves")
+      ->check(CLI::Range(1, 100'000));
+  command->add_option("--kernel", options.kernel, "Only this kernel of the file, such as 'scale<float>'")
+      ->type_name("NAME")
+      ->needs(file);
+  command->add_option("--maxrregcount", options.cap, "Compile with this cap")->check(CLI::Range(24, 255))->needs(file);
+  command->add_option("-D", options.defines, "Compile with this macro")
+      ->type_name("NAME[=VALUE]")
+      ->allow_extra_args(false)
+      ->needs(file);
+  command->add_option("-I", options.includes, "Compile with this include folder")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->needs(file);
+  command->add_flag("--json", options.json, "Print JSON: an object for numbers, and a list of them for a file");
+  command->footer(
+      "Example: launchtune occupancy --arch sm_90 --registers 80 --block 256 --grid 4096 --device-sms 132\n"
+      "Exits 1 if the kernel cannot launch like this.");
   return command;
 }
 
@@ -89,10 +133,12 @@ int dispatch(int argc, char** argv) {
   RunOptions run;
   PlanOptions plan;
   ReportOptions report;
+  OccupancyOptions occupancy;
   DoctorOptions doctor;
   const CLI::App* is_run = add_run(app, run);
   const CLI::App* is_plan = add_plan(app, plan);
   const CLI::App* is_report = add_report(app, report);
+  const CLI::App* is_occupancy = add_occupancy(app, occupancy);
   const CLI::App* is_doctor = add_doctor(app, doctor);
   try {
     app.parse(argc, argv);
@@ -101,7 +147,7 @@ int dispatch(int argc, char** argv) {
   }
 
   if (*is_report) return report_command(report);
-
+  if (*is_occupancy) return occupancy_command(occupancy);
   if (*is_run) return run_command(run);
   if (*is_plan) return plan_command(plan);
   if (*is_doctor) return doctor_command(doctor);

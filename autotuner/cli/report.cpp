@@ -10,6 +10,8 @@ int report_command(const ReportOptions& options) {
   if (options.format == "csv") {
     print_result(to_csv(run));
     print_warnings(run, false);
+  } else if (options.format == "html") {
+    print_result(to_html(run));
   } else {
     print_result((options.format == "md" ? to_markdown : to_text_report)(run, rows_to_show(options.top)));
   }

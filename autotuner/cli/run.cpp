@@ -17,6 +17,20 @@ CounterMode counter_mode(const std::string& word) {
   return word == "required" ? CounterMode::required : CounterMode::automatic;
 }
 
+Spec load_for_run(const RunOptions& options) {
+  if (!options.metrics.empty() && options.counters == "off") {
+    throw InputError(Location::of_file("--metric"), "no metric is read under --counters off",
+                     "Leave one of the two out.");
+  }
+  MeasureOverrides overrides{.no_diagnosis = options.no_diagnosis, .metrics = options.metrics};
+  if (options.ladder == "auto") overrides.ladder = LadderMode::automatic;
+  if (options.ladder == "full") overrides.ladder = LadderMode::full;
+  if (options.ladder == "off") overrides.ladder = LadderMode::off;
+  Spec spec = load_selected(options.sweep);
+  override_measure(spec, overrides);
+  return spec;
+}
+
 /// Saves first, since a reader may block standard output. If saving fails, the answer is still printed.
 void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
   const auto show = [&] {
@@ -31,14 +45,14 @@ void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
     throw;
   }
   show();
-  print_note(fmt::format("saved run.json, report.md and results.csv in {}", saved.string()));
+  print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.string()));
 }
 
 }  // namespace
 
 int run_command(const RunOptions& options) {
   const Stopwatch watch;
-  const Spec spec = load_selected(options.sweep);
+  const Spec spec = load_for_run(options);
   catch_stop_signals();
   const RunFolder folder(options.out, options.force);
   const CounterMode counters = counter_mode(options.counters);

@@ -14,7 +14,7 @@
 namespace launchtune {
 namespace {
 
-constexpr std::array kFiles{"run.json", "report.md", "results.csv"};
+constexpr std::array kFiles{"run.json", "report.md", "results.csv", "report.html"};
 constexpr std::size_t kMarkdownRows = 50;
 
 [[noreturn]] void cannot_write(const fs::path& folder, const std::string& cause) {
@@ -82,6 +82,7 @@ fs::path RunFolder::save(const Run& run) const {
   write_file(folder / kFiles[0], to_json(run), Durability::lasting);
   write_file(folder / kFiles[1], to_markdown(run, kMarkdownRows));
   write_file(folder / kFiles[2], to_csv(run));
+  write_file(folder / kFiles[3], to_html(run));
   return folder;
 }
 

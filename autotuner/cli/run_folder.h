@@ -15,8 +15,8 @@ class RunFolder {
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
-  /// Writes run.json, report.md and results.csv, and returns where. An incomplete run never replaces an earlier one:
-  /// it goes into a folder beside that run's files.
+  /// Writes run.json, report.html, report.md and results.csv, and returns where. An incomplete run never replaces an
+  /// earlier one: it goes into a folder beside that run's files.
   fs::path save(const Run& run) const;
 
  private:

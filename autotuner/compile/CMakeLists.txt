@@ -1,6 +1,6 @@
 launchtune_library(compile
   binary.cpp build_queue.cpp cache.cpp compiler.cpp cubin.cpp elf.cpp names.cpp ptxas_log.cpp source_scan.cpp
-  toolchain.cpp)
+  toolchain.cpp user_text.cpp)
 target_link_libraries(launchtune_compile PUBLIC launchtune_record launchtune_spec)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 target_compile_definitions(launchtune_compile

@@ -26,19 +26,6 @@ std::string list_kernels(const std::vector<std::string>& symbols, const SourceSc
                      join(names, ", "));
 }
 
-/// The kernels whose signature is in the marker's template arguments.
-std::vector<std::string> instances_among(std::vector<std::string> symbols) {
-  const auto marker =
-      std::ranges::find_if(symbols, [](const std::string& each) { return contains(each, kInstanceMarker); });
-  if (marker == symbols.end()) return {};
-  const std::string arguments = demangle(*marker);
-  symbols.erase(marker);
-  if (symbols.size() > 1) {
-    std::erase_if(symbols, [&](const std::string& each) { return !contains(arguments, "&(" + demangle(each) + ")"); });
-  }
-  return symbols;
-}
-
 std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view entry, const Location& where) {
   const std::vector<std::string> all = kernel_symbols(cubin);
   if (entry.starts_with("::")) entry.remove_prefix(2);
@@ -59,6 +46,18 @@ std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view ent
 }
 
 }  // namespace
+
+std::vector<std::string> instances_among(std::vector<std::string> symbols) {
+  const auto marker =
+      std::ranges::find_if(symbols, [](const std::string& each) { return contains(each, kInstanceMarker); });
+  if (marker == symbols.end()) return {};
+  const std::string arguments = demangle(*marker);
+  symbols.erase(marker);
+  if (symbols.size() > 1) {
+    std::erase_if(symbols, [&](const std::string& each) { return !contains(arguments, "&(" + demangle(each) + ")"); });
+  }
+  return symbols;
+}
 
 Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where) {
   try {

@@ -20,6 +20,9 @@ struct Binary {
 /// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if it is not there.
 Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where);
 
+/// Of a cubin's kernels, those whose signature is in the template arguments of the marker for `Unit::instance`.
+std::vector<std::string> instances_among(std::vector<std::string> symbols);
+
 /// The first error of a failed compilation, on one line.
 std::string first_error(const Compiled& failed);
 

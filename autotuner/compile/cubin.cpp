@@ -18,6 +18,7 @@ enum AttributeId : std::uint8_t {
   kMinStackSize = 0x12,
   kParameter = 0x17,
   kRegisterLimit = 0x1b,
+  kRegisters = 0x2f,
   kLargeParameter = 0x45,
   kBarriers = 0x4c,
 };
@@ -86,7 +87,24 @@ void hash_reachable(const Elf& cubin, const std::string& symbol, Hasher& hasher)
   }
 }
 
+/// From sm_90 on, the section also holds the bytes that the driver reserves for each block.
+std::int64_t static_shared_bytes(const Elf& cubin, const std::string& symbol) {
+  constexpr std::int64_t kReserved = 1024;
+  const auto section = std::ranges::find(cubin.sections, ".nv.shared." + symbol, &Elf::Section::name);
+  if (section == cubin.sections.end()) return 0;
+  if (section->header.sh_size > INT32_MAX) throw UnreadableBinary("a kernel's shared memory has no sensible size");
+  const auto size = static_cast<std::int64_t>(section->header.sh_size);
+  const bool reserves = std::ranges::count(cubin.symbols, ".nv.reservedSmem.offset0", &Elf::Symbol::name) > 0;
+  return reserves && size >= kReserved ? size - kReserved : size;
+}
+
 }  // namespace
+
+std::string architecture_of(const Elf& cubin) {
+  if (cubin.file.e_machine != EM_CUDA) throw UnreadableBinary("its code is not for a GPU");
+  // Version 8 of the format, which CUDA 13 writes, has the number one byte further up.
+  return "sm_" + std::to_string((cubin.file.e_flags >> (cubin.file.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xff);
+}
 
 std::vector<std::string> kernel_symbols(const Elf& cubin) {
   std::vector<std::string> names;
@@ -108,13 +126,17 @@ KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol) {
     if (attribute.id != kRegisterLimit && attribute.id != kParameterBank) image.add(attribute.id).add(attribute.value);
   }
   for (const Attribute& attribute : attributes_in(cubin.bytes_of(".nv.info"))) {
-    if (attribute.id != kMinStackSize) continue;
+    if (attribute.id != kMinStackSize && attribute.id != kRegisters) continue;
     const auto index = read_at<std::uint32_t>(attribute.value, 0);
-    // With recursion the size is unknown, and recorded as -1.
-    if (index < cubin.symbols.size() && cubin.symbols[index].name == symbol) {
-      facts.stack_bytes = std::max(read_at<std::int32_t>(attribute.value, 4), 0);
+    if (index >= cubin.symbols.size() || cubin.symbols[index].name != symbol) continue;
+    const auto value = read_at<std::int32_t>(attribute.value, 4);
+    if (attribute.id == kRegisters) {
+      facts.registers = value;
+    } else {
+      facts.stack_bytes = std::max(value, 0);  // with recursion the size is unknown, and recorded as -1
     }
   }
+  facts.static_shared_bytes = static_shared_bytes(cubin, symbol);
   hash_reachable(cubin, symbol, image);
   facts.image_hash = image.finish();
   facts.instructions_hash = Hasher().add(text).finish();

@@ -14,6 +14,8 @@ struct KernelFacts {
   std::vector<std::size_t> parameter_sizes;
   std::optional<std::int64_t> max_threads;  ///< From __launch_bounds__.
   std::optional<int> register_limit;        ///< The limit that ptxas really applied.
+  int registers = 0;
+  std::int64_t static_shared_bytes = 0;
   int barriers = 0;
   std::int64_t stack_bytes = 0;
   /// Of the machine code alone. Equal across compilers where they agree.
@@ -31,6 +33,8 @@ struct Variable {
   bool all_zero = false;
 };
 
+/// "sm_90", whatever suffix it was built with.
+std::string architecture_of(const Elf& cubin);
 std::vector<std::string> kernel_symbols(const Elf& cubin);
 KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol);
 std::vector<Variable> variables(const Elf& cubin);

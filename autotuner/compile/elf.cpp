@@ -19,8 +19,7 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
   return bytes.substr(offset, size);
 }
 
-Elf::Elf(std::string_view image) {
-  const auto file = read_at<Elf64_Ehdr>(image, 0);
+Elf::Elf(std::string_view image) : file(read_at<Elf64_Ehdr>(image, 0)) {
   if (!image.starts_with(ELFMAG) || file.e_ident[EI_CLASS] != ELFCLASS64)
     throw UnreadableBinary("it is not a 64-bit ELF file");
   for (std::size_t i = 0; i < file.e_shnum; ++i) {

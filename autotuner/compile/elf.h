@@ -43,6 +43,7 @@ struct Elf {
   /// A section's bytes, or none if there is no such section.
   [[nodiscard]] std::string_view bytes_of(std::string_view section_name) const;
 
+  Elf64_Ehdr file;
   std::vector<Section> sections;
   std::vector<Symbol> symbols;
 };

@@ -11,7 +11,7 @@ set_source_files_properties(helpers.cpp PROPERTIES
   OBJECT_DEPENDS ${helper_image} COMPILE_DEFINITIONS LAUNCHTUNE_HELPER_IMAGE="${helper_image}")
 
 launchtune_library(metrics metric_config.cpp)
-target_link_libraries(launchtune_metrics PUBLIC launchtune::cupti)
+target_link_libraries(launchtune_metrics PUBLIC launchtune_base launchtune::cupti)
 
 launchtune_program(launchtune-worker
   buffers.cpp checker.cpp discovery.cpp driver.cpp helpers.cpp launcher.cpp monitor.cpp profiler.cpp timer.cpp

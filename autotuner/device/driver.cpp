@@ -37,6 +37,13 @@ Memory::Memory(std::uint64_t bytes, CUstream stream) : size_((bytes + 15) / 16 *
   require(cuMemsetD8Async(address(), 0, size_, stream), "clearing memory");
 }
 
+CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block, std::int64_t shared_bytes,
+                       CUstream stream, void** parameters) {
+  const auto narrow = [](std::int64_t size) { return static_cast<unsigned>(size); };
+  return cuLaunchKernel(function, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]), narrow(block[0]), narrow(block[1]),
+                        narrow(block[2]), narrow(shared_bytes), stream, parameters, nullptr);
+}
+
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes, CUstream stream) {
   require(cuMemcpyDtoDAsync(to, from, bytes, stream), "copying a buffer");
 }

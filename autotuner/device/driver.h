@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "base/dim3.h"
+
 namespace launchtune {
 
 /// "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)".
@@ -58,6 +60,9 @@ class Memory {
   Owner<CUdeviceptr, cuMemFree> memory_;
   std::uint64_t size_ = 0;
 };
+
+CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block, std::int64_t shared_bytes,
+                       CUstream stream, void** parameters);
 
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes, CUstream stream);
 /// Returns once `bytes` may be reused.

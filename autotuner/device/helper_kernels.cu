@@ -114,6 +114,8 @@ extern "C" __global__ void survey(SurveyTask task) {
   keep_largest(&tally->largest_magnitude, same_bits<Tally::Count>(largest));
 }
 
+extern "C" __global__ void nothing() {}
+
 /// Zeros add nothing, so reading a zeroed buffer writes no memory at all. That is what flushes L2.
 extern "C" __global__ void read_through(ReadTask task) {
   Tally::Count sum = 0;

@@ -35,6 +35,7 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
   compare_ = find("compare");
   survey_ = find("survey");
   read_through_ = find("read_through");
+  nothing_ = find("nothing");
 }
 
 CUfunction Helpers::find(const char* name) {
@@ -46,9 +47,9 @@ CUfunction Helpers::find(const char* name) {
 template <class Task>
 void Helpers::launch(CUfunction function, Task task, std::uint64_t items) {
   const auto blocks =
-      static_cast<unsigned>(std::clamp<std::uint64_t>((items + kThreads - 1) / kThreads, 1, most_blocks_));
+      static_cast<std::int64_t>(std::clamp<std::uint64_t>((items + kThreads - 1) / kThreads, 1, most_blocks_));
   std::array<void*, 1> parameters{&task};
-  require(cuLaunchKernel(function, blocks, 1, 1, kThreads, 1, 1, 0, stream_, parameters.data(), nullptr),
+  require(launch_kernel(function, {blocks, 1, 1}, {kThreads, 1, 1}, 0, stream_, parameters.data()),
           "launching a helper kernel");
 }
 
@@ -96,6 +97,10 @@ void Helpers::flush_cache() {
   const Memory& zeros = flush_memory();
   const CUdeviceptr ignored = zeros.address();  // a sum of zeros is never written
   launch(read_through_, ReadTask{zeros.address(), zeros.size(), ignored}, zeros.size() / 16);
+}
+
+void Helpers::do_nothing(const Dim3& grid, const Dim3& block) {
+  require(launch_kernel(nothing_, grid, block, 0, stream_, nullptr), "launching an empty kernel");
 }
 
 void Helpers::evict_cache_unseen() {

@@ -27,6 +27,8 @@ class Helpers {
   void flush_cache();
   /// Evicts L2 with no kernel, which the profiler would count as a launch.
   void evict_cache_unseen();
+  /// Launches a kernel with no body.
+  void do_nothing(const Dim3& grid, const Dim3& block);
 
  private:
   template <class Task>
@@ -43,6 +45,7 @@ class Helpers {
   CUfunction compare_ = nullptr;
   CUfunction survey_ = nullptr;
   CUfunction read_through_ = nullptr;
+  CUfunction nothing_ = nullptr;
   Memory tallies_;
   std::size_t tallies_used_ = 0;
   Memory flush_;

@@ -5,9 +5,28 @@
 
 namespace launchtune {
 
-/// The steps of take_sample, for one launch.
-struct Launcher::Steps {
+/// The steps of take_sample that are the same for every kernel.
+struct Launcher::Clockwork {
   Launcher& owner;
+
+  void flush() { owner.helpers_.flush_cache(); }
+  void close_gate() { owner.gate_.close(); }
+  void open_gate() { owner.gate_.open(); }
+  void record_start() { owner.timer_.record_start(); }
+  void record_stop() { owner.timer_.record_stop(); }
+};
+
+struct Launcher::EmptySteps : Clockwork {
+  Dim3 grid;
+  Dim3 block;
+
+  void restore() {}
+  void launch() { owner.helpers_.do_nothing(grid, block); }
+  double wait() { return owner.timer_.wait(owner.timeout_s_); }
+};
+
+/// The steps of take_sample, for one launch.
+struct Launcher::Steps : Clockwork {
   UserKernel& kernel;
   const Launch& target;
 
@@ -15,13 +34,8 @@ struct Launcher::Steps {
     owner.buffers_.restore(target.counts);
     kernel.reset_variables(target, owner.buffers_);
   }
-  void flush() { owner.helpers_.flush_cache(); }
   void launch() { kernel.launch(target, owner.buffers_); }
-  void close_gate() { owner.gate_.close(); }
-  void open_gate() { owner.gate_.open(); }
-  void record_start() { owner.timer_.record_start(); }
-  void record_stop() { owner.timer_.record_stop(); }
-  double wait() { return owner.timer_.wait(owner.timeout_s_); }
+  double wait() { return owner.timer_.wait(target.timeout_s > 0 ? target.timeout_s : owner.timeout_s_); }
 
   double run_ungated() {
     record_start();
@@ -44,8 +58,9 @@ void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, modu
 
 Launcher::Steps Launcher::steps_for(const Launch& launch) {
   UserKernel& kernel = kernels_.at(launch.module);
+  kernel.configure(launch);
   kernel.place_symbols(buffers_);
-  return {*this, kernel, launch};
+  return {{*this}, kernel, launch};
 }
 
 double Launcher::sample(Steps& steps, CacheState cache) {
@@ -95,6 +110,21 @@ double Launcher::time(const Launch& launch) {
     steps.run_ungated();
   }
   return sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+}
+
+std::vector<double> Launcher::time_empty(const Dim3& grid, const Dim3& block) {
+  EmptySteps steps{{*this}, grid, block};
+  steps.launch();
+  require(cuStreamSynchronize(helpers_.stream()), "running an empty kernel");
+  std::vector<double> samples(5);
+  for (double& us : samples) us = take_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  return samples;
+}
+
+void Launcher::run_as_sampled(const Launch& launch) {
+  Steps steps = steps_for(launch);
+  prepare_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  steps.launch();
 }
 
 void Launcher::run_profiled(const Launch& launch) {

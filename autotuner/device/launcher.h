@@ -18,10 +18,15 @@ class Launcher {
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
   double time(const Launch& launch);
+  std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
+  /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then the launch.
+  void run_as_sampled(const Launch& launch);
   /// Runs exactly one kernel, for the profiler.
   void run_profiled(const Launch& launch);
 
  private:
+  struct Clockwork;
+  struct EmptySteps;
   struct Steps;
 
   Steps steps_for(const Launch& launch);

@@ -12,9 +12,6 @@
 namespace launchtune {
 namespace {
 
-/// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
-constexpr std::size_t kRanges = 48;
-
 void disable(CUpti_RangeProfiler_Object* profiler) {
   if (std::uncaught_exceptions() > 0) return;  // it would wait for a kernel that hangs
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Disable_Params);
@@ -29,10 +26,11 @@ std::unique_ptr<MetricConfig> prepare_counters() {
   require_cupti(cuptiProfilerInitialize(&start));
   auto chip = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Device_GetChipName_Params);
   require_cupti(cuptiDeviceGetChipName(&chip));
-  return std::make_unique<MetricConfig>(chip.pChipName);
+  return std::make_unique<MetricConfig>(chip.pChipName, std::vector<std::string>{kAchievedOccupancy});
 }
 
-Profiler::Profiler(CUcontext context, MetricConfig& config) : config_(config), profiler_(nullptr, disable) {
+Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges)
+    : config_(config), ranges_(ranges), profiler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params);
   enable.ctx = context;
   require_cupti(cuptiRangeProfilerEnable(&enable));
@@ -40,20 +38,20 @@ Profiler::Profiler(CUcontext context, MetricConfig& config) : config_(config), p
 
   auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params);
   size.pRangeProfilerObject = profiler_.get();
-  size.pMetricNames = config.metrics();
-  size.numMetrics = 1;
-  size.maxNumOfRanges = kRanges;
-  size.maxNumRangeTreeNodes = kRanges;
+  size.pMetricNames = config.metrics().data();
+  size.numMetrics = config.metrics().size();
+  size.maxNumOfRanges = ranges_;
+  size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges_);
   require_cupti(cuptiRangeProfilerGetCounterDataSize(&size));
   data_.resize(size.counterDataSize);
 }
 
-void Profiler::start() {
-  auto clear = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params);
-  clear.pRangeProfilerObject = profiler_.get();
-  clear.counterDataSize = data_.size();
-  clear.pCounterData = data_.data();
-  require_cupti(cuptiRangeProfilerCounterDataImageInitialize(&clear));
+void Profiler::clear() {
+  auto image = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params);
+  image.pRangeProfilerObject = profiler_.get();
+  image.counterDataSize = data_.size();
+  image.pCounterData = data_.data();
+  require_cupti(cuptiRangeProfilerCounterDataImageInitialize(&image));
 
   auto set = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_SetConfig_Params);
   set.pRangeProfilerObject = profiler_.get();
@@ -62,24 +60,30 @@ void Profiler::start() {
   set.counterDataImageSize = data_.size();
   set.pCounterDataImage = data_.data();
   set.range = CUPTI_AutoRange;
-  set.replayMode = CUPTI_UserReplay;  // one pass suffices, and kernel replay would copy all device memory
-  set.maxRangesPerPass = kRanges;
+  set.replayMode = CUPTI_UserReplay;  // kernel replay would copy all device memory
+  set.maxRangesPerPass = ranges_;
   set.numNestingLevels = 1;
   set.minNestingLevel = 1;
   set.targetNestingLevel = 1;
   require_cupti(cuptiRangeProfilerSetConfig(&set));
+}
 
+void Profiler::start_pass() {
   auto begin = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Start_Params);
   begin.pRangeProfilerObject = profiler_.get();
   require_cupti(cuptiRangeProfilerStart(&begin));
 }
 
-/// Returns how many ranges were recorded whole.
-std::size_t Profiler::stop() {
+/// Returns whether that was the last pass.
+bool Profiler::stop_pass() {
   auto end = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Stop_Params);
   end.pRangeProfilerObject = profiler_.get();
   require_cupti(cuptiRangeProfilerStop(&end));
+  return end.isAllPassSubmitted != 0;
+}
 
+/// Returns how many ranges were recorded whole.
+std::size_t Profiler::decode() {
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_DecodeData_Params);
   decode.pRangeProfilerObject = profiler_.get();
   require_cupti(cuptiRangeProfilerDecodeData(&decode));
@@ -88,23 +92,29 @@ std::size_t Profiler::stop() {
   info.pCounterDataImage = data_.data();
   info.counterDataImageSize = data_.size();
   require_cupti(cuptiRangeProfilerGetCounterDataInfo(&info));
-  return end.isAllPassSubmitted != 0 && decode.numOfRangeDropped == 0 ? info.numTotalRanges : 0;
+  return decode.numOfRangeDropped == 0 ? info.numTotalRanges : 0;
 }
 
-std::vector<double> Profiler::measure(std::size_t count, const std::function<void(std::size_t)>& launch) {
-  std::vector<double> occupancies;
-  while (occupancies.size() < count) {
-    const std::size_t ranges = std::min(kRanges, count - occupancies.size());
-    start();
-    for (std::size_t i = 0; i < ranges; ++i) launch(occupancies.size() + i);
+std::vector<MetricValues> Profiler::measure(std::size_t count, std::size_t kernels_each,
+                                            const std::function<void(std::size_t)>& launch) {
+  std::vector<MetricValues> values;
+  while (values.size() < count) {
+    const std::size_t launches = std::min(ranges_ / kernels_each, count - values.size());
+    clear();
+    bool all_passes = false;
+    for (std::size_t pass = 0; pass < config_.passes(); ++pass) {
+      start_pass();
+      for (std::size_t i = 0; i < launches; ++i) launch(values.size() + i);
+      all_passes = stop_pass();
+    }
     // With any other count, a value could be given to the wrong row.
-    if (const std::size_t recorded = stop(); recorded != ranges) {
-      throw Error(fmt::format("CUPTI recorded {} ranges for {} launches", recorded, ranges),
+    if (const std::size_t recorded = all_passes ? decode() : 0; recorded != launches * kernels_each) {
+      throw Error(fmt::format("CUPTI recorded {} ranges for {} launches", recorded, launches * kernels_each),
                   "Check that no other profiler is running and that the kernel launches no others.");
     }
-    for (std::size_t i = 0; i < ranges; ++i) occupancies.push_back(config_.occupancy(data_, i));
+    for (std::size_t i = 1; i <= launches; ++i) values.push_back(config_.evaluate(data_, i * kernels_each - 1));
   }
-  return occupancies;
+  return values;
 }
 
 }  // namespace launchtune

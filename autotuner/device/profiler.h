@@ -12,23 +12,31 @@ struct CUpti_RangeProfiler_Object;
 
 namespace launchtune {
 
-/// Starts CUPTI and prepares the metric for the first GPU. It needs no context, so it can run while one is made.
+/// Starts CUPTI and prepares achieved occupancy for the first GPU. It needs no context, so it can run while one is
+/// made.
 std::unique_ptr<MetricConfig> prepare_counters();
 
 /// CUPTI's range profiler on a context. While one exists, even launches outside it run slightly slower, so nothing
 /// may be timed. Every failure is an Error with its remedy.
 class Profiler {
  public:
-  Profiler(CUcontext context, MetricConfig& config);
+  /// `ranges` is how many kernels it can record between a start and a stop.
+  Profiler(CUcontext context, MetricConfig& config, std::size_t ranges);
 
-  /// Calls `launch` with 0 to count - 1, each of which must run exactly one kernel, and returns their occupancies.
-  std::vector<double> measure(std::size_t count, const std::function<void(std::size_t)>& launch);
+  [[nodiscard]] const MetricConfig& config() const { return config_; }
+  /// Calls `launch` with 0 to count - 1, once in every pass. Each call must run exactly `kernels_each` kernels, and the
+  /// values are those of its last.
+  std::vector<MetricValues> measure(std::size_t count, std::size_t kernels_each,
+                                    const std::function<void(std::size_t)>& launch);
 
  private:
-  void start();
-  std::size_t stop();
+  void clear();
+  void start_pass();
+  bool stop_pass();
+  std::size_t decode();
 
   MetricConfig& config_;
+  std::size_t ranges_;
   std::unique_ptr<CUpti_RangeProfiler_Object, void (*)(CUpti_RangeProfiler_Object*)> profiler_;
   std::vector<std::uint8_t> data_;
 };

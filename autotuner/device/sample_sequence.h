@@ -9,6 +9,17 @@ enum class CacheState {
   as_is,    ///< Warm, because that launch has just run.
 };
 
+/// Puts the buffers and the cache in the state that a sample starts from.
+template <class Steps>
+void prepare_sample(Steps& steps, CacheState cache) {
+  if (cache == CacheState::warm_up) {
+    steps.restore();
+    steps.launch();
+  }
+  steps.restore();
+  if (cache == CacheState::flush) steps.flush();
+}
+
 /// The order of one timed launch, apart from CUDA so that it can be tested with failures at each step.
 ///
 /// Only the two events and the launch wait behind the gate. The GPU then runs them back to back, so the host's launch
@@ -16,12 +27,7 @@ enum class CacheState {
 /// short kernels more steadily than long bursts do.
 template <class Steps>
 double take_sample(Steps& steps, CacheState cache) {
-  if (cache == CacheState::warm_up) {
-    steps.restore();
-    steps.launch();
-  }
-  steps.restore();
-  if (cache == CacheState::flush) steps.flush();
+  prepare_sample(steps, cache);
 
   steps.close_gate();
   {

@@ -24,15 +24,19 @@ UserKernel::UserKernel(const Module& module, CUstream stream) : stream_(stream) 
   }
 }
 
-void UserKernel::allow_shared_bytes(std::int64_t bytes) {
+void UserKernel::configure(const Launch& launch) {
+  if (std::exchange(carveout_percent_, launch.carveout_percent) != launch.carveout_percent) {
+    require(cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, carveout_percent_),
+            "setting the carve-out");
+  }
+  const std::int64_t bytes = launch.shared_bytes;
   if (bytes <= shared_bytes_allowed_) return;
   const CUresult code =
       cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
   if (code == CUDA_SUCCESS) shared_bytes_allowed_ = static_cast<int>(bytes);  // if not, the launch is refused
 }
 
-int UserKernel::resident_blocks(const Launch& launch) {
-  allow_shared_bytes(launch.shared_bytes);
+int UserKernel::resident_blocks(const Launch& launch) const {
   int blocks = 0;
   require(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, static_cast<int>(volume(launch.block)),
                                                       launch.shared_bytes),
@@ -56,18 +60,14 @@ void UserKernel::reset_variables(const Launch& launch, const Buffers& buffers) c
 }
 
 void UserKernel::launch(const Launch& launch, const Buffers& buffers) {
-  allow_shared_bytes(launch.shared_bytes);
   std::vector<std::string> values;
   values.reserve(launch.arguments.size());
   std::vector<void*> parameters;
   for (const Bytes& argument : launch.arguments)
     parameters.push_back(values.emplace_back(buffers.with_addresses(argument)).data());
 
-  const auto narrow = [](std::int64_t size) { return static_cast<unsigned>(size); };
   const CUresult code =
-      cuLaunchKernel(function_, narrow(launch.grid[0]), narrow(launch.grid[1]), narrow(launch.grid[2]),
-                     narrow(launch.block[0]), narrow(launch.block[1]), narrow(launch.block[2]),
-                     narrow(launch.shared_bytes), stream_, parameters.data(), nullptr);
+      launch_kernel(function_, launch.grid, launch.block, launch.shared_bytes, stream_, parameters.data());
   if (code == CUDA_ERROR_INVALID_VALUE || code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
       code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
     throw LaunchRefused("the driver refused the launch: " + describe(code));

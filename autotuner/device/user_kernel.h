@@ -19,7 +19,9 @@ class UserKernel {
  public:
   UserKernel(const Module& module, CUstream stream);
 
-  int resident_blocks(const Launch& launch);
+  /// Sets the function's attributes for a launch. It comes before the other calls, and before a gate is closed.
+  void configure(const Launch& launch);
+  [[nodiscard]] int resident_blocks(const Launch& launch) const;
   /// Points the symbols' buffers at this module's variables.
   void place_symbols(Buffers& buffers) const;
   /// Sets the variables that the config gives a value, and puts back those that it does not name: a work queue's
@@ -36,14 +38,13 @@ class UserKernel {
     Memory contents;
   };
 
-  void allow_shared_bytes(std::int64_t bytes);
-
   CUstream stream_;
   ModuleHandle module_;
   CUfunction function_ = nullptr;
   std::map<std::string, CUdeviceptr> named_;
   std::vector<Snapshot> snapshots_;
   int shared_bytes_allowed_ = 0;
+  int carveout_percent_ = -1;
   bool has_run_ = false;
 };
 

@@ -1,5 +1,6 @@
 // launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it starts.
 
+#include <cmath>
 #include <cstdlib>
 #include <future>
 #include <optional>
@@ -13,6 +14,10 @@
 
 namespace launchtune {
 namespace {
+
+/// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
+constexpr std::size_t kOccupancyRanges = 48;
+constexpr std::size_t kWideRanges = 10;
 
 Stream make_stream(CUcontext context) {
   require(cuCtxSetCurrent(context), "entering the context");
@@ -38,7 +43,7 @@ class Gpu : public Device {
   explicit Gpu(bool counters_wanted) : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
     if (const std::string version = monitor_.driver_version(); !version.empty()) info_.driver = version;
     opening_ = std::async(std::launch::async, open_context, gpu_);
-    metric_ = std::async(counters_wanted ? std::launch::async : std::launch::deferred, prepare_counters).share();
+    occupancy_ = std::async(counters_wanted ? std::launch::async : std::launch::deferred, prepare_counters).share();
   }
 
   DeviceInfo info() override { return info_; }
@@ -78,11 +83,41 @@ class Gpu : public Device {
       require(cuStreamSynchronize(open.stream.get()), "running the kernel");
     };
     try {
-      if (!profiler_) profiler_.emplace(open.handle, *metric_.get());
-      return {profiler_->measure(std::max<std::size_t>(launches.size(), 1), run)};
+      Counted counted;
+      Profiler& profiler = profiler_for(*occupancy_.get(), kOccupancyRanges);
+      for (const MetricValues& values : profiler.measure(std::max<std::size_t>(launches.size(), 1), 1, run)) {
+        if (values.empty()) throw Error("CUPTI gave a launch no value", "Check that no other profiler is running.");
+        counted.occupancy.push_back(std::round(values.begin()->second * 1e3) / 1e5);
+      }
+      return counted;
     } catch (const Error& error) {
       return {{}, error.what(), error.remedy()};
     }
+  }
+
+  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override {
+    const auto run = [&](std::size_t i) {
+      launcher_.value().run_as_sampled(launches[i]);
+      require(cuStreamSynchronize(context().stream.get()), "running the kernel");
+    };
+    try {
+      MetricConfig& config = wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
+      return {profiler_for(config, kWideRanges).measure(launches.size(), 2, run)};
+    } catch (const Error& error) {
+      return {{}, error.what(), error.remedy()};
+    }
+  }
+
+  std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
+    try {
+      return occupancy_.get()->vet(metrics);
+    } catch (const Error&) {
+      return {};  // reading counters reports it, with its remedy
+    }
+  }
+
+  std::vector<double> time_empty(const Dim3& grid, const Dim3& block) override {
+    return unprofiled().time_empty(grid, block);
   }
 
   Telemetry telemetry() override {
@@ -97,9 +132,15 @@ class Gpu : public Device {
     if (!context_) {
       context_.emplace(opening_.get(), info_);
       // CUPTI's start-up takes the driver's locks, so it must be over before a gate is closed.
-      if (metric_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) metric_.wait();
+      if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) occupancy_.wait();
     }
     return *context_;
+  }
+
+  /// An enabled profiler keeps its first metrics whatever it is told later, so other metrics need a new one.
+  Profiler& profiler_for(MetricConfig& config, std::size_t ranges) {
+    if (!profiler_ || &profiler_->config() != &config) profiler_.emplace(context().handle, config, ranges);
+    return *profiler_;
   }
 
   Launcher& unprofiled() {
@@ -111,7 +152,8 @@ class Gpu : public Device {
   DeviceInfo info_;
   Monitor monitor_;
   std::future<CUcontext> opening_;
-  std::shared_future<std::unique_ptr<MetricConfig>> metric_;
+  std::shared_future<std::unique_ptr<MetricConfig>> occupancy_;
+  std::map<std::vector<std::string>, MetricConfig> wide_configs_;
   std::optional<Context> context_;
   std::optional<Launcher> launcher_;
   std::optional<Profiler> profiler_;

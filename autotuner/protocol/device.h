@@ -3,6 +3,7 @@
 // The one interface through which a sweep sees a GPU.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -98,6 +99,8 @@ struct Launch {
   std::vector<Bytes> arguments;
   std::vector<Bytes> symbols;
   std::vector<std::uint64_t> counts;  ///< For each buffer.
+  int carveout_percent = -1;          ///< The function's preferred shared-memory carve-out. -1 leaves it to the driver.
+  double timeout_s = 0;               ///< If not 0, it replaces the problem's.
 };
 
 /// How a launch that was run alone turned out.
@@ -115,6 +118,20 @@ struct Outcome {
 /// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot be read.
 struct Counted {
   std::vector<double> occupancy;
+  std::string problem;
+  std::string remedy;
+};
+
+/// For each launch, the metrics that have a value, by name. Or the cause and the remedy, as in Counted.
+struct Profiled {
+  std::vector<std::map<std::string, double>> values;
+  std::string problem;
+  std::string remedy;
+};
+
+/// A metric that cannot be read on this GPU.
+struct MetricFault {
+  std::string metric;
   std::string problem;
   std::string remedy;
 };
@@ -154,6 +171,13 @@ class Device {
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// With no launches, this tests whether counters can be read.
   virtual Counted count(const std::vector<Launch>& launches) = 0;
+  /// Runs each launch once for every pass that the metrics need, each time from the state that a sample starts in.
+  /// Metrics that this GPU lacks are left out.
+  virtual Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) = 0;
+  /// Finds nothing where CUPTI itself is of no use.
+  virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;
+  /// A few samples of a kernel that does nothing, in microseconds.
+  virtual std::vector<double> time_empty(const Dim3& grid, const Dim3& block) = 0;
   virtual Telemetry telemetry() = 0;
 };
 

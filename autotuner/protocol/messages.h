@@ -22,9 +22,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, consta
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols, counts,
+                                   carveout_percent, timeout_s)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profiled, values, problem, remedy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricFault, metric, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Telemetry, sm_clock_mhz, memory_clock_mhz, other_processes, gated)
 
 inline std::string pack(const nlohmann::json& message) {

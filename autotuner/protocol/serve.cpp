@@ -26,6 +26,10 @@ Json call(Device& device, const Json& request) {
   if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
   if (method == "count") return device.count(argument.get<std::vector<Launch>>());
+  if (method == "profile")
+    return device.profile(argument.get<std::vector<Launch>>(), request.at(2).get<std::vector<std::string>>());
+  if (method == "vet_metrics") return device.vet_metrics(argument.get<std::vector<std::string>>());
+  if (method == "time_empty") return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
   if (method == "open") {
     device.open(argument.get<Problem>());
   } else {

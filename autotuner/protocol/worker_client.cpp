@@ -64,6 +64,15 @@ class WorkerClient : public Device {
   Counted count(const std::vector<Launch>& launches) override {
     return call({"count", launches}, patience_for(launches.size())).get<Counted>();
   }
+  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override {
+    return call({"profile", launches, metrics}, patience_for(launches.size() * metrics.size())).get<Profiled>();
+  }
+  std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
+    return call({"vet_metrics", metrics}, kPatienceS).get<std::vector<MetricFault>>();
+  }
+  std::vector<double> time_empty(const Dim3& grid, const Dim3& block) override {
+    return call({"time_empty", grid, block}, patience_for(2)).get<std::vector<double>>();
+  }
   Telemetry telemetry() override { return call({"telemetry"}, kPatienceS).get<Telemetry>(); }
 
  private:

@@ -1,93 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <nlohmann/json.hpp>
 
-#include "base/text.h"
+#include "record/json_parts.h"
 #include "record/run_json.h"
 
 namespace launchtune {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr const char* kRemedy = "Give the run.json that `launchtune run` wrote, unedited, or its folder.";
-
-/// Valid JSON that is not a valid run.
-struct Damaged : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// A value with the path that leads to it, so that a fault can be named.
-class Field {
- public:
-  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
-
-  Field operator[](const char* key) const {
-    require(json_.is_object() && json_.contains(key), fmt::format("an object with the key \"{}\"", key));
-    return {json_.at(key), path_.empty() ? key : path_ + "." + key};
-  }
-
-  [[nodiscard]] bool is_null() const { return json_.is_null(); }
-  [[nodiscard]] const Json& json() const { return json_; }
-
-  void require(bool holds, std::string_view expected) const {
-    if (!holds) throw Damaged(fmt::format("{} should be {}", path_.empty() ? "the top level" : path_, expected));
-  }
-
-  /// Every number in a run is a count, a size, a time or a fraction, so none is negative.
-  template <class T>
-  [[nodiscard]] T as() const {
-    if constexpr (std::is_same_v<T, bool>) {
-      require(json_.is_boolean(), "true or false");
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      require(json_.is_string(), "text");
-    } else if constexpr (std::is_floating_point_v<T>) {
-      require(json_.is_number() && json_.get<double>() >= 0, "a number that is not negative");
-    } else {
-      require(json_.is_number_unsigned() &&
-                  json_.get<std::uint64_t>() <= static_cast<std::uint64_t>(std::numeric_limits<T>::max()),
-              "a whole number that is not negative");
-    }
-    return json_.get<T>();
-  }
-
-  template <class T>
-  [[nodiscard]] std::optional<T> maybe() const {
-    return is_null() ? std::nullopt : std::optional<T>(as<T>());
-  }
-
-  [[nodiscard]] std::string text_or_empty() const { return maybe<std::string>().value_or(""); }
-
-  template <class Read>
-  [[nodiscard]] auto each(Read read) const {
-    require(json_.is_array(), "a list");
-    std::vector<decltype(read(*this))> items;
-    items.reserve(json_.size());
-    for (std::size_t i = 0; i < json_.size(); ++i)
-      items.push_back(read(Field(json_[i], fmt::format("{}[{}]", path_, i))));
-    return items;
-  }
-
-  template <class T>
-  [[nodiscard]] std::vector<T> list() const {
-    return each([](const Field& item) { return item.as<T>(); });
-  }
-
-  template <class Enum>
-  [[nodiscard]] Enum named(Enum last) const {
-    const auto name = as<std::string>();
-    for (int i = 0; i <= static_cast<int>(last); ++i) {
-      if (name_of(static_cast<Enum>(i)) == name) return static_cast<Enum>(i);
-    }
-    throw Damaged(fmt::format("{} has the unknown value {}", path_, quote(name)));
-  }
-
- private:
-  const Json& json_;
-  std::string path_;
-};
 
 Dim3 read_dim3(const Field& field) {
   const auto sizes = field.list<std::int64_t>();
@@ -123,14 +44,6 @@ Resources read_resources(const Field& row) {
           row["static_shared_bytes"].as<std::int64_t>()};
 }
 
-Timing read_timing(const Field& time) {
-  Timing timing{time["median"].as<double>(), time["low"].as<double>(), time["high"].as<double>(),
-                time["finalist"].as<bool>(), time["samples"].list<double>()};
-  time.require(timing.median > 0 && timing.low <= timing.median && timing.median <= timing.high,
-               "a positive median between its bounds");
-  return timing;
-}
-
 Row read_row(const Field& field) {
   Row row;
   row.block = read_dim3(field["block"]);
@@ -161,21 +74,10 @@ Row read_row(const Field& field) {
   return row;
 }
 
-std::size_t read_index(const Field& field, const Sweep& sweep) {
-  const auto index = field.as<std::size_t>();
-  field.require(index < sweep.rows.size(), "the index of a row");
-  return index;
-}
-
 Verdict read_verdict(const Field& field, const Sweep& sweep) {
-  const auto timed_row = [&](const char* key) {
-    const std::size_t index = read_index(field[key], sweep);
-    field[key].require(sweep.rows[index].status == Status::ok, "the index of an ok row");
-    return index;
-  };
   Verdict verdict;
-  verdict.best = timed_row("best");
-  verdict.fastest = timed_row("fastest");
+  verdict.best = read_ok_index(field["best"], sweep);
+  verdict.fastest = read_ok_index(field["fastest"], sweep);
   verdict.speedup = field["speedup"].maybe<double>();
   verdict.knee_occupancy = field["knee_occupancy"].as<double>();
   verdict.knee_is_lowest = field["knee_is_lowest"].as<bool>();
@@ -211,6 +113,7 @@ Sweep read_sweep(const Field& field) {
   sweep.knee_tolerance = verdict["knee_tolerance"].as<double>();
   sweep.occupancy_api_threads = verdict["occupancy_api_threads"].maybe<int>();
   if (!verdict["best"].is_null()) sweep.verdict = read_verdict(verdict, sweep);
+  read_explanation(field, sweep);
   return sweep;
 }
 
@@ -225,9 +128,7 @@ Run read_run(const Field& field) {
   run.environment = {machine["gpu"].text_or_empty(),        machine["arch"].text_or_empty(),
                      machine["driver"].text_or_empty(),     machine["toolkit"].text_or_empty(),
                      machine["launchtune"].text_or_empty(), machine["sms"].maybe<int>()};
-  const Field phases = field["phases_s"];
-  phases.require(phases.json().is_object(), "an object");
-  for (const auto& phase : phases.json().items()) run.phases_s[phase.key()] = phases[phase.key().c_str()].as<double>();
+  run.phases_s = field["phases_s"].numbers_by_name();
   run.warnings = field["warnings"].list<std::string>();
   run.sweeps = field["sweeps"].each(read_sweep);
   return run;

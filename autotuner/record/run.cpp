@@ -19,6 +19,16 @@ std::string_view name_of(AboveKnee above) {
 
 std::string_view name_of(RunKind kind) { return kind == RunKind::run ? "run" : "plan"; }
 
+std::string_view name_of(StepState state) {
+  constexpr std::array kNames{"confirmed", "unconfirmed", "did_not_take", "failed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+std::string_view name_of(LadderShape shape) {
+  constexpr std::array kNames{"saturates", "rising", "slower"};
+  return kNames.at(static_cast<std::size_t>(shape));
+}
+
 std::size_t count_rows(const Run& run) {
   std::size_t rows = 0;
   for (const Sweep& sweep : run.sweeps) rows += sweep.rows.size();

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/dim3.h"
+#include "record/explanation.h"
 
 namespace launchtune {
 
@@ -32,15 +33,6 @@ using Settings = std::vector<std::pair<std::string, Datum>>;
 std::string to_text(const Datum& datum);
 /// "w=4096 h=4096".
 std::string to_text(const Settings& settings);
-
-/// Microseconds.
-struct Timing {
-  double median = 0;
-  double low = 0;
-  double high = 0;
-  bool finalist = false;  ///< Timed afresh after the race.
-  std::vector<double> samples;
-};
 
 /// What the compiler made of a row.
 struct Resources {
@@ -113,6 +105,14 @@ struct Sweep {
   std::optional<Conditions> conditions;
   std::vector<std::string> warnings;
   std::optional<Verdict> verdict;
+  std::optional<double> bytes;  ///< What the config says that one launch moves.
+  std::optional<double> operations;
+  std::optional<double> empty_launch_us;  ///< Of a kernel with no body, in the recommended row's grid and block.
+  std::vector<Ladder> ladders;
+  std::optional<Challenge> challenge;
+  std::vector<Diagnosis> diagnoses;
+
+  [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
 };
 
 /// Text that is unknown is empty here, and null in the file.

@@ -1,24 +1,8 @@
-#include <nlohmann/json.hpp>
-
+#include "record/json_parts.h"
 #include "record/run_json.h"
 
 namespace launchtune {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-/// A member of a group that is absent as a whole.
-template <class Group, class T>
-Json member(const std::optional<Group>& group, T Group::*field) {
-  return group ? Json((*group).*field) : Json();
-}
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
@@ -49,16 +33,6 @@ Json absent_fields(const Row& row) {
   return absent;
 }
 
-Json encode(const Timing& time) {
-  Json json;
-  json["median"] = time.median;
-  json["low"] = time.low;
-  json["high"] = time.high;
-  json["finalist"] = time.finalist;
-  json["samples"] = time.samples;
-  return json;
-}
-
 Json encode(const Row& row) {
   Json json = Json::object();
   json.get_ref<Json::object_t&>().reserve(32);  // growing would copy every member
@@ -83,7 +57,7 @@ Json encode(const Row& row) {
   json["limiter"] = member(row.residency, &Residency::limiter);
   json["theoretical_occupancy"] = member(row.residency, &Residency::occupancy);
   json["achieved_occupancy"] = or_null(row.achieved_occupancy);
-  json["time_us"] = row.time ? encode(*row.time) : Json();
+  json["time_us"] = encode_timing(row.time);
   json["rank"] = or_null(row.rank);
   json["same_as"] = or_null(row.same_as);
   json["absent"] = absent_fields(row);
@@ -155,7 +129,7 @@ void append_sweep(std::string& text, const Sweep& sweep) {
   head["source_hash"] = sweep.source_hash;
   head["baseline"] = sweep.baseline;
   head["verdict"] = encode_verdict(sweep);
-  head["ladder"] = nullptr;
+  add_explanation(head, sweep);
   head["conditions"] = sweep.conditions ? encode(*sweep.conditions) : Json();
   head["warnings"] = sweep.warnings;
   append_object(text, "  ", head, "configurations", sweep.rows, [&](const Row& row) { text += dump(encode(row)); });

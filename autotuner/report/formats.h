@@ -16,6 +16,9 @@ std::string to_text_report(const Run& run, std::size_t most_rows);
 /// The same, as GitHub-flavoured Markdown.
 std::string to_markdown(const Run& run, std::size_t most_rows);
 
+/// One page that needs no other file and no network, with every chart and every row.
+std::string to_html(const Run& run);
+
 /// One line for every row of every sweep, as in RFC 4180.
 std::string to_csv(const Run& run);
 

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/explanation.h"
 #include "report/formats.h"
+#include "report/sizes.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -44,10 +46,15 @@ void append_table(std::string& text, const Table& table) {
   if (table.left_out > 0) text += fmt::format("Not shown: {}.\n\n", counted(table.left_out, "slower row"));
 }
 
-void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
+void append_section(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
   text += "\n## " + escape(sweep_heading(run, sweep)) + "\n\n";
   for (const std::string& sentence : answer(run, sweep)) text += escape(sentence) + "\n\n";
   for (const std::string& warning : sweep.warnings) text += "> Warning: " + escape(warning) + "\n\n";
+  for (const Passage& passage : explain(sweep, kFindingsInBrief)) {
+    text += escape(passage.title) + ":\n\n";
+    for (const std::string& line : passage.lines) text += "- " + escape(line) + '\n';
+    text += '\n';
+  }
   if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) append_table(text, table);
   text += escape(tally(sweep)) + '\n';
   const Failures failed = failures(sweep, most_rows);
@@ -59,13 +66,15 @@ void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::si
 }  // namespace
 
 std::string to_markdown(const Run& run, std::size_t most_rows) {
-  const Environment& machine = run.environment;
-  std::string text = fmt::format("# launchtune {}\n\nStarted {}. {}, CUDA {}", name_of(run.kind), escape(run.started),
-                                 escape(machine.arch), escape(machine.toolkit));
-  if (!machine.driver.empty()) text += ", driver " + escape(machine.driver);
-  text += ".\n";
+  std::string text = fmt::format("# launchtune {}\n\n{}\n", name_of(run.kind), escape(describe_machine(run)));
   for (const std::string& notice : run_notices(run)) text += "\n> " + escape(notice) + '\n';
-  for (const Sweep& sweep : run.sweeps) append_sweep(text, run, sweep, most_rows);
+  for (const Scaling& scaling : find_scaling(run)) {
+    text += "\n## " + escape(scaling_heading(scaling)) + "\n\n";
+    for (const std::string& sentence : scaling_answer(run, scaling)) text += escape(sentence) + "\n\n";
+    append_table(text, scaling_table(run, scaling));
+    text.pop_back();
+  }
+  for (const Sweep& sweep : run.sweeps) append_section(text, run, sweep, most_rows);
   return text;
 }
 

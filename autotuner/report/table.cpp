@@ -75,6 +75,8 @@ std::vector<std::string> cells_of(const Fold& fold, const Row& row) {
           note_on(fold, row)};
 }
 
+}  // namespace
+
 void drop_empty_columns(Table& table) {
   for (std::size_t column = table.columns.size(); column-- > 0;) {
     if (!std::ranges::all_of(table.rows, [&](const auto& cells) { return cells[column].empty(); })) continue;
@@ -83,8 +85,6 @@ void drop_empty_columns(Table& table) {
     for (auto& cells : table.rows) cells.erase(cells.begin() + offset);
   }
 }
-
-}  // namespace
 
 Table ranking_table(const Sweep& sweep, std::size_t most) {
   Table table;

@@ -21,6 +21,11 @@ struct Table {
   std::size_t left_out = 0;
 };
 
+void drop_empty_columns(Table& table);
+
+/// The table in aligned columns, for a terminal.
+std::string to_text(const Table& table);
+
 /// The ranked rows, or a plan's launchable ones, with identical rows folded together. Past the first `most`, only
 /// the recommended row and the baseline are kept.
 Table ranking_table(const Sweep& sweep, std::size_t most);

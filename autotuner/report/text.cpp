@@ -3,14 +3,36 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/explanation.h"
 #include "report/formats.h"
+#include "report/plot.h"
+#include "report/sizes.h"
 #include "report/table.h"
 #include "report/words.h"
 
 namespace launchtune {
 namespace {
 
-void append_table(std::string& text, const Table& table) {
+void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
+  text += sweep_heading(run, sweep) + '\n';
+  for (const std::string& sentence : answer(run, sweep)) text += sentence + '\n';
+  for (const std::string& warning : sweep.warnings) text += "Warning: " + printable(warning) + '\n';
+  for (const Passage& passage : explain(sweep, kFindingsInBrief)) {
+    text += '\n' + passage.title + ":\n";
+    for (const std::string& line : passage.lines) text += "  " + line + '\n';
+  }
+  if (const std::string plot = plot_frontier(sweep); !plot.empty()) text += '\n' + plot;
+  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) text += '\n' + to_text(table);
+  text += '\n' + tally(sweep) + '\n';
+  const Failures failed = failures(sweep, most_rows == kAllRows ? kAllRows : 3);
+  for (const std::string& line : failed.lines) text += "  " + line + '\n';
+  if (failed.left_out > 0) text += fmt::format("  ... and {} more\n", failed.left_out);
+}
+
+}  // namespace
+
+std::string to_text(const Table& table) {
+  std::string text;
   std::vector<std::string> titles;
   std::vector<std::size_t> widths;
   for (const Column& column : table.columns) {
@@ -32,23 +54,8 @@ void append_table(std::string& text, const Table& table) {
   append_line(titles);
   for (const auto& cells : table.rows) append_line(cells);
   if (table.left_out > 0) text += fmt::format("... and {} more; --top 0 shows all\n", table.left_out);
+  return text;
 }
-
-void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
-  text += sweep_heading(run, sweep) + '\n';
-  for (const std::string& sentence : answer(run, sweep)) text += sentence + '\n';
-  for (const std::string& warning : sweep.warnings) text += "Warning: " + printable(warning) + '\n';
-  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) {
-    text += '\n';
-    append_table(text, table);
-  }
-  text += '\n' + tally(sweep) + '\n';
-  const Failures failed = failures(sweep, most_rows == kAllRows ? kAllRows : 3);
-  for (const std::string& line : failed.lines) text += "  " + line + '\n';
-  if (failed.left_out > 0) text += fmt::format("  ... and {} more\n", failed.left_out);
-}
-
-}  // namespace
 
 std::string to_text_report(const Run& run, std::size_t most_rows) {
   std::string text;
@@ -56,6 +63,12 @@ std::string to_text_report(const Run& run, std::size_t most_rows) {
   for (const Sweep& sweep : run.sweeps) {
     if (!text.empty()) text += '\n';
     append_sweep(text, run, sweep, most_rows);
+  }
+  // Last, where a terminal leaves it in view.
+  for (const Scaling& scaling : find_scaling(run)) {
+    text += '\n' + scaling_heading(scaling) + '\n';
+    for (const std::string& sentence : scaling_answer(run, scaling)) text += sentence + '\n';
+    text += '\n' + to_text(scaling_table(run, scaling));
   }
   return text;
 }

@@ -8,33 +8,28 @@
 
 #include "analysis/knee.h"
 #include "base/text.h"
+#include "report/explanation.h"
 
 namespace launchtune {
 namespace {
 
-std::string describe_time(double us) {
-  if (us >= 1e6) return fmt::format("{:.2f} s", us / 1e6);
-  if (us >= 1e4) return fmt::format("{:.1f} ms", us / 1e3);
-  return fmt::format("{:.{}f} us", us, us < 100 ? 1 : 0);
-}
-
-std::string describe_loss(const Row& row, const Row& against) {
-  const double ratio = row.time->median / against.time->median;
-  if (ratio >= 2) return fmt::format("{:.1f}x slower", ratio);
-  return fmt::format("{:.{}f}% slower", 100 * (ratio - 1), ratio < 1.05 ? 1 : 0);
+std::string loss_of(const Row& row, const Row& against) {
+  return describe_loss(row.time->median / against.time->median);
 }
 
 std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   const Row& best = sweep.rows[verdict.best];
   const Row& baseline = sweep.rows[sweep.baseline];
-  const std::string time = describe_time(best.time->median);
+  std::string time = describe_time(best.time->median);
+  if (sweep.bytes || sweep.operations) time += " (" + describe_throughput(sweep, best.time->median) + ")";
+  const bool beaten = sweep.challenge && sweep.challenge->won;
+  if (verdict.best == sweep.baseline && beaten)
+    return fmt::format("Without a limit, keep the baseline ({}): {}.", describe_row(best), time);
   if (verdict.best == sweep.baseline) {
     return fmt::format("Keep the baseline ({}): {}. No measured configuration is clearly faster.", describe_row(best),
                        time);
   }
-  std::string use = fmt::format("Use block {} with ", describe_block(best.block));
-  use += best.maxrregcount ? fmt::format("-maxrregcount={}", *best.maxrregcount) : "no register cap";
-  if (!best.parameters.empty()) use += " and " + printable(to_text(best.parameters));
+  std::string use = (beaten ? "Without a limit, use " : "Use ") + describe_choice(best);
   if (best.dynamic_shared_bytes > 0)
     use += fmt::format(" ({} bytes of dynamic shared memory)", best.dynamic_shared_bytes);
   if (!verdict.speedup) {
@@ -63,8 +58,12 @@ std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
   const Row& top = sweep.rows[frontier(sweep).back()];
   text += fmt::format(" The best at {} is ", describe_occupancy(top.residency->occupancy));
   text += verdict.above_knee == AboveKnee::hurts
-              ? describe_loss(top, sweep.rows[verdict.fastest])
+              ? loss_of(top, sweep.rows[verdict.fastest])
               : fmt::format("within {:g}% of the fastest", 100 * sweep.knee_tolerance);
+  if (top.time->high > 1.25 * top.time->low) {
+    text +=
+        fmt::format(" (its time varies, from {} to {})", describe_time(top.time->low), describe_time(top.time->high));
+  }
   if (verdict.above_knee == AboveKnee::hurts && top.resources->spill_store_bytes > 0) {
     text += fmt::format(", and spills {} bytes a thread", top.resources->spill_store_bytes);
   }
@@ -83,7 +82,7 @@ std::string occupancy_api_sentence(const Sweep& sweep) {
   const std::string shape =
       row.block[0] == volume(row.block) ? "" : fmt::format(" (at best, as {})", describe_block(row.block));
   return fmt::format("{}{}: {}, {}.", pick, shape, describe_time(row.time->median),
-                     row.rank == best.rank ? "which ties with the best" : describe_loss(row, best));
+                     row.rank == best.rank ? "which ties with the best" : loss_of(row, best));
 }
 
 }  // namespace
@@ -101,6 +100,43 @@ std::string describe_row(const Row& row) {
 
 std::string describe_occupancy(double fraction) { return fmt::format("{:.0f}%", std::round(100 * fraction)); }
 
+std::string describe_time(double us) {
+  if (us >= 1e6) return fmt::format("{:.2f} s", us / 1e6);
+  if (us >= 1e4) return fmt::format("{:.1f} ms", us / 1e3);
+  return fmt::format("{:.{}f} us", us, us < 100 ? 1 : 0);
+}
+
+std::string describe_loss(double ratio) {
+  if (ratio >= 2) return fmt::format("{:.1f}x slower", ratio);
+  return fmt::format("{:.{}f}% slower", 100 * (ratio - 1), ratio < 1.05 ? 1 : 0);
+}
+
+std::string describe_choice(const Row& row) {
+  std::string text = fmt::format("block {} with ", describe_block(row.block));
+  text += row.maxrregcount ? fmt::format("-maxrregcount={}", *row.maxrregcount) : "no register cap";
+  return row.parameters.empty() ? text : text + " and " + printable(to_text(row.parameters));
+}
+
+std::string describe_waves(double waves) {
+  return waves < 0.1 ? fmt::format("{:.1g}", waves) : fmt::format("{:.{}f}", waves, waves < 10 ? 2 : 0);
+}
+
+std::string describe_throughput(const Sweep& sweep, double us) {
+  std::vector<std::string> rates;
+  for (const auto& [amount, unit] : {std::pair(sweep.bytes, "GB/s"), std::pair(sweep.operations, "GFLOP/s")}) {
+    if (!amount) continue;
+    const double rate = *amount / us / 1e3;
+    rates.push_back(rate < 100 ? fmt::format("{:.3g} {}", rate, unit) : fmt::format("{:.0f} {}", rate, unit));
+  }
+  return join(rates, ", ");
+}
+
+std::string describe_machine(const Run& run) {
+  const Environment& machine = run.environment;
+  return printable(fmt::format("Started {}. {}, CUDA {}{}.", run.started, machine.arch, machine.toolkit,
+                               machine.driver.empty() ? "" : ", driver " + machine.driver));
+}
+
 std::string sweep_heading(const Run& run, const Sweep& sweep) {
   std::vector<std::string> parts{sweep.kernel};
   if (!sweep.problem.empty()) parts.push_back(to_text(sweep.problem));
@@ -113,6 +149,7 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   std::vector<std::string> sentences;
   if (sweep.verdict) {
     sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
+    if (sweep.challenge && sweep.challenge->won) sentences.insert(sentences.begin(), recommend_step(sweep));
     const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
     if (missing > 0) {
       sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,

@@ -18,6 +18,24 @@ std::string describe_row(const Row& row);
 /// "31%".
 std::string describe_occupancy(double fraction);
 
+/// "block 32x4 with -maxrregcount=96 and TILE=8".
+std::string describe_choice(const Row& row);
+
+/// "361 us", "12.5 ms".
+std::string describe_time(double us);
+
+/// "8% slower", for a ratio of times of 1.08.
+std::string describe_loss(double ratio);
+
+/// "0.03", "1.25", "40".
+std::string describe_waves(double waves);
+
+/// "2810 GB/s, 470 GFLOP/s" at this time, as far as the config gives the sweep's bytes and operations.
+std::string describe_throughput(const Sweep& sweep, double us);
+
+/// When the run started, and with which architecture, toolkit and driver.
+std::string describe_machine(const Run& run);
+
 /// "stencil  w=4096 h=4096  NVIDIA H100 80GB HBM3, warm cache".
 std::string sweep_heading(const Run& run, const Sweep& sweep);
 

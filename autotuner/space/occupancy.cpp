@@ -5,14 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "base/error.h"
 #include "space/architecture.h"
 
 namespace launchtune {
 namespace {
-
-std::int64_t warps_in(const Dim3& block) { return (volume(block) + kWarpSize - 1) / kWarpSize; }
 
 cudaOccDeviceProp properties_of(const GpuLimits& gpu) {
   cudaOccDeviceProp properties;
@@ -48,6 +47,31 @@ void require_known(cudaOccError status, const GpuLimits& gpu) {
   throw EnvironmentError(fmt::format("this toolkit's occupancy model does not know {}", architecture_name(gpu)),
                          "Build launchtune with a CUDA Toolkit that supports this GPU.");
 }
+
+cudaOccResult model(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
+                    std::int64_t dynamic_shared_bytes) {
+  const cudaOccDeviceProp properties = properties_of(gpu);
+  const cudaOccFuncAttributes attributes = attributes_of(gpu, kernel);
+  const cudaOccDeviceState state;
+  cudaOccResult result{};
+  require_known(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &attributes, &state,
+                                                        static_cast<int>(volume(block)), dynamic_shared_bytes),
+                gpu);
+  return result;
+}
+
+struct Limiter {
+  unsigned bit;
+  const char* name;
+  int cudaOccResult::*room;
+};
+
+constexpr std::array<Limiter, 5> kLimiters{
+    {{OCC_LIMIT_WARPS, "warps", &cudaOccResult::blockLimitWarps},
+     {OCC_LIMIT_REGISTERS, "registers", &cudaOccResult::blockLimitRegs},
+     {OCC_LIMIT_SHARED_MEMORY, "shared_memory", &cudaOccResult::blockLimitSharedMem},
+     {OCC_LIMIT_BLOCKS, "blocks", &cudaOccResult::blockLimitBlocks},
+     {OCC_LIMIT_BARRIERS, "barriers", &cudaOccResult::blockLimitBarriers}}};
 
 /// The most threads with which a block of this kernel still fits the register file.
 int most_threads_by_registers(const GpuLimits& gpu, const KernelNeeds& kernel) {
@@ -88,25 +112,38 @@ std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelN
 
 Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
                           std::int64_t dynamic_shared_bytes) {
-  const cudaOccDeviceProp properties = properties_of(gpu);
-  const cudaOccFuncAttributes attributes = attributes_of(gpu, kernel);
-  const cudaOccDeviceState state;
-  cudaOccResult result{};
-  require_known(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &attributes, &state,
-                                                        static_cast<int>(volume(block)), dynamic_shared_bytes),
-                gpu);
-
+  const cudaOccResult result = model(gpu, kernel, block, dynamic_shared_bytes);
   Residency residency{result.activeBlocksPerMultiprocessor,
                       occupancy_of(gpu, block, result.activeBlocksPerMultiprocessor)};
-  constexpr std::array<std::pair<unsigned, const char*>, 5> kLimiters{{{OCC_LIMIT_WARPS, "warps"},
-                                                                       {OCC_LIMIT_REGISTERS, "registers"},
-                                                                       {OCC_LIMIT_SHARED_MEMORY, "shared_memory"},
-                                                                       {OCC_LIMIT_BLOCKS, "blocks"},
-                                                                       {OCC_LIMIT_BARRIERS, "barriers"}}};
-  for (const auto& [bit, name] : kLimiters) {
-    if ((result.limitingFactors & bit) != 0) residency.limiter.emplace_back(name);
+  for (const Limiter& limiter : kLimiters) {
+    if ((result.limitingFactors & limiter.bit) != 0) residency.limiter.emplace_back(limiter.name);
   }
   return residency;
+}
+
+Allocation model_allocation(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
+                            std::int64_t dynamic_shared_bytes) {
+  const cudaOccResult result = model(gpu, kernel, block, dynamic_shared_bytes);
+  Allocation allocation{result.allocatedRegistersPerBlock,
+                        static_cast<std::int64_t>(result.allocatedSharedMemPerBlock)};
+  for (const Limiter& limiter : kLimiters) {
+    if (result.*limiter.room != INT_MAX) allocation.room.emplace_back(limiter.name, result.*limiter.room);
+  }
+  return allocation;
+}
+
+std::int64_t carveout_for(const GpuLimits& gpu, std::int64_t bytes) {
+  const cudaOccDeviceProp properties = properties_of(gpu);
+  auto size = static_cast<std::size_t>(bytes);
+  require_known(cudaOccAlignUpShmemSizeVoltaPlus(&size, &properties), gpu);
+  return static_cast<std::int64_t>(size);
+}
+
+int shared_granularity(const GpuLimits& gpu) {
+  const cudaOccDeviceProp properties = properties_of(gpu);
+  int bytes = 0;
+  require_known(cudaOccSMemAllocationGranularity(&bytes, &properties), gpu);
+  return bytes;
 }
 
 double occupancy_of(const GpuLimits& gpu, const Dim3& block, int blocks_per_sm) {

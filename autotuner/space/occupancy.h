@@ -36,6 +36,23 @@ Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const
 /// The fraction of an SM's warps that this many blocks occupy.
 double occupancy_of(const GpuLimits& gpu, const Dim3& block, int blocks_per_sm);
 
+/// What one block is given, after rounding up, and how many blocks each resource alone has room for.
+struct Allocation {
+  std::int64_t registers = 0;
+  std::int64_t shared_bytes = 0;  ///< With what the driver reserves.
+  /// By the limiters' names. A resource that the kernel does not use is left out.
+  std::vector<std::pair<std::string, int>> room;
+};
+
+Allocation model_allocation(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
+                            std::int64_t dynamic_shared_bytes);
+
+/// The shared memory that an SM sets aside if it is asked for at least this much. The rest is L1.
+std::int64_t carveout_for(const GpuLimits& gpu, std::int64_t bytes);
+
+/// Shared memory is handed out in multiples of this.
+int shared_granularity(const GpuLimits& gpu);
+
 /// What cudaOccupancyMaxPotentialBlockSize would answer, given the dynamic shared bytes for a thread count.
 std::optional<int> occupancy_api_threads(const GpuLimits& gpu, const KernelNeeds& kernel,
                                          const std::function<std::size_t(int)>& shared_bytes_for);

@@ -21,10 +21,16 @@ double quantity(const Node& node, std::string_view what, Units units) {
   return factor * Expression(text, node.where, Scope(), 0).number({});
 }
 
+LadderMode parse_ladder(const Node& node) {
+  if (node.is_word("true") || node.is_word("on")) return LadderMode::automatic;
+  if (node.is_word("false")) return LadderMode::off;
+  return static_cast<LadderMode>(node.as_choice("measure.ladder", {"auto", "full", "off"}));
+}
+
 }  // namespace
 
 MeasureSpec parse_measure(const Node& node) {
-  node.expect_keys("measure", {"cache", "timeout", "knee_tolerance", "min_samples"});
+  node.expect_keys("measure", {"cache", "timeout", "knee_tolerance", "min_samples", "ladder", "diagnosis", "metrics"});
   MeasureSpec spec;
   if (const Node* cache = node.find("cache")) spec.cold = cache->as_choice("measure.cache", {"cold", "warm"}) == 0;
   if (const Node* timeout = node.find("timeout")) {
@@ -46,7 +52,26 @@ MeasureSpec parse_measure(const Node& node) {
     spec.min_samples =
         parse_expression(*samples, "measure.min_samples", Scope(), 0).integer({}, "min_samples", 1, 1000);
   }
+  if (const Node* ladder = node.find("ladder")) spec.ladder = parse_ladder(*ladder);
+  if (const Node* diagnosis = node.find("diagnosis")) spec.diagnosis = diagnosis->as_flag("measure.diagnosis");
+  if (const Node* metrics = node.find("metrics")) {
+    for (const Node* metric : metrics->as_list())
+      spec.metrics.push_back({std::string(trim(metric->as_text("a metric"))), metric->where});
+    if (!spec.diagnosis && !spec.metrics.empty()) {
+      throw InputError(metrics->where, "metrics are read with the diagnosis, which is off",
+                       "Remove `diagnosis: false` or `metrics`.");
+    }
+  }
   return spec;
+}
+
+void override_measure(Spec& spec, const MeasureOverrides& overrides) {
+  for (KernelSpec& kernel : spec.kernels) {
+    MeasureSpec& measure = kernel.measure;
+    measure.ladder = overrides.ladder.value_or(measure.ladder);
+    for (const std::string& name : overrides.metrics) measure.metrics.push_back({name, Location::of_file("--metric")});
+    measure.diagnosis = (measure.diagnosis || !overrides.metrics.empty()) && !overrides.no_diagnosis;
+  }
 }
 
 }  // namespace launchtune

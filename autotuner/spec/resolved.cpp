@@ -35,6 +35,23 @@ Json node_json(const Node& node) {
   return json;
 }
 
+/// The command line can change these after the config is read.
+Json measure_json(const MeasureSpec& spec) {
+  constexpr std::array kLadderModes{"auto", "full", "off"};
+  Json measure;
+  measure["cache"] = spec.cold ? "cold" : "warm";
+  measure["timeout"] = spec.timeout_s;
+  measure["knee_tolerance"] = spec.knee_tolerance;
+  measure["min_samples"] = spec.min_samples;
+  measure["ladder"] = kLadderModes.at(static_cast<std::size_t>(spec.ladder));
+  measure["diagnosis"] = spec.diagnosis;
+  measure["metrics"] = Json::array();
+  for (const MetricSpec& metric : spec.metrics) measure["metrics"].push_back(metric.name);
+  return measure;
+}
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 }  // namespace
 
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
@@ -45,18 +62,17 @@ std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
   json["sweep"].emplace("block", "auto");
   json["sweep"].emplace("maxrregcount", "auto");
   json["compile"].emplace("compiler", "auto");
-  Json& measure = json["measure"];
-  measure["cache"] = kernel.measure.cold ? "cold" : "warm";
-  measure["timeout"] = kernel.measure.timeout_s;
-  measure["knee_tolerance"] = kernel.measure.knee_tolerance;
-  measure["min_samples"] = kernel.measure.min_samples;
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dump(json);
 }
 
 std::string resolved_json(const Spec& spec) {
   std::vector<std::string> kernels;
   kernels.reserve(spec.kernels.size());
-  for (const KernelSpec& kernel : spec.kernels) kernels.push_back(kernel.resolved_json);
+  for (const KernelSpec& kernel : spec.kernels) {
+    Json json = Json::parse(kernel.resolved_json);
+    json["measure"] = measure_json(kernel.measure);
+    kernels.push_back(dump(json));
+  }
   return R"({"version":1,"kernels":[)" + join(kernels, ",") + "]}";
 }
 

@@ -31,7 +31,7 @@ FillSpec parse_fill(const Node& node, const Scope& scope);
 void parse_arguments(const Node& node, KernelSpec& kernel);
 void parse_symbols(const Node& node, KernelSpec& kernel);
 
-/// A kernel's node as JSON, with every default that shaped the run written out.
+/// A kernel's node as JSON, with its defaults written out, except those of `measure`.
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel);
 
 }  // namespace launchtune

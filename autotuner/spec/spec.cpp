@@ -85,8 +85,9 @@ Node with_defaults(Node kernel, const Node& top) {
 }
 
 KernelSpec parse_kernel(const Node& written, const Node& top) {
-  written.expect_keys("a kernel", {"name", "source", "entry", "problem", "threads", "grid", "shared_bytes", "args",
-                                   "symbols", "baseline", "tolerance", "expected", "sweep", "compile", "measure"});
+  written.expect_keys("a kernel",
+                      {"name", "source", "entry", "problem", "threads", "grid", "shared_bytes", "args", "symbols",
+                       "baseline", "tolerance", "expected", "sweep", "compile", "measure", "bytes", "operations"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
   KernelSpec kernel{.name = name.as_text("name"), .where = node.where, .problems = {{}}, .arguments_where = node.where};
@@ -102,6 +103,9 @@ KernelSpec parse_kernel(const Node& written, const Node& top) {
   parse_launch(node, kernel.scope, kernel.launch);
   kernel.baseline = parse_baseline(node.require("baseline", "{block: 256}"), kernel);
 
+  if (const Node* bytes = node.find("bytes")) kernel.bytes = parse_expression(*bytes, "bytes", kernel.scope, kPerSweep);
+  if (const Node* operations = node.find("operations"))
+    kernel.operations = parse_expression(*operations, "operations", kernel.scope, kPerSweep);
   if (const Node* arguments = node.find("args")) parse_arguments(*arguments, kernel);
   if (const Node* symbols = node.find("symbols")) parse_symbols(*symbols, kernel);
   if (const Node* tolerance = node.find("tolerance")) kernel.tolerance = parse_tolerance(*tolerance, kernel.scope);

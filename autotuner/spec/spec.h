@@ -129,11 +129,22 @@ struct CompileSpec {
   std::optional<Expression> cap;  ///< Found among the flags.
 };
 
+/// `automatic` keeps the ladder within its share of the time.
+enum class LadderMode { automatic, full, off };
+
+struct MetricSpec {
+  std::string name;
+  Location where;
+};
+
 struct MeasureSpec {
   bool cold = true;
   double timeout_s = 10;
   double knee_tolerance = 0.02;
   std::size_t min_samples = 1;
+  LadderMode ladder = LadderMode::automatic;
+  bool diagnosis = true;
+  std::vector<MetricSpec> metrics;  ///< Read beside those of the diagnosis.
 };
 
 struct KernelSpec {
@@ -142,6 +153,8 @@ struct KernelSpec {
   Scope scope;
   std::vector<std::vector<Axis>> problems;  ///< The union of these products.
   LaunchSpec launch;
+  std::optional<Expression> bytes;  ///< That one launch moves.
+  std::optional<Expression> operations;
   std::vector<BufferSpec> buffers;
   Location arguments_where;
   std::vector<ValueSpec> arguments;
@@ -164,6 +177,15 @@ Spec load_spec(const std::vector<fs::path>& files);
 
 /// Keeps only the named kernels, or all if none is named.
 void select_kernels(Spec& spec, const std::vector<std::string>& names);
+
+/// What the command line sets for every kernel.
+struct MeasureOverrides {
+  std::optional<LadderMode> ladder;
+  bool no_diagnosis = false;
+  std::vector<std::string> metrics;
+};
+
+void override_measure(Spec& spec, const MeasureOverrides& overrides);
 
 /// The config as run.json records it.
 std::string resolved_json(const Spec& spec);

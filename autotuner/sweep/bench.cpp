@@ -15,6 +15,17 @@ bool needs_adoption(const Problem& problem) {
       problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
 }
 
+// What the worker's own kernels cost on an H100. They only weigh the ladder against the sweep, and are never reported.
+constexpr double kFlushUs = 70;
+
+/// Each buffer is reset and then compared, which moves it about four times.
+double cost_of_comparing(const Problem& problem) {
+  constexpr double kBytesPerUs = 2.5e6;
+  double us = 150;
+  for (const Buffer& buffer : problem.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
+  return us;
+}
+
 NoReference baseline_failed(const std::string& reason) {
   return NoReference{
       fmt::format("the baseline failed ({}), so no output can be verified; mend it, or give `expected`", reason)};
@@ -64,16 +75,18 @@ Device& Bench::opened() {
   return rig_.device();
 }
 
-Launch Bench::loaded(Launch launch) {
-  if (modules_.insert(launch.module).second) rig_.device().load(plan_.module(launch.module));
-  return launch;
-}
-
-std::vector<Launch> Bench::launches_of(const std::vector<std::size_t>& rows) {
-  std::vector<Launch> launches;
-  launches.reserve(rows.size());
-  for (const std::size_t row : rows) launches.push_back(loaded(plan_.launch_of(row)));
-  return launches;
+template <class Work>
+auto Bench::with_device(const std::vector<Launch>& launches, Work work) {
+  Device& device = opened();
+  try {
+    for (const Launch& launch : launches) {
+      if (modules_.insert(launch.module).second) device.load(plan_.module(launch.module));
+    }
+    return work(device);
+  } catch (const DeviceLost&) {
+    lose_device();
+    throw;
+  }
 }
 
 void Bench::adopt_reference() {
@@ -81,7 +94,8 @@ void Bench::adopt_reference() {
   const bool own = baseline_is_reference();
   std::string failure;
   try {
-    const Outcome outcome = rig_.device().adopt(loaded(own ? plan_.launch_of(baseline) : *plan_.reference_launch()));
+    const Launch launch = own ? plan_.launch_of(baseline) : *plan_.reference_launch();
+    const Outcome outcome = with_device({launch}, [&](Device& device) { return device.adopt(launch); });
     for (const std::string& doubt : outcome.doubts) {
       plan_.warn(fmt::format("The output check is weak: the {} {}.", own ? "baseline" : "reference kernel", doubt));
     }
@@ -97,11 +111,10 @@ void Bench::adopt_reference() {
   throw NoReference(fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
 }
 
-Device& Bench::ready() {
-  Device& device = opened();
+void Bench::make_ready() {
+  opened();
   if (!adopted_ && needs_adoption(plan_.problem)) adopt_reference();
   adopted_ = true;
-  return device;
 }
 
 bool Bench::establish_reference() {
@@ -114,13 +127,12 @@ bool Bench::establish_reference() {
 std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
   for (;;) {
     const bool fresh = !open_;
-    Device& device = ready();
+    make_ready();
     Outcome outcome;
     try {
-      outcome = device.check(loaded(plan_.launch_of(row)), sample_above_us);
+      outcome = check_launch(plan_.launch_of(row), sample_above_us);
     } catch (const DeviceLost& lost) {
       fail(row, lost);
-      lose_device();
       return std::nullopt;
     }
     if (outcome.result == Outcome::Result::passed) {
@@ -129,7 +141,6 @@ std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
       passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, outcome.blocks_per_sm);
       return outcome;
     }
-    if (outcome.spoiled) lose_device();
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
     fail(row, outcome);
     if (outcome.result == Outcome::Result::wrong && baseline_is_reference() &&
@@ -142,16 +153,18 @@ std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
 
 /// Returns nothing if the device was lost, after failing the row that is known to have caused it.
 std::optional<std::vector<double>> Bench::time_together(const std::vector<std::size_t>& rows) {
-  Device& device = ready();
+  make_ready();
+  std::vector<Launch> launches;
+  launches.reserve(rows.size());
+  for (const std::size_t row : rows) launches.push_back(plan_.launch_of(row));
   try {
-    return device.time(launches_of(rows));
+    return time_launches(launches);
   } catch (const DeviceLost& lost) {
     if (lost.culprit || rows.size() == 1) {
       fail(rows.at(lost.culprit.value_or(0)), lost);
     } else {
       plan_.warn(fmt::format("The worker was lost in a batch, whose rows were then timed singly: {}.", lost.what()));
     }
-    lose_device();
     return std::nullopt;
   }
 }
@@ -169,14 +182,29 @@ std::vector<std::optional<double>> Bench::time(const std::vector<std::size_t>& r
   return samples;
 }
 
-Counted Bench::count(const std::vector<std::size_t>& rows) {
-  Device& device = opened();
-  try {
-    return device.count(launches_of(rows));
-  } catch (const DeviceLost& lost) {
-    lose_device();
-    return {{}, fmt::format("the worker was lost under the profiler: {}", lost.what())};
-  }
+Outcome Bench::check_launch(const Launch& launch, double sample_above_us) {
+  Outcome outcome = with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
+  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.problem);
+  if (outcome.spoiled) lose_device();
+  return outcome;
+}
+
+std::vector<double> Bench::time_launches(const std::vector<Launch>& launches) {
+  std::vector<double> times = with_device(launches, [&](Device& device) { return device.time(launches); });
+  for (const double us : times) spent_us_ += cost_of_sample(us) + (plan_.problem.cold ? kFlushUs : 0);
+  return times;
+}
+
+std::vector<double> Bench::time_empty(const Row& row) {
+  return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.block); });
+}
+
+Counted Bench::count(const std::vector<Launch>& launches) {
+  return with_device(launches, [&](Device& device) { return device.count(launches); });
+}
+
+Profiled Bench::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+  return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });
 }
 
 Telemetry Bench::telemetry() {

@@ -33,6 +33,12 @@ class Rig {
   std::unique_ptr<Device> device_;
 };
 
+/// Above this, a checked launch doubles as the warm-up for a first sample.
+constexpr double kLongLaunchUs = 250;
+
+/// The GPU time that a sample of a launch of `us` costs, with its warm-up or flush.
+constexpr double cost_of_sample(double us) { return 2 * us + 30; }
+
 /// Nothing more of this sweep can be verified.
 class NoReference : public std::runtime_error {
  public:
@@ -40,7 +46,7 @@ class NoReference : public std::runtime_error {
 };
 
 /// Runs a sweep's rows on the rig. A row that turns out wrong, faults or hangs gets its status and its reason, and
-/// the device is replaced and set up again if need be. Any call may throw NoReference.
+/// the device is replaced and set up again if need be. A call for a row may throw NoReference.
 class Bench {
  public:
   Bench(Rig& rig, SweepPlan& plan) : rig_(rig), plan_(plan) {}
@@ -51,9 +57,22 @@ class Bench {
   std::optional<Outcome> check(std::size_t row, double sample_above_us);
   /// A sample for each row, which may be listed many times, or nothing for one that has failed.
   std::vector<std::optional<double>> time(const std::vector<std::size_t>& rows);
-  /// Needs no reference. A lost device is a Counted with no remedy, and fails no row.
-  Counted count(const std::vector<std::size_t>& rows);
   Telemetry telemetry();
+  /// Sets the device up again if it was lost.
+  void make_ready();
+
+  // These take any launch, fail no row and never throw NoReference. A lost device is thrown, and replaced on next use.
+
+  [[nodiscard]] bool is_ready() const { return adopted_; }
+  /// The bench must be ready.
+  Outcome check_launch(const Launch& launch, double sample_above_us);
+  std::vector<double> time_launches(const std::vector<Launch>& launches);
+  std::vector<double> time_empty(const Row& row);
+  Counted count(const std::vector<Launch>& launches);
+  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
+
+  /// The GPU time that checks and samples have taken: their own times, and an estimate for the work around them.
+  [[nodiscard]] double spent_us() const { return spent_us_; }
 
   [[nodiscard]] bool has_failed(std::size_t row) const {
     return plan_.sweep.rows[plan_.measured_row(row)].status != Status::planned;
@@ -61,10 +80,11 @@ class Bench {
 
  private:
   Device& opened();
-  Device& ready();
+
   void adopt_reference();
-  Launch loaded(Launch launch);
-  std::vector<Launch> launches_of(const std::vector<std::size_t>& rows);
+  /// Calls `work` with the open device, after loading the launches' modules.
+  template <class Work>
+  auto with_device(const std::vector<Launch>& launches, Work work);
   std::optional<std::vector<double>> time_together(const std::vector<std::size_t>& rows);
   void lose_device();
   void fail(std::size_t row, Status status, const std::string& reason);
@@ -77,6 +97,7 @@ class Bench {
   bool open_ = false;
   bool adopted_ = false;
   std::set<std::size_t> modules_;
+  double spent_us_ = 0;
 };
 
 }  // namespace launchtune

@@ -1,13 +1,49 @@
 #include "sweep/counting.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "analysis/diagnosis.h"
+#include "analysis/evidence.h"
+#include "analysis/ladder.h"
+#include "sweep/ladder.h"
 
 namespace launchtune {
 namespace {
 
-constexpr std::size_t kRowsAtOnce = 96;
+constexpr std::size_t kLaunchesAtOnce = 96;
 /// Past this many lost workers, the profiler is at fault and not a row.
 constexpr int kMostLosses = 4;
+
+std::string lost_under_profiler(const DeviceLost& lost) {
+  return fmt::format("the worker was lost under the profiler: {}", lost.what());
+}
+
+/// A row, or a step of its ladder.
+struct Target {
+  std::size_t row = 0;
+  std::optional<StepIndex> step;
+};
+
+Launch launch_of(const SweepPlan& plan, const Target& target) {
+  if (!target.step) return plan.launch_of(target.row);
+  return launch_of_step(plan, plan.sweep.ladders[target.step->ladder], plan.sweep.step_at(*target.step));
+}
+
+std::vector<Target> targets_of(const Sweep& sweep) {
+  std::vector<Target> targets;
+  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
+    if (sweep.rows[i].status == Status::ok && !sweep.rows[i].same_as) targets.push_back({i});
+  }
+  for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
+    const Ladder& ladder = sweep.ladders[i];
+    for (std::size_t step = 0; step < ladder.steps.size(); ++step) {
+      if (ladder.steps[step].time) targets.push_back({ladder.row, StepIndex{i, step}});
+    }
+  }
+  return targets;
+}
 
 class Counting {
  public:
@@ -15,40 +51,86 @@ class Counting {
 
   /// Throws Error if counters cannot be read.
   void read(SweepPlan& plan, const Progress& progress) {
-    std::vector<std::size_t> rows;
-    for (std::size_t i = 0; i < plan.sweep.rows.size(); ++i) {
-      if (plan.sweep.rows[i].status == Status::ok && !plan.sweep.rows[i].same_as) rows.push_back(i);
-    }
+    const std::vector<Target> all = targets_of(plan.sweep);
     Bench bench(rig_, plan);
-    for (std::size_t done = 0; done < rows.size(); done += kRowsAtOnce) {
-      progress(plan.sweep, "reading counters", done, rows.size());
-      const std::vector<std::size_t> batch(rows.data() + done, rows.data() + std::min(done + kRowsAtOnce, rows.size()));
+    for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
+      progress(plan.sweep, "reading counters", done, all.size());
+      const std::vector<Target> batch(all.data() + done, all.data() + std::min(done + kLaunchesAtOnce, all.size()));
       if (read_batch(bench, plan, batch) || batch.size() == 1) continue;
-      for (const std::size_t row : batch) read_batch(bench, plan, {row});
+      for (const Target& target : batch) read_batch(bench, plan, {target});
     }
   }
 
  private:
-  bool read_batch(Bench& bench, SweepPlan& plan, const std::vector<std::size_t>& rows) {
-    const Counted counted = bench.count(rows);
-    if (!counted.remedy.empty()) throw Error(counted.problem, counted.remedy);
-    if (counted.problem.empty()) {
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        plan.sweep.rows[rows[i]].achieved_occupancy = counted.occupancy.at(i);
-      return true;
+  bool read_batch(Bench& bench, SweepPlan& plan, const std::vector<Target>& targets) {
+    std::vector<Launch> launches;
+    launches.reserve(targets.size());
+    for (const Target& target : targets) launches.push_back(launch_of(plan, target));
+    Counted counted;
+    try {
+      counted = bench.count(launches);
+    } catch (const DeviceLost& lost) {
+      note_loss(plan, targets, lost_under_profiler(lost));
+      return false;
     }
+    if (!counted.problem.empty()) throw Error(counted.problem, counted.remedy);
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      if (const std::optional<StepIndex> step = targets[i].step) {
+        confirm_step(plan.sweep, *step, counted.occupancy.at(i));
+      } else {
+        plan.sweep.rows[targets[i].row].achieved_occupancy = counted.occupancy.at(i);
+      }
+    }
+    return true;
+  }
+
+  void note_loss(SweepPlan& plan, const std::vector<Target>& targets, const std::string& problem) {
     if (++losses_ > kMostLosses)
-      throw Error(counted.problem, "Check the kernel with compute-sanitizer, or use --counters off.");
-    if (rows.size() == 1) {
-      plan.sweep.rows[rows[0]].why_no_achieved_occupancy = counted.problem;
-      plan.warn("A row that passed its check has no achieved occupancy, because " + counted.problem + ".");
+      throw Error(problem, "Check the kernel with compute-sanitizer, or use --counters off.");
+    if (targets.size() > 1) return;
+    if (const std::optional<StepIndex> step = targets[0].step) {
+      plan.sweep.ladders[step->ladder].steps[step->step].reason = problem;
+      return;
     }
-    return false;
+    plan.sweep.rows[targets[0].row].why_no_achieved_occupancy = problem;
+    plan.warn("A row that passed its check has no achieved occupancy, because " + problem + ".");
   }
 
   Rig& rig_;
   int losses_ = 0;
 };
+
+void read_diagnosis(Rig& rig, SweepPlan& plan) {
+  std::vector<std::string> metrics = diagnosis_metrics();
+  std::vector<std::string> requested;
+  for (const MetricSpec& metric : plan.space().kernel->measure.metrics) {
+    if (std::ranges::count(metrics, metric.name) == 0) metrics.push_back(metric.name);
+    if (std::ranges::count(requested, metric.name) == 0) requested.push_back(metric.name);
+  }
+  Sweep& sweep = plan.sweep;
+  judge_ladders(sweep);  // the counter may have struck steps out
+  sweep.diagnoses = choose_subjects(sweep);
+  std::vector<Launch> launches;
+  launches.reserve(sweep.diagnoses.size());
+  for (const Diagnosis& each : sweep.diagnoses) launches.push_back(launch_of(plan, {each.row, each.step}));
+
+  Profiled profiled;
+  try {
+    profiled = Bench(rig, plan).profile(launches, metrics);
+  } catch (const DeviceLost& lost) {
+    profiled = {{}, lost_under_profiler(lost), "Check the kernel with compute-sanitizer, or use --no-diagnosis."};
+  }
+  if (profiled.problem.empty()) {
+    for (std::size_t i = 0; i < launches.size(); ++i) sweep.diagnoses[i].counters = std::move(profiled.values.at(i));
+  } else {
+    plan.warn(fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
+  }
+  for (Diagnosis& each : sweep.diagnoses) {
+    each.requested = requested;
+    if (each.counters.empty())
+      each.why_no_counters = profiled.problem.empty() ? "CUPTI gave no values" : profiled.problem;
+  }
+}
 
 }  // namespace
 
@@ -60,6 +142,30 @@ std::optional<Error> read_counters(Rig& rig, std::deque<SweepPlan>& plans, const
     return error;
   }
   return std::nullopt;
+}
+
+void read_diagnoses(Rig& rig, std::deque<SweepPlan>& plans, const Progress& progress) {
+  for (SweepPlan& plan : plans) {
+    if (!plan.sweep.verdict || !plan.space().kernel->measure.diagnosis) continue;
+    progress(plan.sweep, "diagnosing", 0, 0);
+    read_diagnosis(rig, plan);
+  }
+}
+
+void vet_metrics(Rig& rig, const Spec& spec) {
+  std::vector<MetricSpec> wanted;
+  for (const KernelSpec& kernel : spec.kernels) {
+    const MeasureSpec& measure = kernel.measure;
+    if (measure.diagnosis) wanted.insert(wanted.end(), measure.metrics.begin(), measure.metrics.end());
+  }
+  if (wanted.empty()) return;
+  std::vector<std::string> names;
+  names.reserve(wanted.size());
+  for (const MetricSpec& metric : wanted) names.push_back(metric.name);
+  const std::vector<MetricFault> faults = rig.device().vet_metrics(names);
+  if (faults.empty()) return;
+  throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where, faults[0].problem,
+                   faults[0].remedy);
 }
 
 }  // namespace launchtune

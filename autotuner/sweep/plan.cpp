@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/signals.h"
@@ -14,9 +15,12 @@
 namespace launchtune {
 namespace {
 
-KernelNeeds needs_of(const Binary& binary) {
-  return {binary.resources.registers, binary.resources.static_shared_bytes, binary.facts.barriers,
-          binary.facts.max_threads};
+std::optional<double> amount_of(const std::optional<Expression>& expression, const Bindings& bindings) {
+  if (!expression) return std::nullopt;
+  const double amount = expression->number(bindings);
+  if (amount > 0 && std::isfinite(amount)) return amount;
+  expression->fail(bindings, "an amount of work must be a positive number",
+                   "Give what one launch does in all, such as 12 * n.");
 }
 
 void widen(std::vector<CountRange>& ranges, const Launch& launch) {
@@ -35,6 +39,8 @@ SweepPlan::SweepPlan(Space space, VariantMaker& maker) : space_(std::move(space)
            .cache = kernel.measure.cold ? "cold" : "warm",
            .knee_tolerance = kernel.measure.knee_tolerance,
            .baseline = space_.baseline};
+  sweep.bytes = amount_of(kernel.bytes, space_.bindings);
+  sweep.operations = amount_of(kernel.operations, space_.bindings);
   add_rows(maker);
   sweep.source_hash = variant_of(sweep.baseline).unit.scan->hash;
 }

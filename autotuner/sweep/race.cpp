@@ -11,8 +11,6 @@
 namespace launchtune {
 namespace {
 
-/// Above this, a row's checked launch doubles as the warm-up for its first sample.
-constexpr double kLongLaunchUs = 250;
 /// How often a tainted sample is taken again.
 constexpr std::size_t kRetakes = 3;
 constexpr std::size_t kMostFinals = 3;
@@ -20,6 +18,8 @@ constexpr std::size_t kMostFinalRounds = 800;
 /// GPU time for settling the top tie, after the final's first rounds.
 constexpr double kLeastTieBudgetUs = 80'000;
 constexpr double kTieBudgetInSamples = 50;
+/// How often that budget is granted again, while noise alone keeps a far slower row in the tie.
+constexpr int kTieExtensions = 2;
 
 std::vector<double> all_times(const Trace& trace) {
   std::vector<double> times;
@@ -30,7 +30,7 @@ std::vector<double> all_times(const Trace& trace) {
 
 double cost_of_round(const std::vector<Trace*>& traces) {
   double cost = 0;
-  for (const Trace* trace : traces) cost += Sampler::cost_of(trace->rough_us);
+  for (const Trace* trace : traces) cost += cost_of_sample(trace->rough_us);
   return cost;
 }
 
@@ -44,7 +44,7 @@ void Race::first_look(std::size_t row) {
   const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
   if (!us) return;
   entrants_.push_back({{row, outcome->first_launch_us}, plan_.sweep.rows[row].residency->occupancy});
-  sampler_.record(entrants_.back().trace, *us, Sampler::cost_of(*us));
+  sampler_.record(entrants_.back().trace, *us, cost_of_sample(*us));
 }
 
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
@@ -139,20 +139,15 @@ void Race::top_up(std::vector<Trace*>& traces, std::size_t wanted) {
   }
 }
 
-void Race::time_afresh(const std::vector<Entrant*>& finalists) {
-  std::vector<Trace> fresh;
-  fresh.reserve(finalists.size());
-  std::vector<Trace*> open;
-  open.reserve(finalists.size());
-  for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant))}));
-
+/// Takes the first rounds of a final, and then more of the rows near the top while their tie is open.
+void Race::settle_tie(std::vector<Trace*> open) {
   // Nine samples are the fewest whose interval shrugs off one outlier.
   std::size_t rounds = std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
                                 plan_.space().kernel->measure.min_samples);
-  double budget =
-      std::max(kLeastTieBudgetUs,
-               kTieBudgetInSamples * Sampler::cost_of(std::ranges::min(fresh, {}, &Trace::rough_us).rough_us));
+  const double grant = std::max(
+      kLeastTieBudgetUs, kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trace::rough_us)->rough_us));
+  double budget = grant;
+  int extensions = 0;
   for (const std::size_t fewest = rounds;;) {
     top_up(open, fewest);
     std::vector<Standing> standings;
@@ -162,12 +157,23 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
     for (const std::size_t place : undecided(standings)) still_open.push_back(open[place]);
     open = std::move(still_open);
     if (open.empty() || rounds >= kMostFinalRounds) break;
+    if (budget < 3 * cost_of_round(open) && tie_is_loose(standings) && ++extensions <= kTieExtensions) budget += grant;
     const std::size_t more = std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
     if (more < 3) break;
     budget -= static_cast<double>(more) * cost_of_round(open);
     rounds += more;
     take_final_rounds(open, more);
   }
+}
+
+void Race::time_afresh(const std::vector<Entrant*>& finalists) {
+  std::vector<Trace> fresh;
+  fresh.reserve(finalists.size());
+  std::vector<Trace*> open;
+  open.reserve(finalists.size());
+  for (const Entrant* entrant : finalists)
+    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant))}));
+  settle_tie(std::move(open));
 
   for (std::size_t i = 0; i < finalists.size(); ++i) {
     if (fresh[i].samples.empty()) continue;

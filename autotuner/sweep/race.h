@@ -23,6 +23,8 @@ class Race {
   void run_final();
   /// Writes what is known by now into the sweep. It uses no device, so it also serves after an interruption.
   void publish();
+  /// How far one sample strays, as a fraction, by all that the race has seen.
+  [[nodiscard]] double spread() const { return spread_; }
 
  private:
   struct Entrant {
@@ -39,6 +41,7 @@ class Race {
   void take_rounds(std::vector<Trace*> traces, std::size_t rounds);
   void take_final_rounds(std::vector<Trace*>& traces, std::size_t rounds);
   void top_up(std::vector<Trace*>& traces, std::size_t wanted);
+  void settle_tie(std::vector<Trace*> open);
   void time_afresh(const std::vector<Entrant*>& finalists);
   void publish_conditions();
 

@@ -13,6 +13,7 @@ constexpr std::size_t kMostWarmUpSamples = 48;
 constexpr double kShortestBatchUs = 40'000;
 constexpr std::size_t kMostInBatch = 256;
 constexpr double kTimerNoiseUs = 0.5;
+constexpr double kMostNoise = 0.2;
 
 }  // namespace
 
@@ -23,16 +24,16 @@ void Sampler::start(std::size_t control_row) {
     const std::optional<double> us = bench_.time({control_row})[0];
     if (!us) return;
     times.push_back(*us);
-    spent += cost_of(*us);
+    spent += cost_of_sample(*us);
   }
-  noise_ = std::min(3 * (quantile(times, 0.75) - quantile(times, 0.25)) / median(times), 0.1);
+
   usual_us_ = median(times);
   readings_.push_back(times.back());
   read_telemetry();
 }
 
 /// The control takes at most a twentieth of the time.
-double Sampler::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of(usual_us_)); }
+double Sampler::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_)); }
 
 void Sampler::take(const std::vector<Trace*>& sequence) {
   for (std::size_t next = 0; next < sequence.size();) {
@@ -41,7 +42,7 @@ void Sampler::take(const std::vector<Trace*>& sequence) {
          next + rows.size() < sequence.size() && cost < batch_budget_us() && rows.size() < kMostInBatch;) {
       const Trace& trace = *sequence[next + rows.size()];
       rows.push_back(trace.row);
-      cost += cost_of(trace.samples.empty() ? trace.rough_us : trace.samples.back().us);
+      cost += cost_of_sample(trace.samples.empty() ? trace.rough_us : trace.samples.back().us);
     }
     for (const std::optional<double>& us : bench_.time(rows)) {
       if (us) record(*sequence[next], *us, 0);
@@ -82,7 +83,14 @@ void Sampler::read_telemetry() {
 
 void Sampler::review() {
   // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
-  if (!readings_.empty()) usual_us_ = quantile(readings_, 0.25);
+  if (readings_.empty()) return;
+  usual_us_ = quantile(readings_, 0.25);
+  // A long launch has only a few samples of calibration. A disturbance lasts, so it adds little to the typical jump.
+  std::vector<double> jumps;
+  for (const std::vector<double>* series : {&calibration_, &readings_}) {
+    for (std::size_t i = 1; i < series->size(); ++i) jumps.push_back(std::abs((*series)[i] - (*series)[i - 1]));
+  }
+  noise_ = std::min(5 * median(jumps) / usual_us_, kMostNoise);
 }
 
 bool Sampler::is_unusual(std::size_t reading) const {

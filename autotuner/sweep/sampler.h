@@ -48,9 +48,6 @@ class Sampler {
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] bool was_gated() const { return gated_; }
 
-  /// The GPU time that a sample of a launch of `us` costs, with its warm-up or flush.
-  static double cost_of(double us) { return 2 * us + 30; }
-
  private:
   [[nodiscard]] double batch_budget_us() const;
   [[nodiscard]] bool is_unusual(std::size_t reading) const;

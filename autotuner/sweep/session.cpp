@@ -5,10 +5,14 @@
 #include <array>
 #include <ctime>
 
+#include "analysis/diagnosis.h"
+#include "analysis/ladder.h"
 #include "analysis/ranking.h"
+#include "analysis/scaling.h"
 #include "base/stopwatch.h"
 #include "space/architecture.h"
 #include "space/problem.h"
+#include "stats/statistics.h"
 #include "sweep/counting.h"
 #include "sweep/cross_check.h"
 #include "sweep/race.h"
@@ -39,6 +43,33 @@ void conclude(SweepPlan& plan, const std::string& why_not_measured) {
   }
   plan.copy_to_repeats();
   judge(plan.sweep);
+}
+
+/// Where there are no counters, says why. The rules that need none still apply.
+void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
+  Sweep& sweep = plan.sweep;
+  for (Ladder& ladder : sweep.ladders) {
+    for (Step& step : ladder.steps) {
+      if (step.state == StepState::unconfirmed && step.reason.empty()) step.reason = why_no_counters;
+    }
+  }
+  judge_ladders(sweep);
+  if (!sweep.verdict || !plan.space().kernel->measure.diagnosis) return;
+  if (sweep.diagnoses.empty()) sweep.diagnoses = choose_subjects(sweep);
+  for (Diagnosis& each : sweep.diagnoses) {
+    if (each.counters.empty() && each.why_no_counters.empty()) each.why_no_counters = why_no_counters;
+  }
+  diagnose(sweep, plan.gpu().sms);
+}
+
+void compare_with_empty_launch(Bench& bench, SweepPlan& plan) {
+  Sweep& sweep = plan.sweep;
+  try {
+    sweep.empty_launch_us = median(bench.time_empty(sweep.rows[sweep.verdict->best]));
+  } catch (const DeviceLost& lost) {
+    plan.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
+  }
+  if (const std::optional<std::string> warning = empty_launch_warning(sweep)) plan.warn(*warning);
 }
 
 void require_counters(Rig& rig) {
@@ -89,6 +120,7 @@ Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode coun
   // No later work would hide the last winner's second build, unless counters are read.
   if (counters == CounterMode::off) start_nvcc_builds_ahead(plans_.back(), queue);
   if (counters == CounterMode::required) require_counters(rig);
+  if (counters != CounterMode::off) vet_metrics(rig, spec);
   if (counters == CounterMode::off) why_no_counters_ = "--counters off";
 }
 
@@ -119,6 +151,7 @@ void Session::time_sweep(SweepPlan& plan, const Progress& progress) {
     timed("race", [&] { race.run_rounds(); });
     progress(plan.sweep, "timing the finalists", 0, 0);
     timed("final", [&] { race.run_final(); });
+    bench.make_ready();
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
     while (!plan.all_resolved()) plan.resolve_more();
@@ -130,17 +163,28 @@ void Session::time_sweep(SweepPlan& plan, const Progress& progress) {
   }
   race.publish();
   conclude(plan, "");
-  if (plan.sweep.verdict) start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
+  if (!plan.sweep.verdict) return;
+  start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
+  compare_with_empty_launch(bench, plan);
+  if (plan.space().kernel->measure.ladder == LadderMode::off) return;
+  progress(plan.sweep, "climbing the ladder", 0, 0);
+  timed("ladder", [&] { climb_ladders(bench, plan, race.spread(), ladder_budget_, random_); });
 }
 
 void Session::count(const Progress& progress) {
-  const ScopeTimer timer(run_.phases_s["counters"]);
-  const std::optional<Error> fault = read_counters(rig_, plans_, progress);
-  if (!fault) return;
-  why_no_counters_ = fault->what();
-  if (counters_ == CounterMode::required)
-    throw EnvironmentError("counters are required, but " + why_no_counters_, fault->remedy());
-  run_.warnings.push_back(fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
+  const std::optional<Error> fault = [&] {
+    const ScopeTimer timer(run_.phases_s["counters"]);
+    return read_counters(rig_, plans_, progress);
+  }();
+  if (fault) {
+    why_no_counters_ = fault->what();
+    if (counters_ == CounterMode::required)
+      throw EnvironmentError("counters are required, but " + why_no_counters_, fault->remedy());
+    run_.warnings.push_back(fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
+    return;
+  }
+  const ScopeTimer timer(run_.phases_s["diagnosis"]);
+  read_diagnoses(rig_, plans_, progress);
 }
 
 void Session::measure(const Progress& progress) {
@@ -164,8 +208,10 @@ Run Session::take_run() {
       }
     }
     conclude(plan, "the run was stopped first");
+    finish_explanation(plan, why_no_counters_);
     run_.sweeps.push_back(std::move(plan.sweep));
   }
+  for (std::string& warning : scaling_warnings(run_)) run_.warnings.push_back(std::move(warning));
   return std::move(run_);
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "sweep/bench.h"
+#include "sweep/ladder.h"
 #include "sweep/progress.h"
 
 namespace launchtune {
@@ -20,7 +21,8 @@ class Session {
   /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun.
   Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters, std::uint64_t shuffle_seed);
 
-  /// Times every sweep, then reads counters. If it throws, `take_run` still has the rows that were finished.
+  /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the rows that were
+  /// finished.
   void measure(const Progress& progress);
   /// Call it once.
   Run take_run();
@@ -33,6 +35,7 @@ class Session {
   BuildQueue& queue_;
   CounterMode counters_;
   std::mt19937_64 random_;
+  LadderBudget ladder_budget_;
   Run run_;
   TempDir fills_;
   std::deque<SweepPlan> plans_;

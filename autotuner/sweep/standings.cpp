@@ -71,8 +71,18 @@ std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings
   const Standing& leader = leader_of(standings);
   const std::map<double, double> levels = best_at_levels(standings, &Standing::median);
   return places_where(standings, [&](const Standing& row) {
-    return row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin) ||
-           (row.median == levels.at(row.occupancy) && row.median <= leader.median * kNearLevel);
+    if (row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin)) return true;
+    const bool is_vague_quote =
+        row.occupancy == levels.rbegin()->first && row.interval.high > row.interval.low * kNearLevel;
+    return row.median == levels.at(row.occupancy) && (row.median <= leader.median * kNearLevel || is_vague_quote);
+  });
+}
+
+bool tie_is_loose(const std::vector<Standing>& finalists) {
+  const auto timing = [](const Standing& row) { return Timing{row.median, row.interval.low, row.interval.high}; };
+  const Timing best = timing(leader_of(finalists));
+  return std::ranges::any_of(finalists, [&](const Standing& row) {
+    return row.median > best.median * (1 + 1.5 * kTieMargin) && ties_with(best, timing(row));
   });
 }
 

@@ -5,30 +5,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "compile/user_text.h"
 #include "space/architecture.h"
 #include "sweep/signature.h"
 
 namespace launchtune {
 namespace {
-
-/// The text goes into one line of generated code, and must not be able to end that line or hide the next.
-const std::string& one_line(const std::string& text, const Location& where) {
-  if (text.find_first_of(std::string("\n\r\0", 3)) != std::string::npos || trim(text).ends_with('\\') ||
-      contains(text, "/*")) {
-    throw InputError(where, fmt::format("{} holds a line break, a final backslash or a comment", quote(text)),
-                     "Keep it to plain code on one line, or move it into a header.");
-  }
-  return text;
-}
-
-std::string entry_of(const LaunchSpec& launch, const Bindings& bindings) {
-  std::string entry(trim(one_line(launch.entry.render(bindings), launch.entry.where())));
-  if (entry.empty() || entry.find_first_of(";#{}\"\\") != std::string::npos || contains(entry, "//")) {
-    throw InputError(launch.entry.where(), fmt::format("{} is not the name of a kernel", quote(entry)),
-                     "Set `entry` to a name such as saxpy or ns::scale<float, 4>.");
-  }
-  return entry;
-}
 
 /// Gives the module's variable the config's name for it. A buffer may fill only the front of its variable.
 void claim_variable(Variant& variant, const std::string& name, std::uint64_t bytes, bool exact, const Location& where) {
@@ -75,11 +57,7 @@ void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& 
 std::shared_ptr<const SourceScan> VariantMaker::scan(const LaunchSpec& launch, const std::vector<fs::path>& includes) {
   std::shared_ptr<const SourceScan>& known = scans_[{launch.source, includes}];
   if (known) return known;
-  const std::string path = fs::absolute(launch.source);
-  if (printable(path) != path || (contains(path, "\"") && contains(path, ">"))) {
-    throw InputError(launch.source_where, fmt::format("the path {} cannot stand in an #include", quote(path)),
-                     "Rename it.");
-  }
+  check_includable(launch.source, launch.source_where);
   known = std::make_shared<const SourceScan>(scan_source(launch.source, includes, launch.source_where));
   return known;
 }
@@ -89,7 +67,7 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
   const CompileSpec& compile = kernel.compile;
   const Bindings bindings = space.bind(candidate);
   // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
-  Variant variant{.entry = entry_of(launch, bindings)};
+  Variant variant{.entry = entry_name(launch.entry.render(bindings), launch.entry.where())};
   Unit& unit = variant.unit;
   unit = {.source = launch.source,
           .scan = scan(launch, compile.includes),
@@ -117,6 +95,11 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
     unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
   }
   return variant;
+}
+
+KernelNeeds needs_of(const Binary& binary) {
+  return {binary.resources.registers, binary.resources.static_shared_bytes, binary.facts.barriers,
+          binary.facts.max_threads};
 }
 
 bool compiles_per_block(const KernelSpec& kernel) {

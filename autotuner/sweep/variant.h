@@ -8,6 +8,7 @@
 #include "compile/binary.h"
 #include "compile/build_queue.h"
 #include "protocol/device.h"
+#include "space/occupancy.h"
 #include "space/space.h"
 
 namespace launchtune {
@@ -38,6 +39,8 @@ class VariantMaker {
   std::string arch_;
   std::map<std::pair<fs::path, std::vector<fs::path>>, std::shared_ptr<const SourceScan>> scans_;
 };
+
+KernelNeeds needs_of(const Binary& binary);
 
 /// Whether the kernel must be compiled again for each block.
 bool compiles_per_block(const KernelSpec& kernel);

@@ -27,6 +27,12 @@ TEST(Ranking, RowsThatTheDataCannotTellApartTie) {
       ElementsAre(1, 1, 2));
 }
 
+TEST(Ranking, ARowLeavesTheTieOnceItIsShownToBeTheMarginBehind) {
+  EXPECT_THAT(ranks_of(judged({timed_row(32, {}, 1, 100, 0.1), timed_row(64, {}, 1, 100.6, 0.1),
+                               timed_row(96, {}, 1, 100.7, 0.1)})),
+              ElementsAre(1, 1, 2));
+}
+
 TEST(Ranking, AFailedRowIsNeverRanked) {
   const Row wrong{.status = Status::wrong_result};
   const Sweep sweep = judged({wrong, timed_row(64, {}, 1, 100)});
@@ -56,6 +62,16 @@ TEST(Ranking, TheRecommendationIgnoresOrderAndNoiseWithinTheTie) {
     const Row& best = rows[verdict_of(rows).best];
     ASSERT_EQ(std::make_pair(best.block[0], best.maxrregcount.value_or(0)), std::make_pair(std::int64_t{384}, 64));
   }
+}
+
+TEST(Ranking, ARowWhoseMedianAloneIsNearTheFastestIsNotPreferred) {
+  const auto best_with = [](double half_width) {
+    return verdict_of(
+               {timed_row(256, {}, 1, 150), timed_row(512, 40, 1, 100), timed_row(256, 40, 1, 100.2, half_width)})
+        .best;
+  };
+  EXPECT_EQ(best_with(0.01), 2);
+  EXPECT_EQ(best_with(0.15), 1);
 }
 
 TEST(Knee, IsTheLowestLevelWithinTheTolerance) {

@@ -157,8 +157,23 @@ TEST_F(Cli, TheRealWorkerSaysWhenThereIsNoGpu) {
   EXPECT_THAT(project.launchtune({"plan", "k.yaml"}).out, HasSubstr("plan for sm_90, nothing measured"));
 }
 
+TEST_F(Cli, FlagsOverrideTheLadderAndTheDiagnosisAndAreRecorded) {
+  const std::string config = scale_config({"measure: {ladder: full, diagnosis: false}"});
+  StoredRun run = project.run(config, 0, {"--ladder", "off", "--metric", "a.sum"});
+  EXPECT_THAT(run.sweeps[0].ladders, IsEmpty());
+  EXPECT_THAT(run.sweeps[0].diagnoses, Not(IsEmpty()));
+  EXPECT_THAT(run.config_json, HasSubstr(R"("ladder":"off","diagnosis":true,"metrics":["a.sum"])"));
+  EXPECT_EQ(read_file(project.path("out/report.html")), project.launchtune({"report", "out", "--format", "html"}).out);
+
+  run = project.run(scale_config(), 0, {"--no-diagnosis"});
+  EXPECT_THAT(run.sweeps[0].ladders, Not(IsEmpty()));
+  EXPECT_THAT(run.sweeps[0].diagnoses, IsEmpty());
+  EXPECT_THAT(project.launchtune({"run", "k.yaml", "--metric", "typo"}).err, HasSubstr("--metric: no such metric"));
+  EXPECT_EQ(project.launchtune({"run", "k.yaml", "--metric", "a.sum", "--counters", "off"}).status, 2);
+}
+
 TEST_F(Cli, EveryCommandHasHelp) {
-  for (const std::string command : {"run", "plan", "report", "doctor"}) {
+  for (const std::string command : {"run", "plan", "report", "occupancy", "doctor"}) {
     const Result result = project.launchtune({command, "--help"});
     EXPECT_EQ(result.status, 0);
     EXPECT_THAT(result.out, HasSubstr("launchtune " + command));
@@ -166,7 +181,8 @@ TEST_F(Cli, EveryCommandHasHelp) {
 }
 
 TEST_F(Cli, TheBundledConfigsAreValid) {
-  for (const fs::directory_entry& config : fs::directory_iterator(LAUNCHTUNE_SOURCE_DIR "/configs")) {
+  for (const fs::directory_entry& config : fs::recursive_directory_iterator(LAUNCHTUNE_SOURCE_DIR "/configs")) {
+    if (config.is_directory()) continue;
     const Result result = project.launchtune({"plan", config.path(), "--arch", "sm_90", "-q"});
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(result.err, "") << config.path();

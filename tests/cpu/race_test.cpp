@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "report/formats.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {
@@ -131,6 +132,43 @@ TEST_F(Racing, ALastingDisturbanceIsFlaggedAfterBoundedRetries) {
   EXPECT_TRUE(result.conditions->disturbed);
   EXPECT_THAT(result.warnings, Contains(HasSubstr("its speed drifted")));
   EXPECT_LT(script.launches, 20'000);
+}
+
+// A kernel that thrashes its cache varies like this on an idle GPU.
+TEST_F(Racing, ABaselineThatIsNoisyByItselfIsNoDisturbance) {
+  int flagged = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    script.time_us = [random = std::mt19937(seed)](const Launch& launch) mutable {
+      return launch.block[0] == 256 ? std::normal_distribution<double>(1700, 70)(random) : 6 * true_us(launch.block[0]);
+    };
+    flagged += sweep({kRising}, seed).conditions->disturbed ? 1 : 0;
+  }
+  EXPECT_LE(flagged, 1);
+}
+
+TEST_F(Racing, ARowOnTheMarginKeepsItsRankFromRunToRun) {
+  const std::map<std::int64_t, double> close{{96, 144}, {128, 144.72}, {160, 145.7}};
+  int steady = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    script.time_us = [&, random = std::mt19937(seed)](const Launch& launch) mutable {
+      return (close.contains(launch.block[0]) ? close.at(launch.block[0]) : 150) *
+             std::normal_distribution<double>(1, 0.003)(random);
+    };
+    steady += top_tie(sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"}, seed)) ==
+                      std::set<std::int64_t>{96, 128}
+                  ? 1
+                  : 0;
+  }
+  EXPECT_GE(steady, 56);
+}
+
+TEST_F(Racing, AnErraticRowThatTheVerdictQuotesIsTimedAfresh) {
+  script.time_us = [seen = 0](const Launch& launch) mutable {
+    return launch.block[0] == 1024 ? 300 + ++seen % 2 * 200 : launch.block[0] == 32 ? 100 : 900;
+  };
+  const StoredRun result = run(scale_config({"sweep: {block: [32, 256, 1024], maxrregcount: none}"}));
+  EXPECT_GE(row_with(result.sweeps[0], 1024).time->samples.size(), 6);
+  EXPECT_THAT(to_text_report(result, 1), HasSubstr("(its time varies, from 300 us to 500 us)"));
 }
 
 TEST_F(Racing, RecordsClocksAndOtherProcesses) {

@@ -27,6 +27,11 @@ Use block 128 with -maxrregcount=128: 361 us, 1.10x faster than the baseline (bl
 Among the swept configurations, occupancy stops helping at 31%. The best at 100% is 8% slower.
 cudaOccupancyMaxPotentialBlockSize would pick 1024 threads: 390 us, 8% slower.
 
+occupancy  best time  speed, against the fastest
+      13%     500 us  #############################...........  72%
+      31%     361 us  ######################################## 100%  knee
+     100%     390 us  #####################################...  93%
+
 rank  block   cap  regs  spills  occupancy  achieved  limiter        time          95%  n  note
    1  128     128    32       0        31%       28%  registers  361.0 us  361.0-361.0  1  recommended, +1 identical
    2  1024   none    32       0       100%       90%  registers  390.0 us  390.0-390.0  1
@@ -81,6 +86,15 @@ TEST(RunJson, Format1OpensWhole) {
   EXPECT_THAT(to_text_report(run, 10), HasSubstr("wrong_result"));
 }
 
+TEST(RunJson, Format1WithLaddersAndDiagnosesOpensWhole) {
+  for (const char* name : {"run-format-1-explained.json", "run-format-1-no-counters.json"}) {
+    const fs::path fixture = fs::path(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures") / name;
+    const StoredRun run = load_run(fixture);
+    EXPECT_EQ(to_json(run), read_file(fixture));
+    EXPECT_THAT(to_markdown(run, 10), AllOf(HasSubstr("more warps make it slower"), HasSubstr("across 2 sizes")));
+  }
+}
+
 TEST(RunJson, SaysWhatIsWrongWithAFile) {
   const std::string text = to_json(typical_run());
   const auto error = [](const std::string& json) {
@@ -96,17 +110,19 @@ TEST(RunJson, SaysWhatIsWrongWithAFile) {
 }
 
 TEST(RunJson, ADamagedFileIsReportedOrRefused) {
-  const std::string text = to_json(typical_run());
+  const std::vector<std::string> texts{to_json(typical_run()),
+                                       read_file(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-explained.json")};
   const std::vector<std::string> values{"null", "-1", "0", "5", "99999999999", "1e999", "\"ok\"", "[]", "{}", "true"};
   std::mt19937 random(6);
   int refused = 0;
-  for (int trial = 0; trial < 500; ++trial) {
+  for (int trial = 0; trial < 2000; ++trial) {
+    const std::string& text = texts[trial % 4 == 0 ? 0 : 1];
     std::string damaged = text;
     const std::size_t at = damaged.find_first_of(":[", random() % (text.size() - 200)) + 1;
     damaged.replace(at, damaged.find_first_of(",}", at) - at, values[random() % values.size()]);
     const auto report = [&] {
       const StoredRun run = parse_run(damaged, {});
-      EXPECT_NE(to_text_report(run, 10) + to_markdown(run, 10) + to_csv(run), "");
+      EXPECT_NE(to_text_report(run, 10) + to_markdown(run, 10) + to_csv(run) + to_html(run), "");
     };
     if (input_error_of(report) != "no error") ++refused;
   }

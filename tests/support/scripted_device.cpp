@@ -4,6 +4,15 @@
 
 namespace launchtune::test {
 
+int resident_blocks(const Launch& launch) {
+  std::int64_t carveout = 228 << 10;
+  for (const std::int64_t kib : {196, 164, 132, 100, 64, 32, 16, 8}) {
+    if (launch.carveout_percent >= 0 && kib * 100 >= 228 * launch.carveout_percent) carveout = kib << 10;
+  }
+  return static_cast<int>(
+      std::min<std::int64_t>({32, 64 / warps_in(launch.block), carveout / (launch.shared_bytes + 1024)}));
+}
+
 DeviceInfo ScriptedDevice::info() {
   return {"Scripted GPU",
           "GPU-scripted",
@@ -31,7 +40,7 @@ Outcome ScriptedDevice::run(Script::Call call, const Launch& launch) {
   lost_ = true;
   Outcome outcome = script_.on_launch(call, launch);
   lost_ = outcome.spoiled;
-  outcome.blocks_per_sm = static_cast<int>(std::min<std::int64_t>(32, 64 / ((volume(launch.block) + 31) / 32)));
+  outcome.blocks_per_sm = resident_blocks(launch);
   return outcome;
 }
 
@@ -67,9 +76,27 @@ Counted ScriptedDevice::count(const std::vector<Launch>& launches) {
   if (!counted.problem.empty()) return counted;
   for (const Launch& launch : launches) {
     run(Script::Call::count, launch);
-    counted.occupancy.push_back(static_cast<double>(launch.block[0]) / 1024);
+    counted.occupancy.push_back(script_.occupancy(launch));
   }
   return counted;
+}
+
+Profiled ScriptedDevice::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+  script_.metrics = metrics;
+  Profiled profiled;
+  for (const Launch& launch : launches) {
+    run(Script::Call::profile, launch);
+    profiled.values.push_back(script_.counters(launch));
+  }
+  return profiled;
+}
+
+std::vector<MetricFault> ScriptedDevice::vet_metrics(const std::vector<std::string>& metrics) {
+  std::vector<MetricFault> faults;
+  for (const std::string& metric : metrics) {
+    if (metric.find('.') == std::string::npos) faults.push_back({metric, "no such metric", "Add a suffix."});
+  }
+  return faults;
 }
 
 }  // namespace launchtune::test

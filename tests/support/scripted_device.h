@@ -10,7 +10,7 @@ namespace launchtune::test {
 
 /// How a pretended H100 behaves, and what it has been asked. It outlives the devices that follow it.
 struct Script {
-  enum class Call { adopt, check, time, count };
+  enum class Call { adopt, check, time, count, profile };
 
   /// Called for every launch, in order.
   std::function<double(const Launch&)> time_us = [](const Launch& launch) {
@@ -21,11 +21,23 @@ struct Script {
   std::function<Telemetry()> telemetry = [] { return Telemetry{1980, 2619, 0}; };
   bool names_culprit = true;
   Counted counter_fault;
+  /// Achieved occupancy. By default every limit holds.
+  std::function<double(const Launch&)> occupancy = [](const Launch& launch) {
+    return launch.shared_bytes == 0 ? static_cast<double>(launch.block[0]) / 1024 : 0.01;
+  };
+  std::function<std::map<std::string, double>(const Launch&)> counters = [](const Launch&) {
+    return std::map<std::string, double>{{"smsp__issue_active.avg.pct_of_peak_sustained_active", 40}};
+  };
+  double empty_us = 2;
 
   int devices = 0;
   int launches = 0;
+  std::vector<std::string> metrics;  ///< Of the last profile.
   std::map<std::int64_t, int> checks_of_block;
 };
+
+/// The blocks that the pretended H100 holds on an SM, for a kernel with few registers and no static shared memory.
+int resident_blocks(const Launch& launch);
 
 /// Follows a Script, and holds its caller to the rules of the Device interface.
 class ScriptedDevice : public Device {
@@ -39,6 +51,10 @@ class ScriptedDevice : public Device {
   Outcome check(const Launch& launch, double sample_above_us) override;
   std::vector<double> time(const std::vector<Launch>& launches) override;
   Counted count(const std::vector<Launch>& launches) override;
+  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override;
+  /// It knows the metrics that have a dot.
+  std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override;
+  std::vector<double> time_empty(const Dim3&, const Dim3&) override { return {script_.empty_us}; }
   Telemetry telemetry() override { return script_.telemetry(); }
 
  private:
