@@ -43,9 +43,9 @@ def timed(command: list[str | Path], scratch: Path) -> float:
     return time.perf_counter() - start
 
 
-def run_launchtune(program: Path, config: Path, counters: str, scratch: Path) -> Run:
+def run_launchtune(program: Path, config: Path, scratch: Path, *options: str) -> Run:
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    seconds = timed([program, "run", config, "--counters", counters, "--out", folder], scratch)
+    seconds = timed([program, "run", config, *options, "--out", folder], scratch)
     stored = json.loads((folder / "run.json").read_text())
     return Run(seconds, folder / "run.json", {each["kernel"]: each for each in stored["sweeps"]}, stored["phases_s"])
 
@@ -103,6 +103,23 @@ def show_agreement(runs: list[Run], backwards: Run) -> None:
             print(f"  block {block} is in only some top ties, {min(gaps):.2%} to {max(gaps):.2%} behind the fastest")
 
 
+def show_explanations(runs: list[Run]) -> None:
+    """How many runs found each ladder's shape, each step's status and each row's first cause."""
+    for kernel in runs[0].sweeps:
+        found: Counter[str] = Counter()
+        for sweep in (run.sweeps[kernel] for run in runs):
+            rows = sweep["configurations"]
+            for ladder in sweep["ladder"]:
+                enough = ladder["steps"][ladder["enough_step"]]["theoretical_occupancy"] if ladder["shape"] else 0
+                found[f"{math.prod(rows[ladder['row']]['block'])} threads {ladder['shape']} at {enough:.0%}"] += 1
+                found.update(f"steps {step['status']}" for step in ladder["steps"])
+            for each in sweep["diagnosis"]:
+                if each["step"] is None:
+                    found[f"{each['findings'][0]['cause']} at {rows[each['row']]['theoretical_occupancy']:.0%}"] += 1
+            found["steps recommended"] += sweep.get("challenge", {}).get("won", False)
+        print(f"{kernel}: {dict(sorted(found.items()))}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", metavar="WORKLOADS", type=lambda path: Path(path).resolve())
@@ -114,9 +131,15 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        runs = [run_launchtune(options.launchtune, config, "auto", scratch) for _ in range(options.runs)]
-        quick = [run_launchtune(options.launchtune, config, "off", scratch) for _ in range(5)]
-        backwards = run_launchtune(options.launchtune, reversed_config(config, scratch), "off", scratch)
+
+        def repeat(count: int, *flags: str) -> list[Run]:
+            return [run_launchtune(options.launchtune, config, scratch, *flags) for _ in range(count)]
+
+        runs = repeat(options.runs)
+        quick = repeat(5, "--counters=off")
+        without_ladder = repeat(3, "--ladder=off")
+        quick_without_ladder = repeat(3, "--counters=off", "--ladder=off")
+        backwards = run_launchtune(options.launchtune, reversed_config(config, scratch), scratch, "--counters=off")
         peer_script = options.workloads / "peer_kernel_tuner.py"
         peer_command = [sys.executable, peer_script, "expert", scratch / "peer.json", *backwards.sweeps]
         peers = [timed(peer_command, scratch) for _ in range(options.peer_runs)]
@@ -125,6 +148,9 @@ def main() -> None:
         print(f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of {[round(each, 2) for each in peers]})")
         show_times("launchtune", [run.seconds for run in runs], peer)
         show_times("launchtune --counters off", [run.seconds for run in quick], peer)
+        for title, whole, bare in (("with", runs, without_ladder), ("without", quick, quick_without_ladder)):
+            more, less = (statistics.median(run.seconds for run in group) for group in (whole, bare))
+            print(f"the ladder {title} counters: {less:.2f} to {more:.2f} s, {more / less - 1:+.1%}")
         for group in (runs, quick):
             print({phase: round(statistics.median(run.phases[phase] for run in group), 2) for phase in group[0].phases})
         checks = [
@@ -136,6 +162,7 @@ def main() -> None:
         sweeps = [each for run in runs + quick for each in run.sweeps.values()]
         print("warnings:", dict(Counter(text for each in sweeps for text in each["warnings"])))
         show_agreement(runs, backwards)
+        show_explanations(runs)
 
 
 if __name__ == "__main__":
