@@ -45,6 +45,12 @@ ensure_test_tools() {
   ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev benchmark/benchmark.h:libbenchmark-dev
 }
 
+# Ubuntu has Chromium only as a snap, so elsewhere than on Debian the report's test uses what it finds, or skips.
+ensure_browser() {
+  grep -qsx ID=debian /etc/os-release || return 0
+  ensure chromium:chromium python3:python3 || echo "Chromium could not be installed, so the HTML report goes untested." >&2
+}
+
 # build FOLDER [CMAKE OPTION]...
 build() {
   local folder=$1 generator=(-G Ninja)

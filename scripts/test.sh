@@ -17,5 +17,6 @@ if [ "${1:-}" = --sanitize ]; then
 fi
 
 ensure_test_tools
+[ $folder != build ] || ensure_browser
 build "$folder" "${options[@]}"
 ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" "$@"
