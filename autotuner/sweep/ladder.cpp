@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/diagnosis.h"
 #include "analysis/ladder.h"
 #include "base/text.h"
 #include "space/limiting.h"
@@ -38,8 +39,7 @@ double cost_of_round(const std::vector<Trial*>& trials) {
 
 /// The most blocks that one SM ever holds: what fits, unless the grid runs out first.
 int top_count(const Row& row, const GpuLimits& gpu) {
-  const double grid = static_cast<double>(row.grid[0]) * static_cast<double>(row.grid[1] * row.grid[2]);
-  return static_cast<int>(std::min<double>(row.residency->blocks_per_sm, std::ceil(grid / gpu.sms)));
+  return static_cast<int>(std::min<double>(row.residency->blocks_per_sm, std::ceil(waves_of(row, 1, gpu.sms))));
 }
 
 class Climber {
