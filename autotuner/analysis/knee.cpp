@@ -19,6 +19,10 @@ std::vector<std::size_t> frontier(const Sweep& sweep) {
   return rows;
 }
 
+bool straddles(const Timing& time, const Timing& best, double factor) {
+  return time.low <= best.high * factor && time.high > best.low * factor;
+}
+
 Knee find_knee(const Sweep& sweep) {
   const std::vector<std::size_t> levels = frontier(sweep);
   const auto time_of = [&](std::size_t row) -> const Timing& { return *sweep.rows[row].time; };
@@ -34,7 +38,7 @@ Knee find_knee(const Sweep& sweep) {
   if (knee_row == levels.back()) return knee;
   const Timing& top = time_of(levels.back());
   knee.above = within(levels.back()) ? AboveKnee::flat : AboveKnee::hurts;
-  knee.borderline = levels.back() != best_row && top.low <= best.high * factor && top.high > best.low * factor;
+  knee.borderline = levels.back() != best_row && straddles(top, best, factor);
   return knee;
 }
 

@@ -10,6 +10,9 @@ namespace launchtune {
 /// The fastest ok row at each level of theoretical occupancy, from the lowest level to the highest.
 std::vector<std::size_t> frontier(const Sweep& sweep);
 
+/// Whether the intervals allow `time` to lie on either side of `factor` times `best`.
+bool straddles(const Timing& time, const Timing& best, double factor);
+
 struct Knee {
   double occupancy = 0;
   bool is_lowest = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/knee.h"
 #include "analysis/ranking.h"
 
 namespace launchtune {
@@ -66,7 +67,7 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
   const double factor = 1 + tolerance;
   const auto within = [&](std::size_t step) { return time_of(step).median <= best.median * factor; };
   const auto is_open = [&](std::size_t step) {
-    return step != verdict.fastest && time_of(step).low <= best.high * factor && time_of(step).high > best.low * factor;
+    return step != verdict.fastest && straddles(time_of(step), best, factor);
   };
   const std::size_t top = steps.back();
   verdict.step = *std::ranges::find_if(steps, within);
@@ -108,12 +109,17 @@ std::optional<StepIndex> challenger(const Sweep& sweep) {
   return found;
 }
 
+std::optional<StepIndex> winning_step(const Sweep& sweep) {
+  return sweep.challenge && sweep.challenge->won ? std::optional(sweep.challenge->step) : std::nullopt;
+}
+
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {
+  const std::optional<StepIndex> won = winning_step(sweep);
   const std::optional<Timing>& baseline = sweep.rows[sweep.baseline].time;
   std::vector<StepIndex> found;
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
-    const bool recommended = sweep.challenge && sweep.challenge->won && sweep.challenge->step.ladder == i;
+    const bool recommended = won && won->ladder == i;
     if (!ladder.verdict || !ladder.unlimited || recommended || &ladder == ladder_of(sweep, sweep.verdict->best))
       continue;
     const Timing& time = *ladder.steps[ladder.verdict->fastest].time;

@@ -26,6 +26,9 @@ void judge_ladders(Sweep& sweep);
 /// The fastest step of any ladder, if it seems to beat the recommended row.
 std::optional<StepIndex> challenger(const Sweep& sweep);
 
+/// The step that has won its challenge, and is recommended over the best row.
+std::optional<StepIndex> winning_step(const Sweep& sweep);
+
 /// For those who cannot change their block: each ladder's fastest step, where it is clearly faster than both its own
 /// unlimited launch and the baseline, and is not what the sweep recommends.
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep);

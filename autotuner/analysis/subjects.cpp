@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis.h"
 #include "analysis/knee.h"
+#include "analysis/ladder.h"
 #include "analysis/ranking.h"
 
 namespace launchtune {
@@ -23,8 +24,7 @@ std::vector<Diagnosis> choose_subjects(const Sweep& sweep) {
     worst = slowdown;
     control = {i, ladder.verdict->fastest};
   }
-  const std::optional<StepIndex> won =
-      sweep.challenge && sweep.challenge->won ? std::optional(sweep.challenge->step) : std::nullopt;
+  const std::optional<StepIndex> won = winning_step(sweep);
   if (won) subjects.push_back({sweep.ladders[won->ladder].row, won});
   if (control && (!won || won->ladder != control->ladder))
     subjects.push_back({sweep.ladders[control->ladder].row, control});

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/knee.h"
+#include "analysis/ladder.h"
 #include "base/text.h"
 #include "report/explanation.h"
 
@@ -22,7 +23,7 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   const Row& baseline = sweep.rows[sweep.baseline];
   std::string time = describe_time(best.time->median);
   if (sweep.bytes || sweep.operations) time += " (" + describe_throughput(sweep, best.time->median) + ")";
-  const bool beaten = sweep.challenge && sweep.challenge->won;
+  const bool beaten = winning_step(sweep).has_value();
   if (verdict.best == sweep.baseline && beaten)
     return fmt::format("Without a limit, keep the baseline ({}): {}.", describe_row(best), time);
   if (verdict.best == sweep.baseline) {
@@ -149,7 +150,7 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   std::vector<std::string> sentences;
   if (sweep.verdict) {
     sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
-    if (sweep.challenge && sweep.challenge->won) sentences.insert(sentences.begin(), recommend_step(sweep));
+    if (winning_step(sweep)) sentences.insert(sentences.begin(), recommend_step(sweep));
     const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
     if (missing > 0) {
       sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,

@@ -82,8 +82,8 @@ void Sampler::read_telemetry() {
 }
 
 void Sampler::review() {
-  // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
   if (readings_.empty()) return;
+  // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
   usual_us_ = quantile(readings_, 0.25);
   // A long launch has only a few samples of calibration. A disturbance lasts, so it adds little to the typical jump.
   std::vector<double> jumps;
