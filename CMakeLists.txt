@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(launchtune VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAUNCHTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LAUNCHTUNE_INSTALL "Add the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
+option(LAUNCHTUNE_BUNDLE "Install fmt, yaml-cpp and libcrypto too, so that the tree can move to another machine" ON)
+option(LAUNCHTUNE_CUPTI "Read the GPU's counters, if the toolkit has CUPTI" ON)
 option(LAUNCHTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(LAUNCHTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -18,10 +21,21 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Tuning.cmake)
 
-foreach(folder base stats record analysis report spec protocol space compile device sweep cli)
+# All that a registration library needs.
+add_library(launchtune_headers INTERFACE)
+add_library(launchtune::headers ALIAS launchtune_headers)
+target_include_directories(launchtune_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
+target_compile_features(launchtune_headers INTERFACE cxx_std_17)
+
+foreach(folder base stats record analysis report spec protocol registration space compile device sweep ship scaffold cli)
   add_subdirectory(autotuner/${folder})
 endforeach()
+
+if(LAUNCHTUNE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(LAUNCHTUNE_TESTS)
   enable_testing()

@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(CUDAToolkit 13.0 REQUIRED)
+find_package(CUDAToolkit 12.0 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -12,21 +12,33 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
-# Toolkits from the installer, from wheels and from conda each lay these out differently, and FindCUDAToolkit misses some.
+# NVIDIA's installers, its wheels, its HPC SDK, conda and Debian each lay a toolkit out differently, and
+# FindCUDAToolkit misses some. compile/toolkit.cpp searches the same places at run time.
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
-function(launchtune_import_cuda name header)
-  set(roots ${cuda_root} ${CUDAToolkit_TARGET_DIR} ${cuda_root}/extras/CUPTI)
-  find_path(LAUNCHTUNE_${name}_INCLUDE ${header} REQUIRED HINTS ${CUDAToolkit_INCLUDE_DIRS} ${roots} PATH_SUFFIXES include)
-  find_library(LAUNCHTUNE_${name}_LIBRARY ${name} REQUIRED HINTS ${roots} PATH_SUFFIXES ${ARGN})
-  add_library(launchtune::${name} SHARED IMPORTED GLOBAL)
-  set_target_properties(launchtune::${name} PROPERTIES
-    IMPORTED_LOCATION ${LAUNCHTUNE_${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${LAUNCHTUNE_${name}_INCLUDE})
-endfunction()
-launchtune_import_cuda(nvrtc nvrtc.h lib lib64)
-launchtune_import_cuda(cupti cupti_range_profiler.h lib lib64)
+file(GLOB cuda_targets ${cuda_root}/targets/*-linux)
+set(cuda_roots ${cuda_targets} ${cuda_root} ${CUDAToolkit_TARGET_DIR} ${cuda_root}/extras/CUPTI ${cuda_root}/../cuda)
 
-# The driver is linked through the toolkit's stub, by name, so that the stub's folder stays out of the run-time path.
-find_path(LAUNCHTUNE_DRIVER_STUBS libcuda.so REQUIRED
-  HINTS ${cuda_root} ${CUDAToolkit_TARGET_DIR} PATH_SUFFIXES lib64/stubs lib/stubs)
-add_library(launchtune::driver INTERFACE IMPORTED GLOBAL)
-target_link_libraries(launchtune::driver INTERFACE "-L${LAUNCHTUNE_DRIVER_STUBS}" -lcuda)
+# Sets LAUNCHTUNE_<name>_INCLUDE and LAUNCHTUNE_<name>_LIBRARY. A wheel has only the library's versioned name.
+function(launchtune_find_cuda name header)
+  find_path(LAUNCHTUNE_${name}_INCLUDE ${header} ${ARGN}
+    HINTS ${cuda_roots} ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include NO_SYSTEM_ENVIRONMENT_PATH)
+  find_library(LAUNCHTUNE_${name}_LIBRARY lib${name}.so.${CUDAToolkit_VERSION_MAJOR} ${ARGN}
+    HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
+endfunction()
+
+launchtune_find_cuda(nvrtc nvrtc.h REQUIRED)
+cmake_path(GET LAUNCHTUNE_nvrtc_LIBRARY PARENT_PATH nvrtc_folder)
+
+set(cupti_folder "")
+if(LAUNCHTUNE_CUPTI)
+  launchtune_find_cuda(cupti cupti_range_profiler.h)
+  if(LAUNCHTUNE_cupti_INCLUDE AND LAUNCHTUNE_cupti_LIBRARY)
+    cmake_path(GET LAUNCHTUNE_cupti_LIBRARY PARENT_PATH cupti_folder)
+  endif()
+endif()
+if(NOT cupti_folder)
+  message(WARNING
+    "launchtune is built without CUPTI. Times, output checks and rankings are the same, but runs have no achieved "
+    "occupancy, ladder steps stay unconfirmed, and the diagnosis finds only the causes that need no counters. "
+    "To have them, install CUPTI 12.6 or newer, or set LAUNCHTUNE_cupti_INCLUDE and LAUNCHTUNE_cupti_LIBRARY.")
+endif()

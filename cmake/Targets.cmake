@@ -1,7 +1,7 @@
 # The warnings, include paths and sanitizers that every target shares.
 function(launchtune_options target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/autotuner)
-  target_include_directories(${target} SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/autotuner)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -25,4 +25,18 @@ endfunction()
 function(launchtune_program name)
   add_executable(${name} ${ARGN})
   launchtune_options(${name})
+endfunction()
+
+# launchtune_embed(<variable> [<file> <constant>]...) makes a source that holds each file as a std::string_view.
+function(launchtune_embed variable)
+  set(code "#include <string_view>\nnamespace launchtune {\n")
+  while(ARGN)
+    list(POP_FRONT ARGN file constant)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(APPEND code "extern const std::string_view ${constant};\n"
+                       "const std::string_view ${constant} = R\"embedded(${text})embedded\";\n")
+  endwhile()
+  file(CONFIGURE OUTPUT embedded.cpp CONTENT "@code@}\n" @ONLY)
+  set(${variable} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp PARENT_SCOPE)
 endfunction()

@@ -9,13 +9,16 @@ declare -A may_use=(
   [record]="base"
   [protocol]="base"
   [spec]="base"
-  [device]="base protocol"
+  [registration]="base protocol"
+  [device]="base protocol registration"
   [analysis]="base record stats"
   [report]="base record stats analysis"
   [space]="base record protocol spec"
   [compile]="base record spec"
   [sweep]="base record stats protocol spec space compile analysis"
-  [cli]="base record protocol spec space compile report sweep"
+  [ship]="base record analysis report spec space compile"
+  [scaffold]="base spec compile"
+  [cli]="base record protocol spec space compile report sweep ship scaffold"
 )
 
 status=0

@@ -34,10 +34,25 @@ ensure() {
 ensure_build_tools() {
   ensure c++:g++ cmake:cmake ninja:ninja-build fmt/core.h:libfmt-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
     CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev openssl/evp.h:libssl-dev
-  if ! have nvcc && [ ! -x /usr/local/cuda/bin/nvcc ] && [ -z "${CUDAToolkit_ROOT:-}" ]; then
-    echo "Install the CUDA Toolkit 13 or newer, and put its nvcc in PATH or its folder in CUDAToolkit_ROOT." >&2
-    exit 3
+  ensure_toolkit
+}
+
+# Where the machine has no CUDA toolkit, one goes into the checkout. CMake remembers it, and so does launchtune.
+ensure_toolkit() {
+  if have nvcc || [ -x /usr/local/cuda/bin/nvcc ] || [ -n "${CUDAToolkit_ROOT:-}" ]; then return; fi
+  [ -x .toolkit/cuda/bin/nvcc ] || scripts/get_toolkit.sh
+  export CUDAToolkit_ROOT=$PWD/.toolkit/cuda PATH=$PWD/.toolkit/cuda/bin:$PATH
+}
+
+# python_tools PACKAGE==VERSION...: into build/python-tools, unless they are there.
+python_tools() {
+  local tools=build/python-tools
+  if [ ! -x $tools/bin/pip ]; then
+    ensure python3:python3
+    python3 -c 'import ensurepip' 2>/dev/null || ensure python3-venv:python3-venv
+    python3 -m venv $tools
   fi
+  $tools/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
 ensure_test_tools() {

@@ -7,13 +7,9 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-ensure clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck python3:python3
+ensure clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
 tools=build/python-tools
-if [ ! -x $tools/bin/mypy ]; then
-  python3 -c 'import ensurepip' 2>/dev/null || ensure python3-venv:python3-venv
-  python3 -m venv $tools
-  $tools/bin/pip install --quiet ruff==0.14.0 mypy==1.18.2
-fi
+python_tools ruff==0.14.0 mypy==1.18.2
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 

@@ -17,6 +17,10 @@ if [ "${1:-}" = --sanitize ]; then
 fi
 
 ensure_test_tools
-[ $folder != build ] || ensure_browser
+if [ $folder = build ] && [ -z "${LAUNCHTUNE_REQUIRE_GPU:-}" ]; then
+  ensure git:git
+  ensure_browser
+  python_tools jsonschema==4.26.0 pyyaml==6.0.2 || echo "jsonschema could not be installed, so the schema goes untested." >&2
+fi
 build "$folder" "${options[@]}"
 ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" "$@"

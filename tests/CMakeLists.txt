@@ -3,6 +3,7 @@ include(GoogleTest)
 
 launchtune_library(scripted support/scripted_device.cpp)
 target_include_directories(launchtune_scripted PUBLIC .)
+target_link_libraries(launchtune_scripted PUBLIC launchtune_registration)
 
 # The rest is compiled without optimisation, which halves its build time.
 add_compile_options(-O0)
@@ -25,26 +26,60 @@ target_compile_definitions(launchtune_testing PUBLIC
   LAUNCHTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   LAUNCHTUNE_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 
+add_library(test_registrations MODULE support/registrations.cpp)
+launchtune_options(test_registrations)
+target_link_libraries(test_registrations PRIVATE launchtune::headers)
+
 launchtune_program(cpu_tests
-  cpu/analysis_test.cpp cpu/cache_test.cpp cpu/calculator_test.cpp cpu/cli_test.cpp cpu/config_test.cpp
-  cpu/device_rules_test.cpp cpu/diagnosis_test.cpp cpu/expression_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp
-  cpu/plan_test.cpp cpu/race_test.cpp cpu/recovery_test.cpp cpu/report_test.cpp cpu/scaling_test.cpp
-  cpu/statistics_test.cpp)
+  cpu/analysis_test.cpp cpu/bounds_test.cpp cpu/cache_test.cpp cpu/calculator_test.cpp cpu/cli_test.cpp
+  cpu/config_test.cpp cpu/database_test.cpp cpu/device_rules_test.cpp cpu/diagnosis_test.cpp cpu/export_test.cpp
+  cpu/expression_test.cpp cpu/init_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp cpu/plan_test.cpp
+  cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
+  cpu/scaling_test.cpp cpu/statistics_test.cpp)
 target_link_libraries(cpu_tests PRIVATE
-  launchtune_metrics launchtune_report launchtune_scripted launchtune_sweep launchtune_testing)
-target_link_options(cpu_tests PRIVATE LINKER:--disable-new-dtags)
-add_dependencies(cpu_tests scripted_launchtune)
+  launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing)
+target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
+if(TARGET launchtune_metrics)
+  target_sources(cpu_tests PRIVATE cpu/metrics_test.cpp)
+  target_link_libraries(cpu_tests PRIVATE launchtune_metrics)
+  # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
+  target_link_options(cpu_tests PRIVATE LINKER:--disable-new-dtags,-rpath,${cupti_folder})
+endif()
+add_dependencies(cpu_tests scripted_launchtune test_registrations)
 gtest_discover_tests(cpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS cpu TIMEOUT 300)
 
-# It exits 77 where there is no Chromium.
-find_package(Python3 COMPONENTS Interpreter)
-if(Python3_FOUND)
-  add_test(NAME HtmlReport COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/browser/report_test.py)
-  set_tests_properties(HtmlReport PROPERTIES
-    ENVIRONMENT LAUNCHTUNE=$<TARGET_FILE:launchtune> LABELS browser SKIP_RETURN_CODE 77 TIMEOUT 600)
+# Each exits 77 where what it needs is missing. scripts/test.sh puts their packages into build/python-tools.
+find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/build/python-tools/bin NO_CACHE)
+function(launchtune_python_test name label script)
+  add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+    "LAUNCHTUNE=$<TARGET_FILE:launchtune>;LAUNCHTUNE_BUILD=${PROJECT_BINARY_DIR};CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE}")
+endfunction()
+if(python)
+  launchtune_python_test(HtmlReport browser browser/report_test.py)
+  launchtune_python_test(ConfigSchema project project/schema_test.py)
+  launchtune_python_test(Tarball project project/packaging_test.py Tarball)
+  launchtune_python_test(FetchContent project project/packaging_test.py FetchContent)
+  launchtune_python_test(Release project project/release_test.py Scripted)
+  launchtune_python_test(ReleaseOnGpu gpu project/release_test.py OnGpu)
+  set_tests_properties(FetchContent PROPERTIES COST 100)  # the longest goes first
+  set_tests_properties(ReleaseOnGpu PROPERTIES RESOURCE_LOCK gpu)
 endif()
 
-launchtune_program(gpu_tests gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp)
+launchtune_program(gpu_tests gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp
+  gpu/registration_test.cpp)
 target_link_libraries(gpu_tests PRIVATE launchtune_testing)
 add_dependencies(gpu_tests launchtune)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)
+
+set(gpu_registrations ${CMAKE_CURRENT_BINARY_DIR}/gpu_registrations.so)
+file(GLOB public_headers ${PROJECT_SOURCE_DIR}/autotuner/include/launchtune/*.h)
+add_custom_command(OUTPUT ${gpu_registrations}
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -shared -std=c++17 -arch=sm_75 -DREGISTER -I../autotuner/include
+          -ccbin ${CMAKE_CXX_COMPILER} -Xcompiler=-fPIC,-Wall $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
+          gpu/kernels/registered.cu -o ${gpu_registrations}
+  DEPENDS gpu/kernels/registered.cu ${public_headers}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_EXPAND_LISTS VERBATIM)
+target_sources(gpu_tests PRIVATE ${gpu_registrations})
+set_source_files_properties(${gpu_registrations} PROPERTIES HEADER_FILE_ONLY ON)
+target_compile_definitions(gpu_tests PRIVATE LAUNCHTUNE_GPU_REGISTRATIONS="${gpu_registrations}")

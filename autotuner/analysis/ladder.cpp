@@ -20,7 +20,7 @@ std::optional<std::size_t> fine_row(const Sweep& sweep) {
   for (const std::size_t index : rows_by_time(sweep)) {
     const Row& row = sweep.rows[index];
     if (volume(row.block) == kFineThreads && row.resources->code_hash == best.resources->code_hash &&
-        row.maxrregcount == best.maxrregcount && row.parameters == best.parameters) {
+        row.limit() == best.limit() && row.parameters == best.parameters) {
       return index;
     }
   }

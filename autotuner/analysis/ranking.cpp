@@ -15,7 +15,7 @@ std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const Row& row = sweep.rows[i];
-    if (volume(row.block) != sweep.occupancy_api_threads || row.maxrregcount != baseline.maxrregcount ||
+    if (volume(row.block) != sweep.occupancy_api_threads || row.limit() != baseline.limit() ||
         row.parameters != baseline.parameters) {
       continue;
     }
@@ -83,10 +83,12 @@ std::size_t recommend(const Sweep& sweep) {
     // A row at the tie's edge may fall outside it in the next run, so it wins only by needing no cap.
     // Its median could be lucky, so it takes the whole interval to be clear of the edge.
     const bool at_edge = row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
-    return std::make_tuple(index != sweep.baseline, row.maxrregcount.has_value(), at_edge, row.resources->cap_ignored,
+    return std::make_tuple(index != sweep.baseline, row.is_limited(), at_edge, row.resources->cap_ignored,
+                           row.maxrregcount.has_value(),  // bounds touch no other kernel of the file
+
                            row.parameters != baseline.parameters, row.resources->spill_store_bytes,
                            std::abs(volume(row.block) - volume(baseline.block)), -row.maxrregcount.value_or(0),
-                           -row.block[0], -row.block[1], -row.block[2], std::cref(row.parameters));
+                           row.min_blocks, -row.block[0], -row.block[1], -row.block[2], std::cref(row.parameters));
   };
   return std::ranges::min(tie, {}, preference);
 }

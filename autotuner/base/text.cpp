@@ -109,6 +109,15 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
   return found;
 }
 
+std::string cpp_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    literal += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
 std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
   if (choices.empty()) return "There are none to choose from.";
   if (const std::optional<std::string> near = nearest(word, choices))

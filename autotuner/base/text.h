@@ -29,6 +29,9 @@ std::string printable(std::string_view text);
 /// A user's text for a message: printable, in double quotes, and cut short if it is long.
 std::string quote(std::string_view text);
 
+/// A C++ string literal of the text, in plain ASCII.
+std::string cpp_literal(std::string_view text);
+
 /// The choice that `word` could be a misspelling of.
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices);
 

@@ -16,6 +16,8 @@ enum ExitStatus { kFine = 0, kFinding = 1, kBadInput = 2, kBadEnvironment = 3, k
 struct SweepOptions {
   std::vector<std::filesystem::path> configs;
   std::vector<std::string> kernels;
+  std::filesystem::path database;
+  std::filesystem::path library;
   unsigned jobs = 0;  ///< 0 for all allowed cores.
   bool no_cache = false;
   bool quiet = false;
@@ -65,6 +67,32 @@ struct DoctorOptions {
   bool require_gpu = false;
 };
 
+struct InitOptions {
+  std::filesystem::path source;
+  std::filesystem::path out;  ///< Empty for beside the source, and "-" for standard output.
+  bool force = false;
+  std::vector<std::string> kernels;
+  std::filesystem::path database;
+  bool no_database = false;
+  std::string target;
+  std::string arch = "sm_90";
+  std::vector<std::string> defines;
+  std::vector<std::filesystem::path> includes;
+};
+
+struct ExportOptions {
+  std::vector<std::filesystem::path> runs;
+  std::filesystem::path out;  ///< Empty for a folder called `name`.
+  std::string name = "tuned";
+  std::vector<std::string> kernels;
+  std::filesystem::path config_folder;
+  bool baseline = false;
+  bool compromise = false;
+  std::vector<std::filesystem::path> binaries;  ///< To check, in place of writing.
+};
+
+int init_command(const InitOptions& options);
+int export_command(const ExportOptions& options);
 int run_command(const RunOptions& options);
 int plan_command(const PlanOptions& options);
 int report_command(const ReportOptions& options);

@@ -97,6 +97,11 @@ int doctor_command(const DoctorOptions& options) {
   const bool nvrtc_works = examine_compiler(toolchain, CompilerChoice::nvrtc);
   show("cores", fmt::format("{} for compiling", allowed_cores()));
   examine_cache();
+  if (std::string_view(LAUNCHTUNE_CUPTI_FOLDER).empty()) {
+    show_problem(
+        "CUPTI", "this launchtune was built without it",
+        "Runs have no achieved occupancy, unconfirmed ladder steps, and only the causes that need no counters.");
+  }
   const bool gpu_works = examine_gpu();
   return (nvcc_works || nvrtc_works) && (gpu_works || !options.require_gpu) ? kFine : kBadEnvironment;
 }

@@ -4,20 +4,36 @@
 #include "base/error.h"
 #include "base/signals.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/console.h"
 
 namespace launchtune {
+
+extern const std::string_view kConfigSchema;
+
 namespace {
 
 constexpr const char* kExitStatuses =
-    "Exit status: 0 fine; 1 a kernel has no valid configuration; 2 bad input; 3 the environment (no GPU, no\n"
-    "compiler, a full disk); 128 plus the signal when interrupted.";
+    "Exit status: 0 fine; 1 a finding, such as a kernel with no valid configuration; 2 bad input; 3 the environment\n"
+    "(no GPU, no compiler, a full disk); 128 plus the signal when interrupted.";
+
+/// An option that takes one value each time, and may be repeated.
+template <class Values>
+CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, const char* type, const char* help) {
+  return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
+  add_repeated(command, "--kernel", kernels, "NAME", "Only this kernel; may be repeated");
+}
 
 void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command.add_option("CONFIG", options.configs, "YAML files that describe the kernels")->required()->type_name("FILE");
-  command.add_option("--kernel", options.kernels, "Only this kernel; may be repeated")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
+  add_kernel_option(command, options.kernels);
+  command.add_option("--database", options.database, "The compile database for every kernel, over the config's")
+      ->type_name("FILE");
+  command.add_option("--library", options.library, "The registrations' library for every kernel, over the config's")
+      ->type_name("FILE");
   command.add_option("-j,--jobs", options.jobs, "Compilers to run at once (default: all allowed cores)")
       ->check(CLI::Range(1, 1024));
   command.add_flag("--no-cache", options.no_cache, "Neither read nor write the compile cache");
@@ -45,11 +61,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
       ->add_option("--ladder", options.ladder,
                    "The occupancy ladder: within a fifth more time, whole, or not at all (default: auto)")
       ->check(CLI::IsMember({"auto", "full", "off"}));
-  CLI::Option* metric = command
-                            ->add_option("--metric", options.metrics,
-                                         "Also read this CUPTI metric for the diagnosed rows; may be repeated")
-                            ->type_name("NAME")
-                            ->allow_extra_args(false);
+  CLI::Option* metric = add_repeated(*command, "--metric", options.metrics, "NAME",
+                                     "Also read this CUPTI metric for the diagnosed rows; may be repeated");
   command->add_flag("--no-diagnosis", options.no_diagnosis, "Do not look for causes")->excludes(metric);
   add_top_option(*command, options.top);
   command->footer(std::string("Example: launchtune run configs/quickstart.yaml --out first-run\n"
@@ -101,14 +114,8 @@ CLI::App* add_occupancy(CLI::App& app, OccupancyOptions& options) {
       ->type_name("NAME")
       ->needs(file);
   command->add_option("--maxrregcount", options.cap, "Compile with this cap")->check(CLI::Range(24, 255))->needs(file);
-  command->add_option("-D", options.defines, "Compile with this macro")
-      ->type_name("NAME[=VALUE]")
-      ->allow_extra_args(false)
-      ->needs(file);
-  command->add_option("-I", options.includes, "Compile with this include folder")
-      ->type_name("DIR")
-      ->allow_extra_args(false)
-      ->needs(file);
+  add_repeated(*command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro")->needs(file);
+  add_repeated(*command, "-I", options.includes, "DIR", "Compile with this include folder")->needs(file);
   command->add_flag("--json", options.json, "Print JSON: an object for numbers, and a list of them for a file");
   command->footer(
       "Example: launchtune occupancy --arch sm_90 --registers 80 --block 256 --grid 4096 --device-sms 132\n"
@@ -124,6 +131,62 @@ CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
   return command;
 }
 
+CLI::App* add_init(CLI::App& app, InitOptions& options) {
+  CLI::App* command = app.add_subcommand("init", "Write a config for the kernels of a source file; needs no GPU");
+  command->add_option("FILE", options.source, "A .cu file")->required()->type_name("");
+  command->add_option("-o,--out", options.out, "The config, or - to print it (default: beside the source)")
+      ->type_name("FILE");
+  command->add_flag("--force", options.force, "Replace a config that is already there");
+  add_kernel_option(*command, options.kernels);
+  CLI::Option* database =
+      command
+          ->add_option("--database", options.database, "compile_commands.json (default: the nearest that has the file)")
+          ->type_name("FILE");
+  command->add_flag("--no-database", options.no_database, "Look for no compile database")->excludes(database);
+  command->add_option("--target", options.target, "The CMake target, if several compile the file")->type_name("NAME");
+  command->add_option("--arch", options.arch, "What to compile for while reading the types")->capture_default_str();
+  add_repeated(*command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
+  add_repeated(*command, "-I", options.includes, "DIR", "Compile with this include folder");
+  command->footer("Example: launchtune init src/flux.cu --out tune.yaml");
+  return command;
+}
+
+CLI::App* add_export(CLI::App& app, ExportOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("export", "Write the winners for your build, or check that a build has them; needs no GPU");
+  command->add_option("RUN", options.runs, "Runs, such as one for each architecture")->required()->type_name("PATH");
+  command->add_option("-o,--out", options.out, "Folder for the header, the CMake file and the JSON (default: NAME)")
+      ->type_name("DIR");
+  command->add_option("--name", options.name, "Of the files, the namespace and the CMake function")
+      ->type_name("NAME")
+      ->capture_default_str();
+  add_kernel_option(*command, options.kernels);
+  command
+      ->add_option("--config-dir", options.config_folder,
+                   "The folder that holds the config now, if the project has moved")
+      ->type_name("DIR");
+  command->add_flag("--compromise", options.compromise,
+                    "Give kernels of one file that need different caps the least costly one");
+  CLI::Option* check = add_repeated(*command, "--check", options.binaries, "BINARY",
+                                    "Write nothing, and check this program or library; may be repeated");
+  command
+      ->add_flag("--baseline", options.baseline,
+                 "Only the baselines, also from a plan: to wire the header in, or to go back")
+      ->excludes(check);
+  command->footer(
+      "Example: launchtune export tuning --out tuned && cmake --build build && launchtune export tuning --check "
+      "build/app\n"
+      "Exits 1 if kernels of one file need different flags, or if a check fails.");
+  return command;
+}
+
+CLI::App* add_completion(CLI::App& app, std::string& shell) {
+  CLI::App* command = app.add_subcommand("completion", "Print a shell's completion script");
+  command->add_option("SHELL", shell, "The shell")->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  command->footer("Example: source <(launchtune completion bash)");
+  return command;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Finds the best block size and register cap for CUDA kernels, and where occupancy stops helping.",
                "launchtune");
@@ -135,11 +198,18 @@ int dispatch(int argc, char** argv) {
   ReportOptions report;
   OccupancyOptions occupancy;
   DoctorOptions doctor;
+  InitOptions init;
+  ExportOptions exporting;
+  std::string shell;
+  const CLI::App* is_init = add_init(app, init);
   const CLI::App* is_run = add_run(app, run);
   const CLI::App* is_plan = add_plan(app, plan);
   const CLI::App* is_report = add_report(app, report);
+  const CLI::App* is_export = add_export(app, exporting);
   const CLI::App* is_occupancy = add_occupancy(app, occupancy);
   const CLI::App* is_doctor = add_doctor(app, doctor);
+  const CLI::App* is_schema = app.add_subcommand("schema", "Print the config's JSON Schema, for editors");
+  const CLI::App* is_completion = add_completion(app, shell);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -151,6 +221,12 @@ int dispatch(int argc, char** argv) {
   if (*is_run) return run_command(run);
   if (*is_plan) return plan_command(plan);
   if (*is_doctor) return doctor_command(doctor);
+  if (*is_init) return init_command(init);
+  if (*is_export) return export_command(exporting);
+  if (*is_schema || *is_completion) {
+    print_result(*is_schema ? std::string(kConfigSchema) : completion_script(app, shell));
+    return kFine;
+  }
   std::fputs(app.help().c_str(), stderr);
   return kBadInput;
 }

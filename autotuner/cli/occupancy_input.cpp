@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/setup.h"
+#include "cli/source_options.h"
 #include "compile/binary.h"
 #include "compile/names.h"
 #include "compile/user_text.h"
@@ -44,18 +45,7 @@ std::string compile_source(const OccupancyOptions& options) {
   Unit unit{
       .source = options.file, .arch = arch_or_default(options.arch), .includes = options.includes, .cap = options.cap};
   limits_of_architecture(unit.arch, Location::of_file("--arch"));
-  check_includable(unit.source, where);
-  unit.scan = std::make_shared<const SourceScan>(scan_source(unit.source, unit.includes, where));
-  for (const std::string& define : options.defines) {
-    const std::size_t sign = define.find('=');
-    const std::string name = define.substr(0, sign);
-    if (!is_identifier(name)) {
-      throw InputError(Location::of_file("-D"), fmt::format("{} is not a macro's name", quote(name)),
-                       "Write -D NAME or -D NAME=VALUE.");
-    }
-    unit.defines.emplace_back(
-        name, one_line(sign == std::string::npos ? "1" : define.substr(sign + 1), Location::of_file("-D")));
-  }
+  complete_unit(options.defines, unit);
   if (contains(options.kernel, "<")) unit.instance = entry_name(options.kernel, Location::of_file("--kernel"));
   catch_stop_signals();
   BuildQueue queue = make_build_queue({});

@@ -46,7 +46,7 @@ int plan_command(const PlanOptions& options) {
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   Target target = choose_target(options, spec);
   if (options.device_sms > 0) target.limits.sms = options.device_sms;
-  BuildQueue queue = make_build_queue(options.sweep);
+  BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec));
 
   ProgressDisplay progress(options.sweep.quiet);
   Run run = make_plan(spec, target.limits, target.arch, queue, std::ref(progress));

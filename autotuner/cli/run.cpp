@@ -56,9 +56,10 @@ int run_command(const RunOptions& options) {
   catch_stop_signals();
   const RunFolder folder(options.out, options.force);
   const CounterMode counters = counter_mode(options.counters);
-  Rig rig([&] { return start_gpu_worker(counters != CounterMode::off); });
+  const Toolkit toolkit = toolkit_for(spec);
+  Rig rig([&] { return start_gpu_worker(counters != CounterMode::off, toolkit); });
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
-  BuildQueue queue = make_build_queue(options.sweep);
+  BuildQueue queue = make_build_queue(options.sweep, toolkit);
   Session session(spec, rig, queue, counters, std::random_device()());
 
   std::exception_ptr failure;

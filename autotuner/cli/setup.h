@@ -12,8 +12,11 @@
 namespace launchtune {
 
 Spec load_selected(const SweepOptions& options);
-BuildQueue make_build_queue(const SweepOptions& options);
-std::unique_ptr<Device> start_gpu_worker(bool with_counters);
+/// That of the project's own nvcc, where the kernels have a compile database.
+Toolkit toolkit_for(const Spec& spec);
+
+BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit = find_toolkit());
+std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit = find_toolkit());
 
 /// The git commit of the folder that holds a config, with "-dirty" if tracked files differ from it, or "".
 std::string commit_of(const fs::path& config);

@@ -1,13 +1,15 @@
 launchtune_library(compile
-  binary.cpp build_queue.cpp cache.cpp compiler.cpp cubin.cpp elf.cpp names.cpp ptxas_log.cpp source_scan.cpp
-  toolchain.cpp user_text.cpp)
-target_link_libraries(launchtune_compile PUBLIC launchtune_record launchtune_spec)
+  binary.cpp build_queue.cpp cache.cpp compiler.cpp cubin.cpp elf.cpp fatbin.cpp names.cpp ptxas_log.cpp
+  source_scan.cpp tokens.cpp toolchain.cpp toolkit.cpp user_text.cpp wrapper.cpp)
+target_link_libraries(launchtune_compile PUBLIC launchtune_record launchtune_spec PRIVATE ${CMAKE_DL_LIBS})
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 target_compile_definitions(launchtune_compile
-  PUBLIC LAUNCHTUNE_VERSION="${PROJECT_VERSION}"
-  PRIVATE LAUNCHTUNE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LAUNCHTUNE_CUDA_INCLUDE="${cuda_include}")
+  PUBLIC LAUNCHTUNE_VERSION="${PROJECT_VERSION}" LAUNCHTUNE_CUPTI_FOLDER="${cupti_folder}"
+  PRIVATE LAUNCHTUNE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LAUNCHTUNE_CUDA_INCLUDE="${cuda_include}"
+          LAUNCHTUNE_NVRTC_FOLDER="${nvrtc_folder}" LAUNCHTUNE_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 
+# launchtune tells it where NVRTC is, so that both compilers come from one toolkit.
 launchtune_program(launchtune-nvrtc nvrtc_main.cpp)
-target_link_libraries(launchtune-nvrtc PRIVATE launchtune::nvrtc ${CMAKE_DL_LIBS})
-# NVRTC loads its built-ins at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
-target_link_options(launchtune-nvrtc PRIVATE LINKER:--disable-new-dtags)
+target_include_directories(launchtune-nvrtc SYSTEM PRIVATE ${LAUNCHTUNE_nvrtc_INCLUDE})
+target_link_libraries(launchtune-nvrtc PRIVATE ${LAUNCHTUNE_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
+set_target_properties(launchtune-nvrtc PROPERTIES SKIP_BUILD_RPATH ON)

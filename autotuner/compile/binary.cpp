@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "compile/names.h"
 #include "compile/ptxas_log.h"
@@ -65,22 +64,30 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
     Binary binary{.symbol = find_symbol(cubin, unit, entry, where), .variables = variables(cubin)};
     binary.facts = kernel_facts(cubin, binary.symbol);
     const Usage usage = parse_usage(compiled.log, binary.symbol);
-    binary.resources = {
-        .compiler = compiled.compiler,
-        .code_hash = Hasher().add(binary.facts.image_hash).add(usage.registers).add(usage.shared_bytes).finish(),
-        .registers = usage.registers,
-        .cap_ignored =
-            unit.cap && (usage.registers > *unit.cap || binary.facts.register_limit.value_or(*unit.cap) != *unit.cap),
-        .spill_store_bytes = usage.spill_store_bytes,
-        .spill_load_bytes = usage.spill_load_bytes,
-        .local_bytes = std::max(binary.facts.stack_bytes, usage.stack_bytes),
-        .static_shared_bytes = usage.shared_bytes};
+    binary.resources = {.compiler = compiled.compiler,
+                        .code_hash = code_hash_of(binary.facts, usage.registers, usage.shared_bytes),
+                        .registers = usage.registers,
+                        .cap_ignored = unit.cap && (usage.registers > *unit.cap ||
+                                                    binary.facts.register_limit.value_or(*unit.cap) != *unit.cap),
+                        .spill_store_bytes = usage.spill_store_bytes,
+                        .spill_load_bytes = usage.spill_load_bytes,
+                        .local_bytes = std::max(binary.facts.stack_bytes, usage.stack_bytes),
+                        .static_shared_bytes = usage.shared_bytes};
     return binary;
   } catch (const UnreadableBinary& error) {
     throw EnvironmentError(
         fmt::format("cannot read what {} made of {}: {}", compiled.compiler, unit.source.string(), error.what()),
-        "Use CUDA 13, and remove any flag that changes the kind of output.");
+        "Use CUDA 12 or 13, and remove any flag that changes the kind of output.");
   }
+}
+
+std::string redefined_macro(const Compiled& failed, const Unit& unit) {
+  for (const std::string& name : unit.swept) {
+    if (!failed.cubin.empty() || !contains(failed.log, fmt::format("{}{};", kRedefinedMark, name))) continue;
+    const std::string place = find_in_sources(*unit.scan, {"#", "define", name});
+    return fmt::format("{} redefines the swept macro {}", place.empty() ? unit.source.string() : place, name);
+  }
+  return "";
 }
 
 std::string first_error(const Compiled& failed) {

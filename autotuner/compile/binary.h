@@ -23,6 +23,9 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
 /// Of a cubin's kernels, those whose signature is in the template arguments of the marker for `Unit::instance`.
 std::vector<std::string> instances_among(std::vector<std::string> symbols);
 
+/// "k.cu:3 redefines the swept macro TILE", if that is why a compilation failed, or else "".
+std::string redefined_macro(const Compiled& failed, const Unit& unit);
+
 /// The first error of a failed compilation, on one line.
 std::string first_error(const Compiled& failed);
 

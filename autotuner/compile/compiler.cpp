@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "compile/wrapper.h"
 
 namespace launchtune {
 namespace {
@@ -14,12 +15,6 @@ namespace {
 constexpr const char* kWrapper = "launchtune_variant.cu";
 constexpr const char* kCubin = "out.cubin";
 constexpr const char* kDependencies = "out.d";
-
-/// Macros that the headers nvcc includes by itself must see. All others go into the wrapper.
-bool belongs_on_command_line(const std::string& name, const std::string& value) {
-  return (name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_")) &&
-         std::ranges::all_of(value, is_word_character);
-}
 
 /// The prerequisites in a Makefile rule.
 std::vector<std::string> parse_dependencies(std::string_view rule) {
@@ -37,28 +32,31 @@ std::vector<std::string> parse_dependencies(std::string_view rule) {
 /// may reach its command line. The source and the macros go into a wrapper file, and include folders behind links.
 class Workspace {
  public:
-  explicit Workspace(const Unit& unit) : unit_(unit) {
-    write_file(folder_.path() / kWrapper, wrapper_text());
-    for (std::size_t i = 0; i < unit.includes.size(); ++i) {
-      fs::create_directory_symlink(fs::absolute(unit.includes[i]), folder_.path() / link_name(i));
+  explicit Workspace(const Unit& unit) : unit_(unit), linked_(unit.includes) {
+    write_file(folder_.path() / kWrapper, wrapper_text(unit));
+    linked_.insert(linked_.end(), unit.system_includes.begin(), unit.system_includes.end());
+    for (std::size_t i = 0; i < linked_.size(); ++i) {
+      fs::create_directory_symlink(fs::absolute(linked_[i]), folder_.path() / link_name(i));
     }
   }
 
-  Compiled with_nvrtc(const fs::path& helper, const std::stop_token& stop) {
-    std::vector<std::string> command{helper, kWrapper, kCubin, "--no-cache"};
-    add_options(command);
+  Compiled with_nvrtc(const Toolchain& toolchain, const std::stop_token& stop) {
+    std::vector<std::string> command{toolchain.nvrtc, kWrapper, kCubin};
+    add_options(command, "-I");
     // -O sets the host compiler's level alone, and NVRTC does not know it.
     std::erase_if(command, [](const std::string& word) { return word.size() == 3 && word.starts_with("-O"); });
-    command.push_back(fmt::format("-I{}", LAUNCHTUNE_CUDA_INCLUDE));
+    command.push_back("-I" + toolchain.toolkit.include.string());
+    // Since 12.9 it has a cache of its own, and prints no resource use when that hits.
+    if (toolchain.has_nvrtc(12, 9)) command.emplace_back("--no-cache");
     // A third faster. It leaves out textures and the runtime's types, and a file that needs them goes to nvcc.
-    if (unit_.compiler == CompilerChoice::automatic) command.emplace_back("--minimal");
-    return run("nvrtc", command, stop);
+    if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4)) command.emplace_back("--minimal");
+    return run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop);
   }
 
   Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
     std::vector<std::string> command{nvcc, "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF", kDependencies};
-    add_options(command);
-    Compiled compiled = run("nvcc", command, stop);
+    add_options(command, "-isystem=");
+    Compiled compiled = run("nvcc", {command}, stop);
     if (compiled.cubin.empty()) return compiled;
     for (const std::string& file : parse_dependencies(read_file(folder_.path() / kDependencies))) {
       if (!file.ends_with(kWrapper)) compiled.headers.push_back(with_user_paths(file));
@@ -69,41 +67,29 @@ class Workspace {
  private:
   static std::string link_name(std::size_t index) { return fmt::format("launchtune_include_{}", index); }
 
-  [[nodiscard]] std::string wrapper_text() const {
-    std::string text;
-    for (const auto& [name, value] : unit_.defines) {
-      if (!belongs_on_command_line(name, value)) text += fmt::format("#define {} {}\n", name, value);
-    }
-    const std::string path = fs::absolute(unit_.source);
-    text += fmt::format(fmt::runtime(contains(path, "\"") ? "#include <{}>\n" : "#include \"{}\"\n"), path);
-    if (unit_.instance.empty()) return text;
-    // Taking the kernel's address in device code would also instantiate it, but changes the file's register counts.
-    return text + fmt::format(
-                      "#line 1 \"{0}\"\ntemplate <class launchtune_F, launchtune_F> __global__ void {1}() {{}} "
-                      "template __global__ void {1}<decltype(&{2}), &{2}>();\n",
-                      kInstanceFile, kInstanceMarker, unit_.instance);
-  }
-
-  void add_options(std::vector<std::string>& command) const {
+  void add_options(std::vector<std::string>& command, const char* system_option) const {
     command.insert(command.end(), {"-arch=" + unit_.arch, "-Xptxas=-v"});
     command.insert(command.end(), unit_.flags.begin(), unit_.flags.end());
     if (unit_.cap) command.push_back(fmt::format("-maxrregcount={}", *unit_.cap));
-    for (std::size_t i = 0; i < unit_.includes.size(); ++i) command.push_back("-I" + link_name(i));
+    for (std::size_t i = 0; i < linked_.size(); ++i)
+      command.push_back((i < unit_.includes.size() ? "-I" : system_option) + link_name(i));
     for (const auto& [name, value] : unit_.defines) {
       if (belongs_on_command_line(name, value)) command.push_back(fmt::format("-D{}={}", name, value));
     }
   }
 
   [[nodiscard]] std::string with_user_paths(std::string text) const {
-    for (std::size_t i = 0; i < unit_.includes.size(); ++i) {
-      text = replace_all(std::move(text), link_name(i) + "/", (fs::absolute(unit_.includes[i]) / "").string());
+    for (std::size_t i = 0; i < linked_.size(); ++i) {
+      text = replace_all(std::move(text), link_name(i) + "/", (fs::absolute(linked_[i]) / "").string());
     }
     return text;
   }
 
-  Compiled run(const std::string& compiler, const std::vector<std::string>& command, const std::stop_token& stop) {
-    // With TMPDIR here, a compiler that is killed leaves nothing behind.
-    const Finished finished = run_to_end({command, folder_.path(), {"TMPDIR=."}, true}, stop);
+  Compiled run(const std::string& compiler, Command command, const std::stop_token& stop) {
+    command.folder = folder_.path();
+    command.background = true;
+    command.environment.emplace_back("TMPDIR=.");  // so that a compiler that is killed leaves nothing behind
+    const Finished finished = run_to_end(command, stop);
     Compiled compiled{.compiler = compiler, .log = with_user_paths(finished.output)};
     std::error_code ignored;
     if (finished.status == 0 && fs::exists(folder_.path() / kCubin, ignored))
@@ -114,6 +100,7 @@ class Workspace {
   }
 
   const Unit& unit_;
+  std::vector<fs::path> linked_;  ///< The include folders, and then the system's.
   TempDir folder_;
 };
 
@@ -131,10 +118,20 @@ void throw_if_machine_at_fault(const Compiled& failed) {
 
 }  // namespace
 
+void Unit::add_project(const ProjectFlags& project) {
+  flags.insert(flags.end(), project.flags.begin(), project.flags.end());
+  includes.insert(includes.end(), project.includes.begin(), project.includes.end());
+  defines.insert(defines.end(), project.defines.begin(), project.defines.end());
+  system_includes = project.system_includes;
+  pre_includes = project.pre_includes;
+}
+
 std::vector<std::string> Unit::user_flags() const {
   std::vector<std::string> all{"-arch=" + arch};
   all.insert(all.end(), flags.begin(), flags.end());
   for (const fs::path& folder : includes) all.push_back("-I" + folder.string());
+  for (const fs::path& folder : system_includes) all.push_back("-isystem=" + folder.string());
+  for (const fs::path& header : pre_includes) all.push_back("-include=" + header.string());
   for (const auto& [name, value] : defines) all.push_back(fmt::format("-D{}={}", name, value));
   if (cap) all.push_back(fmt::format("-maxrregcount={}", *cap));
   return all;
@@ -144,6 +141,8 @@ std::string Unit::key() const {
   Hasher hasher;
   hasher.add(fs::absolute(source).string()).add(scan->hash).add(instance).add(static_cast<int>(compiler));
   for (const std::string& flag : user_flags()) hasher.add(flag);
+  for (const std::string& name : swept) hasher.add(name);
+  hasher.add(epilogue);
   for (const fs::path& folder : includes) hasher.add(fs::absolute(folder).string());
   return hasher.finish();
 }
@@ -153,15 +152,16 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   const bool try_nvcc = unit.compiler != CompilerChoice::nvrtc && !toolchain.nvcc.empty();
   Workspace workspace(unit);
   Compiled compiled;
-  if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain.nvrtc, stop);
+  if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain, stop);
   if (compiled.cubin.empty() && try_nvcc) compiled = workspace.with_nvcc(toolchain.nvcc, stop);
   check_unchanged(*unit.scan);
   if (!compiled.cubin.empty()) return compiled;
 
   throw_if_machine_at_fault(compiled);
   if (unit.compiler == CompilerChoice::nvrtc && !try_nvrtc) {
-    throw EnvironmentError("NVRTC cannot be loaded",
-                           "Install the CUDA Toolkit that launchtune was built with, or use nvcc.");
+    throw EnvironmentError(
+        "NVRTC cannot be loaded",
+        fmt::format("Install the CUDA Toolkit {}, which launchtune was built for, or use nvcc.", cuda_major_version()));
   }
   if (unit.compiler != CompilerChoice::nvrtc && !try_nvcc) {
     throw EnvironmentError(

@@ -24,7 +24,14 @@ struct Unit {
   std::vector<fs::path> includes;
   std::vector<std::pair<std::string, std::string>> defines;
   std::optional<int> cap;
+  std::vector<fs::path> system_includes;
+  std::vector<fs::path> pre_includes;
+  std::vector<std::string> swept;  ///< The names among `defines` that the source must not give another value.
 
+  std::string epilogue;  ///< Code that follows the source.
+
+  /// Takes the flags, folders and fixed macros of a project's build.
+  void add_project(const ProjectFlags& project);
   /// What the user's own nvcc command needs to build the same code.
   [[nodiscard]] std::vector<std::string> user_flags() const;
   /// Equal for two units that compile to the same thing with one toolchain.
@@ -42,6 +49,9 @@ struct Compiled {
 constexpr std::string_view kInstanceMarker = "launchtune_instance";
 /// The file name that errors in `Unit::instance` carry.
 constexpr std::string_view kInstanceFile = "<entry>";
+
+/// In the log, this comes before the name of a swept macro that the source redefines.
+constexpr std::string_view kRedefinedMark = "launchtune_redefined ";
 
 /// Compiles with NVRTC, and with nvcc if that fails, unless the unit names one.
 /// A mistake in the source is a failed Compiled. A missing or broken compiler is an EnvironmentError.

@@ -140,7 +140,15 @@ KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol) {
   hash_reachable(cubin, symbol, image);
   facts.image_hash = image.finish();
   facts.instructions_hash = Hasher().add(text).finish();
+  Hasher own;
+  own.add(text).add(cubin.bytes_of(".nv.constant2." + symbol));
+  facts.kernel_hash =
+      own.add(facts.registers).add(facts.static_shared_bytes).add(facts.max_threads.value_or(0)).finish();
   return facts;
+}
+
+std::string code_hash_of(const KernelFacts& facts, int registers, std::int64_t shared_bytes) {
+  return Hasher().add(facts.image_hash).add(registers).add(shared_bytes).finish();
 }
 
 std::vector<Variable> variables(const Elf& cubin) {

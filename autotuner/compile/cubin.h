@@ -22,7 +22,12 @@ struct KernelFacts {
   std::string instructions_hash;
   /// Of everything that can change a launch: code, callees, constant data and variables, but no flags or names.
   std::string image_hash;
+  /// Of the kernel alone: its code, its own constants and its resources. What else its file holds does not count.
+  std::string kernel_hash;
 };
+
+/// A row's `code_hash`.
+std::string code_hash_of(const KernelFacts& facts, int registers, std::int64_t shared_bytes);
 
 /// A __constant__ or __device__ variable.
 struct Variable {

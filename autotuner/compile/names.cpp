@@ -22,6 +22,23 @@ std::size_t start_of_parameters(std::string_view signature) {
   return signature.size();
 }
 
+/// The items of "(a, b)" or "<a, b>".
+std::vector<std::string> items_in_brackets(std::string_view list) {
+  std::vector<std::string> items;
+  int depth = 0;
+  for (const char c : list) {
+    if (c == ')' || c == '>') --depth;
+    if ((depth == 0 && (c == '(' || c == '<')) || (depth == 1 && c == ',')) {
+      items.emplace_back();
+    } else if (depth > 0) {
+      items.back() += c;
+    }
+    if (c == '(' || c == '<') ++depth;
+  }
+  for (std::string& item : items) item = std::string(trim(item));
+  return items;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
@@ -41,18 +58,11 @@ std::string source_name(std::string_view symbol) {
 
 std::vector<std::string> parameter_types(std::string_view symbol) {
   const std::string signature = demangle(symbol);
-  std::vector<std::string> types;
-  int depth = 0;
-  for (const char c : signature.substr(start_of_parameters(signature))) {
-    if (c == ')' || c == '>') --depth;
-    if ((depth == 0 && c == '(') || (depth == 1 && c == ',')) {
-      types.emplace_back();
-    } else if (depth > 0 && (c != ' ' || !types.back().empty())) {
-      types.back() += c;
-    }
-    if (c == '(' || c == '<') ++depth;
-  }
-  return types;
+  return items_in_brackets(std::string_view(signature).substr(start_of_parameters(signature)));
+}
+
+std::vector<std::string> template_arguments(std::string_view name) {
+  return items_in_brackets(name.substr(std::min(name.find('<'), name.size())));
 }
 
 bool is_library_symbol(std::string_view symbol) {

@@ -15,7 +15,10 @@ std::string source_name(std::string_view symbol);
 /// A function's parameter types, such as `float const*`. An extern "C" name records none.
 std::vector<std::string> parameter_types(std::string_view symbol);
 
-/// Whether a variable belongs to the compiler or to CUDA's libraries, and not to the user.
+/// "float" and "4" for `ns::k<float, 4>`.
+std::vector<std::string> template_arguments(std::string_view name);
+
+/// Whether a variable or a kernel belongs to the compiler or to CUDA's libraries, and not to the user.
 bool is_library_symbol(std::string_view symbol);
 
 }  // namespace launchtune

@@ -5,44 +5,26 @@
 
 #include <algorithm>
 
+#include "base/export_marks.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "compile/tokens.h"
 
 namespace launchtune {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 
-/// The length of the token at the front of `code`. Comments and string literals are one token each.
-std::size_t token_length(std::string_view code) {
-  if (code.starts_with("//")) return std::min(code.find('\n'), code.size());
-  if (code.starts_with("/*")) return std::min(code.find("*/", 2), code.size() - 2) + 2;
-  if (is_word_character(code[0])) return std::ranges::find_if_not(code, is_word_character) - code.begin();
-  if (code.starts_with("'\"'")) return 3;
-  if (code[0] != '"') return 1;
-  std::size_t at = 1;
-  while (at < code.size() && code[at] != '"' && code[at] != '\n') at += code[at] == '\\' ? 2 : 1;
-  return std::min(at + 1, code.size());
-}
-
-std::vector<std::string_view> tokens_of(std::string_view code) {
-  std::vector<std::string_view> tokens;
-  while (!code.empty()) {
-    const std::string_view token = code.substr(0, token_length(code));
-    code.remove_prefix(token.size());
-    if (!trim(token).empty() && !token.starts_with("//") && !token.starts_with("/*")) tokens.push_back(token);
-  }
-  return tokens;
-}
-
 class Scanner {
  public:
   Scanner(const std::vector<fs::path>& folders, const Location& where) : folders_(folders), where_(where) {}
 
-  SourceScan scan(const fs::path& source) {
+  SourceScan scan(const fs::path& source, const std::vector<fs::path>& pre_includes) {
     enqueue(source);
+    for (const fs::path& header : pre_includes) follow('"' + header.string() + '"', "/");
     for (std::size_t next = 0; next < pending_.size(); ++next) read(fs::path(pending_[next]));
     scan_.hash = hasher_.finish();
+    scan_.own_hash = own_hasher_.finish();
     return std::move(scan_);
   }
 
@@ -63,8 +45,9 @@ class Scanner {
     if (pending_.size() == 1 && (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))) {
       throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()), "Save it as UTF-8.");
     }
-    scan_.files.push_back({path, stamp, Hasher().add(bytes).finish()});
+    scan_.files.push_back({path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark)});
     hasher_.add(scan_.files.back().hash);
+    if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 
     const std::string code = replace_all(replace_all(bytes, "\\\r\n", ""), "\\\n", "");
     const Tokens tokens = tokens_of(code);
@@ -93,6 +76,7 @@ class Scanner {
       std::error_code ignored;
       if (!fs::is_regular_file(header, ignored)) continue;
       hasher_.add(rest.substr(0, end));
+      if (read_input(header, where_, kGeneratedMark.size()) != kGeneratedMark) own_hasher_.add(rest.substr(0, end));
       enqueue(header);
       return;
     }
@@ -124,14 +108,30 @@ class Scanner {
   const Location& where_;
   SourceScan scan_;
   Hasher hasher_;
+  Hasher own_hasher_;
   std::vector<fs::path> pending_;
   std::set<fs::path> seen_;
 };
 
 }  // namespace
 
-SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders, const Location& where) {
-  return Scanner(include_folders, where).scan(source);
+SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders, const Location& where,
+                       const std::vector<fs::path>& pre_includes) {
+  return Scanner(include_folders, where).scan(source, pre_includes);
+}
+
+std::string find_in_sources(const SourceScan& scan, const std::vector<std::string_view>& wanted) {
+  for (const SourceScan::File& file : scan.files) {
+    const std::string code = read_input(file.path, {});
+    const std::vector<std::string_view> tokens = tokens_of(code);
+    auto found = std::search(tokens.begin(), tokens.end(), wanted.begin(), wanted.end());
+    // A default between #ifndef and #endif is never what the caller is after, if there is another place.
+    if (found - tokens.begin() >= 2 && found != tokens.end() && found[-2] == "ifndef")
+      found = std::find_end(tokens.begin(), tokens.end(), wanted.begin(), wanted.end());
+    if (found != tokens.end())
+      return fmt::format("{}:{}", file.path.string(), 1 + std::count(code.data(), found->data(), '\n'));
+  }
+  return "";
 }
 
 void check_unchanged(const SourceScan& scan) {

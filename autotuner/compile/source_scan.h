@@ -17,17 +17,23 @@ struct SourceScan {
     fs::path path;
     std::string stamp;
     std::string hash;
+    bool exported = false;  ///< `launchtune export` wrote it.
   };
 
   std::vector<File> files;
   std::string hash;                           ///< Of the files' contents, wherever they lie.
+  std::string own_hash;                       ///< The same, without the exported ones.
   bool has_computed_include = false;          ///< An #include names a macro, so `files` may be incomplete.
   std::set<std::string> kernels;              ///< The names that follow __global__.
   std::set<std::string> template_parameters;  ///< The names declared in `template <...>`.
 };
 
 /// Throws InputError at `where` if the source cannot be read.
-SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders, const Location& where);
+SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders, const Location& where,
+                       const std::vector<fs::path>& pre_includes = {});
+
+/// "k.cu:12" for a place of these tokens in the first scanned file that has them, or "".
+std::string find_in_sources(const SourceScan& scan, const std::vector<std::string_view>& wanted);
 
 /// Throws InputError if a scanned file has been edited since: a sweep must not mix two versions of a kernel.
 void check_unchanged(const SourceScan& scan);

@@ -12,18 +12,10 @@
 namespace launchtune {
 namespace {
 
-fs::path locate_nvcc() {
-  if (const std::string named = environment_variable("CUDACXX"); !named.empty()) {
-    return contains(named, "/") ? fs::absolute(named) : find_in_path(named).value_or("");
-  }
-  std::error_code ignored;
-  return fs::exists(LAUNCHTUNE_NVCC, ignored) ? LAUNCHTUNE_NVCC : find_in_path("nvcc").value_or("");
-}
-
 /// What the program prints for --version, or "" if it cannot run.
-std::string version_text(const fs::path& program) {
+std::string version_text(const fs::path& program, const std::vector<std::string>& environment) {
   try {
-    const Finished finished = run_to_end({{program, "--version"}});
+    const Finished finished = run_to_end({{program, "--version"}, {}, environment});
     return finished.status == 0 ? finished.output : "";
   } catch (const EnvironmentError&) {
     return "";
@@ -32,14 +24,20 @@ std::string version_text(const fs::path& program) {
 
 }  // namespace
 
-Toolchain find_toolchain() {
-  const fs::path nvcc = locate_nvcc();
+bool Toolchain::has_nvrtc(int major, int minor) const {
+  if (nvrtc_version.empty()) return false;
+  const std::pair own(std::stoi(nvrtc_version), std::stoi(nvrtc_version.substr(nvrtc_version.find('.') + 1)));
+  return own >= std::pair(major, minor);
+}
+
+Toolchain find_toolchain(Toolkit toolkit) {
+  const fs::path nvcc = toolkit.nvcc;
   const fs::path nvrtc = helper_program("launchtune-nvrtc");
-  std::future<std::string> asking_nvrtc = std::async(std::launch::async, version_text, nvrtc);
-  const std::string nvcc_text = version_text(nvcc);
+  std::future<std::string> asking_nvrtc = std::async(std::launch::async, version_text, nvrtc, toolkit.environment());
+  const std::string nvcc_text = version_text(nvcc, {});
   const std::string nvrtc_text = asking_nvrtc.get();
 
-  Toolchain toolchain;
+  Toolchain toolchain{std::move(toolkit)};
   Hasher identity;
   identity.add(nvcc_text).add(nvrtc_text);
   if (const std::size_t at = nvcc_text.find(", V"); at != std::string::npos) {

@@ -2,12 +2,13 @@
 
 #include <string>
 
-#include "base/files.h"
+#include "compile/toolkit.h"
 
 namespace launchtune {
 
 /// The compilers on this machine. A path is empty where that compiler cannot run.
 struct Toolchain {
+  Toolkit toolkit;
   fs::path nvcc;
   fs::path nvrtc;  ///< The helper program.
   std::string nvcc_version;
@@ -16,9 +17,10 @@ struct Toolchain {
   std::string identity;
 
   [[nodiscard]] const std::string& version() const { return nvcc_version.empty() ? nvrtc_version : nvcc_version; }
+  /// Whether NVRTC has this version or a later one.
+  [[nodiscard]] bool has_nvrtc(int major, int minor) const;
 };
 
-/// nvcc is the one in CUDACXX, else the one that launchtune was built with, else the first in PATH.
-Toolchain find_toolchain();
+Toolchain find_toolchain(Toolkit toolkit = find_toolkit());
 
 }  // namespace launchtune

@@ -1,8 +1,9 @@
 # Machine code for every major architecture, and PTX for those to come.
 set(helper_image ${CMAKE_CURRENT_BINARY_DIR}/helper_kernels.fatbin)
 add_custom_command(OUTPUT ${helper_image}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -arch=all-major -I.. -ccbin ${CMAKE_CXX_COMPILER}
-          $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings> helper_kernels.cu -o ${helper_image}
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -arch=all-major -Wno-deprecated-gpu-targets -I..
+          -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
+          helper_kernels.cu -o ${helper_image}
   DEPENDS helper_kernels.cu elements.h tasks.h ../base/buffer_kinds.h ../base/scalar.h ../base/scalar_bits.h
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Compiling the worker's own kernels"
@@ -10,12 +11,33 @@ add_custom_command(OUTPUT ${helper_image}
 set_source_files_properties(helpers.cpp PROPERTIES
   OBJECT_DEPENDS ${helper_image} COMPILE_DEFINITIONS LAUNCHTUNE_HELPER_IMAGE="${helper_image}")
 
-launchtune_library(metrics metric_config.cpp)
-target_link_libraries(launchtune_metrics PUBLIC launchtune_base launchtune::cupti)
+# The worker links against a stand-in for the driver, which has every name in cuda.h: wheels come with no stub. Its
+# folder is named in a flag, so that it stays out of the run-time path.
+find_file(LAUNCHTUNE_DRIVER_HEADER cuda.h REQUIRED HINTS ${CUDAToolkit_INCLUDE_DIRS})
+file(READ ${LAUNCHTUNE_DRIVER_HEADER} driver_header)
+string(REGEX MATCHALL "[ (]cu[A-Z][A-Za-z0-9_]*" driver_names "${driver_header}")
+list(TRANSFORM driver_names REPLACE "^[ (](.*)" "extern \"C\" void \\1() {}\n")
+list(REMOVE_DUPLICATES driver_names)
+list(JOIN driver_names "" driver_stub)
+file(CONFIGURE OUTPUT driver_stub.cpp CONTENT "${driver_stub}")
+add_library(launchtune_driver_stub SHARED ${CMAKE_CURRENT_BINARY_DIR}/driver_stub.cpp)
+set_target_properties(launchtune_driver_stub PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stub
+  CXX_VISIBILITY_PRESET default EXPORT_COMPILE_COMMANDS OFF)
 
 launchtune_program(launchtune-worker
-  buffers.cpp checker.cpp discovery.cpp driver.cpp helpers.cpp launcher.cpp monitor.cpp profiler.cpp timer.cpp
+  buffers.cpp checker.cpp discovery.cpp driver.cpp helpers.cpp launcher.cpp monitor.cpp registered.cpp timer.cpp
   user_kernel.cpp worker_main.cpp)
-target_link_libraries(launchtune-worker PRIVATE launchtune_metrics launchtune_protocol launchtune::driver ${CMAKE_DL_LIBS})
-# CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
-target_link_options(launchtune-worker PRIVATE LINKER:--disable-new-dtags)
+add_dependencies(launchtune-worker launchtune_driver_stub)
+target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>)
+target_link_libraries(launchtune-worker PRIVATE launchtune_registration -lcuda ${CMAKE_DL_LIBS})
+
+if(cupti_folder)
+  launchtune_library(metrics cupti_library.cpp metric_config.cpp)
+  target_include_directories(launchtune_metrics SYSTEM PUBLIC ${LAUNCHTUNE_cupti_INCLUDE})
+  target_link_libraries(launchtune_metrics PUBLIC launchtune_base PRIVATE ${CMAKE_DL_LIBS})
+  target_sources(launchtune-worker PRIVATE cupti_counters.cpp profiler.cpp)
+  target_link_libraries(launchtune-worker PRIVATE launchtune_metrics)
+else()
+  target_sources(launchtune-worker PRIVATE no_counters.cpp)
+endif()

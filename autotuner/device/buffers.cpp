@@ -14,7 +14,9 @@ Memory make_pristine(const Buffer& plan, Helpers& helpers) {
   const Fill& fill = plan.fill;
   if (fill.kind == Fill::Kind::file) return load_file(fill.file, plan.scalar, helpers.stream());
   Memory memory(plan.bytes(), helpers.stream());
-  if (fill.kind != Fill::Kind::pattern) {
+  if (plan.declared_at != 0) {
+    copy_on_device(memory.address(), plan.declared_at, plan.bytes(), helpers.stream());
+  } else if (fill.kind != Fill::Kind::pattern) {
     const auto kind = fill.kind == Fill::Kind::uniform ? FillTask::Kind::uniform : FillTask::Kind::normal;
     helpers.fill({memory.address(), plan.capacity, plan.scalar, kind, fill.seed, fill.first, fill.second});
   } else if (fill.pattern.size() == size_of(plan.scalar)) {
@@ -54,8 +56,8 @@ Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
 
 Buffers::Buffers(const Problem& problem, Helpers& helpers) : helpers_(helpers) {
   for (const Buffer& plan : problem.buffers) {
-    LiveBuffer buffer{plan};
-    if (!plan.is_symbol) {
+    LiveBuffer buffer{plan, plan.declared_at};
+    if (buffer.has_guards()) {
       // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's time.
       constexpr std::uint64_t kPage = 2 << 20;
       const std::uint64_t front = plan.bytes() >= kPage ? kPage : kGuardBytes;
@@ -67,7 +69,7 @@ Buffers::Buffers(const Problem& problem, Helpers& helpers) : helpers_(helpers) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.plan.access != Access::write) buffer.pristine = make_pristine(buffer.plan, helpers);
-    if (buffer.plan.is_symbol) continue;
+    if (!buffer.has_guards()) continue;
     buffer.guard_pattern = Memory(kGuardBytes, helpers.stream());
     helpers.fill({buffer.guard_pattern.address(), kGuardBytes, Scalar::u8, FillTask::Kind::uniform,
                   random_bits(kPoison, i), 0, 256});
@@ -83,7 +85,7 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
   if (buffer.address == 0) return;
   buffer.count = count;
   CUstream stream = helpers_.stream();
-  if (!buffer.plan.is_symbol) {
+  if (buffer.has_guards()) {
     copy_on_device(buffer.address - kGuardBytes, buffer.guard_pattern.address(), kGuardBytes, stream);
     copy_on_device(buffer.address + buffer.bytes(), buffer.guard_pattern.address(), kGuardBytes, stream);
   }
@@ -107,6 +109,13 @@ void Buffers::restore(const std::vector<std::uint64_t>& counts) {
       copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), helpers_.stream());
     }
   }
+}
+
+void Buffers::give_back() {
+  for (LiveBuffer& buffer : buffers_) {
+    if (buffer.plan.declared_at != 0) reset_one(buffer, buffer.plan.capacity);
+  }
+  require(cuStreamSynchronize(helpers_.stream()), "restoring the registration's buffers");
 }
 
 void Buffers::distrust() {

@@ -16,10 +16,12 @@ struct LiveBuffer {
   CUdeviceptr address =
       0;  ///< Where the kernel sees it. For a symbol, this follows the module, and is 0 if it has none.
   std::uint64_t count = 0;  ///< Of the launch that it is laid out for.
-  Memory storage;           ///< With the guards. A symbol has none.
+  Memory storage;           ///< With the guards, if it has them.
   Memory pristine;          ///< Its contents before any launch. A `write` buffer has none.
   Memory guard_pattern;     ///< Random, and its own, so that copying past the end of one buffer into another shows.
 
+  /// Only memory that the worker allocates has room for them.
+  [[nodiscard]] bool has_guards() const { return !plan.is_symbol && plan.declared_at == 0; }
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
 };
 
@@ -36,6 +38,8 @@ class Buffers {
   void reset(const std::vector<std::uint64_t>& counts);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
   void restore(const std::vector<std::uint64_t>& counts);
+  /// Leaves the memory that a registration owns as it was found.
+  void give_back();
   /// After a wrong launch, nothing can be assumed to be as it was.
   void distrust();
 

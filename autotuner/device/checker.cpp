@@ -141,7 +141,7 @@ Checker::Judge Checker::judge_sum(const LiveBuffer& buffer, const Reference& ref
 Fault Checker::find_fault() {
   std::vector<Judge> judges;
   for (const LiveBuffer& buffer : buffers_.all()) {
-    if (!buffer.plan.is_symbol) judges.insert(judges.end(), {judge_guard(buffer, true), judge_guard(buffer, false)});
+    if (buffer.has_guards()) judges.insert(judges.end(), {judge_guard(buffer, true), judge_guard(buffer, false)});
     if (buffer.plan.access == Access::read && buffer.address != 0)
       judges.push_back(judge_elements(buffer, buffer.pristine.address()));
   }

@@ -45,14 +45,15 @@ struct Launcher::Steps : Clockwork {
   }
 };
 
-Launcher::Launcher(const Problem& problem, Helpers& helpers, Gate& gate)
+Launcher::Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge judge)
     : cold_(problem.cold),
       timeout_s_(problem.timeout_s),
       helpers_(helpers),
       gate_(gate),
       timer_(helpers.stream()),
       buffers_(problem, helpers),
-      checker_(buffers_, helpers) {}
+      checker_(buffers_, helpers),
+      judge_(std::move(judge)) {}
 
 void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, helpers_.stream()); }
 
@@ -90,10 +91,10 @@ Outcome Launcher::check(const Launch& launch, double sample_above_us) {
   if (repeatable && outcome.first_launch_us > sample_above_us) {
     outcome.sample_us = sample(steps, cold_ ? CacheState::flush : CacheState::as_is);
   }
-  if (std::optional<std::string> fault = checker_.find_fault()) {
-    buffers_.distrust();
-    return {Outcome::Result::wrong, std::move(*fault), !checker_.is_intact()};
-  }
+  std::string fault = checker_.find_fault().value_or("");
+  if (fault.empty() && judge_) fault = judge_(launch);
+  if (judge_ || !fault.empty()) buffers_.distrust();  // the user's check may sort an output in place
+  if (!fault.empty()) return {Outcome::Result::wrong, std::move(fault), !checker_.is_intact()};
   return outcome;
 }
 

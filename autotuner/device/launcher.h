@@ -12,9 +12,14 @@ namespace launchtune {
 /// An open problem: its buffers, its reference and its kernels, and the ways in which they are launched.
 class Launcher {
  public:
-  Launcher(const Problem& problem, Helpers& helpers, Gate& gate);
+  /// A further output check: it returns what is wrong after a launch, or "".
+  using Judge = std::function<std::string(const Launch&)>;
+
+  Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge judge = {});
 
   void load(const Module& module);
+  /// Before the problem is closed: leaves a registration's memory as it was found.
+  void give_back() { buffers_.give_back(); }
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
   double time(const Launch& launch);
@@ -39,6 +44,7 @@ class Launcher {
   Timer timer_;
   Buffers buffers_;
   Checker checker_;
+  Judge judge_;
   std::map<std::size_t, UserKernel> kernels_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "device/counter_faults.h"
+#include "device/cupti_library.h"
 
 namespace launchtune {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 void release(CUpti_Profiler_Host_Object* host) {
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_Deinitialize_Params);
   params.pHostObject = host;
-  cuptiProfilerHostDeinitialize(&params);
+  LAUNCHTUNE_CUPTI(cuptiProfilerHostDeinitialize)(&params);
 }
 
 /// The names before the first dot, each with its kind.
@@ -25,7 +26,7 @@ std::map<std::string, CUpti_MetricType> base_metrics(CUpti_Profiler_Host_Object*
     auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetBaseMetrics_Params);
     params.pHostObject = host;
     params.metricType = kind;
-    require_cupti(cuptiProfilerHostGetBaseMetrics(&params));
+    require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetBaseMetrics)(&params));
     for (std::size_t i = 0; i < params.numMetrics; ++i) bases.emplace(params.ppMetricNames[i], kind);
   }
   return bases;
@@ -37,7 +38,7 @@ std::vector<std::string> suffixes_of(CUpti_Profiler_Host_Object* host, const std
   params.pHostObject = host;
   params.metricType = kind;
   params.pMetricName = base.c_str();
-  require_cupti(cuptiProfilerHostGetSubMetrics(&params));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetSubMetrics)(&params));
   return {params.ppSubMetrics, params.ppSubMetrics + params.numOfSubmetrics};
 }
 
@@ -54,7 +55,8 @@ std::string remedy_for_unknown(const std::string& base, const std::map<std::stri
 void require_cupti(CUptiResult code) {
   if (code == CUPTI_SUCCESS) return;
   const char* name = nullptr;
-  throw counter_fault(code, cuptiGetResultString(code, &name) == CUPTI_SUCCESS ? name : std::to_string(code));
+  throw counter_fault(
+      code, LAUNCHTUNE_CUPTI(cuptiGetResultString)(code, &name) == CUPTI_SUCCESS ? name : std::to_string(code));
 }
 
 MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics)
@@ -62,7 +64,7 @@ MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::strin
   auto start = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params);
   start.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
   start.pChipName = chip.c_str();
-  require_cupti(cuptiProfilerHostInitialize(&start));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start));
   host_.reset(start.pHostObject);
 
   // One bad name would spoil the host object for good.
@@ -78,23 +80,23 @@ void MetricConfig::make_image() {
   add.pHostObject = host_.get();
   add.ppMetricNames = pointers_.data();
   add.numMetrics = pointers_.size();
-  require_cupti(cuptiProfilerHostConfigAddMetrics(&add));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostConfigAddMetrics)(&add));
 
   auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params);
   size.pHostObject = host_.get();
-  require_cupti(cuptiProfilerHostGetConfigImageSize(&size));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetConfigImageSize)(&size));
   image_.resize(size.configImageSize);
 
   auto get = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params);
   get.pHostObject = host_.get();
   get.configImageSize = image_.size();
   get.pConfigImage = image_.data();
-  require_cupti(cuptiProfilerHostGetConfigImage(&get));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetConfigImage)(&get));
 
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetNumOfPasses_Params);
   params.configImageSize = image_.size();
   params.pConfigImage = image_.data();
-  require_cupti(cuptiProfilerHostGetNumOfPasses(&params));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetNumOfPasses)(&params));
   passes_ = params.numOfPasses;
 }
 
@@ -130,7 +132,7 @@ MetricValues MetricConfig::evaluate(const std::vector<std::uint8_t>& counter_dat
   params.ppMetricNames = pointers_.data();
   params.numMetrics = pointers_.size();
   params.pMetricValues = numbers.data();
-  require_cupti(cuptiProfilerHostEvaluateToGpuValues(&params));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostEvaluateToGpuValues)(&params));
   MetricValues values;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     if (std::isfinite(numbers[i])) values[names_[i]] = numbers[i];

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "device/cupti_library.h"
 
 namespace launchtune {
 namespace {
@@ -16,16 +17,16 @@ void disable(CUpti_RangeProfiler_Object* profiler) {
   if (std::uncaught_exceptions() > 0) return;  // it would wait for a kernel that hangs
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Disable_Params);
   params.pRangeProfilerObject = profiler;
-  cuptiRangeProfilerDisable(&params);
+  LAUNCHTUNE_CUPTI(cuptiRangeProfilerDisable)(&params);
 }
 
 }  // namespace
 
 std::unique_ptr<MetricConfig> prepare_counters() {
   auto start = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Initialize_Params);
-  require_cupti(cuptiProfilerInitialize(&start));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerInitialize)(&start));
   auto chip = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Device_GetChipName_Params);
-  require_cupti(cuptiDeviceGetChipName(&chip));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiDeviceGetChipName)(&chip));
   return std::make_unique<MetricConfig>(chip.pChipName, std::vector<std::string>{kAchievedOccupancy});
 }
 
@@ -33,7 +34,7 @@ Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges)
     : config_(config), ranges_(ranges), profiler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params);
   enable.ctx = context;
-  require_cupti(cuptiRangeProfilerEnable(&enable));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerEnable)(&enable));
   profiler_.reset(enable.pRangeProfilerObject);
 
   auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params);
@@ -42,7 +43,7 @@ Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges)
   size.numMetrics = config.metrics().size();
   size.maxNumOfRanges = ranges_;
   size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges_);
-  require_cupti(cuptiRangeProfilerGetCounterDataSize(&size));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerGetCounterDataSize)(&size));
   data_.resize(size.counterDataSize);
 }
 
@@ -51,7 +52,7 @@ void Profiler::clear() {
   image.pRangeProfilerObject = profiler_.get();
   image.counterDataSize = data_.size();
   image.pCounterData = data_.data();
-  require_cupti(cuptiRangeProfilerCounterDataImageInitialize(&image));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerCounterDataImageInitialize)(&image));
 
   auto set = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_SetConfig_Params);
   set.pRangeProfilerObject = profiler_.get();
@@ -65,20 +66,20 @@ void Profiler::clear() {
   set.numNestingLevels = 1;
   set.minNestingLevel = 1;
   set.targetNestingLevel = 1;
-  require_cupti(cuptiRangeProfilerSetConfig(&set));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerSetConfig)(&set));
 }
 
 void Profiler::start_pass() {
   auto begin = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Start_Params);
   begin.pRangeProfilerObject = profiler_.get();
-  require_cupti(cuptiRangeProfilerStart(&begin));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerStart)(&begin));
 }
 
 /// Returns whether that was the last pass.
 bool Profiler::stop_pass() {
   auto end = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Stop_Params);
   end.pRangeProfilerObject = profiler_.get();
-  require_cupti(cuptiRangeProfilerStop(&end));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerStop)(&end));
   return end.isAllPassSubmitted != 0;
 }
 
@@ -86,12 +87,12 @@ bool Profiler::stop_pass() {
 std::size_t Profiler::decode() {
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_DecodeData_Params);
   decode.pRangeProfilerObject = profiler_.get();
-  require_cupti(cuptiRangeProfilerDecodeData(&decode));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerDecodeData)(&decode));
 
   auto info = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params);
   info.pCounterDataImage = data_.data();
   info.counterDataImageSize = data_.size();
-  require_cupti(cuptiRangeProfilerGetCounterDataInfo(&info));
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerGetCounterDataInfo)(&info));
   return decode.numOfRangeDropped == 0 ? info.numTotalRanges : 0;
 }
 

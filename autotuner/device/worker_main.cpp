@@ -1,23 +1,19 @@
 // launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it starts.
 
-#include <cmath>
 #include <cstdlib>
 #include <future>
 #include <optional>
 
 #include "base/error.h"
+#include "device/counters.h"
 #include "device/discovery.h"
 #include "device/launcher.h"
 #include "device/monitor.h"
-#include "device/profiler.h"
+#include "device/registered.h"
 #include "protocol/serve.h"
 
 namespace launchtune {
 namespace {
-
-/// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
-constexpr std::size_t kOccupancyRanges = 48;
-constexpr std::size_t kWideRanges = 10;
 
 Stream make_stream(CUcontext context) {
   require(cuCtxSetCurrent(context), "entering the context");
@@ -43,28 +39,37 @@ class Gpu : public Device {
   explicit Gpu(bool counters_wanted) : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
     if (const std::string version = monitor_.driver_version(); !version.empty()) info_.driver = version;
     opening_ = std::async(std::launch::async, open_context, gpu_);
-    occupancy_ = std::async(counters_wanted ? std::launch::async : std::launch::deferred, prepare_counters).share();
+    counters_ = make_counters(counters_wanted);
   }
 
   DeviceInfo info() override { return info_; }
 
+  Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
+    change_to(registration);
+    return registered_.value().survey(launches);
+  }
+
   void open(const Problem& problem) override {
-    launcher_.reset();
-    launcher_.emplace(problem, context().helpers, context().gate);
+    change_to(problem.registration);
+    if (!registered_) {
+      launcher_.emplace(problem, context().helpers, context().gate);
+      return;
+    }
+    launcher_.emplace(registered_->placed(problem), context().helpers, context().gate, registered_->judge());
   }
 
   void load(const Module& module) override { launcher_.value().load(module); }
 
-  Outcome adopt(const Launch& launch) override { return unprofiled().adopt(launch); }
+  Outcome adopt(const Launch& launch) override { return unprofiled().adopt(completed({launch})[0]); }
 
   Outcome check(const Launch& launch, double sample_above_us) override {
-    return unprofiled().check(launch, sample_above_us);
+    return unprofiled().check(completed({launch})[0], sample_above_us);
   }
 
   std::vector<double> time(const std::vector<Launch>& launches) override {
     std::vector<double> samples;
     try {
-      for (const Launch& launch : launches) samples.push_back(unprofiled().time(launch));
+      for (const Launch& launch : completed(launches)) samples.push_back(unprofiled().time(launch));
     } catch (DeviceLost& lost) {
       lost.culprit = samples.size();
       throw;
@@ -72,7 +77,8 @@ class Gpu : public Device {
     return samples;
   }
 
-  Counted count(const std::vector<Launch>& launches) override {
+  Counted count(const std::vector<Launch>& asked) override {
+    const std::vector<Launch> launches = completed(asked);
     Context& open = context();
     const auto run = [&](std::size_t i) {
       if (launches.empty()) {
@@ -83,26 +89,20 @@ class Gpu : public Device {
       require(cuStreamSynchronize(open.stream.get()), "running the kernel");
     };
     try {
-      Counted counted;
-      Profiler& profiler = profiler_for(*occupancy_.get(), kOccupancyRanges);
-      for (const MetricValues& values : profiler.measure(std::max<std::size_t>(launches.size(), 1), 1, run)) {
-        if (values.empty()) throw Error("CUPTI gave a launch no value", "Check that no other profiler is running.");
-        counted.occupancy.push_back(std::round(values.begin()->second * 1e3) / 1e5);
-      }
-      return counted;
+      return {counters_->occupancy(open.handle, std::max<std::size_t>(launches.size(), 1), run)};
     } catch (const Error& error) {
       return {{}, error.what(), error.remedy()};
     }
   }
 
-  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override {
+  Profiled profile(const std::vector<Launch>& asked, const std::vector<std::string>& metrics) override {
+    const std::vector<Launch> launches = completed(asked);
     const auto run = [&](std::size_t i) {
       launcher_.value().run_as_sampled(launches[i]);
       require(cuStreamSynchronize(context().stream.get()), "running the kernel");
     };
     try {
-      MetricConfig& config = wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
-      return {profiler_for(config, kWideRanges).measure(launches.size(), 2, run)};
+      return {counters_->read(context().handle, metrics, launches.size(), run)};
     } catch (const Error& error) {
       return {{}, error.what(), error.remedy()};
     }
@@ -110,7 +110,7 @@ class Gpu : public Device {
 
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     try {
-      return occupancy_.get()->vet(metrics);
+      return counters_->vet(metrics);
     } catch (const Error&) {
       return {};  // reading counters reports it, with its remedy
     }
@@ -131,20 +131,29 @@ class Gpu : public Device {
   Context& context() {
     if (!context_) {
       context_.emplace(opening_.get(), info_);
-      // CUPTI's start-up takes the driver's locks, so it must be over before a gate is closed.
-      if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) occupancy_.wait();
+      counters_->await_start();
     }
     return *context_;
   }
 
-  /// An enabled profiler keeps its first metrics whatever it is told later, so other metrics need a new one.
-  Profiler& profiler_for(MetricConfig& config, std::size_t ranges) {
-    if (!profiler_ || &profiler_->config() != &config) profiler_.emplace(context().handle, config, ranges);
-    return *profiler_;
+  /// Closes the open problem. A registration's set-up may be slow, so it is kept if it is wanted again.
+  void change_to(const Registration& registration) {
+    const bool same = registered_ && registered_->registration() == registration;
+    if (same && launcher_) launcher_->give_back();
+    launcher_.reset();
+    if (same) return;
+    registered_.reset();
+    if (!registration.library.empty()) registered_.emplace(registration, context().handle, context().helpers);
+  }
+
+  std::vector<Launch> completed(std::vector<Launch> launches) {
+    if (!registered_) return launches;
+    for (Launch& launch : launches) registered_->complete(launch);
+    return launches;
   }
 
   Launcher& unprofiled() {
-    profiler_.reset();
+    counters_->stop();
     return launcher_.value();
   }
 
@@ -152,11 +161,10 @@ class Gpu : public Device {
   DeviceInfo info_;
   Monitor monitor_;
   std::future<CUcontext> opening_;
-  std::shared_future<std::unique_ptr<MetricConfig>> occupancy_;
-  std::map<std::vector<std::string>, MetricConfig> wide_configs_;
   std::optional<Context> context_;
+  std::optional<Registered> registered_;
   std::optional<Launcher> launcher_;
-  std::optional<Profiler> profiler_;
+  std::unique_ptr<Counters> counters_;
 };
 
 }  // namespace

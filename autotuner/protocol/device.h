@@ -13,6 +13,7 @@
 #include "base/dim3.h"
 #include "base/gpu_limits.h"
 #include "base/scalar.h"
+#include "protocol/registration.h"
 
 namespace launchtune {
 
@@ -54,6 +55,7 @@ struct Buffer {
   Tolerance tolerance;
   Fill fill;
   FileData expected;
+  std::uint64_t declared_at = 0;  ///< Only in the worker: the address, if a registration owns the memory.
 
   [[nodiscard]] std::uint64_t bytes() const { return capacity * size_of(scalar); }
   [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
@@ -64,6 +66,7 @@ struct Problem {
   std::vector<Buffer> buffers;
   bool cold = true;
   double timeout_s = 10;
+  Registration registration;  ///< If there is one, every buffer that is no symbol is one that it declares.
 };
 
 struct Module {
@@ -101,6 +104,24 @@ struct Launch {
   std::vector<std::uint64_t> counts;  ///< For each buffer.
   int carveout_percent = -1;          ///< The function's preferred shared-memory carve-out. -1 leaves it to the driver.
   double timeout_s = 0;               ///< If not 0, it replaces the problem's.
+  std::vector<Setting> parameters;    ///< Only for a registration, which makes the arguments from these and the block.
+};
+
+/// What a registration makes of one launch.
+struct Proposal {
+  Dim3 grid{1, 1, 1};
+  std::int64_t shared_bytes = 0;
+  std::vector<Bytes> arguments;
+  std::vector<ArgumentKind> kinds;
+  std::vector<Bytes> symbols;         ///< By name.
+  std::vector<std::uint64_t> counts;  ///< For each declared buffer.
+  std::string rejected;               ///< Why it is skipped.
+};
+
+struct Survey {
+  std::vector<Declaration> buffers;
+  bool checks_output = false;
+  std::vector<Proposal> proposals;
 };
 
 /// How a launch that was run alone turned out.
@@ -153,12 +174,14 @@ class DeviceLost : public std::runtime_error {
   std::optional<std::size_t> culprit;  ///< The launch's place in its batch, if known.
 };
 
-/// Each call may throw DeviceLost, or EnvironmentError for a fault that no launch caused.
+/// Each call may throw DeviceLost, InputError for a fault of a registration, or EnvironmentError for any other.
 class Device {
  public:
   virtual ~Device() = default;
 
   virtual DeviceInfo info() = 0;
+  /// Runs a registration, and asks it for these launches. It closes the open problem.
+  virtual Survey survey(const Registration& registration, const std::vector<Launch>& launches) = 0;
   /// Allocates and fills the buffers, in place of the last problem's buffers, modules and reference.
   virtual void open(const Problem& problem) = 0;
   virtual void load(const Module& module) = 0;

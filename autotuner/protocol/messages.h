@@ -1,7 +1,7 @@
 #pragma once
 
 // How the Device's types cross between processes. A request is a CBOR array of a method's name and its arguments.
-// A reply is a map with one of "result", "lost" and "error".
+// A reply is a map with one of "result", "lost" and "error". Before it may come maps with "activity": see announce.
 
 #include <nlohmann/json.hpp>
 
@@ -17,13 +17,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileData, path, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, pattern, first, second, seed, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, is_symbol, scalar, lanes, capacity, access, restore, check, tolerance,
                                    fill, expected)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, buffers, cold, timeout_s)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, name, text, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Registration, library, name, config, line, config_folder, problem, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declaration, name, scalar, lanes, count, access, check, has_tolerance, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, buffers, cold, timeout_s, registration)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, constant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols, counts,
-                                   carveout_percent, timeout_s)
+                                   carveout_percent, timeout_s, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts, rejected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, buffers, checks_output, proposals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profiled, values, problem, remedy)

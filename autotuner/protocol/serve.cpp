@@ -1,5 +1,6 @@
 #include "protocol/serve.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ Json call(Device& device, const Json& request) {
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
   const Json& argument = request.at(1);
+  if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
   if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
@@ -46,11 +48,14 @@ void die_with_parent() {
     std::fputs("This is a helper that launchtune starts by itself.\n", stderr);
     std::_Exit(2);
   }
+  fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);  // a program that a registration starts must not hold it open
   // A scheduler signals every process of a job. The parent saves the finished rows, and then ends this one.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
 }
 
 }  // namespace
+
+void announce(const std::string& activity) { send_message(kChannelDescriptor, pack({{"activity", activity}})); }
 
 void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
   die_with_parent();
@@ -67,6 +72,7 @@ void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
     if (lost.culprit) reply["culprit"] = *lost.culprit;
   } catch (const Error& error) {
     reply = {{"error", error.what()}, {"remedy", error.remedy()}};
+    reply["input"] = dynamic_cast<const InputError*>(&error) != nullptr;
   } catch (const std::exception& error) {
     reply = {{"lost", error.what()}, {"timed_out", false}};
   }

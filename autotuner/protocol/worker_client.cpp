@@ -49,6 +49,9 @@ class WorkerClient : public Device {
     }
   }
 
+  Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
+    return call({"survey", registration, launches}, kOpenPatienceS).get<Survey>();
+  }
   void open(const Problem& problem) override {
     timeout_s_ = problem.timeout_s;
     call({"open", problem}, kOpenPatienceS);
@@ -84,15 +87,12 @@ class WorkerClient : public Device {
   Json call(std::initializer_list<Json> request, double patience_s) {
     busy_ = true;
     send_message(socket_.get(), pack(Json::array_t(request)));  // a worker that is gone may have left a reply
-    const std::optional<std::string> message = receive_message(socket_.get(), patience_s);
-    if (!message) {
-      const std::optional<int> status = process_->wait_for(5);
-      throw DeviceLost(
-          fmt::format("the worker ended with {}{}", describe_status(status.value_or(0)), line_of_errors("")), false);
+    Json reply = receive(patience_s);
+    if (reply.contains("error")) {
+      const std::string problem = reply["error"];
+      if (reply["input"].get<bool>()) throw InputError({}, problem, reply["remedy"].get<std::string>());
+      throw EnvironmentError(problem, reply["remedy"].get<std::string>());
     }
-    Json reply = Json::from_cbor(*message);
-    if (reply.contains("error"))
-      throw EnvironmentError(reply["error"].get<std::string>(), reply["remedy"].get<std::string>());
     if (reply.contains("lost")) {
       DeviceLost lost(reply["lost"].get<std::string>() + line_of_errors("Assertion"), reply["timed_out"].get<bool>());
       if (reply.contains("culprit")) lost.culprit = reply["culprit"].get<std::size_t>();
@@ -100,6 +100,44 @@ class WorkerClient : public Device {
     }
     busy_ = false;
     return std::move(reply["result"]);
+  }
+
+  Json receive(double patience_s) {
+    for (std::string activity;;) {
+      std::optional<std::string> message;
+      try {
+        message = receive_message(socket_.get(), activity.empty() ? patience_s : kOpenPatienceS);
+      } catch (const DeviceLost&) {
+        if (activity.empty()) throw;
+        throw InputError({}, fmt::format("{} did not return in {} minutes", activity, kOpenPatienceS / 60),
+                         "Look for an endless loop or a deadlock in it.");
+      }
+      if (!message) report_end(activity);
+      Json reply = Json::from_cbor(*message);
+      if (!reply.contains("activity")) return reply;
+      activity = reply["activity"].get<std::string>();
+    }
+  }
+
+  [[noreturn]] void report_end(const std::string& activity) {
+    const std::string status = describe_status(process_->wait_for(5).value_or(0));
+    if (activity.empty())
+      throw DeviceLost(fmt::format("the worker ended with {}{}", status, line_of_errors("")), false);
+    throw InputError({}, fmt::format("{} ended with {}{}", activity, status, last_errors()),
+                     "Mend it, and build the library again. To find the place, call the same code from a small program "
+                     "under a debugger.");
+  }
+
+  /// The end of the worker's standard error, where a failed assert or the user's own message stands.
+  [[nodiscard]] std::string last_errors() const {
+    std::string text(1024, '\0');
+    const off_t from = std::max<off_t>(lseek(errors_.get(), 0, SEEK_END) - static_cast<off_t>(text.size()), 0);
+    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), from), 0)));
+    std::string lines;
+    for (const std::string_view line : split(text, '\n')) {
+      if (!line.empty()) lines += "\n  " + printable(line);
+    }
+    return lines;
   }
 
   /// ": " and the first line of the worker's standard error that holds `word`. The driver prints a failed assert there.

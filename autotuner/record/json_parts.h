@@ -118,6 +118,13 @@ class Field {
   std::string path_;
 };
 
+inline Json encode_settings(const Settings& settings) {
+  Json json = Json::object();
+  for (const auto& [name, datum] : settings)
+    json[name] = std::visit([](const auto& value) { return Json(value); }, datum);
+  return json;
+}
+
 inline Json encode_timing(const std::optional<Timing>& time) {
   if (!time) return {};
   Json json;

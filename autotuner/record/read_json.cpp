@@ -47,8 +47,9 @@ Resources read_resources(const Field& row) {
 Row read_row(const Field& field) {
   Row row;
   row.block = read_dim3(field["block"]);
-  row.grid = read_dim3(field["grid"]);
+  row.grid = field["grid"].is_null() ? kUnknownGrid : read_dim3(field["grid"]);
   row.maxrregcount = field["maxrregcount"].maybe<int>();
+  row.min_blocks = field["min_blocks"].maybe<int>();
   row.parameters = read_settings(field["parameters"]);
   row.flags = field["flags"].list<std::string>();
   row.dynamic_shared_bytes = field["dynamic_shared_bytes"].as<std::int64_t>();
@@ -69,6 +70,7 @@ Row read_row(const Field& field) {
 
   const bool ok = row.status == Status::ok;
   field.require(ok == row.time.has_value() && ok == row.rank.has_value(), "timed and ranked if, and only if, it is ok");
+  field.require(!ok || row.grid != kUnknownGrid, "a row with a grid");
   field.require((!ok && row.status != Status::planned) || (row.resources && row.residency),
                 "a row with registers and resident blocks");
   return row;
@@ -93,6 +95,18 @@ Conditions read_conditions(const Field& field) {
           field["remeasured"].as<int>(),          field["disturbed"].as<bool>()};
 }
 
+Origin read_origin(const Field& field) {
+  Origin origin;
+  for (const auto& [path, hash] : read_settings(field["files"])) origin.files[path] = to_text(hash);
+  origin.project_flags = field["project_flags"].list<std::string>();
+  origin.other_kernels = field["other_kernels"].list<std::string>();
+  for (const auto& pair : field["kernel_hashes"].each([](const Field& item) { return item.list<std::string>(); })) {
+    field["kernel_hashes"].require(pair.size() == 2, "pairs of hashes");
+    origin.kernel_hashes[pair[0]] = pair[1];
+  }
+  return origin;
+}
+
 Sweep read_sweep(const Field& field) {
   Sweep sweep;
   sweep.kernel = field["kernel"].as<std::string>();
@@ -100,6 +114,7 @@ Sweep read_sweep(const Field& field) {
   sweep.gpu_uuid = field["gpu_uuid"].text_or_empty();
   sweep.cache = field["cache"].as<std::string>();
   sweep.source_hash = field["source_hash"].as<std::string>();
+  if (const Field origin = field.optional("origin"); !origin.is_null()) sweep.origin = read_origin(origin);
   sweep.rows = field["configurations"].each(read_row);
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const std::optional<std::size_t> twin = sweep.rows[i].same_as;

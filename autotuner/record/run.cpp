@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace launchtune {
@@ -18,6 +19,18 @@ std::string_view name_of(AboveKnee above) {
 }
 
 std::string_view name_of(RunKind kind) { return kind == RunKind::run ? "run" : "plan"; }
+
+std::string_view name_of(Mechanism mechanism) {
+  constexpr std::array kNames{"none", "maxrregcount", "maxrregcount_over_bounds", "min_blocks"};
+  return kNames.at(static_cast<std::size_t>(mechanism));
+}
+
+Mechanism Row::mechanism() const {
+  if (maxrregcount && std::ranges::find(flags, kOverrideFlag) != flags.end())
+    return Mechanism::maxrregcount_over_bounds;
+  if (min_blocks) return Mechanism::min_blocks;
+  return maxrregcount ? Mechanism::maxrregcount : Mechanism::none;
+}
 
 std::string_view name_of(StepState state) {
   constexpr std::array kNames{"confirmed", "unconfirmed", "did_not_take", "failed"};

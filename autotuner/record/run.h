@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -21,10 +22,16 @@ constexpr int kRunFormat = 1;
 enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
 enum class AboveKnee { hurts, flat, nothing_higher };
 enum class RunKind { run, plan };
+/// How a row's registers are limited.
+enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
+
+/// Lets -maxrregcount win over a kernel's own __launch_bounds__.
+constexpr std::string_view kOverrideFlag = "-Xptxas=--override-directive-values";
 
 std::string_view name_of(Status status);
 std::string_view name_of(AboveKnee above);
 std::string_view name_of(RunKind kind);
+std::string_view name_of(Mechanism mechanism);
 
 using Datum = std::variant<std::int64_t, double, std::string>;
 /// Named values in the order of the config: a problem size, or a row's parameters.
@@ -53,10 +60,13 @@ struct Residency {
   std::vector<std::string> limiter;
 };
 
+constexpr Dim3 kUnknownGrid{0, 0, 0};
+
 struct Row {
   Dim3 block{1, 1, 1};
-  Dim3 grid{1, 1, 1};
+  Dim3 grid{1, 1, 1};  ///< kUnknownGrid in the plan of a kernel whose registration sets it.
   std::optional<int> maxrregcount;
+  std::optional<int> min_blocks;
   Settings parameters;
   std::vector<std::string> flags;
   std::int64_t dynamic_shared_bytes = 0;
@@ -69,6 +79,11 @@ struct Row {
   std::optional<Timing> time;
   std::optional<int> rank;
   std::optional<std::size_t> same_as;
+
+  [[nodiscard]] Mechanism mechanism() const;
+  [[nodiscard]] bool is_limited() const { return maxrregcount || min_blocks; }
+  /// Equal for rows whose registers are limited in the same way.
+  [[nodiscard]] auto limit() const { return std::make_tuple(maxrregcount, min_blocks, mechanism()); }
 };
 
 struct Verdict {
@@ -92,6 +107,14 @@ struct Conditions {
   bool disturbed = false;
 };
 
+/// What a sweep was compiled from, for an export and its check.
+struct Origin {
+  std::map<std::string, std::string> files;          ///< The hash of each, by its path from the config's folder.
+  std::vector<std::string> project_flags;            ///< Those of the rows' flags that the project's build has itself.
+  std::vector<std::string> other_kernels;            ///< In the same source.
+  std::map<std::string, std::string> kernel_hashes;  ///< By code_hash. They leave out the rest of the source's code.
+};
+
 struct Sweep {
   std::string kernel;
   Settings problem;
@@ -111,6 +134,7 @@ struct Sweep {
   std::vector<Ladder> ladders;
   std::optional<Challenge> challenge;
   std::vector<Diagnosis> diagnoses;
+  std::optional<Origin> origin;  ///< Older runs have none.
 
   [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
 };

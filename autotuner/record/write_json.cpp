@@ -6,16 +6,10 @@ namespace {
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-Json encode(const Settings& settings) {
-  Json json = Json::object();
-  for (const auto& [name, datum] : settings)
-    json[name] = std::visit([](const auto& value) { return Json(value); }, datum);
-  return json;
-}
-
 Json absent_fields(const Row& row) {
   Json absent = Json::object();
   const std::string status = row.status == Status::planned ? "needs a GPU" : std::string(name_of(row.status));
+  if (row.grid == kUnknownGrid) absent["grid"] = "the registration has not set it";
   if (!row.resources) {
     for (const char* field : {"compiler", "code_hash", "registers", "cap_ignored", "spill_store_bytes",
                               "spill_load_bytes", "local_bytes", "static_shared_bytes"}) {
@@ -37,10 +31,11 @@ Json encode(const Row& row) {
   Json json = Json::object();
   json.get_ref<Json::object_t&>().reserve(32);  // growing would copy every member
   json["block"] = row.block;
-  json["grid"] = row.grid;
+  json["grid"] = row.grid == kUnknownGrid ? Json() : Json(row.grid);
   json["maxrregcount"] = or_null(row.maxrregcount);
-  json["min_blocks"] = nullptr;
-  json["parameters"] = encode(row.parameters);
+  json["min_blocks"] = or_null(row.min_blocks);
+  json["mechanism"] = name_of(row.mechanism());
+  json["parameters"] = encode_settings(row.parameters);
   json["compiler"] = member(row.resources, &Resources::compiler);
   json["flags"] = row.flags;
   json["code_hash"] = member(row.resources, &Resources::code_hash);
@@ -92,6 +87,17 @@ Json encode(const Conditions& conditions) {
   return json;
 }
 
+Json encode(const Origin& origin) {
+  Json json;
+  json["files"] = origin.files;
+  json["project_flags"] = origin.project_flags;
+  json["other_kernels"] = origin.other_kernels;
+  // A list of pairs, since reading an object searches all earlier keys for each, and there may be very many.
+  Json& hashes = json["kernel_hashes"] = Json::array();
+  for (const auto& [code, kernel] : origin.kernel_hashes) hashes.push_back(Json::array({code, kernel}));
+  return json;
+}
+
 Json encode(const Environment& environment) {
   Json json;
   json["gpu"] = or_null(environment.gpu);
@@ -123,10 +129,11 @@ void append_object(std::string& text, const std::string& indent, const Json& hea
 void append_sweep(std::string& text, const Sweep& sweep) {
   Json head;
   head["kernel"] = sweep.kernel;
-  head["problem"] = encode(sweep.problem);
+  head["problem"] = encode_settings(sweep.problem);
   head["gpu_uuid"] = or_null(sweep.gpu_uuid);
   head["cache"] = sweep.cache;
   head["source_hash"] = sweep.source_hash;
+  if (sweep.origin) head["origin"] = encode(*sweep.origin);
   head["baseline"] = sweep.baseline;
   head["verdict"] = encode_verdict(sweep);
   add_explanation(head, sweep);

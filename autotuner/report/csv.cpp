@@ -10,7 +10,7 @@ constexpr std::string_view kHeader =
     "kernel,problem,row,block_x,block_y,block_z,grid_x,grid_y,grid_z,maxrregcount,parameters,status,rank,recommended,"
     "baseline,same_as,time_us,time_low_us,time_high_us,samples,registers,cap_ignored,spill_store_bytes,"
     "spill_load_bytes,local_bytes,static_shared_bytes,dynamic_shared_bytes,blocks_per_sm,limiter,"
-    "theoretical_occupancy,achieved_occupancy,compiler,code_hash,reason\n";
+    "theoretical_occupancy,achieved_occupancy,compiler,code_hash,reason,min_blocks,mechanism\n";
 
 /// An apostrophe in front keeps a spreadsheet from running users' text as a formula.
 std::string cell(std::string text) {
@@ -33,8 +33,8 @@ std::string line_of(const Sweep& sweep, std::size_t index) {
   const Row& row = sweep.rows[index];
   return join({cell(sweep.kernel),
                cell(to_text(sweep.problem)),
-               fmt::format("{},{},{},{},{},{},{}", index, row.block[0], row.block[1], row.block[2], row.grid[0],
-                           row.grid[1], row.grid[2]),
+               fmt::format("{},{},{},{}", index, row.block[0], row.block[1], row.block[2]),
+               row.grid == kUnknownGrid ? ",," : fmt::format("{},{},{}", row.grid[0], row.grid[1], row.grid[2]),
                cell(row.maxrregcount),
                cell(to_text(row.parameters)),
                std::string(name_of(row.status)),
@@ -58,7 +58,9 @@ std::string line_of(const Sweep& sweep, std::size_t index) {
                cell(row.achieved_occupancy),
                cell(row.resources, &Resources::compiler),
                cell(row.resources, &Resources::code_hash),
-               cell(row.reason)},
+               cell(row.reason),
+               cell(row.min_blocks),
+               std::string(name_of(row.mechanism()))},
               ",");
 }
 

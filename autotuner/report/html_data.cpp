@@ -25,7 +25,7 @@ Json maybe(const std::optional<T>& value) {
 /// In the order of FIELDS in page/rows.js.
 Json row_data(const Row& row) {
   Json::array_t cells;
-  cells.reserve(19);
+  cells.reserve(21);
   const auto add = [&](auto&&... values) { (cells.emplace_back(std::forward<decltype(values)>(values)), ...); };
   const auto skip = [&](std::size_t count) { cells.resize(cells.size() + count); };
   add(describe_block(row.block), volume(row.block), maybe(row.maxrregcount), printable(to_text(row.parameters)),
@@ -36,6 +36,9 @@ Json row_data(const Row& row) {
        : skip(4);
   row.residency ? add(row.residency->occupancy, join(row.residency->limiter, "+")) : skip(2);
   row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size()) : skip(4);
+  // Few rows have either, so the others end early.
+  const bool over_bounds = row.mechanism() == Mechanism::maxrregcount_over_bounds;
+  if (row.min_blocks || over_bounds) add(maybe(row.min_blocks), over_bounds);
   return cells;
 }
 

@@ -23,7 +23,7 @@ struct Fold {
 std::vector<Fold> fold_rows(const Sweep& sweep) {
   const auto is_best = [&](std::size_t i) { return sweep.verdict && sweep.verdict->best == i; };
   const auto preference = [&](std::size_t i) {
-    return std::make_tuple(!is_best(i), i != sweep.baseline, sweep.rows[i].maxrregcount.has_value());
+    return std::make_tuple(!is_best(i), i != sweep.baseline, sweep.rows[i].is_limited());
   };
   std::vector<Fold> folds;
   std::map<std::size_t, std::size_t> fold_of_row;
@@ -49,7 +49,8 @@ std::string note_on(const Fold& fold, const Row& row) {
   std::vector<std::string> notes;
   if (fold.best) notes.emplace_back("recommended");
   if (fold.baseline) notes.emplace_back("baseline");
-  if (row.resources->cap_ignored) notes.emplace_back("cap ignored");
+  if (row.resources->cap_ignored) notes.emplace_back(row.min_blocks ? "min_blocks ignored" : "cap ignored");
+  if (row.mechanism() == Mechanism::maxrregcount_over_bounds) notes.emplace_back("over bounds");
   if (fold.others > 0) notes.push_back(fmt::format("+{} identical", fold.others));
   return join(notes, ", ");
 }
@@ -61,6 +62,7 @@ std::vector<std::string> cells_of(const Fold& fold, const Row& row) {
   return {row.rank ? std::to_string(*row.rank) : "",
           describe_block(row.block),
           row.maxrregcount ? std::to_string(*row.maxrregcount) : "none",
+          row.min_blocks ? std::to_string(*row.min_blocks) : "",
           printable(to_text(row.parameters)),
           std::to_string(row.resources->registers),
           std::to_string(row.resources->spill_store_bytes),
@@ -88,9 +90,10 @@ void drop_empty_columns(Table& table) {
 
 Table ranking_table(const Sweep& sweep, std::size_t most) {
   Table table;
-  table.columns = {{"rank", true},   {"block"},        {"cap", true},    {"parameters"},      {"regs", true},
-                   {"spills", true}, {"shared", true}, {"blocks", true}, {"occupancy", true}, {"achieved", true},
-                   {"limiter"},      {"time", true},   {"95%", true},    {"n", true},         {"note"}};
+  table.columns = {{"rank", true},   {"block"},           {"cap", true},      {"min_blocks", true},
+                   {"parameters"},   {"regs", true},      {"spills", true},   {"shared", true},
+                   {"blocks", true}, {"occupancy", true}, {"achieved", true}, {"limiter"},
+                   {"time", true},   {"95%", true},       {"n", true},        {"note"}};
   for (const Fold& fold : fold_rows(sweep)) {
     if (table.rows.size() < most || fold.best || fold.baseline) {
       table.rows.push_back(cells_of(fold, sweep.rows[fold.shown]));

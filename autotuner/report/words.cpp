@@ -94,8 +94,11 @@ std::string describe_block(const Dim3& block) {
 }
 
 std::string describe_row(const Row& row) {
-  std::string text = fmt::format("block {}, {}", describe_block(row.block),
-                                 row.maxrregcount ? fmt::format("cap {}", *row.maxrregcount) : "no cap");
+  std::string text = "block " + describe_block(row.block);
+  if (!row.is_limited()) text += ", no cap";
+  if (row.maxrregcount) text += fmt::format(", cap {}", *row.maxrregcount);
+  if (row.mechanism() == Mechanism::maxrregcount_over_bounds) text += " over its bounds";
+  if (row.min_blocks) text += fmt::format(", min_blocks {}", *row.min_blocks);
   return row.parameters.empty() ? text : text + ", " + printable(to_text(row.parameters));
 }
 
@@ -113,9 +116,13 @@ std::string describe_loss(double ratio) {
 }
 
 std::string describe_choice(const Row& row) {
-  std::string text = fmt::format("block {} with ", describe_block(row.block));
-  text += row.maxrregcount ? fmt::format("-maxrregcount={}", *row.maxrregcount) : "no register cap";
-  return row.parameters.empty() ? text : text + " and " + printable(to_text(row.parameters));
+  std::vector<std::string> parts;
+  if (!row.is_limited()) parts.emplace_back("no register cap");
+  if (row.min_blocks) parts.push_back(fmt::format("__launch_bounds__({}, {})", volume(row.block), *row.min_blocks));
+  if (row.maxrregcount) parts.push_back(fmt::format("-maxrregcount={}", *row.maxrregcount));
+  if (row.mechanism() == Mechanism::maxrregcount_over_bounds) parts.emplace_back(kOverrideFlag);
+  if (!row.parameters.empty()) parts.push_back(printable(to_text(row.parameters)));
+  return fmt::format("block {} with {}", describe_block(row.block), join(parts, " and "));
 }
 
 std::string describe_waves(double waves) {

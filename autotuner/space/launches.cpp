@@ -8,23 +8,6 @@ namespace {
 
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 50;
 
-Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings) {
-  Dim3 grid{1, 1, 1};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (axis < spec.extent.size()) {
-      const std::int64_t size =
-          spec.extent[axis].integer(bindings, spec.counts_threads ? "threads" : "grid", 1, kLargestCount);
-      grid.at(axis) = spec.counts_threads ? (size + block.at(axis) - 1) / block.at(axis) : size;
-    }
-    bindings[kSlotGrid + axis] = grid.at(axis);
-  }
-  return grid;
-}
-
-std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings) {
-  return spec.shared_bytes ? spec.shared_bytes->integer(bindings, "shared_bytes", 0, kLargestCount) : 0;
-}
-
 std::vector<Bytes> bytes_of(const std::vector<ValueSpec>& values, const Bindings& bindings) {
   std::vector<Bytes> all;
   all.reserve(values.size());
@@ -41,7 +24,37 @@ std::vector<Bytes> bytes_of(const std::vector<ValueSpec>& values, const Bindings
   return all;
 }
 
+std::vector<Setting> parameters_of(const Space& space, const Candidate& candidate) {
+  std::vector<Setting> settings;
+  const std::vector<const Choice*> chosen = space.choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const Value& value = chosen[i]->value;
+    if (std::holds_alternative<std::monostate>(value)) continue;
+    settings.push_back({space.kernel->sweep.parameters[i].name, chosen[i]->text,
+                        std::holds_alternative<std::string_view>(value) ? "" : to_text(value)});
+  }
+  return settings;
+}
+
 }  // namespace
+
+Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings) {
+  if (spec.extent.empty()) return kUnknownGrid;
+  Dim3 grid{1, 1, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (axis < spec.extent.size()) {
+      const std::int64_t size =
+          spec.extent[axis].integer(bindings, spec.counts_threads ? "threads" : "grid", 1, kLargestCount);
+      grid.at(axis) = spec.counts_threads ? (size + block.at(axis) - 1) / block.at(axis) : size;
+    }
+    bindings[kSlotGrid + axis] = grid.at(axis);
+  }
+  return grid;
+}
+
+std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings) {
+  return spec.shared_bytes ? spec.shared_bytes->integer(bindings, "shared_bytes", 0, kLargestCount) : 0;
+}
 
 std::uint64_t evaluate_bits(const Expression& expression, const Bindings& bindings, Scalar scalar) {
   try {
@@ -61,6 +74,7 @@ Launch make_launch(const Space& space, const Candidate& candidate, const LaunchS
   for (const BufferSpec& buffer : space.kernel->buffers) {
     launch.counts.push_back(buffer.count.integer(bindings, "count", 1, kLargestCount) * buffer.type.lanes);
   }
+  if (space.kernel->registration) launch.parameters = parameters_of(space, candidate);
   return launch;
 }
 
@@ -86,6 +100,7 @@ std::size_t fingerprint(const Launch& launch) {
   for (const std::uint64_t count : launch.counts) append(count);
   for (const Bytes& bytes : launch.arguments) all += bytes.data;
   for (const Bytes& bytes : launch.symbols) all += bytes.data;
+  for (const Setting& each : launch.parameters) all += each.text + '\n';
   return std::hash<std::string>()(all);
 }
 

@@ -101,7 +101,31 @@ void override_tolerance(const ToleranceSpec& spec, const Bindings& bindings, Tol
   read(spec.relative, tolerance.relative);
 }
 
-Buffer make_buffer(const Space& space, std::size_t place, const CountRange& counts) {
+/// A tolerance that was meant for floats must not let wrong indices or counts through beside them.
+void apply_kernel_tolerance(const Space& space, bool has_floating_output, Buffer& buffer) {
+  if (is_floating(buffer.scalar) || !has_floating_output)
+    override_tolerance(space.kernel->tolerance, space.bindings, buffer.tolerance);
+}
+
+Buffer declared_buffer(const Space& space, const Declaration& declared, const CountRange& counts, bool own_check,
+                       bool has_floating_output) {
+  Buffer buffer{declared.name,  false,          declared.scalar,
+                declared.lanes, declared.count, declared.access,
+                true,           declared.check, default_tolerance(declared.scalar)};
+  // Under the user's own check, an output is compared with the baseline's only where the user says how.
+  if (own_check && declared.check == Check::elements && !declared.has_tolerance) buffer.check = Check::none;
+  if (buffer.is_checked_output() && buffer.check == Check::elements && counts.least < counts.most) {
+    throw InputError(
+        space.kernel->registration->where,
+        fmt::format("the size of {} differs between configurations, so its elements cannot be compared", buffer.name),
+        "Declare it with .check_sum() if it holds partial results, or with .unchecked() if it is scratch space.");
+  }
+  apply_kernel_tolerance(space, has_floating_output, buffer);
+  if (declared.has_tolerance) buffer.tolerance = declared.tolerance;
+  return buffer;
+}
+
+Buffer make_buffer(const Space& space, std::size_t place, const CountRange& counts, bool has_floating_output) {
   const KernelSpec& kernel = *space.kernel;
   const BufferSpec& spec = kernel.buffers[place];
   Buffer buffer{spec.name,       spec.is_symbol, spec.type.scalar,
@@ -113,12 +137,7 @@ Buffer make_buffer(const Space& space, std::size_t place, const CountRange& coun
         fmt::format("the size of {} differs between configurations, so its elements cannot be compared", spec.name),
         "Add `check: sum` if it holds partial results, or `check: none` if it is scratch space.");
   }
-  // A tolerance that was meant for floats must not let wrong indices or counts through beside them.
-  const bool has_floating_output = std::ranges::any_of(kernel.buffers, [](const BufferSpec& other) {
-    return other.is_checked_output() && is_floating(other.type.scalar);
-  });
-  if (is_floating(buffer.scalar) || !has_floating_output)
-    override_tolerance(kernel.tolerance, space.bindings, buffer.tolerance);
+  apply_kernel_tolerance(space, has_floating_output, buffer);
   override_tolerance(spec.tolerance, space.bindings, buffer.tolerance);
 
   if (buffer.access != Access::write) buffer.fill = make_fill(spec.fill, buffer, space.bindings, place);
@@ -185,15 +204,26 @@ Tolerance default_tolerance(Scalar scalar) {
   }
 }
 
-Problem make_problem(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu) {
+Problem make_problem(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
+                     const Survey& declared) {
+  const std::vector<BufferSpec>& own = space.kernel->buffers;
+  const bool floating =
+      std::ranges::any_of(
+          own, [](const BufferSpec& each) { return each.is_checked_output() && is_floating(each.type.scalar); }) ||
+      std::ranges::any_of(declared.buffers, [](const Declaration& each) {
+        return each.access != Access::read && each.check != Check::none && is_floating(each.scalar);
+      });
   Problem problem{.cold = space.kernel->measure.cold, .timeout_s = space.kernel->measure.timeout_s};
-  for (std::size_t i = 0; i < counts.size(); ++i) problem.buffers.push_back(make_buffer(space, i, counts[i]));
+  for (std::size_t i = 0; i < own.size(); ++i) problem.buffers.push_back(make_buffer(space, i, counts[i], floating));
   check_fit(space, problem, gpu);
+  for (const Declaration& each : declared.buffers)
+    problem.buffers.push_back(
+        declared_buffer(space, each, counts[problem.buffers.size()], declared.checks_output, floating));
   return problem;
 }
 
 void write_index_fills(const Space& space, const fs::path& stem, Problem& problem) {
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
+  for (std::size_t i = 0; i < space.kernel->buffers.size(); ++i) {
     const FillSpec& spec = space.kernel->buffers[i].fill;
     if (spec.kind != FillSpec::Kind::index) continue;
     Buffer& buffer = problem.buffers[i];

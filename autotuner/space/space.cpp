@@ -14,7 +14,8 @@ namespace {
 /// Larger blocks cannot launch, but get a row that says so. This bound only keeps their products within int64.
 constexpr std::int64_t kLargestBlockSide = 1 << 20;
 
-using Cap = std::optional<int>;
+/// No GPU holds more blocks on an SM.
+constexpr int kMostBlocks = 32;
 
 template <class T>
 void drop_repeats(std::vector<T>& items) {
@@ -29,17 +30,6 @@ Datum datum_of(const Choice& choice) {
   if (const auto* real = std::get_if<double>(&choice.value); real != nullptr && to_text(Datum(*real)) == choice.text)
     return *real;
   return choice.text;
-}
-
-Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu) {
-  Bindings bindings(kernel.scope.size());
-  if (gpu.sms > 0) bindings[kSlotSms] = std::int64_t{gpu.sms};
-  bindings[kSlotArch] = std::int64_t{10 * gpu.major + gpu.minor};
-  bindings[kSlotThreadsPerSm] = std::int64_t{gpu.threads_per_sm};
-  bindings[kSlotSharedPerSm] = std::int64_t{gpu.shared_per_sm};
-  bindings[kSlotSharedPerBlock] = std::int64_t{gpu.shared_per_block};
-  bindings[kSlotWarpSize] = std::int64_t{kWarpSize};
-  return bindings;
 }
 
 /// Appends a Space, with no candidates yet, for each combination of these problem names' values.
@@ -101,8 +91,8 @@ std::vector<std::int64_t> block_sides(const Series& series, const Bindings& bind
 std::vector<Dim3> blocks_of(const KernelSpec& kernel, const Bindings& bindings) {
   std::vector<Dim3> blocks;
   if (kernel.sweep.automatic_blocks) {
-    blocks =
-        automatic_blocks(kernel.launch.counts_threads ? kernel.launch.extent.size() : kernel.baseline.block.size());
+    const bool by_threads = kernel.launch.counts_threads && !kernel.launch.extent.empty();
+    blocks = automatic_blocks(by_threads ? kernel.launch.extent.size() : kernel.baseline.block.size());
   }
   for (const BlockGroup& group : kernel.sweep.blocks) {
     const auto xs = block_sides(group[0], bindings);
@@ -125,28 +115,75 @@ std::vector<std::int64_t> expand_caps(const SeriesItem& item, const Bindings& bi
                   kLeastCap, kMostCap));
 }
 
-std::vector<Cap> caps_of(const KernelSpec& kernel, const Bindings& bindings, const GpuLimits& gpu) {
-  std::vector<Cap> caps;
-  for (const SeriesItem& item : kernel.sweep.caps) {
-    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) {
-      caps.emplace_back();
-      if (item.kind == SeriesItem::Kind::none) continue;
-      for (const int cap : caps_at_occupancy_steps(gpu)) caps.emplace_back(cap);
-    } else {
-      for (const std::int64_t cap : expand_caps(item, bindings)) caps.emplace_back(static_cast<int>(cap));
+std::vector<std::int64_t> expand_min_blocks(const SeriesItem& item, const Bindings& bindings) {
+  return expand_integers(item, bindings, "min_blocks", 1, kMostBlocks,
+                         fmt::format("Give the blocks that an SM should hold, from 1 to {}, or `none`.", kMostBlocks));
+}
+
+/// The lists whose product a Space's candidates come from.
+struct Product {
+  std::vector<Dim3> blocks;
+  std::vector<Limit> limits;
+  /// The values of `min_blocks` that only `auto` gives. Each goes only with the blocks for which it is a step.
+  std::set<int> automatic_bounds;
+  std::size_t parameter_sets = 1;
+};
+
+void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu, Product& product) {
+  for (const SeriesItem& item : sweep.caps) {
+    const auto add = [&](auto cap) { product.limits.push_back({static_cast<int>(cap), {}, sweep.override_bounds}); };
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.limits.emplace_back();
+    if (item.kind == SeriesItem::Kind::automatic) {
+      std::ranges::for_each(caps_at_occupancy_steps(gpu), add);
+    } else if (item.kind != SeriesItem::Kind::none) {
+      std::ranges::for_each(expand_caps(item, bindings), add);
     }
   }
-  drop_repeats(caps);
-  return caps;
+}
+
+void add_bounds(const SweepSpec& sweep, const Bindings& bindings, Product& product) {
+  std::set<int> listed;
+  for (const SeriesItem& item : sweep.min_blocks) {
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.limits.emplace_back();
+    if (item.kind == SeriesItem::Kind::automatic) {
+      for (int blocks = 1; blocks <= kMostBlocks; ++blocks) {
+        product.limits.push_back({.min_blocks = blocks});
+        product.automatic_bounds.insert(blocks);
+      }
+    } else if (item.kind != SeriesItem::Kind::none) {
+      for (const std::int64_t blocks : expand_min_blocks(item, bindings)) {
+        product.limits.push_back({.min_blocks = static_cast<int>(blocks)});
+        listed.insert(static_cast<int>(blocks));
+      }
+    }
+  }
+  for (const int blocks : listed) product.automatic_bounds.erase(blocks);
+}
+
+/// For each block, the resident blocks at each step of occupancy.
+std::set<std::pair<Dim3, int>> steps_of(const std::vector<Dim3>& blocks, const GpuLimits& gpu) {
+  std::set<std::pair<Dim3, int>> steps;
+  for (const int cap : caps_at_occupancy_steps(gpu)) {
+    for (const Dim3& block : blocks) {
+      // A block that is too large keeps one row, which says so.
+      const bool fits = !shape_obstacle(block, {1, 1, 1});
+      steps.emplace(block, fits ? model_residency(gpu, {cap}, block, 0).blocks_per_sm : 1);
+    }
+  }
+  return steps;
 }
 
 Candidate baseline_of(Space& space) {
   const BaselineSpec& spec = space.kernel->baseline;
   Candidate baseline{evaluate_block(spec.block, space.bindings)};
+  const auto item_of = [](const Expression& value) {
+    return SeriesItem{SeriesItem::Kind::value, value.where(), {value}};
+  };
   if (spec.cap) {
-    baseline.cap =
-        static_cast<int>(expand_caps({SeriesItem::Kind::value, spec.cap->where(), {*spec.cap}}, space.bindings)[0]);
+    baseline.limit.cap = static_cast<int>(expand_caps(item_of(*spec.cap), space.bindings)[0]);
   }
+  if (spec.min_blocks)
+    baseline.limit.min_blocks = static_cast<int>(expand_min_blocks(item_of(*spec.min_blocks), space.bindings)[0]);
   for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
     const Choice choice = spec.parameters[i] ? expand_choice(*spec.parameters[i], space.bindings) : Choice();
     space.baseline_parameters.push_back(choice);
@@ -160,24 +197,22 @@ Candidate baseline_of(Space& space) {
   return baseline;
 }
 
-/// The lists whose product a Space's candidates come from.
-struct Product {
-  std::vector<Dim3> blocks;
-  std::vector<Cap> caps;
-  std::size_t parameter_sets = 1;
-};
-
-void add_candidates(Product product, Space& space) {
+void add_candidates(Product product, const GpuLimits& gpu, Space& space) {
   drop_repeats(product.blocks);
+  const auto steps = steps_of(product.automatic_bounds.empty() ? std::vector<Dim3>() : product.blocks, gpu);
   const std::vector<Expression>& conditions = space.kernel->sweep.conditions;
   for (std::size_t parameters = 0; parameters < product.parameter_sets; ++parameters) {
     std::vector<Dim3> allowed = product.blocks;
     std::erase_if(allowed, [&](const Dim3& block) {
-      const Bindings bindings = space.bind({block, std::nullopt, parameters});
+      const Bindings bindings = space.bind({block, {}, parameters});
       return !std::ranges::all_of(conditions, [&](const Expression& condition) { return condition.holds(bindings); });
     });
-    for (const Cap& cap : product.caps) {
-      for (const Dim3& block : allowed) space.candidates.push_back({block, cap, parameters});
+    for (const Limit& limit : product.limits) {
+      const bool automatic = limit.min_blocks && product.automatic_bounds.contains(*limit.min_blocks);
+      for (const Dim3& block : allowed) {
+        if (!automatic || steps.contains({block, *limit.min_blocks}))
+          space.candidates.push_back({block, limit, parameters});
+      }
     }
   }
   if (space.candidates.empty()) {
@@ -194,6 +229,22 @@ void add_candidates(Product product, Space& space) {
 }
 
 }  // namespace
+
+Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu) {
+  Bindings bindings(kernel.scope.size());
+  if (gpu.sms > 0) bindings[kSlotSms] = std::int64_t{gpu.sms};
+  bindings[kSlotArch] = std::int64_t{10 * gpu.major + gpu.minor};
+  bindings[kSlotThreadsPerSm] = std::int64_t{gpu.threads_per_sm};
+  bindings[kSlotSharedPerSm] = std::int64_t{gpu.shared_per_sm};
+  bindings[kSlotSharedPerBlock] = std::int64_t{gpu.shared_per_block};
+  bindings[kSlotWarpSize] = std::int64_t{kWarpSize};
+  return bindings;
+}
+
+void bind_block(const Dim3& block, Bindings& bindings) {
+  for (std::size_t axis = 0; axis < 3; ++axis) bindings[kSlotBlock + axis] = block.at(axis);
+  bindings[kSlotBlockThreads] = volume(block);
+}
 
 std::vector<const Choice*> Space::choices(const Candidate& candidate) const {
   std::vector<const Choice*> chosen(parameter_values.size());
@@ -219,8 +270,7 @@ Settings Space::settings(const Candidate& candidate) const {
 
 Bindings Space::bind(const Candidate& candidate) const {
   Bindings bound = bindings;
-  for (std::size_t axis = 0; axis < 3; ++axis) bound[kSlotBlock + axis] = candidate.block.at(axis);
-  bound[kSlotBlockThreads] = volume(candidate.block);
+  bind_block(candidate.block, bound);
   const std::vector<const Choice*> chosen = choices(candidate);
   for (std::size_t i = 0; i < chosen.size(); ++i) bound[kernel->sweep.parameters[i].slot] = chosen[i]->value;
   return bound;
@@ -245,9 +295,12 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
   double total = 0;
   for (Space& space : spaces) {
     const KernelSpec& kernel = *space.kernel;
-    Product product{blocks_of(kernel, space.bindings), caps_of(kernel, space.bindings, gpu)};
+    Product product{blocks_of(kernel, space.bindings)};
+    add_caps(kernel.sweep, space.bindings, gpu, product);
+    add_bounds(kernel.sweep, space.bindings, product);
+    drop_repeats(product.limits);
     const auto count = [&] {
-      return static_cast<double>(product.blocks.size() * product.caps.size()) *
+      return static_cast<double>(product.blocks.size() * product.limits.size()) *
              static_cast<double>(product.parameter_sets);
     };
     for (const Axis& axis : kernel.sweep.parameters) {
@@ -259,7 +312,7 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     check_candidate_count(total, kernel.sweep.where);
     products.push_back(std::move(product));
   }
-  for (std::size_t i = 0; i < spaces.size(); ++i) add_candidates(std::move(products[i]), spaces[i]);
+  for (std::size_t i = 0; i < spaces.size(); ++i) add_candidates(std::move(products[i]), gpu, spaces[i]);
   return spaces;
 }
 

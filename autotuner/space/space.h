@@ -13,12 +13,21 @@
 
 namespace launchtune {
 
+/// How a candidate's registers are limited. Only a baseline can have both a cap and bounds.
+struct Limit {
+  std::optional<int> cap;
+  std::optional<int> min_blocks;
+  bool over_bounds = false;  ///< The cap is made to win over the kernel's own bounds.
+
+  auto operator<=>(const Limit&) const = default;
+};
+
 struct Candidate {
   /// Stands for the baseline's parameters, where they are not among the swept ones.
   static constexpr std::size_t kBaselineParameters = std::numeric_limits<std::size_t>::max();
 
   Dim3 block{1, 1, 1};
-  std::optional<int> cap;
+  Limit limit;
   std::size_t parameters = 0;  ///< A place in the product of the parameters' values.
 
   bool operator==(const Candidate&) const = default;
@@ -31,7 +40,7 @@ struct Space {
   Bindings bindings;  ///< The device and the problem.
   std::vector<std::vector<Choice>> parameter_values;
   std::vector<Choice> baseline_parameters;
-  std::vector<Candidate> candidates;  ///< By parameters, then cap, then block, each in the config's order.
+  std::vector<Candidate> candidates;  ///< By parameters, then limit, then block, each in the config's order.
   std::size_t baseline = 0;
 
   /// The candidate's value for each parameter. The baseline may leave some without one.
@@ -40,6 +49,11 @@ struct Space {
   /// Gives the block and the parameters their values, but not yet the grid.
   [[nodiscard]] Bindings bind(const Candidate& candidate) const;
 };
+
+/// Gives the names of the GPU their values.
+Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu);
+
+void bind_block(const Dim3& block, Bindings& bindings);
 
 /// One Space for each kernel and problem size.
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);

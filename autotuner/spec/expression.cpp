@@ -21,7 +21,7 @@ bool comparisons_hold(const Term& term, const Bindings& bindings) {
   Value left = value_of(term.operands[0], bindings);
   for (std::size_t i = 0; i < term.operations.size(); ++i) {
     const Value right = value_of(term.operands[i + 1], bindings);
-    if (!is_true(term.operations[i](left, right))) return false;
+    if (!is_true(term.operations[i].apply(left, right))) return false;
     left = right;
   }
   return true;
@@ -50,7 +50,7 @@ Value value_of(const Term& term, const Bindings& bindings) {
   }
   Value result = value_of(term.operands[0], bindings);
   for (std::size_t i = 0; i < term.operations.size(); ++i) {
-    result = term.operations[i](result, value_of(term.operands[i + 1], bindings));
+    result = term.operations[i].apply(result, value_of(term.operands[i + 1], bindings));
   }
   return result;
 }
@@ -69,8 +69,9 @@ Value Expression::evaluate(const Bindings& bindings) const {
     const Name& name = *std::ranges::find(formula_->names, unbound.slot, &Name::slot);
     throw InputError(
         where(), fmt::format("{} has no value in {}", name.text, quote(formula_->text)),
-        name.source == kFromDevice
-            ? "With no GPU to ask, give --device-sms (an H100 SXM has 132)."
+        name.source == kFromDevice ? "With no GPU to ask, give --device-sms (an H100 SXM has 132)."
+        : name.source == kFromGrid
+            ? "Give `threads` or `grid` in the config, or compute this in the registration."
             : fmt::format("Give the value that you ship: `baseline: {{parameters: {{{}: ...}}}}`.", name.text));
   }
 }

@@ -31,12 +31,18 @@ class Expression {
   [[nodiscard]] bool uses_slot(std::size_t slot) const;
   [[nodiscard]] const Location& where() const;
 
+  /// The same as C++, given the C++ for each slot. It calls what kExpressionHelpers defines.
+  [[nodiscard]] std::string to_cpp(const std::vector<std::string>& names) const;
+
   /// Throws an InputError that shows this expression and the values of its names.
   [[noreturn]] void fail(const Bindings& bindings, const std::string& problem, const std::string& remedy) const;
 
  private:
   std::shared_ptr<const Formula> formula_;
 };
+
+/// C++17 source for the functions that `Expression::to_cpp` calls, in a namespace `math`.
+extern const std::string_view kExpressionHelpers;
 
 /// Text with `{expression}` inside. `{{` and `}}` are braces.
 class TextTemplate {

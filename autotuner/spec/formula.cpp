@@ -25,10 +25,7 @@ Value checked(double real) {
   return real;
 }
 
-struct Operator {
-  std::string_view symbol;
-  Term::Operation apply;
-};
+using Operator = Term::Operation;
 
 // Longer symbols come before those that they begin with.
 constexpr std::array<Operator, 6> kComparisons{{
@@ -48,7 +45,7 @@ struct Function {
   std::string_view name;
   std::size_t fewest;
   std::size_t most;
-  Term::Operation apply;
+  decltype(Operator::apply) apply;
 };
 
 constexpr std::array<Function, 9> kFunctions{{
@@ -128,7 +125,7 @@ class Parser {
       const auto next =
           std::ranges::find_if(operators, [&](const Operator& candidate) { return take(candidate.symbol); });
       if (next == operators.end()) return collapse(std::move(term));
-      term.operations.push_back(next->apply);
+      term.operations.push_back(*next);
     }
   }
 
@@ -156,8 +153,8 @@ class Parser {
 
   Term negation() {
     if (!take("not")) return chain(Term::Kind::compare, kComparisons, &Parser::shift);
-    return binary(
-        nested(&Parser::negation), [](const Value& a, const Value&) { return truth(!is_true(a)); }, constant(Int{0}));
+    return binary(nested(&Parser::negation), {"not", [](const Value& a, const Value&) { return truth(!is_true(a)); }},
+                  constant(Int{0}));
   }
 
   Term shift() { return chain(Term::Kind::fold, kShifts, &Parser::sum); }
@@ -165,10 +162,10 @@ class Parser {
   Term product() { return chain(Term::Kind::fold, kProducts, &Parser::signed_term); }
 
   Term signed_term() {
-    if (take("-")) return binary(constant(Int{-1}), multiply, nested(&Parser::signed_term));
+    if (take("-")) return binary(constant(Int{-1}), {"*", multiply}, nested(&Parser::signed_term));
     if (take("+")) return nested(&Parser::signed_term);
     Term base = atom();
-    return take("**") ? binary(std::move(base), power, nested(&Parser::signed_term)) : base;
+    return take("**") ? binary(std::move(base), {"**", power}, nested(&Parser::signed_term)) : base;
   }
 
   Term atom() {
@@ -224,7 +221,7 @@ class Parser {
            fmt::format("Give it {}.", function->fewest));
     }
     if (function->most == 1) term.operands.push_back(constant(Int{0}));
-    term.operations.assign(term.operands.size() - 1, function->apply);
+    term.operations.assign(term.operands.size() - 1, {function->name, function->apply});
     return term;
   }
 

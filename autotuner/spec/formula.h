@@ -13,7 +13,10 @@
 namespace launchtune {
 
 struct Term {
-  using Operation = Value (*)(const Value&, const Value&);
+  struct Operation {
+    std::string_view symbol;  ///< The operator or the function, as it is written.
+    Value (*apply)(const Value&, const Value&);
+  };
   enum class Kind {
     number,
     text,

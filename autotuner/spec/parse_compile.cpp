@@ -1,19 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
+#include "spec/nvcc_flags.h"
 #include "spec/paths.h"
 #include "spec/sections.h"
 
 namespace launchtune {
 namespace {
-
-struct Word {
-  std::string text;
-  Location where;
-};
 
 std::vector<Word> words_of(const Node& flags) {
   std::vector<Word> words;
@@ -53,9 +48,8 @@ class CompileParser {
       throw InputError(where, fmt::format("{} cannot be a macro's name", quote(name)),
                        "Use letters, digits and underscores.");
     }
-    const Name* swept = kernel_.scope.find(name);
-    const bool repeated = std::ranges::any_of(spec_.defines, [&](const auto& define) { return define.first == name; });
-    if (repeated || (swept != nullptr && swept->source == kFromParameters)) {
+    const bool repeated = is_defined(name);
+    if (repeated || is_swept(name)) {
       throw InputError(
           where, fmt::format("the macro {} is set twice", name),
           repeated ? "Keep one of them." : "It is swept, so give the value that you ship under `baseline.parameters`.");
@@ -70,86 +64,74 @@ class CompileParser {
   }
 
   void add_flags(std::vector<Word> words) {
-    words_ = std::move(words);
-    for (next_ = 0; next_ < words_.size();) {
-      const Word word = words_[next_++];
-      if (const auto macro = option(word, "-D", "--define-macro")) {
-        add_assignment(*macro, word.where);
-      } else if (const auto folder = option(word, "-I", "--include-path")) {
-        add_include(*folder, word.where);
-      } else if (const auto cap = option(word, "-maxrregcount", "--maxrregcount")) {
-        set_cap(*cap, word.where);
-      } else if (const auto for_ptxas = option(word, "-Xptxas", "--ptxas-options")) {
-        add_ptxas_options(*for_ptxas, word.where);
+    for (FlagReader reader(std::move(words)); reader.advance();) {
+      const Location& where = reader.word().where;
+      if (const auto macro = reader.option("-D --define-macro")) {
+        add_assignment(*macro, where);
+      } else if (const auto folder = reader.option("-I --include-path")) {
+        add_include(*folder, where);
+      } else if (const auto cap = reader.option("-maxrregcount --maxrregcount")) {
+        spec_.cap.emplace(*cap, where, kernel_.scope, 0);
+      } else if (const auto for_ptxas = reader.option("-Xptxas --ptxas-options")) {
+        for (const std::string& flag : ptxas_flags(*for_ptxas, where)) add_plain(flag, where);
       } else {
-        add_plain(word);
+        refuse_reserved(reader);
+        add_plain(reader.word().text, where);
       }
     }
+  }
+
+  /// Puts the project's flags under the config's own. A macro that the config sets or sweeps keeps the config's value.
+  void add_project(ProjectBuild project, const Location& where) {
+    const ProjectFlags& own = project.flags;
+    spec_.flags.insert(spec_.flags.begin(), own.flags.begin(), own.flags.end());
+    spec_.includes.insert(spec_.includes.end(), own.includes.begin(), own.includes.end());
+    if (own.cap && !spec_.cap) spec_.cap.emplace(*own.cap, where, kernel_.scope, 0);
+    for (const auto& [name, value] : own.defines) {
+      if (is_defined(name) || is_swept(name)) continue;
+      const std::string text = replace_all(replace_all(value, "{", "{{"), "}", "}}");
+      spec_.defines.emplace_back(name, TextTemplate(text, where, kernel_.scope, 0));
+    }
+    spec_.project = std::move(project);
   }
 
  private:
-  /// The option's value, if this word is that option. The value may be the next word.
-  std::optional<std::string> option(const Word& word, std::string_view brief, std::string_view full) {
-    for (const std::string_view name : {brief, full}) {
-      if (!word.text.starts_with(name)) continue;
-      const std::string rest = word.text.substr(name.size());
-      if (rest.starts_with('=')) return rest.substr(1);
-      if (!rest.empty() && name.size() == 2) return rest;
-      if (!rest.empty()) continue;
-      if (next_ == words_.size())
-        throw InputError(word.where, fmt::format("{} has no value", name), "Add one after it.");
-      return words_[next_++].text;
-    }
-    return std::nullopt;
+  [[nodiscard]] bool is_defined(const std::string& name) const {
+    return std::ranges::any_of(spec_.defines, [&](const auto& define) { return define.first == name; });
   }
 
-  void set_cap(const std::string& value, const Location& where) { spec_.cap.emplace(value, where, kernel_.scope, 0); }
-
-  void add_ptxas_options(const std::string& options, const Location& where) {
-    for (const std::string_view part : split(options, ',')) {
-      if (!contains(part, "-maxrregcount")) {
-        add_plain({fmt::format("-Xptxas={}", part), where});
-        continue;
-      }
-      throw InputError(where,
-                       "a cap given to ptxas alone can yield other code than -maxrregcount, which the sweep uses",
-                       "Write -maxrregcount=N, here and in your build.");
-    }
+  [[nodiscard]] bool is_swept(const std::string& name) const {
+    const Name* found = kernel_.scope.find(name);
+    return found != nullptr && found->source == kFromParameters;
   }
 
-  void add_plain(const Word& word) {
+  static void refuse_reserved(const FlagReader& reader) {
+    const Word& word = reader.word();
     const std::string name = word.text.substr(0, word.text.find('='));
-    const auto among = [&](std::string_view names) { return std::ranges::count(split(names, ' '), name) > 0; };
-    if (among("-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
+    if (reader.is_among("-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
       throw InputError(word.where, fmt::format("{} sets the architecture, which comes from the GPU", name),
                        "Remove it. For a variant such as sm_90a, use `compile.arch`.");
     }
-    const bool off = word.text.ends_with("=false");
-    if (!off && among("-rdc --relocatable-device-code -dc --device-c -dlto --dlink-time-opt")) {
-      throw InputError(word.where,
-                       fmt::format("{} needs a device link, which can change registers after the cap", name),
-                       "Remove it, and include the device functions that the kernel calls in its source file.");
-    }
-    if (among("-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin --fatbin -run --run -optf "
-              "--options-file -odir --output-directory -include --pre-include -isystem --system-include")) {
+    refuse_device_link(reader, "Remove it, and include the device functions that the kernel calls in its source file.");
+    if (reader.is_among(
+            "-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin --fatbin -run --run -optf "
+            "--options-file -odir --output-directory -include --pre-include -isystem --system-include")) {
       throw InputError(word.where, fmt::format("the flag {} cannot be used here", name),
                        "Remove it: launchtune chooses the outputs. Name include folders under `compile.include`, and "
-                       "#include headers in the source.");
+                       "#include headers in the source; or take your build's flags from `compile.database`.");
     }
-    // nvcc hands its flags to a shell.
-    const auto is_safe = [](char c) { return is_word_character(c) || contains("-=+.,:/", std::string_view(&c, 1)); };
-    if (!std::ranges::all_of(word.text, is_safe)) {
-      throw InputError(word.where,
-                       fmt::format("the flag {} holds characters that nvcc would pass to a shell", quote(word.text)),
+  }
+
+  void add_plain(const std::string& flag, const Location& where) {
+    if (!is_safe_flag(flag)) {
+      throw InputError(where, fmt::format("the flag {} holds characters that nvcc would pass to a shell", quote(flag)),
                        "Use only letters, digits and _-=+.,:/ in flags. Macros go under `compile.define`.");
     }
-    spec_.flags.push_back(word.text);
+    spec_.flags.push_back(flag);
   }
 
   const KernelSpec& kernel_;
   CompileSpec spec_;
-  std::vector<Word> words_;
-  std::size_t next_ = 0;
 };
 
 void add_defines(const Node& node, CompileParser& parser) {
@@ -171,21 +153,39 @@ void add_defines(const Node& node, CompileParser& parser) {
   }
 }
 
+void add_database(const Node& node, const fs::path& source, fs::path database, CompileDatabases& databases,
+                  CompileParser& parser) {
+  const Node* named = node.find("database");
+  const Node* target = node.find("target");
+  const Location& where = named != nullptr ? named->where : node.where;
+  if (database.empty() && named != nullptr) database = config_relative(where, named->as_text("compile.database"));
+  if (database.empty() && target != nullptr) {
+    throw InputError(target->where, "`target` chooses among the commands of a database, and none is given",
+                     "Add `database: build/compile_commands.json`.");
+  }
+  if (database.empty()) return;
+  const std::string name = target != nullptr ? target->as_text("compile.target") : "";
+  parser.add_project(choose_build(databases.commands_for(database, source, where), name, where), where);
+}
+
 }  // namespace
 
-CompileSpec parse_compile(const Node& node, const KernelSpec& kernel) {
-  node.expect_keys("compile", {"compiler", "arch", "flags", "include", "define"});
+CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::path& database,
+                          CompileDatabases& databases) {
+  node.expect_keys("compile", {"compiler", "arch", "flags", "include", "define", "database", "target"});
   CompileParser parser(kernel);
   if (const Node* folders = node.find("include")) {
     for (const Node* item : folders->as_list()) parser.add_include(item->as_text("an include folder"), item->where);
   }
   if (const Node* defines = node.find("define")) add_defines(*defines, parser);
   if (const Node* flags = node.find("flags")) parser.add_flags(words_of(*flags));
+  add_database(node, kernel.launch.source, database, databases, parser);
 
   CompileSpec spec = parser.take();
   if (const Node* compiler = node.find("compiler")) {
     spec.compiler = static_cast<CompilerChoice>(compiler->as_choice("compile.compiler", {"auto", "nvrtc", "nvcc"}));
   }
+  if (spec.project && spec.compiler == CompilerChoice::automatic) spec.compiler = CompilerChoice::nvcc;
   if (const Node* arch = node.find("arch"); arch != nullptr && !arch->is_word("auto")) {
     spec.arch = arch->as_text("compile.arch");
     spec.arch_where = arch->where;

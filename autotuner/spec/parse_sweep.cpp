@@ -114,13 +114,14 @@ BlockGroup parse_block_group(const Node& node, const Scope& scope) {
   return group;
 }
 
-Series parse_caps(const Node& node, const Scope& scope) {
+/// The values of `maxrregcount` or `min_blocks`.
+Series parse_caps(const Node& node, std::string_view what, const Scope& scope) {
   Series caps;
-  for (const Node* item : non_empty_list(node, "maxrregcount")) {
+  for (const Node* item : non_empty_list(node, what)) {
     if (is_no_cap(*item) || item->is_word("auto")) {
       caps.push_back({is_no_cap(*item) ? Kind::none : Kind::automatic, item->where});
     } else {
-      caps.push_back(parse_item(*item, "maxrregcount", scope));
+      caps.push_back(parse_item(*item, what, scope));
     }
   }
   return caps;
@@ -138,11 +139,13 @@ void parse_parameters(const Node& node, KernelSpec& kernel) {
   }
 }
 
-void refuse_min_blocks(const Node& node) {
-  if (const Node* given = node.entry("min_blocks")) {
-    throw InputError(given->where, "min_blocks is not supported",
-                     "Put a macro in __launch_bounds__, and list its values under `sweep.parameters`.");
+/// The value that the project's own build gives a swept macro.
+std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::string& name, const Location& where) {
+  if (!kernel.compile.project) return std::nullopt;
+  for (const auto& [macro, value] : kernel.compile.project->flags.defines) {
+    if (macro == name) return parse_macro_value({Node::Kind::scalar, where, value, true}, name, kernel.scope);
   }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -188,8 +191,7 @@ void parse_problem(const Node& node, KernelSpec& kernel) {
 }
 
 void parse_sweep(const Node& node, KernelSpec& kernel) {
-  refuse_min_blocks(node);
-  node.expect_keys("sweep", {"block", "maxrregcount", "parameters", "where"});
+  node.expect_keys("sweep", {"block", "maxrregcount", "min_blocks", "override_bounds", "parameters", "where"});
   SweepSpec& sweep = kernel.sweep;
   sweep.where = node.where;
   if (const Node* parameters = node.find("parameters")) parse_parameters(*parameters, kernel);
@@ -204,8 +206,12 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
     }
   }
 
+  if (const Node* bounds = node.find("min_blocks")) sweep.min_blocks = parse_caps(*bounds, "min_blocks", kernel.scope);
+  // Bounds are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked for.
   const Node* caps = node.entry("maxrregcount");
-  sweep.caps = caps != nullptr ? parse_caps(*caps, kernel.scope) : Series{{Kind::automatic, node.where}};
+  sweep.caps = caps != nullptr ? parse_caps(*caps, "maxrregcount", kernel.scope)
+                               : Series{{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
+  if (const Node* wins = node.find("override_bounds")) sweep.override_bounds = wins->as_flag("sweep.override_bounds");
 
   if (const Node* conditions = node.find("where")) {
     for (const Node* item : conditions->as_list()) {
@@ -215,8 +221,7 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
 }
 
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel) {
-  refuse_min_blocks(node);
-  node.expect_keys("baseline", {"block", "maxrregcount", "parameters"});
+  node.expect_keys("baseline", {"block", "maxrregcount", "min_blocks", "parameters"});
   BaselineSpec baseline{.where = node.where, .cap = kernel.compile.cap};
   baseline.block = parse_shape(node.require("block", "256"), "the baseline's block", kernel.scope, kPerSweep);
 
@@ -225,15 +230,18 @@ BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel) {
     if (!is_no_cap(*cap)) baseline.cap = parse_expression(*cap, "maxrregcount", kernel.scope, kPerSweep);
     const std::optional<Expression>& flag = kernel.compile.cap;
     if (flag && (!baseline.cap || baseline.cap->uses(kPerSweep) || baseline.cap->number({}) != flag->number({}))) {
-      throw InputError(
-          cap->where,
-          fmt::format("the baseline's cap differs from the one in the flags on line {}", flag->where().line),
-          "Keep the one that you ship.");
+      throw InputError(cap->where,
+                       fmt::format("the baseline's cap differs from the {} in the flags on line {}", flag->number({}),
+                                   flag->where().line),
+                       "Keep the one that you ship.");
     }
   }
 
+  if (const Node* bounds = node.entry("min_blocks"); bounds != nullptr && !is_no_cap(*bounds))
+    baseline.min_blocks = parse_expression(*bounds, "min_blocks", kernel.scope, kPerSweep);
+
   const std::vector<Axis>& axes = kernel.sweep.parameters;
-  baseline.parameters.resize(axes.size());
+  for (const Axis& axis : axes) baseline.parameters.push_back(value_in_project(kernel, axis.name, node.where));
   if (const Node* given = node.find("parameters")) {
     std::vector<std::string> names;
     names.reserve(axes.size());

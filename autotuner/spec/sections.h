@@ -21,7 +21,12 @@ std::vector<Expression> parse_shape(const Node& node, std::string_view what, con
 /// These three add their names to the kernel's scope or rely on them, so they come first, in this order.
 void parse_problem(const Node& node, KernelSpec& kernel);
 void parse_sweep(const Node& node, KernelSpec& kernel);
-CompileSpec parse_compile(const Node& node, const KernelSpec& kernel);
+/// The kernel must have its source. A `database` that is not empty replaces the config's.
+CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::path& database,
+                          CompileDatabases& databases);
+
+/// A `library` that is not empty replaces the config's.
+RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& kernel, const fs::path& library);
 
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel);
 MeasureSpec parse_measure(const Node& node);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "spec/limits.h"
@@ -15,13 +16,20 @@ namespace {
 /// The sections that a file may give once for all its kernels.
 const std::vector<std::string> kSharedSections{"sweep", "measure", "compile"};
 
+/// What all the kernels of a run are read with.
+struct Loading {
+  const PathOverrides& overrides;
+  CompileDatabases databases;
+};
+
+void parse_source(const Node& source, LaunchSpec& launch) {
+  launch.source = config_relative(source.where, source.as_text("source"));
+  launch.source_where = source.where;
+  check_regular_file(launch.source, source.where);
+}
+
 /// Reads the keys that a kernel and its reference kernel have in common, over what `launch` already holds.
 void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
-  if (const Node* source = node.find("source")) {
-    launch.source = config_relative(source->where, source->as_text("source"));
-    launch.source_where = source->where;
-    check_regular_file(launch.source, source->where);
-  }
   if (const Node* entry = node.find("entry")) launch.entry = parse_template(*entry, "entry", scope, kPerCandidate);
   const Node* threads = node.find("threads");
   const Node* grid = node.find("grid");
@@ -34,7 +42,7 @@ void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
     launch.extent = parse_shape(launch.counts_threads ? *threads : *grid, launch.counts_threads ? "threads" : "grid",
                                 scope, kPerCandidate);
   }
-  if (launch.extent.empty()) {
+  if (launch.extent.empty() && node.find("registration") == nullptr) {
     throw InputError(node.where, "the kernel has neither `threads` nor `grid`",
                      "Add `threads: [n]` for one thread per work item, or `grid` for a number of blocks.");
   }
@@ -50,6 +58,7 @@ ReferenceSpec parse_reference(const Node& node, const KernelSpec& kernel) {
   }
   node.expect_keys("expected.kernel", {"entry", "source", "block", "threads", "grid", "shared_bytes"});
   static_cast<void>(node.require("entry", "reference"));
+  if (const Node* source = node.find("source")) parse_source(*source, reference.launch);
   parse_launch(node, kernel.scope, reference.launch);
   if (const Node* block = node.find("block")) reference.block = parse_shape(*block, "block", kernel.scope, kPerSweep);
   return reference;
@@ -84,10 +93,21 @@ Node with_defaults(Node kernel, const Node& top) {
   return kernel;
 }
 
-KernelSpec parse_kernel(const Node& written, const Node& top) {
-  written.expect_keys("a kernel",
-                      {"name", "source", "entry", "problem", "threads", "grid", "shared_bytes", "args", "symbols",
-                       "baseline", "tolerance", "expected", "sweep", "compile", "measure", "bytes", "operations"});
+std::string parse_bounds_macro(const Node& node) {
+  const Node* named = node.find("bounds_macro");
+  if (named == nullptr) {
+    const Node* entry = node.find("entry");
+    return default_bounds_macro((entry != nullptr ? entry : node.find("name"))->text);
+  }
+  if (is_identifier(named->as_text("bounds_macro"))) return named->text;
+  throw InputError(named->where, fmt::format("{} cannot be a macro's name", quote(named->text)),
+                   "Use letters, digits and underscores.");
+}
+
+KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) {
+  written.expect_keys("a kernel", {"name", "source", "entry", "problem", "threads", "grid", "shared_bytes", "args",
+                                   "symbols", "baseline", "tolerance", "expected", "sweep", "compile", "measure",
+                                   "bytes", "operations", "registration", "bounds_macro"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
   KernelSpec kernel{.name = name.as_text("name"), .where = node.where, .problems = {{}}, .arguments_where = node.where};
@@ -95,13 +115,16 @@ KernelSpec parse_kernel(const Node& written, const Node& top) {
 
   if (const Node* problem = node.find("problem")) parse_problem(*problem, kernel);
   parse_sweep(*node.entry("sweep"), kernel);
-  kernel.compile = parse_compile(*node.entry("compile"), kernel);
+  parse_source(node.require("source", "saxpy.cu"), kernel.launch);
+  kernel.compile = parse_compile(*node.entry("compile"), kernel, loading.overrides.database, loading.databases);
   kernel.measure = parse_measure(*node.entry("measure"));
 
-  static_cast<void>(node.require("source", "saxpy.cu"));
   if (node.find("entry") == nullptr) kernel.launch.entry = parse_template(name, "name", kernel.scope, kPerCandidate);
   parse_launch(node, kernel.scope, kernel.launch);
   kernel.baseline = parse_baseline(node.require("baseline", "{block: 256}"), kernel);
+  kernel.bounds_macro = parse_bounds_macro(node);
+  if (node.find("registration") != nullptr)
+    kernel.registration = parse_registration(node, kernel, loading.overrides.library);
 
   if (const Node* bytes = node.find("bytes")) kernel.bytes = parse_expression(*bytes, "bytes", kernel.scope, kPerSweep);
   if (const Node* operations = node.find("operations"))
@@ -129,13 +152,32 @@ void check_top_level(const Node& top) {
   }
 }
 
-void add_file(const fs::path& path, Spec& spec) {
+void find_placeholders(const Node& node, std::set<int>& lines) {
+  if (node.is_scalar() && contains(node.text, kPlaceholder)) lines.insert(node.where.line);
+  for (const Node& item : node.items) find_placeholders(item, lines);
+}
+
+void refuse_placeholders(const Node& top) {
+  std::set<int> lines;
+  find_placeholders(top, lines);
+  if (lines.empty()) return;
+  std::vector<std::string> numbers;
+  numbers.reserve(lines.size());
+  for (const int line : lines) numbers.push_back(std::to_string(line));
+  throw InputError(
+      top.where.at(*lines.begin()),
+      fmt::format("{} still stands on line{} {}", kPlaceholder, lines.size() > 1 ? "s" : "", join(numbers, ", ")),
+      "Replace each with your own value, and delete the kernels that you do not want to tune.");
+}
+
+void add_file(const fs::path& path, Loading& loading, Spec& spec) {
   if (path.extension() == ".cu") {
     throw InputError(Location::of_file(path), "this is a source file, not a config",
-                     "Give a YAML file that names it under `source`; see docs/config.md.");
+                     "Give a YAML file that names it under `source`. `launchtune init` writes one.");
   }
   const Node top = parse_document(read_input(path, {}, kMostConfigBytes + 1), Location::of_file(path));
   check_top_level(top);
+  refuse_placeholders(top);
   const Node& kernels = top.require("kernels", "[{name: saxpy, ...}]");
   if (kernels.as_list().empty()) throw InputError(kernels.where, "the config has no kernels", "List at least one.");
   for (const Node* item : kernels.as_list()) {
@@ -143,7 +185,7 @@ void add_file(const fs::path& path, Spec& spec) {
       throw InputError(item->where, fmt::format("there are more than {} kernels", kMostSweeps),
                        "Split them over several runs.");
     }
-    KernelSpec kernel = parse_kernel(*item, top);
+    KernelSpec kernel = parse_kernel(*item, top, loading);
     const auto earlier = std::ranges::find(spec.kernels, kernel.name, &KernelSpec::name);
     if (earlier != spec.kernels.end()) {
       throw InputError(kernel.where,
@@ -157,9 +199,32 @@ void add_file(const fs::path& path, Spec& spec) {
 
 }  // namespace
 
-Spec load_spec(const std::vector<fs::path>& files) {
+std::string function_name(std::string_view entry) {
+  entry = trim(entry.substr(0, entry.find('<')));
+  return {std::find_if_not(entry.rbegin(), entry.rend(), is_word_character).base(), entry.end()};
+}
+
+Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& overrides) {
   Spec spec;
-  for (const fs::path& file : files) add_file(file, spec);
+  Loading loading{overrides};
+  for (const fs::path& file : files) add_file(file, loading, spec);
+  return spec;
+}
+
+Spec stored_spec(const std::string& config_json, const Location& where) {
+  const Node top = parse_document(config_json, where);
+  top.expect_map("the run's config");
+  Spec spec;
+  for (const Node* node : top.require("kernels", "[]").as_list()) {
+    node->expect_map("a kernel");
+    KernelSpec& kernel = spec.kernels.emplace_back();
+    kernel.name = node->require("name", "saxpy").as_text("name");
+    kernel.where = Location::of_file(node->require("config_file", "saxpy.yaml").as_text("config_file"));
+    kernel.launch.source = node->require("source", "saxpy.cu").as_text("source");
+    if (const Node* problem = node->find("problem")) parse_problem(*problem, kernel);
+    parse_sweep(node->require("sweep", "{}"), kernel);
+    parse_launch(*node, kernel.scope, kernel.launch);
+  }
   return spec;
 }
 

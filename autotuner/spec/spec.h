@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "spec/element_type.h"
 #include "spec/expression.h"
+#include "spec/project_flags.h"
 
 namespace launchtune {
 
@@ -40,6 +41,8 @@ struct SweepSpec {
   bool automatic_blocks = false;
   std::vector<BlockGroup> blocks;
   Series caps;
+  Series min_blocks;
+  bool override_bounds = false;  ///< A swept cap wins over the kernel's own __launch_bounds__.
   std::vector<Axis> parameters;
   std::vector<Expression> conditions;
 };
@@ -48,6 +51,7 @@ struct BaselineSpec {
   Location where;
   std::vector<Expression> block;
   std::optional<Expression> cap;
+  std::optional<Expression> min_blocks;
   std::vector<std::optional<SeriesItem>> parameters;  ///< One for each swept parameter. Absent: the macro is not set.
 };
 
@@ -106,8 +110,8 @@ struct LaunchSpec {
   fs::path source;
   Location source_where;
   TextTemplate entry;
-  bool counts_threads = true;  ///< `extent` counts work items, not blocks.
-  std::vector<Expression> extent;
+  bool counts_threads = true;      ///< `extent` counts work items, not blocks.
+  std::vector<Expression> extent;  ///< Empty if a registration alone sets the grid.
   std::optional<Expression> shared_bytes;
 };
 
@@ -126,7 +130,16 @@ struct CompileSpec {
   std::vector<std::string> flags;  ///< With no macro, include folder or cap among them.
   std::vector<fs::path> includes;
   std::vector<std::pair<std::string, TextTemplate>> defines;
-  std::optional<Expression> cap;  ///< Found among the flags.
+  std::optional<Expression> cap;        ///< Found among the flags.
+  std::optional<ProjectBuild> project;  ///< From the database. Its flags, include folders and macros are also above.
+};
+
+/// The user's own C++ code, which builds the kernel's arguments.
+struct RegistrationSpec {
+  std::string name;
+  Location where;
+  fs::path library;  ///< A plan needs none.
+  std::vector<std::pair<std::string, TextTemplate>> options;
 };
 
 /// `automatic` keeps the ladder within its share of the time.
@@ -153,6 +166,8 @@ struct KernelSpec {
   Scope scope;
   std::vector<std::vector<Axis>> problems;  ///< The union of these products.
   LaunchSpec launch;
+  std::string bounds_macro;  ///< What `min_blocks` defines.
+  std::optional<RegistrationSpec> registration;
   std::optional<Expression> bytes;  ///< That one launch moves.
   std::optional<Expression> operations;
   std::vector<BufferSpec> buffers;
@@ -172,8 +187,27 @@ struct Spec {
   std::vector<KernelSpec> kernels;
 };
 
+/// What the command line names in place of every kernel's own. Empty leaves the config's.
+struct PathOverrides {
+  fs::path database;
+  fs::path library;
+};
+
+/// Stands in a config wherever `launchtune init` could not know the value.
+constexpr std::string_view kPlaceholder = "<fill in>";
+
+/// The function's own name in an entry: "k" for `ns::k<float>`.
+std::string function_name(std::string_view entry);
+
+/// The macro that `min_blocks` defines for this entry, unless the config names another.
+inline std::string default_bounds_macro(std::string_view entry) { return "LAUNCHTUNE_BOUNDS_" + function_name(entry); }
+
 /// Reads and validates config files. Every mistake is an InputError with its file and line.
-Spec load_spec(const std::vector<fs::path>& files);
+Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& overrides = {});
+
+/// The kernels of the config that a run has stored, with only their names, sweeps and launches. It reads no file, and
+/// `where.file` is the config's path as that run was given it. Throws InputError at `where`.
+Spec stored_spec(const std::string& config_json, const Location& where);
 
 /// Keeps only the named kernels, or all if none is named.
 void select_kernels(Spec& spec, const std::vector<std::string>& names);

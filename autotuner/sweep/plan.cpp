@@ -11,6 +11,8 @@
 #include "space/launches.h"
 #include "space/occupancy.h"
 #include "space/problem.h"
+#include "sweep/provenance.h"
+#include "sweep/signature.h"
 
 namespace launchtune {
 namespace {
@@ -32,7 +34,7 @@ void widen(std::vector<CountRange>& ranges, const Launch& launch) {
 
 }  // namespace
 
-SweepPlan::SweepPlan(Space space, VariantMaker& maker) : space_(std::move(space)), gpu_(maker.gpu()) {
+SweepPlan::SweepPlan(Space space, VariantMaker& maker, Device* device) : space_(std::move(space)), gpu_(maker.gpu()) {
   const KernelSpec& kernel = *space_.kernel;
   sweep = {.kernel = kernel.name,
            .problem = space_.problem,
@@ -41,41 +43,76 @@ SweepPlan::SweepPlan(Space space, VariantMaker& maker) : space_(std::move(space)
            .baseline = space_.baseline};
   sweep.bytes = amount_of(kernel.bytes, space_.bindings);
   sweep.operations = amount_of(kernel.operations, space_.bindings);
+  if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
   add_rows(maker);
-  sweep.source_hash = variant_of(sweep.baseline).unit.scan->hash;
+  const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
+  sweep.source_hash = scan.own_hash;
+  const bool bounded = std::ranges::any_of(sweep.rows, [](const Row& row) { return row.min_blocks.has_value(); });
+  // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
+  if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() && find_in_sources(scan, {"#", "#"}).empty() &&
+      !scan.has_computed_include) {
+    throw missing_bounds_macro(kernel);
+  }
 }
 
 void SweepPlan::add_rows(VariantMaker& maker) {
   const KernelSpec& kernel = *space_.kernel;
   const bool per_block = compiles_per_block(kernel);
-  std::map<std::tuple<std::size_t, std::optional<int>, Dim3>, std::size_t> variant_for;
+  std::map<std::tuple<std::size_t, Limit, Dim3>, std::size_t> variant_for;
   std::vector<CountRange> counts;
   sweep.rows.reserve(space_.candidates.size());
   for (const Candidate& candidate : space_.candidates) {
     throw_if_stopped();
-    const Launch launch = make_launch(space_, candidate, kernel.launch);
-    widen(counts, launch);
+    Launch launch = make_launch(space_, candidate, kernel.launch);
+    if (registered_) registered_->amend(candidate, launch);
+    if (!registered_ || registered_->proposal_for(candidate).rejected.empty()) widen(counts, launch);
+    const Dim3 bounds{candidate.limit.min_blocks ? volume(candidate.block) : 0};
     const auto [place, is_new] = variant_for.try_emplace(
-        {candidate.parameters, candidate.cap, per_block ? candidate.block : Dim3()}, variants_.size());
+        {candidate.parameters, candidate.limit, per_block ? candidate.block : bounds}, variants_.size());
     if (is_new) variants_.push_back(maker.make(space_, candidate, kernel.launch));
     variant_of_row_.push_back(place->second);
-    fingerprints_.push_back(fingerprint(launch));
+    fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
     sweep.rows.push_back({.block = launch.block,
                           .grid = launch.grid,
-                          .maxrregcount = candidate.cap,
+                          .maxrregcount = candidate.limit.cap,
+                          .min_blocks = candidate.limit.min_blocks,
                           .parameters = space_.settings(candidate),
                           .flags = variants_[place->second].unit.user_flags(),
                           .dynamic_shared_bytes = launch.shared_bytes});
   }
   if (kernel.reference) {
-    const Candidate candidate{evaluate_block(kernel.reference->block, space_.bindings), std::nullopt,
-                              space_.candidates[space_.baseline].parameters};
+    const Candidate candidate{
+        evaluate_block(kernel.reference->block, space_.bindings), {}, space_.candidates[space_.baseline].parameters};
     reference_ = make_launch(space_, candidate, kernel.reference->launch);
     reference_->module = variants_.size();
     widen(counts, *reference_);
     variants_.push_back(maker.make(space_, candidate, kernel.reference->launch));
   }
-  problem = make_problem(space_, counts, gpu_);
+  if (const Proposal* baseline = proposal_of(sweep.baseline); baseline != nullptr && !baseline->rejected.empty()) {
+    throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
+                     "Give the configuration that you ship as the baseline.");
+  }
+  problem =
+      registered_ ? make_problem(space_, counts, gpu_, registered_->survey()) : make_problem(space_, counts, gpu_);
+  if (registered_) problem.registration = registered_->registration();
+}
+
+const Proposal* SweepPlan::proposal_of(std::size_t row) const {
+  return registered_ ? &registered_->proposal_for(space_.candidates[row]) : nullptr;
+}
+
+/// Once the registration has answered, its arguments count and not the parameters that it made them from.
+std::size_t SweepPlan::fingerprint_of(std::size_t row, Launch launch) const {
+  const Proposal& proposal = *proposal_of(row);
+  launch.parameters.clear();
+  launch.arguments = proposal.arguments;
+  launch.symbols.insert(launch.symbols.end(), proposal.symbols.begin(), proposal.symbols.end());
+  return fingerprint(launch);
+}
+
+bool SweepPlan::are_alike(std::size_t one, std::size_t other) const {
+  return fingerprints_[one] == fingerprints_[other] &&
+         sweep.rows[one].resources->code_hash == sweep.rows[other].resources->code_hash;
 }
 
 void SweepPlan::request_essentials(BuildQueue& queue) {
@@ -91,8 +128,8 @@ void SweepPlan::request_all(BuildQueue& queue) {
 void SweepPlan::validate() {
   const KernelSpec& kernel = *space_.kernel;
   Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
-  resolve(baseline, kernel, kernel.launch, problem);
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
+  resolve(baseline, kernel, kernel.launch, problem, proposal_of(sweep.baseline));
+  for (std::size_t i = 0; i < kernel.buffers.size(); ++i) {
     Buffer& buffer = problem.buffers[i];
     const auto variable = std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
     if (!buffer.is_symbol || !variable->constant) continue;
@@ -106,12 +143,28 @@ void SweepPlan::validate() {
   if (reference_) resolve(variants_.back(), kernel, kernel.reference->launch, problem);
 
   describe_row(sweep.baseline);
-  sweep.occupancy_api_threads = occupancy_api_threads(
-      gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
+  // The API's pick depends on the shared bytes at every thread count, which only the config can give.
+  const auto as_config_says = [&](const Candidate& candidate) {
+    return registered_->proposal_for(candidate).shared_bytes ==
+           make_launch(space_, candidate, kernel.launch).shared_bytes;
+  };
+  if (!registered_ || std::ranges::all_of(space_.candidates, as_config_says)) {
+    sweep.occupancy_api_threads = occupancy_api_threads(
+        gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
+  }
   add_warnings();
 }
 
 void SweepPlan::add_warnings() {
+  const KernelSpec& kernel = *space_.kernel;
+  for (std::size_t i = 0; kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
+    warn(kernel.compile.project->flags.warnings[i]);
+  if (kernel.registration && !registered_) {
+    warn(
+        "A plan does not run the registration, so its arguments are unchecked, and occupancy allows only for the "
+        "config's `shared_bytes`.");
+    return;
+  }
   const Variant& baseline = variant_of(sweep.baseline);
   std::vector<std::string> unset;
   for (std::size_t i = 0; i < baseline.variables.size(); ++i) {
@@ -119,11 +172,14 @@ void SweepPlan::add_warnings() {
     if (variable.all_zero && baseline.variables[i].config_name.empty()) unset.push_back(variable.name);
   }
   if (!unset.empty()) {
-    warn(fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value under `symbols`.",
-                     join(unset, ", ")));
+    warn(
+        fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
+                    registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
   }
-  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output)) {
-    warn("No output is checked, so a wrong configuration could win. Give an output buffer `access: write`.");
+  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output) &&
+      !(registered_ && registered_->survey().checks_output)) {
+    warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
+                     registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
   }
 }
 
@@ -133,17 +189,29 @@ void SweepPlan::warn(std::string warning) {
 
 void SweepPlan::describe_row(std::size_t index) {
   Variant& variant = variants_[variant_of_row_[index]];
+  Row& row = sweep.rows[index];
+  const Proposal* proposal = proposal_of(index);
+  if (proposal != nullptr && !proposal->rejected.empty()) {
+    row.status = Status::unlaunchable;
+    row.reason = "the registration skips it: " + proposal->rejected;
+    return;
+  }
   if (!variant.binary && variant.error.empty()) {
     const Compiled& compiled = variant.build.get();
     try {
-      resolve(variant, *space_.kernel, space_.kernel->launch, problem);
+      resolve(variant, *space_.kernel, space_.kernel->launch, problem, proposal);
     } catch (const InputError& error) {
-      variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
+      const bool from_compiler = compiled.cubin.empty() && redefined_macro(compiled, variant.unit).empty();
+      variant.error = from_compiler ? first_error(compiled) : error.what();
+      // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
+      if (!from_compiler && (compiled.cubin.empty() || variant.bound_threads))
+        warn(fmt::format("Some rows are not measured, because {}. {}", error.what(), error.remedy()));
     }
   }
-  Row& row = sweep.rows[index];
   std::optional<std::string> obstacle = shape_obstacle(row.block, row.grid);
   if (variant.error.empty()) {
+    // Each of a variant's launches has arguments of its own, and the driver would read past too short a list.
+    if (proposal != nullptr) check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
     row.resources = variant.binary->resources;
     if (!obstacle) obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
   }
@@ -154,12 +222,21 @@ void SweepPlan::describe_row(std::size_t index) {
   }
   row.status = Status::planned;
   row.residency = model_residency(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
-  if (row.resources->cap_ignored) {
+  if (row.resources->cap_ignored && row.maxrregcount) {
     warn(
         "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows marked \"cap ignored\". "
-        "Sweep the attribute's argument as a macro under `sweep.parameters`, or add "
-        "-Xptxas=--override-directive-values "
-        "to `compile.flags` and to your own build.");
+        "Sweep the bounds with `sweep.min_blocks`, or let the cap win with `sweep.override_bounds: true`.");
+  }
+}
+
+void SweepPlan::close_compilation() {
+  first_row_with_.clear();
+  sweep.origin = origin_of(*this);
+  for (const std::string& name : idle_parameters(*this)) {
+    warn(
+        fmt::format("The parameter {} changes nothing: every value gives the same code and launch. Check its spelling, "
+                    "and that the source uses it for this kernel.",
+                    name));
   }
 }
 
@@ -179,7 +256,7 @@ std::vector<std::size_t> SweepPlan::resolve_more() {
       row.same_as = first->second;
     }
   } while (!all_resolved() && variant_of(resolved_).build.is_ready());
-  if (all_resolved()) first_row_with_.clear();
+  if (all_resolved()) close_compilation();
   return fresh;
 }
 
@@ -198,6 +275,7 @@ void SweepPlan::copy_to_repeats() {
 
 Launch SweepPlan::launch_of(std::size_t row) const {
   Launch launch = make_launch(space_, space_.candidates[row], space_.kernel->launch);
+  if (registered_) registered_->amend(space_.candidates[row], launch);
   launch.module = variant_of_row_[row];
   return launch;
 }
@@ -207,11 +285,12 @@ Module SweepPlan::module(std::size_t id) const {
   return {id, variant.build.get().cubin, variant.binary->symbol, variant.variables};
 }
 
-std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue) {
+std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
+                                  Device* device) {
   VariantMaker maker(gpu, arch);
   std::deque<SweepPlan> plans;
   for (Space& space : enumerate_spaces(spec, gpu))
-    plans.emplace_back(std::move(space), maker).request_essentials(queue);
+    plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
   for (SweepPlan& plan : plans) plan.request_all(queue);
   for (SweepPlan& plan : plans) plan.validate();
   return plans;

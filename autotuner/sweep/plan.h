@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sweep/registered.h"
 #include "sweep/variant.h"
 
 namespace launchtune {
@@ -15,7 +16,8 @@ namespace launchtune {
 class SweepPlan {
  public:
   /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
-  SweepPlan(Space space, VariantMaker& maker);
+  /// Without a `device`, a kernel's registration is not run.
+  SweepPlan(Space space, VariantMaker& maker, Device* device);
 
   /// Queues the baseline's and the reference kernel's compilation.
   void request_essentials(BuildQueue& queue);
@@ -37,6 +39,8 @@ class SweepPlan {
   [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
   /// The row that is measured for this one.
   [[nodiscard]] std::size_t measured_row(std::size_t row) const { return sweep.rows[row].same_as.value_or(row); }
+  /// Whether two compiled rows have the same code and launch.
+  [[nodiscard]] bool are_alike(std::size_t one, std::size_t other) const;
   [[nodiscard]] Launch launch_of(std::size_t row) const;
   [[nodiscard]] const std::optional<Launch>& reference_launch() const { return reference_; }
   [[nodiscard]] Module module(std::size_t id) const;
@@ -50,9 +54,14 @@ class SweepPlan {
   void add_rows(VariantMaker& maker);
   void describe_row(std::size_t row);
   void add_warnings();
+  void close_compilation();
+  /// Null without a registration that has been run.
+  [[nodiscard]] const Proposal* proposal_of(std::size_t row) const;
+  [[nodiscard]] std::size_t fingerprint_of(std::size_t row, Launch launch) const;
 
   Space space_;
   GpuLimits gpu_;
+  std::optional<RegisteredLaunches> registered_;
   std::deque<Variant> variants_;
   std::vector<std::size_t> variant_of_row_;
   std::vector<std::size_t> fingerprints_;
@@ -62,6 +71,7 @@ class SweepPlan {
 };
 
 /// Plans every sweep of a Spec, queues all compilation, and returns once every baseline has proved sound.
-std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue);
+std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
+                                  Device* device = nullptr);
 
 }  // namespace launchtune

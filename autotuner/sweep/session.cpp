@@ -110,7 +110,7 @@ Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode coun
   run_.phases_s["find_gpu"] = watch.seconds();
 
   const ScopeTimer timer(run_.phases_s["prepare"]);
-  plans_ = plan_sweeps(spec, gpu.limits, run_.environment.arch, queue);
+  plans_ = plan_sweeps(spec, gpu.limits, run_.environment.arch, queue, &rig.device());
   for (std::size_t i = 0; i < plans_.size(); ++i) {
     SweepPlan& plan = plans_[i];
     plan.sweep.gpu_uuid = gpu.uuid;

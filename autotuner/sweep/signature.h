@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/binary.h"
+#include "protocol/device.h"
 #include "spec/spec.h"
 
 namespace launchtune {
@@ -8,5 +9,8 @@ namespace launchtune {
 /// Holds the config's arguments against the compiled kernel: their number, their sizes and, where the kernel's name
 /// records them, their kinds. Throws InputError at the first that does not fit.
 void check_arguments(const Binary& binary, const KernelSpec& kernel);
+
+/// The same, for the arguments that a registration gives.
+void check_arguments(const Binary& binary, const Proposal& proposal, const RegistrationSpec& registration);
 
 }  // namespace launchtune

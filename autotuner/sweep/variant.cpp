@@ -28,7 +28,7 @@ void claim_variable(Variant& variant, const std::string& name, std::uint64_t byt
   }
   if (exact ? bytes != found->size : bytes > found->size) {
     throw InputError(where, fmt::format("{} takes {} bytes here, but {} in the source", name, bytes, found->size),
-                     "Correct its `type`, and give an array its `count`.");
+                     "Correct its type, and give an array its count.");
   }
   variant.variables[found - all.begin()].config_name = name;
 }
@@ -52,39 +52,24 @@ void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& 
   }
 }
 
-}  // namespace
-
-std::shared_ptr<const SourceScan> VariantMaker::scan(const LaunchSpec& launch, const std::vector<fs::path>& includes) {
-  std::shared_ptr<const SourceScan>& known = scans_[{launch.source, includes}];
-  if (known) return known;
-  check_includable(launch.source, launch.source_where);
-  known = std::make_shared<const SourceScan>(scan_source(launch.source, includes, launch.source_where));
-  return known;
+/// The config's flavour of the architecture, else the project's, else the plain one.
+std::string arch_for(const CompileSpec& compile, const std::string& plain) {
+  if (!compile.arch.empty()) return normal_architecture_name(compile.arch);
+  for (std::size_t i = 0; compile.project && i < compile.project->flags.flavours.size(); ++i) {
+    const std::string& flavour = compile.project->flags.flavours[i];
+    if (flavour.substr(0, flavour.size() - 1) == plain) return flavour;
+  }
+  return plain;
 }
 
-Variant VariantMaker::make(const Space& space, const Candidate& candidate, const LaunchSpec& launch) {
+void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
   const KernelSpec& kernel = *space.kernel;
-  const CompileSpec& compile = kernel.compile;
   const Bindings bindings = space.bind(candidate);
-  // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
-  Variant variant{.entry = entry_name(launch.entry.render(bindings), launch.entry.where())};
-  Unit& unit = variant.unit;
-  unit = {.source = launch.source,
-          .scan = scan(launch, compile.includes),
-          .compiler = compile.compiler,
-          .arch = compile.arch.empty() ? arch_ : normal_architecture_name(compile.arch),
-          .flags = compile.flags,
-          .includes = compile.includes,
-          .cap = candidate.cap};
-  if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
-    throw InputError(compile.arch_where,
-                     fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
-                     "Remove `compile.arch`, or use a GPU of that architecture.");
-  }
-  if (contains(variant.entry, "<")) unit.instance = variant.entry;
-
-  for (const auto& [name, value] : compile.defines)
+  for (const auto& [name, value] : kernel.compile.defines) {
+    if (candidate.limit.min_blocks && name == kernel.bounds_macro) continue;
     unit.defines.emplace_back(name, one_line(value.render(bindings), value.where()));
+    if (value.uses(kFromBlock | kFromParameters)) unit.swept.push_back(name);
+  }
   const std::vector<const Choice*> chosen = space.choices(candidate);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const Axis& axis = kernel.sweep.parameters[i];
@@ -93,8 +78,61 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
         kernel.launch.entry.uses_slot(axis.slot) && unit.scan->template_parameters.contains(axis.name);
     if (template_argument || std::holds_alternative<std::monostate>(chosen[i]->value)) continue;
     unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
+    unit.swept.push_back(axis.name);
   }
+  if (!candidate.limit.min_blocks) return;
+  unit.defines.emplace_back(kernel.bounds_macro, fmt::format("__launch_bounds__({},{})", volume(candidate.block),
+                                                             *candidate.limit.min_blocks));
+  unit.swept.push_back(kernel.bounds_macro);
+}
+
+}  // namespace
+
+std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Location& where) {
+  std::shared_ptr<const SourceScan>& known = scans_[{unit.source, unit.includes, unit.pre_includes}];
+  if (known) return known;
+  check_includable(unit.source, where);
+  for (const fs::path& header : unit.pre_includes) check_includable(header, where);
+  known = std::make_shared<const SourceScan>(scan_source(unit.source, unit.includes, where, unit.pre_includes));
+  return known;
+}
+
+Variant VariantMaker::make(const Space& space, const Candidate& candidate, const LaunchSpec& launch) {
+  const CompileSpec& compile = space.kernel->compile;
+  // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
+  Variant variant{.entry = entry_name(launch.entry.render(space.bind(candidate)), launch.entry.where())};
+  Unit& unit = variant.unit;
+  unit = {.source = launch.source,
+          .compiler = compile.compiler,
+          .arch = arch_for(compile, arch_),
+          .flags = compile.flags,
+          .includes = compile.includes,
+          .cap = candidate.limit.cap};
+  if (compile.project) {
+    unit.system_includes = compile.project->flags.system_includes;
+    unit.pre_includes = compile.project->flags.pre_includes;
+  }
+  unit.scan = scan(unit, launch.source_where);
+  if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
+    throw InputError(compile.arch_where,
+                     fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
+                     "Remove `compile.arch`, or use a GPU of that architecture.");
+  }
+  if (contains(variant.entry, "<")) unit.instance = variant.entry;
+  if (candidate.limit.over_bounds && std::ranges::count(unit.flags, kOverrideFlag) == 0)
+    unit.flags.emplace_back(kOverrideFlag);
+  if (candidate.limit.min_blocks) variant.bound_threads = volume(candidate.block);
+  add_macros(space, candidate, unit);
   return variant;
+}
+
+InputError missing_bounds_macro(const KernelSpec& kernel) {
+  const Series& swept = kernel.sweep.min_blocks;
+  return {swept.empty() ? kernel.baseline.where : swept[0].where,
+          fmt::format("`min_blocks` defines {}, which is not on the kernel", kernel.bounds_macro),
+          fmt::format("Write `__global__ void {0} name(...)`, in place of any __launch_bounds__, and above it give {0} "
+                      "an empty default with #ifndef. For a macro of your own, set `bounds_macro`.",
+                      kernel.bounds_macro)};
 }
 
 KernelNeeds needs_of(const Binary& binary) {
@@ -107,18 +145,34 @@ bool compiles_per_block(const KernelSpec& kernel) {
          std::ranges::any_of(kernel.compile.defines, [](const auto& define) { return define.second.uses(kFromBlock); });
 }
 
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem) {
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
+             const Proposal* proposal) {
   const Compiled& compiled = variant.build.get();
+  if (const std::string redefined = redefined_macro(compiled, variant.unit); !redefined.empty())
+    throw InputError({}, redefined, "Put that #define between #ifndef and #endif, so that it is only the default.");
   if (compiled.cubin.empty()) {
     const bool unset = std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
-    std::string remedy = "Mend the source, or give its include folders, macros and flags under `compile`.";
+    std::string remedy = kernel.compile.project
+                             ? "Build the project once, so that its generated headers exist, or mend the source."
+                             : "Mend the source, or give its include folders, macros and flags under `compile`.";
     if (unset) remedy += " A swept macro is not set for the baseline unless `baseline.parameters` gives its value.";
     if (compiled.compiler == "nvrtc") remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
     throw compile_failure(compiled, variant.unit, launch, remedy);
   }
   variant.binary = describe_kernel(compiled, variant.unit, variant.entry, launch.entry.where());
-  check_arguments(*variant.binary, kernel);
+  if (variant.bound_threads) {
+    // ptxas passes over bounds that no SM can meet, with a warning.
+    const bool dropped = contains(compiled.log, ".minnctapersm will be ignored");
+    const bool too_large = *variant.bound_threads > kMostThreadsPerBlock;
+    if (variant.binary->facts.max_threads != variant.bound_threads && !too_large) throw missing_bounds_macro(kernel);
+    if (!variant.unit.cap) variant.binary->resources.cap_ignored = dropped;
+  }
+  if (!kernel.registration) check_arguments(*variant.binary, kernel);
   claim_variables(variant, kernel, problem);
+  if (proposal == nullptr) return;
+  check_arguments(*variant.binary, *proposal, *kernel.registration);
+  for (const Bytes& symbol : proposal->symbols)
+    claim_variable(variant, symbol.name, symbol.data.size(), false, kernel.registration->where);
 }
 
 }  // namespace launchtune

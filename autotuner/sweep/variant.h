@@ -20,7 +20,8 @@ struct Variant {
   Build build;
   std::optional<Binary> binary;  ///< Set by `resolve`.
   std::vector<Module::Variable> variables;
-  std::string error;  ///< Why it cannot be used, once that is known.
+  std::optional<std::int64_t> bound_threads;  ///< What its `min_blocks` gives __launch_bounds__ as the block.
+  std::string error;                          ///< Why it cannot be used, once that is known.
 };
 
 /// Makes the variants of a run, reading each source file once.
@@ -33,11 +34,12 @@ class VariantMaker {
   Variant make(const Space& space, const Candidate& candidate, const LaunchSpec& launch);
 
  private:
-  std::shared_ptr<const SourceScan> scan(const LaunchSpec& launch, const std::vector<fs::path>& includes);
+  std::shared_ptr<const SourceScan> scan(const Unit& unit, const Location& where);
 
   GpuLimits gpu_;
   std::string arch_;
-  std::map<std::pair<fs::path, std::vector<fs::path>>, std::shared_ptr<const SourceScan>> scans_;
+  std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>, std::shared_ptr<const SourceScan>>
+      scans_;
 };
 
 KernelNeeds needs_of(const Binary& binary);
@@ -45,8 +47,12 @@ KernelNeeds needs_of(const Binary& binary);
 /// Whether the kernel must be compiled again for each block.
 bool compiles_per_block(const KernelSpec& kernel);
 
-/// Waits for the variant's compilation, finds its kernel, and holds the config's arguments and symbols against it.
-/// Throws InputError if it does not compile or does not match.
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem);
+/// Waits for the variant's compilation, finds its kernel, and holds the config's arguments and symbols against it, and
+/// those of a registration's `proposal`, if there is one. Throws InputError if it does not compile or does not match.
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
+             const Proposal* proposal = nullptr);
+
+/// The error for a kernel that does not carry the macro that `min_blocks` defines.
+InputError missing_bounds_macro(const KernelSpec& kernel);
 
 }  // namespace launchtune

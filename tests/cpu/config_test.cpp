@@ -38,7 +38,7 @@ class Config : public ::testing::Test {
     for (const Candidate& each : spaces[0].candidates) {
       std::string line =
           std::to_string(each.block[0]) + "," + std::to_string(each.block[1]) + "," + std::to_string(each.block[2]);
-      if (each.cap) line += "/" + std::to_string(*each.cap);
+      if (each.limit.cap) line += "/" + std::to_string(*each.limit.cap);
       all.emplace_back(trim(line + " " + to_text(spaces[0].settings(each))));
     }
     return all;
@@ -231,7 +231,7 @@ TEST_F(Config, EveryMistakeNamesItsLineAndItsRemedy) {
       {"sweep: {where: [min(block.x, 2) < 4]}", 7, "quote it"},
       {"sweep: {where: block.x < 0}", 7, "leave no candidate"},
       {"sweep: {parameters: {n: [1]}}", 7, "both a problem name and a parameter"},
-      {"sweep: {min_blocks: [2]}", 7, "sweep.parameters"},
+      {"sweep: {min_blocks: [2, 33]}", 7, "from 1 to 32"},
       {"measure: {cache: hot}", 9, "Choose from: cold, warm"},
       {"measure: {knee_tolerance: 2}", 9, "0.02 or 2%"},
       {"measure: {timeout: 0}", 9, "out of range"},

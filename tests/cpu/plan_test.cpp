@@ -10,10 +10,6 @@
 namespace launchtune::test {
 namespace {
 
-const std::string kChainArguments =
-    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, access: read}, "
-    "{name: n, type: int, value: n}, {name: rounds, type: int, value: 16}]";
-
 class Plan : public ::testing::Test {
  protected:
   std::string error(const std::vector<std::string>& keys) {
@@ -23,10 +19,7 @@ class Plan : public ::testing::Test {
     return result.err;
   }
 
-  void write_chain(const std::string& attribute = "") {
-    project.write("k.cu", replace_all(read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"), "void chain",
-                                      "void " + attribute + " chain"));
-  }
+  void write_chain(const std::string& attribute = "") { project.write("k.cu", chain_source(attribute)); }
 
   Project project;
 };
@@ -77,7 +70,7 @@ TEST_F(Plan, FlagsACapThatAnAttributeDefeats) {
     const Sweep sweep = project.plan(scale_config(keys));
     EXPECT_TRUE(row_with(sweep, 256, 32).resources->cap_ignored) << attribute;
     EXPECT_FALSE(row_with(sweep, 256).resources->cap_ignored);
-    EXPECT_THAT(sweep.warnings, ElementsAre(HasSubstr("--override-directive-values")));
+    EXPECT_THAT(sweep.warnings, ElementsAre(HasSubstr("sweep.override_bounds")));
   }
   std::vector<std::string> advised = keys;
   advised.emplace_back("compile: {flags: -Xptxas=--override-directive-values}");

@@ -69,7 +69,7 @@ TEST(CsvReport, HasEveryRowWithEveryColumn) {
   ASSERT_EQ(lines.size(), 7);
   EXPECT_EQ(lines[3],
             "k,,2,128,1,1,1,1,1,128,,ok,1,true,false,1,361,360.99,361.01,1,32,false,0,0,0,0,0,4,registers,0.3125,0."
-            "28125,nvrtc,hash,");
+            "28125,nvrtc,hash,,,maxrregcount");
   EXPECT_EQ(split(lines[0], ',').size(), split(lines[3], ',').size());
 }
 
@@ -79,10 +79,15 @@ TEST(RunJson, SurvivesARoundTripAndExplainsItsNulls) {
   EXPECT_THAT(text, HasSubstr(R"("time_us":"wrong_result")"));
 }
 
+/// What an older run becomes when it is written again: each row gains the name of its mechanism.
+std::string without_mechanisms(const std::string& json) {
+  return replace_all(replace_all(json, R"("mechanism":"none",)", ""), R"("mechanism":"maxrregcount",)", "");
+}
+
 TEST(RunJson, Format1OpensWhole) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1.json";
   const StoredRun run = load_run(fixture);
-  EXPECT_EQ(to_json(run), read_file(fixture));
+  EXPECT_EQ(without_mechanisms(to_json(run)), read_file(fixture));
   EXPECT_THAT(to_text_report(run, 10), HasSubstr("wrong_result"));
 }
 
@@ -90,7 +95,7 @@ TEST(RunJson, Format1WithLaddersAndDiagnosesOpensWhole) {
   for (const char* name : {"run-format-1-explained.json", "run-format-1-no-counters.json"}) {
     const fs::path fixture = fs::path(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures") / name;
     const StoredRun run = load_run(fixture);
-    EXPECT_EQ(to_json(run), read_file(fixture));
+    EXPECT_EQ(without_mechanisms(to_json(run)), read_file(fixture));
     EXPECT_THAT(to_markdown(run, 10), AllOf(HasSubstr("more warps make it slower"), HasSubstr("across 2 sizes")));
   }
 }

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/stopwatch.h"
+#include "base/text.h"
 #include "record/run_json.h"
 
 namespace launchtune::test {
@@ -16,6 +17,15 @@ __global__ void scale(float* out, const float* in, int n) {
   if (i < n) out[i] = 2 * in[i];
 }
 )";
+
+const std::string kChainArguments =
+    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, access: read}, "
+    "{name: n, type: int, value: n}, {name: rounds, type: int, value: 16}]";
+
+std::string chain_source(const std::string& attribute) {
+  return replace_all(read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"), "void chain",
+                     "void " + attribute + " chain");
+}
 
 Project::Project() : folder_(temporary_.path() / "caf\u00e9, $(touch hacked) `x` 'y'") {
   fs::create_directory(folder_);

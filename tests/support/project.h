@@ -59,6 +59,11 @@ class Project {
 /// `scale(float* out, const float* in, int n)`, which compiles to the same code under every cap.
 extern const std::string kScaleSource;
 
+/// kernels/chain.cu, which takes 80 registers, with an attribute on its kernel.
+std::string chain_source(const std::string& attribute);
+/// Its `args`, as a key for scale_config.
+extern const std::string kChainArguments;
+
 /// A config for kScaleSource in k.cu, with each given top-level key of the kernel replacing or joining the usual ones.
 /// Each key takes one line, and the kernel starts on line 2: name, source, problem, threads, baseline, sweep, args.
 std::string scale_config(const std::vector<std::string>& keys = {});

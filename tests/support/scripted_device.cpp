@@ -21,7 +21,16 @@ DeviceInfo ScriptedDevice::info() {
           50 << 20};
 }
 
+Survey ScriptedDevice::survey(const Registration& registration, const std::vector<Launch>& launches) {
+  user_code_.emplace(registration, [] {});
+  Survey survey{user_code_->buffers(), user_code_->checks_output()};
+  for (const Launch& launch : launches) survey.proposals.push_back(user_code_->propose(launch));
+  return survey;
+}
+
 void ScriptedDevice::open(const Problem& problem) {
+  user_code_.reset();
+  if (!problem.registration.library.empty()) user_code_.emplace(problem.registration, [] {});
   modules_.clear();
   needs_reference_ = std::ranges::any_of(
       problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
@@ -52,6 +61,9 @@ Outcome ScriptedDevice::adopt(const Launch& launch) {
 Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
   ++script_.checks_of_block[launch.block[0]];
   Outcome outcome = run(Script::Call::check, launch);
+  if (user_code_ && user_code_->checks_output()) {
+    if (std::string wrong = user_code_->judge(launch); !wrong.empty()) return {Outcome::Result::wrong, wrong};
+  }
   outcome.first_launch_us = script_.time_us(launch) + 3;
   if (outcome.first_launch_us > sample_above_us) outcome.sample_us = script_.time_us(launch);
   return outcome;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "protocol/device.h"
+#include "registration/user_code.h"
 
 namespace launchtune::test {
 
@@ -45,6 +46,8 @@ class ScriptedDevice : public Device {
   explicit ScriptedDevice(Script& script) : script_(script) { ++script.devices; }
 
   DeviceInfo info() override;
+  /// It runs the user's real code, whose pointers it never follows.
+  Survey survey(const Registration& registration, const std::vector<Launch>& launches) override;
   void open(const Problem& problem) override;
   void load(const Module& module) override;
   Outcome adopt(const Launch& launch) override;
@@ -61,6 +64,7 @@ class ScriptedDevice : public Device {
   Outcome run(Script::Call call, const Launch& launch);
 
   Script& script_;
+  std::optional<UserCode> user_code_;
   std::map<std::size_t, std::string> modules_;
   bool needs_reference_ = false;
   bool lost_ = false;

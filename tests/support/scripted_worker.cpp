@@ -3,6 +3,8 @@
 //   SCRIPT_SEGFAULT  the process is killed
 //   SCRIPT_ASSERT    a device assert fails
 //   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never answers
+//
+// With SCRIPT_FAST_MODULE, the variant of that number takes half the time.
 
 #include <unistd.h>
 
@@ -30,6 +32,9 @@ int main() {
       sleep(120);
     }
     return Outcome();
+  };
+  script.time_us = [usual = script.time_us](const Launch& launch) {
+    return usual(launch) / (environment_variable("SCRIPT_FAST_MODULE") == std::to_string(launch.module) ? 2 : 1);
   };
   serve([&] { return std::make_unique<test::ScriptedDevice>(script); });
 }

@@ -37,7 +37,7 @@ function colourKey({title, labels}) {
 
 function heatMap(sweep) {
   const blocks = binsOf(sweep.rows, (row) => row.block, (a, b) => a.threads - b.threads || parseInt(a.block) - parseInt(b.block), 64);
-  const caps = binsOf(sweep.rows, (row) => capName(row.cap), (a, b) => capOrder(a.cap) - capOrder(b.cap), 24);
+  const caps = binsOf(sweep.rows, capName, (a, b) => capOrder(a) - capOrder(b), 24);
   const scale = heatScale(sweep);
   const cells = new Map();
   for (const row of sweep.rows) {

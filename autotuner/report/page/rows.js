@@ -1,12 +1,13 @@
 // A sweep's rows, from the lists that html_data.cpp writes.
 
 const FIELDS = ["block", "threads",  "cap", "parameters", "status", "reason", "rank", "sameAs", "achieved",
-                "regs", "spills", "shared", "capIgnored",  "occupancy", "limiter", "time", "low", "high", "samples"];
+                "regs", "spills", "shared", "capIgnored",  "occupancy", "limiter", "time", "low", "high", "samples",
+                "minBlocks", "overBounds"];
 
 function readSweep({head, rows}) {
   const read = (cells, index) => {
     const row = {index};
-    FIELDS.forEach((field, i) => { row[field] = cells[i]; });
+    FIELDS.forEach((field, i) => { row[field] = cells[i] ?? null; });
     return row;
   };
   const sweep = {...head, rows: rows.map(read)};
@@ -14,11 +15,15 @@ function readSweep({head, rows}) {
   return sweep;
 }
 
-const capName = (cap) => (cap === null ? "none" : String(cap));
-/** No cap sorts above every cap. */
-const capOrder = (cap) => cap ?? 256;
-const rowName = (row) =>
-  [`block ${row.block}`, row.cap === null ? "no cap" : `cap ${row.cap}`, row.parameters].filter(Boolean).join(", ");
+/** A row's limit on registers, by either mechanism. */
+const capName = (row) => (row.minBlocks === null ? String(row.cap ?? "none") : `min ${row.minBlocks}`);
+/** No cap sorts above every cap, and bounds above that, the tightest first. */
+const capOrder = (row) => (row.minBlocks === null ? row.cap ?? 256 : 1000 - row.minBlocks);
+
+function rowName(row) {
+  const limits = [row.cap !== null && `cap ${row.cap}`, row.minBlocks !== null && `min_blocks ${row.minBlocks}`];
+  return [`block ${row.block}`, limits.filter(Boolean).join(", ") || "no cap", row.parameters].filter(Boolean).join(", ");
+}
 
 function rowTip(row) {
   const lines = [rowName(row)];

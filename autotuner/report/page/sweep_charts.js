@@ -90,13 +90,14 @@ function resourceChart(sweep) {
   const likeness = (row) => 2 * (row.parameters === model.parameters) + (row.block === model.block);
   const byCap = new Map();
   for (const row of sweep.rows) {
-    if (row.regs !== null && (!byCap.has(row.cap) || likeness(row) > likeness(byCap.get(row.cap)))) byCap.set(row.cap, row);
+    const cap = capOrder(row);
+    if (row.regs !== null && (!byCap.has(cap) || likeness(row) > likeness(byCap.get(cap)))) byCap.set(cap, row);
   }
   if (byCap.size === 0) return figure("resources", title, aside("Nothing compiled."));
-  const rows = [...byCap.values()].sort((a, b) => capOrder(a.cap) - capOrder(b.cap));
+  const rows = [...byCap.values()].sort((a, b) => capOrder(a) - capOrder(b));
   const panel = (field, name, look) => {
     const most = Math.max(extent(rows.map((row) => row[field]))[1], 8);
-    const chart = new Chart(`${name} against cap`, {title: "register cap", names: rows.map((row) => capName(row.cap))},
+    const chart = new Chart(`${name} against cap`, {title: "register cap", names: rows.map((row) => capName(row))},
                             {title: name, from: 0, to: 1.05 * most}, 160);
     const width = Math.min(0.7 * (chart.x(1) - chart.x(0)), 40);
     rows.forEach((row, i) => {

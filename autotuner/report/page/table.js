@@ -9,11 +9,12 @@ function columnsOf(sweep) {
   const share = (name) => number(name, (row) => (row[name] === null ? null : 100 * row[name]), (value) => `${Math.round(value)}%`);
   const note = (row) => [
     row.index === sweep.best && "best", row.index === sweep.baseline && "baseline", row.capIgnored && "cap ignored",
+    row.overBounds && "over bounds",
     row.sameAs !== null && row.index !== sweep.best && row.index !== sweep.baseline && `same as ${rowName(sweep.rows[row.sameAs])}`, row.reason,
   ].filter(Boolean).join(", ");
   const columns = [
     number("rank"), number("block", (row) => row.threads, (_, row) => row.block),
-    number("cap", (row) => capOrder(row.cap), (_, row) => capName(row.cap)), words("parameters"), number("regs"),
+    number("cap", capOrder, (_, row) => capName(row)), words("parameters"), number("regs"),
     number("spills"), number("shared"), share("occupancy"), share("achieved"), words("limiter"), number("time", undefined, duration),
     number("95%", (row) => row.low, (_, row) => bounds(row, "–")), number("n", (row) => row.samples),
     words("status"), words("note", note),

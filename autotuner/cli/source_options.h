@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "compile/compiler.h"
+
+namespace launchtune {
+
+/// Adds the macros of -D options to a unit, and scans its source. Throws InputError.
+void complete_unit(const std::vector<std::string>& defines, Unit& unit);
+
+}  // namespace launchtune

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ship/choice.h"
+
+namespace launchtune {
+
+/// Each variant of a subject's code that has a verified time at every size. The one to ship comes first: at one size,
+/// that of the recommended row. Every size must have a verdict.
+std::vector<Shipped> variants_of(const Subject& subject);
+
+}  // namespace launchtune

@@ -1,0 +1,47 @@
+#pragma once
+
+// What the config's flags and a build's flags have in common.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace launchtune {
+
+struct Word {
+  std::string text;
+  Location where;
+};
+
+/// Walks along a command line.
+class FlagReader {
+ public:
+  explicit FlagReader(std::vector<Word> words) : words_(std::move(words)) {}
+
+  /// Moves to the next word, and returns false at the end.
+  bool advance();
+  [[nodiscard]] const Word& word() const { return words_[at_]; }
+  /// Whether the word, up to any `=`, is one of these names, which spaces separate.
+  [[nodiscard]] bool is_among(std::string_view names) const;
+  /// The value, if the word is one of these options. The value may be the next word, which is then used up.
+  std::optional<std::string> option(std::string_view names);
+
+ private:
+  std::vector<Word> words_;
+  std::size_t at_ = 0;
+  std::size_t next_ = 0;
+};
+
+/// Whether nvcc, which hands its flags to a shell, can be given this one.
+bool is_safe_flag(std::string_view flag);
+
+/// Throws InputError if the word asks for relocatable device code.
+void refuse_device_link(const FlagReader& reader, const std::string& remedy);
+
+/// The value of -Xptxas as one flag for each option. Throws InputError for a cap among them.
+std::vector<std::string> ptxas_flags(std::string_view options, const Location& where);
+
+}  // namespace launchtune
