@@ -1,7 +1,13 @@
-# Machine code for every major architecture, and PTX for those to come.
+# Machine code for every major architecture, and PTX for those to come. CUDA 12's all-major reaches back to GPUs that
+# cannot add doubles atomically.
+set(helper_targets -arch=all-major)
+if(CUDAToolkit_VERSION_MAJOR LESS 13)
+  set(helper_targets -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=sm_80
+                     -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90)
+endif()
 set(helper_image ${CMAKE_CURRENT_BINARY_DIR}/helper_kernels.fatbin)
 add_custom_command(OUTPUT ${helper_image}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -arch=all-major -Wno-deprecated-gpu-targets -I..
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 ${helper_targets} -Wno-deprecated-gpu-targets -I..
           -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
           helper_kernels.cu -o ${helper_image}
   DEPENDS helper_kernels.cu elements.h tasks.h ../base/buffer_kinds.h ../base/scalar.h ../base/scalar_bits.h

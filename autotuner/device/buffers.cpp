@@ -105,7 +105,7 @@ void Buffers::restore(const std::vector<std::uint64_t>& counts) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.count != counts[i]) {
       reset_one(buffer, counts[i]);
-    } else if (buffer.plan.access == Access::read_write && buffer.plan.restore) {
+    } else if (buffer.plan.access == Access::read_write && buffer.plan.restore && !buffer.stays_unchanged) {
       copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), helpers_.stream());
     }
   }

@@ -15,10 +15,11 @@ struct LiveBuffer {
   Buffer plan;
   CUdeviceptr address =
       0;  ///< Where the kernel sees it. For a symbol, this follows the module, and is 0 if it has none.
-  std::uint64_t count = 0;  ///< Of the launch that it is laid out for.
-  Memory storage;           ///< With the guards, if it has them.
-  Memory pristine;          ///< Its contents before any launch. A `write` buffer has none.
-  Memory guard_pattern;     ///< Random, and its own, so that copying past the end of one buffer into another shows.
+  std::uint64_t count = 0;       ///< Of the launch that it is laid out for.
+  bool stays_unchanged = false;  ///< It is `read_write`, but a right launch only reads it.
+  Memory storage;                ///< With the guards, if it has them.
+  Memory pristine;               ///< Its contents before any launch. A `write` buffer has none.
+  Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into another shows.
 
   /// Only memory that the worker allocates has room for them.
   [[nodiscard]] bool has_guards() const { return !plan.is_symbol && plan.declared_at == 0; }
@@ -38,6 +39,8 @@ class Buffers {
   void reset(const std::vector<std::uint64_t>& counts);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
   void restore(const std::vector<std::uint64_t>& counts);
+  /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is spared that.
+  void stop_restoring(std::size_t buffer) { buffers_[buffer].stays_unchanged = true; }
   /// Leaves the memory that a registration owns as it was found.
   void give_back();
   /// After a wrong launch, nothing can be assumed to be as it was.

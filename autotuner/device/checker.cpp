@@ -49,21 +49,24 @@ std::vector<std::string> Checker::adopt() {
   return doubts;
 }
 
+bool Checker::is_unchanged(const LiveBuffer& buffer) {
+  if (buffer.plan.access != Access::read_write || buffer.address == 0) return false;
+  helpers_.compare({buffer.address, buffer.pristine.address(), buffer.count, buffer.plan.scalar, {}, true});
+  return helpers_.collect().at(0).mismatches == 0;
+}
+
 Fault Checker::doubt_about(const LiveBuffer& buffer) {
   const Buffer& plan = buffer.plan;
   const bool poisoned = plan.access == Access::write;
   helpers_.survey({buffer.address, buffer.count, 1, plan.scalar, poisoned});
-  if (!poisoned) helpers_.compare({buffer.address, buffer.pristine.address(), buffer.count, plan.scalar, {}, true});
-  const Tallies tallies = helpers_.collect();
-  const Tally& found = tallies[0];
+  const Tally found = helpers_.collect().at(0);
   const auto largest = same_bits<double>(found.largest_magnitude);
 
   if (found.written == 0)
     return fmt::format("writes nothing to {}; if the kernel adds to it, use `access: read_write`", plan.name);
   if (found.not_a_number == found.written)
     return fmt::format("writes only NaN to {}; check the inputs' `fill`", plan.name);
-  if (!poisoned && tallies[1].mismatches == 0)
-    return fmt::format("leaves {} unchanged; if it is an input, use `access: read`", plan.name);
+  if (is_unchanged(buffer)) return fmt::format("leaves {} unchanged; if it is an input, use `access: read`", plan.name);
   if (largest == 0) return fmt::format("writes only zeros to {}; check the inputs' `fill`", plan.name);
   if (largest < 100 * plan.tolerance.absolute) {
     return fmt::format("writes values of at most {:g} to {}, close to the absolute tolerance of {:g}; lower it",

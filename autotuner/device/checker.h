@@ -17,6 +17,8 @@ class Checker {
 
   /// Takes the outputs as they are now for the remaining references. Returns the reasons to doubt them.
   std::vector<std::string> adopt();
+  /// Whether a `read_write` buffer holds exactly what it did before the launch.
+  bool is_unchanged(const LiveBuffer& buffer);
   /// What is wrong with the guards, the inputs and every output that has a reference, if anything.
   std::optional<std::string> find_fault();
   /// Whether the pristine inputs, the guard patterns and the references are as they were made.

@@ -100,7 +100,13 @@ Outcome Launcher::check(const Launch& launch, double sample_above_us) {
 
 Outcome Launcher::adopt(const Launch& launch) {
   Outcome outcome = check(launch, HUGE_VAL);
-  if (outcome.result == Outcome::Result::passed) outcome.doubts = checker_.adopt();
+  if (outcome.result != Outcome::Result::passed) return outcome;
+  outcome.doubts = checker_.adopt();
+  // Only where every row is held to each element: a scratch buffer may be idle in the baseline alone.
+  for (std::size_t i = 0; i < buffers_.all().size(); ++i) {
+    const LiveBuffer& buffer = buffers_.all()[i];
+    if (buffer.plan.check == Check::elements && checker_.is_unchanged(buffer)) buffers_.stop_restoring(i);
+  }
   return outcome;
 }
 

@@ -37,7 +37,11 @@ std::vector<std::string> suffixes_of(CUpti_Profiler_Host_Object* host, const std
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetSubMetrics_Params);
   params.pHostObject = host;
   params.metricType = kind;
-  params.pMetricName = base.c_str();
+  // CUPTI 12 answers only for a name that already has one of them.
+  const std::string whole = base + (kind == CUPTI_METRIC_TYPE_COUNTER ? ".sum"
+                                    : kind == CUPTI_METRIC_TYPE_RATIO ? ".ratio"
+                                                                      : ".avg.pct_of_peak_sustained_elapsed");
+  params.pMetricName = whole.c_str();
   require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetSubMetrics)(&params));
   return {params.ppSubMetrics, params.ppSubMetrics + params.numOfSubmetrics};
 }

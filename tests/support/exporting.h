@@ -36,7 +36,8 @@ class Exporting : public ScriptedSweep {
     const TempDir folder;
     fs::create_directory_symlink(project.path(), folder.path() / "project");
     write_file(folder.path() / "main.cu", text);
-    flags.insert(flags.begin(), {find_toolkit().nvcc, "main.cu", "-Iproject", "-Iproject/tuned", "-o", "out"});
+    flags.insert(flags.begin(), {find_toolkit().nvcc, "-Wno-deprecated-gpu-targets", "main.cu", "-Iproject",
+                                 "-Iproject/tuned", "-o", "out"});
     const Finished finished = run_to_end({flags, folder.path()});
     if (finished.status == 0)
       fs::copy_file(folder.path() / "out", project.path(output), fs::copy_options::overwrite_existing);
