@@ -81,13 +81,10 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
   }
 }
 
-std::string redefined_macro(const Compiled& failed, const Unit& unit) {
-  for (const std::string& name : unit.swept) {
-    if (!failed.cubin.empty() || !contains(failed.log, fmt::format("{}{};", kRedefinedMark, name))) continue;
-    const std::string place = find_in_sources(*unit.scan, {"#", "define", name});
-    return fmt::format("{} redefines the swept macro {}", place.empty() ? unit.source.string() : place, name);
-  }
-  return "";
+std::string redefinition_of(const std::string& macro, const Compiled& compiled, const Unit& unit) {
+  if (!contains(compiled.log, fmt::format("{}{};", kRedefinedMark, macro))) return "";
+  const std::string place = find_in_sources(*unit.scan, {"#", "define", macro});
+  return fmt::format("{} redefines the swept macro {}", place.empty() ? unit.source.string() : place, macro);
 }
 
 std::string first_error(const Compiled& failed) {

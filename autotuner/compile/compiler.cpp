@@ -116,6 +116,18 @@ void throw_if_machine_at_fault(const Compiled& failed) {
   }
 }
 
+/// A redefinition may lie below the kernel and be harmless, so the unit is still built. Its log keeps the finding.
+Compiled compile_unguarded(Unit unit, const std::string& guarded_log, const Toolchain& toolchain,
+                           const std::stop_token& stop) {
+  const std::vector<std::string> swept = std::exchange(unit.swept, {});
+  Compiled compiled = compile(unit, toolchain, stop);
+  for (const std::string& name : swept) {
+    const std::string mark = fmt::format("{}{};", kRedefinedMark, name);
+    if (contains(guarded_log, mark) && !compiled.cubin.empty()) compiled.log += "\n" + mark;
+  }
+  return compiled;
+}
+
 }  // namespace
 
 void Unit::add_project(const ProjectFlags& project) {
@@ -157,6 +169,8 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   check_unchanged(*unit.scan);
   if (!compiled.cubin.empty()) return compiled;
 
+  if (!unit.swept.empty() && contains(compiled.log, kRedefinedMark))
+    return compile_unguarded(unit, compiled.log, toolchain, stop);
   throw_if_machine_at_fault(compiled);
   if (unit.compiler == CompilerChoice::nvrtc && !try_nvrtc) {
     throw EnvironmentError(

@@ -87,6 +87,11 @@ void hash_reachable(const Elf& cubin, const std::string& symbol, Hasher& hasher)
   }
 }
 
+/// Version 8 of the format, which CUDA 13 writes, has the number one byte further up.
+unsigned architecture_number(const Elf& cubin) {
+  return (cubin.file.e_flags >> (cubin.file.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xff;
+}
+
 /// From sm_90 on, the section also holds the bytes that the driver reserves for each block.
 std::int64_t static_shared_bytes(const Elf& cubin, const std::string& symbol) {
   constexpr std::int64_t kReserved = 1024;
@@ -94,16 +99,14 @@ std::int64_t static_shared_bytes(const Elf& cubin, const std::string& symbol) {
   if (section == cubin.sections.end()) return 0;
   if (section->header.sh_size > INT32_MAX) throw UnreadableBinary("a kernel's shared memory has no sensible size");
   const auto size = static_cast<std::int64_t>(section->header.sh_size);
-  const bool reserves = std::ranges::count(cubin.symbols, ".nv.reservedSmem.offset0", &Elf::Symbol::name) > 0;
-  return reserves && size >= kReserved ? size - kReserved : size;
+  return architecture_number(cubin) >= 90 && size >= kReserved ? size - kReserved : size;
 }
 
 }  // namespace
 
 std::string architecture_of(const Elf& cubin) {
   if (cubin.file.e_machine != EM_CUDA) throw UnreadableBinary("its code is not for a GPU");
-  // Version 8 of the format, which CUDA 13 writes, has the number one byte further up.
-  return "sm_" + std::to_string((cubin.file.e_flags >> (cubin.file.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xff);
+  return "sm_" + std::to_string(architecture_number(cubin));
 }
 
 std::vector<std::string> kernel_symbols(const Elf& cubin) {
@@ -119,6 +122,9 @@ KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol) {
   const std::string_view text = cubin.bytes_of(".text." + symbol);
   if (text.empty()) throw UnreadableBinary("the kernel has no machine code");
   KernelFacts facts;
+  // CUDA 12 counts barriers in the section's flags, and CUDA 13 in an attribute.
+  const Elf64_Shdr& header = std::ranges::find(cubin.sections, ".text." + symbol, &Elf::Section::name)->header;
+  facts.barriers = static_cast<int>((header.sh_flags >> 20) & 0x1f);
   Hasher image;
   for (const Attribute& attribute : attributes_in(cubin.bytes_of(".nv.info." + symbol))) {
     read_attribute(attribute, facts);

@@ -201,10 +201,9 @@ void SweepPlan::describe_row(std::size_t index) {
     try {
       resolve(variant, *space_.kernel, space_.kernel->launch, problem, proposal);
     } catch (const InputError& error) {
-      const bool from_compiler = compiled.cubin.empty() && redefined_macro(compiled, variant.unit).empty();
-      variant.error = from_compiler ? first_error(compiled) : error.what();
+      variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
       // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
-      if (!from_compiler && (compiled.cubin.empty() || variant.bound_threads))
+      if (!compiled.cubin.empty() && variant.bound_threads)
         warn(fmt::format("Some rows are not measured, because {}. {}", error.what(), error.remedy()));
     }
   }
@@ -232,6 +231,9 @@ void SweepPlan::describe_row(std::size_t index) {
 void SweepPlan::close_compilation() {
   first_row_with_.clear();
   sweep.origin = origin_of(*this);
+  for (const std::string& found : redefined_macros(*this))
+    warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}", found,
+                     kGuardTheDefault));
   for (const std::string& name : idle_parameters(*this)) {
     warn(
         fmt::format("The parameter {} changes nothing: every value gives the same code and launch. Check its spelling, "

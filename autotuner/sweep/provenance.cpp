@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "compile/names.h"
@@ -69,6 +70,21 @@ Origin origin_of(const SweepPlan& plan) {
     if (variant.binary) origin.kernel_hashes[variant.binary->resources.code_hash] = variant.binary->facts.kernel_hash;
   }
   return origin;
+}
+
+std::vector<std::string> redefined_macros(const SweepPlan& plan) {
+  std::vector<std::string> sentences;
+  std::set<std::string> found;
+  for (const Variant& variant : plan.variants()) {
+    for (const std::string& name : variant.unit.swept) {
+      if (!variant.binary || !variant.error.empty() || found.contains(name)) continue;
+      std::string sentence = redefinition_of(name, variant.build.get(), variant.unit);
+      if (sentence.empty()) continue;
+      found.insert(name);
+      sentences.push_back(std::move(sentence));
+    }
+  }
+  return sentences;
 }
 
 std::vector<std::string> idle_parameters(const SweepPlan& plan) {

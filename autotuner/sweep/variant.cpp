@@ -148,8 +148,6 @@ bool compiles_per_block(const KernelSpec& kernel) {
 void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
              const Proposal* proposal) {
   const Compiled& compiled = variant.build.get();
-  if (const std::string redefined = redefined_macro(compiled, variant.unit); !redefined.empty())
-    throw InputError({}, redefined, "Put that #define between #ifndef and #endif, so that it is only the default.");
   if (compiled.cubin.empty()) {
     const bool unset = std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
     std::string remedy = kernel.compile.project
@@ -161,6 +159,8 @@ void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launc
   }
   variant.binary = describe_kernel(compiled, variant.unit, variant.entry, launch.entry.where());
   if (variant.bound_threads) {
+    if (const std::string found = redefinition_of(kernel.bounds_macro, compiled, variant.unit); !found.empty())
+      throw InputError({}, found, kGuardTheDefault);
     // ptxas passes over bounds that no SM can meet, with a warning.
     const bool dropped = contains(compiled.log, ".minnctapersm will be ignored");
     const bool too_large = *variant.bound_threads > kMostThreadsPerBlock;

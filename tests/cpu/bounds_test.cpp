@@ -87,19 +87,27 @@ TEST_F(Bounds, ACapWinsOverFixedBoundsOnlyWhenAskedTo) {
   EXPECT_FALSE(sweep.rows[2].resources->cap_ignored);
 }
 
-TEST_F(Bounds, ASweptMacroThatTheSourceRedefinesIsNotMeasured) {
+TEST_F(Bounds, ASweptMacroThatTheSourceRedefinesIsNamedWithItsLine) {
   const std::string sweep = "sweep: {block: 256, maxrregcount: none, parameters: {STATE: [8, 16]}}";
   for (const char* compiler : {"compile: {compiler: nvrtc}", "compile: {compiler: nvcc}"}) {
     const Sweep result = plan("", {sweep, compiler, "baseline: {block: 256, parameters: {STATE: 8}}"},
                               "#undef STATE\n#define STATE 8\n");
-    EXPECT_EQ(result.rows.at(0).status, Status::planned);
-    EXPECT_EQ(result.rows.at(1).status, Status::compile_error);
+    EXPECT_EQ(result.rows.at(1).same_as, 0);
     EXPECT_THAT(result.warnings,
-                ElementsAre(AllOf(HasSubstr("k.cu:2 redefines the swept macro STATE"), HasSubstr("#ifndef"))));
+                ElementsAre(AllOf(HasSubstr("k.cu:2 redefines the swept macro STATE"), HasSubstr("#ifndef")),
+                            HasSubstr("STATE changes nothing")));
   }
-  const Result baseline = try_plan("", {sweep, "baseline: {block: 256, parameters: {STATE: 16}}"}, "#define STATE 8\n");
-  EXPECT_EQ(baseline.status, 2);
-  EXPECT_THAT(baseline.err, HasSubstr("k.cu:1 redefines"));
+  project.write("k.cu", chain_source("") + "#undef STATE\n#define STATE 3\n");
+  const Sweep below = project.plan(scale_config({"name: chain", kChainArguments, sweep}));
+  EXPECT_EQ(below.rows.at(2).status, Status::planned);
+  EXPECT_EQ(below.rows.at(2).same_as, std::nullopt);
+}
+
+TEST_F(Bounds, BoundsThatTheSourceRedefinesAreNotMeasured) {
+  const Sweep sweep = plan("LAUNCHTUNE_BOUNDS_chain", {"sweep: {block: 256, min_blocks: 4}"},
+                           "#define LAUNCHTUNE_BOUNDS_chain __launch_bounds__(256, 1)\n");
+  EXPECT_EQ(sweep.rows.at(1).status, Status::compile_error);
+  EXPECT_THAT(sweep.warnings, ElementsAre(HasSubstr("k.cu:1 redefines the swept macro LAUNCHTUNE_BOUNDS_chain")));
 }
 
 TEST_F(Bounds, AParameterThatChangesNothingIsNamed) {

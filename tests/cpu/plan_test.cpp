@@ -116,6 +116,13 @@ namespace a { static __global__ void scale(half* out, const half* in, int n) { o
   EXPECT_THAT(sweep.warnings, IsEmpty());
 }
 
+TEST_F(Plan, CountsNamedBarriers) {
+  project.write("k.cu", replace_all(kScaleSource, "if (", "asm(\"bar.sync 3;\"); if ("));
+  const Sweep sweep = project.plan(scale_config({"sweep: {block: 32, maxrregcount: none}"}));
+  EXPECT_EQ(row_with(sweep, 32).residency->blocks_per_sm, 16);
+  EXPECT_THAT(row_with(sweep, 32).residency->limiter, Contains("barriers"));
+}
+
 TEST_F(Plan, ReadsCubinsOfOldAndNewArchitectures) {
   project.write("k.yaml", scale_config({"sweep: {block: 256, maxrregcount: [none, 64]}"}));
   for (const char* arch : {"sm_75", "86", "sm_90a", "sm_100", "sm_121"}) {
