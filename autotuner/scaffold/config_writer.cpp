@@ -118,7 +118,7 @@ class EntryWriter {
       line(fmt::format("{}, count: {}, access: {}{}}}", start, only_size_.value_or(std::string(kPlaceholder)),
                        value.is_const ? "read" : "read_write",
                        is_integer(value) ? fmt::format(", fill: {}", kPlaceholder) : ""),
-           !value.is_const ? "check: count, and `write` if it is not read"
+           !value.is_const ? "check: count and access"
            : only_size_    ? "check: count"
                            : "");
     } else if (is_symbol && value.length > 0) {
@@ -162,7 +162,7 @@ std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>&
       R"(# Replace every {}, and look over each line whose comment says "check". Then `launchtune plan` tests this file.
 # For an editor's completion, save what `launchtune schema` prints and name it as this file's JSON Schema.
 
-sweep:                 # for every kernel that has none of its own
+sweep:                 # defaults for every kernel
   block: auto          # or a list, such as [64, 128, 256]
   maxrregcount: auto   # no cap, and each cap at which occupancy steps
 measure:

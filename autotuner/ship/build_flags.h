@@ -15,7 +15,7 @@ struct BuildFlags {
 
   /// As nvcc's arguments, for reading. Only plain macro values survive nvcc's own command line.
   [[nodiscard]] std::vector<std::string> words() const;
-  auto operator<=>(const BuildFlags&) const = default;
+  auto operator<=>(const BuildFlags&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
 /// Leaves out the architecture, the include folders and what came from the project's compile database.

@@ -19,9 +19,9 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
     step_gain = sweep.challenge->row_time.median / sweep.challenge->step_time.median;
   }
   std::vector<std::size_t> order = rows_by_time(sweep);
-  std::ranges::stable_partition(
-      order, [&](std::size_t i) { return sweep.rows[i].rank == 1 && sweep.rows[i].block == best.block; });
-  std::ranges::stable_partition(order, [&](std::size_t i) { return i == sweep.verdict->best; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](std::size_t i) { return sweep.rows[i].rank == 1 && sweep.rows[i].block == best.block; });
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return i == sweep.verdict->best; });
   const double fastest = sweep.rows[sweep.verdict->fastest].time->median;
   for (const std::size_t index : order) {
     const Row& row = sweep.rows[index];

@@ -19,7 +19,7 @@ struct Limit {
   std::optional<int> min_blocks;
   bool over_bounds = false;  ///< The cap is made to win over the kernel's own bounds.
 
-  auto operator<=>(const Limit&) const = default;
+  auto operator<=>(const Limit&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
 struct Candidate {

@@ -53,6 +53,7 @@ class Setup {
   template <class... Arguments>
   Setup& arguments(Arguments... values) {
     [[maybe_unused]] std::size_t place = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may well be a pointer
     (host_.set_argument(place++, abi1::kind_of<Arguments>(), &values, sizeof(Arguments)), ...);
     return *this;
   }
