@@ -8,6 +8,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 ensure clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
+ensure_toolkit
 tools=build/python-tools
 python_tools ruff==0.14.0 mypy==1.18.2
 

@@ -70,6 +70,8 @@ Toolkit find_toolkit(const fs::path& preferred) {
        {std::pair("nvrtc", LAUNCHTUNE_NVRTC_FOLDER), std::pair("cupti", LAUNCHTUNE_CUPTI_FOLDER)}) {
     const fs::path folder =
         folder_with(fmt::format("lib{}.so.{}", name, cuda_major_version()), roots, {"lib64", "lib"}, built_with);
+    // The system's own folders are searched anyway, and in front they would hide a driver that the user has chosen.
+    if (folder.string().starts_with("/usr/lib/") && !contains(folder.string(), "cuda")) continue;
     if (!folder.empty() && std::ranges::count(toolkit.library_folders, folder) == 0)
       toolkit.library_folders.push_back(folder);
   }

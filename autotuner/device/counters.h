@@ -15,8 +15,8 @@ namespace launchtune {
 /// The GPU's counters. A reading that fails throws an Error with its remedy.
 class Counters {
  public:
-  /// Runs the launch with this number, and waits for it.
-  using Runner = std::function<void(std::size_t)>;
+  /// Runs the launch with this number, and waits for it. For `occupancy`, it calls `ready` just before the kernel.
+  using Runner = std::function<void(std::size_t, const std::function<void()>& ready)>;
 
   virtual ~Counters() = default;
 

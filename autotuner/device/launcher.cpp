@@ -134,10 +134,11 @@ void Launcher::run_as_sampled(const Launch& launch) {
   steps.launch();
 }
 
-void Launcher::run_profiled(const Launch& launch) {
+void Launcher::run_profiled(const Launch& launch, const std::function<void()>& ready) {
   Steps steps = steps_for(launch);
   steps.restore();
   if (cold_) helpers_.evict_cache_unseen();
+  ready();
   steps.launch();
 }
 

@@ -26,8 +26,8 @@ class Launcher {
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
   /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then the launch.
   void run_as_sampled(const Launch& launch);
-  /// Runs exactly one kernel, for the profiler.
-  void run_profiled(const Launch& launch);
+  /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
+  void run_profiled(const Launch& launch, const std::function<void()>& ready);
 
  private:
   struct Clockwork;

@@ -30,8 +30,8 @@ std::unique_ptr<MetricConfig> prepare_counters() {
   return std::make_unique<MetricConfig>(chip.pChipName, std::vector<std::string>{kAchievedOccupancy});
 }
 
-Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges)
-    : config_(config), ranges_(ranges), profiler_(nullptr, disable) {
+Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges)
+    : config_(config), ranges_(ranges), marks_ranges_(marks_ranges), profiler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params);
   enable.ctx = context;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerEnable)(&enable));
@@ -60,7 +60,7 @@ void Profiler::clear() {
   set.pConfig = config_.image().data();
   set.counterDataImageSize = data_.size();
   set.pCounterDataImage = data_.data();
-  set.range = CUPTI_AutoRange;
+  set.range = marks_ranges_ ? CUPTI_UserRange : CUPTI_AutoRange;
   set.replayMode = CUPTI_UserReplay;  // kernel replay would copy all device memory
   set.maxRangesPerPass = ranges_;
   set.numNestingLevels = 1;
@@ -73,6 +73,18 @@ void Profiler::start_pass() {
   auto begin = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Start_Params);
   begin.pRangeProfilerObject = profiler_.get();
   require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerStart)(&begin));
+}
+
+void Profiler::run_in_range(std::size_t index, const Counters::Runner& launch) {
+  if (!marks_ranges_) return launch(index, [] {});
+  const std::string name = std::to_string(index);
+  auto push = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_PushRange_Params);
+  push.pRangeProfilerObject = profiler_.get();
+  push.pRangeName = name.c_str();
+  launch(index, [&] { require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerPushRange)(&push)); });
+  auto pop = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_PopRange_Params);
+  pop.pRangeProfilerObject = profiler_.get();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerPopRange)(&pop));
 }
 
 /// Returns whether that was the last pass.
@@ -97,7 +109,7 @@ std::size_t Profiler::decode() {
 }
 
 std::vector<MetricValues> Profiler::measure(std::size_t count, std::size_t kernels_each,
-                                            const std::function<void(std::size_t)>& launch) {
+                                            const Counters::Runner& launch) {
   std::vector<MetricValues> values;
   while (values.size() < count) {
     const std::size_t launches = std::min(ranges_ / kernels_each, count - values.size());
@@ -105,13 +117,17 @@ std::vector<MetricValues> Profiler::measure(std::size_t count, std::size_t kerne
     bool all_passes = false;
     for (std::size_t pass = 0; pass < config_.passes(); ++pass) {
       start_pass();
-      for (std::size_t i = 0; i < launches; ++i) launch(values.size() + i);
+      for (std::size_t i = 0; i < launches; ++i) run_in_range(values.size() + i, launch);
       all_passes = stop_pass();
     }
     // With any other count, a value could be given to the wrong row.
     if (const std::size_t recorded = all_passes ? decode() : 0; recorded != launches * kernels_each) {
-      throw Error(fmt::format("CUPTI recorded {} ranges for {} launches", recorded, launches * kernels_each),
-                  "Check that no other profiler is running and that the kernel launches no others.");
+      const std::string problem =
+          fmt::format("CUPTI recorded {} ranges for {} launches", recorded, launches * kernels_each);
+      if (recorded == 0)
+        throw NoRanges(problem,
+                       "Check that no other profiler is running, and use the CUPTI of the driver's CUDA version.");
+      throw Error(problem, "Check that no other profiler is running and that the kernel launches no others.");
     }
     for (std::size_t i = 1; i <= launches; ++i) values.push_back(config_.evaluate(data_, i * kernels_each - 1));
   }

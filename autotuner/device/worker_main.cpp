@@ -80,11 +80,12 @@ class Gpu : public Device {
   Counted count(const std::vector<Launch>& asked) override {
     const std::vector<Launch> launches = completed(asked);
     Context& open = context();
-    const auto run = [&](std::size_t i) {
+    const auto run = [&](std::size_t i, const std::function<void()>& ready) {
       if (launches.empty()) {
+        ready();
         open.helpers.flush_cache();
       } else {
-        launcher_.value().run_profiled(launches[i]);
+        launcher_.value().run_profiled(launches[i], ready);
       }
       require(cuStreamSynchronize(open.stream.get()), "running the kernel");
     };
@@ -97,7 +98,7 @@ class Gpu : public Device {
 
   Profiled profile(const std::vector<Launch>& asked, const std::vector<std::string>& metrics) override {
     const std::vector<Launch> launches = completed(asked);
-    const auto run = [&](std::size_t i) {
+    const auto run = [&](std::size_t i, const std::function<void()>&) {
       launcher_.value().run_as_sampled(launches[i]);
       require(cuStreamSynchronize(context().stream.get()), "running the kernel");
     };

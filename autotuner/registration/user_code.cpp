@@ -72,7 +72,15 @@ UserCode::UserCode(const Registration& registration, const std::function<void()>
   }
 }
 
-UserCode::~UserCode() { stop(); }
+UserCode::~UserCode() {
+  if (std::uncaught_exceptions() == 0) {
+    stop();
+    return;
+  }
+  // The worker is about to report an error and end. After a GPU fault the user's destructors could abort first.
+  thread_.detach();
+  [[maybe_unused]] const Recorder* still_in_use = recorder_.release();
+}
 
 void UserCode::stop() {
   announce(activity("after its loop"));
