@@ -104,7 +104,8 @@ TEST(RunJson, Format1WithBoundsAndAnOriginOpensWhole) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-bounds.json";
   const StoredRun run = load_run(fixture);
   EXPECT_EQ(to_json(run), read_file(fixture));
-  EXPECT_THAT(to_text_report(run, 10), AllOf(HasSubstr("Use block 128 with __launch_bounds__(128, 6)"), HasSubstr("over bounds")));
+  EXPECT_THAT(to_text_report(run, 10),
+              AllOf(HasSubstr("Use block 128 with __launch_bounds__(128, 6)"), HasSubstr("over bounds")));
 }
 
 TEST(RunJson, SaysWhatIsWrongWithAFile) {
