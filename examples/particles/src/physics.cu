@@ -12,7 +12,7 @@
 #define LAUNCHTUNE_BOUNDS_relax
 #endif
 
-// It keeps MODES values alive in each thread, so registers decide its speed.
+// The recurrence of the bundled `chain` kernel. It keeps MODES values alive, so registers decide its speed.
 __global__ void LAUNCHTUNE_BOUNDS_relax relax(Particles particles, float* __restrict__ moved, int rounds) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= particles.n) return;
