@@ -35,7 +35,7 @@ launchtune_program(cpu_tests
   cpu/config_test.cpp cpu/database_test.cpp cpu/device_rules_test.cpp cpu/diagnosis_test.cpp cpu/export_test.cpp
   cpu/expression_test.cpp cpu/init_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp cpu/plan_test.cpp
   cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
-  cpu/scaling_test.cpp cpu/statistics_test.cpp)
+  cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp)
 target_link_libraries(cpu_tests PRIVATE
   launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")

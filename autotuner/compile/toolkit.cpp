@@ -15,39 +15,43 @@ bool is_there(const fs::path& path) {
   return path.is_absolute() && fs::exists(path, ignored);
 }
 
+std::vector<fs::path> named_toolkits() {
+  return {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"), "/usr/local/cuda"};
+}
+
 fs::path locate_nvcc(const fs::path& preferred) {
   if (const std::string named = environment_variable("CUDACXX"); !named.empty()) {
     return contains(named, "/") ? fs::absolute(named) : find_in_path(named).value_or("");
   }
-  const auto under = [](const char* variable) { return fs::path(environment_variable(variable)) / "bin/nvcc"; };
-  const std::optional<fs::path> in_path = find_in_path("nvcc");
-  for (const fs::path& nvcc : {preferred, fs::path(LAUNCHTUNE_NVCC), in_path ? fs::absolute(*in_path) : fs::path(),
-                               under("CUDA_HOME"), under("CUDA_PATH"), fs::path("/usr/local/cuda/bin/nvcc")}) {
-    if (is_there(nvcc)) return nvcc;
+  std::vector<fs::path> places{preferred, LAUNCHTUNE_NVCC};
+  if (const std::optional<fs::path> in_path = find_in_path("nvcc")) places.push_back(fs::absolute(*in_path));
+  for (const fs::path& root : named_toolkits()) places.push_back(root / "bin/nvcc");
+  const auto found = std::ranges::find_if(places, is_there);
+  return found != places.end() ? *found : fs::path();
+}
+
+/// The first folder that holds `file`, under a toolkit's root as NVIDIA's installers, its wheels, its HPC SDK or conda
+/// lay it out. `names` are such as "lib".
+fs::path folder_under(const fs::path& root, const std::string& file, std::initializer_list<const char*> names) {
+  for (const char* part :
+       {"targets/x86_64-linux", "targets/sbsa-linux", "targets/aarch64-linux", "", "extras/CUPTI", "../cuda"}) {
+    for (const char* name : names) {
+      if (is_there(root / part / name / file)) return root / part / name;
+    }
   }
   return {};
 }
 
-/// The places that hold `include` and `lib` in the layouts of NVIDIA's installers, its wheels, its HPC SDK and conda.
-std::vector<fs::path> roots_beside(const fs::path& nvcc) {
-  std::error_code error;
-  const fs::path root = fs::canonical(nvcc, error).parent_path().parent_path();
-  if (error) return {};
-  std::vector<fs::path> roots;
-  for (const char* target : {"x86_64-linux", "sbsa-linux", "aarch64-linux"}) roots.push_back(root / "targets" / target);
-  roots.insert(roots.end(), {root, root / "extras/CUPTI", root.parent_path() / "cuda"});
-  return roots;
-}
-
-/// The first folder that holds `file`: one of `names` under one of the roots, or else `last`.
-fs::path folder_with(const std::string& file, const std::vector<fs::path>& roots,
-                     std::initializer_list<const char*> names, const fs::path& last) {
-  for (const fs::path& root : roots) {
-    for (const char* name : names) {
-      if (is_there(root / name / file)) return root / name;
-    }
+/// nvcc may be a script that starts the real one, so the toolkits that the machine names are searched too.
+fs::path folder_with(const std::string& file, const fs::path& nvcc, std::initializer_list<const char*> names,
+                     const fs::path& built_with) {
+  std::error_code ignored;
+  fs::path folder = folder_under(fs::canonical(nvcc, ignored).parent_path().parent_path(), file, names);
+  if (folder.empty() && is_there(built_with / file)) folder = built_with;
+  for (const fs::path& root : named_toolkits()) {
+    if (folder.empty()) folder = folder_under(root, file, names);
   }
-  return is_there(last / file) ? last : fs::path();
+  return folder;
 }
 
 }  // namespace
@@ -63,13 +67,12 @@ std::vector<std::string> Toolkit::environment() const {
 
 Toolkit find_toolkit(const fs::path& preferred) {
   Toolkit toolkit{.nvcc = locate_nvcc(preferred)};
-  const std::vector<fs::path> roots = roots_beside(toolkit.nvcc);
-  toolkit.include = folder_with("cuda_runtime.h", roots, {"include"}, LAUNCHTUNE_CUDA_INCLUDE);
+  toolkit.include = folder_with("cuda_runtime.h", toolkit.nvcc, {"include"}, LAUNCHTUNE_CUDA_INCLUDE);
   if (toolkit.include.empty()) toolkit.include = "/usr/include";
   for (const auto& [name, built_with] :
        {std::pair("nvrtc", LAUNCHTUNE_NVRTC_FOLDER), std::pair("cupti", LAUNCHTUNE_CUPTI_FOLDER)}) {
     const fs::path folder =
-        folder_with(fmt::format("lib{}.so.{}", name, cuda_major_version()), roots, {"lib64", "lib"}, built_with);
+        folder_with(fmt::format("lib{}.so.{}", name, cuda_major_version()), toolkit.nvcc, {"lib64", "lib"}, built_with);
     // The system's own folders are searched anyway, and in front they would hide a driver that the user has chosen.
     if (folder.string().starts_with("/usr/lib/") && !contains(folder.string(), "cuda")) continue;
     if (!folder.empty() && std::ranges::count(toolkit.library_folders, folder) == 0)
