@@ -80,6 +80,8 @@ void require_counters(Rig& rig) {
     probe = {{}, lost.what(), "Run `launchtune doctor`."};
   }
   if (!probe.problem.empty()) throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
+  // A process that has once profiled times short kernels otherwise, by up to 2% on an H100, which changes winners.
+  rig.discard();
 }
 
 }  // namespace

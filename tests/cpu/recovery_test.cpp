@@ -127,6 +127,16 @@ TEST_F(Recovery, AnInterruptionAnywhereKeepsTheFinishedRows) {
   EXPECT_EQ(kept, 16);
 }
 
+TEST_F(Recovery, TheWorkerThatProbedTheCountersTimesNothing) {
+  std::vector<int> timed_on;
+  script.on_launch = [&](Call call, const Launch&) {
+    if (call == Call::time) timed_on.push_back(script.devices);
+    return Outcome();
+  };
+  EXPECT_TRUE(run(scale_config(), CounterMode::required).sweeps.at(0).rows.at(0).achieved_occupancy);
+  EXPECT_THAT(timed_on, AllOf(Not(IsEmpty()), Each(2)));
+}
+
 TEST_F(Recovery, WithoutCountersTheRankingStillComesOut) {
   script.counter_fault = {{}, "no permission", "Ask for it."};
   const StoredRun result = run(scale_config());
