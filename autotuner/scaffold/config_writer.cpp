@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "spec/nvcc_flags.h"
 
 namespace launchtune {
@@ -38,8 +39,7 @@ bool is_size(const Typed& typed) {
     return false;
   const std::string name = lower_case(typed.name);
   constexpr std::string_view kNames = "n m w h nx ny nz width height depth rows cols columns size count len length";
-  return std::ranges::count(split(kNames, ' '), name) > 0 || name.starts_with("num") || name.starts_with("n_") ||
-         name.ends_with("_count");
+  return is_one_of(name, kNames) || name.starts_with("num") || name.starts_with("n_") || name.ends_with("_count");
 }
 
 void collect_sizes(const std::vector<Typed>& values, std::vector<std::string>& sizes) {

@@ -4,16 +4,13 @@
 #include <span>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "compile/tokens.h"
 
 namespace launchtune {
 namespace {
 
 using Tokens = std::span<const std::string_view>;
-
-bool is_one_of(std::string_view token, std::string_view words) {
-  return std::ranges::count(split(words, ' '), token) > 0;
-}
 
 std::string without_directives(std::string_view code) {
   const std::string joined = replace_all(replace_all(std::string(code), "\\\r\n", ""), "\\\n", "");

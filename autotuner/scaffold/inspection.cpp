@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "compile/binary.h"
 #include "compile/names.h"
 #include "scaffold/probe.h"
@@ -27,7 +28,7 @@ bool names_block_size(const WrittenParameter& parameter) {
   if (name.starts_with('k')) name.erase(0, 1);
   constexpr std::string_view kNames =
       "block blocksize blockdim blockthreads threads nthreads numthreads threadsperblock tpb ctasize";
-  return std::ranges::count(split(kNames, ' '), name) > 0;
+  return is_one_of(name, kNames);
 }
 
 bool is_type_parameter(const WrittenParameter& parameter) {

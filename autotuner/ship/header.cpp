@@ -7,6 +7,7 @@
 #include "base/export_marks.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/word_list.h"
 #include "report/words.h"
 #include "ship/files.h"
 
@@ -32,7 +33,7 @@ std::string namespace_for(const std::string& kernel) {
   std::ranges::replace_if(
       name, [](char c) { return !is_word_character(c); }, '_');
   if (name.empty() || is_digit(name[0])) name.insert(0, "k");
-  return std::ranges::count(split(kTakenNames, ' '), name) > 0 ? name + "_" : name;
+  return is_one_of(name, kTakenNames) ? name + "_" : name;
 }
 
 /// The narrowest type that holds all of a name's values.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/word_list.h"
 
 namespace launchtune {
 
@@ -15,7 +16,7 @@ bool FlagReader::advance() {
 
 bool FlagReader::is_among(std::string_view names) const {
   const std::string_view text = word().text;
-  return std::ranges::count(split(names, ' '), text.substr(0, text.find('='))) > 0;
+  return is_one_of(text.substr(0, text.find('=')), names);
 }
 
 std::optional<std::string> FlagReader::option(std::string_view names) {
