@@ -3,7 +3,7 @@ project(launchtune VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAUNCHTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LAUNCHTUNE_INSTALL "Add the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
-option(LAUNCHTUNE_BUNDLE "Install fmt, yaml-cpp and libcrypto too, so that the tree can move to another machine" ON)
+option(LAUNCHTUNE_BUNDLE "Install the libraries that it links too, so that the tree can move to another machine" ON)
 option(LAUNCHTUNE_CUPTI "Read the GPU's counters, if the toolkit has CUPTI" ON)
 option(LAUNCHTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(LAUNCHTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -1,4 +1,3 @@
-find_package(benchmark REQUIRED)
 
 launchtune_program(host_benchmark host_benchmark.cpp)
 target_link_libraries(host_benchmark PRIVATE launchtune_report launchtune_scripted launchtune_sweep benchmark::benchmark)

@@ -48,7 +48,9 @@ struct Workload {
     test::Script script;
     script.time_us = [](const Launch& launch) { return 100.0 + static_cast<double>(launch.block[0] + launch.module); };
     Rig rig([&] { return std::make_unique<test::ScriptedDevice>(script); });
-    Session session(spec, rig, queue, CounterMode::automatic, 1);
+    Session session(spec, {&rig}, queue, {});
+    remove_journal(folder.path() / "journal");
+    session.use_journal(folder.path() / "journal");
     session.measure(ignore_progress);
     return session.take_run();
   }

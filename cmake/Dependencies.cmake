@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(CUDAToolkit 12.4 REQUIRED)
+find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -18,7 +18,7 @@ declare -A may_use=(
   [sweep]="base record stats protocol spec space compile analysis"
   [ship]="base record analysis report spec space compile"
   [scaffold]="base spec compile"
-  [cli]="base record protocol spec space compile report sweep ship scaffold"
+  [cli]="base record analysis protocol spec space compile report sweep ship scaffold"
 )
 
 status=0

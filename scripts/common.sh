@@ -33,7 +33,8 @@ ensure() {
 
 ensure_build_tools() {
   ensure c++:g++ cmake:cmake ninja:ninja-build fmt/core.h:libfmt-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
-    CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev openssl/evp.h:libssl-dev
+    CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev openssl/evp.h:libssl-dev \
+    benchmark/benchmark.h:libbenchmark-dev
   ensure_toolkit
 }
 
@@ -57,7 +58,7 @@ python_tools() {
 
 ensure_test_tools() {
   ensure_build_tools
-  ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev benchmark/benchmark.h:libbenchmark-dev
+  ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev
 }
 
 # Ubuntu has Chromium only as a snap, so elsewhere than on Debian the report's test uses what it finds, or skips.

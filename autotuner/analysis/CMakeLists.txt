@@ -1,3 +1,4 @@
 launchtune_library(analysis
-  curve.cpp diagnosis.cpp evidence.cpp knee.cpp ladder.cpp ranking.cpp scaling.cpp subjects.cpp)
-target_link_libraries(launchtune_analysis PUBLIC launchtune_record)
+  archive.cpp comparison.cpp curve.cpp diagnosis.cpp evidence.cpp history.cpp knee.cpp ladder.cpp levels.cpp merge.cpp
+  pairing.cpp ranking.cpp scaling.cpp subjects.cpp)
+target_link_libraries(launchtune_analysis PUBLIC launchtune_record launchtune_stats)

@@ -79,6 +79,13 @@ std::vector<Scaling> find_scaling(const Run& run) {
 std::vector<std::string> scaling_warnings(const Run& run) {
   std::vector<std::string> warnings;
   for (const Scaling& scaling : find_scaling(run)) {
+    const auto card = [&](std::size_t sweep) { return run.sweeps[sweep].gpu_uuid; };
+    if (std::ranges::count(scaling.sweeps, card(scaling.sweeps[0]), card) < std::ssize(scaling.sweeps)) {
+      warnings.push_back(fmt::format(
+          "The sizes of {} were timed on different cards. Each is ranked on its own card, but its curve across sizes "
+          "also shows how the cards differ.",
+          scaling.kernel));
+    }
     for (const Curve& curve : scaling.curves) {
       if (!curve.stagnant) continue;
       const CurvePoint& first = curve.points.front();

@@ -74,6 +74,11 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_character);
 }
 
+std::optional<std::size_t> parse_count(std::string_view text) {
+  if (text.empty() || text.size() > 9 || !std::ranges::all_of(text, is_digit)) return std::nullopt;
+  return std::stoul(std::string(text));
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (const char c : text) {

@@ -20,6 +20,9 @@ inline bool is_word_character(char c) {
   return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+/// A number of up to nine digits, and nothing else.
+std::optional<std::size_t> parse_count(std::string_view text);
+
 /// Whether the text is a C identifier.
 bool is_identifier(std::string_view text);
 

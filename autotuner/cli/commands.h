@@ -12,7 +12,7 @@ namespace launchtune {
 
 enum ExitStatus { kFine = 0, kFinding = 1, kBadInput = 2, kBadEnvironment = 3, kSignalled = 128 };
 
-/// What `run` and `plan` share.
+/// What the commands that read configs share.
 struct SweepOptions {
   std::vector<std::filesystem::path> configs;
   std::vector<std::string> kernels;
@@ -27,6 +27,9 @@ struct RunOptions {
   SweepOptions sweep;
   std::filesystem::path out;
   bool force = false;
+  bool resume = false;
+  std::string shard;
+  std::string devices;
   std::string counters = "auto";
   std::string ladder;  ///< Empty for what the config says.
   bool no_diagnosis = false;
@@ -40,6 +43,58 @@ struct PlanOptions {
   int device_sms = 0;
   bool json = false;
   std::size_t top = 0;
+  std::string shard;
+  std::filesystem::path out;  ///< Empty to save nothing.
+  bool force = false;
+};
+
+struct BenchOptions {
+  SweepOptions sweep;  ///< A stored run may be among its configs.
+  std::filesystem::path winners;
+  std::filesystem::path out;
+  bool force = false;
+  std::size_t workers = 5;
+  std::vector<std::string> flags;  ///< For Google Benchmark.
+};
+
+struct CompareCommand {
+  std::filesystem::path base;
+  std::filesystem::path next;
+  std::string format = "text";
+  std::vector<std::string> thresholds;
+  std::vector<std::string> kernels;
+  std::filesystem::path winners;
+  std::string only;
+  std::vector<std::string> allowed;
+  bool strict = false;
+};
+
+struct HistoryOptions {
+  std::filesystem::path folder;
+  std::filesystem::path baseline;
+  std::filesystem::path page;
+  std::string format = "text";
+  std::vector<std::string> thresholds;
+};
+
+struct MergeOptions {
+  std::vector<std::filesystem::path> shards;
+  std::filesystem::path out;
+  bool force = false;
+  std::size_t top = 10;
+};
+
+struct SubmitOptions {
+  RunOptions run;
+  bool plan = false;
+  std::string arch;
+  int device_sms = 0;
+  std::size_t shards = 0;  ///< 0 for one for each kernel.
+  std::size_t at_once = 0;
+  bool wait = false;
+  bool dry_run = false;
+  std::vector<std::string> sbatch;
+  std::vector<std::string> merge_options;
 };
 
 struct ReportOptions {
@@ -95,6 +150,11 @@ int init_command(const InitOptions& options);
 int export_command(const ExportOptions& options);
 int run_command(const RunOptions& options);
 int plan_command(const PlanOptions& options);
+int bench_command(const BenchOptions& given);
+int compare_command(const CompareCommand& options);
+int history_command(const HistoryOptions& options);
+int merge_command(const MergeOptions& options);
+int submit_command(const SubmitOptions& options);
 int report_command(const ReportOptions& options);
 int occupancy_command(const OccupancyOptions& options);
 int doctor_command(const DoctorOptions& options);

@@ -20,8 +20,6 @@ bool output_and_errors_meet() {
          output.st_ino == errors.st_ino;
 }
 
-std::string label_of(const Sweep& sweep) { return printable(trim(sweep.kernel + " " + to_text(sweep.problem))); }
-
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -43,7 +41,7 @@ void print_warnings(const Run& run, bool report_shows_them) {
   for (const std::string& warning : run.warnings) print_note("warning: " + printable(warning));
   for (const Sweep& sweep : run.sweeps) {
     for (const std::string& warning : sweep.warnings)
-      print_note(fmt::format("warning: {}: {}", label_of(sweep), printable(warning)));
+      print_note(fmt::format("warning: {}: {}", printable(label_of(sweep)), printable(warning)));
   }
 }
 
@@ -57,7 +55,7 @@ void ProgressDisplay::operator()(const Sweep& sweep, std::string_view stage, std
   stage_ = stage;
   since_shown_ = {};
 
-  std::string line = fmt::format("{}: {}", label_of(sweep), stage);
+  std::string line = fmt::format("{}: {}", printable(label_of(sweep)), stage);
   if (total > 0) line += fmt::format(" {}/{}", done, total);
   if (!terminal_) {
     write_all(STDERR_FILENO, line + '\n');

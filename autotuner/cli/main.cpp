@@ -1,11 +1,12 @@
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "base/error.h"
 #include "base/signals.h"
-#include "cli/commands.h"
+
 #include "cli/completion.h"
 #include "cli/console.h"
+#include "cli/options.h"
 
 namespace launchtune {
 
@@ -14,59 +15,24 @@ extern const std::string_view kConfigSchema;
 namespace {
 
 constexpr const char* kExitStatuses =
-    "Exit status: 0 fine; 1 a finding, such as a kernel with no valid configuration; 2 bad input; 3 the environment\n"
-    "(no GPU, no compiler, a full disk); 128 plus the signal when interrupted.";
+    "Exit status: 0 fine; 1 a finding, such as a regression or a kernel with no valid configuration; 2 bad input;\n"
+    "3 the environment (no GPU, no compiler, a full disk); 128 plus the signal when interrupted.";
 
-/// An option that takes one value each time, and may be repeated.
-template <class Values>
-CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, const char* type, const char* help) {
-  return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
-}
-
-void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
-  add_repeated(command, "--kernel", kernels, "NAME", "Only this kernel; may be repeated");
-}
-
-void add_sweep_options(CLI::App& command, SweepOptions& options) {
-  command.add_option("CONFIG", options.configs, "YAML files that describe the kernels")->required()->type_name("FILE");
-  add_kernel_option(command, options.kernels);
-  command.add_option("--database", options.database, "The compile database for every kernel, over the config's")
-      ->type_name("FILE");
-  command.add_option("--library", options.library, "The registrations' library for every kernel, over the config's")
-      ->type_name("FILE");
-  command.add_option("-j,--jobs", options.jobs, "Compilers to run at once (default: all allowed cores)")
-      ->check(CLI::Range(1, 1024));
-  command.add_flag("--no-cache", options.no_cache, "Neither read nor write the compile cache");
-  command.add_flag("-q,--quiet", options.quiet, "Show no progress");
-}
-
-void add_top_option(CLI::App& command, std::size_t& top) {
-  command.add_option("--top", top, "Rows to show for each sweep; 0 for all")
-      ->capture_default_str()
-      ->check(CLI::Range(0, 1'000'000'000).description(""));
+void add_shard_option(CLI::App& command, std::string& shard) {
+  command.add_option("--shard", shard, "Only every Nth sweep, from the Ith on; `merge` joins the shards")
+      ->type_name("I/N");
 }
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("run", "Sweep on the GPU, check every output, and rank the configurations");
   add_sweep_options(*command, options.sweep);
-  command
-      ->add_option("-o,--out", options.out,
-                   "Folder for run.json and the reports (default: a new one in launchtune-runs/)")
-      ->type_name("DIR");
-  command->add_flag("--force", options.force, "Replace a run that is already in the folder");
-  command->add_option("--counters", options.counters, "Read achieved occupancy if possible, never, or fail without it")
-      ->capture_default_str()
-      ->check(CLI::IsMember({"auto", "off", "required"}));
-  command
-      ->add_option("--ladder", options.ladder,
-                   "The occupancy ladder: within a fifth more time, whole, or not at all (default: auto)")
-      ->check(CLI::IsMember({"auto", "full", "off"}));
-  CLI::Option* metric = add_repeated(*command, "--metric", options.metrics, "NAME",
-                                     "Also read this CUPTI metric for the diagnosed rows; may be repeated");
-  command->add_flag("--no-diagnosis", options.no_diagnosis, "Do not look for causes")->excludes(metric);
+  command->add_flag("--resume", options.resume, "Finish the run in --out, or the newest unfinished one")
+      ->excludes(add_folder_options(*command, options.out, options.force));
+  add_shard_option(*command, options.shard);
+  add_measure_options(*command, options);
   add_top_option(*command, options.top);
   command->footer(std::string("Example: launchtune run configs/quickstart.yaml --out first-run\n"
-                              "The first GPU in CUDA_VISIBLE_DEVICES is used. Ctrl-C keeps the finished rows.\n") +
+                              "Ctrl-C keeps the finished rows, and --resume goes on from them.\n") +
                   kExitStatuses);
   return command;
 }
@@ -79,6 +45,10 @@ CLI::App* add_plan(CLI::App& app, PlanOptions& options) {
   command->add_option("--device-sms", options.device_sms, "The value of device.sms in expressions")
       ->check(CLI::Range(1, 100'000));
   command->add_flag("--json", options.json, "Print the plan in the format of run.json");
+  CLI::Option* out =
+      command->add_option("-o,--out", options.out, "Also save it in this folder, like a run")->type_name("DIR");
+  command->add_flag("--force", options.force, "Replace a run that is already in the folder")->needs(out);
+  add_shard_option(*command, options.shard);
   add_top_option(*command, options.top);
   command->footer("Example: launchtune plan configs/quickstart.yaml --arch sm_86");
   return command;
@@ -187,6 +157,15 @@ CLI::App* add_completion(CLI::App& app, std::string& shell) {
   return command;
 }
 
+/// Cuts off what follows `--` in a submit, which the parser would take for more configs.
+std::vector<std::string> take_sbatch_options(int& argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "submit") return {};
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv, end, std::string_view("--"));
+  argc = static_cast<int>(dashes - argv);
+  return {dashes == end ? end : dashes + 1, end};
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Finds the best block size and register cap for CUDA kernels, and where occupancy stops helping.",
                "launchtune");
@@ -206,6 +185,8 @@ int dispatch(int argc, char** argv) {
   const CLI::App* is_plan = add_plan(app, plan);
   const CLI::App* is_report = add_report(app, report);
   const CLI::App* is_export = add_export(app, exporting);
+  std::function<int()> nightly;
+  add_nightly_commands(app, take_sbatch_options(argc, argv), nightly);
   const CLI::App* is_occupancy = add_occupancy(app, occupancy);
   const CLI::App* is_doctor = add_doctor(app, doctor);
   const CLI::App* is_schema = app.add_subcommand("schema", "Print the config's JSON Schema, for editors");
@@ -216,6 +197,7 @@ int dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? kFine : kBadInput;
   }
 
+  if (nightly) return nightly();
   if (*is_report) return report_command(report);
   if (*is_occupancy) return occupancy_command(occupancy);
   if (*is_run) return run_command(run);

@@ -6,7 +6,7 @@
 #include "record/run_json.h"
 #include "report/formats.h"
 #include "space/architecture.h"
-#include "sweep/session.h"
+#include "sweep/suite.h"
 
 namespace launchtune {
 namespace {
@@ -42,17 +42,21 @@ Target choose_target(const PlanOptions& options, const Spec& spec) {
 int plan_command(const PlanOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_selected(options.sweep);
+  const std::optional<Shard> shard = parse_shard(options.shard);
   catch_stop_signals();
+  std::optional<RunFolder> folder;
+  if (!options.out.empty()) folder.emplace(options.out, options.force ? Existing::replace : Existing::refuse);
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   Target target = choose_target(options, spec);
   if (options.device_sms > 0) target.limits.sms = options.device_sms;
   BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec));
 
   ProgressDisplay progress(options.sweep.quiet);
-  Run run = make_plan(spec, target.limits, target.arch, queue, std::ref(progress));
+  Run run = make_plan(spec, target.limits, target.arch, queue, std::ref(progress), shard);
   progress.clear();
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
+  if (folder) folder->save(run);
   print_result(options.json ? to_json(run) : to_text_report(run, rows_to_show(options.top)));
   print_warnings(run, !options.json);
   return exit_status_for(run, Status::planned);

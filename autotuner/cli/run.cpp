@@ -3,9 +3,12 @@
 #include <future>
 
 #include "base/signals.h"
+#include "base/text.h"
 #include "cli/console.h"
+#include "cli/gpus.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
+#include "record/run_json.h"
 #include "report/formats.h"
 #include "sweep/session.h"
 
@@ -17,35 +20,17 @@ CounterMode counter_mode(const std::string& word) {
   return word == "required" ? CounterMode::required : CounterMode::automatic;
 }
 
-Spec load_for_run(const RunOptions& options) {
-  if (!options.metrics.empty() && options.counters == "off") {
-    throw InputError(Location::of_file("--metric"), "no metric is read under --counters off",
-                     "Leave one of the two out.");
+/// A requeued job may find that it had finished.
+int show_finished(const RunFolder& folder, const Identity& wanted, std::size_t top) {
+  const Run run = load_run(folder.path());
+  if (const auto difference = difference_between(identity_of(run), wanted)) {
+    throw InputError(Location::of_file(folder.path()), "the finished run here is not this one: " + *difference,
+                     "Choose another --out, or replace it with --force in place of --resume.");
   }
-  MeasureOverrides overrides{.no_diagnosis = options.no_diagnosis, .metrics = options.metrics};
-  if (options.ladder == "auto") overrides.ladder = LadderMode::automatic;
-  if (options.ladder == "full") overrides.ladder = LadderMode::full;
-  if (options.ladder == "off") overrides.ladder = LadderMode::off;
-  Spec spec = load_selected(options.sweep);
-  override_measure(spec, overrides);
-  return spec;
-}
-
-/// Saves first, since a reader may block standard output. If saving fails, the answer is still printed.
-void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
-  const auto show = [&] {
-    print_result(to_text_report(run, rows_to_show(top)));
-    print_warnings(run, true);
-  };
-  fs::path saved;
-  try {
-    saved = folder.save(run);
-  } catch (const EnvironmentError&) {
-    show();
-    throw;
-  }
-  show();
-  print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.string()));
+  print_result(to_text_report(run, rows_to_show(top)));
+  print_note(printable(
+      fmt::format("the run of {} in {} is finished, so nothing was timed", run.started, folder.path().string())));
+  return exit_status_for(run, Status::ok);
 }
 
 }  // namespace
@@ -53,14 +38,21 @@ void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
 int run_command(const RunOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_for_run(options);
+  const SessionOptions settings{counter_mode(options.counters), std::random_device()(), parse_shard(options.shard)};
   catch_stop_signals();
-  const RunFolder folder(options.out, options.force);
-  const CounterMode counters = counter_mode(options.counters);
+  RunFolder folder(options.out, options.resume  ? Existing::resume
+                                : options.force ? Existing::replace
+                                                : Existing::refuse);
   const Toolkit toolkit = toolkit_for(spec);
-  Rig rig([&] { return start_gpu_worker(counters != CounterMode::off, toolkit); });
+  Gpus gpus(settings.counters != CounterMode::off, toolkit);
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
-  Session session(spec, rig, queue, counters, std::random_device()());
+  double find_gpu_s = -watch.seconds();
+  const std::vector<Rig*> rigs = gpus.claim(options.devices);
+  find_gpu_s += watch.seconds();
+  Session session(spec, rigs, queue, settings);
+  if (folder.is_finished()) return show_finished(folder, session.identity(), options.top);
+  session.use_journal(folder.claim_journal());
 
   std::exception_ptr failure;
   try {
@@ -68,13 +60,21 @@ int run_command(const RunOptions& options) {
     session.measure(std::ref(progress));
   } catch (const std::exception&) {
     failure = std::current_exception();
-    rig.discard();
   }
   Run run = session.take_run();
   run.commit = commit.get();
+  run.phases_s["find_gpu"] = find_gpu_s;
   run.phases_s["total"] = watch.seconds();
-  save_and_show(run, folder, options.top);
-  if (failure) std::rethrow_exception(failure);
+  try {
+    save_and_show(run, folder, options.top);
+    if (failure) std::rethrow_exception(failure);
+  } catch (const InputError&) {
+    throw;  // it will come again until the user changes something
+  } catch (const std::exception&) {
+    print_note(printable(fmt::format("to finish this run, repeat the command with `--resume --out {}`{}",
+                                     folder.path().string(), options.force ? " and no --force" : "")));
+    throw;
+  }
   return exit_status_for(run, Status::ok);
 }
 

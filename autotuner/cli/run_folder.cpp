@@ -1,20 +1,23 @@
 #include "cli/run_folder.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
+#include "base/text.h"
+#include "cli/console.h"
 #include "record/run_json.h"
 #include "report/formats.h"
+#include "sweep/journal.h"
 
 namespace launchtune {
 namespace {
 
 constexpr std::array kFiles{"run.json", "report.md", "results.csv", "report.html"};
+constexpr const char* kJournal = "journal";
 constexpr std::size_t kMarkdownRows = 50;
 
 [[noreturn]] void cannot_write(const fs::path& folder, const std::string& cause) {
@@ -22,7 +25,30 @@ constexpr std::size_t kMarkdownRows = 50;
                          "Name a folder that you can write to with --out.");
 }
 
-/// A folder that no other run has, named for the time.
+fs::path newest_unfinished() {
+  fs::path newest;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(kDefaultRunsFolder, ignored)) {
+    if (holds_journal(entry.path() / kJournal)) newest = std::max(newest, entry.path());
+  }
+  if (!newest.empty()) return newest;
+  throw InputError(Location::of_file("--resume"), fmt::format("there is no unfinished run in {}/", kDefaultRunsFolder),
+                   "Name the run's folder with --out.");
+}
+
+bool run_says(const fs::path& folder, std::string_view complete) {
+  constexpr std::size_t kHeadBytes = 100;
+  try {
+    return contains(read_file(folder / kFiles[0], kHeadBytes), fmt::format("\"complete\": {}", complete));
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool holds_finished_run(const fs::path& folder) { return run_says(folder, "true"); }
+
 fs::path make_dated_folder(const fs::path& parent, std::string_view prefix) {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
@@ -38,51 +64,82 @@ fs::path make_dated_folder(const fs::path& parent, std::string_view prefix) {
   }
 }
 
-}  // namespace
-
-RunFolder::RunFolder(fs::path path, bool force) : path_(std::move(path)) {
+RunFolder::RunFolder(fs::path path, Existing existing) : path_(std::move(path)), existing_(existing) {
+  if (path_.empty() && existing == Existing::resume) path_ = newest_unfinished();
   const bool dated = path_.empty();
-  if (dated) path_ = "launchtune-runs";
+  if (dated) path_ = kDefaultRunsFolder;
   std::error_code error;
   for (fs::path each = path_; !each.empty() && !fs::exists(each, error); each = each.parent_path()) first_made_ = each;
   if (dated) {
-    path_ = make_dated_folder(path_, "");
+    path_ = make_dated_folder(path_);
     if (first_made_.empty()) first_made_ = path_;
   } else if (first_made_.empty() && !fs::is_directory(path_, error)) {
     throw InputError(Location::of_file(path_), "--out names a file", "Give a folder.");
   } else if (fs::create_directories(path_, error); error) {
     cannot_write(path_, error.message());
   }
+  if (access(path_.c_str(), W_OK) != 0) cannot_write(path_, last_system_error());
+  lock_.emplace(path_);
+  check_contents();
+}
 
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (lock_.get() < 0 || access(path_.c_str(), W_OK) != 0) cannot_write(path_, last_system_error());
-  // Some network file systems have no locks, and the run goes on without one.
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(Location::of_file(path_), "another run is writing to this folder",
-                     "Wait for it, or choose another --out.");
-  }
+void RunFolder::check_contents() {
+  const bool resumable = holds_journal(path_ / kJournal);
+  finished_ = existing_ == Existing::resume && !resumable && holds_finished_run(path_);
+  if (existing_ == Existing::replace || finished_ || (existing_ == Existing::resume && resumable)) return;
   for (const char* name : kFiles) {
-    if (force || !fs::exists(path_ / name, error)) continue;
-    throw InputError(Location::of_file(path_ / name), "this file is already there",
-                     "Choose another --out, or add --force to replace it.");
+    if (std::error_code ignored; !fs::exists(path_ / name, ignored)) continue;
+    throw InputError(Location::of_file(path_ / name),
+                     existing_ == Existing::resume ? "this file is already there, with no journal to resume from"
+                                                   : "this file is already there",
+                     resumable ? "Add --resume to finish that run, or --force to replace it."
+                               : "Choose another --out, or use --force to replace it.");
   }
 }
 
 RunFolder::~RunFolder() {
+  lock_.reset();
   for (fs::path each = path_; !first_made_.empty(); each = each.parent_path()) {
     if ((rmdir(each.c_str()) != 0 && errno != ENOENT) || each == first_made_) break;
   }
 }
 
+/// Removes the half-written files that a killed run has left.
+void RunFolder::tidy() {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
+    const std::string name = entry.path().filename();
+    const auto is_its = [&](const char* file) { return name.starts_with(file) && name.ends_with(".partial"); };
+    if (std::ranges::any_of(kFiles, is_its)) fs::remove(entry.path(), ignored);
+  }
+}
+
+fs::path RunFolder::claim_journal() {
+  fs::path journal = path_ / kJournal;
+  journaled_ = true;
+  if (!holds_journal(journal)) return journal;
+  tidy();
+  if (existing_ == Existing::replace) remove_journal(journal);
+  if (existing_ == Existing::resume) print_note(printable("resuming the run in " + path_.string()));
+  if (existing_ != Existing::refuse) return journal;
+  const fs::path aside = make_dated_folder(path_, "incomplete-");
+  fs::rename(journal, aside / kJournal);
+  print_note(
+      printable(fmt::format("a killed run's journal is now in {0}; `--resume --out {0}` finishes it", aside.string())));
+  return journal;
+}
+
 fs::path RunFolder::save(const Run& run) const {
   std::error_code ignored;
   fs::create_directories(path_, ignored);
+  const bool may_replace = run.complete || (existing_ == Existing::resume && run_says(path_, "false"));
   fs::path folder =
-      !run.complete && fs::exists(path_ / kFiles[0], ignored) ? make_dated_folder(path_, "incomplete-") : path_;
+      !may_replace && fs::exists(path_ / kFiles[0], ignored) ? make_dated_folder(path_, "incomplete-") : path_;
   write_file(folder / kFiles[0], to_json(run), Durability::lasting);
   write_file(folder / kFiles[1], to_markdown(run, kMarkdownRows));
   write_file(folder / kFiles[2], to_csv(run));
   write_file(folder / kFiles[3], to_html(run));
+  if (run.complete && journaled_) remove_journal(path_ / kJournal);
   return folder;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "protocol/worker_client.h"
 #include "report/formats.h"
+#include "ship/winners.h"
 
 namespace launchtune {
 
@@ -15,6 +16,63 @@ Spec load_selected(const SweepOptions& options) {
   Spec spec = load_spec(options.configs, {options.database, options.library});
   select_kernels(spec, options.kernels);
   return spec;
+}
+
+Spec load_for_run(const RunOptions& options) {
+  if (!options.metrics.empty() && options.counters == "off") {
+    throw InputError(Location::of_file("--metric"), "no metric is read under --counters off",
+                     "Leave one of the two out.");
+  }
+  MeasureOverrides overrides{.no_diagnosis = options.no_diagnosis, .metrics = options.metrics};
+  if (options.ladder == "auto") overrides.ladder = LadderMode::automatic;
+  if (options.ladder == "full") overrides.ladder = LadderMode::full;
+  if (options.ladder == "off") overrides.ladder = LadderMode::off;
+  Spec spec = load_selected(options.sweep);
+  override_measure(spec, overrides);
+  return spec;
+}
+
+void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
+  const auto show = [&] {
+    print_result(to_text_report(run, rows_to_show(top)));
+    print_warnings(run, true);
+  };
+  fs::path saved;
+  try {
+    saved = folder.save(run);
+  } catch (const EnvironmentError&) {
+    show();
+    throw;
+  }
+  show();
+  print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.string()));
+}
+
+std::optional<Shard> parse_shard(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const std::vector<std::string_view> parts = split(text, '/');
+  const Shard shard{parse_count(parts[0]).value_or(0), parse_count(parts.back()).value_or(0)};
+  if (parts.size() == 2 && shard.number >= 1 && shard.number <= shard.count) return shard;
+  throw InputError(Location::of_file("--shard"), fmt::format("{} is no shard", quote(text)),
+                   "Give I/N with I from 1 to N, such as 2/4.");
+}
+
+Thresholds parse_thresholds(const std::vector<std::string>& texts) {
+  Thresholds thresholds;
+  for (const std::string& text : texts) {
+    const std::size_t sign = text.rfind('=');
+    const double fraction = parse_threshold(text.substr(sign + 1), Location::of_file("--threshold"));
+    (sign == std::string::npos ? thresholds.all.emplace() : thresholds.by_kernel[text.substr(0, sign)]) = fraction;
+  }
+  return thresholds;
+}
+
+std::optional<Run> load_winners(const fs::path& path) {
+  if (path.empty()) return std::nullopt;
+  std::vector<std::string> notes;
+  Run winners = winners_of(path, notes);
+  for (const std::string& note : notes) print_note(printable(note));
+  return winners;
 }
 
 Toolkit toolkit_for(const Spec& spec) {
@@ -41,9 +99,10 @@ BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit)
           options.jobs > 0 ? options.jobs : allowed_cores()};
 }
 
-std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit) {
+std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit, const std::string& gpu) {
   Command command{{helper_program("launchtune-worker")}, {}, toolkit.environment()};
   if (with_counters) command.arguments.emplace_back("--counters");
+  if (!gpu.empty()) command.environment.push_back("CUDA_VISIBLE_DEVICES=" + gpu);
   return start_worker(command);
 }
 

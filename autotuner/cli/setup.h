@@ -1,10 +1,12 @@
 #pragma once
 
-// What the commands need before they can start.
+// What the commands need before they can start, and how they end.
 
 #include <memory>
 
+#include "analysis/levels.h"
 #include "cli/commands.h"
+#include "cli/run_folder.h"
 #include "compile/build_queue.h"
 #include "protocol/device.h"
 #include "record/run.h"
@@ -12,14 +14,27 @@
 namespace launchtune {
 
 Spec load_selected(const SweepOptions& options);
+/// With the command line's changes to what is measured.
+Spec load_for_run(const RunOptions& options);
+/// Nothing for an empty path.
+std::optional<Run> load_winners(const fs::path& path);
+/// Nothing for empty text.
+std::optional<Shard> parse_shard(const std::string& text);
+Thresholds parse_thresholds(const std::vector<std::string>& texts);
+
 /// That of the project's own nvcc, where the kernels have a compile database.
 Toolkit toolkit_for(const Spec& spec);
 
 BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit = find_toolkit());
-std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit = find_toolkit());
+/// `gpu` is an entry for CUDA_VISIBLE_DEVICES, or empty for the first visible one.
+std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit = find_toolkit(),
+                                         const std::string& gpu = "");
 
 /// The git commit of the folder that holds a config, with "-dirty" if tracked files differ from it, or "".
 std::string commit_of(const fs::path& config);
+
+/// Saves first, since a reader may block standard output. If saving fails, the answer is still printed.
+void save_and_show(const Run& run, const RunFolder& folder, std::size_t top);
 
 /// kFinding if a sweep has no row with this status.
 int exit_status_for(const Run& run, Status valid);

@@ -19,15 +19,13 @@ BuildQueue::BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs
 
 Build BuildQueue::request(const Unit& unit) {
   const std::string key = Hasher().add(LAUNCHTUNE_VERSION).add(toolchain_.identity).add(unit.key()).finish();
+  const std::scoped_lock lock(mutex_);
   const auto [place, is_new] = builds_.try_emplace(key);
   if (!is_new) return place->second;
 
   Job job([this, unit, key](const std::stop_token& stop) { return build(unit, key, stop); });
   place->second = Build(job.get_future().share());
-  {
-    const std::scoped_lock lock(mutex_);
-    waiting_.push_back(std::move(job));
-  }
+  waiting_.push_back(std::move(job));
   if (threads_.size() < jobs_) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   wake_.notify_one();
   return place->second;

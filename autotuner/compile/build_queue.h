@@ -33,6 +33,7 @@ class BuildQueue {
  public:
   BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs);
 
+  /// Any thread may call it.
   Build request(const Unit& unit);
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }

@@ -32,7 +32,7 @@ set_target_properties(launchtune_driver_stub PROPERTIES
   CXX_VISIBILITY_PRESET default EXPORT_COMPILE_COMMANDS OFF)
 
 launchtune_program(launchtune-worker
-  buffers.cpp checker.cpp discovery.cpp driver.cpp helpers.cpp launcher.cpp monitor.cpp registered.cpp timer.cpp
+  buffers.cpp checker.cpp digest.cpp discovery.cpp driver.cpp helpers.cpp launcher.cpp monitor.cpp registered.cpp timer.cpp
   user_kernel.cpp worker_main.cpp)
 add_dependencies(launchtune-worker launchtune_driver_stub)
 target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>)

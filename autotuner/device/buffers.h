@@ -10,6 +10,11 @@ namespace launchtune {
 /// Bytes on each side of a buffer that a kernel must leave alone.
 constexpr std::uint64_t kGuardBytes = 256 << 10;
 
+/// In a narrow integer type the poison is also an ordinary value, which a sum must not drop.
+inline bool poison_is_distinct(const Buffer& plan) {
+  return plan.access == Access::write && (is_floating(plan.scalar) || size_of(plan.scalar) >= 4);
+}
+
 /// One buffer of a problem on the device.
 struct LiveBuffer {
   Buffer plan;

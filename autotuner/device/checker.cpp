@@ -20,11 +20,6 @@ std::string describe_bits(Scalar scalar, std::uint64_t bits) {
   return is_unsigned(scalar) ? std::to_string(bits) : std::to_string(widen(scalar, bits));
 }
 
-/// In a narrow integer type the poison is also an ordinary value, which a sum must not drop.
-bool poison_is_distinct(const Buffer& plan) {
-  return plan.access == Access::write && (is_floating(plan.scalar) || size_of(plan.scalar) >= 4);
-}
-
 }  // namespace
 
 Checker::Checker(const Buffers& buffers, Helpers& helpers) : buffers_(buffers), helpers_(helpers) {

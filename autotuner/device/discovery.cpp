@@ -55,6 +55,8 @@ DeviceInfo describe_gpu(CUdevice gpu) {
   require(cuDeviceTotalMem(&memory, gpu), "asking for the GPU's memory");
   int version = 0;
   require(cuDriverGetVersion(&version), "asking for the driver's version");
+  int visible = 0;
+  require(cuDeviceGetCount(&visible), "counting the GPUs");
   return {.name = name.data(),
           .uuid = uuid_of(gpu),
           .driver = "for CUDA " + cuda_version(version),
@@ -68,7 +70,8 @@ DeviceInfo describe_gpu(CUdevice gpu) {
                      .registers_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
                      .sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                      .memory_bytes = memory},
-          .l2_bytes = static_cast<std::uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE))};
+          .l2_bytes = static_cast<std::uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+          .visible_gpus = visible};
 }
 
 CUcontext open_context(CUdevice gpu) {

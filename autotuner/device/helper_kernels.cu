@@ -105,12 +105,21 @@ extern "C" __global__ void survey(SurveyTask task) {
     own.floating_sum += value;
     own.integer_sum += static_cast<Tally::Count>(widen(task.scalar, bits));
     largest = fmax(largest, fabs(value));
+    if (!isfinite(value)) continue;
+    ++own.finite;
+    own.finite_sum += value;
+    own.signed_sum += random_bits(0, i) % 2 == 0 ? value : -value;  // stored runs rest on these signs
+    own.magnitude_sum += fabs(value);
   }
   auto* tally = reinterpret_cast<Tally*>(task.tally);
   add_up(&tally->written, own.written);
   add_up(&tally->not_a_number, own.not_a_number);
   add_up(&tally->floating_sum, own.floating_sum);
   add_up(&tally->integer_sum, own.integer_sum);
+  add_up(&tally->finite, own.finite);
+  add_up(&tally->finite_sum, own.finite_sum);
+  add_up(&tally->signed_sum, own.signed_sum);
+  add_up(&tally->magnitude_sum, own.magnitude_sum);
   keep_largest(&tally->largest_magnitude, same_bits<Tally::Count>(largest));
 }
 

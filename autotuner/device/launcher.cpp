@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/digest.h"
+
 namespace launchtune {
 
 /// The steps of take_sample that are the same for every kernel.
@@ -102,6 +104,7 @@ Outcome Launcher::adopt(const Launch& launch) {
   Outcome outcome = check(launch, HUGE_VAL);
   if (outcome.result != Outcome::Result::passed) return outcome;
   outcome.doubts = checker_.adopt();
+  outcome.outputs = digest_outputs(buffers_, helpers_);
   // Only where every row is held to each element: a scratch buffer may be idle in the baseline alone.
   for (std::size_t i = 0; i < buffers_.all().size(); ++i) {
     const LiveBuffer& buffer = buffers_.all()[i];

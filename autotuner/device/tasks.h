@@ -20,6 +20,11 @@ struct Tally {
   Count largest_magnitude;  ///< The bits of a double.
   Count integer_sum;        ///< Modulo 2^64. A checksum goes here too.
   double floating_sum;
+  // Over the finite values alone, for an OutputDigest.
+  Count finite;
+  double finite_sum;
+  double signed_sum;
+  double magnitude_sum;
 };
 
 struct FillTask {

@@ -38,11 +38,15 @@ class Gpu : public Device {
  public:
   explicit Gpu(bool counters_wanted) : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
     if (const std::string version = monitor_.driver_version(); !version.empty()) info_.driver = version;
-    opening_ = std::async(std::launch::async, open_context, gpu_);
+
     counters_ = make_counters(counters_wanted);
   }
 
   DeviceInfo info() override { return info_; }
+
+  void wake() override {
+    if (!context_ && !opening_.valid()) opening_ = std::async(std::launch::async, open_context, gpu_);
+  }
 
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
     change_to(registration);
@@ -131,6 +135,7 @@ class Gpu : public Device {
  private:
   Context& context() {
     if (!context_) {
+      wake();
       context_.emplace(opening_.get(), info_);
       counters_->await_start();
     }

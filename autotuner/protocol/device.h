@@ -12,6 +12,7 @@
 #include "base/buffer_kinds.h"
 #include "base/dim3.h"
 #include "base/gpu_limits.h"
+#include "base/output_digest.h"
 #include "base/scalar.h"
 #include "protocol/registration.h"
 
@@ -23,6 +24,7 @@ struct DeviceInfo {
   std::string driver;
   GpuLimits limits;
   std::uint64_t l2_bytes = 0;
+  int visible_gpus = 1;  ///< This one is the first of them.
 };
 
 /// Scalars in a file. An empty path means none.
@@ -134,6 +136,7 @@ struct Outcome {
   double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
   double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
   std::vector<std::string> doubts;  ///< From adopt: why these outputs make a weak check.
+  Outputs outputs;                  ///< From adopt. Its hash covers the buffers alone.
 };
 
 /// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot be read.
@@ -179,7 +182,10 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  /// Does not touch the GPU, so it disturbs no other run.
   virtual DeviceInfo info() = 0;
+  /// Starts making the context, which the first use would otherwise wait for.
+  virtual void wake() {}
   /// Runs a registration, and asks it for these launches. It closes the open problem.
   virtual Survey survey(const Registration& registration, const std::vector<Launch>& launches) = 0;
   /// Allocates and fills the buffers, in place of the last problem's buffers, modules and reference.

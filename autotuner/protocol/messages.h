@@ -11,7 +11,7 @@ namespace launchtune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLimits, major, minor, threads_per_sm, shared_per_sm, shared_per_block,
                                    reserved_shared_per_block, registers_per_sm, registers_per_block, sms, memory_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, uuid, driver, limits, l2_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, uuid, driver, limits, l2_bytes, visible_gpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileData, path, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, pattern, first, second, seed, file)
@@ -29,7 +29,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, ar
                                    carveout_percent, timeout_s, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts, rejected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, buffers, checks_output, proposals)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputDigest, name, finite, sum, signed_sum, allowance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outputs, inputs, buffers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts,
+                                   outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profiled, values, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricFault, metric, problem, remedy)

@@ -22,6 +22,10 @@ Json call(Device& device, const Json& request) {
   const std::string method = request.at(0);
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
+  if (method == "wake") {
+    device.wake();
+    return nullptr;
+  }
   const Json& argument = request.at(1);
   if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());

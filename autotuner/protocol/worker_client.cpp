@@ -49,6 +49,7 @@ class WorkerClient : public Device {
     }
   }
 
+  void wake() override { call({"wake"}, kPatienceS); }
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
     return call({"survey", registration, launches}, kOpenPatienceS).get<Survey>();
   }

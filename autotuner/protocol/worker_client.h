@@ -8,7 +8,7 @@
 namespace launchtune {
 
 /// Starts a worker process and returns at once, with a Device that stands for it. Destroying that ends the process.
-/// The worker dies with the calling thread, so call this from the main one.
+/// The worker dies with the calling thread, so that must outlive the Device.
 std::unique_ptr<Device> start_worker(const Command& command);
 
 }  // namespace launchtune

@@ -14,6 +14,9 @@ namespace launchtune {
 
 using Json = nlohmann::ordered_json;
 
+/// On one line. Text that is not UTF-8 is mended.
+inline std::string dump_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 template <class T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
@@ -70,6 +73,12 @@ class Field {
               "a whole number that is not negative");
     }
     return json_.get<T>();
+  }
+
+  /// For the few numbers that may be negative.
+  [[nodiscard]] double any_number() const {
+    require(json_.is_number(), "a number");
+    return json_.get<double>();
   }
 
   template <class T>
@@ -160,5 +169,16 @@ inline std::size_t read_ok_index(const Field& field, const Sweep& sweep) {
 void add_explanation(Json& json, const Sweep& sweep);
 /// The sweep must have its rows and its verdict.
 void read_explanation(const Field& field, Sweep& sweep);
+
+/// Adds those of a sweep's threshold, outputs and retiming that it has.
+void add_nightly_parts(Json& json, const Sweep& sweep);
+/// The sweep must have its rows.
+void read_nightly_parts(const Field& field, Sweep& sweep);
+
+/// Copying and printing JSON recurse, so absurd nesting is refused before a tree is built. Throws Damaged.
+void check_nesting(std::string_view text);
+
+/// Throws Damaged.
+Run read_run(const Field& field);
 
 }  // namespace launchtune

@@ -129,27 +129,27 @@ Sweep read_sweep(const Field& field) {
   sweep.occupancy_api_threads = verdict["occupancy_api_threads"].maybe<int>();
   if (!verdict["best"].is_null()) sweep.verdict = read_verdict(verdict, sweep);
   read_explanation(field, sweep);
+  read_nightly_parts(field, sweep);
   return sweep;
 }
 
-Run read_run(const Field& field) {
-  Run run;
-  run.kind = field["kind"].named(RunKind::plan);
-  run.complete = field["complete"].as<bool>();
-  run.started = field["started"].as<std::string>();
-  run.commit = field["commit"].text_or_empty();
-  run.config_json = field["config"].json().dump();
-  const Field machine = field["environment"];
-  run.environment = {machine["gpu"].text_or_empty(),        machine["arch"].text_or_empty(),
-                     machine["driver"].text_or_empty(),     machine["toolkit"].text_or_empty(),
-                     machine["launchtune"].text_or_empty(), machine["sms"].maybe<int>()};
-  run.phases_s = field["phases_s"].numbers_by_name();
-  run.warnings = field["warnings"].list<std::string>();
-  run.sweeps = field["sweeps"].each(read_sweep);
-  return run;
+Run load_with(Run (*parse)(std::string_view, const Location&), const fs::path& path) {
+  std::error_code ignored;
+  const fs::path file = fs::is_directory(path, ignored) ? path / "run.json" : path;
+  constexpr std::size_t kLargest = std::size_t{2} << 30;
+  return parse(read_input(file, {}, kLargest), Location::of_file(file));
 }
 
-/// Copying and printing JSON recurse, so absurd nesting is refused before a tree is built.
+Shard read_shard(const Field& field, std::size_t sweeps) {
+  const auto number = [&](const char* key) { return static_cast<std::size_t>(field[key].as<int>()); };
+  const Shard shard{number("number"), number("count"), number("suite_sweeps")};
+  field.require(shard.number >= 1 && shard.number <= shard.count && shard.size() == sweeps,
+                "a shard with as many sweeps as the file has");
+  return shard;
+}
+
+}  // namespace
+
 void check_nesting(std::string_view text) {
   constexpr int kDeepest = 100;
   int depth = 0;
@@ -167,7 +167,27 @@ void check_nesting(std::string_view text) {
   }
 }
 
-}  // namespace
+Run read_run(const Field& field) {
+  Run run;
+  run.kind = field["kind"].named(RunKind::bench);
+  run.complete = field["complete"].as<bool>();
+  run.started = field["started"].as<std::string>();
+  run.commit = field["commit"].text_or_empty();
+  run.config_json = field["config"].json().dump();
+  const Field machine = field["environment"];
+  run.environment = {machine["gpu"].text_or_empty(),        machine["arch"].text_or_empty(),
+                     machine["driver"].text_or_empty(),     machine["toolkit"].text_or_empty(),
+                     machine["launchtune"].text_or_empty(), machine["sms"].maybe<int>()};
+  run.phases_s = field["phases_s"].numbers_by_name();
+  run.warnings = field["warnings"].list<std::string>();
+  run.sweeps = field["sweeps"].each(read_sweep);
+  for (const Sweep& sweep : run.sweeps) {
+    field["sweeps"].require(sweep.shipped.has_value() == (run.kind == RunKind::bench),
+                            "sweeps that have `shipped` in a bench, and only there");
+  }
+  if (const Field shard = field.optional("shard"); !shard.is_null()) run.shard = read_shard(shard, run.sweeps.size());
+  return run;
+}
 
 Run parse_run(std::string_view text, const Location& where) {
   try {
@@ -194,11 +214,18 @@ Run parse_run(std::string_view text, const Location& where) {
   }
 }
 
-Run load_run(const fs::path& path) {
-  std::error_code ignored;
-  const fs::path file = fs::is_directory(path, ignored) ? path / "run.json" : path;
-  constexpr std::size_t kLargest = std::size_t{2} << 30;
-  return parse_run(read_input(file, {}, kLargest), Location::of_file(file));
+std::optional<Sweep> parse_stored_sweep(std::string_view text) {
+  try {
+    check_nesting(text);
+    const Json json = Json::parse(text, nullptr, false);
+    return read_sweep(Field(json, ""));
+  } catch (const Damaged&) {
+    return std::nullopt;
+  }
 }
+
+Run load_run(const fs::path& path) { return load_with(parse_run, path); }
+
+Run load_outline(const fs::path& path) { return load_with(parse_outline, path); }
 
 }  // namespace launchtune

@@ -18,7 +18,10 @@ std::string_view name_of(AboveKnee above) {
   return kNames.at(static_cast<std::size_t>(above));
 }
 
-std::string_view name_of(RunKind kind) { return kind == RunKind::run ? "run" : "plan"; }
+std::string_view name_of(RunKind kind) {
+  constexpr std::array kNames{"run", "plan", "bench"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
 
 std::string_view name_of(Mechanism mechanism) {
   constexpr std::array kNames{"none", "maxrregcount", "maxrregcount_over_bounds", "min_blocks"};
@@ -46,6 +49,35 @@ std::size_t count_rows(const Run& run) {
   std::size_t rows = 0;
   for (const Sweep& sweep : run.sweeps) rows += sweep.rows.size();
   return rows;
+}
+
+void add_warning(std::vector<std::string>& warnings, std::string warning) {
+  if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(std::move(warning));
+}
+
+std::string label_of(const Sweep& sweep) {
+  return sweep.problem.empty() ? sweep.kernel : sweep.kernel + " " + to_text(sweep.problem);
+}
+
+Settings sorted(Settings settings) {
+  std::ranges::sort(settings);
+  return settings;
+}
+
+const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem) {
+  problem = sorted(std::move(problem));
+  const auto found = std::ranges::find_if(
+      run.sweeps, [&](const Sweep& sweep) { return sweep.kernel == kernel && sorted(sweep.problem) == problem; });
+  return found != run.sweeps.end() ? &*found : nullptr;
+}
+
+std::optional<std::size_t> find_row(const Sweep& sweep, const Row& like) {
+  const Settings parameters = sorted(like.parameters);
+  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
+    const Row& row = sweep.rows[i];
+    if (row.block == like.block && row.limit() == like.limit() && sorted(row.parameters) == parameters) return i;
+  }
+  return std::nullopt;
 }
 
 std::string to_text(const Datum& datum) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/dim3.h"
+#include "base/output_digest.h"
 #include "record/explanation.h"
 
 namespace launchtune {
@@ -21,7 +22,7 @@ constexpr int kRunFormat = 1;
 
 enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
 enum class AboveKnee { hurts, flat, nothing_higher };
-enum class RunKind { run, plan };
+enum class RunKind { run, plan, bench };
 /// How a row's registers are limited.
 enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
 
@@ -115,6 +116,16 @@ struct Origin {
   std::map<std::string, std::string> kernel_hashes;  ///< By code_hash. They leave out the rest of the source's code.
 };
 
+/// Samples from one process understate the noise, and it takes this many to estimate it.
+constexpr std::size_t kFewestWorkers = 3;
+
+/// How `bench` timed the shipped configuration.
+struct Retiming {
+  std::size_t row = 0;
+  std::optional<int> carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
+  std::vector<double> worker_us;        ///< The median in each worker process.
+};
+
 struct Sweep {
   std::string kernel;
   Settings problem;
@@ -134,7 +145,10 @@ struct Sweep {
   std::vector<Ladder> ladders;
   std::optional<Challenge> challenge;
   std::vector<Diagnosis> diagnoses;
-  std::optional<Origin> origin;  ///< Older runs have none.
+  std::optional<Origin> origin;                ///< Older runs have none.
+  std::optional<double> regression_threshold;  ///< A fraction, if the config sets one.
+  std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
+  std::optional<Retiming> shipped;             ///< In a bench, and only there.
 
   [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
 };
@@ -149,6 +163,16 @@ struct Environment {
   std::optional<int> sms;
 };
 
+/// Part `number` of `count`, from 1. It has every `count`th sweep of the suite, starting with sweep `number`.
+struct Shard {
+  std::size_t number = 1;
+  std::size_t count = 1;
+  std::size_t suite_sweeps = 0;
+
+  [[nodiscard]] bool has(std::size_t sweep_index) const { return sweep_index % count == number - 1; }
+  [[nodiscard]] std::size_t size() const { return (suite_sweeps + count - number) / count; }
+};
+
 struct Run {
   RunKind kind = RunKind::run;
   bool complete = false;
@@ -159,8 +183,24 @@ struct Run {
   std::map<std::string, double> phases_s;
   std::vector<std::string> warnings;
   std::vector<Sweep> sweeps;
+  std::optional<Shard> shard;
 };
 
 std::size_t count_rows(const Run& run);
+
+/// Unless it is there already.
+void add_warning(std::vector<std::string>& warnings, std::string warning);
+
+/// "stencil w=4096 h=4096".
+std::string label_of(const Sweep& sweep);
+
+/// The run's sweep of the same kernel and problem, or null.
+const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem);
+
+/// The row with the same block, limit and parameters as a row of another sweep.
+std::optional<std::size_t> find_row(const Sweep& sweep, const Row& like);
+
+/// In the order of their names, so that reordering a config's keys makes no other problem or row.
+Settings sorted(Settings settings);
 
 }  // namespace launchtune

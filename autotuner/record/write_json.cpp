@@ -4,7 +4,7 @@
 namespace launchtune {
 namespace {
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+constexpr std::size_t kRoomForRow = 900;
 
 Json absent_fields(const Row& row) {
   Json absent = Json::object();
@@ -116,7 +116,7 @@ void append_object(std::string& text, const std::string& indent, const Json& hea
                    const std::vector<Item>& items, Append append_item) {
   text += "{\n";
   for (const auto& entry : head.items()) {
-    text.append(indent).append(" \"").append(entry.key()).append("\": ").append(dump(entry.value())).append(",\n");
+    text.append(indent).append(" \"").append(entry.key()).append("\": ").append(dump_line(entry.value())).append(",\n");
   }
   text += indent + " \"" + list_key + "\": [";
   for (const Item& item : items) {
@@ -137,26 +137,36 @@ void append_sweep(std::string& text, const Sweep& sweep) {
   head["baseline"] = sweep.baseline;
   head["verdict"] = encode_verdict(sweep);
   add_explanation(head, sweep);
+  add_nightly_parts(head, sweep);
   head["conditions"] = sweep.conditions ? encode(*sweep.conditions) : Json();
   head["warnings"] = sweep.warnings;
-  append_object(text, "  ", head, "configurations", sweep.rows, [&](const Row& row) { text += dump(encode(row)); });
+  append_object(text, "  ", head, "configurations", sweep.rows,
+                [&](const Row& row) { text += dump_line(encode(row)); });
 }
 
 }  // namespace
+
+std::string to_json(const Sweep& sweep) {
+  std::string text;
+  text.reserve(sweep.rows.size() * kRoomForRow);
+  append_sweep(text, sweep);
+  return text;
+}
 
 std::string to_json(const Run& run) {
   Json head;
   head["format"] = kRunFormat;
   head["kind"] = name_of(run.kind);
   head["complete"] = run.complete;
+  if (run.shard)
+    head["shard"] = {
+        {"number", run.shard->number}, {"count", run.shard->count}, {"suite_sweeps", run.shard->suite_sweeps}};
   head["started"] = run.started;
   head["commit"] = or_null(run.commit);
   head["environment"] = encode(run.environment);
   head["phases_s"] = run.phases_s;
   head["warnings"] = run.warnings;
   head["config"] = Json::parse(run.config_json);
-
-  constexpr std::size_t kRoomForRow = 900;
 
   std::string text;
   text.reserve(count_rows(run) * kRoomForRow);

@@ -9,6 +9,7 @@
 #include "report/explanation.h"
 #include "report/formats.h"
 #include "report/html_data.h"
+#include "report/markup.h"
 #include "report/page.h"
 #include "report/sizes.h"
 #include "report/words.h"
@@ -16,48 +17,10 @@
 namespace launchtune {
 namespace {
 
-constexpr std::string_view kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-)";
-
-std::string escape_html(std::string_view text) {
-  std::string escaped = replace_all(printable(text), "&", "&amp;");
-  return replace_all(replace_all(std::move(escaped), "<", "&lt;"), ">", "&gt;");
-}
-
-std::string element(std::string_view tag, std::string_view text, std::string_view style = "") {
-  return fmt::format("<{0}{1}>{2}</{0}>\n", tag, style.empty() ? "" : fmt::format(" class=\"{}\"", style),
-                     escape_html(text));
-}
-
-std::string list_of(const std::vector<std::string>& lines) {
-  std::string text = "<ul>\n";
-  for (const std::string& line : lines) text += element("li", line);
-  return text + "</ul>\n";
-}
-
 std::string answer_of(const std::vector<std::string>& sentences) {
   std::string text;
   for (const std::string& sentence : sentences) text += element("p", sentence, text.empty() ? "verdict" : "");
   return text;
-}
-
-std::string table_of(const Table& table) {
-  std::string text = "<div class=\"scroll\"><table>\n<thead><tr>";
-  for (const Column& column : table.columns) text += element("th", column.title, column.numeric ? "number" : "");
-  text += "</tr></thead>\n<tbody>\n";
-  for (const auto& cells : table.rows) {
-    text += "<tr>";
-    for (std::size_t i = 0; i < cells.size(); ++i)
-      text += element("td", cells[i], table.columns[i].numeric ? "number" : "");
-    text += "</tr>\n";
-  }
-  return text + "</tbody></table></div>\n";
 }
 
 /// A column for each diagnosis, and a line for each figure that any of them has.
@@ -135,10 +98,8 @@ std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
 
 std::string to_html(const Run& run) {
   const std::string title = fmt::format("launchtune {}", name_of(run.kind));
-  std::string text(kHead);
-  text += element("title", run.sweeps.empty() ? title : title + ": " + run.sweeps[0].kernel);
-  text += fmt::format("<style>\n{}</style>\n<body>\n<header>\n", page_style()) + element("h1", title);
-  text += element("p", describe_machine(run), "aside") + "</header>\n";
+  std::string text =
+      page_top(run.sweeps.empty() ? title : title + ": " + run.sweeps[0].kernel, title, describe_machine(run));
   text += "<noscript><p class=\"warning\">The charts and the table of rows need JavaScript.</p></noscript>\n";
   for (const std::string& notice : run_notices(run)) text += element("p", notice, "warning");
 

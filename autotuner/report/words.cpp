@@ -41,6 +41,15 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
                      describe_row(baseline));
 }
 
+std::string shipped_sentence(const Sweep& sweep) {
+  const Row& row = sweep.rows[sweep.shipped->row];
+  const std::string what = fmt::format("The shipped configuration ({})", describe_shipped(sweep));
+  if (!row.time) return fmt::format("{} has no time: {}.", what, name_of(row.status));
+  const auto [least, most] = std::ranges::minmax(sweep.shipped->worker_us);
+  return fmt::format("{} takes {}. The medians of {} workers lie within {:.1f}%.", what,
+                     describe_time(row.time->median), sweep.shipped->worker_us.size(), 100 * (most / least - 1));
+}
+
 std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
   const std::string knee = describe_occupancy(verdict.knee_occupancy);
   if (verdict.above_knee == AboveKnee::nothing_higher) {
@@ -100,6 +109,13 @@ std::string describe_row(const Row& row) {
   if (row.mechanism() == Mechanism::maxrregcount_over_bounds) text += " over its bounds";
   if (row.min_blocks) text += fmt::format(", min_blocks {}", *row.min_blocks);
   return row.parameters.empty() ? text : text + ", " + printable(to_text(row.parameters));
+}
+
+std::string describe_shipped(const Sweep& sweep) {
+  const Row& row = sweep.rows[sweep.shipped->row];
+  if (!sweep.shipped->carveout_percent) return describe_row(row);
+  return fmt::format("{}, {} shared bytes in a carve-out of {}%", describe_row(row), row.dynamic_shared_bytes,
+                     *sweep.shipped->carveout_percent);
 }
 
 std::string describe_occupancy(double fraction) { return fmt::format("{:.0f}%", std::round(100 * fraction)); }
@@ -163,6 +179,8 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
       sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,
                                       sweep.rows.size()));
     }
+  } else if (sweep.shipped) {
+    sentences = {shipped_sentence(sweep)};
   } else if (run.kind == RunKind::run) {
     sentences = {"No configuration has a verified time, so nothing is ranked."};
   }
@@ -190,6 +208,11 @@ std::string tally(const Sweep& sweep) {
 std::vector<std::string> run_notices(const Run& run) {
   std::vector<std::string> notices;
   if (!run.complete) notices.emplace_back("This run is incomplete: it was stopped before its end.");
+  if (run.shard) {
+    notices.push_back(fmt::format("This is shard {}/{}, with {} of {}. `launchtune merge` joins the shards.",
+                                  run.shard->number, run.shard->count, run.sweeps.size(),
+                                  counted(run.shard->suite_sweeps, "sweep")));
+  }
   for (const std::string& warning : run.warnings) notices.push_back(printable(warning));
   return notices;
 }

@@ -15,6 +15,9 @@ std::string describe_block(const Dim3& block);
 /// "block 32x4, cap 96, TILE=8".
 std::string describe_row(const Row& row);
 
+/// A bench's row, with its limit on resident blocks if it has one.
+std::string describe_shipped(const Sweep& sweep);
+
 /// "31%".
 std::string describe_occupancy(double fraction);
 

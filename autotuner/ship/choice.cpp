@@ -149,7 +149,7 @@ void note_side_effects(const Agreement& agreement, Shipment& shipment) {
 /// Returns nothing, and adds a finding, if the subject has nothing to ship.
 std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipment) {
   for (const Sweep* sweep : subject.sizes) {
-    const std::string name = printable(trim(sweep->kernel + " " + to_text(sweep->problem)));
+    const std::string name = printable(label_of(*sweep));
     if (sweep->conditions && sweep->conditions->disturbed)
       shipment.notes.push_back(
           fmt::format("The GPU was disturbed while {} was timed; consider running it again.", name));

@@ -17,6 +17,8 @@ void check_shippable(const NamedRun& named) {
     throw InputError(where, "this is a plan, so it has no winner",
                      "Give a run. To write the files with only the baselines in them, add --baseline.");
   }
+  if (named.run.kind == RunKind::bench)
+    throw InputError(where, "this is a bench, which times only what is shipped", "Give a run from `launchtune run`.");
   if (!named.run.complete)
     throw InputError(where, "this run was stopped before its end, so its winners are not final", "Run it again.");
 }

@@ -14,8 +14,8 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
   std::vector<Pick> picks;
   // The step was timed beside the best row, so only their ratio is known.
   double step_gain = 1;
-  if (const std::optional<StepIndex> step = winning_step(sweep)) {
-    picks.push_back({&sweep, &sweep.rows[sweep.ladders[step->ladder].row], step});
+  if (const Pick first = recommended_pick(sweep); first.step) {
+    picks.push_back(first);
     step_gain = sweep.challenge->row_time.median / sweep.challenge->step_time.median;
   }
   std::vector<std::size_t> order = rows_by_time(sweep);
@@ -60,6 +60,11 @@ void choose_for_other_sizes(const std::vector<std::vector<Pick>>& launches, Ship
 }
 
 }  // namespace
+
+Pick recommended_pick(const Sweep& sweep) {
+  const std::optional<StepIndex> step = winning_step(sweep);
+  return {&sweep, &sweep.rows[step ? sweep.ladders[step->ladder].row : sweep.verdict->best], step};
+}
 
 std::int64_t Pick::shared_bytes() const {
   return step ? sweep->step_at(*step).dynamic_shared_bytes : row->dynamic_shared_bytes;

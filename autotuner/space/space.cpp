@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "space/occupancy.h"
 #include "spec/limits.h"
 
@@ -197,6 +198,26 @@ Candidate baseline_of(Space& space) {
   return baseline;
 }
 
+std::size_t place_of_parameters(const Space& space, const Settings& wanted) {
+  const std::vector<Axis>& axes = space.kernel->sweep.parameters;
+  bool found = wanted.size() == axes.size();
+  std::size_t place = 0;
+  for (std::size_t i = 0; found && i < axes.size(); ++i) {
+    const std::vector<Choice>& values = space.parameter_values[i];
+    const auto value = std::ranges::find_if(values, [&](const Choice& choice) {
+      return std::ranges::count(wanted, std::pair(axes[i].name, datum_of(choice))) > 0;
+    });
+    found = value != values.end();
+    place = place * values.size() + (value - values.begin());
+  }
+  if (found) return place;
+  throw InputError(
+      space.kernel->sweep.where,
+      fmt::format("the winner of {} has {}, which these parameters do not give", printable(space.kernel->name),
+                  wanted.empty() ? "no parameters" : printable(to_text(wanted))),
+      "Put its values back into `sweep.parameters`, or tune again with `launchtune run`.");
+}
+
 void add_candidates(Product product, const GpuLimits& gpu, Space& space) {
   drop_repeats(product.blocks);
   const auto steps = steps_of(product.automatic_bounds.empty() ? std::vector<Dim3>() : product.blocks, gpu);
@@ -274,6 +295,18 @@ Bindings Space::bind(const Candidate& candidate) const {
   const std::vector<const Choice*> chosen = choices(candidate);
   for (std::size_t i = 0; i < chosen.size(); ++i) bound[kernel->sweep.parameters[i].slot] = chosen[i]->value;
   return bound;
+}
+
+void narrow(Space& space, const Row* stored) {
+  const Candidate baseline = space.candidates[space.baseline];
+  space.candidates = {baseline};
+  space.baseline = 0;
+  if (stored == nullptr) return;
+  Candidate candidate{stored->block, {stored->maxrregcount, stored->min_blocks}, baseline.parameters};
+  candidate.limit.over_bounds = stored->mechanism() == Mechanism::maxrregcount_over_bounds;
+  const Settings wanted = sorted(stored->parameters);
+  if (sorted(space.settings(baseline)) != wanted) candidate.parameters = place_of_parameters(space, wanted);
+  if (candidate != baseline) space.candidates.push_back(candidate);
 }
 
 Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindings) {

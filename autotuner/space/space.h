@@ -58,6 +58,10 @@ void bind_block(const Dim3& block, Bindings& bindings);
 /// One Space for each kernel and problem size.
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
 
+/// Leaves only the baseline and, if one is given, the configuration of a stored row, whether or not the config still
+/// sweeps its block and its limit. Throws InputError if the config no longer has its parameters.
+void narrow(Space& space, const Row* stored);
+
 /// A block as the config gives it for a baseline or a reference kernel.
 Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindings);
 

@@ -29,8 +29,17 @@ LadderMode parse_ladder(const Node& node) {
 
 }  // namespace
 
+double parse_threshold(const std::string& text, const Location& where) {
+  const double fraction = quantity({.kind = Node::Kind::scalar, .where = where, .text = text}, "", {{"%", 0.01}});
+  // A bare 3 is far likelier to mean 3% than 300%, and would open the gate unseen.
+  if (fraction >= 0 && (fraction < 1 || (trim(text).ends_with('%') && fraction <= 100))) return fraction;
+  throw InputError(where, fmt::format("a threshold of {:g}% is out of range", 100 * fraction),
+                   "Give a percentage, or a fraction below 1: 3% or 0.03.");
+}
+
 MeasureSpec parse_measure(const Node& node) {
-  node.expect_keys("measure", {"cache", "timeout", "knee_tolerance", "min_samples", "ladder", "diagnosis", "metrics"});
+  node.expect_keys("measure", {"cache", "timeout", "knee_tolerance", "min_samples", "ladder", "diagnosis", "metrics",
+                               "regression_threshold"});
   MeasureSpec spec;
   if (const Node* cache = node.find("cache")) spec.cold = cache->as_choice("measure.cache", {"cold", "warm"}) == 0;
   if (const Node* timeout = node.find("timeout")) {
@@ -48,6 +57,8 @@ MeasureSpec parse_measure(const Node& node) {
                        "Give a fraction below 1, or a percentage: 0.02 or 2%.");
     }
   }
+  if (const Node* threshold = node.find("regression_threshold"))
+    spec.regression_threshold = parse_threshold(threshold->as_text("measure.regression_threshold"), threshold->where);
   if (const Node* samples = node.find("min_samples")) {
     spec.min_samples =
         parse_expression(*samples, "measure.min_samples", Scope(), 0).integer({}, "min_samples", 1, 1000);

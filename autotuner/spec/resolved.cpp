@@ -42,6 +42,7 @@ Json measure_json(const MeasureSpec& spec) {
   measure["cache"] = spec.cold ? "cold" : "warm";
   measure["timeout"] = spec.timeout_s;
   measure["knee_tolerance"] = spec.knee_tolerance;
+  if (spec.regression_threshold) measure["regression_threshold"] = *spec.regression_threshold;
   measure["min_samples"] = spec.min_samples;
   measure["ladder"] = kLadderModes.at(static_cast<std::size_t>(spec.ladder));
   measure["diagnosis"] = spec.diagnosis;

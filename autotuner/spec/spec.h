@@ -154,6 +154,7 @@ struct MeasureSpec {
   bool cold = true;
   double timeout_s = 10;
   double knee_tolerance = 0.02;
+  std::optional<double> regression_threshold;
   std::size_t min_samples = 1;
   LadderMode ladder = LadderMode::automatic;
   bool diagnosis = true;
@@ -220,6 +221,9 @@ struct MeasureOverrides {
 };
 
 void override_measure(Spec& spec, const MeasureOverrides& overrides);
+
+/// A threshold for comparisons, such as 0.03 or 3%, as a fraction. Throws InputError at `where`.
+double parse_threshold(const std::string& text, const Location& where);
 
 /// The config as run.json records it.
 std::string resolved_json(const Spec& spec);

@@ -1,1 +1,1 @@
-launchtune_library(stats statistics.cpp)
+launchtune_library(stats inference.cpp statistics.cpp)

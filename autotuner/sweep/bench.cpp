@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
 #include "space/occupancy.h"
 
 namespace launchtune {
@@ -24,6 +28,19 @@ double cost_of_comparing(const Problem& problem) {
   double us = 150;
   for (const Buffer& buffer : problem.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
   return us;
+}
+
+/// Extends the hash of the inputs from the buffers' contents to all else that the config gives the kernel.
+Outputs with_arguments(Outputs outputs, const Problem& problem, const Launch& launch) {
+  Hasher inputs;
+  inputs.add(outputs.inputs);
+  for (const Buffer& buffer : problem.buffers)
+    inputs.add(static_cast<std::int64_t>(buffer.scalar)).add(static_cast<std::int64_t>(buffer.check));
+  for (const Bytes& bytes : launch.arguments) inputs.add(bytes.data);
+  for (const Bytes& bytes : launch.symbols) inputs.add(bytes.data);
+  for (const Setting& option : problem.registration.options) inputs.add(option.text);
+  outputs.inputs = inputs.finish();
+  return outputs;
 }
 
 NoReference baseline_failed(const std::string& reason) {
@@ -54,12 +71,26 @@ void Bench::fail(std::size_t row, Status status, const std::string& reason) {
   if (status == Status::unlaunchable) measured.residency.reset();
 }
 
+void Bench::pass(std::size_t row, int blocks_per_sm) {
+  Row& passed = plan_.sweep.rows[row];
+  passed.residency->blocks_per_sm = blocks_per_sm;
+  passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, blocks_per_sm);
+}
+
+void Bench::note_failure(std::size_t row, Status status, const std::string& reason) {
+  fail(row, status, reason);
+  // Whatever kills a job may reach its worker a moment before this process, and the row is not to blame.
+  if (journal_ == nullptr || contains(reason, describe_status(-SIGKILL))) return;
+  journal_->add_failure(plan_.measured_row(row), plan_.sweep.rows[plan_.measured_row(row)]);
+}
+
 void Bench::fail(std::size_t row, const DeviceLost& lost) {
-  fail(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
+  note_failure(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
 }
 
 void Bench::fail(std::size_t row, const Outcome& outcome) {
-  fail(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result, outcome.reason);
+  note_failure(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
+               outcome.reason);
 }
 
 Device& Bench::opened() {
@@ -99,7 +130,10 @@ void Bench::adopt_reference() {
     for (const std::string& doubt : outcome.doubts) {
       plan_.warn(fmt::format("The output check is weak: the {} {}.", own ? "baseline" : "reference kernel", doubt));
     }
-    if (outcome.result == Outcome::Result::passed) return;
+    if (outcome.result == Outcome::Result::passed) {
+      if (own) plan_.sweep.outputs = with_arguments(outcome.outputs, plan_.problem, launch);
+      return;
+    }
     if (own) fail(baseline, outcome);
     failure = outcome.reason;
   } catch (const DeviceLost& lost) {
@@ -136,9 +170,7 @@ std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
       return std::nullopt;
     }
     if (outcome.result == Outcome::Result::passed) {
-      Row& passed = plan_.sweep.rows[row];
-      passed.residency->blocks_per_sm = outcome.blocks_per_sm;
-      passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, outcome.blocks_per_sm);
+      pass(row, outcome.blocks_per_sm);
       return outcome;
     }
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocol/device.h"
+#include "sweep/journal.h"
 #include "sweep/plan.h"
 
 namespace launchtune {
@@ -25,6 +26,7 @@ class Rig {
     }
     return *device_;
   }
+  [[nodiscard]] bool is_running() const { return device_ != nullptr; }
   /// The next use starts a new one.
   void discard() { device_.reset(); }
 
@@ -49,7 +51,8 @@ class NoReference : public std::runtime_error {
 /// the device is replaced and set up again if need be. A call for a row may throw NoReference.
 class Bench {
  public:
-  Bench(Rig& rig, SweepPlan& plan) : rig_(rig), plan_(plan) {}
+  /// Failures go to the journal, if there is one.
+  Bench(Rig& rig, SweepPlan& plan, SweepJournal* journal = nullptr) : rig_(rig), plan_(plan), journal_(journal) {}
 
   /// Makes the reference outputs, then runs the baseline against them. Returns whether the baseline passed.
   bool establish_reference();
@@ -57,6 +60,9 @@ class Bench {
   std::optional<Outcome> check(std::size_t row, double sample_above_us);
   /// A sample for each row, which may be listed many times, or nothing for one that has failed.
   std::vector<std::optional<double>> time(const std::vector<std::size_t>& rows);
+  /// Gives a row the driver's count of resident blocks.
+  void pass(std::size_t row, int blocks_per_sm);
+  void fail(std::size_t row, Status status, const std::string& reason);
   Telemetry telemetry();
   /// Sets the device up again if it was lost.
   void make_ready();
@@ -87,13 +93,14 @@ class Bench {
   auto with_device(const std::vector<Launch>& launches, Work work);
   std::optional<std::vector<double>> time_together(const std::vector<std::size_t>& rows);
   void lose_device();
-  void fail(std::size_t row, Status status, const std::string& reason);
+  void note_failure(std::size_t row, Status status, const std::string& reason);
   void fail(std::size_t row, const DeviceLost& lost);
   void fail(std::size_t row, const Outcome& outcome);
   [[nodiscard]] bool baseline_is_reference() const;
 
   Rig& rig_;
   SweepPlan& plan_;
+  SweepJournal* journal_;
   bool open_ = false;
   bool adopted_ = false;
   std::set<std::size_t> modules_;

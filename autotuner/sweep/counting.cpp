@@ -20,11 +20,8 @@ std::string lost_under_profiler(const DeviceLost& lost) {
   return fmt::format("the worker was lost under the profiler: {}", lost.what());
 }
 
-/// A row, or a step of its ladder.
-struct Target {
-  std::size_t row = 0;
-  std::optional<StepIndex> step;
-};
+/// A row, or a step of its ladder, that is still to be counted.
+using Target = Count;
 
 Launch launch_of(const SweepPlan& plan, const Target& target) {
   if (!target.step) return plan.launch_of(target.row);
@@ -34,35 +31,43 @@ Launch launch_of(const SweepPlan& plan, const Target& target) {
 std::vector<Target> targets_of(const Sweep& sweep) {
   std::vector<Target> targets;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    if (sweep.rows[i].status == Status::ok && !sweep.rows[i].same_as) targets.push_back({i});
+    const Row& row = sweep.rows[i];
+    if (row.status == Status::ok && !row.same_as && !row.achieved_occupancy) targets.push_back({i});
   }
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
     for (std::size_t step = 0; step < ladder.steps.size(); ++step) {
-      if (ladder.steps[step].time) targets.push_back({ladder.row, StepIndex{i, step}});
+      if (ladder.steps[step].time && !ladder.steps[step].achieved_occupancy)
+        targets.push_back({ladder.row, StepIndex{i, step}});
     }
   }
   return targets;
 }
 
+struct Unreadable : Error {
+  using Error::Error;
+};
+
 class Counting {
  public:
   explicit Counting(Rig& rig) : rig_(rig) {}
 
-  /// Throws Error if counters cannot be read.
-  void read(SweepPlan& plan, const Progress& progress) {
+  /// Throws Unreadable if counters cannot be read.
+  void read(Task& task, const Progress& progress) {
+    SweepPlan& plan = task.plan;
     const std::vector<Target> all = targets_of(plan.sweep);
     Bench bench(rig_, plan);
     for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
       progress(plan.sweep, "reading counters", done, all.size());
       const std::vector<Target> batch(all.data() + done, all.data() + std::min(done + kLaunchesAtOnce, all.size()));
-      if (read_batch(bench, plan, batch) || batch.size() == 1) continue;
-      for (const Target& target : batch) read_batch(bench, plan, {target});
+      if (read_batch(bench, task, batch) || batch.size() == 1) continue;
+      for (const Target& target : batch) read_batch(bench, task, {target});
     }
   }
 
  private:
-  bool read_batch(Bench& bench, SweepPlan& plan, const std::vector<Target>& targets) {
+  bool read_batch(Bench& bench, Task& task, std::vector<Target> targets) {
+    SweepPlan& plan = task.plan;
     std::vector<Launch> launches;
     launches.reserve(targets.size());
     for (const Target& target : targets) launches.push_back(launch_of(plan, target));
@@ -72,21 +77,19 @@ class Counting {
     } catch (const DeviceLost& lost) {
       note_loss(plan, targets, lost_under_profiler(lost));
       return false;
+    } catch (const Error& error) {
+      throw Unreadable(error.what(), error.remedy());
     }
-    if (!counted.problem.empty()) throw Error(counted.problem, counted.remedy);
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      if (const std::optional<StepIndex> step = targets[i].step) {
-        confirm_step(plan.sweep, *step, counted.occupancy.at(i));
-      } else {
-        plan.sweep.rows[targets[i].row].achieved_occupancy = counted.occupancy.at(i);
-      }
-    }
+    if (!counted.problem.empty()) throw Unreadable(counted.problem, counted.remedy);
+    for (std::size_t i = 0; i < targets.size(); ++i) targets[i].occupancy = counted.occupancy.at(i);
+    apply_counts(plan.sweep, targets);
+    task.journal.add_counts(targets);
     return true;
   }
 
   void note_loss(SweepPlan& plan, const std::vector<Target>& targets, const std::string& problem) {
     if (++losses_ > kMostLosses)
-      throw Error(problem, "Check the kernel with compute-sanitizer, or use --counters off.");
+      throw Unreadable(problem, "Check the kernel with compute-sanitizer, or use --counters off.");
     if (targets.size() > 1) return;
     if (const std::optional<StepIndex> step = targets[0].step) {
       plan.sweep.ladders[step->ladder].steps[step->step].reason = problem;
@@ -134,18 +137,29 @@ void read_diagnosis(Rig& rig, SweepPlan& plan) {
 
 }  // namespace
 
-std::optional<Error> read_counters(Rig& rig, std::deque<SweepPlan>& plans, const Progress& progress) {
+void apply_counts(Sweep& sweep, const std::vector<Count>& counts) {
+  for (const Count& count : counts) {
+    if (count.step) {
+      confirm_step(sweep, *count.step, count.occupancy);
+    } else {
+      sweep.rows.at(count.row).achieved_occupancy = count.occupancy;
+    }
+  }
+}
+
+std::optional<Error> read_counters(Rig& rig, const std::vector<Task*>& tasks, const Progress& progress) {
   Counting counting(rig);
   try {
-    for (SweepPlan& plan : plans) counting.read(plan, progress);
-  } catch (const Error& error) {
-    return error;
+    for (Task* task : tasks) counting.read(*task, progress);
+  } catch (const Unreadable& error) {
+    return Error(error.what(), error.remedy());
   }
   return std::nullopt;
 }
 
-void read_diagnoses(Rig& rig, std::deque<SweepPlan>& plans, const Progress& progress) {
-  for (SweepPlan& plan : plans) {
+void read_diagnoses(Rig& rig, const std::vector<Task*>& tasks, const Progress& progress) {
+  for (Task* task : tasks) {
+    SweepPlan& plan = task->plan;
     if (!plan.sweep.verdict || !plan.space().kernel->measure.diagnosis) continue;
     progress(plan.sweep, "diagnosing", 0, 0);
     read_diagnosis(rig, plan);

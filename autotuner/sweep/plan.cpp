@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/ranking.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "space/launches.h"
@@ -41,6 +42,7 @@ SweepPlan::SweepPlan(Space space, VariantMaker& maker, Device* device) : space_(
            .cache = kernel.measure.cold ? "cold" : "warm",
            .knee_tolerance = kernel.measure.knee_tolerance,
            .baseline = space_.baseline};
+  sweep.regression_threshold = kernel.measure.regression_threshold;
   sweep.bytes = amount_of(kernel.bytes, space_.bindings);
   sweep.operations = amount_of(kernel.operations, space_.bindings);
   if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
@@ -183,10 +185,6 @@ void SweepPlan::add_warnings() {
   }
 }
 
-void SweepPlan::warn(std::string warning) {
-  if (std::ranges::find(sweep.warnings, warning) == sweep.warnings.end()) sweep.warnings.push_back(std::move(warning));
-}
-
 void SweepPlan::describe_row(std::size_t index) {
   Variant& variant = variants_[variant_of_row_[index]];
   Row& row = sweep.rows[index];
@@ -262,6 +260,24 @@ std::vector<std::size_t> SweepPlan::resolve_more() {
   return fresh;
 }
 
+std::vector<std::size_t> SweepPlan::resolve_rest() {
+  std::vector<std::size_t> fresh;
+  while (!all_resolved()) {
+    for (const std::size_t row : resolve_more()) fresh.push_back(row);
+  }
+  return fresh;
+}
+
+void SweepPlan::conclude(const std::string& why_not_measured) {
+  for (Row& row : sweep.rows) {
+    if (row.status != Status::planned && (row.status != Status::not_measured || !row.reason.empty())) continue;
+    row.status = Status::not_measured;
+    row.reason = why_not_measured;
+  }
+  copy_to_repeats();
+  judge(sweep);
+}
+
 void SweepPlan::copy_to_repeats() {
   for (Row& row : sweep.rows) {
     if (!row.same_as) continue;
@@ -279,6 +295,10 @@ Launch SweepPlan::launch_of(std::size_t row) const {
   Launch launch = make_launch(space_, space_.candidates[row], space_.kernel->launch);
   if (registered_) registered_->amend(space_.candidates[row], launch);
   launch.module = variant_of_row_[row];
+  if (sweep.shipped && sweep.shipped->row == row && sweep.shipped->carveout_percent) {
+    launch.shared_bytes = sweep.rows[row].dynamic_shared_bytes;
+    launch.carveout_percent = *sweep.shipped->carveout_percent;
+  }
   return launch;
 }
 
@@ -287,12 +307,11 @@ Module SweepPlan::module(std::size_t id) const {
   return {id, variant.build.get().cubin, variant.binary->symbol, variant.variables};
 }
 
-std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-                                  Device* device) {
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
+                                  BuildQueue& queue, Device* device) {
   VariantMaker maker(gpu, arch);
   std::deque<SweepPlan> plans;
-  for (Space& space : enumerate_spaces(spec, gpu))
-    plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
+  for (Space& space : spaces) plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
   for (SweepPlan& plan : plans) plan.request_all(queue);
   for (SweepPlan& plan : plans) plan.validate();
   return plans;

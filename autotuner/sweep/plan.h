@@ -30,8 +30,10 @@ class SweepPlan {
   /// Waits for the next row's variant, fills in the rows that are compiled by now, and returns those of them that
   /// need measuring: the launchable ones that repeat no earlier row.
   std::vector<std::size_t> resolve_more();
-  /// Gives each repeated row the results of the row that was measured for it.
-  void copy_to_repeats();
+  /// The same, for all the rows that are left.
+  std::vector<std::size_t> resolve_rest();
+  /// Closes and judges the sweep: whatever has not been measured by now never will be.
+  void conclude(const std::string& why_not_measured);
 
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
@@ -45,7 +47,7 @@ class SweepPlan {
   [[nodiscard]] const std::optional<Launch>& reference_launch() const { return reference_; }
   [[nodiscard]] Module module(std::size_t id) const;
 
-  void warn(std::string warning);
+  void warn(std::string warning) { add_warning(sweep.warnings, std::move(warning)); }
 
   Sweep sweep;
   Problem problem;
@@ -55,6 +57,8 @@ class SweepPlan {
   void describe_row(std::size_t row);
   void add_warnings();
   void close_compilation();
+  /// Gives each repeated row the results of the row that was measured for it.
+  void copy_to_repeats();
   /// Null without a registration that has been run.
   [[nodiscard]] const Proposal* proposal_of(std::size_t row) const;
   [[nodiscard]] std::size_t fingerprint_of(std::size_t row, Launch launch) const;
@@ -70,8 +74,8 @@ class SweepPlan {
   std::size_t resolved_ = 0;
 };
 
-/// Plans every sweep of a Spec, queues all compilation, and returns once every baseline has proved sound.
-std::deque<SweepPlan> plan_sweeps(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-                                  Device* device = nullptr);
+/// Plans a sweep of each space, queues all compilation, and returns once every baseline has proved sound.
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
+                                  BuildQueue& queue, Device* device = nullptr);
 
 }  // namespace launchtune

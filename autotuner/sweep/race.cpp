@@ -36,21 +36,52 @@ double cost_of_round(const std::vector<Trace*>& traces) {
 
 }  // namespace
 
+void Race::use_as_control(std::size_t row) {
+  Past& past = task_.past;
+  if (sampler_.start(row, card_, past) || past.timed.empty()) return;
+  plan_.warn(fmt::format("This sweep was timed again from its start when the run was resumed, because {}.",
+                         past.card == card_ ? "the GPU's speed had changed" : "the card or its driver was another"));
+  past.timed.clear();
+}
+
+/// Takes a row's failure or its samples from the past, if that has them.
+bool Race::recall(std::size_t row) {
+  Past& past = task_.past;
+  // The baseline has just been checked, and what became of it stands.
+  if (const auto failure = past.failures.extract(row); failure && row != plan_.measured_row(plan_.sweep.baseline)) {
+    task_.journal.check_code(plan_.sweep, row, failure.mapped().code_hash);
+    bench_.fail(row, failure.mapped().status, failure.mapped().reason);
+    return true;
+  }
+  auto timed = past.timed.extract(row);
+  if (!timed || !has_control() || bench_.has_failed(row)) return false;
+  const Look& look = timed.mapped().look;
+  task_.journal.check_code(plan_.sweep, row, look.code_hash);
+  bench_.pass(row, look.blocks_per_sm);
+  entrants_.push_back({{row, look.rough_us}, plan_.sweep.rows[row].residency->occupancy});
+  entrants_.back().trace.samples = std::move(timed.mapped().samples);
+  return true;
+}
+
 void Race::first_look(std::size_t row) {
   const std::optional<Outcome> outcome = bench_.has_failed(row) ? std::nullopt : bench_.check(row, kLongLaunchUs);
   if (!outcome) return;
   const bool sampled = outcome->sample_us > 0 && sampler_.has_control();
-  if (!sampler_.has_control()) sampler_.start(row);
+  if (!sampler_.has_control()) use_as_control(row);
   const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
   if (!us) return;
   entrants_.push_back({{row, outcome->first_launch_us}, plan_.sweep.rows[row].residency->occupancy});
+  task_.journal.add_look(
+      {row, plan_.sweep.rows[row].resources->code_hash, outcome->first_launch_us, outcome->blocks_per_sm});
   sampler_.record(entrants_.back().trace, *us, cost_of_sample(*us));
 }
 
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
   std::ranges::shuffle(rows, random_);
+  if (!has_control())
+    std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) { return row == task_.past.control; });
   for (const std::size_t row : rows) {
-    first_look(row);
+    if (!recall(row)) first_look(row);
     after_each();
   }
   if (!rows.empty()) sampler_.end_batch();
@@ -172,7 +203,7 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trace*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant))}));
+    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant)), {}, true}));
   settle_tie(std::move(open));
 
   for (std::size_t i = 0; i < finalists.size(); ++i) {
@@ -210,33 +241,23 @@ void Race::run_final() {
 }
 
 void Race::publish_conditions() {
-  Conditions conditions = sampler_.conditions();
+  int remeasured = 0;
   std::size_t tainted_rows = 0;
   for (const Entrant* entrant : sound_) {
     const std::size_t clean = sampler_.clean(entrant->trace).size();
     if (times_of(*entrant).size() > clean) {
       ++tainted_rows;
     } else {
-      conditions.remeasured += static_cast<int>(entrant->trace.samples.size() - clean);
+      remeasured += static_cast<int>(entrant->trace.samples.size() - clean);
     }
   }
   std::vector<std::string> signs;
-  if (conditions.other_processes > 0) signs.emplace_back("another process was using it");
-  if (conditions.sm_clock_min_mhz && *conditions.sm_clock_min_mhz < 0.95 * *conditions.sm_clock_max_mhz) {
-    signs.push_back(fmt::format("its clock moved between {} and {} MHz", *conditions.sm_clock_min_mhz,
-                                *conditions.sm_clock_max_mhz));
-  }
   if (tainted_rows > 0)
     signs.push_back(fmt::format("its speed drifted while {} timed",
                                 counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
   if (sampler_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
-  conditions.disturbed = !signs.empty();
-  if (conditions.disturbed)
-    plan_.warn(fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(signs, ", and ")));
-  if (!sampler_.was_gated())
-    plan_.warn("Launches could not be queued behind a gate, as under a debugger, so times include launch latency.");
-  plan_.sweep.conditions = conditions;
+  sampler_.watch().publish(plan_, signs, remeasured);
 }
 
 void Race::publish() {

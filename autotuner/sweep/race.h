@@ -5,6 +5,7 @@
 
 #include "sweep/sampler.h"
 #include "sweep/standings.h"
+#include "sweep/task.h"
 
 namespace launchtune {
 
@@ -12,12 +13,19 @@ namespace launchtune {
 /// and a fresh timing of the finalists. docs/method.md describes it.
 class Race {
  public:
-  Race(Bench& bench, SweepPlan& plan, std::mt19937_64& random)
-      : bench_(bench), plan_(plan), random_(random), sampler_(bench) {}
+  Race(Bench& bench, Task& task, std::string card, std::mt19937_64& random)
+      : bench_(bench),
+        task_(task),
+        plan_(task.plan),
+        card_(std::move(card)),
+        random_(random),
+        sampler_(bench, task.journal) {}
 
   /// Names the control. Otherwise it is the first row that passes its check.
-  void use_as_control(std::size_t row) { sampler_.start(row); }
-  /// Checks each row and takes its first sample, in a shuffled order. It calls `after_each` as it goes.
+  void use_as_control(std::size_t row);
+  [[nodiscard]] bool has_control() const { return sampler_.has_control(); }
+  /// Checks each row and takes its first sample, in a shuffled order, unless the task's past has done so. It calls
+  /// `after_each` as it goes.
   void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
   void run_rounds();
   void run_final();
@@ -34,6 +42,7 @@ class Race {
     bool checked_again = false;
   };
 
+  bool recall(std::size_t row);
   void first_look(std::size_t row);
   std::vector<Standing> review();
   [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
@@ -46,7 +55,9 @@ class Race {
   void publish_conditions();
 
   Bench& bench_;
+  Task& task_;
   SweepPlan& plan_;
+  std::string card_;
   std::mt19937_64& random_;
   Sampler sampler_;
   std::deque<Entrant> entrants_;

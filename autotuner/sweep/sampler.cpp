@@ -17,19 +17,31 @@ constexpr double kMostNoise = 0.2;
 
 }  // namespace
 
-void Sampler::start(std::size_t control_row) {
+bool Sampler::start(std::size_t control_row, const std::string& card, const Past& past) {
   control_ = control_row;
   std::vector<double>& times = calibration_;
   for (double spent = 0; times.size() < 3 || (spent < kWarmUpUs && times.size() < kMostWarmUpSamples);) {
     const std::optional<double> us = bench_.time({control_row})[0];
-    if (!us) return;
+    if (!us) break;
     times.push_back(*us);
     spent += cost_of_sample(*us);
   }
 
+  const bool sound = !bench_.has_failed(control_row);
+  const bool continues = sound && past.card == card && past.control == control_row && continue_from(past.readings);
+  journal_.start(card, control_row, continues);
+  if (!sound) return false;
   usual_us_ = median(times);
-  readings_.push_back(times.back());
-  read_telemetry();
+  add_reading(times.back());
+  return continues;
+}
+
+bool Sampler::continue_from(const std::vector<double>& readings) {
+  if (readings.empty()) return false;
+  readings_ = readings;
+  review();
+  if (is_far_from_usual(median(calibration_))) readings_.clear();
+  return !readings_.empty();
 }
 
 /// The control takes at most a twentieth of the time.
@@ -54,6 +66,7 @@ void Sampler::take(const std::vector<Trace*>& sequence) {
 
 void Sampler::record(Trace& trace, double us, double gpu_us) {
   trace.samples.push_back({us, std::max<std::size_t>(readings_.size(), 1) - 1});
+  if (!trace.in_final) journal_.add_sample(trace.row, us);
   spent_in_batch_us_ += gpu_us;
   if (spent_in_batch_us_ >= batch_budget_us()) end_batch();
 }
@@ -62,23 +75,16 @@ void Sampler::end_batch() {
   spent_in_batch_us_ = 0;
   if (!control_) return;
   std::optional<double> us = bench_.time({*control_})[0];
-  if (!us) return;
+  if (!us) return journal_.end_batch(std::nullopt);
   // One slow sample is an outlier. A disturbance lasts.
   if (*us > usual_us_ * (1 + kUnseenDrift)) us = std::min(*us, bench_.time({*control_})[0].value_or(*us));
-  readings_.push_back(*us);
-  read_telemetry();
+  add_reading(*us);
 }
 
-void Sampler::read_telemetry() {
-  const Telemetry now = bench_.telemetry();
-  gated_ = gated_ && now.gated;
-  if (now.sm_clock_mhz > 0) {
-    conditions_.sm_clock_min_mhz = std::min(conditions_.sm_clock_min_mhz.value_or(now.sm_clock_mhz), now.sm_clock_mhz);
-    conditions_.sm_clock_max_mhz = std::max(conditions_.sm_clock_max_mhz.value_or(0), now.sm_clock_mhz);
-  }
-  if (now.memory_clock_mhz > 0) conditions_.memory_clock_mhz = now.memory_clock_mhz;
-  if (now.other_processes >= 0)
-    conditions_.other_processes = std::max(conditions_.other_processes.value_or(0), now.other_processes);
+void Sampler::add_reading(double us) {
+  readings_.push_back(us);
+  watch_.add(bench_.telemetry());
+  journal_.end_batch(us);
 }
 
 void Sampler::review() {
@@ -93,9 +99,12 @@ void Sampler::review() {
   noise_ = std::min(5 * median(jumps) / usual_us_, kMostNoise);
 }
 
+bool Sampler::is_far_from_usual(double us) const {
+  return std::abs(us - usual_us_) > usual_us_ * (kUnseenDrift + noise_) + kTimerNoiseUs;
+}
+
 bool Sampler::is_unusual(std::size_t reading) const {
-  return reading < readings_.size() &&
-         std::abs(readings_[reading] - usual_us_) > usual_us_ * (kUnseenDrift + noise_) + kTimerNoiseUs;
+  return reading < readings_.size() && is_far_from_usual(readings_[reading]);
 }
 
 std::vector<double> Sampler::clean(const Trace& trace) const {

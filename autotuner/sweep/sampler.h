@@ -5,31 +5,28 @@
 #include <vector>
 
 #include "sweep/bench.h"
+#include "sweep/conditions.h"
 
 namespace launchtune {
-
-struct Sample {
-  double us = 0;
-  std::size_t batch = 0;
-  bool in_slow_round = false;
-};
 
 /// Samples of one row.
 struct Trace {
   std::size_t row = 0;
   double rough_us = 0;  ///< Of its checked launch. It sizes batches, and is never reported.
   std::vector<Sample> samples;
+  bool in_final = false;  ///< Its samples stay out of the journal, since a resumed run holds its final afresh.
 };
 
 /// Takes samples in batches, and times one fixed configuration, the control, between them. A batch beside which the
 /// control was unusually slow or fast is tainted: something other than the configurations changed the GPU's speed.
 class Sampler {
  public:
-  explicit Sampler(Bench& bench) : bench_(bench) {}
+  Sampler(Bench& bench, SweepJournal& journal) : bench_(bench), journal_(journal) {}
 
   [[nodiscard]] bool has_control() const { return control_.has_value(); }
-  /// Warms the GPU up with a verified row, and learns how much that row varies.
-  void start(std::size_t control_row);
+  /// Warms the GPU up with a verified row, and learns how much that row varies. Returns whether it goes on from the
+  /// past's batches, which it does if the same control runs on the same card at the same speed.
+  bool start(std::size_t control_row, const std::string& card, const Past& past);
 
   /// Adds a sample to each trace, in order, and ends the batch. A trace may be listed many times.
   void take(const std::vector<Trace*>& sequence);
@@ -45,23 +42,24 @@ class Sampler {
   [[nodiscard]] bool was_mostly_slow() const;
 
   [[nodiscard]] const std::vector<double>& calibration() const { return calibration_; }
-  [[nodiscard]] const Conditions& conditions() const { return conditions_; }
-  [[nodiscard]] bool was_gated() const { return gated_; }
+  [[nodiscard]] const Watch& watch() const { return watch_; }
 
  private:
   [[nodiscard]] double batch_budget_us() const;
   [[nodiscard]] bool is_unusual(std::size_t reading) const;
-  void read_telemetry();
+  [[nodiscard]] bool is_far_from_usual(double us) const;
+  bool continue_from(const std::vector<double>& readings);
+  void add_reading(double us);
 
   Bench& bench_;
+  SweepJournal& journal_;
   std::optional<std::size_t> control_;
   std::vector<double> calibration_;
   std::vector<double> readings_;  ///< Batch b lies between readings b and b + 1.
   double noise_ = 0;              ///< The control's own relative spread.
   double usual_us_ = 0;
   double spent_in_batch_us_ = 0;
-  Conditions conditions_;
-  bool gated_ = true;
+  Watch watch_;
 };
 
 }  // namespace launchtune

@@ -2,48 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <ctime>
+#include <algorithm>
+#include <thread>
 
 #include "analysis/diagnosis.h"
 #include "analysis/ladder.h"
-#include "analysis/ranking.h"
 #include "analysis/scaling.h"
-#include "base/stopwatch.h"
-#include "space/architecture.h"
-#include "space/problem.h"
-#include "stats/statistics.h"
-#include "sweep/counting.h"
 #include "sweep/cross_check.h"
-#include "sweep/race.h"
 
 namespace launchtune {
 namespace {
-
-Run begin_run(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::string& arch, const BuildQueue& queue) {
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> started{};
-  std::strftime(started.data(), started.size(), "%FT%TZ", gmtime_r(&now, &utc));
-  return {.kind = kind,
-          .started = started.data(),
-          .config_json = resolved_json(spec),
-          .environment = {.arch = arch,
-                          .toolkit = queue.toolchain().version(),
-                          .launchtune = LAUNCHTUNE_VERSION,
-                          .sms = gpu.sms > 0 ? std::optional(gpu.sms) : std::nullopt}};
-}
-
-/// Closes a sweep: whatever has not been measured by now never will be.
-void conclude(SweepPlan& plan, const std::string& why_not_measured) {
-  for (Row& row : plan.sweep.rows) {
-    if (row.status != Status::planned && (row.status != Status::not_measured || !row.reason.empty())) continue;
-    row.status = Status::not_measured;
-    row.reason = why_not_measured;
-  }
-  plan.copy_to_repeats();
-  judge(plan.sweep);
-}
 
 /// Where there are no counters, says why. The rules that need none still apply.
 void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
@@ -62,16 +30,6 @@ void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
   diagnose(sweep, plan.gpu().sms);
 }
 
-void compare_with_empty_launch(Bench& bench, SweepPlan& plan) {
-  Sweep& sweep = plan.sweep;
-  try {
-    sweep.empty_launch_us = median(bench.time_empty(sweep.rows[sweep.verdict->best]));
-  } catch (const DeviceLost& lost) {
-    plan.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
-  }
-  if (const std::optional<std::string> warning = empty_launch_warning(sweep)) plan.warn(*warning);
-}
-
 void require_counters(Rig& rig) {
   Counted probe;
   try {
@@ -86,134 +44,111 @@ void require_counters(Rig& rig) {
 
 }  // namespace
 
-Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-              const Progress& progress) {
-  Run run = begin_run(RunKind::plan, spec, gpu, arch, queue);
-  const Stopwatch watch;
-  for (SweepPlan& plan : plan_sweeps(spec, gpu, arch, queue)) {
-    while (!plan.all_resolved()) {
-      plan.resolve_more();
-      progress(plan.sweep, "compiling", plan.resolved(), plan.sweep.rows.size());
-    }
-    run.sweeps.push_back(std::move(plan.sweep));
+Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& queue, const SessionOptions& options)
+    : queue_(queue), counters_(options.counters) {
+  for (Rig* rig : rigs) {
+    lanes_.emplace_back(*rig, queue, options.shuffle_seed + lanes_.size());
+    rig->device().wake();
   }
-  run.phases_s["prepare"] = watch.seconds();
-  run.complete = true;
-  return run;
-}
-
-Session::Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters, std::uint64_t shuffle_seed)
-    : rig_(rig), queue_(queue), counters_(counters), random_(shuffle_seed) {
-  const Stopwatch watch;
-  const DeviceInfo gpu = rig.device().info();
-  run_ = begin_run(RunKind::run, spec, gpu.limits, architecture_name(gpu.limits), queue);
-  run_.environment.gpu = gpu.name;
-  run_.environment.driver = gpu.driver;
-  run_.phases_s["find_gpu"] = watch.seconds();
+  Rig& first = *rigs.at(0);
+  const GpuLimits& gpu = lanes_[0].gpu().limits;
+  run_ = begin_run(RunKind::run, spec, lanes_[0].gpu(), queue);
+  run_.shard = options.shard;
 
   const ScopeTimer timer(run_.phases_s["prepare"]);
-  plans_ = plan_sweeps(spec, gpu.limits, run_.environment.arch, queue, &rig.device());
-  for (std::size_t i = 0; i < plans_.size(); ++i) {
-    SweepPlan& plan = plans_[i];
-    plan.sweep.gpu_uuid = gpu.uuid;
-    write_index_fills(plan.space(), fills_.path() / std::to_string(i), plan.problem);
+  plans_ = plan_sweeps(spaces_of(spec, gpu, run_.shard), gpu, run_.environment.arch, queue, &first.device());
+  identity_ = identity_of(run_, plans_);
+  write_fills(plans_, fills_.path());
+  for (SweepPlan& plan : plans_) {
     start_nvcc_build(plan, plan.sweep.baseline, queue);
+    tasks_.push_back({plan});
+    tasks_.back().why_no_counters =
+        counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";
   }
   // No later work would hide the last winner's second build, unless counters are read.
-  if (counters == CounterMode::off) start_nvcc_builds_ahead(plans_.back(), queue);
-  if (counters == CounterMode::required) require_counters(rig);
-  if (counters != CounterMode::off) vet_metrics(rig, spec);
-  if (counters == CounterMode::off) why_no_counters_ = "--counters off";
+  if (counters_ == CounterMode::off && !plans_.empty()) start_nvcc_builds_ahead(plans_.back(), queue);
+  for (Rig* rig : rigs) {
+    if (counters_ == CounterMode::required) require_counters(*rig);
+  }
+  if (counters_ != CounterMode::off) vet_metrics(first, spec);
 }
 
-void Session::time_sweep(SweepPlan& plan, const Progress& progress) {
-  const auto timed = [&](const char* phase, const auto& work) {
-    const ScopeTimer timer(run_.phases_s[phase]);
-    return work();
-  };
-  Bench bench(rig_, plan);
-  Race race(bench, plan, random_);
+void Session::use_journal(const fs::path& folder) {
+  begin_journal(folder, identity_);
+  for (std::size_t i = 0; i < tasks_.size(); ++i) {
+    tasks_[i].journal = SweepJournal(folder / fmt::format("sweep-{}", i));
+    tasks_[i].past = tasks_[i].journal.recall();
+  }
+}
+
+/// The next sweep, except that one which another of these cards has begun is left to it.
+Task* Session::claim(const Lane& lane) {
+  const std::scoped_lock lock(mutex_);
+  const auto next = std::ranges::find_if(waiting_, [&](const Task* task) {
+    return task->past.card == lane.card() || std::ranges::count(lanes_, task->past.card, &Lane::card) == 0;
+  });
+  if (failure_ || next == waiting_.end()) return nullptr;
+  Task* task = *next;
+  waiting_.erase(next);
+  return task;
+}
+
+void Session::work(Lane& lane, const Progress& progress) {
   try {
-    progress(plan.sweep, "checking", 0, plan.sweep.rows.size());
-    timed("set_up", [&] {
-      if (bench.establish_reference()) race.use_as_control(plan.sweep.baseline);
-    });
-    while (!plan.all_resolved()) {
-      const std::size_t before = plan.resolved();
-      const std::vector<std::size_t> rows = timed("await_compiler", [&] { return plan.resolve_more(); });
-      std::size_t seen = 0;
-      const auto report = [&] {
-        progress(plan.sweep, "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
-                 plan.sweep.rows.size());
-      };
-      timed("screen", [&] { race.screen(rows, report); });
+    while (Task* task = claim(lane)) lane.time(*task, progress);
+    // The profiler slows even the launches that it does not profile, so it starts only once the card's timing is over.
+    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : lane.count(progress);
+    if (fault && counters_ == CounterMode::required)
+      throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
+    if (fault) {
+      const std::scoped_lock lock(mutex_);
+      add_warning(run_.warnings,
+                  fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
     }
-
-    progress(plan.sweep, "racing", 0, 0);
-    timed("race", [&] { race.run_rounds(); });
-    progress(plan.sweep, "timing the finalists", 0, 0);
-    timed("final", [&] { race.run_final(); });
-    bench.make_ready();
-  } catch (const NoReference& missing) {
-    // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
-    while (!plan.all_resolved()) plan.resolve_more();
-    conclude(plan, missing.what());
-    return;
-  } catch (...) {
-    race.publish();
-    throw;
+  } catch (const std::exception&) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
   }
-  race.publish();
-  conclude(plan, "");
-  if (!plan.sweep.verdict) return;
-  start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
-  compare_with_empty_launch(bench, plan);
-  if (plan.space().kernel->measure.ladder == LadderMode::off) return;
-  progress(plan.sweep, "climbing the ladder", 0, 0);
-  timed("ladder", [&] { climb_ladders(bench, plan, race.spread(), ladder_budget_, random_); });
-}
-
-void Session::count(const Progress& progress) {
-  const std::optional<Error> fault = [&] {
-    const ScopeTimer timer(run_.phases_s["counters"]);
-    return read_counters(rig_, plans_, progress);
-  }();
-  if (fault) {
-    why_no_counters_ = fault->what();
-    if (counters_ == CounterMode::required)
-      throw EnvironmentError("counters are required, but " + why_no_counters_, fault->remedy());
-    run_.warnings.push_back(fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
-    return;
-  }
-  const ScopeTimer timer(run_.phases_s["diagnosis"]);
-  read_diagnoses(rig_, plans_, progress);
+  const ScopeTimer timer(lane.phases_s["stop_worker"]);
+  lane.rig().discard();
 }
 
 void Session::measure(const Progress& progress) {
-  for (SweepPlan& plan : plans_) time_sweep(plan, progress);
-  // The profiler slows even the launches that it does not profile, so it starts only once all timing is over.
-  if (counters_ != CounterMode::off) count(progress);
+  const Progress in_turn = [&](const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+    const std::scoped_lock lock(mutex_);
+    progress(sweep, stage, done, total);
+  };
+  for (Task& task : tasks_) waiting_.push_back(&task);
   {
-    const ScopeTimer timer(run_.phases_s["stop_worker"]);
-    rig_.discard();
+    std::vector<std::jthread> others;
+    for (std::size_t i = 1; i < lanes_.size(); ++i) others.emplace_back([&, i] { work(lanes_[i], in_turn); });
+    work(lanes_[0], in_turn);
   }
+  if (failure_) std::rethrow_exception(failure_);
   const ScopeTimer timer(run_.phases_s["await_nvcc"]);
   for (SweepPlan& plan : plans_) compare_with_nvcc(plan, queue_);
   run_.complete = true;
 }
 
 Run Session::take_run() {
-  for (SweepPlan& plan : plans_) {
+  for (const Lane& lane : lanes_) {
+    for (const auto& [phase, seconds] : lane.phases_s) run_.phases_s[phase] += seconds;
+  }
+  for (Task& task : tasks_) {
+    SweepPlan& plan = task.plan;
     for (Row& row : plan.sweep.rows) {
       if (row.status == Status::ok && !row.achieved_occupancy && row.why_no_achieved_occupancy.empty()) {
-        row.why_no_achieved_occupancy = why_no_counters_;
+        row.why_no_achieved_occupancy = task.why_no_counters;
       }
     }
-    conclude(plan, "the run was stopped first");
-    finish_explanation(plan, why_no_counters_);
+    if (plan.sweep.gpu_uuid.empty()) plan.sweep.gpu_uuid = lanes_[0].gpu().uuid;
+    plan.conclude("the run was stopped first");
+    finish_explanation(plan, task.why_no_counters);
     run_.sweeps.push_back(std::move(plan.sweep));
   }
-  for (std::string& warning : scaling_warnings(run_)) run_.warnings.push_back(std::move(warning));
+  // A shard has only some of a kernel's sizes, so these are left to the merge.
+  for (std::string& warning : run_.shard ? std::vector<std::string>() : scaling_warnings(run_))
+    run_.warnings.push_back(std::move(warning));
   return std::move(run_);
 }
 

@@ -1,26 +1,32 @@
 #pragma once
 
 #include <deque>
-#include <random>
+#include <exception>
+#include <mutex>
 
-#include "sweep/bench.h"
-#include "sweep/ladder.h"
-#include "sweep/progress.h"
+#include "sweep/lane.h"
+#include "sweep/suite.h"
 
 namespace launchtune {
 
 enum class CounterMode { automatic, off, required };
 
-/// Compiles every candidate of a Spec and lists it, with no GPU.
-Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-              const Progress& progress);
+struct SessionOptions {
+  CounterMode counters = CounterMode::automatic;
+  std::uint64_t shuffle_seed = 0;
+  std::optional<Shard> shard;
+};
 
 /// One `launchtune run`.
 class Session {
  public:
-  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun.
-  Session(const Spec& spec, Rig& rig, BuildQueue& queue, CounterMode counters, std::uint64_t shuffle_seed);
+  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun. Each rig is a GPU
+  /// of the same model.
+  Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& queue, const SessionOptions& options);
 
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+  /// Keeps a journal in this folder, and goes on from the one that is there. Throws InputError if that is stale.
+  void use_journal(const fs::path& folder);
   /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the rows that were
   /// finished.
   void measure(const Progress& progress);
@@ -28,18 +34,21 @@ class Session {
   Run take_run();
 
  private:
-  void time_sweep(SweepPlan& plan, const Progress& progress);
-  void count(const Progress& progress);
+  Task* claim(const Lane& lane);
+  void work(Lane& lane, const Progress& progress);
 
-  Rig& rig_;
   BuildQueue& queue_;
   CounterMode counters_;
-  std::mt19937_64 random_;
-  LadderBudget ladder_budget_;
   Run run_;
+  Identity identity_;
   TempDir fills_;
   std::deque<SweepPlan> plans_;
-  std::string why_no_counters_ = "the run was stopped before counters were read";
+  std::deque<Task> tasks_;
+  std::deque<Lane> lanes_;
+
+  std::mutex mutex_;  ///< For what follows, the run's warnings and the progress.
+  std::vector<Task*> waiting_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace launchtune

@@ -13,14 +13,6 @@ int resident_blocks(const Launch& launch) {
       std::min<std::int64_t>({32, 64 / warps_in(launch.block), carveout / (launch.shared_bytes + 1024)}));
 }
 
-DeviceInfo ScriptedDevice::info() {
-  return {"Scripted GPU",
-          "GPU-scripted",
-          "1.0",
-          {9, 0, 2048, 228 << 10, 227 << 10, 1024, 65536, 65536, 132, 1U << 30},
-          50 << 20};
-}
-
 Survey ScriptedDevice::survey(const Registration& registration, const std::vector<Launch>& launches) {
   user_code_.emplace(registration, [] {});
   Survey survey{user_code_->buffers(), user_code_->checks_output()};
@@ -29,6 +21,7 @@ Survey ScriptedDevice::survey(const Registration& registration, const std::vecto
 }
 
 void ScriptedDevice::open(const Problem& problem) {
+  script_.on_open(problem);
   user_code_.reset();
   if (!problem.registration.library.empty()) user_code_.emplace(problem.registration, [] {});
   modules_.clear();

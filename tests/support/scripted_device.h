@@ -20,6 +20,13 @@ struct Script {
   /// May throw DeviceLost, and returns the outcome of a check.
   std::function<Outcome(Call, const Launch&)> on_launch = [](Call, const Launch&) { return Outcome(); };
   std::function<Telemetry()> telemetry = [] { return Telemetry{1980, 2619, 0}; };
+  DeviceInfo gpu{"Scripted GPU",
+                 "GPU-scripted",
+                 "1.0",
+                 {9, 0, 2048, 228 << 10, 227 << 10, 1024, 65536, 65536, 132, 1U << 30},
+                 50 << 20};
+  /// May throw EnvironmentError.
+  std::function<void(const Problem&)> on_open = [](const Problem&) {};
   bool names_culprit = true;
   Counted counter_fault;
   /// Achieved occupancy. By default every limit holds.
@@ -45,7 +52,7 @@ class ScriptedDevice : public Device {
  public:
   explicit ScriptedDevice(Script& script) : script_(script) { ++script.devices; }
 
-  DeviceInfo info() override;
+  DeviceInfo info() override { return script_.gpu; }
   /// It runs the user's real code, whose pointers it never follows.
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override;
   void open(const Problem& problem) override;

@@ -2,39 +2,91 @@
 //
 //   SCRIPT_SEGFAULT  the process is killed
 //   SCRIPT_ASSERT    a device assert fails
+//   SCRIPT_WRONG     its output is wrong
 //   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never answers
 //
-// With SCRIPT_FAST_MODULE, the variant of that number takes half the time.
+// These change the whole GPU:
+//
+//   SCRIPT_FAST_MODULE  the variant of this number takes half the time
+//   SCRIPT_SLOWDOWN     every time is multiplied by this
+//   SCRIPT_OUTPUT       the sum of the baseline's output
+//   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and card 3 is another model
+//   SCRIPT_MACHINE      names the cards, which are otherwise the working folder's own, so that tests share none
+//   SCRIPT_MODEL        names the model
+//   SCRIPT_KILL_AT      at the launch of this number, launchtune itself is killed
+//   SCRIPT_LOG          a file that gets a line for each launch: the call, block.x, the card, and the process's id
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "protocol/serve.h"
 #include "support/scripted_device.h"
+
+namespace launchtune::test {
+namespace {
+
+std::string setting(const char* variable, const std::string& usual) {
+  const std::string value = environment_variable(variable);
+  return value.empty() ? usual : value;
+}
+
+/// Returns the number of its card.
+int describe_machine(DeviceInfo& gpu) {
+  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
+  const int card = visible.empty() ? 0 : std::stoi(visible);
+  gpu.visible_gpus =
+      visible.empty() ? std::stoi(setting("SCRIPT_GPUS", "1")) : static_cast<int>(split(visible, ',').size());
+  gpu.uuid =
+      fmt::format("GPU-{}-{}", setting("SCRIPT_MACHINE", std::to_string(fs::hash_value(fs::current_path()))), card);
+  gpu.name = card == 3 ? "Other GPU" : setting("SCRIPT_MODEL", gpu.name);
+  return card;
+}
+
+Outcome misbehave(Script::Call call, const Launch& launch) {
+  const auto named = [&](const char* variable) {
+    return environment_variable(variable) == std::to_string(launch.block[0]);
+  };
+  if (named("SCRIPT_SEGFAULT")) std::raise(SIGKILL);
+  if (named("SCRIPT_ASSERT")) {
+    std::fputs("k.cu:3: Assertion `i < n` failed.\n", stderr);
+    throw DeviceLost("device-side assert triggered", false);
+  }
+  if (named("SCRIPT_STALL") && call == Script::Call::time) {
+    write_file("stalled", std::to_string(getpid()));
+    sleep(120);
+  }
+  if (named("SCRIPT_WRONG")) return {Outcome::Result::wrong, "out[3] is 1, expected 2"};
+  Outcome outcome;
+  outcome.outputs.buffers.push_back({"out", 100, std::stod(setting("SCRIPT_OUTPUT", "50")), 1, 0.01});
+  return outcome;
+}
+
+}  // namespace
+}  // namespace launchtune::test
 
 int main() {
   using namespace launchtune;
   test::Script script;
-  script.on_launch = [](test::Script::Call call, const Launch& launch) {
-    const auto named = [&](const char* variable) {
-      return environment_variable(variable) == std::to_string(launch.block[0]);
-    };
-    if (named("SCRIPT_SEGFAULT")) std::raise(SIGKILL);
-    if (named("SCRIPT_ASSERT")) {
-      std::fputs("k.cu:3: Assertion `i < n` failed.\n", stderr);
-      throw DeviceLost("device-side assert triggered", false);
+  const int card = test::describe_machine(script.gpu);
+  const Descriptor log(open(environment_variable("SCRIPT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
+  script.on_launch = [&](test::Script::Call call, const Launch& launch) {
+    if (environment_variable("SCRIPT_KILL_AT") == std::to_string(script.launches)) {
+      kill(getppid(), SIGKILL);
+      pause();
     }
-    if (named("SCRIPT_STALL") && call == test::Script::Call::time) {
-      write_file("stalled", std::to_string(getpid()));
-      sleep(120);
-    }
-    return Outcome();
+    write_all(log.get(), fmt::format("{} {} {} {}\n", static_cast<int>(call), launch.block[0], card, getpid()));
+    return test::misbehave(call, launch);
   };
-  script.time_us = [usual = script.time_us](const Launch& launch) {
-    return usual(launch) / (environment_variable("SCRIPT_FAST_MODULE") == std::to_string(launch.module) ? 2 : 1);
+  script.time_us = [&, usual = script.time_us](const Launch& launch) {
+    const double factor = std::stod(test::setting("SCRIPT_SLOWDOWN", "1")) * (card + 1);
+    return factor * usual(launch) /
+           (environment_variable("SCRIPT_FAST_MODULE") == std::to_string(launch.module) ? 2 : 1);
   };
   serve([&] { return std::make_unique<test::ScriptedDevice>(script); });
 }

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include <future>
+
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/benchmark_driver.h"
+#include "cli/console.h"
+#include "cli/gpus.h"
+#include "cli/run_folder.h"
+#include "cli/setup.h"
+#include "ship/winners.h"
+
+namespace launchtune {
+namespace {
+
+/// A config may be JSON too, but has no "format".
+bool is_stored_run(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return true;
+  return path.extension() == ".json" && fs::is_regular_file(path, ignored) &&
+         contains(read_input(path, {}, 64), "\"format\"");
+}
+
+/// Moves a run from among the configs to `winners`. With no config left, the run's own are used.
+BenchOptions sort_inputs(BenchOptions options) {
+  std::vector<fs::path> configs;
+  for (const fs::path& path : options.sweep.configs) {
+    if (!is_stored_run(path)) {
+      configs.push_back(path);
+    } else if (options.winners.empty()) {
+      options.winners = path;
+    } else {
+      throw InputError(Location::of_file(path), "this is a second stored run",
+                       "Give one; `launchtune merge` joins shards.");
+    }
+  }
+  if (configs.empty()) {
+    StoredSuite suite = locate_suite(options.winners);
+    configs = std::move(suite.configs);
+    if (options.sweep.kernels.empty()) options.sweep.kernels = std::move(suite.kernels);
+  }
+  options.sweep.configs = std::move(configs);
+  return options;
+}
+
+int report_failures(const Run& run) {
+  int status = kFine;
+  for (const Sweep& sweep : run.sweeps) {
+    const Row& row = sweep.rows[sweep.shipped->row];
+    if (row.status == Status::ok) continue;
+    print_note(printable(fmt::format("{} has no time: {}: {}", label_of(sweep), name_of(row.status), row.reason)));
+    status = kFinding;
+  }
+  return status;
+}
+
+}  // namespace
+
+int bench_command(const BenchOptions& given) {
+  const Stopwatch watch;
+  const TempDir scratch;
+  const fs::path json = scratch.path() / "benchmark.json";
+  const std::string file_format = configure_benchmarks(given.flags, given.workers, json);
+  const BenchOptions options = sort_inputs(given);
+  const Spec spec = load_selected(options.sweep);
+  const std::optional<Run> winners = load_winners(options.winners);
+  catch_stop_signals();
+  const RunFolder folder(options.out, options.force ? Existing::replace : Existing::refuse);
+  const Toolkit toolkit = toolkit_for(spec);
+  std::optional<GpuLock> lock;
+  WorkerPool pool([&] { return start_gpu_worker(false, toolkit); }, options.workers);
+  std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
+  BuildQueue queue = make_build_queue(options.sweep, toolkit);
+  lock.emplace(pool.info().uuid);
+  Retimer retimer(spec, winners ? &*winners : nullptr, pool, queue);
+
+  std::exception_ptr failure;
+  try {
+    if (!run_benchmarks(retimer, file_format)) return kFine;
+    retimer.finish();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  Run run = retimer.take_run();
+  run.commit = commit.get();
+  run.phases_s["total"] = watch.seconds();
+  const fs::path saved = folder.save(run);
+  if (std::error_code ignored; fs::exists(json, ignored)) {
+    write_file(saved / json.filename(), read_file(json));
+  } else {
+    fs::remove(saved / json.filename(), ignored);  // it would be that of the run which this one replaces
+  }
+  print_warnings(run, false);
+  print_note(printable("saved run.json and the reports in " + saved.string()));
+  if (failure) std::rethrow_exception(failure);
+  return report_failures(run);
+}
+
+}  // namespace launchtune

@@ -1,0 +1,90 @@
+#include "cli/gpus.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <thread>
+
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/setup.h"
+
+namespace launchtune {
+namespace {
+
+std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t visible) {
+  std::vector<std::size_t> ordinals(devices == "all" ? visible : 0);
+  std::iota(ordinals.begin(), ordinals.end(), 0);
+  if (devices == "all") return ordinals;
+  for (const std::string_view word : split(devices, ',')) {
+    const std::optional<std::size_t> ordinal = parse_count(trim(word));
+    if (!ordinal || *ordinal >= visible || std::ranges::count(ordinals, *ordinal) > 0) {
+      throw InputError(Location::of_file("--devices"),
+                       fmt::format("{} is not another of the {}", quote(word), counted(visible, "visible GPU")),
+                       "Give `all`, or a list such as 0,2. They count from 0 within CUDA_VISIBLE_DEVICES.");
+    }
+    ordinals.push_back(*ordinal);
+  }
+  return ordinals;
+}
+
+}  // namespace
+
+// A name in the abstract socket namespace needs no folder that all users can write to, and a job's private /tmp does
+// not hide it. Nothing listens on it.
+GpuLock::GpuLock(const std::string& uuid) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  ("launchtune/" + uuid).copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  for (bool told = false; bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
+       told = true) {
+    if (errno != EADDRINUSE) {
+      print_note("warning: cannot lock the GPU against other runs: " + last_system_error());
+      return;
+    }
+    if (!told) print_note(fmt::format("another launchtune is using {}; waiting for it", printable(uuid)));
+    throw_if_stopped();
+    std::this_thread::sleep_for(std::chrono::milliseconds(kStopPollMs));
+  }
+}
+
+Gpus::Gpus(bool with_counters, Toolkit toolkit) : with_counters_(with_counters), toolkit_(std::move(toolkit)) {
+  start(0);
+}
+
+/// A worker sees only its own GPU, so that a registration's cudaSetDevice(0) stays on it.
+Rig& Gpus::start(std::size_t ordinal) {
+  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
+  const std::string own = ordinal == 0      ? ""
+                          : visible.empty() ? std::to_string(ordinal)
+                                            : std::string(trim(split(visible, ',').at(ordinal)));
+  return rigs_.emplace_back([this, own] { return start_gpu_worker(with_counters_, toolkit_, own); });
+}
+
+std::vector<Rig*> Gpus::claim(const std::string& devices) {
+  const auto visible = static_cast<std::size_t>(rigs_[0].device().info().visible_gpus);
+  std::vector<Rig*> chosen;
+  for (const std::size_t ordinal : ordinals_of(devices.empty() ? "0" : devices, visible))
+    chosen.push_back(ordinal == 0 ? &rigs_.front() : &start(ordinal));
+  if (std::ranges::count(chosen, &rigs_.front()) == 0) rigs_.front().discard();
+
+  const DeviceInfo first = chosen[0]->device().info();
+  std::set<std::string> uuids;  // in one order for every run, so that two cannot wait for each other
+  for (Rig* rig : chosen) {
+    const DeviceInfo gpu = rig->device().info();
+    uuids.insert(gpu.uuid);
+    if (gpu.name == first.name && gpu.limits.sms == first.limits.sms) continue;
+    throw InputError(Location::of_file("--devices"),
+                     fmt::format("these GPUs are not all alike: {} with {} SMs, and {} with {}", first.name,
+                                 first.limits.sms, gpu.name, gpu.limits.sms),
+                     "A run is for one model. List only its GPUs, and run again for the others.");
+  }
+  for (const std::string& uuid : uuids) locks_.emplace_back(uuid);
+  return chosen;
+}
+
+}  // namespace launchtune

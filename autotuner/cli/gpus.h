@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "compile/toolkit.h"
+#include "sweep/bench.h"
+
+namespace launchtune {
+
+/// Keeps every other launchtune on this machine, whoever runs it, off a GPU. It ends with the process, however that
+/// ends.
+class GpuLock {
+ public:
+  /// Waits, with a note, for as long as another holds it.
+  explicit GpuLock(const std::string& uuid);
+
+ private:
+  Descriptor socket_;
+};
+
+/// The GPUs of a run, each with its worker.
+class Gpus {
+ public:
+  /// Starts the first worker, and returns at once.
+  Gpus(bool with_counters, Toolkit toolkit);
+
+  /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws InputError for GPUs that are
+  /// not there, or not of one model.
+  std::vector<Rig*> claim(const std::string& devices);
+
+ private:
+  Rig& start(std::size_t ordinal);
+
+  bool with_counters_;
+  Toolkit toolkit_;
+  std::deque<GpuLock> locks_;
+  std::deque<Rig> rigs_;  // after the locks, so that the workers end first
+};
+
+}  // namespace launchtune

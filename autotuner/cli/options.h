@@ -1,0 +1,28 @@
+#pragma once
+
+// The options that several commands take.
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+
+namespace launchtune {
+
+/// An option that takes one value each time, and may be repeated.
+template <class Values>
+CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, const char* type, const char* help) {
+  return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels);
+void add_sweep_options(CLI::App& command, SweepOptions& options);
+void add_top_option(CLI::App& command, std::size_t& top);
+/// Returns --force.
+CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force);
+/// What `run` measures, and where.
+void add_measure_options(CLI::App& command, RunOptions& options);
+
+/// Adds bench, compare, history, merge and submit. Once one of them is parsed, `chosen` runs it.
+void add_nightly_commands(CLI::App& app, const std::vector<std::string>& after_dashes, std::function<int()>& chosen);
+
+}  // namespace launchtune

@@ -1,0 +1,42 @@
+#include "device/digest.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace launchtune {
+namespace {
+
+/// Of the sums themselves, which are taken in doubles and in no fixed order.
+constexpr double kSummingError = 1e-11;
+
+OutputDigest digest_of(const LiveBuffer& buffer, Helpers& helpers) {
+  const Buffer& plan = buffer.plan;
+  helpers.survey({buffer.address, buffer.count, 1, plan.scalar, poison_is_distinct(plan)});
+  const Tally found = helpers.collect().at(0);
+  const bool by_element = plan.check == Check::elements;
+  const double absolute = plan.tolerance.absolute * static_cast<double>(by_element ? found.finite : plan.lanes);
+  return {plan.name, by_element ? found.finite : 0, found.finite_sum, by_element ? found.signed_sum : 0,
+          absolute + (plan.tolerance.relative + kSummingError) * found.magnitude_sum};
+}
+
+}  // namespace
+
+Outputs digest_outputs(const Buffers& buffers, Helpers& helpers) {
+  Outputs outputs;
+  for (const LiveBuffer& buffer : buffers.all()) {
+    const Buffer& plan = buffer.plan;
+    // Partial results that wrap have no sum that holds across blocks.
+    const bool may_wrap = plan.check == Check::sum && !is_floating(plan.scalar) && is_unsigned(plan.scalar);
+    if (!plan.is_checked_output() || !plan.expected.path.empty() || buffer.address == 0 || may_wrap) continue;
+    OutputDigest digest = digest_of(buffer, helpers);
+    if (std::isfinite(digest.allowance)) outputs.buffers.push_back(std::move(digest));
+  }
+  for (const LiveBuffer& buffer : buffers.all()) {
+    if (buffer.pristine.size() > 0) helpers.checksum(buffer.pristine);
+  }
+  for (const Tally& tally : helpers.collect()) outputs.inputs += fmt::format("{:016x}", tally.integer_sum);
+  return outputs;
+}
+
+}  // namespace launchtune
