@@ -52,9 +52,7 @@ GpuLock::GpuLock(const std::string& uuid) : socket_(socket(AF_UNIX, SOCK_STREAM 
   }
 }
 
-Gpus::Gpus(bool with_counters, Toolkit toolkit) : with_counters_(with_counters), toolkit_(std::move(toolkit)) {
-  start(0);
-}
+Gpus::Gpus(Toolkit toolkit) : toolkit_(std::move(toolkit)) { start(0); }
 
 /// A worker sees only its own GPU, so that a registration's cudaSetDevice(0) stays on it.
 Rig& Gpus::start(std::size_t ordinal) {
@@ -62,7 +60,8 @@ Rig& Gpus::start(std::size_t ordinal) {
   const std::string own = ordinal == 0      ? ""
                           : visible.empty() ? std::to_string(ordinal)
                                             : std::string(trim(split(visible, ',').at(ordinal)));
-  return rigs_.emplace_back([this, own] { return start_gpu_worker(with_counters_, toolkit_, own); });
+  const auto factory = [&](bool counters) { return [=, this] { return start_gpu_worker(counters, toolkit_, own); }; };
+  return rigs_.emplace_back(factory(false), factory(true));
 }
 
 std::vector<Rig*> Gpus::claim(const std::string& devices) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compile/toolkit.h"
-#include "sweep/bench.h"
+#include "sweep/rig.h"
 
 namespace launchtune {
 
@@ -23,7 +23,7 @@ class GpuLock {
 class Gpus {
  public:
   /// Starts the first worker, and returns at once.
-  Gpus(bool with_counters, Toolkit toolkit);
+  explicit Gpus(Toolkit toolkit);
 
   /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws InputError for GPUs that are
   /// not there, or not of one model.
@@ -32,7 +32,6 @@ class Gpus {
  private:
   Rig& start(std::size_t ordinal);
 
-  bool with_counters_;
   Toolkit toolkit_;
   std::deque<GpuLock> locks_;
   std::deque<Rig> rigs_;  // after the locks, so that the workers end first

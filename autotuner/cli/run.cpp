@@ -44,7 +44,7 @@ int run_command(const RunOptions& options) {
                                 : options.force ? Existing::replace
                                                 : Existing::refuse);
   const Toolkit toolkit = toolkit_for(spec);
-  Gpus gpus(settings.counters != CounterMode::off, toolkit);
+  Gpus gpus(toolkit);
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
   double find_gpu_s = -watch.seconds();

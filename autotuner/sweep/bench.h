@@ -1,39 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
 
-#include "protocol/device.h"
 #include "sweep/journal.h"
 #include "sweep/plan.h"
+#include "sweep/rig.h"
 
 namespace launchtune {
-
-/// The device that a run uses now, and the means to replace it.
-class Rig {
- public:
-  using Factory = std::function<std::unique_ptr<Device>()>;
-
-  explicit Rig(Factory factory) : factory_(std::move(factory)), device_(factory_()) {}
-
-  Device& device() {
-    if (!device_) {
-      device_ = factory_();
-      static_cast<void>(device_->info());  // a GPU that has gone is the machine's fault, not a row's
-    }
-    return *device_;
-  }
-  [[nodiscard]] bool is_running() const { return device_ != nullptr; }
-  /// The next use starts a new one.
-  void discard() { device_.reset(); }
-
- private:
-  Factory factory_;
-  std::unique_ptr<Device> device_;
-};
 
 /// Above this, a checked launch doubles as the warm-up for a first sample.
 constexpr double kLongLaunchUs = 250;

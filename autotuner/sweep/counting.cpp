@@ -176,7 +176,7 @@ void vet_metrics(Rig& rig, const Spec& spec) {
   std::vector<std::string> names;
   names.reserve(wanted.size());
   for (const MetricSpec& metric : wanted) names.push_back(metric.name);
-  const std::vector<MetricFault> faults = rig.device().vet_metrics(names);
+  const std::vector<MetricFault> faults = rig.counter().vet_metrics(names);
   if (faults.empty()) return;
   throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where, faults[0].problem,
                    faults[0].remedy);

@@ -107,6 +107,7 @@ void Lane::time(Task& task, const Progress& progress) {
 std::optional<Error> Lane::count(const Progress& progress) {
   std::optional<Error> fault = [&] {
     const ScopeTimer timer(phases_s["counters"]);
+    rig_.turn_to_counting();
     return read_counters(rig_, tasks_, progress);
   }();
   if (fault) {

@@ -21,7 +21,7 @@ class Lane {
 
   /// Times a sweep and its ladders, apart from what its journal has.
   void time(Task& task, const Progress& progress);
-  /// Reads the counters of the sweeps that it has timed, and returns why not if it cannot.
+  /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it cannot.
   std::optional<Error> count(const Progress& progress);
 
   std::map<std::string, double> phases_s;

@@ -19,6 +19,19 @@ constexpr std::size_t kMostKept = 200;
 /// A worker's first launches are slower.
 constexpr double kVisitWarmUpUs = 2'000;
 
+/// A visit takes more samples than it is asked for while its median's bounds are wider than this, within a budget.
+constexpr double kWantedWidth = 0.01;
+constexpr double kVisitBudgetUs = 200'000;
+
+/// How many more samples a visit should take.
+std::size_t shortfall(const std::vector<double>& samples) {
+  const double middle = median(samples);
+  const Interval bounds = median_interval(samples, 0);
+  const auto affordable = static_cast<std::size_t>(kVisitBudgetUs / cost_of_sample(middle));
+  if (bounds.high - bounds.low <= kWantedWidth * middle || samples.size() >= std::min(affordable, kMostKept)) return 0;
+  return std::min(samples.size(), affordable - samples.size());
+}
+
 /// Evenly spaced ones.
 std::vector<double> thinned(const std::vector<double>& samples) {
   std::vector<double> kept(std::min(samples.size(), kMostKept));
@@ -91,8 +104,7 @@ std::vector<double> Retimer::sample(std::size_t index, std::size_t count) {
     const std::vector<std::size_t> rows(std::min(count - samples.size(), kMostInRequest), row);
     for (const std::optional<double>& us : bench_->time(rows)) samples.push_back(us.value_or(0));
   }
-  visits_[index].watch.add(pool_.without_siblings(bench_->telemetry()));
-  return samples;
+  return bench_->has_failed(row) ? std::vector<double>() : samples;
 }
 
 std::size_t Retimer::samples_for(std::size_t index, std::size_t count) const {
@@ -109,8 +121,12 @@ std::vector<double> Retimer::visit(std::size_t index, std::size_t count, bool ag
     try {
       if (!ready) set_up(index, (visits.samples.size() - 1) % pool_.size());
       std::vector<double> samples = sample(index, visits.count);
+      std::vector<double> kept = visits.samples.back();
+      for (std::vector<double> more = samples; !more.empty(); more = sample(index, shortfall(kept)))
+        kept.insert(kept.end(), more.begin(), more.end());
+      visits.watch.add(pool_.without_siblings(bench_->telemetry()));
       if (shipped(index).status != Status::planned) break;
-      visits.samples.back() = thinned(samples);
+      visits.samples.back() = thinned(kept);
       return samples;
     } catch (const NoReference& missing) {
       plan.conclude(missing.what());

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "sweep/bench.h"
 #include "sweep/conditions.h"
 #include "sweep/worker_pool.h"
 
@@ -22,7 +23,8 @@ class Retimer {
   /// `count`, or as many more as a median needs.
   [[nodiscard]] std::size_t samples_for(std::size_t index, std::size_t count) const;
   /// Takes that many samples. Each visit has the sweep's next worker, which first
-  /// checks the output. With `again`, the last visit's samples are replaced. Returns none if the row has failed.
+  /// checks the output. With `again`, the last visit goes on. A noisy kernel gets more samples than are returned.
+  /// Returns none if the row has failed.
   std::vector<double> visit(std::size_t index, std::size_t count, bool again);
   /// Gives each sweep that was visited at all a visit in every worker. The others are left out of the run.
   void finish();

@@ -31,15 +31,16 @@ void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
 }
 
 void require_counters(Rig& rig) {
+  rig.discard();  // a GPU in exclusive mode has room for one context
   Counted probe;
   try {
-    probe = rig.device().count({});
+    probe = rig.counter().count({});
   } catch (const DeviceLost& lost) {
     probe = {{}, lost.what(), "Run `launchtune doctor`."};
   }
   if (!probe.problem.empty()) throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
-  // A process that has once profiled times short kernels otherwise, by up to 2% on an H100, which changes winners.
-  rig.discard();
+  rig.discard_counter();  // its context would share the GPU with the timing
+  rig.counter();
 }
 
 }  // namespace
@@ -49,6 +50,7 @@ Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& qu
   for (Rig* rig : rigs) {
     lanes_.emplace_back(*rig, queue, options.shuffle_seed + lanes_.size());
     rig->device().wake();
+    if (counters_ != CounterMode::off) rig->counter();
   }
   Rig& first = *rigs.at(0);
   const GpuLimits& gpu = lanes_[0].gpu().limits;
@@ -96,7 +98,7 @@ Task* Session::claim(const Lane& lane) {
 void Session::work(Lane& lane, const Progress& progress) {
   try {
     while (Task* task = claim(lane)) lane.time(*task, progress);
-    // The profiler slows even the launches that it does not profile, so it starts only once the card's timing is over.
+
     const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : lane.count(progress);
     if (fault && counters_ == CounterMode::required)
       throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
@@ -111,6 +113,7 @@ void Session::work(Lane& lane, const Progress& progress) {
   }
   const ScopeTimer timer(lane.phases_s["stop_worker"]);
   lane.rig().discard();
+  lane.rig().discard_counter();
 }
 
 void Session::measure(const Progress& progress) {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
-#include "sweep/bench.h"
+#include "sweep/rig.h"
 
 namespace launchtune {
 
