@@ -14,6 +14,7 @@ set_target_properties(launchtune_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS launchtune launchtune_headers EXPORT launchtuneTargets RUNTIME_DEPENDENCY_SET needed
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS launchtune-nvrtc launchtune-worker)
+install(PROGRAMS scripts/nightly.sh TYPE BIN RENAME launchtune-nightly)
 if(LAUNCHTUNE_BUNDLE)
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${private_libraries}
     PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|yaml-cpp|crypto)\\.so" PRE_EXCLUDE_REGEXES ".*")

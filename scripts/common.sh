@@ -67,6 +67,14 @@ ensure_browser() {
   ensure chromium:chromium python3:python3 || echo "Chromium could not be installed, so the HTML report goes untested." >&2
 }
 
+# Only where they can be of use: the cluster's test needs root. Their services start no cluster without a configuration.
+ensure_nightly_tools() {
+  if [ "$(id -u)" -ne 0 ] || ! have apt-get; then return 0; fi
+  ensure sbatch:slurm-wlm munge:munge ip:iproute2 || echo "Slurm could not be installed, so submit goes untested." >&2
+  [ -f /usr/share/benchmark/compare.py ] || ensure compare-tool:libbenchmark-tools compare-tool:python3-scipy ||
+    echo "Google Benchmark's compare.py could not be installed." >&2
+}
+
 # build FOLDER [CMAKE OPTION]...
 build() {
   local folder=$1 generator=(-G Ninja)

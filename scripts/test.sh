@@ -20,6 +20,7 @@ ensure_test_tools
 if [ $folder = build ] && [ -z "${LAUNCHTUNE_REQUIRE_GPU:-}" ]; then
   ensure git:git
   ensure_browser
+  ensure_nightly_tools
   python_tools jsonschema==4.26.0 pyyaml==6.0.2 || echo "jsonschema could not be installed, so the schema goes untested." >&2
 fi
 build "$folder" "${options[@]}"

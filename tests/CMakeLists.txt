@@ -35,9 +35,10 @@ launchtune_program(cpu_tests
   cpu/config_test.cpp cpu/database_test.cpp cpu/device_rules_test.cpp cpu/diagnosis_test.cpp cpu/export_test.cpp
   cpu/expression_test.cpp cpu/init_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp cpu/plan_test.cpp
   cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
-  cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp)
+  cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp
+  cpu/bench_test.cpp cpu/compare_test.cpp cpu/history_test.cpp cpu/resume_test.cpp cpu/sharing_test.cpp)
 target_link_libraries(cpu_tests PRIVATE
-  launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing)
+  launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing nlohmann_json::nlohmann_json)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
 if(TARGET launchtune_metrics)
   target_sources(cpu_tests PRIVATE cpu/metrics_test.cpp)
@@ -61,13 +62,15 @@ if(python)
   launchtune_python_test(Tarball project project/packaging_test.py Tarball)
   launchtune_python_test(FetchContent project project/packaging_test.py FetchContent)
   launchtune_python_test(Release project project/release_test.py Scripted)
+  launchtune_python_test(Nightly project project/nightly_test.py)
+  launchtune_python_test(Slurm project project/slurm_test.py)
   launchtune_python_test(ReleaseOnGpu gpu project/release_test.py OnGpu)
   set_tests_properties(FetchContent PROPERTIES COST 100)  # the longest goes first
   set_tests_properties(ReleaseOnGpu PROPERTIES RESOURCE_LOCK gpu)
 endif()
 
 launchtune_program(gpu_tests gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp
-  gpu/registration_test.cpp)
+  gpu/nightly_test.cpp gpu/registration_test.cpp)
 target_link_libraries(gpu_tests PRIVATE launchtune_testing)
 add_dependencies(gpu_tests launchtune)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)

@@ -77,30 +77,39 @@ void judge_trend(Trend& trend) {
 }  // namespace
 
 std::vector<Jump> find_jumps(const std::vector<double>& levels, double least, double deviation) {
+  const double noise_of_move = std::numbers::sqrt2 * deviation;
+  const auto move_at = [&](std::size_t i) { return levels[i] - levels[i - 1]; };
   std::vector<Jump> jumps;
   for (std::size_t i = 1, since = 0; i < levels.size(); ++i) {
     const std::size_t first = std::max(since, i - std::min(i, kRunsBefore));
-    const std::size_t end = std::min(levels.size(), i + kRunsAfter);
+    // A further step in the same direction ends the new level.
+    const double further = std::max(least, kStepSureness * noise_of_move);
+    std::size_t end = i + 1;
+    while (end < std::min(levels.size(), i + kRunsAfter) && (move_at(i) > 0 ? 1 : -1) * move_at(end) <= further) ++end;
     const double before = median_between(levels, first, i);
     const double gap = median_between(levels, i, end) - before;
     const double error = deviation * std::sqrt(1 / static_cast<double>(i - first) + 1 / static_cast<double>(end - i));
     if (std::abs(gap) <= std::max(least, kStepSureness * error)) continue;
 
+    // Creep also moves the medians apart, but never far in one run.
+    const bool abrupt = move_at(i) / gap > 0.5 && std::abs(move_at(i)) > least - kCreepSureness * noise_of_move;
+    // Most runs on each side must agree, or one spike would make a step.
     const auto has_crossed = [&](double level) { return (level - before) / gap > 0.5; };
-    const auto crossed = static_cast<std::size_t>(std::count_if(levels.data() + i, levels.data() + end, has_crossed));
-    // Creep also moves the medians apart, but has no run at which half of the way is made at once.
-    const bool abrupt = (levels[i] - levels[i - 1]) / gap > 0.5;
-    const bool lasts = 2 * crossed > end - i && (i + 1 == end || has_crossed(levels[i + 1]));
-    if (!has_crossed(levels[i]) || !abrupt || !lasts) continue;
-    jumps.push_back({i, std::exp(gap), crossed > 1});
+    const auto has_stayed = [&](double level) { return (level - before) / gap < 0.5; };
+    const auto mostly = [&](std::size_t from, std::size_t to, const auto& holds) {
+      return 2 * static_cast<std::size_t>(std::count_if(levels.data() + from, levels.data() + to, holds)) > to - from;
+    };
+    if (!abrupt || !mostly(first, i, has_stayed) || !mostly(i, end, has_crossed) ||
+        !mostly(i, std::min(i + 2, end), has_crossed))
+      continue;
+    jumps.push_back({i, std::exp(gap), i + 1 < levels.size()});
     since = i;
   }
   return jumps;
 }
 
 std::size_t History::findings() const {
-  return std::ranges::count_if(trends,
-                               [](const Trend& trend) { return trend.behind && trend.pinned && trend.current; });
+  return std::ranges::count_if(trends, [](const Trend& trend) { return trend.behind && trend.gated && trend.current; });
 }
 
 History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned, const Thresholds& thresholds) {
@@ -125,7 +134,9 @@ History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned, 
     });
   }
   for (Trend& trend : history.trends) {
-    if (!trend.points.empty()) judge_trend(trend);
+    if (trend.points.empty()) continue;
+    judge_trend(trend);
+    trend.gated = pinned != nullptr && trend.reference.from->run.started >= pinned->run.started;
   }
   return history;
 }

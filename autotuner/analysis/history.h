@@ -42,8 +42,9 @@ struct Trend {
   // These need a point.
   TrendPoint reference;  ///< The pinned baseline's, or else the first.
   bool pinned = false;
-  double ratio = 1;  ///< Of the latest runs to the reference.
-  double creep = 1;  ///< The part of that which no step explains.
+  bool gated = false;  ///< It is pinned, or has only come since the pinned run.
+  double ratio = 1;    ///< Of the latest runs to the reference.
+  double creep = 1;    ///< The part of that which no step explains.
   bool behind = false;
 
   [[nodiscard]] const Spot& any() const { return (points.empty() ? failures : points).back().spot; }

@@ -12,12 +12,14 @@ constexpr double kSummingError = 1e-11;
 
 OutputDigest digest_of(const LiveBuffer& buffer, Helpers& helpers) {
   const Buffer& plan = buffer.plan;
-  helpers.survey({buffer.address, buffer.count, 1, plan.scalar, poison_is_distinct(plan)});
-  const Tally found = helpers.collect().at(0);
+  for (const SumTask::Signs signs : {SumTask::Signs::own, SumTask::Signs::random, SumTask::Signs::positive})
+    helpers.sum({buffer.address, buffer.count, plan.scalar, poison_is_distinct(plan), signs});
+  const std::vector<Tally> sums = helpers.collect();
+  const std::uint64_t finite = sums.at(0).written;
   const bool by_element = plan.check == Check::elements;
-  const double absolute = plan.tolerance.absolute * static_cast<double>(by_element ? found.finite : plan.lanes);
-  return {plan.name, by_element ? found.finite : 0, found.finite_sum, by_element ? found.signed_sum : 0,
-          absolute + (plan.tolerance.relative + kSummingError) * found.magnitude_sum};
+  const double absolute = plan.tolerance.absolute * static_cast<double>(by_element ? finite : plan.lanes);
+  return {plan.name, by_element ? finite : 0, sums[0].floating_sum, by_element ? sums[1].floating_sum : 0,
+          absolute + (plan.tolerance.relative + kSummingError) * sums[2].floating_sum};
 }
 
 }  // namespace

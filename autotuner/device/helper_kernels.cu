@@ -105,22 +105,31 @@ extern "C" __global__ void survey(SurveyTask task) {
     own.floating_sum += value;
     own.integer_sum += static_cast<Tally::Count>(widen(task.scalar, bits));
     largest = fmax(largest, fabs(value));
-    if (!isfinite(value)) continue;
-    ++own.finite;
-    own.finite_sum += value;
-    own.signed_sum += random_bits(0, i) % 2 == 0 ? value : -value;  // stored runs rest on these signs
-    own.magnitude_sum += fabs(value);
   }
   auto* tally = reinterpret_cast<Tally*>(task.tally);
   add_up(&tally->written, own.written);
   add_up(&tally->not_a_number, own.not_a_number);
   add_up(&tally->floating_sum, own.floating_sum);
   add_up(&tally->integer_sum, own.integer_sum);
-  add_up(&tally->finite, own.finite);
-  add_up(&tally->finite_sum, own.finite_sum);
-  add_up(&tally->signed_sum, own.signed_sum);
-  add_up(&tally->magnitude_sum, own.magnitude_sum);
   keep_largest(&tally->largest_magnitude, same_bits<Tally::Count>(largest));
+}
+
+extern "C" __global__ void sum_finite(SumTask task) {
+  Tally::Count count = 0;
+  double sum = 0;
+  for (uint64_t i = first_index(); i < task.count; i += thread_count()) {
+    const uint64_t bits = load(task.address, task.scalar, i);
+    const double value = to_double(task.scalar, bits);
+    if (!isfinite(value) || (task.skip_poison && is_poison(task.scalar, bits))) continue;
+    // Stored runs rest on these signs.
+    const bool flip = task.signs == SumTask::Signs::random ? random_bits(0, i) % 2 == 1
+                                                           : task.signs == SumTask::Signs::positive && value < 0;
+    ++count;
+    sum += flip ? -value : value;
+  }
+  auto* tally = reinterpret_cast<Tally*>(task.tally);
+  add_up(&tally->written, count);
+  add_up(&tally->floating_sum, sum);
 }
 
 extern "C" __global__ void nothing() {}

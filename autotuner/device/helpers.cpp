@@ -19,6 +19,9 @@ namespace {
 constexpr unsigned kThreads = 256;
 /// A kernel has at most 4,095 pointer parameters, and each buffer takes at most six passes.
 constexpr std::size_t kMostTallies = 1 << 15;
+// What the worker allocates first decides on which pages a problem's buffers land, and that moves the time of a kernel
+// that lives in L2 by up to 6% on an H100. A change here would look like a regression against every stored run.
+static_assert(kMostTallies * sizeof(Tally) == 1792 << 10);
 
 }  // namespace
 
@@ -34,6 +37,7 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
   fill_ = find("fill");
   compare_ = find("compare");
   survey_ = find("survey");
+  sum_ = find("sum_finite");
   read_through_ = find("read_through");
   nothing_ = find("nothing");
 }
@@ -70,6 +74,12 @@ std::size_t Helpers::compare(CompareTask task) {
 std::size_t Helpers::survey(SurveyTask task) {
   task.tally = next_tally();
   launch(survey_, task, task.count / task.stride);
+  return tallies_used_ - 1;
+}
+
+std::size_t Helpers::sum(SumTask task) {
+  task.tally = next_tally();
+  launch(sum_, task, task.count);
   return tallies_used_ - 1;
 }
 

@@ -19,6 +19,7 @@ class Helpers {
   void fill(const FillTask& task);
   std::size_t compare(CompareTask task);
   std::size_t survey(SurveyTask task);
+  std::size_t sum(SumTask task);
   std::size_t checksum(const Memory& memory);
   /// Waits for the passes queued since the last call.
   std::vector<Tally> collect();
@@ -44,6 +45,7 @@ class Helpers {
   CUfunction fill_ = nullptr;
   CUfunction compare_ = nullptr;
   CUfunction survey_ = nullptr;
+  CUfunction sum_ = nullptr;
   CUfunction read_through_ = nullptr;
   CUfunction nothing_ = nullptr;
   Memory tallies_;

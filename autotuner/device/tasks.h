@@ -20,11 +20,6 @@ struct Tally {
   Count largest_magnitude;  ///< The bits of a double.
   Count integer_sum;        ///< Modulo 2^64. A checksum goes here too.
   double floating_sum;
-  // Over the finite values alone, for an OutputDigest.
-  Count finite;
-  double finite_sum;
-  double signed_sum;
-  double magnitude_sum;
 };
 
 struct FillTask {
@@ -57,6 +52,18 @@ struct SurveyTask {
   std::uint64_t stride;
   Scalar scalar;
   bool skip_poison;
+  std::uint64_t tally;
+};
+
+/// Counts the finite values into `written`, and adds them up into `floating_sum`.
+struct SumTask {
+  enum class Signs : int { own, random, positive };
+
+  std::uint64_t address;
+  std::uint64_t count;
+  Scalar scalar;
+  bool skip_poison;
+  Signs signs;
   std::uint64_t tally;
 };
 

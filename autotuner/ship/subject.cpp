@@ -19,6 +19,10 @@ void check_shippable(const NamedRun& named) {
   }
   if (named.run.kind == RunKind::bench)
     throw InputError(where, "this is a bench, which times only what is shipped", "Give a run from `launchtune run`.");
+  if (named.run.shard && named.run.shard->count > 1) {
+    throw InputError(where, "this is one shard of a suite, and what is shipped depends on the others",
+                     "Join them with `launchtune merge` first.");
+  }
   if (!named.run.complete)
     throw InputError(where, "this run was stopped before its end, so its winners are not final", "Run it again.");
 }

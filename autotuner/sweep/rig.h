@@ -9,8 +9,8 @@ namespace launchtune {
 
 /// The device that a run uses now, and the means to replace it.
 ///
-/// Counters are read by a worker of their own, once timing is over. In a process where CUPTI has merely started, a
-/// short kernel can take 5% longer and have another winner.
+/// Counters are read by a worker of their own, once timing is over. So the worker that times is in the same state, with
+/// its buffers on the same pages, whether or not counters are wanted.
 class Rig {
  public:
   using Factory = std::function<std::unique_ptr<Device>()>;

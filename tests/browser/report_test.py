@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from chromium import Browser
-from runs import ROOT, large_run, recorded, with_rows
+from runs import ROOT, large_run, recorded, store_nights, with_rows
 
 LAUNCHTUNE = os.environ.get("LAUNCHTUNE", ROOT / "build/bin/launchtune")
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -56,6 +56,22 @@ class Report(unittest.TestCase):
     def filter(self, text):
         self.browser.type_into("input[type=search]", text)
         return self.browser.texts("output")[0]
+
+    def test_a_bench(self):
+        self.show(json.loads((ROOT / "tests/fixtures/nightly/run-format-1-bench.json").read_text()))
+        self.assertIn("The shipped configuration (block 256, no cap) takes", self.browser.texts(".verdict")[0])
+
+    def test_a_history(self):
+        store_nights(self.folder / "nights", 60, "tests/fixtures/nightly/run-format-1-bench.json")
+        self.page = self.folder / "history.html"
+        subprocess.run([LAUNCHTUNE, "history", self.folder / "nights", "--out", self.page], capture_output=True, check=True)
+        self.browser.open(self.page)
+        self.assertEqual(self.every("section svg", "querySelectorAll('circle').length"), [60] * 5)
+        self.assertEqual(self.every("section svg", "querySelectorAll('.step').length"), [1, 0, 0, 0, 0])
+        self.assertIn("first appears in run night-0040 (commit 0040)", self.browser.texts("section li")[0])
+        self.assertIn("Slow creep", self.browser.texts(".verdict")[1])
+        if folder := os.environ.get("SCREENSHOTS"):
+            Path(folder, "history.png").write_bytes(self.browser.screenshot("body"))
 
     def test_a_run_with_counters(self):
         self.show(recorded("h100-workloads"))

@@ -1,6 +1,9 @@
 """Runs to make pages from: the recorded ones, and others cut from them."""
 
+import datetime
 import json
+import random
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,3 +37,29 @@ def large_run(count: int) -> Any:
         return row | {"parameters": {"TILE": i // len(timed)}, "same_as": None, "time_us": time}
 
     return with_rows(run, [row_at(i) for i in range(count)])
+
+
+def store_nights(folder: Path, nights: int, model: str) -> None:
+    """Edited copies of a stored run. The first kernel steps up after two thirds of them, and the second creeps."""
+    noise = random.Random(1)
+    head, *sweeps = (ROOT / model).read_text().split("\n  {\n")
+    # Only the times of the rows that a history follows are changed. The rest is cut out once, and shared.
+    pieces = []
+    for text in sweeps:
+        named = {int(row) for row in re.findall(r'"(?:baseline": |best":|shipped": \{"row":)(\d+)', text)}
+        rows = list(re.finditer(r'^    \{"block".*', text, re.MULTILINE))
+        cuts = [0, *(edge for row in sorted(named) for edge in rows[row].span()), len(text)]
+        pieces.append([text[start:end] for start, end in zip(cuts, cuts[1:])])
+
+    def scaled(row: str, factor: float) -> str:
+        return re.sub(r'("(?:median|low|high)":)([\d.]+)', lambda each: f"{each[1]}{float(each[2]) * factor:.3f}", row)
+
+    for night in range(nights):
+        day = datetime.date(2024, 1, 1) + datetime.timedelta(night)
+        texts = [re.sub(r'"started": .*\n "commit": .*', f'"started": "{day}T02:30:00Z",\n "commit": "{night:04}",', head)]
+        trends = [1.08 if night >= nights * 2 // 3 else 1, 1 + 0.07 * night / nights, *[1] * len(pieces)]
+        for parts, trend in zip(pieces, trends):
+            factor = trend * noise.gauss(1, 0.003)
+            texts.append("".join(scaled(part, factor) if i % 2 else part for i, part in enumerate(parts)))
+        (folder / f"night-{night:04}").mkdir(parents=True)
+        (folder / f"night-{night:04}/run.json").write_text("\n  {\n".join(texts))

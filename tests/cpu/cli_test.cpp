@@ -173,7 +173,8 @@ TEST_F(Cli, FlagsOverrideTheLadderAndTheDiagnosisAndAreRecorded) {
 }
 
 TEST_F(Cli, EveryCommandHasHelp) {
-  for (const std::string command : {"run", "plan", "report", "occupancy", "doctor"}) {
+  for (const std::string command :
+       {"run", "plan", "report", "occupancy", "doctor", "bench", "compare", "history", "submit", "merge"}) {
     const Result result = project.launchtune({command, "--help"});
     EXPECT_EQ(result.status, 0);
     EXPECT_THAT(result.out, HasSubstr("launchtune " + command));

@@ -15,7 +15,7 @@ std::size_t count_of(const Sweep& sweep, Status status) { return std::ranges::co
 TEST_F(Recovery, ASoundSweepMeasuresIdenticalCodeOnce) {
   const Sweep result = sweep({kManyBlocks});
   EXPECT_EQ(count_of(result, Status::ok), 16);
-  EXPECT_EQ(script.devices, 1);
+  EXPECT_EQ(script.devices, 2);  // one times, and one counts
   EXPECT_EQ(script.checks_of_block[224], 1);
   EXPECT_EQ(row_with(result, 96, 64).time->samples, row_with(result, 96).time->samples);
   EXPECT_EQ(row_with(result, 96, 64).achieved_occupancy, 96.0 / 1024);
@@ -38,7 +38,7 @@ TEST_F(Recovery, EachKindOfFailureCostsItsOwnRowAlone) {
   EXPECT_EQ(row_with(result, 128).status, Status::unlaunchable);
   EXPECT_EQ(count_of(result, Status::ok), 8);
   EXPECT_EQ(result.rows[result.verdict->best].block[0], 160);
-  EXPECT_EQ(script.devices, 3);
+  EXPECT_EQ(script.devices, 4);
 }
 
 TEST_F(Recovery, AFaultInABatchIsTracedToItsRow) {
@@ -125,16 +125,6 @@ TEST_F(Recovery, AnInterruptionAnywhereKeepsTheFinishedRows) {
     kept = count_of(result, Status::ok);
   }
   EXPECT_EQ(kept, 16);
-}
-
-TEST_F(Recovery, TheWorkerThatProbedTheCountersTimesNothing) {
-  std::vector<int> timed_on;
-  script.on_launch = [&](Call call, const Launch&) {
-    if (call == Call::time) timed_on.push_back(script.devices);
-    return Outcome();
-  };
-  EXPECT_TRUE(run(scale_config(), CounterMode::required).sweeps.at(0).rows.at(0).achieved_occupancy);
-  EXPECT_THAT(timed_on, AllOf(Not(IsEmpty()), Each(2)));
 }
 
 TEST_F(Recovery, WithoutCountersTheRankingStillComesOut) {

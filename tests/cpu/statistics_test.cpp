@@ -3,6 +3,8 @@
 #include <numeric>
 #include <random>
 
+#include "stats/inference.h"
+
 #include "support/project.h"
 
 namespace launchtune::test {
@@ -60,6 +62,33 @@ TEST(Statistics, IntervalsCoverTheTrueMedianDespiteOutliersAndDrift) {
     RecordProperty("coverage_" + std::to_string(count), std::to_string(100.0 * covered / kTrials));
     EXPECT_GE(covered, 0.95 * kTrials) << count;
   }
+}
+
+TEST(Inference, StudentsTailMatchesTheTables) {
+  for (const auto& [t, freedom, tail] : std::vector<std::tuple<double, double, double>>{{4.303, 2, 0.025},
+                                                                                        {6.965, 2, 0.01},
+                                                                                        {2.776, 4, 0.025},
+                                                                                        {2.896, 8, 0.01},
+                                                                                        {2.042, 30, 0.025},
+                                                                                        {1.96, HUGE_VAL, 0.025}}) {
+    EXPECT_NEAR(student_tail(t, freedom), tail, 2e-5) << freedom;
+    EXPECT_NEAR(student_tail(-t, freedom), 1 - tail, 2e-5);
+    EXPECT_NEAR(student_limit(tail, freedom), t, 1e-3);
+  }
+  EXPECT_NEAR(student_tail(0, 2.5), 0.5, 1e-6);
+}
+
+TEST(Inference, WelchsFreedomLiesBetweenOneSidesAndBoth) {
+  const Estimate wide = estimate_mean({1, 2, 3}, 0);
+  EXPECT_DOUBLE_EQ(wide.variance, 1.0 / 3);
+  EXPECT_DOUBLE_EQ(gap_between(wide, wide).freedom, 4);
+  EXPECT_NEAR(gap_between(wide, estimate_mean({5, 5, 5}, 1e-6)).freedom, 2, 1e-6);
+}
+
+TEST(Inference, HolmsAdjustmentKeepsTheOrder) {
+  const std::vector<double> adjusted = allow_for_many({0.04, 0.01, 0.03, 0.9});
+  const std::vector<double> expected{0.09, 0.04, 0.09, 0.9};
+  for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_DOUBLE_EQ(adjusted[i], expected[i]);
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ class Tarball(Installed):
                 self.assertNotIn(bytes(CHECKOUT) + b"/", text, file)
         for program in ["launchtune", "launchtune-worker"]:
             for line in self.call("ldd", prefix / "bin" / program).splitlines():
-                if any(name in line for name in ["fmt", "yaml", "crypto"]):
+                if any(name in line for name in ["benchmark", "fmt", "yaml", "crypto"]):
                     self.assertIn(str(prefix), line)
         self.plans_elsewhere(*([] if own_toolkit else self.without_checkout()), prefix / "bin/launchtune")
 
@@ -57,7 +57,7 @@ class Tarball(Installed):
 class FetchContent(Installed):
     def test_it_builds_from_a_git_url_even_without_cupti(self):
         self.cwd = self.root / "repository"
-        for name in ["autotuner", "cmake", "configs", "docs", "examples", "kernels", "schema"]:
+        for name in ["autotuner", "cmake", "configs", "docs", "examples", "kernels", "schema", "scripts"]:
             shutil.copytree(CHECKOUT / name, self.cwd / name)
         for name in ["CMakeLists.txt", "README.md"]:
             shutil.copy(CHECKOUT / name, self.cwd)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <string>
@@ -39,6 +40,7 @@ struct Script {
   double empty_us = 2;
 
   int devices = 0;
+  int alive = 0;
   int launches = 0;
   std::vector<std::string> metrics;  ///< Of the last profile.
   std::map<std::int64_t, int> checks_of_block;
@@ -50,7 +52,13 @@ int resident_blocks(const Launch& launch);
 /// Follows a Script, and holds its caller to the rules of the Device interface.
 class ScriptedDevice : public Device {
  public:
-  explicit ScriptedDevice(Script& script) : script_(script) { ++script.devices; }
+  explicit ScriptedDevice(Script& script) : script_(script) {
+    ++script.devices;
+    ++script.alive;
+  }
+  ScriptedDevice(const ScriptedDevice&) = delete;
+  ScriptedDevice& operator=(const ScriptedDevice&) = delete;
+  ~ScriptedDevice() override { --std::atomic_ref(script_.alive); }  // a pool ends its devices all at once
 
   DeviceInfo info() override { return script_.gpu; }
   /// It runs the user's real code, whose pointers it never follows.

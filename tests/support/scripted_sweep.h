@@ -13,7 +13,7 @@ class ScriptedSweep : public ::testing::Test {
     const Spec spec = load_spec({project.write("k.yaml", config)});
     Rig rig([&] { return std::make_unique<ScriptedDevice>(script); });
     Session session(spec, {&rig}, queue, {counters, seed});
-    if (!journal.empty()) session.use_journal(journal);
+
     try {
       session.measure([](const Sweep&, std::string_view, std::size_t, std::size_t) {});
     } catch (const Interrupted&) {
@@ -28,7 +28,7 @@ class ScriptedSweep : public ::testing::Test {
 
   Project project;
   Script script;
-  fs::path journal;  ///< Empty for none.
+
   BuildQueue queue{find_toolchain(), "", 2};
 };
 

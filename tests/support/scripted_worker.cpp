@@ -3,7 +3,8 @@
 //   SCRIPT_SEGFAULT  the process is killed
 //   SCRIPT_ASSERT    a device assert fails
 //   SCRIPT_WRONG     its output is wrong
-//   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never answers
+//   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never answers. With
+//                    SCRIPT_STALL_WHILE, only if that file exists
 //
 // These change the whole GPU:
 //
@@ -13,7 +14,7 @@
 //   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and card 3 is another model
 //   SCRIPT_MACHINE      names the cards, which are otherwise the working folder's own, so that tests share none
 //   SCRIPT_MODEL        names the model
-//   SCRIPT_KILL_AT      at the launch of this number, launchtune itself is killed
+//   SCRIPT_KILL_AT      at the launch of this number, counted through SCRIPT_LOG, launchtune itself is killed
 //   SCRIPT_LOG          a file that gets a line for each launch: the call, block.x, the card, and the process's id
 
 #include <fcntl.h>
@@ -57,7 +58,7 @@ Outcome misbehave(Script::Call call, const Launch& launch) {
     std::fputs("k.cu:3: Assertion `i < n` failed.\n", stderr);
     throw DeviceLost("device-side assert triggered", false);
   }
-  if (named("SCRIPT_STALL") && call == Script::Call::time) {
+  if (named("SCRIPT_STALL") && call == Script::Call::time && fs::exists(setting("SCRIPT_STALL_WHILE", "."))) {
     write_file("stalled", std::to_string(getpid()));
     sleep(120);
   }
@@ -75,12 +76,15 @@ int main() {
   test::Script script;
   const int card = test::describe_machine(script.gpu);
   const Descriptor log(open(environment_variable("SCRIPT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
+  constexpr off_t kLineBytes = 24;
+  const off_t kill_at = std::stol(test::setting("SCRIPT_KILL_AT", "999999999"));
   script.on_launch = [&](test::Script::Call call, const Launch& launch) {
-    if (environment_variable("SCRIPT_KILL_AT") == std::to_string(script.launches)) {
+    if (lseek(log.get(), 0, SEEK_END) / kLineBytes + 1 >= kill_at) {
       kill(getppid(), SIGKILL);
       pause();
     }
-    write_all(log.get(), fmt::format("{} {} {} {}\n", static_cast<int>(call), launch.block[0], card, getpid()));
+    write_all(log.get(),
+              fmt::format("{:1} {:7} {:2} {:10}\n", static_cast<int>(call), launch.block[0], card, getpid()));
     return test::misbehave(call, launch);
   };
   script.time_us = [&, usual = script.time_us](const Launch& launch) {
