@@ -14,11 +14,11 @@ import tempfile
 import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-# For each kernel: its text in configs/workloads.yaml, and the same with about 5% more work.
+# For each kernel: its text in configs/workloads.yaml, and the same with enough more work to take about 5% longer on an H100.
 MORE_WORK = {
-    "chain": ("problem: {n: 1048576}", "problem: {n: 1101824}"),
-    "axpy": ("problem: {n: 4194304}", "problem: {n: 4456448}"),
-    "rows": ("problem: {n: 524288,", "problem: {n: 550912,"),
+    "chain": ("problem: {n: 1048576}", "problem: {n: 1122304}"),
+    "axpy": ("problem: {n: 4194304}", "problem: {n: 4325376}"),
+    "rows": ("problem: {n: 524288,", "problem: {n: 537600,"),
     "stencil": ("problem: {w: 4096, h: 4096}", "problem: {w: 4096, h: 4304}"),
     "flux": ("problem: {n: 2097152}", "problem: {n: 2207744}"),
 }
@@ -57,6 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default=str(ROOT / "build/bin/launchtune"))
     parser.add_argument("--pairs", type=int, default=20, help="comparisons of unchanged code")
+    parser.add_argument("--tries", type=int, default=5, help="slowed benches of each kernel")
     parser.add_argument("--keep", type=pathlib.Path, help="a folder for the runs")
     parser.add_argument("options", nargs="*", help="for bench, after --")
     arguments = parser.parse_args()
@@ -73,11 +74,13 @@ def main() -> None:
             worst = {kernel: f"{max(each[kernel][1] for each in results) - 1:+.1%}" for kernel in MORE_WORK}
             print(f"unchanged, {name}: {passed} of {len(pairs)} pass; the largest rises: {worst}")
         for kernel, (old, new) in MORE_WORK.items():
-            slow = gate.bench(f"slow-{kernel}", gate.config.replace(old, new))
-            relabel(slow, same[0])
-            found = [gate.compare(base, slow)[kernel] for base in same]
-            print(f"{kernel} made {statistics.median(ratio for _, ratio in found) - 1:.1%} slower:",
-                  f"fails against {sum(result == 'slower' for result, _ in found)} of {len(same)} bases")
+            found = []
+            for i in range(arguments.tries):
+                slow = gate.bench(f"slow-{kernel}-{i}", gate.config.replace(old, new))
+                relabel(slow, same[0])
+                found.append(gate.compare(same[i % len(same)], slow)[kernel])
+            print(f"{kernel} slowed: fails in {sum(result == 'slower' for result, _ in found)} of {len(found)}, at",
+                  " ".join(f"{ratio - 1:+.1%}" for _, ratio in found))
 
 
 if __name__ == "__main__":

@@ -52,10 +52,7 @@ void check_kernels(const Run& base, const Run& next, const CompareOptions& optio
 std::string changed_output(const Sweep& before, const Sweep& after) {
   if (!before.outputs || !after.outputs || before.outputs->inputs != after.outputs->inputs) return "";
   for (const OutputDigest& is : after.outputs->buffers) {
-    const auto was = std::ranges::find(before.outputs->buffers, is.name, &OutputDigest::name);
-    if (was == before.outputs->buffers.end()) continue;
-    const double moved = std::max(std::abs(is.sum - was->sum), std::abs(is.signed_sum - was->signed_sum));
-    if (is.finite != was->finite || moved > std::max(is.allowance, was->allowance)) return is.name;
+    if (before.outputs->contradict(is)) return is.name;
   }
   return "";
 }

@@ -14,6 +14,8 @@
 namespace launchtune {
 namespace {
 
+constexpr const char* kBenchmarkFile = "benchmark.json";
+
 /// A config may be JSON too, but has no "format".
 bool is_stored_run(const fs::path& path) {
   std::error_code ignored;
@@ -59,14 +61,18 @@ int report_failures(const Run& run) {
 
 int bench_command(const BenchOptions& given) {
   const Stopwatch watch;
-  const TempDir scratch;
-  const fs::path json = scratch.path() / "benchmark.json";
-  const std::string file_format = configure_benchmarks(given.flags, given.workers, json);
   const BenchOptions options = sort_inputs(given);
   const Spec spec = load_selected(options.sweep);
   const std::optional<Run> winners = load_winners(options.winners);
   catch_stop_signals();
   const RunFolder folder(options.out, options.force ? Existing::replace : Existing::refuse);
+  const TempDir scratch;
+  const fs::path json = scratch.path() / kBenchmarkFile;
+  const std::string file_format = configure_benchmarks(options.flags, options.workers, json);
+  std::error_code ignored;
+  const fs::path earlier_json = folder.path() / kBenchmarkFile;
+  const fs::file_time_type earlier_time = fs::last_write_time(earlier_json, ignored);
+  if (!options.force && fs::exists(earlier_json, ignored)) throw already_there(earlier_json);
   const Toolkit toolkit = toolkit_for(spec);
   std::optional<GpuLock> lock;
   WorkerPool pool([&] { return start_gpu_worker(false, toolkit); }, options.workers);
@@ -77,7 +83,8 @@ int bench_command(const BenchOptions& given) {
 
   std::exception_ptr failure;
   try {
-    if (!run_benchmarks(retimer, file_format)) return kFine;
+    ProgressDisplay progress(options.sweep.quiet);
+    if (!run_benchmarks(retimer, file_format, progress)) return kFine;
     retimer.finish();
   } catch (const InputError&) {
     throw;
@@ -88,10 +95,10 @@ int bench_command(const BenchOptions& given) {
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   const fs::path saved = folder.save(run);
-  if (std::error_code ignored; fs::exists(json, ignored)) {
-    write_file(saved / json.filename(), read_file(json));
-  } else {
-    fs::remove(saved / json.filename(), ignored);  // it would be that of the run which this one replaces
+  if (fs::exists(json, ignored)) {
+    write_file(saved / kBenchmarkFile, read_file(json));
+  } else if (run.complete && fs::last_write_time(earlier_json, ignored) == earlier_time) {
+    fs::remove(earlier_json, ignored);  // it is that of the run which this one replaces
   }
   print_warnings(run, false);
   print_note(printable("saved run.json and the reports in " + saved.string()));

@@ -134,15 +134,17 @@ std::string configure_benchmarks(const std::vector<std::string>& flags, std::siz
   return format->substr(kOutFormat.size());
 }
 
-bool run_benchmarks(Retimer& retimer, const std::string& file_format) {
+bool run_benchmarks(Retimer& retimer, const std::string& file_format, ProgressDisplay& progress) {
   const Environment& machine = retimer.environment();
   benchmark::AddCustomContext("gpu", machine.gpu);
   benchmark::AddCustomContext("gpu_driver", machine.driver);
   benchmark::AddCustomContext("cuda_toolkit", machine.toolkit);
   Driver driver(retimer);
   for (std::size_t i = 0; i < retimer.size(); ++i) {
-    benchmark::RegisterBenchmark(benchmark_name(retimer.sweep(i)).c_str(), [&driver, i](benchmark::State& state) {
+    benchmark::RegisterBenchmark(benchmark_name(retimer.sweep(i)).c_str(), [&, i](benchmark::State& state) {
+      progress(retimer.sweep(i), "timing", 0, 0);
       driver.repetition(state, i);
+      progress.clear();
     })->UseManualTime();
   }
   const std::unique_ptr<benchmark::BenchmarkReporter> file = make_file_reporter(file_format);

@@ -24,7 +24,7 @@ bool is_at(const Descriptor& descriptor, const fs::path& path) {
 }  // namespace
 
 FolderLock::FolderLock(const fs::path& folder)
-    : path_(folder / ".lock"), folder_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    : path_(folder / ".launchtune.lock"), folder_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   lock_or_refuse(folder_, folder);
   // NFS carries a lock between machines only on a file that is open for writing. Its last holder may just have removed
   // it.

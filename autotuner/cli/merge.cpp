@@ -13,6 +13,7 @@ namespace {
 std::vector<fs::path> shard_files(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) return {path};
+  if (fs::exists(path / "run.json", ignored)) return {path / "run.json"};
   std::vector<std::string> unreadable;
   std::vector<fs::path> files = find_runs(path, unreadable);
   for (const std::string& each : unreadable) print_note("cannot read " + each);

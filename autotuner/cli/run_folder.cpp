@@ -17,7 +17,7 @@ namespace launchtune {
 namespace {
 
 constexpr std::array kFiles{"run.json", "report.md", "results.csv", "report.html"};
-constexpr const char* kJournal = "journal";
+constexpr const char* kJournal = "run.journal";
 constexpr std::size_t kMarkdownRows = 50;
 
 [[noreturn]] void cannot_write(const fs::path& folder, const std::string& cause) {
@@ -46,6 +46,10 @@ bool run_says(const fs::path& folder, std::string_view complete) {
 }
 
 }  // namespace
+
+InputError already_there(const fs::path& file) {
+  return {Location::of_file(file), "this file is already there", "Choose another --out, or add --force to replace it."};
+}
 
 bool holds_finished_run(const fs::path& folder) { return run_says(folder, "true"); }
 
@@ -89,11 +93,12 @@ void RunFolder::check_contents() {
   if (existing_ == Existing::replace || finished_ || (existing_ == Existing::resume && resumable)) return;
   for (const char* name : kFiles) {
     if (std::error_code ignored; !fs::exists(path_ / name, ignored)) continue;
-    throw InputError(Location::of_file(path_ / name),
-                     existing_ == Existing::resume ? "this file is already there, with no journal to resume from"
-                                                   : "this file is already there",
-                     resumable ? "Add --resume to finish that run, or --force to replace it."
-                               : "Choose another --out, or use --force to replace it.");
+    const Location where = Location::of_file(path_ / name);
+    if (resumable)
+      throw InputError(where, "this run is unfinished", "Add --resume to finish it, or --force to replace it.");
+    if (existing_ == Existing::refuse) throw already_there(path_ / name);
+    throw InputError(where, "there is no journal to resume this from",
+                     "Start again with --force in place of --resume.");
   }
 }
 

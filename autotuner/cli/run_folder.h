@@ -44,6 +44,8 @@ class RunFolder {
   bool journaled_ = false;
 };
 
+InputError already_there(const fs::path& file);
+
 /// Whether the folder has a run.json that says that it is complete. It reads only the start of the file.
 bool holds_finished_run(const fs::path& folder);
 

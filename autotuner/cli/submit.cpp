@@ -80,6 +80,8 @@ class Submission {
   [[nodiscard]] fs::path shards() const { return folder_ / "shards"; }
   [[nodiscard]] fs::path logs() const { return folder_ / "logs"; }
   [[nodiscard]] fs::path count_file() const { return shards() / "count"; }
+  [[nodiscard]] fs::path shard_script() const { return shards() / "shard.sh"; }
+  [[nodiscard]] fs::path merge_script() const { return shards() / "merge.sh"; }
 
   [[nodiscard]] Words array_call(const std::vector<std::size_t>& numbers, std::size_t count) const {
     Words words{"sbatch", "--job-name=launchtune", "--requeue", "--open-mode=append",
@@ -87,7 +89,7 @@ class Submission {
     if (!options_.plan && !user_.asks_for_gpu) words.emplace_back("--gres=gpu:1");
     append(words, user_.shards);
     const std::string limit = options_.at_once > 0 ? fmt::format("%{}", options_.at_once) : "";
-    append(words, {"--parsable", "--array=" + array_indexes(numbers) + limit, as_argument(folder_ / "shard.sh"),
+    append(words, {"--parsable", "--array=" + array_indexes(numbers) + limit, as_argument(shard_script()),
                    std::to_string(count), as_argument(shards())});
     append(words, shard_command(options_));
     return words;
@@ -101,7 +103,7 @@ class Submission {
     append(words, options_.merge_options);
     if (!array.empty()) words.push_back("--dependency=afterany:" + array);
     if (options_.wait || user_.waits) words.emplace_back("--wait");
-    append(words, {"--parsable", as_argument(folder_ / "merge.sh")});
+    append(words, {"--parsable", as_argument(merge_script())});
     append(words, merge_command());
     return words;
   }
@@ -120,15 +122,15 @@ class Submission {
   void write_files(std::size_t count) const {
     std::error_code ignored;
     for (const fs::path& each : {shards(), logs()}) fs::create_directories(each, ignored);
-    write_file(folder_ / "shard.sh", kShardScript);
-    write_file(folder_ / "merge.sh", kMergeScript);
+    write_file(shard_script(), kShardScript);
+    write_file(merge_script(), kMergeScript);
     write_file(count_file(), std::to_string(count) + '\n');
   }
 
   /// After a first submission that Slurm has refused.
   void remove_files() const {
     std::error_code ignored;
-    for (const fs::path& each : {count_file(), folder_ / "shard.sh", folder_ / "merge.sh", shards(), logs()})
+    for (const fs::path& each : {count_file(), shard_script(), merge_script(), shards(), logs()})
       fs::remove(each, ignored);
   }
 
@@ -185,6 +187,8 @@ int submit_command(const SubmitOptions& options) {
   const Spec spec = load_for_run(options.run);
   if (!options.arch.empty()) limits_of_architecture(options.arch, Location::of_file("--arch"));
   const SbatchOptions user = sort_sbatch_options(options.sbatch);
+  if (!options.run.out.empty() && holds_finished_run(options.run.out))
+    throw InputError(Location::of_file(options.run.out), "a finished run is already there", "Choose another --out.");
   std::optional<RunFolder> folder(std::in_place, options.run.out, Existing::refuse);
   const fs::path path = folder->path();
   const Submission submission(options, user, path);

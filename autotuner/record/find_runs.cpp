@@ -27,10 +27,10 @@ struct Search {
     if (error) unreadable.push_back(printable(folder.string() + ": " + error.message()));
     // Links come last, so that a run goes by its own name.
     std::ranges::sort(entries, {}, [&](const fs::path& path) { return std::pair(fs::is_symlink(path, error), path); });
-    const bool is_run = std::ranges::count(entries, folder / "run.json") > 0;
+    const bool is_run = !top && std::ranges::count(entries, folder / "run.json") > 0;
     for (const fs::path& path : entries) {
       if (fs::is_directory(path, error)) {
-        if (!is_run && path.filename() != "journal") look_in(path, false);
+        if (!is_run && path.filename() != "run.journal") look_in(path, false);
       } else if (is_run ? path.filename() == "run.json" : top && path.extension() == ".json") {
         if (fs::is_regular_file(path, error) && is_new(path)) found.push_back(path);
       }

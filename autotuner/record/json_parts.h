@@ -100,7 +100,16 @@ class Field {
 
   template <class T>
   [[nodiscard]] std::vector<T> list() const {
-    return each([](const Field& item) { return item.as<T>(); });
+    try {
+      // Spelling out each item's path would take longer than reading it.
+      std::vector<T> items;
+      require(json_.is_array(), "a list");
+      items.reserve(json_.size());
+      for (const Json& item : json_) items.push_back(Field(item, "").as<T>());
+      return items;
+    } catch (const Damaged&) {
+      return each([](const Field& item) { return item.as<T>(); });
+    }
   }
 
   [[nodiscard]] std::map<std::string, double> numbers_by_name() const {

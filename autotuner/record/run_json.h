@@ -26,7 +26,7 @@ Run load_run(const fs::path& path);
 Run parse_outline(std::string_view text, const Location& where);
 Run load_outline(const fs::path& path);
 
-/// Each run.json under a folder, though none under another run's, and each .json file in the folder itself.
+/// Each .json file in a folder, and each run.json below it, though none under another run's folder.
 std::vector<fs::path> find_runs(const fs::path& folder, std::vector<std::string>& unreadable);
 
 }  // namespace launchtune

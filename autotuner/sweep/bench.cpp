@@ -43,6 +43,12 @@ Outputs with_arguments(Outputs outputs, const Problem& problem, const Launch& la
   return outputs;
 }
 
+/// An output that differs from one worker to the next, as an address would, cannot show that a later run is wrong.
+void keep_steady(const Outputs& seen, std::optional<Outputs>& kept) {
+  if (!kept) kept = seen;
+  std::erase_if(kept->buffers, [&](const OutputDigest& digest) { return seen.contradict(digest); });
+}
+
 NoReference baseline_failed(const std::string& reason) {
   return NoReference{
       fmt::format("the baseline failed ({}), so no output can be verified; mend it, or give `expected`", reason)};
@@ -131,7 +137,7 @@ void Bench::adopt_reference() {
       plan_.warn(fmt::format("The output check is weak: the {} {}.", own ? "baseline" : "reference kernel", doubt));
     }
     if (outcome.result == Outcome::Result::passed) {
-      if (own) plan_.sweep.outputs = with_arguments(outcome.outputs, plan_.problem, launch);
+      if (own) keep_steady(with_arguments(outcome.outputs, plan_.problem, launch), plan_.sweep.outputs);
       return;
     }
     if (own) fail(baseline, outcome);

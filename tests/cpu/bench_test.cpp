@@ -87,6 +87,16 @@ TEST_F(Benching, GoogleBenchmarksFlagsWork) {
   EXPECT_EQ(stored("b").sweeps[1].shipped->worker_us.size(), 5);
 }
 
+TEST_F(Benching, TheFoldersBenchmarkJsonIsNeverLostOrStale) {
+  project.write("taken/benchmark.json", "precious");
+  EXPECT_THAT(errors_of(2, {"bench", "k.yaml", "--out", "taken"}),
+              HasSubstr("benchmark.json: this file is already there"));
+  errors_of(0, {"bench", "k.yaml", "--out", "b", "--benchmark_out=b/benchmark.json"});
+  EXPECT_TRUE(fs::exists(project.path("b/benchmark.json")));
+  errors_of(0, {"bench", "k.yaml", "--out", "b", "--force", "--benchmark_out=elsewhere.json"});
+  EXPECT_FALSE(fs::exists(project.path("b/benchmark.json")));
+}
+
 TEST_F(Benching, AFlagThatWouldLeaveNothingTimedIsBadInput) {
   for (const char* flag :
        {"--benchmark_filter=nothing", "--benchmark_filter=(", "--benchmark_format=xml", "--benchmark_time_unit=h",
@@ -162,6 +172,16 @@ TEST_F(FiveWorkers, ANoisyKernelGetsMoreSamples) {
   std::mt19937 random(1);
   script.time_us = [&](const Launch&) { return std::normal_distribution<double>(800, 40)(random); };
   EXPECT_GT(retime().rows[0].time->samples.size(), 500);
+}
+
+TEST_F(FiveWorkers, OnlyOutputsThatEveryWorkerAgreesOnAreRecorded) {
+  script.on_launch = [&](Script::Call, const Launch&) {
+    Outcome outcome;
+    outcome.outputs.buffers.push_back({"steady", 1, 5});
+    outcome.outputs.buffers.push_back({"address", 1, static_cast<double>(script.launches)});
+    return outcome;
+  };
+  EXPECT_THAT(retime().outputs->buffers, ElementsAre(::testing::Field(&OutputDigest::name, "steady")));
 }
 
 TEST_F(FiveWorkers, AFailureInOneWorkerFailsTheKernel) {

@@ -58,12 +58,12 @@ TEST_F(Resuming, EachOfFiftyRandomKillsResumesToTheSameRun) {
     kill_at(at);
     const std::size_t checked = calls(Logged::check);
     const bool torn = trial % 5 == 0;
-    if (const fs::path log = project.path("out/journal/sweep-0.log"); torn && fs::exists(log))
+    if (const fs::path log = project.path("out/run.journal/sweep-0.log"); torn && fs::exists(log))
       fs::resize_file(log, random() % fs::file_size(log));
     if (trial % 7 == 0) call(kResume, {fmt::format("SCRIPT_KILL_AT={}", 1 + random() % 100)});
     errors_of(0, kResume);
     ASSERT_EQ(results_of(stored("out")), expected);
-    ASSERT_FALSE(fs::exists(project.path("out/journal")));
+    ASSERT_FALSE(fs::exists(project.path("out/run.journal")));
     // A batch of 40 ms has at most 70 of these rows, and the finalists and the steps are checked again.
     EXPECT_TRUE(torn || checked + calls(Logged::check) <= checks + 70);
   }
@@ -115,7 +115,7 @@ TEST_F(Resuming, StaleRowsAreRefusedAndKept) {
   project.write("k.yaml",
                 replace_all(read_file(project.path("k.yaml")), "access: read}", "access: read, fill: {file: in.bin}}"));
   kill_at(200);
-  const std::string log = read_file(project.path("out/journal/sweep-0.log"));
+  const std::string log = read_file(project.path("out/run.journal/sweep-0.log"));
   for (const auto& [file, from, to, why] :
        std::vector<std::array<std::string, 4>>{{"k.cu", "2 *", "3 *", "the source of scale n=100000 differs"},
                                                {"k.yaml", "block: 256", "block: 128", "the config of scale differs"},
@@ -127,7 +127,7 @@ TEST_F(Resuming, StaleRowsAreRefusedAndKept) {
     project.write(file, text);
   }
   EXPECT_THAT(errors_of(2, kResume, {"SCRIPT_MODEL=Another"}), HasSubstr("the GPU model is Another, not Scripted GPU"));
-  EXPECT_EQ(read_file(project.path("out/journal/sweep-0.log")), log);
+  EXPECT_EQ(read_file(project.path("out/run.journal/sweep-0.log")), log);
   errors_of(0, kResume);
 
   EXPECT_THAT(errors_of(0, kResume), HasSubstr("is finished, so nothing was timed"));
@@ -185,7 +185,7 @@ TEST_F(Resuming, ARowIsNotBlamedForAWorkerThatWasKilled) {
   project.write("k.yaml", scale_config({"sweep: {block: [64, 96, 256], maxrregcount: none}"}));
   project.environment.insert(project.environment.end(), {"SCRIPT_SEGFAULT=64", "SCRIPT_ASSERT=96"});
   kill_at(40);
-  const Past past = SweepJournal(project.path("out/journal/sweep-0")).recall();
+  const Past past = SweepJournal(project.path("out/run.journal/sweep-0")).recall();
   ASSERT_EQ(past.failures.size(), 1);
   EXPECT_THAT(past.failures.begin()->second.reason, HasSubstr("assert"));
 }

@@ -45,7 +45,7 @@ TEST_F(GpuNightly, ABaselineThatTurnsWrongFailsAndOneThatRoundsOtherwiseDoesNot)
 TEST_F(GpuNightly, AKilledRunResumes) {
   project.write("k.yaml", scale_config({"problem: {n: 50_000_000}",
                                         "sweep: {block: {from: 8, to: 1024, step: 8}, maxrregcount: none}"}));
-  const fs::path log = project.path("out/journal/sweep-0.log");
+  const fs::path log = project.path("out/run.journal/sweep-0.log");
   project.launchtune({"run", "k.yaml", "--out", "out"}, [&](Process& process) {
     EXPECT_TRUE(eventually([&] { return fs::exists(log) && fs::file_size(log) > 1000; }));
     kill(process.id(), SIGKILL);
@@ -69,7 +69,7 @@ TEST_F(GpuNightly, TwoRunsTakeTurnsAndNeitherIsDisturbed) {
   other.write("k.yaml", config);
   Result second;
   project.launchtune({"run", "k.yaml", "--out", "out"}, [&](Process&) {
-    EXPECT_TRUE(eventually([&] { return fs::exists(project.path("out/journal")); }));
+    EXPECT_TRUE(eventually([&] { return fs::exists(project.path("out/run.journal")); }));
     second = other.launchtune({"bench", "k.yaml", "--out", "out"});
   });
   EXPECT_THAT(second.err, HasSubstr("waiting for it"));

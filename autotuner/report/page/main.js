@@ -12,7 +12,9 @@ function draw(place) {
     return;
   }
   const sweep = readSweep(data);
-  const charts = sweep.timed.length ? [frontierChart, ladderChart, heatMap, resourceChart, achievedChart] : [heatMap, resourceChart];
+  const ranked = [frontierChart, ladderChart, heatMap, resourceChart, achievedChart];
+  // A bench has a time but no ranking, and nothing to chart.
+  const charts = sweep.best !== null ? ranked : sweep.timed.length ? [] : [heatMap, resourceChart];
   place.append(html("div", {class: "figures"}, ...charts.map((chart) => chart(sweep))), new RowTable(sweep).node);
 }
 
