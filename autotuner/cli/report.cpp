@@ -13,7 +13,8 @@ int report_command(const ReportOptions& options) {
   } else if (options.format == "html") {
     print_result(to_html(run));
   } else {
-    print_result((options.format == "md" ? to_markdown : to_text_report)(run, rows_to_show(options.top)));
+    const std::size_t rows = rows_to_show(options.top);
+    print_result(options.format == "md" ? to_markdown(run, rows) : to_text_report(run, rows));
   }
   return kFine;
 }

@@ -1,26 +1,16 @@
 #include "report/html_data.h"
 
-#include <nlohmann/json.hpp>
-
 #include "analysis/knee.h"
 #include "base/text.h"
+#include "record/json_parts.h"
 #include "report/explanation.h"
 #include "report/words.h"
 
 namespace launchtune {
 namespace {
 
-using Json = nlohmann::json;
-
 /// With no "<" left, neither "</script" nor "<!--" can end or swallow the element.
-std::string embed(const Json& json) {
-  return replace_all(json.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
-}
-
-template <class T>
-Json maybe(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
+std::string embed(const Json& json) { return replace_all(dump_line(json), "<", "\\u003c"); }
 
 /// In the order of FIELDS in page/rows.js.
 Json row_data(const Row& row) {
@@ -28,8 +18,9 @@ Json row_data(const Row& row) {
   cells.reserve(21);
   const auto add = [&](auto&&... values) { (cells.emplace_back(std::forward<decltype(values)>(values)), ...); };
   const auto skip = [&](std::size_t count) { cells.resize(cells.size() + count); };
-  add(describe_block(row.block), volume(row.block), maybe(row.maxrregcount), printable(to_text(row.parameters)),
-      name_of(row.status), printable(row.reason), maybe(row.rank), maybe(row.same_as), maybe(row.achieved_occupancy));
+  add(describe_block(row.block), volume(row.block), or_null(row.maxrregcount), printable(to_text(row.parameters)),
+      name_of(row.status), printable(row.reason), or_null(row.rank), or_null(row.same_as),
+      or_null(row.achieved_occupancy));
   const std::optional<Resources>& code = row.resources;
   code ? add(code->registers, code->spill_store_bytes, code->static_shared_bytes + row.dynamic_shared_bytes,
              code->cap_ignored)
@@ -38,7 +29,7 @@ Json row_data(const Row& row) {
   row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size()) : skip(4);
   // Few rows have either, so the others end early.
   const bool over_bounds = row.mechanism() == Mechanism::maxrregcount_over_bounds;
-  if (row.min_blocks || over_bounds) add(maybe(row.min_blocks), over_bounds);
+  if (row.min_blocks || over_bounds) add(or_null(row.min_blocks), over_bounds);
   return cells;
 }
 
@@ -49,7 +40,7 @@ Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
     if (!step.time) continue;
     steps.push_back({{"blocks", step.blocks_per_sm},
                      {"occupancy", step.occupancy},
-                     {"achieved", maybe(step.achieved_occupancy)},
+                     {"achieved", or_null(step.achieved_occupancy)},
                      {"shared", step.dynamic_shared_bytes},
                      {"state", name_of(step.state)},
                      {"reason", printable(step.reason)},
@@ -59,7 +50,7 @@ Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
                      {"samples", step.time->samples.size()},
                      {"enough", ladder.verdict && ladder.verdict->step == i}});
   }
-  return {{"label", describe_ladder(sweep, ladder)}, {"carveout", maybe(ladder.carveout_percent)}, {"steps", steps}};
+  return {{"label", describe_ladder(sweep, ladder)}, {"carveout", or_null(ladder.carveout_percent)}, {"steps", steps}};
 }
 
 Json point_data(const Run& run, const CurvePoint& point) {
@@ -71,9 +62,9 @@ Json point_data(const Run& run, const CurvePoint& point) {
   };
   return {{"size", point.size},
           {"problem", printable(to_text(sweep.problem))},
-          {"waves", maybe(point.waves)},
-          {"bytes", maybe(sweep.bytes)},
-          {"operations", maybe(sweep.operations)},
+          {"waves", or_null(point.waves)},
+          {"bytes", or_null(sweep.bytes)},
+          {"operations", or_null(sweep.operations)},
           {"best", timed(sweep.verdict->best)},
           {"single", timed(point.row)},
           {"baseline", timed(sweep.baseline)}};
@@ -109,8 +100,8 @@ std::string scaling_data(const Run& run, const Scaling& scaling) {
                       {"fixed", printable(to_text(curve.fixed))},
                       {"points", points},
                       {"boundaries", boundaries},
-                      {"flatUntil", maybe(curve.flat_until)},
-                      {"linearFrom", maybe(curve.linear_from)}});
+                      {"flatUntil", or_null(curve.flat_until)},
+                      {"linearFrom", or_null(curve.linear_from)}});
   }
   return embed({{"hasSingle", scaling.compromise.has_value()}, {"curves", curves}});
 }

@@ -24,11 +24,11 @@ class Comparing : public ::testing::Test {
 
   /// A full run in which blocks 256 (the baseline), 128 and 64 take these times.
   static StoredRun swept(double at_256, double at_128, double at_64) {
-    return run_of(
+    return run_with(
         {judged({timed_row(256, {}, 1, at_256), timed_row(128, {}, 0.5, at_128), timed_row(64, {}, 0.25, at_64)})});
   }
 
-  StoredRun base = run_of({retimed_at("a", 100), retimed_at("b", 100)});
+  StoredRun base = run_with({retimed_at("a", 100), retimed_at("b", 100)});
   StoredRun next = base;
   CompareOptions options;
 };
@@ -69,7 +69,7 @@ TEST_F(Comparing, NoiseRarelyFailsManyKernelsAndFivePercentAlwaysFailsOne) {
       for (double& us : workers) us = (kernel == 0 ? first_us : 100) * noise(random);
       sweeps.push_back(retimed(std::to_string(kernel), workers));
     }
-    return run_of(sweeps);
+    return run_with(sweeps);
   };
   int alarms = 0;
   for (int trial = 0; trial < 60; ++trial) {
@@ -101,7 +101,7 @@ TEST_F(Comparing, WhatVanishesOrBreaksFails) {
 TEST_F(Comparing, NothingPassesWhenNothingRan) {
   next.complete = false;
   EXPECT_THAT(text(), AllOf(HasSubstr("FAIL"), HasSubstr("stopped before its end")));
-  next = run_of({});
+  next = run_with({});
   EXPECT_EQ(result().failures(), 2);
   std::swap(base, next);
   EXPECT_THAT(refusal(), HasSubstr("base: nothing can be compared"));
@@ -160,7 +160,7 @@ TEST_F(Comparing, ItSaysWhatChangedWithTheTime) {
 
 TEST_F(Comparing, ABenchIsHeldAgainstItsOwnRowOfARun) {
   base = swept(120, 100, 110);
-  next = run_of({retimed_at("k", 121)});
+  next = run_with({retimed_at("k", 121)});
   EXPECT_THAT(changes(), ElementsAre(Change::same));
   std::swap(base, next);
   EXPECT_THAT(text(), AllOf(HasSubstr("PASS"), HasSubstr("no longer the best")));
@@ -189,7 +189,7 @@ TEST(RunJson, Format1BenchOpensWhole) {
 }
 
 TEST(RunJson, ADamagedBenchIsComparedOrRefused) {
-  StoredRun base = run_of({retimed_at("a", 100), retimed_at("b", 50)});
+  StoredRun base = run_with({retimed_at("a", 100), retimed_at("b", 50)});
   base.sweeps[0].outputs = {"inputs", {{"out", 10, -5, 2, 0.1}}};
   const std::string text = to_json(base);
   const std::vector<std::string> values{"null",        "-1",       "0",       "7",  "1e300",

@@ -16,7 +16,7 @@ class Histories : public ScriptedCli {
   /// Stores a bench for each night. Their names run against their dates.
   void store(int nights, const std::function<void(int, Sweep&)>& make) {
     for (int night = 0; night < nights; ++night) {
-      StoredRun run = run_of({retimed_at("k", 100)});
+      StoredRun run = run_with({retimed_at("k", 100)});
       make(night, run.sweeps[0]);
       run.started = fmt::format("2026-01-01T00:{:02}:00Z", night);
       run.commit = fmt::format("c{}", night);

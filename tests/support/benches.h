@@ -21,7 +21,7 @@ inline Sweep retimed_at(const std::string& kernel, double us) {
   return retimed(kernel, {us * 0.998, us * 0.999, us, us * 1.001, us * 1.002});
 }
 
-inline StoredRun run_of(std::vector<Sweep> sweeps) {
+inline StoredRun run_with(std::vector<Sweep> sweeps) {
   StoredRun run{.kind = sweeps.empty() || sweeps[0].shipped ? RunKind::bench : RunKind::run, .complete = true};
   run.started = "2026-01-01T00:00:00Z";
   run.environment = {"GPU A", "sm_90", "580", "13.0", "0.1.0", 132};
