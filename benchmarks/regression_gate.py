@@ -17,7 +17,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[1]
 # For each kernel: its text in configs/workloads.yaml, and the same with enough more work to take about 5% longer on an H100.
 MORE_WORK = {
     "chain": ("problem: {n: 1048576}", "problem: {n: 1122304}"),
-    "axpy": ("problem: {n: 4194304}", "problem: {n: 4325376}"),
+    "axpy": ("problem: {n: 4194304}", "problem: {n: 4292608}"),
     "rows": ("problem: {n: 524288,", "problem: {n: 537600,"),
     "stencil": ("problem: {w: 4096, h: 4096}", "problem: {w: 4096, h: 4304}"),
     "flux": ("problem: {n: 2097152}", "problem: {n: 2207744}"),

@@ -21,4 +21,7 @@ SANITIZER_LOG=$scratch/log REAL_WORKER=$PWD/build/bin/launchtune-worker \
   "$scratch/launchtune" run configs/smoke.yaml --counters off --out "$scratch/run" --top 1 --quiet
 cat "$scratch/log"
 grep -q 'ERROR SUMMARY: 0 errors' "$scratch/log"
+SANITIZER_LOG=$scratch/bench-log.%p REAL_WORKER=$PWD/build/bin/launchtune-worker \
+  "$scratch/launchtune" bench "$scratch/run" --workers 3 --benchmark_min_time=0 --out "$scratch/bench" --quiet >/dev/null
+if grep -L 'ERROR SUMMARY: 0 errors' "$scratch"/bench-log.* | grep .; then exit 1; fi
 if grep -E ',(crashed|timed_out|wrong_result),' "$scratch/run/results.csv"; then exit 1; fi

@@ -45,8 +45,8 @@ std::vector<Difference> differences_at(const Trend& trend, const Jump& jump) {
 }
 
 std::string describe_span(const History& history) {
-  const std::string span = printable(fmt::format("{}, from {} to {}.", counted(history.runs->size(), "run"),
-                                                 history.runs->front().run.started, history.runs->back().run.started));
+  std::string span = printable(fmt::format("{}, from {} to {}.", counted(history.runs->size(), "run"),
+                                           history.runs->front().run.started, history.runs->back().run.started));
   if (history.pinned == nullptr) return span;
   return fmt::format("{} The pinned baseline is {}, and {} fallen behind it.", span, describe_dated(*history.pinned),
                      history.findings() == 0

@@ -34,6 +34,18 @@ class RegistrationInCpp : public ::testing::Test {
   Project project;
 };
 
+TEST_F(RegistrationInCpp, ItsWinnerIsBenchedWithTheSameLaunch) {
+  const Sweep tuned =
+      project
+          .run(config("{library: lib.so}", {"baseline: {block: 256, parameters: {WORK: 1}}",
+                                            "sweep: {block: [128, 256], maxrregcount: none, parameters: {WORK: 1}}"}))
+          .sweeps.at(0);
+  ASSERT_EQ(project.launchtune({"bench", "out", "--out", "bench"}).status, 0);
+  const Row timed = load_run(project.path("bench")).sweeps.at(0).rows.at(1);
+  EXPECT_EQ(timed.status, Status::ok);
+  EXPECT_EQ(timed.grid, tuned.rows[tuned.verdict->best].grid);
+}
+
 TEST_F(RegistrationInCpp, SetsEachLaunchAndMaySkipOne) {
   const StoredRun run = project.run(
       config("{library: lib.so}", {"problem: {n: [1024, 4096]}", "baseline: {block: 256, parameters: {WORK: 1}}",

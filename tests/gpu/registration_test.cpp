@@ -40,6 +40,16 @@ TEST_F(GpuRegistration, SumsPartialResultsGuardsItsInputsAndOutlivesAFault) {
   EXPECT_EQ(sweep.rows[0].grid[0], 1563);
 }
 
+TEST_F(GpuRegistration, IsBenchedAndItsOutputsCompareEqual) {
+  project.run(
+      config("gather", "tune_gather", "compare", {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
+  for (const char* out : {"base", "new"}) {
+    const Result result = project.launchtune({"bench", "out", "--out", out});
+    EXPECT_EQ(result.status, 0) << result.err;
+  }
+  EXPECT_THAT(project.launchtune({"compare", "base", "new", "--threshold", "20%"}).out, HasSubstr("PASS: 2 unchanged"));
+}
+
 TEST_F(GpuRegistration, MemoryThatCouldNotBeRestoredIsRefused) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"undeclared", "that it has not declared, at byte 0 of argument 1"},
