@@ -1,6 +1,6 @@
 launchtune_embed(embedded ${PROJECT_SOURCE_DIR}/schema/launchtune.schema.json kConfigSchema)
 launchtune_program(launchtune
-  bench.cpp benchmark_driver.cpp benchmark_reporter.cpp
+  archive.cpp bench.cpp benchmark_driver.cpp benchmark_reporter.cpp
    compare.cpp completion.cpp console.cpp doctor.cpp export.cpp folder_lock.cpp gpus.cpp
   history.cpp init.cpp main.cpp merge.cpp nightly_options.cpp occupancy.cpp occupancy_input.cpp options.cpp plan.cpp
   report.cpp run.cpp run_folder.cpp sbatch.cpp setup.cpp source_options.cpp submit.cpp ${embedded})

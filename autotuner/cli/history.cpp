@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/archive.h"
 #include "base/text.h"
+#include "cli/archive.h"
 #include "cli/console.h"
 #include "cli/setup.h"
 #include "record/run_json.h"

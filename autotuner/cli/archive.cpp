@@ -1,4 +1,4 @@
-#include "analysis/archive.h"
+#include "cli/archive.h"
 
 #include <algorithm>
 
