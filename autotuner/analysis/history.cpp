@@ -40,10 +40,12 @@ double median_between(const std::vector<double>& values, std::size_t from, std::
 
 /// Of one run. Neighbours' differences show it, steps or none, once there are enough of them.
 double deviation_of(const Trend& trend, const std::vector<double>& levels) {
-  std::vector<double> own;
-  own.reserve(trend.points.size());
-  for (const TrendPoint& point : trend.points) own.push_back(std::sqrt(point.spot.level().variance));
-  if (levels.size() <= kRunsBefore) return median(own);
+  if (levels.size() <= kRunsBefore) {
+    std::vector<double> own;
+    own.reserve(trend.points.size());
+    for (const TrendPoint& point : trend.points) own.push_back(std::sqrt(point.spot.level().variance));
+    return median(own);
+  }
   std::vector<double> differences;
   for (std::size_t i = 1; i < levels.size(); ++i) differences.push_back(std::abs(levels[i] - levels[i - 1]));
   constexpr double kMedianOfHalfNormal = 0.6745;

@@ -13,10 +13,10 @@ namespace {
 
 std::string name_of(const Shard& shard) { return fmt::format("{}/{}", shard.number, shard.count); }
 
-std::optional<std::string> mismatch(const Run& first, const Run& other) {
+std::optional<std::string> mismatch(const Run& first, const Identity& suite, const Run& other) {
   if (first.shard->count != other.shard->count)
     return fmt::format("it is one of {} shards, not of {}", other.shard->count, first.shard->count);
-  if (auto found = suite_difference(identity_of(first), identity_of(other))) return found;
+  if (auto found = suite_difference(suite, identity_of(other))) return found;
   if (first.shard->suite_sweeps != other.shard->suite_sweeps || first.environment.sms != other.environment.sms)
     return "its GPU has another number of SMs, or its suite another number of sweeps";
   if (!first.commit.empty() && !other.commit.empty() && first.commit != other.commit)
@@ -25,6 +25,7 @@ std::optional<std::string> mismatch(const Run& first, const Run& other) {
 }
 
 void check_one_suite(const std::vector<ShardFile>& shards) {
+  const Identity suite = identity_of(shards[0].run);
   std::map<std::string, std::pair<const ShardFile*, std::string>> sources;
   for (const ShardFile& shard : shards) {
     const auto refuse = [&](const ShardFile& other, const std::string& difference) {
@@ -32,7 +33,7 @@ void check_one_suite(const std::vector<ShardFile>& shards) {
                        fmt::format("this shard does not belong with {}: {}", printable(other.name), difference),
                        "Run every shard from the same checkout, with the same options, on one model of GPU.");
     };
-    if (const auto found = mismatch(shards[0].run, shard.run)) refuse(shards[0], *found);
+    if (const auto found = mismatch(shards[0].run, suite, shard.run)) refuse(shards[0], *found);
     for (const Sweep& sweep : shard.run.sweeps) {
       const auto& [first, hash] = sources.try_emplace(sweep.kernel, &shard, sweep.source_hash).first->second;
       if (hash != sweep.source_hash) refuse(*first, fmt::format("the source of {} differs", printable(sweep.kernel)));

@@ -26,7 +26,9 @@ struct Search {
       entries.push_back(entry->path());
     if (error) unreadable.push_back(printable(folder.string() + ": " + error.message()));
     // Links come last, so that a run goes by its own name.
-    std::ranges::sort(entries, {}, [&](const fs::path& path) { return std::pair(fs::is_symlink(path, error), path); });
+    std::ranges::sort(entries);
+    std::stable_partition(entries.begin(), entries.end(),
+                          [&](const fs::path& path) { return !fs::is_symlink(path, error); });
     const bool is_run = !top && std::ranges::count(entries, folder / "run.json") > 0;
     for (const fs::path& path : entries) {
       if (fs::is_directory(path, error)) {
