@@ -14,6 +14,10 @@ set_target_properties(launchtune_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS launchtune launchtune_headers EXPORT launchtuneTargets RUNTIME_DEPENDENCY_SET needed
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS launchtune-nvrtc launchtune-worker)
+if(TARGET launchtune-capture)
+  install(TARGETS launchtune-capture DESTINATION ${CMAKE_INSTALL_BINDIR}
+    PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endif()
 install(PROGRAMS scripts/nightly.sh TYPE BIN RENAME launchtune-nightly)
 if(LAUNCHTUNE_BUNDLE)
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${private_libraries}

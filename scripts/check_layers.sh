@@ -18,7 +18,9 @@ declare -A may_use=(
   [sweep]="base record stats protocol spec space compile analysis"
   [ship]="base record analysis report spec space compile"
   [scaffold]="base spec compile"
-  [cli]="base record analysis protocol spec space compile report sweep ship scaffold"
+  [capture]="base protocol"
+  [intake]="base spec space compile report sweep scaffold capture"
+  [cli]="base record analysis protocol spec space compile report sweep ship scaffold intake"
 )
 
 status=0

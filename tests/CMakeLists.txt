@@ -14,9 +14,16 @@ set(scripted_folder ${CMAKE_CURRENT_BINARY_DIR}/scripted)
 launchtune_program(scripted_worker support/scripted_worker.cpp)
 target_link_libraries(scripted_worker PRIVATE launchtune_protocol launchtune_scripted)
 set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
+if(TARGET launchtune-capture)
+  set(capture_library $<TARGET_FILE:launchtune-capture>)
+endif()
 add_custom_target(scripted_launchtune
-  ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:launchtune> $<TARGET_FILE:launchtune-nvrtc> ${scripted_folder}
+  ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:launchtune> $<TARGET_FILE:launchtune-nvrtc>
+  ${capture_library} ${scripted_folder}
   DEPENDS launchtune scripted_worker VERBATIM)
+
+launchtune_program(scripted_program support/scripted_program.cpp)
+target_link_libraries(scripted_program PRIVATE launchtune_base nlohmann_json::nlohmann_json)
 
 launchtune_library(testing support/project.cpp)
 target_link_libraries(launchtune_testing PUBLIC launchtune_record GTest::gmock_main)
@@ -46,6 +53,12 @@ if(TARGET launchtune_metrics)
   # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
   target_link_options(cpu_tests PRIVATE LINKER:--disable-new-dtags,-rpath,${cupti_folder})
 endif()
+if(capture_library)
+  target_sources(cpu_tests PRIVATE cpu/capture_test.cpp)
+  target_link_libraries(cpu_tests PRIVATE launchtune_intake)
+  target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM="$<TARGET_FILE:scripted_program>")
+  add_dependencies(cpu_tests scripted_program)
+endif()
 add_dependencies(cpu_tests scripted_launchtune test_registrations)
 gtest_discover_tests(cpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS cpu TIMEOUT 300)
 
@@ -69,7 +82,7 @@ if(python)
   set_tests_properties(ReleaseOnGpu PROPERTIES RESOURCE_LOCK gpu)
 endif()
 
-launchtune_program(gpu_tests gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp
+launchtune_program(gpu_tests gpu/capture_test.cpp gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp
   gpu/nightly_test.cpp gpu/registration_test.cpp)
 target_link_libraries(gpu_tests PRIVATE launchtune_testing)
 add_dependencies(gpu_tests launchtune)
@@ -85,4 +98,5 @@ add_custom_command(OUTPUT ${gpu_registrations}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_EXPAND_LISTS VERBATIM)
 target_sources(gpu_tests PRIVATE ${gpu_registrations})
 set_source_files_properties(${gpu_registrations} PROPERTIES HEADER_FILE_ONLY ON)
-target_compile_definitions(gpu_tests PRIVATE LAUNCHTUNE_GPU_REGISTRATIONS="${gpu_registrations}")
+target_compile_definitions(gpu_tests PRIVATE
+  LAUNCHTUNE_GPU_REGISTRATIONS="${gpu_registrations}" LAUNCHTUNE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")

@@ -71,8 +71,8 @@ Found spills(const Case& c) {
     if (code.spill_store_bytes == 0) {
       return Finding{
           "local_memory",
-          fmt::format("Local arrays or calls take {} bytes a thread, and make {:.0f}% of all loaded sectors.",
-                      code.local_bytes, *share)};
+          fmt::format("Local arrays{} or calls take {} bytes a thread, and make {:.0f}% of all loaded sectors.",
+                      code.knows_spills() ? "" : ", spills", code.local_bytes, *share)};
     }
     return Finding{"spills",
                    fmt::format("Register spills: with {} registers it stores {} bytes a thread to local memory, "

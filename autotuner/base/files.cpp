@@ -18,14 +18,15 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-TempDir::TempDir() {
-  const std::string named = environment_variable("TMPDIR");
-  const fs::path parent = named.empty() ? "/tmp" : fs::absolute(named);
-  std::string pattern = parent / "launchtune-XXXXXX";
+TempDir::TempDir()
+    : TempDir(environment_variable("TMPDIR").empty() ? "/tmp" : environment_variable("TMPDIR"),
+              "Set TMPDIR to a folder that you can write to.") {}
+
+TempDir::TempDir(const fs::path& parent, const char* remedy) {
+  std::string pattern = fs::absolute(parent) / "launchtune-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
     throw EnvironmentError(
-        fmt::format("cannot make a temporary folder in {}: {}", parent.string(), last_system_error()),
-        "Set TMPDIR to a folder that you can write to.");
+        fmt::format("cannot make a temporary folder in {}: {}", parent.string(), last_system_error()), remedy);
   }
   path_ = pattern;
 }

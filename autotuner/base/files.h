@@ -29,10 +29,12 @@ class Descriptor {
   int number_;
 };
 
-/// A private folder under TMPDIR that is removed with its contents.
+/// A private folder that is removed with its contents.
 class TempDir {
  public:
+  /// Under TMPDIR.
   TempDir();
+  TempDir(const fs::path& parent, const char* remedy);
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();

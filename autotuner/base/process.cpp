@@ -60,14 +60,16 @@ Process::Process(const Command& command, const Streams& streams) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  redirect(actions, streams.output, STDOUT_FILENO);
-  redirect(actions, streams.errors, STDERR_FILENO);
-  if (streams.channel >= 0) redirect(actions, streams.channel, kChannelDescriptor);
-  redirect(actions, -1, STDIN_FILENO);
+  if (!command.attached) {
+    redirect(actions, streams.output, STDOUT_FILENO);
+    redirect(actions, streams.errors, STDERR_FILENO);
+    if (streams.channel >= 0) redirect(actions, streams.channel, kChannelDescriptor);
+    redirect(actions, -1, STDIN_FILENO);
+  }
   if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (!command.attached) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   const int error = posix_spawn(&id_, arguments.front().c_str(), &actions, &attributes,
                                 null_terminated(arguments).data(), null_terminated(environment).data());

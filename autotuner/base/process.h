@@ -16,7 +16,9 @@ struct Command {
   std::vector<std::string> arguments;
   fs::path folder;                       ///< The working folder, or empty for this process's.
   std::vector<std::string> environment;  ///< NAME=VALUE settings that override this process's.
-  bool background = false;               ///< Yield the CPU to the processes that time kernels.
+  /// The user's own program: it keeps this process's streams and its process group, and so the terminal.
+  bool attached = false;
+  bool background = false;  ///< Yield the CPU to the processes that time kernels.
 };
 
 /// The descriptor at which a child finds its channel to the parent.

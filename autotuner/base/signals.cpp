@@ -31,6 +31,8 @@ void catch_stop_signals() {
 
 int stop_signal() { return received; }
 
+int take_stop_signal() { return received.exchange(0); }
+
 void throw_if_stopped() {
   if (received != 0) throw Interrupted();
 }

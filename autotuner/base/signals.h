@@ -8,6 +8,9 @@ void catch_stop_signals();
 /// The stop signal that has arrived, or 0.
 int stop_signal();
 
+/// Returns the stop signal that has arrived, or 0, and forgets it.
+int take_stop_signal();
+
 /// Throws Interrupted once a stop signal has arrived.
 void throw_if_stopped();
 

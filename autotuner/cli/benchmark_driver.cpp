@@ -97,8 +97,10 @@ class Driver {
       return;
     }
     state.counters["registers"] = row.resources->registers;
-    state.counters["spill_store_bytes"] = static_cast<double>(row.resources->spill_store_bytes);
-    state.counters["spill_load_bytes"] = static_cast<double>(row.resources->spill_load_bytes);
+    if (row.spill_stores()) {
+      state.counters["spill_store_bytes"] = static_cast<double>(row.resources->spill_store_bytes);
+      state.counters["spill_load_bytes"] = static_cast<double>(row.resources->spill_load_bytes);
+    }
     state.counters["occupancy"] = row.residency->occupancy;
   }
 

@@ -3,6 +3,7 @@
 // Each command returns its exit status, or throws an Error that main turns into one.
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -122,17 +123,38 @@ struct DoctorOptions {
   bool require_gpu = false;
 };
 
+/// How the user's project compiles a source.
+struct ProjectOptions {
+  std::filesystem::path database;
+  bool no_database = false;
+  std::string target;
+  std::vector<std::string> defines;
+  std::vector<std::filesystem::path> includes;
+};
+
 struct InitOptions {
   std::filesystem::path source;
   std::filesystem::path out;  ///< Empty for beside the source, and "-" for standard output.
   bool force = false;
   std::vector<std::string> kernels;
-  std::filesystem::path database;
-  bool no_database = false;
-  std::string target;
   std::string arch = "sm_90";
-  std::vector<std::string> defines;
-  std::vector<std::filesystem::path> includes;
+  ProjectOptions project;
+};
+
+struct CaptureOptions {
+  std::vector<std::string> program;
+  std::string kernel;  ///< Empty to list them.
+  std::size_t launch = 1;
+  std::filesystem::path out;  ///< Empty for the kernel's name.
+  bool force = false;
+  std::filesystem::path source;
+  ProjectOptions project;
+  std::uint64_t max_size = std::uint64_t{8} << 30;
+  double wait_s = 60;
+  bool stop = false;
+  std::optional<double> tolerance;
+  std::vector<std::string> ignored;
+  std::size_t top = 20;
 };
 
 struct ExportOptions {
@@ -147,6 +169,7 @@ struct ExportOptions {
 };
 
 int init_command(const InitOptions& options);
+int capture_command(const CaptureOptions& options);
 int export_command(const ExportOptions& options);
 int run_command(const RunOptions& options);
 int plan_command(const PlanOptions& options);

@@ -108,16 +108,50 @@ CLI::App* add_init(CLI::App& app, InitOptions& options) {
       ->type_name("FILE");
   command->add_flag("--force", options.force, "Replace a config that is already there");
   add_kernel_option(*command, options.kernels);
-  CLI::Option* database =
-      command
-          ->add_option("--database", options.database, "compile_commands.json (default: the nearest that has the file)")
-          ->type_name("FILE");
-  command->add_flag("--no-database", options.no_database, "Look for no compile database")->excludes(database);
-  command->add_option("--target", options.target, "The CMake target, if several compile the file")->type_name("NAME");
   command->add_option("--arch", options.arch, "What to compile for while reading the types")->capture_default_str();
-  add_repeated(*command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
-  add_repeated(*command, "-I", options.includes, "DIR", "Compile with this include folder");
+  add_project_options(*command, options.project);
   command->footer("Example: launchtune init src/flux.cu --out tune.yaml");
+  return command;
+}
+
+CLI::App* add_capture(CLI::App& app, CaptureOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("capture", "List a program's kernels, or write a config from one of its launches");
+  command->add_option("PROGRAM", options.program, "The program and its arguments, after --")
+      ->type_name("")
+      ->check([](const std::string&) { return "put -- in front of the program"; }, "");
+  CLI::Option* kernel =
+      command
+          ->add_option("--kernel", options.kernel, "The kernel to capture; * stands for any text (default: list them)")
+          ->type_name("NAME");
+  add_top_option(*command, options.top);
+  const std::size_t for_listing = command->get_options().size();
+  command->add_option("--launch", options.launch, "Which of its launches, from 1")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 2'000'000'000));
+  command->add_option("-o,--out", options.out, "The config, with the data in a folder beside it (default: NAME.yaml)")
+      ->type_name("FILE");
+  command->add_flag("--force", options.force, "Replace a capture that is already there");
+  command->add_option("--source", options.source, "The .cu file, for register caps (default: from a compile database)")
+      ->type_name("FILE");
+  add_project_options(*command, options.project);
+  command->add_option("--max-size", options.max_size, "The most memory that the launch may reach (default: 8GiB)")
+      ->type_name("BYTES")
+      ->transform(CLI::AsSizeValue(false).description(""));
+  command->add_option("--wait", options.wait_s, "For the GPU to fall idle, before and after the launch")
+      ->type_name("SECONDS")
+      ->capture_default_str()
+      ->check(CLI::Range(0.01, 1e6));
+  command->add_flag("--stop", options.stop, "End the program once the launch is captured");
+  command->add_option("--tolerance", options.tolerance, "Relative, for floating outputs that vary from run to run")
+      ->check(CLI::Range(0.0, 1.0));
+  add_repeated(*command, "--ignore", options.ignored, "NAME", "Do not check this buffer");
+  const std::vector<CLI::Option*> all = command->get_options();
+  for (std::size_t i = for_listing; i < all.size(); ++i) all[i]->needs(kernel);
+  command->footer(
+      "Example: launchtune capture --kernel flux -- ./solver mesh.dat && launchtune run flux.yaml\n"
+      "A capture holds the program's data. If the program fails, its exit status is kept.");
   return command;
 }
 
@@ -157,9 +191,9 @@ CLI::App* add_completion(CLI::App& app, std::string& shell) {
   return command;
 }
 
-/// Cuts off what follows `--` in a submit, which the parser would take for more configs.
-std::vector<std::string> take_sbatch_options(int& argc, char** argv) {
-  if (argc < 2 || std::string_view(argv[1]) != "submit") return {};
+/// Cuts off what follows `--` in this command. It is for another program, and the parser must not read it.
+std::vector<std::string> take_after_dashes(std::string_view command, int& argc, char** argv) {
+  if (argc < 2 || argv[1] != command) return {};
   char** const end = argv + argc;
   char** const dashes = std::find(argv, end, std::string_view("--"));
   argc = static_cast<int>(dashes - argv);
@@ -178,15 +212,17 @@ int dispatch(int argc, char** argv) {
   OccupancyOptions occupancy;
   DoctorOptions doctor;
   InitOptions init;
+  CaptureOptions capture{take_after_dashes("capture", argc, argv)};
   ExportOptions exporting;
   std::string shell;
   const CLI::App* is_init = add_init(app, init);
+  const CLI::App* is_capture = add_capture(app, capture);
   const CLI::App* is_run = add_run(app, run);
   const CLI::App* is_plan = add_plan(app, plan);
   const CLI::App* is_report = add_report(app, report);
   const CLI::App* is_export = add_export(app, exporting);
   std::function<int()> nightly;
-  add_nightly_commands(app, take_sbatch_options(argc, argv), nightly);
+  add_nightly_commands(app, take_after_dashes("submit", argc, argv), nightly);
   const CLI::App* is_occupancy = add_occupancy(app, occupancy);
   const CLI::App* is_doctor = add_doctor(app, doctor);
   const CLI::App* is_schema = app.add_subcommand("schema", "Print the config's JSON Schema, for editors");
@@ -204,6 +240,7 @@ int dispatch(int argc, char** argv) {
   if (*is_plan) return plan_command(plan);
   if (*is_doctor) return doctor_command(doctor);
   if (*is_init) return init_command(init);
+  if (*is_capture) return capture_command(capture);
   if (*is_export) return export_command(exporting);
   if (*is_schema || *is_completion) {
     print_result(*is_schema ? std::string(kConfigSchema) : completion_script(app, shell));

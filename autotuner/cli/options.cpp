@@ -19,6 +19,17 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
 
+void add_project_options(CLI::App& command, ProjectOptions& options) {
+  CLI::Option* database =
+      command
+          .add_option("--database", options.database, "compile_commands.json (default: the nearest that has the file)")
+          ->type_name("FILE");
+  command.add_flag("--no-database", options.no_database, "Look for no compile database")->excludes(database);
+  command.add_option("--target", options.target, "The CMake target, if several compile the file")->type_name("NAME");
+  add_repeated(command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
+  add_repeated(command, "-I", options.includes, "DIR", "Compile with this include folder");
+}
+
 void add_top_option(CLI::App& command, std::size_t& top) {
   command.add_option("--top", top, "Rows to show for each sweep; 0 for all")
       ->capture_default_str()

@@ -63,7 +63,9 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
     const Elf cubin(compiled.cubin);
     Binary binary{.symbol = find_symbol(cubin, unit, entry, where), .variables = variables(cubin)};
     binary.facts = kernel_facts(cubin, binary.symbol);
-    const Usage usage = parse_usage(compiled.log, binary.symbol);
+    const Usage usage = is_cubin(unit.source) ? Usage{.registers = binary.facts.registers,
+                                                      .shared_bytes = binary.facts.static_shared_bytes}
+                                              : parse_usage(compiled.log, binary.symbol);
     binary.resources = {.compiler = compiled.compiler,
                         .code_hash = code_hash_of(binary.facts, usage.registers, usage.shared_bytes),
                         .registers = usage.registers,

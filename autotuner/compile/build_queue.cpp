@@ -42,7 +42,7 @@ Compiled BuildQueue::build(const Unit& unit, const std::string& key, const std::
   });
   // NVRTC does not say what it read, and the scan cannot follow an #include of a macro.
   const bool all_inputs_known = compiled.compiler == "nvcc" || !unit.scan->has_computed_include;
-  if (!compiled.cubin.empty() && all_inputs_known) cache_.store(key, compiled);
+  if (!compiled.cubin.empty() && all_inputs_known && !is_cubin(unit.source)) cache_.store(key, compiled);
   compiled.headers = {};
   return compiled;
 }

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "compile/wrapper.h"
+#include "record/run.h"
 
 namespace launchtune {
 namespace {
@@ -160,6 +161,7 @@ std::string Unit::key() const {
 }
 
 Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop) {
+  if (is_cubin(unit.source)) return {std::string(kNoCompiler), read_input(unit.source, {})};
   const bool try_nvrtc = unit.compiler != CompilerChoice::nvcc && !toolchain.nvrtc.empty();
   const bool try_nvcc = unit.compiler != CompilerChoice::nvrtc && !toolchain.nvcc.empty();
   Workspace workspace(unit);

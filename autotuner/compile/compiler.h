@@ -39,7 +39,7 @@ struct Unit {
 };
 
 struct Compiled {
-  std::string compiler;  ///< "nvrtc" or "nvcc".
+  std::string compiler;  ///< "nvrtc", "nvcc", or kNoCompiler.
   std::string cubin;     ///< Empty if compilation failed.
   std::string log;
   std::vector<std::string> headers;  ///< Every file that nvcc read.

@@ -157,6 +157,17 @@ std::string code_hash_of(const KernelFacts& facts, int registers, std::int64_t s
   return Hasher().add(facts.image_hash).add(registers).add(shared_bytes).finish();
 }
 
+bool uses_textures(const Elf& cubin, const std::string& symbol) {
+  // From sm_70 on, an instruction has 16 bytes, and its lowest nine bits name the operation. NVIDIA does not document
+  // them. A test holds these two ranges, from TEX to TXQ and from SULD to SURED, against the compiler.
+  const std::string_view text = cubin.bytes_of(".text." + symbol);
+  for (std::size_t at = 0; at < text.size(); at += 16) {
+    const unsigned operation = read_at<std::uint16_t>(text, at) & 0x1ffU;
+    if ((operation >= 0x160 && operation <= 0x170) || (operation >= 0x198 && operation <= 0x1a0)) return true;
+  }
+  return false;
+}
+
 std::vector<Variable> variables(const Elf& cubin) {
   std::vector<Variable> found;
   for (const Elf::Symbol& symbol : cubin.symbols) {

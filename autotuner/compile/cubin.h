@@ -43,5 +43,7 @@ std::string architecture_of(const Elf& cubin);
 std::vector<std::string> kernel_symbols(const Elf& cubin);
 KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol);
 std::vector<Variable> variables(const Elf& cubin);
+/// Whether the kernel has instructions that read a texture or use a surface.
+bool uses_textures(const Elf& cubin, const std::string& symbol);
 
 }  // namespace launchtune

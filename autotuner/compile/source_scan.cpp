@@ -49,6 +49,7 @@ class Scanner {
     hasher_.add(scan_.files.back().hash);
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 
+    if (bytes.starts_with("\177ELF")) return;
     const std::string code = replace_all(replace_all(bytes, "\\\r\n", ""), "\\\n", "");
     const Tokens tokens = tokens_of(code);
     for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/elements.h"
 #include "base/error.h"
-#include "device/elements.h"
 
 namespace launchtune {
 namespace {
@@ -36,6 +36,30 @@ void poison(const LiveBuffer& buffer, CUstream stream) {
           "poisoning an output");
 }
 
+std::vector<AddressRange> guarded_fixed_ranges(const Problem& problem) {
+  std::vector<AddressRange> ranges;
+  for (const Buffer& plan : problem.buffers) {
+    if (plan.fixed_at != 0) ranges.push_back({plan.fixed_at - kGuardBytes, plan.bytes() + 2 * kGuardBytes});
+  }
+  return ranges;
+}
+
+/// The gap between two buffers goes first to the lower one, since kernels mostly overrun upwards.
+void share_gaps(std::vector<LiveBuffer>& buffers) {
+  std::vector<LiveBuffer*> fixed;
+  for (LiveBuffer& buffer : buffers) {
+    if (buffer.plan.fixed_at != 0) fixed.push_back(&buffer);
+  }
+  std::ranges::sort(fixed, {}, &LiveBuffer::address);
+  for (std::size_t i = 1; i < fixed.size(); ++i) {
+    LiveBuffer& lower = *fixed[i - 1];
+    const std::uint64_t gap = fixed[i]->address - lower.address - lower.plan.bytes();
+    lower.guard_after = std::min(gap, kGuardBytes) / size_of(lower.plan.scalar) * size_of(lower.plan.scalar);
+    const unsigned size = size_of(fixed[i]->plan.scalar);
+    fixed[i]->guard_before = std::min(gap - lower.guard_after, kGuardBytes) / size * size;
+  }
+}
+
 }  // namespace
 
 Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
@@ -54,10 +78,12 @@ Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
   return memory;
 }
 
-Buffers::Buffers(const Problem& problem, Helpers& helpers) : helpers_(helpers) {
+Buffers::Buffers(const Problem& problem, Helpers& helpers)
+    : helpers_(helpers), fixed_(guarded_fixed_ranges(problem), helpers.stream()) {
   for (const Buffer& plan : problem.buffers) {
-    LiveBuffer buffer{plan, plan.declared_at};
-    if (buffer.has_guards()) {
+    LiveBuffer buffer{plan, plan.fixed_at != 0 ? plan.fixed_at : plan.declared_at};
+    if (!plan.is_symbol && plan.declared_at == 0) buffer.guard_before = buffer.guard_after = kGuardBytes;
+    if (!plan.is_symbol && buffer.address == 0) {
       // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's time.
       constexpr std::uint64_t kPage = 2 << 20;
       const std::uint64_t front = plan.bytes() >= kPage ? kPage : kGuardBytes;
@@ -66,12 +92,14 @@ Buffers::Buffers(const Problem& problem, Helpers& helpers) : helpers_(helpers) {
     }
     buffers_.push_back(std::move(buffer));
   }
+  share_gaps(buffers_);
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.plan.access != Access::write) buffer.pristine = make_pristine(buffer.plan, helpers);
-    if (!buffer.has_guards()) continue;
-    buffer.guard_pattern = Memory(kGuardBytes, helpers.stream());
-    helpers.fill({buffer.guard_pattern.address(), kGuardBytes, Scalar::u8, FillTask::Kind::uniform,
+    const std::uint64_t guard_bytes = std::max(buffer.guard_before, buffer.guard_after);
+    if (guard_bytes == 0) continue;
+    buffer.guard_pattern = Memory(guard_bytes, helpers.stream());
+    helpers.fill({buffer.guard_pattern.address(), guard_bytes, Scalar::u8, FillTask::Kind::uniform,
                   random_bits(kPoison, i), 0, 256});
   }
 }
@@ -85,10 +113,10 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
   if (buffer.address == 0) return;
   buffer.count = count;
   CUstream stream = helpers_.stream();
-  if (buffer.has_guards()) {
-    copy_on_device(buffer.address - kGuardBytes, buffer.guard_pattern.address(), kGuardBytes, stream);
-    copy_on_device(buffer.address + buffer.bytes(), buffer.guard_pattern.address(), kGuardBytes, stream);
-  }
+  const CUdeviceptr pattern = buffer.guard_pattern.address();
+  if (buffer.guard_before > 0)
+    copy_on_device(buffer.address - buffer.guard_before, pattern, buffer.guard_before, stream);
+  if (buffer.guard_after > 0) copy_on_device(buffer.address + buffer.bytes(), pattern, buffer.guard_after, stream);
   if (buffer.plan.access == Access::write) {
     poison(buffer, stream);
   } else {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "device/fixed_memory.h"
 #include "device/helpers.h"
 
 namespace launchtune {
@@ -26,8 +27,11 @@ struct LiveBuffer {
   Memory pristine;               ///< Its contents before any launch. A `write` buffer has none.
   Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into another shows.
 
-  /// Only memory that the worker allocates has room for them.
-  [[nodiscard]] bool has_guards() const { return !plan.is_symbol && plan.declared_at == 0; }
+  /// In bytes. Only memory that the worker allocates has room for guards, and at a fixed address only up to the next
+  /// buffer.
+  std::uint64_t guard_before = 0;
+  std::uint64_t guard_after = 0;
+
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
 };
 
@@ -58,6 +62,7 @@ class Buffers {
   void reset_one(LiveBuffer& buffer, std::uint64_t count);
 
   Helpers& helpers_;
+  FixedMemory fixed_;
   std::vector<LiveBuffer> buffers_;
 };
 

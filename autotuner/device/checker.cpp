@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "device/elements.h"
+#include "base/elements.h"
 
 namespace launchtune {
 namespace {
@@ -84,9 +84,9 @@ std::string Checker::element_at(const LiveBuffer& buffer, CUdeviceptr base, std:
 }
 
 Checker::Judge Checker::judge_guard(const LiveBuffer& buffer, bool after) {
-  const CUdeviceptr guard = after ? buffer.address + buffer.bytes() : buffer.address - kGuardBytes;
+  const CUdeviceptr guard = after ? buffer.address + buffer.bytes() : buffer.address - buffer.guard_before;
   const Scalar scalar = buffer.plan.scalar;
-  const std::uint64_t count = kGuardBytes / size_of(scalar);
+  const std::uint64_t count = (after ? buffer.guard_after : buffer.guard_before) / size_of(scalar);
   const std::size_t place = helpers_.compare({guard, buffer.guard_pattern.address(), count, scalar, {}, true});
   return [=, this, &buffer](const Tallies& tallies) -> Fault {
     if (tallies[place].mismatches == 0) return std::nullopt;
@@ -139,7 +139,8 @@ Checker::Judge Checker::judge_sum(const LiveBuffer& buffer, const Reference& ref
 Fault Checker::find_fault() {
   std::vector<Judge> judges;
   for (const LiveBuffer& buffer : buffers_.all()) {
-    if (buffer.has_guards()) judges.insert(judges.end(), {judge_guard(buffer, true), judge_guard(buffer, false)});
+    if (buffer.guard_after > 0) judges.push_back(judge_guard(buffer, true));
+    if (buffer.guard_before > 0) judges.push_back(judge_guard(buffer, false));
     if (buffer.plan.access == Access::read && buffer.address != 0)
       judges.push_back(judge_elements(buffer, buffer.pristine.address()));
   }

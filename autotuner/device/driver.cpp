@@ -23,17 +23,20 @@ void require(CUresult code, const char* doing) {
   throw DeviceLost(fmt::format("{} while {}", describe(code), doing), false);
 }
 
-Memory::Memory(std::uint64_t bytes, CUstream stream) : size_((bytes + 15) / 16 * 16) {
-  const CUresult code = cuMemAlloc(memory_.receive(), size_);
+void require_room(CUresult code, std::uint64_t bytes) {
   if (code == CUDA_ERROR_OUT_OF_MEMORY) {
     std::size_t free = 0;
     std::size_t total = 0;
     cuMemGetInfo(&free, &total);
     throw EnvironmentError(fmt::format("the GPU is out of memory: {} more is needed, and {} of {} is free",
-                                       describe_bytes(size_), describe_bytes(free), describe_bytes(total)),
+                                       describe_bytes(bytes), describe_bytes(free), describe_bytes(total)),
                            "Stop the other programs on this GPU (see nvidia-smi), or make the problem smaller.");
   }
   require(code, "allocating memory");
+}
+
+Memory::Memory(std::uint64_t bytes, CUstream stream) : size_((bytes + 15) / 16 * 16) {
+  require_room(cuMemAlloc(memory_.receive(), size_), size_);
   require(cuMemsetD8Async(address(), 0, size_, stream), "clearing memory");
 }
 

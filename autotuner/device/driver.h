@@ -19,6 +19,9 @@ std::string describe(CUresult code);
 /// Throws DeviceLost unless the call succeeded.
 void require(CUresult code, const char* doing);
 
+/// As require, for an allocation: too little free memory is an EnvironmentError.
+void require_room(CUresult code, std::uint64_t bytes);
+
 template <class Handle, auto Destroy>
 class Owner {
  public:

@@ -1,6 +1,6 @@
 // The worker's own kernels. Each walks its buffer in a grid-stride loop.
 
-#include "device/elements.h"
+#include "base/elements.h"
 #include "device/tasks.h"
 
 namespace launchtune {

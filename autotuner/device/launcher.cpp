@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/contents.h"
 #include "device/digest.h"
 
 namespace launchtune {
@@ -111,6 +112,22 @@ Outcome Launcher::adopt(const Launch& launch) {
     if (buffer.plan.check == Check::elements && checker_.is_unchanged(buffer)) buffers_.stop_restoring(i);
   }
   return outcome;
+}
+
+std::vector<std::size_t> Launcher::find_written(const Launch& launch, std::vector<std::size_t> buffers) {
+  Steps steps = steps_for(launch);
+  buffers_.reset(launch.counts);
+  steps.kernel.reset_variables(launch, buffers_);
+  for (const std::size_t i : buffers) nudge(buffers_.all().at(i), buffers_, helpers_.stream());
+  steps.run_ungated();
+  std::erase_if(buffers,
+                [&](std::size_t i) { return is_still_nudged(buffers_.all()[i], buffers_, helpers_.stream()); });
+  buffers_.distrust();
+  return buffers;
+}
+
+void Launcher::dump(std::size_t buffer, const std::string& path) {
+  write_contents(buffers_.all().at(buffer), path, helpers_.stream());
 }
 
 double Launcher::time(const Launch& launch) {

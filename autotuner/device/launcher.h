@@ -22,6 +22,8 @@ class Launcher {
   void give_back() { buffers_.give_back(); }
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
+  std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
+  void dump(std::size_t buffer, const std::string& path);
   double time(const Launch& launch);
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
   /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then the launch.

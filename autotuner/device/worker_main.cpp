@@ -70,6 +70,11 @@ class Gpu : public Device {
     return unprofiled().check(completed({launch})[0], sample_above_us);
   }
 
+  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
+    return unprofiled().find_written(launch, buffers);
+  }
+  void dump(std::size_t buffer, const std::string& path) override { launcher_.value().dump(buffer, path); }
+
   std::vector<double> time(const std::vector<Launch>& launches) override {
     std::vector<double> samples;
     try {

@@ -41,17 +41,6 @@ bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_
 
 }  // namespace
 
-bool send_message(int socket, std::string_view message) {
-  const std::uint64_t size = message.size();
-  const std::string framed = std::string(reinterpret_cast<const char*>(&size), sizeof size).append(message);
-  for (std::string_view rest = framed; !rest.empty();) {
-    const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
-  }
-  return true;
-}
-
 std::optional<std::string> receive_message(int socket, double patience_s) {
   linger(socket);
   std::uint64_t size = 0;

@@ -2,12 +2,10 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
+
+#include "protocol/framing.h"
 
 namespace launchtune {
-
-/// Sends one message over a socket. Returns false if the other end is gone.
-bool send_message(int socket, std::string_view message);
 
 /// Waits for one message. Returns nothing if the other end is gone.
 /// Throws Interrupted on a stop signal, and a timed-out DeviceLost after `patience_s`.

@@ -57,6 +57,7 @@ struct Buffer {
   Tolerance tolerance;
   Fill fill;
   FileData expected;
+  std::uint64_t fixed_at = 0;     ///< The address that the config gives it, or 0.
   std::uint64_t declared_at = 0;  ///< Only in the worker: the address, if a registration owns the memory.
 
   [[nodiscard]] std::uint64_t bytes() const { return capacity * size_of(scalar); }
@@ -196,6 +197,11 @@ class Device {
   /// Runs a launch on restored inputs and poisoned outputs, and compares. A launch that takes longer than
   /// `sample_above_us` also serves as the warm-up for one sample, and the comparison follows that sample.
   virtual Outcome check(const Launch& launch, double sample_above_us) = 0;
+  /// Runs a launch with these buffers slightly altered, and returns those that it writes. That also finds an output
+  /// which already held its result.
+  virtual std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) = 0;
+  /// Writes to a file what the last launch left in a buffer.
+  virtual void dump(std::size_t buffer, const std::string& path) = 0;
   /// One sample for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// With no launches, this tests whether counters can be read.

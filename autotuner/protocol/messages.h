@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileData, path, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, pattern, first, second, seed, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, is_symbol, scalar, lanes, capacity, access, restore, check, tolerance,
-                                   fill, expected)
+                                   fill, expected, fixed_at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, name, text, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Registration, library, name, config, line, config_folder, problem, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declaration, name, scalar, lanes, count, access, check, has_tolerance, tolerance)

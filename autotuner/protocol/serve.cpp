@@ -30,6 +30,8 @@ Json call(Device& device, const Json& request) {
   if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
   if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
+  if (method == "find_written")
+    return device.find_written(argument.get<Launch>(), request.at(2).get<std::vector<std::size_t>>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
   if (method == "count") return device.count(argument.get<std::vector<Launch>>());
   if (method == "profile")
@@ -38,6 +40,8 @@ Json call(Device& device, const Json& request) {
   if (method == "time_empty") return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
   if (method == "open") {
     device.open(argument.get<Problem>());
+  } else if (method == "dump") {
+    device.dump(argument.get<std::size_t>(), request.at(2).get<std::string>());
   } else {
     device.load(argument.get<Module>());
   }

@@ -62,6 +62,10 @@ class WorkerClient : public Device {
   Outcome check(const Launch& launch, double sample_above_us) override {
     return call({"check", launch, sample_above_us}, patience_for(1)).get<Outcome>();
   }
+  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
+    return call({"find_written", launch, buffers}, kOpenPatienceS).get<std::vector<std::size_t>>();
+  }
+  void dump(std::size_t buffer, const std::string& path) override { call({"dump", buffer, path}, kOpenPatienceS); }
   std::vector<double> time(const std::vector<Launch>& launches) override {
     return call({"time", launches}, patience_for(launches.size())).get<std::vector<double>>();
   }

@@ -38,8 +38,8 @@ Resources read_resources(const Field& row) {
           row["code_hash"].as<std::string>(),
           row["registers"].as<int>(),
           row["cap_ignored"].as<bool>(),
-          row["spill_store_bytes"].as<std::int64_t>(),
-          row["spill_load_bytes"].as<std::int64_t>(),
+          row["spill_store_bytes"].maybe<std::int64_t>().value_or(0),
+          row["spill_load_bytes"].maybe<std::int64_t>().value_or(0),
           row["local_bytes"].as<std::int64_t>(),
           row["static_shared_bytes"].as<std::int64_t>()};
 }

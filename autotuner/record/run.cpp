@@ -28,6 +28,14 @@ std::string_view name_of(Mechanism mechanism) {
   return kNames.at(static_cast<std::size_t>(mechanism));
 }
 
+std::optional<std::int64_t> Row::spill_stores() const {
+  return resources && resources->knows_spills() ? std::optional(resources->spill_store_bytes) : std::nullopt;
+}
+
+std::optional<std::int64_t> Row::spill_loads() const {
+  return spill_stores() ? std::optional(resources->spill_load_bytes) : std::nullopt;
+}
+
 Mechanism Row::mechanism() const {
   if (maxrregcount && std::ranges::find(flags, kOverrideFlag) != flags.end())
     return Mechanism::maxrregcount_over_bounds;

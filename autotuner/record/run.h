@@ -42,6 +42,9 @@ std::string to_text(const Datum& datum);
 /// "w=4096 h=4096".
 std::string to_text(const Settings& settings);
 
+/// In place of a compiler's name, where the source is a cubin.
+constexpr std::string_view kNoCompiler = "none";
+
 /// What the compiler made of a row.
 struct Resources {
   std::string compiler;
@@ -52,6 +55,9 @@ struct Resources {
   std::int64_t spill_load_bytes = 0;
   std::int64_t local_bytes = 0;
   std::int64_t static_shared_bytes = 0;
+
+  /// Only the compiler's log tells spills from local arrays. Where this is false, both counts are 0 and mean nothing.
+  [[nodiscard]] bool knows_spills() const { return compiler != kNoCompiler || local_bytes == 0; }
 };
 
 /// How a launchable row fits on one SM.
@@ -81,6 +87,8 @@ struct Row {
   std::optional<int> rank;
   std::optional<std::size_t> same_as;
 
+  [[nodiscard]] std::optional<std::int64_t> spill_stores() const;
+  [[nodiscard]] std::optional<std::int64_t> spill_loads() const;
   [[nodiscard]] Mechanism mechanism() const;
   [[nodiscard]] bool is_limited() const { return maxrregcount || min_blocks; }
   /// Equal for rows whose registers are limited in the same way.

@@ -16,6 +16,8 @@ Json absent_fields(const Row& row) {
       absent[field] = "not compiled";
     }
   }
+  if (row.resources && !row.spill_stores())
+    absent["spill_store_bytes"] = absent["spill_load_bytes"] = "needs the source";
   if (!row.residency) {
     for (const char* field : {"blocks_per_sm", "limiter", "theoretical_occupancy"}) absent[field] = status;
   }
@@ -43,8 +45,8 @@ Json encode(const Row& row) {
   json["reason"] = or_null(row.reason);
   json["registers"] = member(row.resources, &Resources::registers);
   json["cap_ignored"] = member(row.resources, &Resources::cap_ignored);
-  json["spill_store_bytes"] = member(row.resources, &Resources::spill_store_bytes);
-  json["spill_load_bytes"] = member(row.resources, &Resources::spill_load_bytes);
+  json["spill_store_bytes"] = or_null(row.spill_stores());
+  json["spill_load_bytes"] = or_null(row.spill_loads());
   json["local_bytes"] = member(row.resources, &Resources::local_bytes);
   json["static_shared_bytes"] = member(row.resources, &Resources::static_shared_bytes);
   json["dynamic_shared_bytes"] = row.dynamic_shared_bytes;

@@ -23,7 +23,7 @@ Json encode_spot(const std::optional<Spot>& spot) {
           {"status", name_of(row.status)},
           {"time_us", member(spot->time(), &Timing::median)},
           {"registers", member(row.resources, &Resources::registers)},
-          {"spill_store_bytes", member(row.resources, &Resources::spill_store_bytes)},
+          {"spill_store_bytes", or_null(row.spill_stores())},
           {"theoretical_occupancy", member(row.residency, &Residency::occupancy)}};
 }
 

@@ -64,7 +64,7 @@ std::string figure_of(const std::optional<Spot>& spot) {
   if (const std::optional<Timing>& time = spot->time())
     return fmt::format("{:.{}f} us", time->median, time->median < 100 ? 2 : 1);
   if (!spot->is_sound()) return std::string(name_of(row.status));
-  return fmt::format("{} regs, {} spilled, {}", row.resources->registers, row.resources->spill_store_bytes,
+  return fmt::format("{} regs, {} spilled, {}", row.resources->registers, describe_spills(row),
                      describe_occupancy(row.residency->occupancy));
 }
 

@@ -22,7 +22,7 @@ Json row_data(const Row& row) {
       name_of(row.status), printable(row.reason), or_null(row.rank), or_null(row.same_as),
       or_null(row.achieved_occupancy));
   const std::optional<Resources>& code = row.resources;
-  code ? add(code->registers, code->spill_store_bytes, code->static_shared_bytes + row.dynamic_shared_bytes,
+  code ? add(code->registers, or_null(row.spill_stores()), code->static_shared_bytes + row.dynamic_shared_bytes,
              code->cap_ignored)
        : skip(4);
   row.residency ? add(row.residency->occupancy, join(row.residency->limiter, "+")) : skip(2);

@@ -65,7 +65,7 @@ std::vector<std::string> cells_of(const Fold& fold, const Row& row) {
           row.min_blocks ? std::to_string(*row.min_blocks) : "",
           printable(to_text(row.parameters)),
           std::to_string(row.resources->registers),
-          std::to_string(row.resources->spill_store_bytes),
+          describe_spills(row),
           time ? "" : std::to_string(row.resources->static_shared_bytes + row.dynamic_shared_bytes),
           time ? "" : std::to_string(row.residency->blocks_per_sm),
           describe_occupancy(row.residency->occupancy),

@@ -80,6 +80,19 @@ std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
   return text + (verdict.borderline ? " (borderline: the intervals allow either answer)." : ".");
 }
 
+/// Whether other blocks were launched, and the baseline's alone passed.
+bool assumes_its_block(const Sweep& sweep) {
+  const Dim3& own = sweep.rows[sweep.baseline].block;
+  bool failed = false;
+  for (const Row& row : sweep.rows) {
+    if (row.block == own) continue;
+    if (row.status == Status::ok || row.status == Status::not_measured) return false;
+    failed = failed || row.status == Status::wrong_result || row.status == Status::crashed ||
+             row.status == Status::timed_out;
+  }
+  return failed;
+}
+
 std::string occupancy_api_sentence(const Sweep& sweep) {
   const std::string pick =
       fmt::format("cudaOccupancyMaxPotentialBlockSize would pick {} threads", *sweep.occupancy_api_threads);
@@ -101,6 +114,8 @@ std::string describe_block(const Dim3& block) {
   if (block[2] != 1) return fmt::format("{}x{}x{}", block[0], block[1], block[2]);
   return block[1] != 1 ? fmt::format("{}x{}", block[0], block[1]) : std::to_string(block[0]);
 }
+
+std::string describe_spills(const Row& row) { return row.spill_stores() ? std::to_string(*row.spill_stores()) : "?"; }
 
 std::string describe_row(const Row& row) {
   std::string text = "block " + describe_block(row.block);
@@ -174,6 +189,11 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   if (sweep.verdict) {
     sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
     if (winning_step(sweep)) sentences.insert(sentences.begin(), recommend_step(sweep));
+    if (assumes_its_block(sweep)) {
+      sentences.insert(sentences.begin() + 1,
+                       "No other block passes the output check, so the kernel appears to assume its block size. If it "
+                       "does not, correct the config's `threads` or `grid`, and its `shared_bytes`.");
+    }
     const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
     if (missing > 0) {
       sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,

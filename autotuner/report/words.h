@@ -11,6 +11,8 @@ namespace launchtune {
 
 /// "256", "32x4" or "8x8x4".
 std::string describe_block(const Dim3& block);
+/// The bytes of spill stores, or "?".
+std::string describe_spills(const Row& row);
 
 /// "block 32x4, cap 96, TILE=8".
 std::string describe_row(const Row& row);

@@ -7,28 +7,9 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
-#include "spec/nvcc_flags.h"
 
 namespace launchtune {
 namespace {
-
-/// Plain where YAML surely reads it back as this text.
-std::string yaml_text(const std::string& text) {
-  const bool plain = !text.empty() && is_safe_flag(text) && text.find_first_of(",:") == std::string::npos &&
-                     text[0] != '-' && lower_case(text) != "null" && text != "None";
-  if (plain) return text;
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const bool special = c == '"' || c == '\\' || (c >= 0 && c < ' ') || c == '\x7f';
-    quoted += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return quoted + '"';
-}
-
-std::string yaml_list(std::vector<std::string> items) {
-  for (std::string& item : items) item = yaml_text(item);
-  return fmt::format("[{}]", join(items, ", "));
-}
 
 bool is_integer(const Typed& typed) {
   return !typed.element.empty() && !is_floating(parse_element_type(typed.element, {}).scalar);
@@ -74,9 +55,7 @@ class EntryWriter {
   }
 
  private:
-  void line(const std::string& code, const std::string& comment = "") {
-    text_ += comment.empty() ? code + "\n" : fmt::format("{:<44}  # {}\n", code, printable(comment));
-  }
+  void line(const std::string& code, const std::string& comment = "") { text_ += yaml_line(code, comment); }
 
   void write_launch() {
     const WrittenKernel& written = kernel_.written;
@@ -169,13 +148,7 @@ measure:
   cache: cold          # `warm` if the kernel finds its data in L2 in production
 )",
       "\"fill in\"");
-  if (!head.database.empty() || !head.includes.empty() || !head.defines.empty()) text += "compile:\n";
-  if (!head.database.empty()) text += fmt::format("  database: {}\n", yaml_text(head.database));
-  if (!head.target.empty()) text += fmt::format("  target: {}\n", yaml_text(head.target));
-  if (!head.includes.empty()) text += fmt::format("  include: {}\n", yaml_list(head.includes));
-  std::vector<std::string> defines = head.defines;
-  for (std::string& define : defines) define = replace_all(replace_all(define, "{", "{{"), "}", "}}");
-  if (!defines.empty()) text += fmt::format("  define: {}\n", yaml_list(defines));
+  text += compile_section(head);
 
   text += "\nkernels:";
   std::map<std::string, int> uses;

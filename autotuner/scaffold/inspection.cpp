@@ -52,7 +52,31 @@ class Inspector {
     return kernels;
   }
 
+  FoundKernel inspect(const std::string& symbol) {
+    FoundKernel kernel = describe_instance(symbol);
+    while (probe_.answer()) kernel = describe_instance(symbol);
+    return kernel;
+  }
+
  private:
+  FoundKernel describe_instance(const std::string& symbol) {
+    const std::string name = source_name(symbol);
+    const std::vector<std::string> types = parameter_types(symbol);
+    FoundKernel kernel;
+    for (const WrittenKernel& written : written_.kernels) {
+      const bool fits = !symbol.starts_with("_Z") || written.parameters.size() == types.size();
+      if (fits && written.name == name.substr(0, name.find('<'))) kernel.written = written;
+    }
+    if (!symbol.starts_with("_Z") || contains(name, "<")) add_parameters_of(name, kernel);
+    if (kernel.parameters.empty()) add_parameters(types, kernel);
+    kernel.symbols.clear();
+    for (const Variable& variable : variables_) {
+      if (const auto answer = probe_.ask(fmt::format("decltype({})", variable.name)))
+        kernel.symbols.push_back(describe({variable.name}, answer->type));
+    }
+    return kernel;
+  }
+
   std::vector<FoundKernel> describe_all() {
     std::vector<FoundKernel> kernels;
     std::vector<std::string> left = symbols_;
@@ -160,20 +184,8 @@ class Inspector {
   }
 
   Typed describe(const WrittenParameter& written, const std::string& declared) {
-    Typed typed{.name = written.name, .declared = replace_all(declared, "(anonymous namespace)::", "")};
-    std::string type = replace_all(replace_all(typed.declared, " restrict", ""), " volatile", "");
-    while (type.ends_with(']') && contains(type, "[")) {
-      const std::size_t open = type.rfind('[');
-      typed.length = std::max<std::size_t>(typed.length, 1) * std::strtoul(type.c_str() + open + 1, nullptr, 10);
-      type = trim(std::string_view(type).substr(0, open));
-    }
-    const auto take = [&](std::string_view end) {
-      return type.ends_with(end) && (type.resize(type.size() - end.size()), true);
-    };
-    take(" const");
-    typed.is_pointer = take("*");
-    typed.is_const = take(" const");
-    typed.element = element_name(type);
+    Typed typed = read_type(written.name, declared);
+    const std::string type = typed.base;
     const auto blocked = [&](const std::string& why) { typed.obstacle = fmt::format("{} {}", typed.name, why); };
     if (contains(written.type, "TextureObject") || contains(written.type, "SurfaceObject")) {
       blocked("is a texture or a surface");
@@ -215,6 +227,29 @@ class Inspector {
 };
 
 }  // namespace
+
+Typed read_type(const std::string& name, const std::string& declared) {
+  Typed typed{.name = name, .declared = replace_all(declared, "(anonymous namespace)::", "")};
+  std::string type = replace_all(replace_all(typed.declared, " restrict", ""), " volatile", "");
+  while (type.ends_with(']') && contains(type, "[")) {
+    const std::size_t open = type.rfind('[');
+    typed.length = std::max<std::size_t>(typed.length, 1) * std::strtoul(type.c_str() + open + 1, nullptr, 10);
+    type = trim(std::string_view(type).substr(0, open));
+  }
+  const auto take = [&](std::string_view end) {
+    return type.ends_with(end) && (type.resize(type.size() - end.size()), true);
+  };
+  take(" const");
+  typed.is_pointer = take("*");
+  typed.is_const = take(" const");
+  typed.element = element_name(type);
+  typed.base = type;
+  return typed;
+}
+
+FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin, const std::string& symbol) {
+  return Inspector(unit, queue, cubin).inspect(symbol);
+}
 
 std::vector<FoundKernel> inspect_source(const Unit& unit, BuildQueue& queue) {
   const Build build = queue.request(unit);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compile/build_queue.h"
+#include "compile/elf.h"
 #include "scaffold/declarations.h"
 
 namespace launchtune {
@@ -14,6 +15,7 @@ namespace launchtune {
 struct Typed {
   std::string name;
   std::string declared;  ///< Its type in C++.
+  std::string base;      ///< That without qualifiers, without an array's bounds, and without one `*`.
   std::string element;   ///< The config's name for its type, or for what it points to. Empty for a struct.
   bool is_pointer = false;
   bool is_const = false;   ///< Of what it points to.
@@ -33,6 +35,12 @@ struct FoundKernel {
   std::vector<Typed> symbols;  ///< The __constant__ variables that it names and that nothing initialises.
   std::string obstacle;        ///< Why it needs a registration.
 };
+
+/// What a type's spelling alone says, with no compiler. It finds no members and no obstacle.
+Typed read_type(const std::string& name, const std::string& declared);
+
+/// One kernel of a unit that has compiled to `cubin`, with all the variables as its symbols.
+FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin, const std::string& symbol);
 
 /// Compiles the unit, and then small probes that include it. Throws InputError if it does not compile.
 std::vector<FoundKernel> inspect_source(const Unit& unit, BuildQueue& queue);

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <future>
 #include <limits>
+#include <map>
 
 #include "base/process.h"
 #include "base/signals.h"
@@ -140,10 +141,27 @@ Buffer make_buffer(const Space& space, std::size_t place, const CountRange& coun
   apply_kernel_tolerance(space, has_floating_output, buffer);
   override_tolerance(spec.tolerance, space.bindings, buffer.tolerance);
 
+  buffer.fixed_at = spec.address;
   if (buffer.access != Access::write) buffer.fill = make_fill(spec.fill, buffer, space.bindings, place);
   if (spec.expected_file)
     buffer.expected = file_data(*spec.expected_file, buffer, space.bindings, buffer.check == Check::sum);
   return buffer;
+}
+
+void check_apart(const Space& space, const Problem& problem) {
+  std::map<std::uint64_t, const Buffer*> by_address;
+  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
+    const Buffer& buffer = problem.buffers[i];
+    if (buffer.fixed_at == 0) continue;
+    // Those so far are apart, so only the last one that starts below this one's end can reach into it.
+    const auto above = by_address.lower_bound(buffer.fixed_at + buffer.bytes());
+    const Buffer* below = above == by_address.begin() ? nullptr : std::prev(above)->second;
+    if (below != nullptr && below->fixed_at + below->bytes() > buffer.fixed_at) {
+      throw InputError(space.kernel->buffers[i].where, fmt::format("{} overlaps {}", buffer.name, below->name),
+                       "Correct its `address` or its `count`. A larger type needs a smaller count.");
+    }
+    by_address[buffer.fixed_at] = &buffer;
+  }
 }
 
 void check_fit(const Space& space, const Problem& problem, const GpuLimits& gpu) {
@@ -216,6 +234,7 @@ Problem make_problem(const Space& space, const std::vector<CountRange>& counts, 
   Problem problem{.cold = space.kernel->measure.cold, .timeout_s = space.kernel->measure.timeout_s};
   for (std::size_t i = 0; i < own.size(); ++i) problem.buffers.push_back(make_buffer(space, i, counts[i], floating));
   check_fit(space, problem, gpu);
+  check_apart(space, problem);
   for (const Declaration& each : declared.buffers)
     problem.buffers.push_back(
         declared_buffer(space, each, counts[problem.buffers.size()], declared.checks_output, floating));

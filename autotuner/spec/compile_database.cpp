@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 
 #include "base/text.h"
 
@@ -106,11 +107,23 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
   return entries;
 }
 
+fs::path CompileDatabases::load(const fs::path& database, const Location& where) {
+  std::error_code ignored;
+  fs::path file = fs::is_directory(database, ignored) ? database / "compile_commands.json" : database;
+  if (!entries_.contains(file)) entries_.emplace(file, read(file, where));
+  return file;
+}
+
+std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database, const Location& where) {
+  std::set<fs::path> sources;
+  for (const Entry& entry : entries_.at(load(database, where))) sources.insert(entry.command.source.lexically_normal());
+  return {sources.begin(), sources.end()};
+}
+
 std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& database, const fs::path& source,
                                                          const Location& where) {
+  const fs::path file = load(database, where);
   std::error_code ignored;
-  const fs::path file = fs::is_directory(database, ignored) ? database / "compile_commands.json" : database;
-  if (!entries_.contains(file)) entries_.emplace(file, read(file, where));
 
   std::vector<BuildCommand> commands;
   std::string remedy =

@@ -28,12 +28,17 @@ class CompileDatabases {
   /// its folder. Throws InputError at `where`.
   std::vector<BuildCommand> commands_for(const fs::path& database, const fs::path& source, const Location& where);
 
+  /// Every file that the database compiles.
+  std::vector<fs::path> sources_in(const fs::path& database, const Location& where);
+
  private:
   struct Entry {
     BuildCommand command;
     std::string unsplit;  ///< In place of the words, where the entry gives one line.
   };
 
+  /// Reads it if need be, and returns the file.
+  fs::path load(const fs::path& database, const Location& where);
   static std::vector<Entry> read(const fs::path& file, const Location& where);
 
   std::map<fs::path, std::vector<Entry>> entries_;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <set>
 
+#include "base/address_range.h"
 #include "base/text.h"
 #include "spec/limits.h"
 #include "spec/sections.h"
@@ -42,6 +43,14 @@ void parse_buffer_checks(const Node& node, const Scope& scope, BufferSpec& buffe
   }
 }
 
+std::uint64_t parse_address(const Node& node, const Scope& scope, const ElementType& type) {
+  const std::int64_t address =
+      parse_expression(node, "address", scope, 0).integer({}, "address", kLowestAddress, kHighestAddress);
+  if (address % size_of(type.scalar) == 0) return address;
+  throw InputError(node.where, fmt::format("{:#x} is not aligned for {}", address, name_of(type.scalar)),
+                   "Give the buffer a smaller type, or put its address back.");
+}
+
 std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& kernel) {
   if (const Node* value = node.find("value")) {
     throw InputError(value->where, fmt::format("{} has a `count`, so it is a buffer and has no `value`", name),
@@ -51,7 +60,7 @@ std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& ke
     throw InputError(node.where, "a buffer cannot hold structs",
                      "Give it the type of their members, or `type: uint8` with a raw file, and scale its `count`.");
   }
-  node.expect_keys("a buffer", {"name", "type", "count", "access", "fill", "restore", "check", "tolerance"});
+  node.expect_keys("a buffer", {"name", "type", "count", "access", "fill", "restore", "check", "tolerance", "address"});
   BufferSpec buffer{name, node.where, element_type(node),
                     parse_expression(node.require("count", "n"), "count", kernel.scope, kPerLaunch)};
   if (const Node* access = node.find("access")) {
@@ -72,6 +81,7 @@ std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& ke
         "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or `access: write` for an output.");
   }
   parse_buffer_checks(node, kernel.scope, buffer);
+  if (const Node* address = node.find("address")) buffer.address = parse_address(*address, kernel.scope, buffer.type);
   kernel.buffers.push_back(std::move(buffer));
   return kernel.buffers.size() - 1;
 }
@@ -138,7 +148,7 @@ std::vector<Named> named_items(const Node& list, const std::string& prefix) {
     item->expect_map("an argument");
     if (item->find("name") == nullptr) {
       item->expect_keys("an argument", {"name", "type", "count", "access", "fill", "restore", "check", "tolerance",
-                                        "value", "length", "fields", "align"});
+                                        "value", "length", "fields", "align", "address"});
     }
     const Node& name = item->require("name", "out");
     if (!seen.insert(name.as_text("name")).second) {
@@ -202,6 +212,16 @@ void parse_arguments(const Node& node, KernelSpec& kernel) {
     kernel.arguments.push_back(parse_value(*item.node, item.name, kernel));
 }
 
+void parse_memory(const Node& node, KernelSpec& kernel) {
+  for (const Named& item : named_items(node, "")) {
+    static_cast<void>(item.node->require("address", "0x7f0000000000"));
+    if (std::ranges::count(kernel.buffers, item.name, &BufferSpec::name) > 0)
+      throw InputError(item.node->where, fmt::format("the name {} is used twice", quote(item.name)),
+                       "Rename one of them.");
+    add_buffer(*item.node, item.name, kernel);
+  }
+}
+
 void parse_symbols(const Node& node, KernelSpec& kernel) {
   // Symbols have no order, so they may also be a map from name to description.
   Node list = node;
@@ -216,6 +236,8 @@ void parse_symbols(const Node& node, KernelSpec& kernel) {
     if (item.node->find("count") != nullptr) {
       const std::size_t buffer = add_buffer(*item.node, item.name, kernel);
       kernel.buffers[buffer].is_symbol = true;
+      if (kernel.buffers[buffer].address != 0)
+        throw InputError(item.node->where, "a symbol lies where the driver puts it", "Remove its `address`.");
     } else {
       kernel.symbols.push_back(parse_value(*item.node, item.name, kernel));
     }

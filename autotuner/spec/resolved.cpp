@@ -61,7 +61,8 @@ std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
   json["config_file"] = *kernel.where.file;
   json.emplace("entry", kernel.name);
   json["sweep"].emplace("block", "auto");
-  json["sweep"].emplace("maxrregcount", kernel.sweep.min_blocks.empty() ? "auto" : "none");
+  json["sweep"].emplace("maxrregcount",
+                        kernel.sweep.min_blocks.empty() && !is_cubin(kernel.launch.source) ? "auto" : "none");
   json["compile"].emplace("compiler", "auto");
   return dump(json);
 }

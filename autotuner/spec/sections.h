@@ -35,6 +35,8 @@ ToleranceSpec parse_tolerance(const Node& node, const Scope& scope);
 FillSpec parse_fill(const Node& node, const Scope& scope);
 void parse_arguments(const Node& node, KernelSpec& kernel);
 void parse_symbols(const Node& node, KernelSpec& kernel);
+/// Buffers that the kernel reaches only through stored pointers.
+void parse_memory(const Node& node, KernelSpec& kernel);
 
 /// A kernel's node as JSON, with its defaults written out, except those of `measure`.
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel);

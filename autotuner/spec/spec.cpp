@@ -104,10 +104,28 @@ std::string parse_bounds_macro(const Node& node) {
                    "Use letters, digits and underscores.");
 }
 
+/// Machine code cannot be compiled again, so `auto` gives no cap, and whatever else needs a compiler is an error.
+void keep_to_blocks(KernelSpec& kernel) {
+  const auto refuse = [](const Location& where, const char* what) {
+    throw InputError(where, fmt::format("{} need the source, and `source` is a cubin", what),
+                     "Name the .cu file under `source`, or capture again with --source.");
+  };
+  for (Series* limits : {&kernel.sweep.caps, &kernel.sweep.min_blocks}) {
+    for (SeriesItem& item : *limits) {
+      if (item.kind == SeriesItem::Kind::automatic) item.kind = SeriesItem::Kind::none;
+      if (item.kind != SeriesItem::Kind::none) refuse(item.where, "register caps");
+    }
+  }
+  if (kernel.baseline.cap || kernel.baseline.min_blocks) refuse(kernel.baseline.where, "register caps");
+  if (!kernel.compile.defines.empty()) refuse(kernel.compile.defines[0].second.where(), "macros");
+  if (!kernel.compile.flags.empty()) refuse(kernel.launch.source_where, "compiler flags");
+}
+
 KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) {
-  written.expect_keys("a kernel", {"name", "source", "entry", "problem", "threads", "grid", "shared_bytes", "args",
-                                   "symbols", "baseline", "tolerance", "expected", "sweep", "compile", "measure",
-                                   "bytes", "operations", "registration", "bounds_macro"});
+  written.expect_keys("a kernel",
+                      {"name",    "source",  "entry",      "problem",      "threads",      "grid",    "shared_bytes",
+                       "args",    "symbols", "baseline",   "tolerance",    "expected",     "sweep",   "compile",
+                       "measure", "bytes",   "operations", "registration", "bounds_macro", "capture", "memory"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
   KernelSpec kernel{.name = name.as_text("name"), .where = node.where, .problems = {{}}, .arguments_where = node.where};
@@ -115,6 +133,8 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
 
   if (const Node* problem = node.find("problem")) parse_problem(*problem, kernel);
   parse_sweep(*node.entry("sweep"), kernel);
+  if (const Node* capture = node.find("capture"))
+    kernel.capture = verify_capture(config_relative(capture->where, capture->as_text("capture")), capture->where);
   parse_source(node.require("source", "saxpy.cu"), kernel.launch);
   kernel.compile = parse_compile(*node.entry("compile"), kernel, loading.overrides.database, loading.databases);
   kernel.measure = parse_measure(*node.entry("measure"));
@@ -123,6 +143,7 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
   parse_launch(node, kernel.scope, kernel.launch);
   kernel.baseline = parse_baseline(node.require("baseline", "{block: 256}"), kernel);
   kernel.bounds_macro = parse_bounds_macro(node);
+  if (is_cubin(kernel.launch.source)) keep_to_blocks(kernel);
   if (node.find("registration") != nullptr)
     kernel.registration = parse_registration(node, kernel, loading.overrides.library);
 
@@ -131,6 +152,7 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
     kernel.operations = parse_expression(*operations, "operations", kernel.scope, kPerSweep);
   if (const Node* arguments = node.find("args")) parse_arguments(*arguments, kernel);
   if (const Node* symbols = node.find("symbols")) parse_symbols(*symbols, kernel);
+  if (const Node* memory = node.find("memory")) parse_memory(*memory, kernel);
   if (const Node* tolerance = node.find("tolerance")) kernel.tolerance = parse_tolerance(*tolerance, kernel.scope);
   if (const Node* expected = node.find("expected")) parse_expected(*expected, kernel);
   kernel.resolved_json = resolve_to_json(node, kernel);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "spec/element_type.h"
 #include "spec/expression.h"
+#include "spec/manifest.h"
 #include "spec/project_flags.h"
 
 namespace launchtune {
@@ -81,6 +82,7 @@ struct BufferSpec {
   FillSpec fill;
   ToleranceSpec tolerance;
   std::optional<TextTemplate> expected_file;
+  std::uint64_t address = 0;  ///< Where it must lie, or 0 for anywhere.
 
   [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
 };
@@ -169,6 +171,7 @@ struct KernelSpec {
   LaunchSpec launch;
   std::string bounds_macro;  ///< What `min_blocks` defines.
   std::optional<RegistrationSpec> registration;
+  std::optional<Manifest> capture;
   std::optional<Expression> bytes;  ///< That one launch moves.
   std::optional<Expression> operations;
   std::vector<BufferSpec> buffers;
@@ -196,6 +199,9 @@ struct PathOverrides {
 
 /// Stands in a config wherever `launchtune init` could not know the value.
 constexpr std::string_view kPlaceholder = "<fill in>";
+
+/// Whether a kernel's `source` is machine code, which is used as it is.
+inline bool is_cubin(const fs::path& source) { return source.extension() == ".cubin"; }
 
 /// The function's own name in an entry: "k" for `ns::k<float>`.
 std::string function_name(std::string_view entry);

@@ -14,6 +14,8 @@
 namespace launchtune {
 namespace {
 
+constexpr int kMostWorkersForAddresses = 5;
+
 bool needs_adoption(const Problem& problem) {
   return std::ranges::any_of(
       problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
@@ -101,11 +103,20 @@ void Bench::fail(std::size_t row, const Outcome& outcome) {
 
 Device& Bench::opened() {
   if (open_) return rig_.device();
-  try {
-    rig_.device().open(plan_.problem);
-  } catch (const DeviceLost& lost) {
-    throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.sweep.kernel, lost.what()),
-                           "Check the GPU with nvidia-smi and `launchtune doctor`.");
+  // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at random.
+  const bool fixed = std::ranges::any_of(plan_.problem.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
+  for (int workers = 1;; ++workers) {
+    try {
+      rig_.device().open(plan_.problem);
+      break;
+    } catch (const DeviceLost& lost) {
+      if (!fixed || workers == kMostWorkersForAddresses) {
+        throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.sweep.kernel, lost.what()),
+                               fixed ? "Capture again. If address-space randomisation is off here, turn it on."
+                                     : "Check the GPU with nvidia-smi and `launchtune doctor`.");
+      }
+      rig_.discard();
+    }
   }
   modules_.clear();
   open_ = true;
@@ -161,6 +172,12 @@ bool Bench::establish_reference() {
   const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
   if (baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL)) return true;
   if (baseline_is_reference()) throw baseline_failed(baseline.reason);
+  if (plan_.space().kernel->capture) {
+    throw NoReference(
+        fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be verified; undo the "
+                    "change to the config or the source, or capture again",
+                    baseline.reason));
+  }
   return false;
 }
 
@@ -235,6 +252,14 @@ std::vector<double> Bench::time_launches(const std::vector<Launch>& launches) {
 
 std::vector<double> Bench::time_empty(const Row& row) {
   return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.block); });
+}
+
+std::vector<std::size_t> Bench::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {
+  return with_device({launch}, [&](Device& device) { return device.find_written(launch, buffers); });
+}
+
+void Bench::dump(std::size_t buffer, const std::string& path) {
+  with_device({}, [&](Device& device) { device.dump(buffer, path); });
 }
 
 Counted Bench::count(const std::vector<Launch>& launches) {

@@ -49,6 +49,8 @@ class Bench {
   Outcome check_launch(const Launch& launch, double sample_above_us);
   std::vector<double> time_launches(const std::vector<Launch>& launches);
   std::vector<double> time_empty(const Row& row);
+  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers);
+  void dump(std::size_t buffer, const std::string& path);
   Counted count(const std::vector<Launch>& launches);
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
 

@@ -161,6 +161,11 @@ void SweepPlan::add_warnings() {
   const KernelSpec& kernel = *space_.kernel;
   for (std::size_t i = 0; kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
     warn(kernel.compile.project->flags.warnings[i]);
+  for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i) warn(kernel.capture->warnings[i]);
+  if (is_cubin(kernel.launch.source))
+    warn(
+        "Only block sizes are swept, since register caps need the source. Name the .cu file under `source`, or capture "
+        "with --source.");
   if (kernel.registration && !registered_) {
     warn(
         "A plan does not run the registration, so its arguments are unchecked, and occupancy allows only for the "

@@ -97,6 +97,22 @@ std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Loc
   return known;
 }
 
+void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
+  if (!sound_cubins_.insert(&scan).second) return;
+  const fs::path& path = scan.files.at(0).path;
+  try {
+    const std::string arch = architecture_of(Elf(read_input(path, where)));
+    if (runs_on(arch, gpu_, where)) return;
+    throw InputError(
+        where,
+        fmt::format("{} holds code for {}, which does not run on {}", path.string(), arch, architecture_name(gpu_)),
+        "Use a GPU of that architecture, or name the .cu file under `source`.");
+  } catch (const UnreadableBinary& error) {
+    throw InputError(where, fmt::format("{} is no whole cubin: {}", path.string(), error.what()),
+                     "Copy or build it again.");
+  }
+}
+
 Variant VariantMaker::make(const Space& space, const Candidate& candidate, const LaunchSpec& launch) {
   const CompileSpec& compile = space.kernel->compile;
   // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
@@ -118,7 +134,11 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
                      fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
                      "Remove `compile.arch`, or use a GPU of that architecture.");
   }
-  if (contains(variant.entry, "<")) unit.instance = variant.entry;
+  if (is_cubin(unit.source)) {
+    check_cubin(*unit.scan, launch.source_where);
+  } else if (contains(variant.entry, "<")) {
+    unit.instance = variant.entry;
+  }
   if (candidate.limit.over_bounds && std::ranges::count(unit.flags, kOverrideFlag) == 0)
     unit.flags.emplace_back(kOverrideFlag);
   if (candidate.limit.min_blocks) variant.bound_threads = volume(candidate.block);

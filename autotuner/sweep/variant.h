@@ -36,8 +36,11 @@ class VariantMaker {
  private:
   std::shared_ptr<const SourceScan> scan(const Unit& unit, const Location& where);
 
+  void check_cubin(const SourceScan& scan, const Location& where);
+
   GpuLimits gpu_;
   std::string arch_;
+  std::set<const SourceScan*> sound_cubins_;
   std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>, std::shared_ptr<const SourceScan>>
       scans_;
 };

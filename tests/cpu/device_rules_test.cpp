@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/elements.h"
 #include "base/text.h"
-#include "device/elements.h"
 #include "device/sample_sequence.h"
 #include "support/project.h"
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "base/files.h"
 #include "protocol/device.h"
 #include "registration/user_code.h"
 
@@ -37,6 +38,11 @@ struct Script {
   std::function<std::map<std::string, double>(const Launch&)> counters = [](const Launch&) {
     return std::map<std::string, double>{{"smsp__issue_active.avg.pct_of_peak_sustained_active", 40}};
   };
+  std::function<std::vector<std::size_t>(const std::vector<std::size_t>&)> written = [](const auto&) {
+    return std::vector<std::size_t>();
+  };
+  /// The contents of a buffer after the last launch.
+  std::function<std::string(std::size_t)> contents;
   double empty_us = 2;
 
   int devices = 0;
@@ -67,6 +73,10 @@ class ScriptedDevice : public Device {
   void load(const Module& module) override;
   Outcome adopt(const Launch& launch) override;
   Outcome check(const Launch& launch, double sample_above_us) override;
+  std::vector<std::size_t> find_written(const Launch&, const std::vector<std::size_t>& buffers) override {
+    return script_.written(buffers);
+  }
+  void dump(std::size_t buffer, const std::string& path) override { write_file(path, script_.contents(buffer)); }
   std::vector<double> time(const std::vector<Launch>& launches) override;
   Counted count(const std::vector<Launch>& launches) override;
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override;

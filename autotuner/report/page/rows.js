@@ -25,6 +25,8 @@ function rowName(row) {
   return [`block ${row.block}`, limits.filter(Boolean).join(", ") || "no cap", row.parameters].filter(Boolean).join(", ");
 }
 
+const resourcesText = (row) => `${row.regs} registers${row.spills === null ? "" : `, ${row.spills} bytes of spills`}`;
+
 function rowTip(row) {
   const lines = [rowName(row)];
   if (row.time !== null) lines.push(`${timing(row)}, rank ${row.rank}`);
@@ -32,7 +34,7 @@ function rowTip(row) {
     const achieved = row.achieved === null ? "" : `, achieved ${percent(row.achieved)}`;
     lines.push(`occupancy ${percent(row.occupancy)}${achieved}, limited by ${row.limiter}`);
   }
-  if (row.regs !== null) lines.push(`${row.regs} registers, ${row.spills} bytes of spills`);
+  if (row.regs !== null) lines.push(resourcesText(row));
   if (row.reason) lines.push(`${row.status}: ${row.reason}`);
   return lines.join("\n");
 }

@@ -95,13 +95,14 @@ function resourceChart(sweep) {
   }
   if (byCap.size === 0) return figure("resources", title, aside("Nothing compiled."));
   const rows = [...byCap.values()].sort((a, b) => capOrder(a) - capOrder(b));
+  if (rows[0].spills === null) return figure("resources", title, aside(`${resourcesText(rows[0])}. Caps and spills need the source.`));
   const panel = (field, name, look) => {
     const most = Math.max(extent(rows.map((row) => row[field]))[1], 8);
     const chart = new Chart(`${name} against cap`, {title: "register cap", names: rows.map((row) => capName(row))},
                             {title: name, from: 0, to: 1.05 * most}, 160);
     const width = Math.min(0.7 * (chart.x(1) - chart.x(0)), 40);
     rows.forEach((row, i) => {
-      const tip = `${rowName(row)}\n${row.regs} registers, ${row.spills} bytes of spills${row.capIgnored ? "\ncap ignored" : ""}`;
+      const tip = `${rowName(row)}\n${resourcesText(row)}${row.capIgnored ? "\ncap ignored" : ""}`;
       const top = chart.y(row[field]);
       chart.add("rect", {x: chart.x(i) - width / 2, y: top, width, height: chart.y(0) - top, class: `mark ${look.style}`, tip});
       if (rows.length <= 16) chart.add("text", {x: chart.x(i), y: top - 3, "text-anchor": "middle"}, String(row[field]));

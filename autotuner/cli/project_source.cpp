@@ -1,0 +1,97 @@
+#include "cli/project_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/source_options.h"
+
+namespace launchtune {
+namespace {
+
+/// The compile databases in the folders above a source and in their build folders, the nearest first.
+std::vector<fs::path> databases_near(const fs::path& source) {
+  std::vector<fs::path> found;
+  std::error_code ignored;
+  for (fs::path above = fs::weakly_canonical(fs::absolute(source)); above.has_relative_path();) {
+    above = above.parent_path();
+    std::vector<fs::path> folders;
+    for (const fs::directory_entry& entry : fs::directory_iterator(above, ignored)) {
+      if (contains(entry.path().filename().string(), "build")) folders.push_back(entry.path());
+    }
+    std::ranges::sort(folders);
+    folders.push_back(above);
+    for (const fs::path& folder : folders) {
+      if (fs::is_regular_file(folder / "compile_commands.json", ignored))
+        found.push_back(folder / "compile_commands.json");
+    }
+    if (fs::exists(above / ".git", ignored)) break;
+  }
+  return found;
+}
+
+std::vector<ProjectSource> definitions_in(const fs::path& database, const std::string& kernel,
+                                          const std::string& target) {
+  CompileDatabases databases;
+  std::vector<ProjectSource> found;
+  for (const fs::path& file : databases.sources_in(database, {})) {
+    try {
+      const ProjectBuild build = choose_build(databases.commands_for(database, file, {}), target, {});
+      if (scan_source(file, build.flags.includes, {}, build.flags.pre_includes).kernels.contains(kernel))
+        found.push_back({file, database, build});
+    } catch (const InputError&) {
+      continue;  // it is not compiled by nvcc, or not for this target
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options) {
+  const Location where = Location::of_file(file);
+  CompileDatabases databases;
+  if (!options.database.empty())
+    return {file, options.database,
+            choose_build(databases.commands_for(options.database, file, where), options.target, where)};
+  for (const fs::path& near : options.no_database ? std::vector<fs::path>() : databases_near(file)) {
+    std::vector<BuildCommand> commands;
+    try {
+      commands = databases.commands_for(near, file, where);
+    } catch (const InputError&) {
+      continue;  // it is another project's
+    }
+    print_note(fmt::format("taking the flags from {}; --no-database leaves them out", fs::proximate(near).string()));
+    return {file, fs::proximate(near), choose_build(commands, options.target, where)};
+  }
+  return {file};
+}
+
+std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
+                                            const ProjectOptions& options) {
+  if (!options.database.empty()) return definitions_in(options.database, kernel, options.target);
+  if (options.no_database) return {};
+  for (const fs::path& start : {program, fs::current_path() / "here"}) {
+    for (const fs::path& database : databases_near(start)) {
+      try {
+        std::vector<ProjectSource> found = definitions_in(database, kernel, options.target);
+        if (!found.empty()) return found;
+      } catch (const InputError&) {
+        continue;  // the user did not name it
+      }
+    }
+  }
+  return {};
+}
+
+Unit make_unit(const ProjectSource& source, const ProjectOptions& options, const std::string& arch) {
+  Unit unit{.source = source.file, .arch = arch, .includes = options.includes};
+  if (source.build) unit.add_project(source.build->flags);
+  if (source.build && std::ranges::count(source.build->flags.flavours, arch + "a") > 0) unit.arch += 'a';
+  complete_unit(options.defines, unit);
+  return unit;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,30 @@
+#pragma once
+
+// A source file of the user's project, and how the project compiles it.
+
+#include "cli/commands.h"
+#include "compile/compiler.h"
+#include "compile/toolkit.h"
+
+namespace launchtune {
+
+struct ProjectSource {
+  fs::path file;
+  fs::path database;  ///< Empty if none has it.
+  std::optional<ProjectBuild> build;
+
+  [[nodiscard]] Toolkit toolkit() const { return find_toolkit(build ? build->flags.nvcc : fs::path()); }
+};
+
+/// By the database that the options name, or else the nearest one that has the file. Throws InputError.
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options);
+
+/// The files that define a kernel of this name, by the database that the options name, or else the first that has any
+/// near the program or the working folder.
+std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
+                                            const ProjectOptions& options);
+
+/// It has no cap. Throws InputError.
+Unit make_unit(const ProjectSource& source, const ProjectOptions& options, const std::string& arch);
+
+}  // namespace launchtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/address_range.h"
+#include "device/driver.h"
+
+namespace launchtune {
+
+/// Zeroed device memory at addresses that the caller chooses, so that pointers to it which were stored earlier hold.
+class FixedMemory {
+ public:
+  /// Maps the pages under these ranges. Throws DeviceLost if this process has something else there: a new one, whose
+  /// layout is randomised afresh, seldom does.
+  FixedMemory(const std::vector<AddressRange>& ranges, CUstream stream);
+
+ private:
+  /// Owns a range, and gives it back with `release`.
+  class Held {
+   public:
+    using Release = CUresult (*)(CUdeviceptr, std::size_t);
+    Held(AddressRange range, Release release) : range_(range), release_(release) {}
+    Held(Held&& other) noexcept : range_(other.range_), release_(std::exchange(other.release_, nullptr)) {}
+    ~Held();
+
+   private:
+    AddressRange range_;
+    Release release_;
+  };
+
+  void reserve(AddressRange range);
+  void map(AddressRange range, const CUmemAllocationProp& kind);
+
+  CUstream stream_;
+  std::vector<Held> reservations_;
+  std::vector<Held> mappings_;  // after the reservations, so that they go first
+};
+
+}  // namespace launchtune

@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "gpu/on_gpu.h"
+#include "record/run_json.h"
+
+namespace launchtune::test {
+namespace {
+
+using ::testing::AnyOf;
+using ::testing::ContainsRegex;
+
+const std::string kPrograms = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/programs/";
+
+class CaptureOnGpu : public OnGpu {
+ protected:
+  /// Builds a program of tests/gpu/programs/, with the shared library. That has only PTX, so the driver compiles it.
+  void build(const std::string& name = "solver", const std::string& flag = "-O2") {
+    const std::string library = binaries.path() / "libshapes.so";
+    program = binaries.path() / name;
+    for (std::vector<std::string> words :
+         {std::vector<std::string>{"-arch=compute_75", "-shared", "-Xcompiler=-fPIC", kPrograms + "library.cu", "-o",
+                                   library},
+          {"-arch=native", flag, kPrograms + name + ".cu", "-Xlinker", library, "-o", program}}) {
+      words.insert(words.begin(), find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC));
+      const Finished finished = run_to_end({words});
+      ASSERT_EQ(finished.status, 0) << finished.output;
+    }
+    usual_output = run_to_end({{program}}).output;
+  }
+
+  Result capture(const std::string& kernel, std::vector<std::string> options = {}, int status = 0) {
+    options.insert(options.begin(), {"capture", "--kernel", kernel, "--out", "captured.yaml", "--force"});
+    options.insert(options.end(), {"--", program});
+    Result result = project.launchtune(options);
+    EXPECT_EQ(result.status, status) << kernel << ": " << result.err;
+    EXPECT_EQ(result.out, usual_output) << kernel;
+    return result;
+  }
+
+  Sweep tune(const std::string& kernel, const std::vector<std::string>& options = {}) {
+    capture(kernel, options);
+    config = read_file(project.path("captured.yaml"));
+    const Result result =
+        project.launchtune({"run", "captured.yaml", "-o", "out", "--force", "--counters", "off", "--ladder", "off"});
+    EXPECT_EQ(result.status, 0) << config << result.err;
+    report = result.out;
+    return load_run(project.path("out")).sweeps.at(0);
+  }
+
+  void expect_all_verified(const Sweep& sweep) {
+    EXPECT_THAT(statuses(sweep), Each(Status::ok)) << config << report;
+    EXPECT_GE(sweep.rows.size(), 20);
+    EXPECT_THAT(sweep.warnings, Not(Contains(AnyOf(HasSubstr("weak"), HasSubstr("could not use"))))) << config;
+  }
+
+  const std::vector<std::string> with_source{"--source", kPrograms + "solver.cu"};
+  TempDir binaries;
+  std::string program;
+  std::string usual_output;
+  std::string config;
+  std::string report;
+};
+
+TEST_F(CaptureOnGpu, ListsKernelsAndKeepsTheExitStatus) {
+  build();
+  const Result result = project.launchtune({"capture", "--", program, "7"});
+  EXPECT_EQ(result.status, 7) << result.err;
+  EXPECT_THAT(result.out, ::testing::StartsWith(usual_output));
+  EXPECT_THAT(result.out, ContainsRegex(" 200 +256 +1172 +[0-9]+ +100% +relax\n"));
+  EXPECT_THAT(result.out, ContainsRegex(" 1 +16x16 +32x32 +[0-9]+ +100% +transpose\n"));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("shapes::square<float>"), HasSubstr("total")));
+  EXPECT_THAT(result.err, Not(HasSubstr("abruptly")));
+}
+
+TEST_F(CaptureOnGpu, TunesFromTheSource) {
+  build("solver", "-maxrregcount=48");
+  for (const char* kernel : {"triad", "flux", "batched", "filter", "spmv"}) {
+    const Sweep sweep = tune(kernel, with_source);
+    expect_all_verified(sweep);
+    EXPECT_EQ(sweep.rows[sweep.baseline].maxrregcount, 48);
+    EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("other code"))));
+    EXPECT_THAT(config, Not(HasSubstr("type is unknown")));
+  }
+}
+
+TEST_F(CaptureOnGpu, TunesTheBinaryAlone) {
+  build();
+  for (const char* kernel : {"flux", "batched", "filter", "square", "transpose"}) {
+    const Sweep sweep = tune(kernel);
+    expect_all_verified(sweep);
+    EXPECT_THAT(sweep.warnings, Contains(HasSubstr("caps need the source")));
+  }
+}
+
+TEST_F(CaptureOnGpu, TakesTheTenthLaunchOfAnIteration) {
+  build();
+  expect_all_verified(tune("relax", {"--launch", "10", with_source[0], with_source[1]}));
+  EXPECT_THAT(config, AllOf(HasSubstr("{name: step, type: int, value: 10}"), HasSubstr("access: read_write")));
+  float first = 0.25F;
+  for (int step = 1; step < 10; ++step) first = 0.9F * first + static_cast<float>(step);
+  const std::string before = read_file(project.path("captured.capture/4-before.bin"), sizeof first);
+  float stored = 0;
+  before.copy(reinterpret_cast<char*>(&stored), sizeof stored);
+  EXPECT_NEAR(stored, first, 1e-4);
+}
+
+TEST_F(CaptureOnGpu, TakesADriverLaunchThatSumsInVaryingOrder) {
+  build();
+  expect_all_verified(tune("total", with_source));
+  EXPECT_THAT(config, HasSubstr("shared_bytes: 4 * block.threads"));
+}
+
+TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
+  build();
+  const std::vector<std::pair<std::string, std::string>> launches{{"assumes", "3"}, {"hot_spot", "1"}, {"faint", "1"}};
+  for (const auto& [kernel, launch] : launches) {
+    const Sweep sweep = tune(kernel, {"--launch", launch});
+    for (const Row& row : sweep.rows) EXPECT_EQ(row.status == Status::ok, row.block[0] == 256) << config << report;
+    EXPECT_THAT(replace_all(report, "\n", " "), ContainsRegex("assume +its +block +size"));
+  }
+}
+
+TEST_F(CaptureOnGpu, RefusesWhatItCannotReplay) {
+  build("unsupported");
+  const std::vector<std::pair<std::string, std::string>> reasons{
+      {"in_graph", "from a CUDA graph"}, {"cooperative", "a cooperative launch"},
+      {"clustered", "block clusters"},   {"on_host", "the host's memory"},
+      {"textured", "a texture"},         {"timed", "does not reproduce"},
+      {"idle", "writes nothing"},        {"ordinery", "Did you mean \"ordinary\""}};
+  for (const auto& [kernel, reason] : reasons) EXPECT_THAT(capture(kernel, {}, 2).err, HasSubstr(reason));
+  EXPECT_THAT(capture("ordinary", {"--max-size", "1KiB"}, 2).err, HasSubstr("the limit is 1 KiB"));
+  EXPECT_FALSE(fs::exists(project.path("captured.yaml")) || fs::exists(project.path("captured.capture")));
+  capture("ordinary");
+}
+
+}  // namespace
+}  // namespace launchtune::test

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "capture/wire.h"
+
+namespace launchtune::test {
+
+/// What scripted_program tells `launchtune capture`, in place of a CUDA program with the library in it.
+struct Pretence {
+  struct Memory {
+    std::uint64_t address = 0;
+    std::vector<std::uint8_t> before;
+    std::vector<std::uint8_t> after;  ///< Empty if the launch leaves it alone.
+    Place::Kind kind = Place::Kind::device;
+    std::string variable;
+  };
+
+  std::vector<nlohmann::json> news;  ///< Messages of one word and one value, which are sent first.
+  std::vector<std::uint8_t> cubin;
+  SeenLaunch launch;  ///< Its allocations are the memory that is no variable.
+  int launches = 1;
+  std::vector<Memory> memory;
+  bool dies_in_launch = false;
+  int status = 0;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, launch, launches, memory, dies_in_launch, status)
+
+}  // namespace launchtune::test
