@@ -36,10 +36,19 @@ void poison(const LiveBuffer& buffer, CUstream stream) {
           "poisoning an output");
 }
 
+/// A fixed buffer's guards end with its step of address space, since the driver may be using the next one.
+std::uint64_t guard_below(const Buffer& plan) {
+  return plan.fixed_at == 0 ? kGuardBytes : std::min(kGuardBytes, plan.fixed_at % kReservationStep);
+}
+std::uint64_t guard_above(const Buffer& plan) {
+  return plan.fixed_at == 0 ? kGuardBytes : std::min(kGuardBytes, -(plan.fixed_at + plan.bytes()) % kReservationStep);
+}
+
 std::vector<AddressRange> guarded_fixed_ranges(const Problem& problem) {
   std::vector<AddressRange> ranges;
   for (const Buffer& plan : problem.buffers) {
-    if (plan.fixed_at != 0) ranges.push_back({plan.fixed_at - kGuardBytes, plan.bytes() + 2 * kGuardBytes});
+    if (plan.fixed_at != 0)
+      ranges.push_back({plan.fixed_at - guard_below(plan), guard_below(plan) + plan.bytes() + guard_above(plan)});
   }
   return ranges;
 }
@@ -54,9 +63,9 @@ void share_gaps(std::vector<LiveBuffer>& buffers) {
   for (std::size_t i = 1; i < fixed.size(); ++i) {
     LiveBuffer& lower = *fixed[i - 1];
     const std::uint64_t gap = fixed[i]->address - lower.address - lower.plan.bytes();
-    lower.guard_after = std::min(gap, kGuardBytes) / size_of(lower.plan.scalar) * size_of(lower.plan.scalar);
+    lower.guard_after = std::min(gap, lower.guard_after) / size_of(lower.plan.scalar) * size_of(lower.plan.scalar);
     const unsigned size = size_of(fixed[i]->plan.scalar);
-    fixed[i]->guard_before = std::min(gap - lower.guard_after, kGuardBytes) / size * size;
+    fixed[i]->guard_before = std::min(gap - lower.guard_after, fixed[i]->guard_before) / size * size;
   }
 }
 
@@ -82,7 +91,10 @@ Buffers::Buffers(const Problem& problem, Helpers& helpers)
     : helpers_(helpers), fixed_(guarded_fixed_ranges(problem), helpers.stream()) {
   for (const Buffer& plan : problem.buffers) {
     LiveBuffer buffer{plan, plan.fixed_at != 0 ? plan.fixed_at : plan.declared_at};
-    if (!plan.is_symbol && plan.declared_at == 0) buffer.guard_before = buffer.guard_after = kGuardBytes;
+    if (!plan.is_symbol && plan.declared_at == 0) {
+      buffer.guard_before = guard_below(plan);
+      buffer.guard_after = guard_above(plan);
+    }
     if (!plan.is_symbol && buffer.address == 0) {
       // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's time.
       constexpr std::uint64_t kPage = 2 << 20;

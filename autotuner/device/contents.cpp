@@ -9,7 +9,7 @@ namespace launchtune {
 namespace {
 
 std::string piece_of(const LiveBuffer& buffer, CUdeviceptr base, std::uint64_t offset, CUstream stream) {
-  std::string piece(std::min<std::uint64_t>(buffer.bytes() - offset, kChunkBytes), '\0');
+  std::string piece(std::min<std::uint64_t>(buffer.plan.bytes() - offset, kChunkBytes), '\0');
   download(piece.data(), base + offset, piece.size(), stream);
   return piece;
 }
@@ -19,7 +19,7 @@ std::string nudged_piece(const LiveBuffer& buffer, std::uint64_t offset, const B
   AddressRange hull{kHighestAddress, 0};
   for (const LiveBuffer& each : all.all()) hull.address = std::min<std::uint64_t>(hull.address, each.address);
   for (const LiveBuffer& each : all.all())
-    hull.bytes = std::max<std::uint64_t>(hull.bytes, each.address + each.bytes() - hull.address);
+    hull.bytes = std::max<std::uint64_t>(hull.bytes, each.address + each.plan.bytes() - hull.address);
   for (std::size_t at = (8 - buffer.address % 8) % 8; at < piece.size(); at += 8) {
     std::uint64_t word = 0;
     if (at + 8 <= piece.size()) std::memcpy(&word, &piece[at], 8);
@@ -31,12 +31,12 @@ std::string nudged_piece(const LiveBuffer& buffer, std::uint64_t offset, const B
 }  // namespace
 
 void nudge(const LiveBuffer& buffer, const Buffers& all, CUstream stream) {
-  for (std::uint64_t offset = 0; offset < buffer.bytes(); offset += kChunkBytes)
+  for (std::uint64_t offset = 0; offset < buffer.plan.bytes(); offset += kChunkBytes)
     upload(buffer.address + offset, nudged_piece(buffer, offset, all, stream), stream);
 }
 
 bool is_still_nudged(const LiveBuffer& buffer, const Buffers& all, CUstream stream) {
-  for (std::uint64_t offset = 0; offset < buffer.bytes(); offset += kChunkBytes) {
+  for (std::uint64_t offset = 0; offset < buffer.plan.bytes(); offset += kChunkBytes) {
     if (piece_of(buffer, buffer.address, offset, stream) != nudged_piece(buffer, offset, all, stream)) return false;
   }
   return true;
@@ -44,7 +44,7 @@ bool is_still_nudged(const LiveBuffer& buffer, const Buffers& all, CUstream stre
 
 void write_contents(const LiveBuffer& buffer, const std::string& path, CUstream stream) {
   ChunkWriter file(path);
-  for (std::uint64_t offset = 0; offset < buffer.bytes(); offset += kChunkBytes)
+  for (std::uint64_t offset = 0; offset < buffer.plan.bytes(); offset += kChunkBytes)
     file.append(piece_of(buffer, buffer.address, offset, stream));
 }
 

@@ -9,9 +9,6 @@
 namespace launchtune {
 namespace {
 
-/// The driver takes address space in steps of this size, and passes over a wish that is not aligned to them.
-constexpr std::uint64_t kReservationStep = 32 << 20;
-
 /// The ranges, rounded outwards to whole steps, and joined where they then touch.
 std::vector<AddressRange> whole_steps(std::vector<AddressRange> ranges, std::uint64_t step) {
   std::ranges::sort(ranges, {}, &AddressRange::address);

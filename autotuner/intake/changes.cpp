@@ -9,7 +9,8 @@
 namespace launchtune {
 namespace {
 
-constexpr std::uint64_t kMostSampled = 1 << 20;
+constexpr std::uint64_t kSampledBytes = 8 << 20;
+constexpr std::uint64_t kWindowBytes = 4096;
 
 std::uint64_t element_in(std::string_view bytes, std::size_t at, unsigned size) {
   std::uint64_t bits = 0;
@@ -21,13 +22,13 @@ std::uint64_t element_in(std::string_view bytes, std::size_t at, unsigned size) 
 template <class Take>
 std::uint64_t sample_values(const fs::path& folder, const Region& output, Scalar scalar, Take take) {
   const unsigned size = size_of(scalar);
-  const std::uint64_t stride = output.range.bytes / size / kMostSampled | 1;  // odd, so that it visits every column
+  const std::uint64_t stride = output.range.bytes / kSampledBytes | 1;  // odd, so that it visits every column
   ChunkReader before(folder / output.before);
   ChunkReader after(folder / output.after);
-  for (std::string_view old = before.next(); !old.empty(); old = before.next()) {
-    const std::string_view now = after.next();
-    for (std::size_t at = 0; at + size <= now.size(); at += stride * size)
-      take(element_in(old, at, size), element_in(now, at, size));
+  for (std::uint64_t offset = 0; offset < output.range.bytes; offset += stride * kWindowBytes) {
+    const std::string_view old = before.at(offset, kWindowBytes);
+    const std::string_view now = after.at(offset, kWindowBytes);
+    for (std::size_t at = 0; at + size <= now.size(); at += size) take(element_in(old, at, size), element_in(now, at, size));
   }
   return stride;
 }

@@ -55,7 +55,7 @@ class CaptureWriter {
 
   std::string write() {
     text_ = fmt::format("# Launch {} of {}, captured on {}.\n", draft_.snapshot.number,
-                        printable(source_name(launch_.symbol).substr(0, 80)), printable(launch_.gpu));
+                        printable(draft_.name), printable(launch_.gpu));
     text_ += "# It runs as it is. Each line whose comment says \"check\" is a guess.\n\n";
     write_defaults();
     line("\nkernels:\n  - name: " + yaml_text(draft_.name));

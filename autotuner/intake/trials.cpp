@@ -27,14 +27,17 @@ class Prover {
   void prove() {
     ignore_named();
     reproduce();
+    const std::string proven = config_text(draft_, "draft");
     if (find_idle_outputs()) load();
     if (outputs().empty()) {
       throw Refusal("the launch writes nothing that can be checked, so a wrong configuration could win",
                     "Choose another launch with --launch.");
     }
     poison_outputs();
-    load();
-    if (const std::string fault = replay_->fault(kReplays); !fault.empty()) throw not_reproduced(fault);
+    if (config_text(draft_, "draft") != proven) {
+      load();
+      if (const std::string fault = replay_->fault(kReplays); !fault.empty()) throw not_reproduced(fault);
+    }
     back_up_weak_outputs();
   }
 
@@ -151,7 +154,8 @@ class Prover {
     replay_->use(trial);
     const auto merged_file = [](const Region& output) { return "written-" + output.before; };
     const bool whole = replay_->fault().empty();
-    const bool in_part = !whole && std::ranges::all_of(group, [&](const Region* output) {
+    const auto all_changed = [&](const Region* output) { return visible_changes(folder_, *output) == output->count(); };
+    const bool in_part = !whole && !std::ranges::all_of(group, all_changed) && std::ranges::all_of(group, [&](const Region* output) {
       const fs::path replayed = folder_.parent_path() / "replayed.bin";
       const fs::path merged = folder_ / merged_file(*output);
       trial.buffers[replay_->place_of(*output)].expected.path = merged;

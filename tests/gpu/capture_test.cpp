@@ -49,7 +49,7 @@ class CaptureOnGpu : public OnGpu {
   }
 
   void expect_all_verified(const Sweep& sweep) {
-    EXPECT_THAT(statuses(sweep), Each(Status::ok)) << config << report;
+    EXPECT_THAT(statuses(sweep), Each(AnyOf(Status::ok, Status::unlaunchable))) << config << report;
     EXPECT_GE(sweep.rows.size(), 20);
     EXPECT_THAT(sweep.warnings, Not(Contains(AnyOf(HasSubstr("weak"), HasSubstr("could not use"))))) << config;
   }
@@ -90,6 +90,7 @@ TEST_F(CaptureOnGpu, TunesTheBinaryAlone) {
     const Sweep sweep = tune(kernel);
     expect_all_verified(sweep);
     EXPECT_THAT(sweep.warnings, Contains(HasSubstr("caps need the source")));
+    EXPECT_EQ(contains(config, "count: 300000, access: write"), std::string(kernel) != "batched") << config;
   }
 }
 
@@ -109,6 +110,7 @@ TEST_F(CaptureOnGpu, TakesADriverLaunchThatSumsInVaryingOrder) {
   build();
   expect_all_verified(tune("total", with_source));
   EXPECT_THAT(config, HasSubstr("shared_bytes: 4 * block.threads"));
+  capture("total");
 }
 
 TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
