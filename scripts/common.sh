@@ -58,7 +58,7 @@ python_tools() {
 
 ensure_test_tools() {
   ensure_build_tools
-  ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev
+  ensure gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev zlib.h:zlib1g-dev
 }
 
 # Ubuntu has Chromium only as a snap, so elsewhere than on Debian the report's test uses what it finds, or skips.

@@ -43,7 +43,8 @@ launchtune_program(cpu_tests
   cpu/expression_test.cpp cpu/init_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp cpu/plan_test.cpp
   cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
   cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp
-  cpu/bench_test.cpp cpu/compare_test.cpp cpu/history_test.cpp cpu/resume_test.cpp cpu/sharing_test.cpp)
+  cpu/bench_test.cpp cpu/compare_test.cpp cpu/exchange_test.cpp cpu/history_test.cpp cpu/resume_test.cpp
+  cpu/search_test.cpp cpu/sharing_test.cpp)
 target_link_libraries(cpu_tests PRIVATE
   launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing nlohmann_json::nlohmann_json)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")

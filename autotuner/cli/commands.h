@@ -22,6 +22,9 @@ struct SweepOptions {
   unsigned jobs = 0;  ///< 0 for all allowed cores.
   bool no_cache = false;
   bool quiet = false;
+  std::string budget;  ///< These three are empty for what the config says.
+  std::string strategy;
+  std::string seed;
 };
 
 struct RunOptions {

@@ -8,6 +8,7 @@
 #include "cli/project_source.h"
 #include "cli/setup.h"
 #include "scaffold/config_writer.h"
+#include "scaffold/t1.h"
 #include "space/architecture.h"
 
 namespace launchtune {
@@ -29,6 +30,43 @@ void keep_named(const InitOptions& options, std::vector<FoundKernel>& kernels) {
   });
 }
 
+struct Drafted {
+  std::string text;
+  std::string contents;
+};
+
+ConfigHead head_for(const fs::path& config, const ProjectSource& source, const ProjectOptions& options) {
+  const auto from_config = [&](const fs::path& path) {
+    return path.empty() ? "" : fs::proximate(fs::absolute(path), fs::absolute(config).parent_path()).string();
+  };
+  ConfigHead head{from_config(source.file), from_config(source.database), options.target, {}, options.defines};
+  for (const fs::path& folder : options.includes) head.includes.push_back(from_config(folder));
+  return head;
+}
+
+Drafted draft_from_source(const InitOptions& options, const fs::path& config) {
+  const ProjectSource source = find_build(options.source, options.project);
+  const std::string arch = normal_architecture_name(options.arch);
+  limits_of_architecture(arch, Location::of_file("--arch"));
+  Unit unit = make_unit(source, options.project, arch);
+  catch_stop_signals();
+  BuildQueue queue = make_build_queue({}, source.toolkit());
+  if (!queue.toolchain().nvcc.empty()) unit.compiler = CompilerChoice::nvcc;
+  std::vector<FoundKernel> kernels = inspect_source(unit, queue);
+  keep_named(options, kernels);
+  return {write_config(head_for(config, source, options.project), kernels), counted(kernels.size(), "kernel")};
+}
+
+Drafted draft_from_t1(const InitOptions& options, const fs::path& config) {
+  const Conversion conversion =
+      convert_t1(options.source, config, head_for(config, {{}, options.project.database}, options.project));
+  for (const std::string& loss : conversion.losses) print_note("not carried over: " + printable(loss));
+  if (std::error_code ignored; !fs::exists(conversion.source, ignored))
+    print_note(printable(fmt::format("its source, {}, is not there yet", conversion.source.string())));
+  return {conversion.config,
+          conversion.configurations ? counted(*conversion.configurations, "configuration") : "1 kernel"};
+}
+
 }  // namespace
 
 int init_command(const InitOptions& options) {
@@ -42,30 +80,16 @@ int init_command(const InitOptions& options) {
     throw InputError(Location::of_file(config), "this file exists",
                      "Choose another with --out, or replace it with --force.");
 
-  const ProjectSource source = find_build(options.source, options.project);
-  const std::string arch = normal_architecture_name(options.arch);
-  limits_of_architecture(arch, Location::of_file("--arch"));
-  Unit unit = make_unit(source, options.project, arch);
-  catch_stop_signals();
-  BuildQueue queue = make_build_queue({}, source.toolkit());
-  if (!queue.toolchain().nvcc.empty()) unit.compiler = CompilerChoice::nvcc;
-  std::vector<FoundKernel> kernels = inspect_source(unit, queue);
-  keep_named(options, kernels);
-
-  const auto from_config = [&](const fs::path& path) {
-    return path.empty() ? "" : fs::proximate(fs::absolute(path), fs::absolute(config).parent_path()).string();
-  };
-  ConfigHead head{
-      from_config(options.source), from_config(source.database), options.project.target, {}, options.project.defines};
-  for (const fs::path& folder : options.project.includes) head.includes.push_back(from_config(folder));
-  const std::string text = write_config(head, kernels);
+  const Drafted drafted =
+      options.source.extension() == ".json" ? draft_from_t1(options, config) : draft_from_source(options, config);
   if (!to_file) {
-    print_result(text);
+    print_result(drafted.text);
     return kFine;
   }
-  write_file(config, text, Durability::lasting);
-  print_note(fmt::format("wrote {} with {}; replace each {} in it, and test it with `launchtune plan`", config.string(),
-                         counted(kernels.size(), "kernel"), kPlaceholder));
+  write_file(config, drafted.text, Durability::lasting);
+  print_note(fmt::format(
+      "wrote {} with {}; {}test it with `launchtune plan`", config.string(), drafted.contents,
+      contains(drafted.text, kPlaceholder) ? fmt::format("replace each {} in it, and ", kPlaceholder) : ""));
   return kFine;
 }
 

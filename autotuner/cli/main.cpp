@@ -44,6 +44,7 @@ CLI::App* add_plan(CLI::App& app, PlanOptions& options) {
   command->add_option("--arch", options.arch, "Such as sm_90 (default: this machine's GPU, or sm_90 if it has none)");
   command->add_option("--device-sms", options.device_sms, "The value of device.sms in expressions")
       ->check(CLI::Range(1, 100'000));
+  add_budget_option(*command, options.sweep);
   command->add_flag("--json", options.json, "Print the plan in the format of run.json");
   CLI::Option* out =
       command->add_option("-o,--out", options.out, "Also save it in this folder, like a run")->type_name("DIR");
@@ -57,9 +58,9 @@ CLI::App* add_plan(CLI::App& app, PlanOptions& options) {
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
   CLI::App* command = app.add_subcommand("report", "Print a stored run or plan; needs no GPU");
   command->add_option("RUN", options.run, "A run's folder, or its run.json")->required()->type_name("PATH");
-  command->add_option("--format", options.format, "CSV and HTML always have every row")
+  command->add_option("--format", options.format, "CSV, HTML and T4 always have every row")
       ->capture_default_str()
-      ->check(CLI::IsMember({"text", "md", "csv", "html"}));
+      ->check(CLI::IsMember({"text", "md", "csv", "html", "t4"}));
   add_top_option(*command, options.top);
   command->footer("Example: launchtune report first-run --format csv > rows.csv");
   return command;
@@ -102,8 +103,8 @@ CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
 }
 
 CLI::App* add_init(CLI::App& app, InitOptions& options) {
-  CLI::App* command = app.add_subcommand("init", "Write a config for the kernels of a source file; needs no GPU");
-  command->add_option("FILE", options.source, "A .cu file")->required()->type_name("");
+  CLI::App* command = app.add_subcommand("init", "Write a config from a source file or a T1 file; needs no GPU");
+  command->add_option("FILE", options.source, "A .cu file, or a T1 input as .json")->required()->type_name("");
   command->add_option("-o,--out", options.out, "The config, or - to print it (default: beside the source)")
       ->type_name("FILE");
   command->add_flag("--force", options.force, "Replace a config that is already there");

@@ -107,7 +107,8 @@ void add_submit(CLI::App& app, const std::vector<std::string>& after_dashes, std
                "For the merge job alone, as in --merge-option=--partition=cpu; may be repeated");
   add_measure_options(command, options.run);
   CLI::Option* plan = command.add_flag("--plan", options.plan, "Plan in place of running, with no GPU");
-  for (const char* name : {"--counters", "--ladder", "--metric", "--no-diagnosis", "--devices"}) plan->excludes(name);
+  for (const char* name : {"--counters", "--ladder", "--metric", "--no-diagnosis", "--devices", "--strategy", "--seed"})
+    plan->excludes(name);
   command.add_option("--arch", options.arch, "As for plan")->needs(plan);
   command.add_option("--device-sms", options.device_sms, "As for plan")->check(CLI::Range(1, 100'000))->needs(plan);
   command.footer(

@@ -19,6 +19,14 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
 
+void add_budget_option(CLI::App& command, SweepOptions& options) {
+  command
+      .add_option(
+          "--budget", options.budget,
+          "Search instead of measuring all: a time for the run, such as 60s, or evaluations for each sweep, or none")
+      ->type_name("AMOUNT");
+}
+
 void add_project_options(CLI::App& command, ProjectOptions& options) {
   CLI::Option* database =
       command
@@ -43,6 +51,10 @@ CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, b
 }
 
 void add_measure_options(CLI::App& command, RunOptions& options) {
+  add_budget_option(command, options.sweep);
+  command.add_option("--strategy", options.sweep.strategy, "Under a budget; `random` is a control (default: model)")
+      ->check(CLI::IsMember({"model", "random"}));
+  command.add_option("--seed", options.sweep.seed, "For the search (default: 1)")->type_name("N");
   command
       .add_option("--devices", options.devices,
                   "`all`, or such as 0,2 within CUDA_VISIBLE_DEVICES (default: the first)")

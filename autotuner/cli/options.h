@@ -16,6 +16,7 @@ CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, c
 
 void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels);
 void add_sweep_options(CLI::App& command, SweepOptions& options);
+void add_budget_option(CLI::App& command, SweepOptions& options);
 void add_project_options(CLI::App& command, ProjectOptions& options);
 void add_top_option(CLI::App& command, std::size_t& top);
 /// Returns --force.

@@ -10,6 +10,11 @@ int report_command(const ReportOptions& options) {
   if (options.format == "csv") {
     print_result(to_csv(run));
     print_warnings(run, false);
+  } else if (options.format == "t4") {
+    if (run.kind == RunKind::plan)
+      throw InputError(Location::of_file(options.run), "this is a plan, and T4 holds measurements", "Give a run.");
+    print_result(to_t4(run));
+    print_warnings(run, false);
   } else if (options.format == "html") {
     print_result(to_html(run));
   } else {

@@ -38,7 +38,8 @@ int show_finished(const RunFolder& folder, const Identity& wanted, std::size_t t
 int run_command(const RunOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_for_run(options);
-  const SessionOptions settings{counter_mode(options.counters), std::random_device()(), parse_shard(options.shard)};
+  const SessionOptions settings{counter_mode(options.counters), std::random_device()(), parse_shard(options.shard),
+                                watch};
   catch_stop_signals();
   RunFolder folder(options.out, options.resume  ? Existing::resume
                                 : options.force ? Existing::replace
@@ -57,7 +58,10 @@ int run_command(const RunOptions& options) {
   std::exception_ptr failure;
   try {
     ProgressDisplay progress(options.sweep.quiet);
-    session.measure(std::ref(progress));
+    session.measure(std::ref(progress), [&](const std::string& text) {
+      progress.clear();
+      print_note(text);
+    });
   } catch (const std::exception&) {
     failure = std::current_exception();
   }

@@ -15,6 +15,7 @@ namespace launchtune {
 Spec load_selected(const SweepOptions& options) {
   Spec spec = load_spec(options.configs, {options.database, options.library});
   select_kernels(spec, options.kernels);
+  override_search(spec, {options.budget, options.strategy, options.seed});
   return spec;
 }
 

@@ -33,6 +33,7 @@ Words shard_command(const SubmitOptions& options) {
   for (const std::string& kernel : run.sweep.kernels) add("--kernel", kernel);
   add("--database", run.sweep.database);
   add("--library", run.sweep.library);
+  add("--budget", run.sweep.budget);
   if (run.sweep.jobs > 0) add("--jobs", std::to_string(run.sweep.jobs));
   if (run.sweep.no_cache) words.emplace_back("--no-cache");
   if (run.sweep.quiet) words.emplace_back("--quiet");
@@ -44,6 +45,8 @@ Words shard_command(const SubmitOptions& options) {
   }
   add("--counters", run.counters);
   add("--ladder", run.ladder);
+  add("--strategy", run.sweep.strategy);
+  add("--seed", run.sweep.seed);
   add("--devices", run.devices);
   for (const std::string& metric : run.metrics) add("--metric", metric);
   if (run.no_diagnosis) words.emplace_back("--no-diagnosis");

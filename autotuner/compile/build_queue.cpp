@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/signals.h"
+#include "base/stopwatch.h"
 
 namespace launchtune {
 
@@ -17,18 +18,30 @@ const Compiled& Build::get() const {
 BuildQueue::BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs)
     : toolchain_(std::move(toolchain)), cache_(std::move(cache_folder)), jobs_(jobs) {}
 
-Build BuildQueue::request(const Unit& unit) {
+Build BuildQueue::request(const Unit& unit, bool urgent) {
   const std::string key = Hasher().add(LAUNCHTUNE_VERSION).add(toolchain_.identity).add(unit.key()).finish();
   const std::scoped_lock lock(mutex_);
   const auto [place, is_new] = builds_.try_emplace(key);
   if (!is_new) return place->second;
 
-  Job job([this, unit, key](const std::stop_token& stop) { return build(unit, key, stop); });
+  Job job([this, unit, key](const std::stop_token& stop) {
+    const Stopwatch watch;
+    Compiled compiled = build(unit, key, stop);
+    const std::scoped_lock counting(mutex_);
+    ++done_;
+    done_s_ += watch.seconds();
+    return compiled;
+  });
   place->second = Build(job.get_future().share());
-  waiting_.push_back(std::move(job));
+  waiting_.insert(urgent ? waiting_.begin() + static_cast<std::ptrdiff_t>(urgent_++) : waiting_.end(), std::move(job));
   if (threads_.size() < jobs_) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   wake_.notify_one();
   return place->second;
+}
+
+double BuildQueue::backlog_s() {
+  const std::scoped_lock lock(mutex_);
+  return done_ == 0 ? 0 : done_s_ / static_cast<double>(done_ * jobs_) * static_cast<double>(waiting_.size());
 }
 
 Compiled BuildQueue::build(const Unit& unit, const std::string& key, const std::stop_token& stop) {
@@ -54,6 +67,7 @@ void BuildQueue::work(const std::stop_token& stop) {
     if (stop.stop_requested()) return;
     Job job = std::move(waiting_.front());
     waiting_.pop_front();
+    if (urgent_ > 0) --urgent_;
     lock.unlock();
     job(stop);
   }

@@ -33,8 +33,10 @@ class BuildQueue {
  public:
   BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs);
 
-  /// Any thread may call it.
-  Build request(const Unit& unit);
+  /// Any thread may call it. What is `urgent` goes before all that is not.
+  Build request(const Unit& unit, bool urgent = false);
+  /// How long the waiting units will take, by those that are done.
+  [[nodiscard]] double backlog_s();
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
@@ -51,6 +53,9 @@ class BuildQueue {
   std::mutex mutex_;
   std::condition_variable_any wake_;
   std::deque<Job> waiting_;
+  std::size_t urgent_ = 0;  ///< At the front of `waiting_`.
+  std::size_t done_ = 0;
+  double done_s_ = 0;
   std::vector<std::jthread> threads_;  // last, so that they end before the rest is destroyed
 };
 

@@ -7,7 +7,7 @@
 namespace launchtune {
 namespace {
 
-struct Search {
+struct FolderSearch {
   std::vector<fs::path> found;
   std::set<fs::path> seen;  ///< Links may lead to one run twice, or in a circle.
   std::vector<std::string>& unreadable;
@@ -43,7 +43,7 @@ struct Search {
 }  // namespace
 
 std::vector<fs::path> find_runs(const fs::path& folder, std::vector<std::string>& unreadable) {
-  Search search{.unreadable = unreadable};
+  FolderSearch search{.unreadable = unreadable};
   search.look_in(folder, true);
   return std::move(search.found);
 }

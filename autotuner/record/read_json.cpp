@@ -121,6 +121,12 @@ Sweep read_sweep(const Field& field) {
     field["configurations"].require(!twin || (*twin < i && !sweep.rows[*twin].same_as),
                                     "rows whose same_as names an earlier, measured row");
   }
+  if (const Field search = field.optional("search"); !search.is_null()) {
+    sweep.search.emplace().strategy = search["strategy"].as<std::string>();
+    sweep.search->seed = search["seed"].as<std::uint64_t>();
+    sweep.search->budget = search["budget"].as<std::string>();
+    sweep.search->space = search["space"].as<std::size_t>();
+  }
   sweep.baseline = read_index(field["baseline"], sweep);
   if (!field["conditions"].is_null()) sweep.conditions = read_conditions(field["conditions"]);
   sweep.warnings = field["warnings"].list<std::string>();

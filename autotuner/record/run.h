@@ -134,6 +134,14 @@ struct Retiming {
   std::vector<double> worker_us;        ///< The median in each worker process.
 };
 
+/// How a sweep's rows were chosen, if it had a budget.
+struct Search {
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::string budget;
+  std::size_t space = 0;  ///< The configurations that it chose from.
+};
+
 struct Sweep {
   std::string kernel;
   Settings problem;
@@ -157,7 +165,9 @@ struct Sweep {
   std::optional<double> regression_threshold;  ///< A fraction, if the config sets one.
   std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
   std::optional<Retiming> shipped;             ///< In a bench, and only there.
+  std::optional<Search> search;
 
+  [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
 };
 

@@ -73,6 +73,7 @@ Json encode_verdict(const Sweep& sweep) {
   json["knee_is_lowest"] = member(verdict, &Verdict::knee_is_lowest);
   json["above_knee"] = verdict ? Json(name_of(verdict->above_knee)) : Json();
   json["borderline"] = member(verdict, &Verdict::borderline);
+  if (sweep.search) json["from_sample"] = sweep.is_sample();
   json["occupancy_api_threads"] = or_null(sweep.occupancy_api_threads);
   json["occupancy_api_row"] = verdict ? or_null(verdict->occupancy_api_row) : Json();
   return json;
@@ -136,6 +137,13 @@ void append_sweep(std::string& text, const Sweep& sweep) {
   head["cache"] = sweep.cache;
   head["source_hash"] = sweep.source_hash;
   if (sweep.origin) head["origin"] = encode(*sweep.origin);
+  if (const std::optional<Search>& search = sweep.search) {
+    head["search"] = {{"strategy", search->strategy},
+                      {"seed", search->seed},
+                      {"budget", search->budget},
+                      {"space", search->space},
+                      {"evaluated", sweep.rows.size()}};
+  }
   head["baseline"] = sweep.baseline;
   head["verdict"] = encode_verdict(sweep);
   add_explanation(head, sweep);

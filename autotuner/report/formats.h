@@ -19,6 +19,9 @@ std::string to_markdown(const Run& run, std::size_t most_rows);
 /// One page that needs no other file and no network, with every chart and every row.
 std::string to_html(const Run& run);
 
+/// The autotuning community's results format, with every row that was evaluated.
+std::string to_t4(const Run& run);
+
 /// One line for every row of every sweep, as in RFC 4180.
 std::string to_csv(const Run& run);
 

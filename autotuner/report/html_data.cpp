@@ -78,6 +78,7 @@ std::string sweep_data(const Sweep& sweep) {
   if (sweep.verdict) {
     head["best"] = sweep.verdict->best;
     head["knee"] = sweep.verdict->knee_occupancy;
+    head["sample"] = sweep.is_sample();
     head["whyNoAchieved"] = printable(sweep.rows[sweep.verdict->best].why_no_achieved_occupancy);
   }
   for (const Ladder& ladder : sweep.ladders) head["ladders"].push_back(ladder_data(sweep, ladder));

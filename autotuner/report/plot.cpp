@@ -50,7 +50,9 @@ std::string plot_frontier(const Sweep& sweep) {
     const auto filled = std::max<std::size_t>(std::lround(speed * kBarWidth), 1);
     text += fmt::format("{:>9}  {:>9}  {:.<{}} {:>4}{}\n", describe_occupancy(row.residency->occupancy),
                         describe_time(row.time->median), std::string(filled, '#'), kBarWidth, describe_occupancy(speed),
-                        row.residency->occupancy == sweep.verdict->knee_occupancy ? "  knee" : "");
+                        row.residency->occupancy != sweep.verdict->knee_occupancy ? ""
+                        : sweep.is_sample()                                       ? "  knee of the sample"
+                                                                                  : "  knee");
   }
   return text;
 }

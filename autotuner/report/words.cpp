@@ -50,6 +50,17 @@ std::string shipped_sentence(const Sweep& sweep) {
                      describe_time(row.time->median), sweep.shipped->worker_us.size(), 100 * (most / least - 1));
 }
 
+std::string sample_sentence(const Run& run, const Sweep& sweep) {
+  const Search& search = *sweep.search;
+  const std::string share =
+      fmt::format("{} of the {} configurations ({:.2g}%)", sweep.rows.size(), search.space,
+                  std::min(99.0, 100 * static_cast<double>(sweep.rows.size()) / static_cast<double>(search.space)));
+  if (run.kind == RunKind::plan)
+    return fmt::format("It has a budget, so only {} are compiled, at random. --budget none lists all.", share);
+  return fmt::format("The search saw {}, so a faster one may exist (budget {}, strategy {}, seed {}).", share,
+                     printable(search.budget), printable(search.strategy), search.seed);
+}
+
 std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
   const std::string knee = describe_occupancy(verdict.knee_occupancy);
   if (verdict.above_knee == AboveKnee::nothing_higher) {
@@ -97,6 +108,8 @@ std::string occupancy_api_sentence(const Sweep& sweep) {
   const std::string pick =
       fmt::format("cudaOccupancyMaxPotentialBlockSize would pick {} threads", *sweep.occupancy_api_threads);
   if (!sweep.verdict) return pick + " for the baseline's binary.";
+  if (!sweep.verdict->occupancy_api_row && sweep.is_sample())
+    return pick + ", which the search did not try with the baseline's settings.";
   if (!sweep.verdict->occupancy_api_row)
     return pick + "; to see what that costs, sweep it with the baseline's settings.";
   const Row& row = sweep.rows[*sweep.verdict->occupancy_api_row];
@@ -188,8 +201,10 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   std::vector<std::string> sentences;
   if (sweep.verdict) {
     sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
+    if (sweep.is_sample())
+      sentences.back() += " This knee rests on a sample, which may have missed the best at any occupancy.";
     if (winning_step(sweep)) sentences.insert(sentences.begin(), recommend_step(sweep));
-    if (assumes_its_block(sweep)) {
+    if (assumes_its_block(sweep) && !sweep.is_sample()) {
       sentences.insert(sentences.begin() + 1,
                        "No other block passes the output check, so the kernel appears to assume its block size. If it "
                        "does not, correct the config's `threads` or `grid`, and its `shared_bytes`.");
@@ -204,6 +219,7 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   } else if (run.kind == RunKind::run) {
     sentences = {"No configuration has a verified time, so nothing is ranked."};
   }
+  if (sweep.is_sample()) sentences.push_back(sample_sentence(run, sweep));
   if (sweep.occupancy_api_threads && (sweep.verdict || run.kind == RunKind::plan)) {
     sentences.push_back(occupancy_api_sentence(sweep));
   }

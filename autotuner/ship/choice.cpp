@@ -153,6 +153,10 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
     if (sweep->conditions && sweep->conditions->disturbed)
       shipment.notes.push_back(
           fmt::format("The GPU was disturbed while {} was timed; consider running it again.", name));
+    if (sweep->is_sample()) {
+      shipment.notes.push_back(fmt::format("{} was searched, so the choice is among {} of its {} configurations.", name,
+                                           sweep->rows.size(), sweep->search->space));
+    }
     if (sweep->verdict) continue;
     shipment.findings.push_back(
         fmt::format("{} has no valid configuration. Mend it, or choose the others with --kernel.", name));

@@ -57,8 +57,9 @@ Choice expand_choice(const SeriesItem& item, const Bindings& bindings) {
 
 void check_candidate_count(double count, const Location& where) {
   if (count <= kMostCandidates) return;
-  throw InputError(where, fmt::format("the run would have more than {} candidates before conditions", kMostCandidates),
-                   "Shorten the lists, raise a range's `step`, or split the sweep over several runs.");
+  throw InputError(
+      where, fmt::format("the run would have more than {} candidates", kMostCandidates),
+      "Shorten the lists, raise a range's `step`, add conditions under `where`, or split the sweep over several runs.");
 }
 
 std::vector<Choice> expand_choices(const Series& series, const Bindings& bindings) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "space/legal_points.h"
 #include "space/occupancy.h"
 #include "spec/limits.h"
 
@@ -127,7 +128,6 @@ struct Product {
   std::vector<Limit> limits;
   /// The values of `min_blocks` that only `auto` gives. Each goes only with the blocks for which it is a step.
   std::set<int> automatic_bounds;
-  std::size_t parameter_sets = 1;
 };
 
 void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu, Product& product) {
@@ -218,22 +218,39 @@ std::size_t place_of_parameters(const Space& space, const Settings& wanted) {
       "Put its values back into `sweep.parameters`, or tune again with `launchtune run`.");
 }
 
-void add_candidates(Product product, const GpuLimits& gpu, Space& space) {
+/// The parameters, and then the block.
+std::vector<Factor> factors_of(const Space& space, const std::vector<Dim3>& blocks) {
+  std::vector<Factor> factors;
+  for (const Axis& axis : space.kernel->sweep.parameters) {
+    Factor factor{{axis.slot}};
+    for (const Choice& choice : space.parameter_values[factors.size()]) factor.values.push_back(choice.value);
+    factors.push_back(std::move(factor));
+  }
+  Factor& sides = factors.emplace_back(Factor{{kSlotBlock, kSlotBlock + 1, kSlotBlock + 2, kSlotBlockThreads}});
+  for (const Dim3& block : blocks)
+    sides.values.insert(sides.values.end(), {block[0], block[1], block[2], volume(block)});
+  return factors;
+}
+
+/// `earlier` is how many candidates the run has so far.
+void add_candidates(Product product, const GpuLimits& gpu, std::size_t earlier, Space& space) {
   drop_repeats(product.blocks);
   const auto steps = steps_of(product.automatic_bounds.empty() ? std::vector<Dim3>() : product.blocks, gpu);
   const std::vector<Expression>& conditions = space.kernel->sweep.conditions;
-  for (std::size_t parameters = 0; parameters < product.parameter_sets; ++parameters) {
-    std::vector<Dim3> allowed = product.blocks;
-    std::erase_if(allowed, [&](const Dim3& block) {
-      const Bindings bindings = space.bind({block, {}, parameters});
-      return !std::ranges::all_of(conditions, [&](const Expression& condition) { return condition.holds(bindings); });
-    });
+  const std::vector<std::size_t> points =
+      legal_points(factors_of(space, product.blocks), conditions, space.bindings, kMostCandidates);
+  check_candidate_count(static_cast<double>(points.size()), space.kernel->sweep.where);
+  const std::size_t blocks = product.blocks.size();
+  for (auto first = points.begin(), end = first; first != points.end(); first = end) {
+    end = std::lower_bound(first, points.end(), (*first / blocks + 1) * blocks);
     for (const Limit& limit : product.limits) {
       const bool automatic = limit.min_blocks && product.automatic_bounds.contains(*limit.min_blocks);
-      for (const Dim3& block : allowed) {
+      for (auto point = first; point != end; ++point) {
+        const Dim3& block = product.blocks[*point % blocks];
         if (!automatic || steps.contains({block, *limit.min_blocks}))
-          space.candidates.push_back({block, limit, parameters});
+          space.candidates.push_back({block, limit, *point / blocks});
       }
+      check_candidate_count(static_cast<double>(earlier + space.candidates.size()), space.kernel->sweep.where);
     }
   }
   if (space.candidates.empty()) {
@@ -297,6 +314,18 @@ Bindings Space::bind(const Candidate& candidate) const {
   return bound;
 }
 
+void prepare_search(Space& space) {
+  const Budget& budget = space.kernel->sweep.search.budget;
+  if (!budget.is_set() || budget.evaluations >= space.candidates.size()) return;
+  const Candidate baseline = space.candidates[space.baseline];
+  space.pool = std::exchange(space.candidates, {baseline});
+  space.baseline = 0;
+  std::erase_if(space.pool, [&](const Candidate& each) {
+    return each == baseline || shape_obstacle(each.block, {1, 1, 1});
+  });
+  space.pool.insert(space.pool.begin(), baseline);
+}
+
 void narrow(Space& space, const Row* stored) {
   const Candidate baseline = space.candidates[space.baseline];
   space.candidates = {baseline};
@@ -323,7 +352,7 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     for (const std::vector<Axis>& axes : kernel.problems) add_problems(kernel, axes, gpu, spaces);
   }
 
-  // Everything is counted before anything is enumerated, so that too large a run is refused at once.
+  // What has no conditions is counted before anything is enumerated, so that too large a run is refused at once.
   std::vector<Product> products;
   double total = 0;
   for (Space& space : spaces) {
@@ -332,20 +361,21 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     add_caps(kernel.sweep, space.bindings, gpu, product);
     add_bounds(kernel.sweep, space.bindings, product);
     drop_repeats(product.limits);
-    const auto count = [&] {
-      return static_cast<double>(product.blocks.size() * product.limits.size()) *
-             static_cast<double>(product.parameter_sets);
+    auto count = static_cast<double>(product.blocks.size() * product.limits.size());
+    const auto check_count = [&](const Location& where) {
+      if (kernel.sweep.conditions.empty() || count > kLargestProduct) check_candidate_count(total + count, where);
     };
     for (const Axis& axis : kernel.sweep.parameters) {
       space.parameter_values.push_back(expand_choices(axis.values, space.bindings));
-      product.parameter_sets *= space.parameter_values.back().size();
-      check_candidate_count(total + count(), axis.values[0].where);
+      count *= static_cast<double>(space.parameter_values.back().size());
+      check_count(axis.values[0].where);
     }
-    total += count();
-    check_candidate_count(total, kernel.sweep.where);
+    check_count(kernel.sweep.where);
+    if (kernel.sweep.conditions.empty()) total += count;
     products.push_back(std::move(product));
   }
-  for (std::size_t i = 0; i < spaces.size(); ++i) add_candidates(std::move(products[i]), gpu, spaces[i]);
+  for (std::size_t i = 0, earlier = 0; i < spaces.size(); earlier += spaces[i++].candidates.size())
+    add_candidates(std::move(products[i]), gpu, earlier, spaces[i]);
   return spaces;
 }
 

@@ -42,7 +42,10 @@ struct Space {
   std::vector<Choice> baseline_parameters;
   std::vector<Candidate> candidates;  ///< By parameters, then limit, then block, each in the config's order.
   std::size_t baseline = 0;
+  /// Under a budget, all that a search may choose, with the baseline first. `candidates` then has those chosen so far.
+  std::vector<Candidate> pool;
 
+  [[nodiscard]] const std::vector<Candidate>& choosable() const { return pool.empty() ? candidates : pool; }
   /// The candidate's value for each parameter. The baseline may leave some without one.
   [[nodiscard]] std::vector<const Choice*> choices(const Candidate& candidate) const;
   [[nodiscard]] Settings settings(const Candidate& candidate) const;
@@ -57,6 +60,10 @@ void bind_block(const Dim3& block, Bindings& bindings);
 
 /// One Space for each kernel and problem size.
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
+
+/// Moves the candidates to the pool, unless the kernel has no budget or one that covers them all. Blocks that no GPU
+/// can launch are dropped.
+void prepare_search(Space& space);
 
 /// Leaves only the baseline and, if one is given, the configuration of a stored row, whether or not the config still
 /// sweeps its block and its limit. Throws InputError if the config no longer has its parameters.

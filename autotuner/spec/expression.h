@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -14,6 +15,14 @@ namespace launchtune {
 
 struct Formula;
 
+/// What a number lies within. By default nothing is known, not even that it is a number.
+struct Bounds {
+  double least = -HUGE_VAL;
+  double most = HUGE_VAL;
+
+  static Bounds of(const Value& value);
+};
+
 /// A parsed expression of the config. Every failure, in parsing or in evaluation, is an InputError at its line.
 class Expression {
  public:
@@ -23,6 +32,8 @@ class Expression {
   [[nodiscard]] Value evaluate(const Bindings& bindings) const;
   [[nodiscard]] double number(const Bindings& bindings) const;
   [[nodiscard]] bool holds(const Bindings& bindings) const { return number(bindings) != 0; }
+  /// False only if it holds for no values within these bounds, which are by slot.
+  [[nodiscard]] bool may_hold(const std::vector<Bounds>& slots) const;
   /// A whole number from `least` to `most`. `what` names it in errors.
   [[nodiscard]] std::int64_t integer(const Bindings& bindings, std::string_view what, std::int64_t least,
                                      std::int64_t most) const;

@@ -191,9 +191,11 @@ void parse_problem(const Node& node, KernelSpec& kernel) {
 }
 
 void parse_sweep(const Node& node, KernelSpec& kernel) {
-  node.expect_keys("sweep", {"block", "maxrregcount", "min_blocks", "override_bounds", "parameters", "where"});
+  node.expect_keys("sweep", {"block", "maxrregcount", "min_blocks", "override_bounds", "parameters", "where", "budget",
+                             "strategy", "seed"});
   SweepSpec& sweep = kernel.sweep;
   sweep.where = node.where;
+  sweep.search = parse_search(node);
   if (const Node* parameters = node.find("parameters")) parse_parameters(*parameters, kernel);
 
   const Node* blocks = node.find("block");

@@ -31,6 +31,7 @@ RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& k
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel);
 MeasureSpec parse_measure(const Node& node);
 
+SearchSpec parse_search(const Node& sweep);
 ToleranceSpec parse_tolerance(const Node& node, const Scope& scope);
 FillSpec parse_fill(const Node& node, const Scope& scope);
 void parse_arguments(const Node& node, KernelSpec& kernel);

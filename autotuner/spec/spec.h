@@ -37,6 +37,23 @@ struct Axis {
 /// Every combination of the values for x, y and z. A missing axis is 1.
 using BlockGroup = std::array<Series, 3>;
 
+/// How much a search may spend. With neither amount, the sweep is exhaustive.
+struct Budget {
+  double seconds = 0;
+  std::size_t evaluations = 0;
+  bool for_whole_run = false;  ///< The run's sweeps share the seconds.
+
+  [[nodiscard]] bool is_set() const { return seconds > 0 || evaluations > 0; }
+  /// As a config gives it.
+  [[nodiscard]] std::string text() const;
+};
+
+struct SearchSpec {
+  Budget budget;
+  bool random = false;
+  std::uint64_t seed = 1;
+};
+
 struct SweepSpec {
   Location where;
   bool automatic_blocks = false;
@@ -46,6 +63,7 @@ struct SweepSpec {
   bool override_bounds = false;  ///< A swept cap wins over the kernel's own __launch_bounds__.
   std::vector<Axis> parameters;
   std::vector<Expression> conditions;
+  SearchSpec search;
 };
 
 struct BaselineSpec {
@@ -227,6 +245,16 @@ struct MeasureOverrides {
 };
 
 void override_measure(Spec& spec, const MeasureOverrides& overrides);
+
+/// What the command line says of the search, for every kernel. Empty leaves the config's.
+struct SearchOverrides {
+  std::string budget;
+  std::string strategy;
+  std::string seed;
+};
+
+/// Throws InputError.
+void override_search(Spec& spec, const SearchOverrides& overrides);
 
 /// A threshold for comparisons, such as 0.03 or 3%, as a fraction. Throws InputError at `where`.
 double parse_threshold(const std::string& text, const Location& where);

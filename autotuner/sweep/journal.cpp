@@ -55,6 +55,9 @@ void replay(const Json& record, Past& past) {
     failure.status = Field(record.at("status"), "status").named(Status::timed_out);
     failure.reason = record.at("reason");
     past.failures[record.at("failed")] = std::move(failure);
+  } else if (record.contains("chosen")) {
+    past.chosen.push_back(record.at("chosen"));
+    past.searched_s = record.at("searched_s");
   } else if (record.contains("counts")) {
     for (const Json& count : record.at("counts")) {
       past.counts.push_back({count.at(0), std::nullopt, count.at(1)});
@@ -113,6 +116,10 @@ void SweepJournal::append(const std::string& record) {
 
 void SweepJournal::start(const std::string& card, std::size_t control, bool continues) {
   append(dump_line({{"card", card}, {"control", control}, {"continues", continues}}));
+}
+
+void SweepJournal::add_choice(std::size_t point, double searched_s) {
+  append(dump_line({{"chosen", point}, {"searched_s", searched_s}}));
 }
 
 void SweepJournal::add_look(const Look& look) {

@@ -52,6 +52,8 @@ struct Past {
   std::map<std::size_t, Timed> timed;
   std::map<std::size_t, Failure> failures;
   std::vector<Count> counts;
+  std::vector<std::size_t> chosen;  ///< The points of the pool that a search has begun, after the baseline.
+  double searched_s = 0;
 };
 
 /// One sweep's part of a journal. Each write throws EnvironmentError if it fails.
@@ -71,6 +73,8 @@ class SweepJournal {
 
   /// Timing starts, and either goes on from the earlier times or replaces them.
   void start(const std::string& card, std::size_t control, bool continues);
+  /// A search begins a point, after so much of its budget.
+  void add_choice(std::size_t point, double searched_s);
   void add_look(const Look& look);
   void add_sample(std::size_t row, double us);
   /// Writes the looks and the samples since the last batch, with the control's time after them.

@@ -3,12 +3,28 @@
 #include <fmt/core.h>
 
 #include "analysis/scaling.h"
+#include "base/text.h"
 #include "stats/statistics.h"
 #include "sweep/cross_check.h"
-#include "sweep/race.h"
+#include "sweep/searcher.h"
 
 namespace launchtune {
 namespace {
+
+constexpr double kLongSweepS = 60;
+constexpr double kRowOverheadUs = 500;
+
+std::string long_sweep_notice(const Sweep& sweep, double expected_s) {
+  const auto rounded = [](double s) {
+    return s < 120    ? fmt::format("{:.0f}s", s)
+           : s < 7200 ? fmt::format("{:.0f}min", s / 60)
+                      : fmt::format("{:.0f}h", s / 3600);
+  };
+  return fmt::format(
+      "{}: all {} configurations will take about {}; to search them instead, stop this and give --budget {}",
+      printable(label_of(sweep)), sweep.rows.size(), rounded(expected_s),
+      rounded(std::clamp(expected_s / 10, 15.0, 600.0)));
+}
 
 void compare_with_empty_launch(Bench& bench, SweepPlan& plan) {
   Sweep& sweep = plan.sweep;
@@ -26,6 +42,7 @@ bool Lane::recall_whole(Task& task) {
   SweepPlan& plan = task.plan;
   std::optional<Sweep> timed = task.journal.recall_timed();
   if (!timed || timed->rows.size() != plan.sweep.rows.size()) return false;
+  plan.close();
   plan.resolve_rest();
   for (std::size_t i = 0; i < timed->rows.size(); ++i) {
     Row& row = timed->rows[i];
@@ -40,8 +57,44 @@ bool Lane::recall_whole(Task& task) {
   return true;
 }
 
+/// So that a kernel's sizes have rows in common, from which one build can be chosen.
+std::vector<Candidate> Lane::winners_at_other_sizes(const Task& task) const {
+  std::vector<Candidate> winners;
+  for (const Task* earlier : tasks_) {
+    const SweepPlan& plan = earlier->plan;
+    if (plan.space().kernel == task.plan.space().kernel && plan.sweep.verdict)
+      winners.push_back(plan.space().candidates[plan.sweep.verdict->best]);
+  }
+  return winners;
+}
+
+void Lane::screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice) {
+  SweepPlan& plan = task.plan;
+  for (bool told = false; !plan.all_resolved();) {
+    const std::size_t before = plan.resolved();
+    const double rows_left =
+        static_cast<double>(plan.sweep.rows.size() - before) - static_cast<double>(task.past.timed.size());
+    const double expected_s =
+        std::max(queue_.backlog_s(), rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6);
+    if (expected_s > kLongSweepS && !std::exchange(told, true)) notice(long_sweep_notice(plan.sweep, expected_s));
+
+    // The earlier control must come first, wherever it is among the rows.
+    const std::vector<std::size_t> rows = [&] {
+      const ScopeTimer timer(phases_s["await_compiler"]);
+      return resumed && !race.has_control() ? plan.resolve_rest() : plan.resolve_more();
+    }();
+    std::size_t seen = 0;
+    const ScopeTimer timer(phases_s["screen"]);
+    race.screen(rows, [&] {
+      progress(plan.sweep, "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
+               plan.sweep.rows.size());
+    });
+  }
+}
+
 /// Returns false if the sweep turns out to have no reference.
-bool Lane::race(Task& task, Bench& bench, const Progress& progress) {
+bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice& notice) {
+  const Stopwatch since_start;
   const auto timed = [&](const char* phase, const auto& work) {
     const ScopeTimer timer(phases_s[phase]);
     return work();
@@ -54,17 +107,10 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress) {
     timed("set_up", [&] {
       if (bench.establish_reference()) race.use_as_control(plan.sweep.baseline);
     });
-    while (!plan.all_resolved()) {
-      const std::size_t before = plan.resolved();
-      // The earlier control must come first, wherever it is among the rows.
-      const std::vector<std::size_t> rows = timed(
-          "await_compiler", [&] { return resumed && !race.has_control() ? plan.resolve_rest() : plan.resolve_more(); });
-      std::size_t seen = 0;
-      const auto report = [&] {
-        progress(plan.sweep, "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
-                 plan.sweep.rows.size());
-      };
-      timed("screen", [&] { race.screen(rows, report); });
+    if (plan.is_open()) {
+      timed("search", [&] { search_sweep(task, race, {queue_, progress, since_start, winners_at_other_sizes(task)}); });
+    } else {
+      screen_all(task, race, resumed, progress, notice);
     }
 
     progress(plan.sweep, "racing", 0, 0);
@@ -75,6 +121,7 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress) {
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
     task.journal.forget();
+    plan.close();
     plan.resolve_rest();
     plan.conclude(missing.what());
     return false;
@@ -95,13 +142,14 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress) {
   return true;
 }
 
-void Lane::time(Task& task, const Progress& progress) {
+void Lane::time(Task& task, const Progress& progress, const Notice& notice) {
   tasks_.push_back(&task);
+  for (const std::size_t point : task.past.chosen) task.plan.admit(point, queue_);
   if (recall_whole(task)) return;
   Sweep& sweep = task.plan.sweep;
   sweep.gpu_uuid = gpu_.uuid;
   Bench bench(rig_, task.plan, &task.journal);
-  if (race(task, bench, progress)) task.journal.keep_timed(sweep);
+  if (race(task, bench, progress, notice)) task.journal.keep_timed(sweep);
 }
 
 std::optional<Error> Lane::count(const Progress& progress) {

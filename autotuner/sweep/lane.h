@@ -5,6 +5,7 @@
 
 #include "sweep/counting.h"
 #include "sweep/ladder.h"
+#include "sweep/race.h"
 
 namespace launchtune {
 
@@ -20,7 +21,7 @@ class Lane {
   [[nodiscard]] std::string card() const { return gpu_.uuid + " " + gpu_.driver; }
 
   /// Times a sweep and its ladders, apart from what its journal has.
-  void time(Task& task, const Progress& progress);
+  void time(Task& task, const Progress& progress, const Notice& notice);
   /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it cannot.
   std::optional<Error> count(const Progress& progress);
 
@@ -28,7 +29,9 @@ class Lane {
 
  private:
   bool recall_whole(Task& task);
-  bool race(Task& task, Bench& bench, const Progress& progress);
+  bool race(Task& task, Bench& bench, const Progress& progress, const Notice& notice);
+  void screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice);
+  [[nodiscard]] std::vector<Candidate> winners_at_other_sizes(const Task& task) const;
 
   Rig& rig_;
   BuildQueue& queue_;

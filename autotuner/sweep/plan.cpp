@@ -35,7 +35,8 @@ void widen(std::vector<CountRange>& ranges, const Launch& launch) {
 
 }  // namespace
 
-SweepPlan::SweepPlan(Space space, VariantMaker& maker, Device* device) : space_(std::move(space)), gpu_(maker.gpu()) {
+SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device)
+    : space_(std::move(space)), gpu_(maker->gpu()), maker_(std::move(maker)), open_(!space_.pool.empty()) {
   const KernelSpec& kernel = *space_.kernel;
   sweep = {.kernel = kernel.name,
            .problem = space_.problem,
@@ -46,10 +47,13 @@ SweepPlan::SweepPlan(Space space, VariantMaker& maker, Device* device) : space_(
   sweep.bytes = amount_of(kernel.bytes, space_.bindings);
   sweep.operations = amount_of(kernel.operations, space_.bindings);
   if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
-  add_rows(maker);
+  const SearchSpec& search = kernel.sweep.search;
+  if (open_) sweep.search = {search.random ? "random" : "model", search.seed, search.budget.text(), space_.pool.size()};
+  add_rows();
   const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
   sweep.source_hash = scan.own_hash;
-  const bool bounded = std::ranges::any_of(sweep.rows, [](const Row& row) { return row.min_blocks.has_value(); });
+  const bool bounded =
+      std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.limit.min_blocks.has_value(); });
   // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
   if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() && find_in_sources(scan, {"#", "#"}).empty() &&
       !scan.has_computed_include) {
@@ -57,38 +61,59 @@ SweepPlan::SweepPlan(Space space, VariantMaker& maker, Device* device) : space_(
   }
 }
 
-void SweepPlan::add_rows(VariantMaker& maker) {
+Launch SweepPlan::launch_for(const Candidate& candidate) const {
+  Launch launch = make_launch(space_, candidate, space_.kernel->launch);
+  if (registered_) registered_->amend(candidate, launch);
+  return launch;
+}
+
+void SweepPlan::add_row(const Launch& launch) {
   const KernelSpec& kernel = *space_.kernel;
-  const bool per_block = compiles_per_block(kernel);
-  std::map<std::tuple<std::size_t, Limit, Dim3>, std::size_t> variant_for;
+  const Candidate& candidate = space_.candidates[sweep.rows.size()];
+  const Dim3 bounds{candidate.limit.min_blocks ? volume(candidate.block) : 0};
+  const auto [place, is_new] = variant_for_.try_emplace(
+      {candidate.parameters, candidate.limit, compiles_per_block(kernel) ? candidate.block : bounds}, variants_.size());
+  if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
+  variant_of_row_.push_back(place->second);
+  brings_variant_.push_back(is_new);
+  fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
+  sweep.rows.push_back({.block = launch.block,
+                        .grid = launch.grid,
+                        .maxrregcount = candidate.limit.cap,
+                        .min_blocks = candidate.limit.min_blocks,
+                        .parameters = space_.settings(candidate),
+                        .flags = variants_[place->second].unit.user_flags(),
+                        .dynamic_shared_bytes = launch.shared_bytes});
+}
+
+void SweepPlan::admit(std::size_t point, BuildQueue& queue) {
+  add_row(launch_for(space_.candidates.emplace_back(space_.pool.at(point))));
+  if (brings_variant_.back()) variants_.back().build = queue.request(variants_.back().unit, true);
+}
+
+void SweepPlan::close() {
+  if (std::exchange(open_, false) && all_resolved()) close_compilation();
+}
+
+/// The buffers must suit whatever a search may choose, so each launch of the pool is evaluated too.
+void SweepPlan::add_rows() {
+  const KernelSpec& kernel = *space_.kernel;
   std::vector<CountRange> counts;
   sweep.rows.reserve(space_.candidates.size());
-  for (const Candidate& candidate : space_.candidates) {
+  for (const Candidate& candidate : space_.choosable()) {
     throw_if_stopped();
-    Launch launch = make_launch(space_, candidate, kernel.launch);
-    if (registered_) registered_->amend(candidate, launch);
+    const Launch launch = launch_for(candidate);
     if (!registered_ || registered_->proposal_for(candidate).rejected.empty()) widen(counts, launch);
-    const Dim3 bounds{candidate.limit.min_blocks ? volume(candidate.block) : 0};
-    const auto [place, is_new] = variant_for.try_emplace(
-        {candidate.parameters, candidate.limit, per_block ? candidate.block : bounds}, variants_.size());
-    if (is_new) variants_.push_back(maker.make(space_, candidate, kernel.launch));
-    variant_of_row_.push_back(place->second);
-    fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
-    sweep.rows.push_back({.block = launch.block,
-                          .grid = launch.grid,
-                          .maxrregcount = candidate.limit.cap,
-                          .min_blocks = candidate.limit.min_blocks,
-                          .parameters = space_.settings(candidate),
-                          .flags = variants_[place->second].unit.user_flags(),
-                          .dynamic_shared_bytes = launch.shared_bytes});
+    if (sweep.rows.size() < space_.candidates.size()) add_row(launch);
   }
+  if (!open_) variant_for_.clear();
   if (kernel.reference) {
     const Candidate candidate{
         evaluate_block(kernel.reference->block, space_.bindings), {}, space_.candidates[space_.baseline].parameters};
     reference_ = make_launch(space_, candidate, kernel.reference->launch);
     reference_->module = variants_.size();
     widen(counts, *reference_);
-    variants_.push_back(maker.make(space_, candidate, kernel.reference->launch));
+    variants_.push_back(maker_->make(space_, candidate, kernel.reference->launch));
   }
   if (const Proposal* baseline = proposal_of(sweep.baseline); baseline != nullptr && !baseline->rejected.empty()) {
     throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
@@ -120,7 +145,7 @@ bool SweepPlan::are_alike(std::size_t one, std::size_t other) const {
 void SweepPlan::request_essentials(BuildQueue& queue) {
   Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
   baseline.build = queue.request(baseline.unit);
-  if (reference_) variants_.back().build = queue.request(variants_.back().unit);
+  if (reference_) variants_[reference_->module].build = queue.request(variants_[reference_->module].unit);
 }
 
 void SweepPlan::request_all(BuildQueue& queue) {
@@ -142,7 +167,7 @@ void SweepPlan::validate() {
     }
     buffer.access = Access::read;
   }
-  if (reference_) resolve(variants_.back(), kernel, kernel.reference->launch, problem);
+  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, problem);
 
   describe_row(sweep.baseline);
   // The API's pick depends on the shared bytes at every thread count, which only the config can give.
@@ -150,7 +175,7 @@ void SweepPlan::validate() {
     return registered_->proposal_for(candidate).shared_bytes ==
            make_launch(space_, candidate, kernel.launch).shared_bytes;
   };
-  if (!registered_ || std::ranges::all_of(space_.candidates, as_config_says)) {
+  if (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says)) {
     sweep.occupancy_api_threads = occupancy_api_threads(
         gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
   }
@@ -245,23 +270,25 @@ void SweepPlan::close_compilation() {
   }
 }
 
+bool SweepPlan::resolve_next() {
+  throw_if_stopped();
+  const std::size_t index = resolved_;
+  if (index != sweep.baseline) describe_row(index);
+  ++resolved_;
+  Row& row = sweep.rows[index];
+  if (row.status == Status::planned) {
+    const auto [first, is_new] = first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
+    if (!is_new) row.same_as = first->second;
+  }
+  if (all_resolved() && !open_) close_compilation();
+  return row.status == Status::planned && !row.same_as;
+}
+
 std::vector<std::size_t> SweepPlan::resolve_more() {
   std::vector<std::size_t> fresh;
   do {
-    throw_if_stopped();
-    const std::size_t index = resolved_;
-    if (index != sweep.baseline) describe_row(index);
-    ++resolved_;
-    Row& row = sweep.rows[index];
-    if (row.status != Status::planned) continue;
-    const auto [first, is_new] = first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
-    if (is_new) {
-      fresh.push_back(index);
-    } else {
-      row.same_as = first->second;
-    }
+    if (resolve_next()) fresh.push_back(resolved_ - 1);
   } while (!all_resolved() && variant_of(resolved_).build.is_ready());
-  if (all_resolved()) close_compilation();
   return fresh;
 }
 
@@ -297,8 +324,7 @@ void SweepPlan::copy_to_repeats() {
 }
 
 Launch SweepPlan::launch_of(std::size_t row) const {
-  Launch launch = make_launch(space_, space_.candidates[row], space_.kernel->launch);
-  if (registered_) registered_->amend(space_.candidates[row], launch);
+  Launch launch = launch_for(space_.candidates[row]);
   launch.module = variant_of_row_[row];
   if (sweep.shipped && sweep.shipped->row == row && sweep.shipped->carveout_percent) {
     launch.shared_bytes = sweep.rows[row].dynamic_shared_bytes;
@@ -314,7 +340,7 @@ Module SweepPlan::module(std::size_t id) const {
 
 std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
                                   BuildQueue& queue, Device* device) {
-  VariantMaker maker(gpu, arch);
+  const auto maker = std::make_shared<VariantMaker>(gpu, arch);
   std::deque<SweepPlan> plans;
   for (Space& space : spaces) plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
   for (SweepPlan& plan : plans) plan.request_all(queue);

@@ -17,7 +17,7 @@ class SweepPlan {
  public:
   /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
   /// Without a `device`, a kernel's registration is not run.
-  SweepPlan(Space space, VariantMaker& maker, Device* device);
+  SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device);
 
   /// Queues the baseline's and the reference kernel's compilation.
   void request_essentials(BuildQueue& queue);
@@ -25,10 +25,20 @@ class SweepPlan {
   /// Waits for the essentials. Throws InputError if they do not compile or do not match the config.
   void validate();
 
+  /// Whether a search may still add rows.
+  [[nodiscard]] bool is_open() const { return open_; }
+  /// Adds a row for a point of the pool, and queues its compilation.
+  void admit(std::size_t point, BuildQueue& queue);
+  void close();
+  /// Whether a row is the first with its code.
+  [[nodiscard]] bool brings_variant(std::size_t row) const { return brings_variant_[row]; }
+
   [[nodiscard]] std::size_t resolved() const { return resolved_; }
   [[nodiscard]] bool all_resolved() const { return resolved_ == sweep.rows.size(); }
-  /// Waits for the next row's variant, fills in the rows that are compiled by now, and returns those of them that
-  /// need measuring: the launchable ones that repeat no earlier row.
+  /// Waits for the next row's variant, and fills the row in. Returns whether it needs measuring: it can launch, and
+  /// repeats no earlier row.
+  bool resolve_next();
+  /// The same, and then for the rows that are compiled by now. Returns those that need measuring.
   std::vector<std::size_t> resolve_more();
   /// The same, for all the rows that are left.
   std::vector<std::size_t> resolve_rest();
@@ -53,7 +63,9 @@ class SweepPlan {
   Problem problem;
 
  private:
-  void add_rows(VariantMaker& maker);
+  void add_rows();
+  [[nodiscard]] Launch launch_for(const Candidate& candidate) const;
+  void add_row(const Launch& launch);
   void describe_row(std::size_t row);
   void add_warnings();
   void close_compilation();
@@ -65,8 +77,12 @@ class SweepPlan {
 
   Space space_;
   GpuLimits gpu_;
+  std::shared_ptr<VariantMaker> maker_;
+  bool open_ = false;
   std::optional<RegisteredLaunches> registered_;
   std::deque<Variant> variants_;
+  std::map<std::tuple<std::size_t, Limit, Dim3>, std::size_t> variant_for_;
+  std::vector<bool> brings_variant_;
   std::vector<std::size_t> variant_of_row_;
   std::vector<std::size_t> fingerprints_;
   std::optional<Launch> reference_;

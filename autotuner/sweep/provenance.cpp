@@ -90,7 +90,7 @@ std::vector<std::string> redefined_macros(const SweepPlan& plan) {
 std::vector<std::string> idle_parameters(const SweepPlan& plan) {
   std::vector<std::string> names;
   const std::vector<Axis>& axes = plan.space().kernel->sweep.parameters;
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+  for (std::size_t axis = 0; axis < axes.size() && !plan.sweep.is_sample(); ++axis) {
     if (plan.space().parameter_values[axis].size() > 1 && changes_nothing(plan, axis)) names.push_back(axes[axis].name);
   }
   return names;

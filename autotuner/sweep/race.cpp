@@ -76,12 +76,18 @@ void Race::first_look(std::size_t row) {
   sampler_.record(entrants_.back().trace, *us, cost_of_sample(*us));
 }
 
+std::optional<double> Race::look_at(std::size_t row) {
+  if (!recall(row)) first_look(row);
+  if (bench_.has_failed(row) || entrants_.back().trace.samples.empty()) return std::nullopt;
+  return entrants_.back().trace.samples[0].us;
+}
+
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
   std::ranges::shuffle(rows, random_);
   if (!has_control())
     std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) { return row == task_.past.control; });
   for (const std::size_t row : rows) {
-    if (!recall(row)) first_look(row);
+    look_at(row);
     after_each();
   }
   if (!rows.empty()) sampler_.end_batch();

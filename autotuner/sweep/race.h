@@ -27,6 +27,11 @@ class Race {
   /// Checks each row and takes its first sample, in a shuffled order, unless the task's past has done so. It calls
   /// `after_each` as it goes.
   void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
+  /// The same for one row, in a batch that stays open. Returns its first sample, or nothing if it has failed.
+  std::optional<double> look_at(std::size_t row);
+  void end_batch() { sampler_.end_batch(); }
+  /// 0 without a control.
+  [[nodiscard]] double control_us() const { return sampler_.calibration().empty() ? 0 : sampler_.calibration().back(); }
   void run_rounds();
   void run_final();
   /// Writes what is known by now into the sweep. It uses no device, so it also serves after an interruption.

@@ -47,7 +47,7 @@ void check_symbols_agree(const Survey& survey, const RegistrationSpec& spec) {
 
 RegisteredLaunches::RegisteredLaunches(const Space& space, Device& device) : registration_(registration_of(space)) {
   std::vector<Launch> launches;
-  for (const Candidate& candidate : space.candidates) {
+  for (const Candidate& candidate : space.choosable()) {
     if (place_of_.try_emplace({candidate.block, candidate.parameters}, launches.size()).second)
       launches.push_back(make_launch(space, candidate, space.kernel->launch));
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "analysis/diagnosis.h"
@@ -73,6 +74,17 @@ Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& qu
     if (counters_ == CounterMode::required) require_counters(*rig);
   }
   if (counters_ != CounterMode::off) vet_metrics(first, spec);
+  share_time(options.since_start.seconds());
+}
+
+/// Each sweep pays its part of the preparation, but keeps at least half of its time.
+void Session::share_time(double spent_s) {
+  const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(lanes_.size()));
+  for (Task& task : tasks_) {
+    const Budget& budget = task.plan.space().kernel->sweep.search.budget;
+    const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
+    task.budget_s = std::max(share - spent_s / in_a_row, share / 2);
+  }
 }
 
 void Session::use_journal(const fs::path& folder) {
@@ -95,9 +107,9 @@ Task* Session::claim(const Lane& lane) {
   return task;
 }
 
-void Session::work(Lane& lane, const Progress& progress) {
+void Session::work(Lane& lane, const Progress& progress, const Notice& notice) {
   try {
-    while (Task* task = claim(lane)) lane.time(*task, progress);
+    while (Task* task = claim(lane)) lane.time(*task, progress, notice);
 
     const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : lane.count(progress);
     if (fault && counters_ == CounterMode::required)
@@ -116,7 +128,11 @@ void Session::work(Lane& lane, const Progress& progress) {
   lane.rig().discard_counter();
 }
 
-void Session::measure(const Progress& progress) {
+void Session::measure(const Progress& progress, const Notice& notice) {
+  const Notice tell = [&](const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    notice(text);
+  };
   const Progress in_turn = [&](const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
     const std::scoped_lock lock(mutex_);
     progress(sweep, stage, done, total);
@@ -124,8 +140,8 @@ void Session::measure(const Progress& progress) {
   for (Task& task : tasks_) waiting_.push_back(&task);
   {
     std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < lanes_.size(); ++i) others.emplace_back([&, i] { work(lanes_[i], in_turn); });
-    work(lanes_[0], in_turn);
+    for (std::size_t i = 1; i < lanes_.size(); ++i) others.emplace_back([&, i] { work(lanes_[i], in_turn, tell); });
+    work(lanes_[0], in_turn, tell);
   }
   if (failure_) std::rethrow_exception(failure_);
   const ScopeTimer timer(run_.phases_s["await_nvcc"]);

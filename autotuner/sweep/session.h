@@ -15,6 +15,7 @@ struct SessionOptions {
   CounterMode counters = CounterMode::automatic;
   std::uint64_t shuffle_seed = 0;
   std::optional<Shard> shard;
+  Stopwatch since_start;  ///< A time budget counts from here.
 };
 
 /// One `launchtune run`.
@@ -29,13 +30,15 @@ class Session {
   void use_journal(const fs::path& folder);
   /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the rows that were
   /// finished.
-  void measure(const Progress& progress);
+  void measure(
+      const Progress& progress, const Notice& notice = [](const std::string&) {});
   /// Call it once.
   Run take_run();
 
  private:
   Task* claim(const Lane& lane);
-  void work(Lane& lane, const Progress& progress);
+  void share_time(double spent_s);
+  void work(Lane& lane, const Progress& progress, const Notice& notice);
 
   BuildQueue& queue_;
   CounterMode counters_;

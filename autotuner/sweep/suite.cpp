@@ -1,5 +1,6 @@
 #include "sweep/suite.h"
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -7,6 +8,7 @@
 #include "base/stopwatch.h"
 #include "space/architecture.h"
 #include "space/problem.h"
+#include "sweep/searcher.h"
 
 namespace launchtune {
 namespace {
@@ -46,6 +48,7 @@ Run begin_run(RunKind kind, const Spec& spec, const DeviceInfo& gpu, const Build
 
 std::vector<Space> spaces_of(const Spec& spec, const GpuLimits& gpu, std::optional<Shard>& shard) {
   std::vector<Space> all = enumerate_spaces(spec, gpu);
+  std::ranges::for_each(all, prepare_search);
   if (!shard) return all;
   shard->suite_sweeps = all.size();
   std::vector<Space> own;
@@ -65,14 +68,14 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
       if (is_new) place->second = version_of(path);
       inputs.add(place->second);
     };
-    inputs.add(static_cast<std::int64_t>(plan.sweep.rows.size()));
+    inputs.add(static_cast<std::int64_t>(std::max(plan.sweep.rows.size(), plan.space().pool.size())));
     for (const std::string& flag : plan.sweep.rows[plan.sweep.baseline].flags) inputs.add(flag);
     for (const Buffer& buffer : plan.problem.buffers) {
       add_file(buffer.fill.file.path);
       add_file(buffer.expected.path);
     }
     add_file(plan.problem.registration.library);
-    if (plan.reference_launch()) inputs.add(plan.variants().back().unit.scan->own_hash);
+    if (plan.reference_launch()) inputs.add(plan.variants()[plan.reference_launch()->module].unit.scan->own_hash);
     identity.sweeps.push_back({label_of(plan.sweep), plan.sweep.source_hash, inputs.finish()});
   }
   return identity;
@@ -88,6 +91,7 @@ Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, B
   Run run = run_for(RunKind::plan, spec, gpu, arch, queue);
   const Stopwatch watch;
   for (SweepPlan& plan : plan_sweeps(spaces_of(spec, gpu, shard), gpu, arch, queue)) {
+    if (plan.is_open()) admit_sample(plan, queue);
     while (!plan.all_resolved()) {
       plan.resolve_more();
       progress(plan.sweep, "compiling", plan.resolved(), plan.sweep.rows.size());

@@ -89,6 +89,7 @@ void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
 }  // namespace
 
 std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Location& where) {
+  const std::scoped_lock lock(mutex_);
   std::shared_ptr<const SourceScan>& known = scans_[{unit.source, unit.includes, unit.pre_includes}];
   if (known) return known;
   check_includable(unit.source, where);
@@ -98,7 +99,7 @@ std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Loc
 }
 
 void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
-  if (!sound_cubins_.insert(&scan).second) return;
+  if (const std::scoped_lock lock(mutex_); !sound_cubins_.insert(&scan).second) return;
   const fs::path& path = scan.files.at(0).path;
   try {
     const std::string arch = architecture_of(Elf(read_input(path, where)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,7 @@ struct Variant {
   std::string error;                          ///< Why it cannot be used, once that is known.
 };
 
-/// Makes the variants of a run, reading each source file once.
+/// Makes the variants of a run, reading each source file once. Any thread may use it.
 class VariantMaker {
  public:
   /// `arch` is what to compile for, unless a kernel's config names a flavour of it.
@@ -40,6 +41,7 @@ class VariantMaker {
 
   GpuLimits gpu_;
   std::string arch_;
+  std::mutex mutex_;
   std::set<const SourceScan*> sound_cubins_;
   std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>, std::shared_ptr<const SourceScan>>
       scans_;

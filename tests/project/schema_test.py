@@ -43,6 +43,7 @@ OBJECTS = [
 # A buffer, a number and a struct, which are one object in the schema.
 KINDS_OF_ARGUMENT = [BUFFER, {"name": "a", "type": "int", "value": 1}, {"name": "a", "fields": []}]
 WORDS = [
+    (PARTS["sweep"]["properties"]["strategy"], {"sweep": {"strategy": UNKNOWN}}),
     (PARTS["compile"]["properties"]["compiler"], {"compile": {"compiler": UNKNOWN}}),
     (PARTS["measure"]["properties"]["cache"], {"measure": {"cache": UNKNOWN}}),
     (PARTS["measure"]["properties"]["ladder"], {"measure": {"ladder": UNKNOWN}}),

@@ -33,7 +33,8 @@ function frontierChart(sweep, chosen) {
   const lookOf = (row, look) => (row.time > y.to ? {...look, shape: "up"} : look);
 
   // With nothing above it, the level may be no knee at all.
-  if (levels.length > 1) chart.upright(sweep.knee, `${sweep.knee < levels.at(-1).occupancy ? "knee" : "highest swept"}, ${percent(sweep.knee)}`);
+  const knee = sweep.sample ? "knee of the sample" : "knee";
+  if (levels.length > 1) chart.upright(sweep.knee, `${sweep.knee < levels.at(-1).occupancy ? knee : "highest swept"}, ${percent(sweep.knee)}`);
   for (const row of sweep.timed) chart.sparseMark(...placeOf(row), lookOf(row, DOT), () => rowTip(row));
   levels.slice(1).forEach((row, i) => {
     // A line along the top edge would look like a plateau.
