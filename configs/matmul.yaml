@@ -1,4 +1,4 @@
-# A space in which every configuration needs a compilation of its own. Try `launchtune run configs/matmul.yaml --budget 15s`.
+# A space in which every configuration needs a compilation of its own. Try `launchtune run configs/matmul.yaml --budget 10s`.
 kernels:
   - name: matmul
     source: ../kernels/matmul.cu
@@ -9,15 +9,15 @@ kernels:
       define: {BLOCK_X: "{block.x}", BLOCK_Y: "{block.y}"}
     baseline:
       block: 16x16
-      parameters: {TILE_X: 1, TILE_Y: 1, DEPTH: 16, UNROLL: 4, PAD: 0}
+      parameters: {TILE_X: 1, TILE_Y: 1, DEPTH: 16, UNROLL: 8, PAD: 0}
     sweep:
       block: {x: [8, 16, 32, 64], y: [2, 4, 8, 16, 32]}
-      maxrregcount: [none, 64, 128]
+      maxrregcount: [none, 128]
       parameters:
         TILE_X: [1, 2, 4, 8]
         TILE_Y: [1, 2, 4, 8, 16]
         DEPTH: [8, 16, 32]
-        UNROLL: [1, 4, 8]
+        UNROLL: [2, 8]
         PAD: [0, 1]
       where:
         - 64 <= block.threads <= 512

@@ -19,7 +19,7 @@
 #define DEPTH 16
 #endif
 #ifndef UNROLL
-#define UNROLL 4
+#define UNROLL 8
 #endif
 #ifndef PAD  // spreads a column of A's slice over the banks
 #define PAD 0

@@ -33,6 +33,7 @@ void keep_named(const InitOptions& options, std::vector<FoundKernel>& kernels) {
 struct Drafted {
   std::string text;
   std::string contents;
+  bool is_large = false;  ///< Too large to compile whole, just to test it.
 };
 
 ConfigHead head_for(const fs::path& config, const ProjectSource& source, const ProjectOptions& options) {
@@ -64,7 +65,8 @@ Drafted draft_from_t1(const InitOptions& options, const fs::path& config) {
   if (std::error_code ignored; !fs::exists(conversion.source, ignored))
     print_note(printable(fmt::format("its source, {}, is not there yet", conversion.source.string())));
   return {conversion.config,
-          conversion.configurations ? counted(*conversion.configurations, "configuration") : "1 kernel"};
+          conversion.configurations ? counted(*conversion.configurations, "configuration") : "1 kernel",
+          conversion.configurations > 500};
 }
 
 }  // namespace
@@ -87,9 +89,10 @@ int init_command(const InitOptions& options) {
     return kFine;
   }
   write_file(config, drafted.text, Durability::lasting);
-  print_note(fmt::format(
-      "wrote {} with {}; {}test it with `launchtune plan`", config.string(), drafted.contents,
-      contains(drafted.text, kPlaceholder) ? fmt::format("replace each {} in it, and ", kPlaceholder) : ""));
+  print_note(
+      fmt::format("wrote {} with {}; {}test it with `launchtune plan{}`", config.string(), drafted.contents,
+                  contains(drafted.text, kPlaceholder) ? fmt::format("replace each {} in it, and ", kPlaceholder) : "",
+                  drafted.is_large ? " --budget 32" : ""));
   return kFine;
 }
 

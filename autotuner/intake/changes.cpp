@@ -28,7 +28,8 @@ std::uint64_t sample_values(const fs::path& folder, const Region& output, Scalar
   for (std::uint64_t offset = 0; offset < output.range.bytes; offset += stride * kWindowBytes) {
     const std::string_view old = before.at(offset, kWindowBytes);
     const std::string_view now = after.at(offset, kWindowBytes);
-    for (std::size_t at = 0; at + size <= now.size(); at += size) take(element_in(old, at, size), element_in(now, at, size));
+    for (std::size_t at = 0; at + size <= now.size(); at += size)
+      take(element_in(old, at, size), element_in(now, at, size));
   }
   return stride;
 }

@@ -54,8 +54,8 @@ class CaptureWriter {
         folder_(sealed_ ? sealed.filename() : fs::path(relative(draft.snapshot.folder))) {}
 
   std::string write() {
-    text_ = fmt::format("# Launch {} of {}, captured on {}.\n", draft_.snapshot.number,
-                        printable(draft_.name), printable(launch_.gpu));
+    text_ = fmt::format("# Launch {} of {}, captured on {}.\n", draft_.snapshot.number, printable(draft_.name),
+                        printable(launch_.gpu));
     text_ += "# It runs as it is. Each line whose comment says \"check\" is a guess.\n\n";
     write_defaults();
     line("\nkernels:\n  - name: " + yaml_text(draft_.name));

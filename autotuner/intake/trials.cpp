@@ -155,12 +155,13 @@ class Prover {
     const auto merged_file = [](const Region& output) { return "written-" + output.before; };
     const bool whole = replay_->fault().empty();
     const auto all_changed = [&](const Region* output) { return visible_changes(folder_, *output) == output->count(); };
-    const bool in_part = !whole && !std::ranges::all_of(group, all_changed) && std::ranges::all_of(group, [&](const Region* output) {
-      const fs::path replayed = folder_.parent_path() / "replayed.bin";
-      const fs::path merged = folder_ / merged_file(*output);
-      trial.buffers[replay_->place_of(*output)].expected.path = merged;
-      return replay_->dump(*output, replayed) && merge_unwritten(folder_, *output, replayed, merged);
-    });
+    const bool in_part =
+        !whole && !std::ranges::all_of(group, all_changed) && std::ranges::all_of(group, [&](const Region* output) {
+          const fs::path replayed = folder_.parent_path() / "replayed.bin";
+          const fs::path merged = folder_ / merged_file(*output);
+          trial.buffers[replay_->place_of(*output)].expected.path = merged;
+          return replay_->dump(*output, replayed) && merge_unwritten(folder_, *output, replayed, merged);
+        });
     if (in_part) replay_->use(trial);
     if (!whole && !(in_part && replay_->fault().empty())) {
       replay_->use(usual);

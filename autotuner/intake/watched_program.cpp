@@ -101,7 +101,8 @@ void listen_to(Process& program, Switchboard& board, const CaptureSettings& sett
   }
   if (board.was_called()) return;
   throw InputError({}, "the program never started CUDA",
-                   fmt::format("Check that it finds a GPU, and has no other profiler. A launcher between, such as a container's, must pass on {} "
+                   fmt::format("Check that it finds a GPU, and has no other profiler. A launcher between, such as a "
+                               "container's, must pass on {} "
                                "and {}, and the files that they name.",
                                kInjectionVariable, kSocketVariable));
 }
@@ -111,7 +112,8 @@ void listen_to(Process& program, Switchboard& board, const CaptureSettings& sett
 Watched watch_program(Command command, const fs::path& library, const CaptureSettings& settings, Observer& observer,
                       bool end_early) {
   // The others are Nsight Compute's and compute-sanitizer's, which get in by preloading.
-  for (const char* variable : {kInjectionVariable, "NV_COMPUTE_PROFILER_PERFWORKS_DIR", "NV_SANITIZER_INJECTION_TRANSPORT_TYPE"}) {
+  for (const char* variable :
+       {kInjectionVariable, "NV_COMPUTE_PROFILER_PERFWORKS_DIR", "NV_SANITIZER_INJECTION_TRANSPORT_TYPE"}) {
     if (environment_variable(variable).empty()) continue;
     throw EnvironmentError(fmt::format("another profiler is attached: {} is set", variable), kWithoutProfiler);
   }

@@ -131,7 +131,7 @@ WrittenStruct read_members(Tokens tokens) {
 }
 
 /// `head` is all that stands before the opening brace, and `tail` the token after the closing one.
-void read_type(Tokens head, Tokens body, std::string_view tail, Declarations& found) {
+void read_definition(Tokens head, Tokens body, std::string_view tail, Declarations& found) {
   std::size_t at = head[0] == "template" && head.size() > 1 ? past_closing(head, 1) : head[0] == "typedef" ? 1 : 0;
   if (at >= head.size() || !is_one_of(head[at], "struct enum")) return;
   const bool is_enum = head[at] == "enum";
@@ -175,7 +175,7 @@ void read_declarations(std::string_view code, Declarations& found) {
       if (std::ranges::count(head, "__global__") > 0) {
         read_kernel(tokens.subspan(start, next - start), at - start, scopes.back(), found);
       } else if (!head.empty()) {
-        read_type(head, inside(tokens, at), next < tokens.size() ? tokens[next] : "", found);
+        read_definition(head, inside(tokens, at), next < tokens.size() ? tokens[next] : "", found);
       }
     }
     start = at = next;

@@ -184,7 +184,7 @@ TEST_F(Cli, EveryCommandHasHelp) {
 TEST_F(Cli, TheBundledConfigsAreValid) {
   for (const fs::directory_entry& config : fs::recursive_directory_iterator(LAUNCHTUNE_SOURCE_DIR "/configs")) {
     if (config.is_directory()) continue;
-    const Result result = project.launchtune({"plan", config.path(), "--arch", "sm_90", "-q"});
+    const Result result = project.launchtune({"plan", config.path(), "--arch", "sm_90", "-q", "--budget", "1000"});
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(result.err, "") << config.path();
   }

@@ -138,5 +138,17 @@ TEST_F(GpuFeatures, LaunchBlockingInTheEnvironmentDoesNotStallTheGate) {
   EXPECT_THAT(project.run(scale_config()).sweeps[0].warnings, Not(Contains(HasSubstr("launch latency"))));
 }
 
+TEST_F(GpuFeatures, SearchesWithinABudget) {
+  const Result result =
+      project.launchtune({"run", LAUNCHTUNE_SOURCE_DIR "/configs/matmul.yaml", "--budget", "60", "-o", "out"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  const Sweep searched = load_run(project.path("out")).sweeps.at(0);
+  EXPECT_EQ(searched.rows.size(), 60);
+  EXPECT_THAT(statuses(searched), Each(::testing::AnyOf(ok, unlaunchable)));
+  EXPECT_EQ(searched.rows[searched.baseline].status, ok);
+  EXPECT_NE(searched.verdict->best, searched.baseline);
+  EXPECT_THAT(result.out, HasSubstr("The search saw 60 of the"));
+}
+
 }  // namespace
 }  // namespace launchtune::test
