@@ -34,7 +34,9 @@ def main() -> None:
     def run(folder: Path, *options: str) -> float:
         start = time.monotonic()
         command = [launchtune, "run", config, "--no-cache", "--quiet", "--force", "--out", str(folder), *options]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        finished = subprocess.run(command, check=False, capture_output=True, text=True)
+        if finished.returncode != 0:
+            sys.exit(finished.stderr)
         return time.monotonic() - start
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -34,4 +34,10 @@ while IFS=: read -r file line text; do
     status=1
   fi
 done < <(grep -rn '^#include "' -- *)
+
+# Two types of one name would link without a word, and share their inline code. The public headers have their own namespace.
+while read -r name; do
+  echo "autotuner/ has two headers that define a type $name" >&2
+  status=1
+done < <(grep -rhoP --include='*.h' --exclude-dir=include '^(struct|class|enum class) \K\w+(?= [{:])' . | sort | uniq -d)
 exit $status

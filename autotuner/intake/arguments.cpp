@@ -17,7 +17,7 @@ constexpr std::size_t kWordBytes = 8;
 using RegionsByAddress = std::map<std::uint64_t, Region*>;
 
 struct Layout {
-  std::vector<Field> fields;
+  std::vector<ArgumentField> fields;
   std::size_t size = 0;
   std::size_t alignment = 1;
 
@@ -45,7 +45,7 @@ std::optional<Layout> lay_out(const Typed& typed) {
     const std::optional<Layout> inner = lay_out(member);
     if (!inner) return std::nullopt;
     layout.align(inner->alignment);
-    for (Field field : inner->fields) {
+    for (ArgumentField field : inner->fields) {
       field.name = field.name.empty() ? member.name : member.name + "." + field.name;
       field.offset += layout.size;
       layout.fields.push_back(std::move(field));
@@ -57,9 +57,9 @@ std::optional<Layout> lay_out(const Typed& typed) {
 }
 
 /// Pointers where a region starts, and plain words between.
-std::vector<Field> raw_fields(const std::string& bytes, const RegionsByAddress& regions) {
+std::vector<ArgumentField> raw_fields(const std::string& bytes, const RegionsByAddress& regions) {
   const Scalar plain = bytes.size() % 4 == 0 ? Scalar::u32 : Scalar::u8;
-  std::vector<Field> fields;
+  std::vector<ArgumentField> fields;
   for (std::size_t at = 0; at < bytes.size(); at = fields.back().end()) {
     const std::string name = fmt::format("byte{}", at);
     if (bytes.size() % kWordBytes == 0 && at % kWordBytes == 0 && regions.contains(read_at<std::uint64_t>(bytes, at))) {
@@ -122,7 +122,7 @@ void describe_variables(const FoundKernel& source, Namer& names, std::vector<Reg
 
 /// The first parameter that points to a region's start gives it a name, and the first that knows its type gives that.
 void claim_regions(const Argument& argument, const RegionsByAddress& regions) {
-  for (const Field& field : argument.fields) {
+  for (const ArgumentField& field : argument.fields) {
     const auto found =
         field.is_pointer ? regions.find(read_at<std::uint64_t>(argument.bytes, field.offset)) : regions.end();
     if (found == regions.end()) continue;

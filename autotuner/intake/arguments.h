@@ -6,7 +6,7 @@
 namespace launchtune {
 
 /// Numbers of one type, or a pointer, within a parameter.
-struct Field {
+struct ArgumentField {
   std::string name;
   std::size_t offset = 0;
   Scalar scalar = Scalar::u8;
@@ -23,10 +23,10 @@ struct Argument {
   std::string name;
   std::string declared;
   std::string bytes;
-  std::vector<Field> fields;
+  std::vector<ArgumentField> fields;
 
   [[nodiscard]] bool is_struct() const { return fields.size() != 1 || !fields[0].name.empty(); }
-  [[nodiscard]] std::string name_of(const Field& field) const {
+  [[nodiscard]] std::string name_of(const ArgumentField& field) const {
     return field.name.empty() ? name : name + "." + field.name;
   }
 };

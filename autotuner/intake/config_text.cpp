@@ -151,7 +151,7 @@ class CaptureWriter {
     line(text + "}", region.is_checked_output() ? kDoubts.at(static_cast<std::size_t>(region.typing)) : "");
   }
 
-  void write_field(const std::string& indent, const Argument& argument, const Field& field) {
+  void write_field(const std::string& indent, const Argument& argument, const ArgumentField& field) {
     const std::string& name = field.name.empty() ? argument.name : field.name;
     const std::string start = fmt::format("{}- {{name: {}, ", indent, yaml_text(name));
     if (!field.is_pointer) {
@@ -180,7 +180,7 @@ class CaptureWriter {
       if (reached < offset)
         write_field(indent, argument, {fmt::format("byte{}", reached), reached, Scalar::u8, offset - reached});
     };
-    for (const Field& field : argument.fields) {
+    for (const ArgumentField& field : argument.fields) {
       pad_to(field.offset);
       write_field(indent, argument, field);
       reached = field.end();

@@ -99,7 +99,7 @@ class Prover {
   std::string fault_under_any_types() {
     const std::vector<Region> exact = draft_.snapshot.regions;
     load();
-    const std::string first = replay_->fault(kReplays);
+    std::string first = replay_->fault(kReplays);
     if (first.empty()) return "";
     for (const Scalar scalar : {Scalar::f32, Scalar::f64}) {
       if (!guess_types(scalar)) continue;

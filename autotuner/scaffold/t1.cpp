@@ -112,13 +112,13 @@ class Converter {
 
   /// Sets `lanes` to how many of the config's elements make one of the file's.
   std::string type_of(const Json& argument, std::size_t& lanes) {
-    const std::string type = file_.required_text(argument, "Type");
+    std::string type = file_.required_text(argument, "Type");
     const std::optional<std::size_t> bytes = parse_count(file_.text(argument, "TypeSize"));
-    for (const std::string stem : {"half", "float", "double"}) {
+    for (const std::string_view stem : {"half", "float", "double"}) {
       const std::size_t width = type.starts_with(stem) ? parse_count(type.substr(stem.size())).value_or(1) : 1;
       if (width <= (stem == "half" ? 2 : 4)) continue;
       lanes = width;
-      return stem;
+      return std::string(stem);
     }
     if (type != "custom") return type;
     if (!bytes) file_.fail("a custom type has no TypeSize");

@@ -41,8 +41,8 @@ GaussianProcess::GaussianProcess(const SearchSpace& space)
 
 std::array<float, GaussianProcess::kTerms> GaussianProcess::distances(std::size_t dimension, std::uint32_t one,
                                                                       std::uint32_t other) const {
-  const Level& a = space_.dimensions[dimension][one];
-  const Level& b = space_.dimensions[dimension][other];
+  const SearchLevel& a = space_.dimensions[dimension][one];
+  const SearchLevel& b = space_.dimensions[dimension][other];
   return {one != other ? 1.0F : 0.0F, std::abs(a.position - b.position),
           a.power_of_two != b.power_of_two ? 1.0F : 0.0F};
 }

@@ -6,13 +6,13 @@
 namespace launchtune {
 
 /// One value of a dimension, as a model sees it.
-struct Level {
+struct SearchLevel {
   float position = 0;  ///< From 0 to 1. All are 0 where the values have no order.
   bool power_of_two = false;
   bool odd_size = false;  ///< No power of two, among values that reach a warp's size.
 };
 
-using Dimension = std::vector<Level>;
+using Dimension = std::vector<SearchLevel>;
 
 /// The legal points of a product of dimensions.
 struct SearchSpace {

@@ -21,9 +21,8 @@ std::string difference(const Variant& variant, BuildQueue& queue) {
     if (build.get().cubin.empty()) return "nvcc cannot compile it: " + first_error(build.get());
     const Binary shipped = describe_kernel(build.get(), unit, variant.entry, {});
     const Binary& timed = *variant.binary;
-    if (shipped.facts.instructions_hash == timed.facts.instructions_hash &&
-        shipped.resources.registers == timed.resources.registers)
-      return "";
+    if (shipped.resources.registers == timed.resources.registers)
+      return shipped.facts.instructions_hash == timed.facts.instructions_hash ? "" : "nvcc makes other code of it";
     return fmt::format("nvcc makes other code of it, with {} registers against {}", shipped.resources.registers,
                        timed.resources.registers);
   } catch (const Error& error) {

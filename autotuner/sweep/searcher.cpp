@@ -11,8 +11,11 @@ namespace {
 constexpr std::size_t kRowsInPlan = 32;
 constexpr std::size_t kWidest = 64;
 /// What follows a search takes about this long, and as long as so many samples of the best row.
-constexpr double kAftermathS = 1.5;
+constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
+/// Counters add this, and for each row a launch and the profiler's time around it.
+constexpr double kCountingS = 1;
+constexpr double kCountingRowUs = 2000;
 
 template <class Read>
 std::vector<double> column_of(const Space& space, Read read) {
@@ -72,8 +75,9 @@ class RowEvaluator : public Evaluator {
     const std::size_t next = begun_s_.size();
     if (next < plan_.sweep.rows.size()) return true;
     if (evaluations_ > 0) return next < evaluations_;
-    const double aftermath_s = kAftermathS + kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
-    const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4);
+    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) +
+                               kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
+    const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
     return searched_s() + latency_s_ < end_s;
   }
 
@@ -94,6 +98,7 @@ class RowEvaluator : public Evaluator {
     const std::size_t row = plan_.resolved();
     std::optional<double> us;
     if (plan_.resolve_next()) us = race_.look_at(row);
+    if (us && task_.reads_counters) counting_rows_s_ += (*us + kCountingRowUs) / 1e6;
     if (const auto twin = plan_.sweep.rows[row].same_as) us = times_[*twin];
     times_.push_back(us);
     if (us) best_us_ = std::min(*us, best_us_.value_or(*us));
@@ -130,6 +135,7 @@ class RowEvaluator : public Evaluator {
   std::optional<double> best_us_;
   double latency_s_ = 0;  ///< From a point's beginning to its result, of late.
   double catching_up_s_ = 0;
+  double counting_rows_s_ = 0;
   Stopwatch since_batch_;
 };
 

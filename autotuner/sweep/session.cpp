@@ -83,6 +83,7 @@ void Session::share_time(double spent_s) {
   for (Task& task : tasks_) {
     const Budget& budget = task.plan.space().kernel->sweep.search.budget;
     const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
+    task.reads_counters = counters_ != CounterMode::off;
     task.budget_s = std::max(share - spent_s / in_a_row, share / 2);
   }
 }

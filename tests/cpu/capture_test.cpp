@@ -293,6 +293,14 @@ TEST(CaptureParts, KernelPatterns) {
     EXPECT_FALSE(names_kernel(pattern, symbol)) << pattern;
 }
 
+TEST_F(Capture, Format1StillRuns) {
+  errors_of(0, {"run", LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/capture-format-1/follow.yaml", "-o", "out"});
+  const Sweep sweep = stored("out").sweeps.at(0);
+  EXPECT_EQ(sweep.rows.size(), 32);
+  EXPECT_EQ(sweep.rows[sweep.baseline].grid[0], 4);
+  EXPECT_EQ(sweep.rows[sweep.baseline].status, Status::ok);
+}
+
 TEST(CaptureParts, OnlyUnchangedValuesMayStayPoisoned) {
   Project project;
   const auto poison = same_bits<float>(static_cast<std::uint32_t>(kPoison));

@@ -108,6 +108,14 @@ TEST(RunJson, Format1WithBoundsAndAnOriginOpensWhole) {
               AllOf(HasSubstr("Use block 128 with __launch_bounds__(128, 6)"), HasSubstr("over bounds")));
 }
 
+TEST(RunJson, Format1OfASearchOpensWhole) {
+  const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-search.json";
+  const StoredRun run = load_run(fixture);
+  EXPECT_EQ(to_json(run), read_file(fixture));
+  for (const std::string& report : {to_text_report(run, 10), to_markdown(run, 10), to_html(run)})
+    EXPECT_THAT(report, AllOf(HasSubstr("saw 12 of the 6224"), HasSubstr("rests on a sample")));
+}
+
 TEST(RunJson, SaysWhatIsWrongWithAFile) {
   const std::string text = to_json(typical_run());
   const auto error = [](const std::string& json) {
