@@ -46,14 +46,16 @@ def large_space_cost(programs: Path, conditions: list[str]) -> tuple[int, float,
             "grid": [1],
             "baseline": {"block": 32, "parameters": dict.fromkeys(parameters, 0)},
             "sweep": {"block": 32, "maxrregcount": "none", "parameters": parameters, "where": conditions, "budget": 100},
-            "args": [{"name": "out", "type": "int", "count": 1}],
+            "args": [{"name": "out", "type": "int", "count": 1, "access": "write"}],
         }
         Path(folder, "k.yaml").write_text(json.dumps({"kernels": [kernel]}))
         command = [str(programs / "launchtune"), "plan", f"{folder}/k.yaml", "--arch", "sm_90", "--no-cache", "-q", "--json"]
         start = time.perf_counter()
         with Path(folder, "plan.json").open("w") as plan:
-            usage = os.wait4(subprocess.Popen(command, stdout=plan).pid, 0)[2]
+            _, status, usage = os.wait4(subprocess.Popen(command, stdout=plan).pid, 0)
         seconds = time.perf_counter() - start
+        if status != 0:
+            raise SystemExit("The plan failed.")
         points = json.loads(Path(folder, "plan.json").read_text())["sweeps"][0]["search"]["space"]
         return points, seconds, usage.ru_maxrss / 1e3
 
