@@ -51,7 +51,8 @@ void verify_files(const fs::path& folder, const nlohmann::json& files, const Loc
   }
   const std::vector<std::string> sums = checksums_of(folder, names);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (sums[i] != files.at(names[i]).at("checksum")) throw damaged(names[i], "does not match its checksum");
+    if (sums[i] != files.at(names[i]).at("checksum").get<std::string>())
+      throw damaged(names[i], "does not match its checksum");
   }
 }
 
