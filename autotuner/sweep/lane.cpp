@@ -70,13 +70,18 @@ std::vector<Candidate> Lane::winners_at_other_sizes(const Task& task) const {
 
 void Lane::screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice) {
   SweepPlan& plan = task.plan;
-  for (bool told = false; !plan.all_resolved();) {
+  // The first variants may be the quickest to compile, so it speaks again whenever its estimate has doubled.
+  for (double worth_telling_s = kLongSweepS; !plan.all_resolved();) {
     const std::size_t before = plan.resolved();
     const double rows_left =
         static_cast<double>(plan.sweep.rows.size() - before) - static_cast<double>(task.past.timed.size());
     const double expected_s =
-        std::max(queue_.backlog_s(), rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6);
-    if (expected_s > kLongSweepS && !std::exchange(told, true)) notice(long_sweep_notice(plan.sweep, expected_s));
+        std::max(queue_.backlog_s(), rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6) +
+        static_cast<double>(plan.sweep.rows.size()) * task.counting_s(race.control_us());
+    if (expected_s > worth_telling_s) {
+      notice(long_sweep_notice(plan.sweep, expected_s));
+      worth_telling_s = 2 * expected_s;
+    }
 
     // The earlier control must come first, wherever it is among the rows.
     const std::vector<std::size_t> rows = [&] {

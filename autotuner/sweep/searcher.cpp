@@ -13,9 +13,8 @@ constexpr std::size_t kWidest = 64;
 /// What follows a search takes about this long, and as long as so many samples of the best row.
 constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
-/// Counters add this, and for each row a launch and the profiler's time around it.
+/// Counters add this, apart from their cost for each row.
 constexpr double kCountingS = 1;
-constexpr double kCountingRowUs = 2000;
 
 template <class Read>
 std::vector<double> column_of(const Space& space, Read read) {
@@ -98,7 +97,7 @@ class RowEvaluator : public Evaluator {
     const std::size_t row = plan_.resolved();
     std::optional<double> us;
     if (plan_.resolve_next()) us = race_.look_at(row);
-    if (us && task_.reads_counters) counting_rows_s_ += (*us + kCountingRowUs) / 1e6;
+    if (us) counting_rows_s_ += task_.counting_s(*us);
     if (const auto twin = plan_.sweep.rows[row].same_as) us = times_[*twin];
     times_.push_back(us);
     if (us) best_us_ = std::min(*us, best_us_.value_or(*us));

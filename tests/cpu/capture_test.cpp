@@ -253,7 +253,8 @@ TEST_F(Capture, SaysWhatWentWrongWithTheProgram) {
 TEST_F(Capture, PassesAStopSignalOnAndCopesWithALongTemporaryFolder) {
   const Result result = project.launchtune({"capture", "--", "sleep", "60"}, [](Process& process) {
     ASSERT_TRUE(eventually([&] {
-      return !contains(read_file(fmt::format("/proc/{}/status", process.id())), "SigCgt:\t0000000000000000");
+      const std::string status = read_file(fmt::format("/proc/{}/status", process.id()));
+      return (std::stoull(status.substr(status.find("SigCgt:") + 7), nullptr, 16) & 1U << (SIGTERM - 1)) != 0;
     }));
     kill(process.id(), SIGTERM);
   });

@@ -234,7 +234,7 @@ TEST_F(Budgeted, ALongSweepSuggestsOne) {
   EXPECT_THAT(
       errors_of(0, {"run", "k.yaml"}, {"SCRIPT_SLOWDOWN=1000"}),
       HasSubstr(
-          "all 275 configurations will take about 5min; to search them instead, stop this and give --budget 29s"));
+          "all 275 configurations will take about 7min; to search them instead, stop this and give --budget 39s"));
 }
 
 TEST_F(Budgeted, BadValuesAreExplained) {
