@@ -162,6 +162,16 @@ void check_conditions(const Sweep& before, const Sweep& after, const Location& w
   }
 }
 
+/// `own` is the pair's half in this run, and `other` its half in the other run.
+void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own, const std::optional<Spot>& other,
+                  std::vector<std::string>& warnings) {
+  const Sweep* sweep = find_sweep(run, like.kernel, like.problem);
+  if (sweep == nullptr || !sweep->is_sample() || (own && (!other || find_row(*sweep, other->row())))) return;
+  add_warning(warnings, fmt::format("{} has a budget, and its sample lacks a configuration that is compared. Compare "
+                                    "benches, or runs or plans with --budget none.",
+                                    printable(label_of(like))));
+}
+
 }  // namespace
 
 std::string_view name_of(Change change) {
@@ -187,6 +197,8 @@ Comparison compare(const Run& base, const std::string& base_name, const Run& nex
     pair.threshold = options.thresholds.of(*pair.sweep);
     pair.change = change_of(pair, options);
     pair.overtaken = overtaken_by(pair);
+    check_sample(base, *pair.sweep, pair.before, pair.after, comparison.warnings);
+    check_sample(next, *pair.sweep, pair.after, pair.before, comparison.warnings);
     if (pair.shift && std::exchange(checked, pair.sweep) != pair.sweep)
       check_conditions(*pair.before->sweep, *pair.sweep, next_at, options, comparison);
   }

@@ -43,6 +43,16 @@ TEST_F(Comparing, ASlowdownMustPassBothTheThresholdAndTheNoise) {
   EXPECT_EQ(result().failures(), 1);
 }
 
+TEST_F(Comparing, SaysWhenASampleLacksTheOtherRunsWinner) {
+  base = next = swept(100, 80, 90);
+  next.sweeps[0].search = {"model", 1, "3", 500};
+  EXPECT_THAT(result().warnings, Not(Contains(HasSubstr("sample"))));
+  next.sweeps[0].rows[1].block[0] = 96;
+  EXPECT_THAT(result().warnings, Contains(HasSubstr("its sample lacks")));
+  std::swap(base, next);
+  EXPECT_THAT(result().warnings, Contains(HasSubstr("its sample lacks")));
+}
+
 TEST_F(Comparing, ManySharpSamplesDoNotOutweighTheSpreadBetweenWorkers) {
   next.sweeps[0] = retimed("a", {98, 105, 112});
   next.sweeps[0].rows[0].time = {105, 104.99, 105.01, true, std::vector(1000, 105.0)};
