@@ -37,11 +37,12 @@ struct Drafted {
 };
 
 ConfigHead head_for(const fs::path& config, const ProjectSource& source, const ProjectOptions& options) {
-  const auto from_config = [&](const fs::path& path) {
-    return path.empty() ? "" : fs::proximate(fs::absolute(path), fs::absolute(config).parent_path()).string();
-  };
-  ConfigHead head{from_config(source.file), from_config(source.database), options.target, {}, options.defines};
-  for (const fs::path& folder : options.includes) head.includes.push_back(from_config(folder));
+  ConfigHead head{path_from_config(source.file, config),
+                  path_from_config(source.database, config),
+                  options.target,
+                  {},
+                  options.defines};
+  for (const fs::path& folder : options.includes) head.includes.push_back(path_from_config(folder, config));
   return head;
 }
 

@@ -49,7 +49,7 @@ class CaptureWriter {
   CaptureWriter(const Draft& draft, const fs::path& config, const fs::path& sealed)
       : draft_(draft),
         launch_(draft.snapshot.launch),
-        base_(fs::absolute(config).parent_path()),
+        config_(config),
         sealed_(!sealed.empty()),
         folder_(sealed_ ? sealed.filename() : fs::path(relative(draft.snapshot.folder))) {}
 
@@ -73,9 +73,7 @@ class CaptureWriter {
  private:
   void line(const std::string& code, const std::string& comment = "") { text_ += yaml_line(code, comment); }
 
-  [[nodiscard]] std::string relative(const fs::path& path) const {
-    return path.empty() ? "" : fs::proximate(fs::absolute(path), base_).string();
-  }
+  [[nodiscard]] std::string relative(const fs::path& path) const { return path_from_config(path, config_); }
   [[nodiscard]] std::string data_file(const std::string& name) const {
     return yaml_text(without_expressions(folder_ / name));
   }
@@ -208,7 +206,7 @@ class CaptureWriter {
 
   const Draft& draft_;
   const SeenLaunch& launch_;
-  fs::path base_;
+  fs::path config_;
   bool sealed_;
   fs::path folder_;  ///< As the config names it.
   std::set<const Region*> written_;

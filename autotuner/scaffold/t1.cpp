@@ -22,7 +22,7 @@ class Converter {
         name_(file_.required_text(kernel_, "KernelName")),
         space_(file_, kernel_),
         path_(path),
-        config_folder_(fs::absolute(config).parent_path()) {}
+        config_(config) {}
 
   Conversion convert(ConfigHead head) {
     if (const std::string language = file_.text(kernel_, "Language"); language != "CUDA")
@@ -48,7 +48,7 @@ class Converter {
 
  private:
   [[nodiscard]] std::string from_config(const std::string& file) const {
-    return fs::proximate(fs::absolute(path_).parent_path() / file, config_folder_);
+    return path_from_config(path_.parent_path() / file, config_);
   }
 
   /// Kernel Tuner goes by the problem's size and its divisors where a file has them, and passes over GlobalSize.
@@ -205,7 +205,7 @@ class Converter {
   std::string name_;
   T1Space space_;
   fs::path path_;
-  fs::path config_folder_;
+  fs::path config_;
   std::string args_;
   std::string symbols_;
   std::vector<std::string> shared_;

@@ -43,4 +43,9 @@ std::string compile_section(const ConfigHead& head) {
   return text.empty() ? "" : "compile:\n" + text;
 }
 
+std::string path_from_config(const std::filesystem::path& path, const std::filesystem::path& config) {
+  using std::filesystem::absolute;
+  return path.empty() ? "" : std::filesystem::proximate(absolute(path), absolute(config).parent_path()).string();
+}
+
 }  // namespace launchtune

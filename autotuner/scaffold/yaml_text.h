@@ -2,6 +2,7 @@
 
 // The pieces of a generated config.
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,8 @@ std::string without_expressions(const std::string& text);
 std::string yaml_line(const std::string& code, const std::string& comment = "");
 /// The top-level `compile`, or "" if it would be empty.
 std::string compile_section(const ConfigHead& head);
+
+/// A path as the config at `config` names it. An empty one stays empty.
+std::string path_from_config(const std::filesystem::path& path, const std::filesystem::path& config);
 
 }  // namespace launchtune

@@ -74,8 +74,7 @@ std::string resolved_json(const Spec& spec) {
     Json json = Json::parse(kernel.resolved_json);
     json["measure"] = measure_json(kernel.measure);
     const SearchSpec& search = kernel.sweep.search;
-    const Json searching{
-        {"budget", search.budget.text()}, {"strategy", search.random ? "random" : "model"}, {"seed", search.seed}};
+    const Json searching{{"budget", search.budget.text()}, {"strategy", search.strategy()}, {"seed", search.seed}};
     for (const auto& entry : searching.items()) json["sweep"].erase(entry.key());
     if (search.budget.is_set()) json["sweep"].update(searching);
     kernels.push_back(dump(json));

@@ -52,6 +52,8 @@ struct SearchSpec {
   Budget budget;
   bool random = false;
   std::uint64_t seed = 1;
+
+  [[nodiscard]] const char* strategy() const { return random ? "random" : "model"; }
 };
 
 struct SweepSpec {

@@ -48,7 +48,7 @@ SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* d
   sweep.operations = amount_of(kernel.operations, space_.bindings);
   if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
   const SearchSpec& search = kernel.sweep.search;
-  if (open_) sweep.search = {search.random ? "random" : "model", search.seed, search.budget.text(), space_.pool.size()};
+  if (open_) sweep.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
   add_rows();
   const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
   sweep.source_hash = scan.own_hash;
