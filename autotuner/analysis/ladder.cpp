@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/clearance.h"
 #include "analysis/knee.h"
 #include "analysis/ranking.h"
 
@@ -102,6 +103,7 @@ std::optional<StepIndex> challenger(const Sweep& sweep) {
   std::optional<StepIndex> found;
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
+    if (!may_recommend(sweep, ladder.row)) continue;
     if (!ladder.verdict || ladder.steps[ladder.verdict->fastest].time->median >= to_beat) continue;
     found = {i, ladder.verdict->fastest};
     to_beat = sweep.step_at(*found).time->median;
@@ -119,6 +121,7 @@ std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {
   std::vector<StepIndex> found;
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
+    if (!may_recommend(sweep, ladder.row)) continue;
     const bool recommended = won && won->ladder == i;
     if (!ladder.verdict || !ladder.unlimited || recommended || &ladder == ladder_of(sweep, sweep.verdict->best))
       continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "analysis/clearance.h"
 #include "analysis/knee.h"
 
 namespace launchtune {
@@ -75,8 +76,10 @@ void assign_ranks(Sweep& sweep) {
 
 std::size_t recommend(const Sweep& sweep) {
   std::vector<std::size_t> tie = rows_by_time(sweep);
-  std::erase_if(tie, [&](std::size_t i) { return sweep.rows[i].rank != 1; });
+  std::erase_if(tie, [&](std::size_t i) { return !may_recommend(sweep, i); });
   const Timing& fastest = *sweep.rows[tie.at(0)].time;
+  tie.erase(std::ranges::find_if(tie, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); }),
+            tie.end());
   const Row& baseline = sweep.rows[sweep.baseline];
   const auto preference = [&](std::size_t index) {
     const Row& row = sweep.rows[index];

@@ -26,7 +26,8 @@ std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<
 /// Gives every ok row its rank, 1, 2, 3 with no gaps, and clears the others'.
 void assign_ranks(Sweep& sweep);
 
-/// The row of rank 1 to recommend, by the rule in docs/method.md. The sweep must have a ranked row.
+/// The row to recommend, by the rule in docs/method.md. It has rank 1 unless the output check is weak. The sweep must
+/// have an ok row.
 std::size_t recommend(const Sweep& sweep);
 
 /// Ranks the sweep and gives it a verdict, or none if no row is ok.

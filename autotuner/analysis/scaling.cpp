@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/clearance.h"
 #include "analysis/curve.h"
 #include "analysis/diagnosis.h"
 #include "analysis/ranking.h"
@@ -18,7 +19,7 @@ std::optional<Compromise> find_compromise(const Run& run, const std::vector<std:
   for (std::size_t place = 0; place < sweeps.size(); ++place) {
     const Sweep& sweep = run.sweeps[sweeps[place]];
     const double fastest = sweep.rows[sweep.verdict->fastest].time->median;
-    for (const std::size_t index : rows_by_time(sweep)) {
+    for (const std::size_t index : cleared_rows(sweep)) {
       const Row& row = sweep.rows[index];
       Compromise& each = by_configuration[{row.block, row.limit(), row.parameters}];
       if (each.rows.size() != place) continue;  // it failed at an earlier size

@@ -47,7 +47,7 @@ struct Compromise {
 struct Scaling {
   std::string kernel;
   std::vector<std::size_t> sweeps;       ///< Those with a verdict.
-  std::optional<Compromise> compromise;  ///< Absent if no configuration is ok in all of them.
+  std::optional<Compromise> compromise;  ///< Absent if no configuration is cleared in all of them.
   std::vector<Curve> curves;
 };
 

@@ -5,7 +5,7 @@
 namespace launchtune {
 
 enum class Access { read, write, read_write };
-enum class Check { elements, sum, none };
+enum class Check { elements, sum, none, unordered };
 
 /// An element passes if |value - reference| <= absolute + relative * |reference|.
 struct Tolerance {

@@ -26,9 +26,13 @@ void attach(Link& link) {
   const CaptureSettings settings = link.receive()[1];
   try {
     load_cupti(settings.cupti_folders);
-    if (settings.list) return trace_launches(link);
-    leave_room_for_replay();
-    watch_launches(link, settings.patience_s);
+    if (settings.list) {
+      claim_cupti();
+    } else {
+      leave_room_for_replay();
+      watch_launches(link, settings.patience_s);
+    }
+    trace_launches(link);
   } catch (const std::runtime_error& error) {
     link.send("problem", error.what());
   }

@@ -52,8 +52,13 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
                kernel.dynamicSharedMemory,
                1};
     }
-    if (kernel.graphId != 0) ++tally.in_graphs;
-    if (kernel.start != 0 && kernel.end > kernel.start) tally.nanoseconds += kernel.end - kernel.start;
+    const std::uint64_t nanoseconds = kernel.start != 0 && kernel.end > kernel.start ? kernel.end - kernel.start : 0;
+    tally.nanoseconds += nanoseconds;
+    if (kernel.graphId != 0) {
+      ++tally.in_graphs;
+    } else {
+      tally.calls.emplace_back(kernel.correlationId, nanoseconds);
+    }
   }
   std::vector<LaunchTally> tallies;
   tallies.reserve(shapes.size());
@@ -97,13 +102,15 @@ void flush_at_exit() {
 
 }  // namespace
 
-void trace_launches(Link& link) {
-  trace = new Trace{link};
-  // Records need no subscriber, but only one profiler gets them, and subscribing tells whether there is another.
+void claim_cupti() {
   CUpti_SubscriberHandle subscriber = nullptr;
   need(LAUNCHTUNE_CUPTI_CALL(cuptiSubscribe)(
            &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr),
        "attaching to the program");
+}
+
+void trace_launches(Link& link) {
+  trace = new Trace{link};
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer), "asking for launch records");
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "asking for launch records");
   std::atexit(flush_at_exit);

@@ -47,6 +47,8 @@ struct LaunchTally {
   std::uint64_t launches = 0;
   std::uint64_t in_graphs = 0;
   std::uint64_t nanoseconds = 0;
+  /// For each launch outside a graph: CUPTI's number for the call, which rises within a process, and its nanoseconds.
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> calls;
 };
 
 struct KnownMemory {
@@ -89,7 +91,7 @@ struct Place {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaptureSettings, list, patience_s, cupti_folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, block, registers, static_shared_bytes,
-                                   dynamic_shared_bytes, launches, in_graphs, nanoseconds)
+                                   dynamic_shared_bytes, launches, in_graphs, nanoseconds, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownMemory, range, mapped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers, grid, block,
                                    shared_bytes, has_cache_hints, program_has_textures, parameters, allocations)

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/text.h"
 #include "cli/console.h"
@@ -31,12 +32,13 @@ fs::path find_program(const std::vector<std::string>& words) {
                    "Check its name. One in this folder needs ./ in front.");
 }
 
-Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer) {
-  CaptureSettings settings{options.kernel.empty(), options.wait_s};
+Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer, bool only_lists) {
+  CaptureSettings settings{only_lists, options.wait_s};
   for (const fs::path& folder : find_toolkit().library_folders) settings.cupti_folders.push_back(folder);
   Command command{options.program};
   command.arguments[0] = program;
-  Watched watched = watch_program(command, helper_program("launchtune-capture.so"), settings, observer, options.stop);
+  Watched watched =
+      watch_program(command, helper_program("launchtune-capture.so"), settings, observer, options.stop && !only_lists);
   if (watched.status != 0) print_note("the program ended with " + describe_status(watched.status));
   return watched;
 }
@@ -55,7 +57,7 @@ int with_status_of(const Watched& watched, const std::function<void()>& finish) 
 
 int list_kernels(const CaptureOptions& options, const fs::path& program) {
   Listing listing;
-  return with_status_of(watch(options, program, listing), [&] {
+  return with_status_of(watch(options, program, listing, true), [&] {
     const Table table = listing.table(rows_to_show(options.top));
     if (!table.rows.empty()) print_result("\n" + to_text(table));
     if (table.left_out > 0) print_result(fmt::format("and {} more; --top 0 shows all\n", table.left_out));
@@ -106,9 +108,8 @@ FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const Projec
   return inspect_kernel(best->unit, queue, Elf(best->build.get().cubin), best->symbol);
 }
 
-void finish_capture(Snapshot snapshot, const CaptureOptions& options, const std::vector<ProjectSource>& sources,
+void finish_capture(Draft draft, const CaptureOptions& options, const std::vector<ProjectSource>& sources,
                     Destination& destination) {
-  Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
   const Toolkit toolkit = sources.empty() ? find_toolkit() : sources[0].toolkit();
   Gpus gpus(toolkit);
   Rig& rig = *gpus.claim("").at(0);
@@ -132,6 +133,17 @@ void finish_capture(Snapshot snapshot, const CaptureOptions& options, const std:
   print_note(printable(fmt::format("next: launchtune run {}", destination.config().string())));
 }
 
+std::size_t choose_launch(const CaptureOptions& options, const fs::path& program) {
+  if (options.launch != "costliest") return std::stoul(options.launch, nullptr, 0);
+  print_note("running the program once to find the costliest launch, and then again to capture it");
+  Listing listing;
+  const Watched watched = watch(options, program, listing, true);
+  if (watched.failure) std::rethrow_exception(watched.failure);
+  if (watched.status == -SIGINT || watched.status == -SIGTERM)
+    throw InputError({}, "the capture was interrupted", "Run it again.");
+  return listing.costliest_of(options.kernel);
+}
+
 int capture_kernel(const CaptureOptions& options, const fs::path& program) {
   // Whatever can be wrong with the options shows before the program has run.
   std::vector<ProjectSource> sources;
@@ -145,15 +157,18 @@ int capture_kernel(const CaptureOptions& options, const fs::path& program) {
   Destination destination(options.out, options.force);
   if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z")) destination.name_after(options.kernel);
 
+  const std::size_t launch = choose_launch(options, program);
   const auto announce = [&](const std::string& symbol) {
     destination.name_after(config_name(symbol));
-    print_note(fmt::format("capturing launch {} of {}", options.launch, printable(source_name(symbol).substr(0, 200))));
+    print_note(fmt::format("capturing launch {} of {}", launch, printable(source_name(symbol).substr(0, 200))));
   };
-  Taker taker({options.kernel, options.launch, options.max_size, announce}, destination.staging());
-  return with_status_of(watch(options, program, taker), [&] {
+  Taker taker({options.kernel, launch, options.max_size, announce}, destination.staging());
+  return with_status_of(watch(options, program, taker, false), [&] {
     Snapshot snapshot = taker.take();
-    if (sources.empty()) sources = find_definitions(config_name(snapshot.launch.symbol), program, options.project);
-    finish_capture(std::move(snapshot), options, sources, destination);
+    Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
+    if (std::string warning = taker.warning(); !warning.empty()) draft.warnings.push_back(std::move(warning));
+    if (sources.empty()) sources = find_definitions(draft.name, program, options.project);
+    finish_capture(std::move(draft), options, sources, destination);
   });
 }
 

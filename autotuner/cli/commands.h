@@ -35,6 +35,7 @@ struct RunOptions {
   std::string shard;
   std::string devices;
   std::string counters = "auto";
+  std::string audit = "auto";
   std::string ladder;  ///< Empty for what the config says.
   bool no_diagnosis = false;
   std::vector<std::string> metrics;
@@ -146,8 +147,8 @@ struct InitOptions {
 
 struct CaptureOptions {
   std::vector<std::string> program;
-  std::string kernel;  ///< Empty to list them.
-  std::size_t launch = 1;
+  std::string kernel;         ///< Empty to list them.
+  std::string launch = "1";   ///< A number, or "costliest".
   std::filesystem::path out;  ///< Empty for the kernel's name.
   bool force = false;
   std::filesystem::path source;

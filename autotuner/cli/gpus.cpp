@@ -61,7 +61,12 @@ Rig& Gpus::start(std::size_t ordinal) {
                           : visible.empty() ? std::to_string(ordinal)
                                             : std::string(trim(split(visible, ',').at(ordinal)));
   const auto factory = [&](bool counters) { return [=, this] { return start_gpu_worker(counters, toolkit_, own); }; };
-  return rigs_.emplace_back(factory(false), factory(true));
+  Rig::SanitizedFactory sanitized;
+  if (!toolkit_.sanitizer().empty())
+    sanitized = [=, this](const std::vector<std::string>& options) {
+      return start_sanitized_worker(options, toolkit_, own);
+    };
+  return rigs_.emplace_back(factory(false), factory(true), sanitized);
 }
 
 std::vector<Rig*> Gpus::claim(const std::string& devices) {

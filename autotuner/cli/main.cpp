@@ -127,10 +127,12 @@ CLI::App* add_capture(CLI::App& app, CaptureOptions& options) {
           ->type_name("NAME");
   add_top_option(*command, options.top);
   const std::size_t for_listing = command->get_options().size();
-  command->add_option("--launch", options.launch, "Which of its launches, from 1")
+  command
+      ->add_option("--launch", options.launch,
+                   "Which of its launches, from 1, or `costliest`, which runs the program twice")
       ->type_name("N")
       ->capture_default_str()
-      ->check(CLI::Range(1, 2'000'000'000));
+      ->check((CLI::IsMember({"costliest"}) | CLI::Range(1, 2'000'000'000)).description(""));
   command->add_option("-o,--out", options.out, "The config, with the data in a folder beside it (default: NAME.yaml)")
       ->type_name("FILE");
   command->add_flag("--force", options.force, "Replace a capture that is already there");

@@ -62,6 +62,9 @@ void add_measure_options(CLI::App& command, RunOptions& options) {
   command.add_option("--counters", options.counters, "Read achieved occupancy if possible, never, or fail without it")
       ->capture_default_str()
       ->check(CLI::IsMember({"auto", "off", "required"}));
+  command.add_option("--audit", options.audit, "Test the winner further: as needed, at any cost, or not at all")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"auto", "full", "off"}));
   command
       .add_option("--ladder", options.ladder,
                   "The occupancy ladder: within a fifth more time, whole, or not at all (default: auto)")

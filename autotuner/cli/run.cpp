@@ -20,6 +20,11 @@ CounterMode counter_mode(const std::string& word) {
   return word == "required" ? CounterMode::required : CounterMode::automatic;
 }
 
+AuditMode audit_mode(const std::string& word) {
+  if (word == "off") return AuditMode::off;
+  return word == "full" ? AuditMode::full : AuditMode::automatic;
+}
+
 /// A requeued job may find that it had finished.
 int show_finished(const RunFolder& folder, const Identity& wanted, std::size_t top) {
   const Run run = load_run(folder.path());
@@ -39,7 +44,7 @@ int run_command(const RunOptions& options) {
   const Stopwatch watch;
   const Spec spec = load_for_run(options);
   const SessionOptions settings{counter_mode(options.counters), std::random_device()(), parse_shard(options.shard),
-                                watch};
+                                watch, audit_mode(options.audit)};
   catch_stop_signals();
   RunFolder folder(options.out, options.resume  ? Existing::resume
                                 : options.force ? Existing::replace

@@ -11,6 +11,15 @@
 #include "ship/winners.h"
 
 namespace launchtune {
+namespace {
+
+Command worker_command(const Toolkit& toolkit, const std::string& gpu) {
+  Command command{{helper_program("launchtune-worker")}, {}, toolkit.environment()};
+  if (!gpu.empty()) command.environment.push_back("CUDA_VISIBLE_DEVICES=" + gpu);
+  return command;
+}
+
+}  // namespace
 
 Spec load_selected(const SweepOptions& options) {
   Spec spec = load_spec(options.configs, {options.database, options.library});
@@ -101,10 +110,17 @@ BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit)
 }
 
 std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit, const std::string& gpu) {
-  Command command{{helper_program("launchtune-worker")}, {}, toolkit.environment()};
+  Command command = worker_command(toolkit, gpu);
   if (with_counters) command.arguments.emplace_back("--counters");
-  if (!gpu.empty()) command.environment.push_back("CUDA_VISIBLE_DEVICES=" + gpu);
   return start_worker(command);
+}
+
+std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options, const Toolkit& toolkit,
+                                               const std::string& gpu) {
+  Command command = worker_command(toolkit, gpu);
+  command.arguments.insert(command.arguments.begin(), options.begin(), options.end());
+  command.arguments.insert(command.arguments.begin(), toolkit.sanitizer());
+  return start_worker(command, true);
 }
 
 std::string commit_of(const fs::path& config) {

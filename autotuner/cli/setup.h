@@ -29,6 +29,9 @@ BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit 
 /// `gpu` is an entry for CUDA_VISIBLE_DEVICES, or empty for the first visible one.
 std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit = find_toolkit(),
                                          const std::string& gpu = "");
+/// The same under the toolkit's compute-sanitizer, which gets these options.
+std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options, const Toolkit& toolkit,
+                                               const std::string& gpu);
 
 /// The git commit of the folder that holds a config, with "-dirty" if tracked files differ from it, or "".
 std::string commit_of(const fs::path& config);

@@ -44,6 +44,7 @@ Words shard_command(const SubmitOptions& options) {
     return words;
   }
   add("--counters", run.counters);
+  if (run.audit != RunOptions().audit) add("--audit", run.audit);
   add("--ladder", run.ladder);
   add("--strategy", run.sweep.strategy);
   add("--seed", run.sweep.seed);

@@ -58,6 +58,12 @@ fs::path folder_with(const std::string& file, const fs::path& nvcc, std::initial
 
 int cuda_major_version() { return LAUNCHTUNE_CUDA_MAJOR; }
 
+fs::path Toolkit::sanitizer() const {
+  std::error_code ignored;
+  const fs::path beside = fs::canonical(nvcc, ignored).parent_path() / "compute-sanitizer";
+  return is_there(beside) ? beside : find_in_path("compute-sanitizer").value_or("");
+}
+
 std::vector<std::string> Toolkit::environment() const {
   std::vector<std::string> folders(library_folders.begin(), library_folders.end());
   if (folders.empty()) return {};

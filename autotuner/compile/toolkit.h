@@ -17,6 +17,8 @@ struct Toolkit {
   fs::path include;
   std::vector<fs::path> library_folders;  ///< Those with NVRTC and CUPTI.
 
+  /// compute-sanitizer: the one beside nvcc, or else the first in PATH. Empty if there is none.
+  [[nodiscard]] fs::path sanitizer() const;
   /// The settings with which a helper program finds the libraries.
   [[nodiscard]] std::vector<std::string> environment() const;
 };

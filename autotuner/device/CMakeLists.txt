@@ -11,6 +11,7 @@ add_custom_command(OUTPUT ${helper_image}
           -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
           helper_kernels.cu -o ${helper_image}
   DEPENDS helper_kernels.cu tasks.h ../base/elements.h ../base/buffer_kinds.h ../base/scalar.h ../base/scalar_bits.h
+          ../base/variation.h ../base/address_range.h
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Compiling the worker's own kernels"
   COMMAND_EXPAND_LISTS VERBATIM)
@@ -32,8 +33,8 @@ set_target_properties(launchtune_driver_stub PROPERTIES
   CXX_VISIBILITY_PRESET default EXPORT_COMPILE_COMMANDS OFF)
 
 launchtune_program(launchtune-worker
-  buffers.cpp checker.cpp contents.cpp digest.cpp discovery.cpp driver.cpp fixed_memory.cpp helpers.cpp launcher.cpp
-  monitor.cpp registered.cpp timer.cpp user_kernel.cpp worker_main.cpp)
+  buffers.cpp checker.cpp contents.cpp digest.cpp discovery.cpp driver.cpp fence.cpp fixed_memory.cpp helpers.cpp
+  launcher.cpp monitor.cpp references.cpp registered.cpp timer.cpp user_kernel.cpp variables.cpp worker_main.cpp)
 add_dependencies(launchtune-worker launchtune_driver_stub)
 target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>)
 target_link_libraries(launchtune-worker PRIVATE launchtune_registration -lcuda ${CMAKE_DL_LIBS})

@@ -91,6 +91,7 @@ Buffers::Buffers(const Problem& problem, Helpers& helpers)
     : helpers_(helpers), fixed_(guarded_fixed_ranges(problem), helpers.stream()) {
   for (const Buffer& plan : problem.buffers) {
     LiveBuffer buffer{plan, plan.fixed_at != 0 ? plan.fixed_at : plan.declared_at};
+    buffer.index = buffers_.size();
     if (!plan.is_symbol && plan.declared_at == 0) {
       buffer.guard_before = guard_below(plan);
       buffer.guard_after = guard_above(plan);
@@ -116,6 +117,30 @@ Buffers::Buffers(const Problem& problem, Helpers& helpers)
   }
 }
 
+AddressRange Buffers::hull() const {
+  std::uint64_t begin = kHighestAddress;
+  std::uint64_t end = 0;
+  for (const LiveBuffer& buffer : buffers_) {
+    if (buffer.address == 0) continue;
+    begin = std::min<std::uint64_t>(begin, buffer.address);
+    end = std::max<std::uint64_t>(end, buffer.address + buffer.plan.bytes() + 1);
+  }
+  return {begin, std::max(end, begin + 1) - begin};
+}
+
+std::vector<ValueProfile> Buffers::profile_inputs() const {
+  const AddressRange pointees = hull();
+  std::vector<ValueProfile> profiles(buffers_.size());
+  for (const LiveBuffer& buffer : buffers_) {
+    const Buffer& plan = buffer.plan;
+    if (plan.access == Access::write) continue;
+    ProfileTask task{buffer.pristine.address(), plan.capacity, plan.scalar, plan.lanes};
+    task.pointees = pointees;
+    profiles[buffer.index] = helpers_.profile(task);
+  }
+  return profiles;
+}
+
 void Buffers::place_symbol(std::size_t buffer, CUdeviceptr address) {
   LiveBuffer& live = buffers_[buffer];
   if (std::exchange(live.address, address) != address) live.count = 0;
@@ -138,6 +163,17 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
 
 void Buffers::reset(const std::vector<std::uint64_t>& counts) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) reset_one(buffers_[i], counts[i]);
+}
+
+void Buffers::apply(const Probe& probe) {
+  for (const VariedInput& input : probe.inputs) {
+    const LiveBuffer& buffer = buffers_.at(input.buffer);
+    if (buffer.address != 0) helpers_.vary(buffer.plan, buffer.address, buffer.pristine.address(), input);
+  }
+  for (const LiveBuffer& buffer : buffers_) {
+    if (probe.zero_outputs && buffer.address != 0 && std::ranges::count(probe.only_outputs, buffer.plan.name) > 0)
+      require(cuMemsetD8Async(buffer.address, 0, buffer.bytes(), helpers_.stream()), "clearing an output");
+  }
 }
 
 void Buffers::restore(const std::vector<std::uint64_t>& counts) {

@@ -31,6 +31,7 @@ struct LiveBuffer {
   /// buffer.
   std::uint64_t guard_before = 0;
   std::uint64_t guard_after = 0;
+  std::size_t index = 0;  ///< Among the problem's buffers.
 
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
 };
@@ -42,10 +43,16 @@ class Buffers {
 
   [[nodiscard]] const std::vector<LiveBuffer>& all() const { return buffers_; }
 
+  /// The least range that holds every buffer, and the address just past each.
+  [[nodiscard]] AddressRange hull() const;
+  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const;
+
   /// Points a symbol's buffer at a module's variable.
   void place_symbol(std::size_t buffer, CUdeviceptr address);
   /// Restores every input, poisons every output and renews the guards.
   void reset(const std::vector<std::uint64_t>& counts);
+  /// After `reset`, gives the buffers the contents that a probe asks for.
+  void apply(const Probe& probe);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
   void restore(const std::vector<std::uint64_t>& counts);
   /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is spared that.

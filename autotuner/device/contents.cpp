@@ -16,10 +16,7 @@ std::string piece_of(const LiveBuffer& buffer, CUdeviceptr base, std::uint64_t o
 
 std::string nudged_piece(const LiveBuffer& buffer, std::uint64_t offset, const Buffers& all, CUstream stream) {
   std::string piece = piece_of(buffer, buffer.pristine.address(), offset, stream);
-  AddressRange hull{kHighestAddress, 0};
-  for (const LiveBuffer& each : all.all()) hull.address = std::min<std::uint64_t>(hull.address, each.address);
-  for (const LiveBuffer& each : all.all())
-    hull.bytes = std::max<std::uint64_t>(hull.bytes, each.address + each.plan.bytes() - hull.address);
+  const AddressRange hull = all.hull();
   for (std::size_t at = (8 - buffer.address % 8) % 8; at < piece.size(); at += 8) {
     std::uint64_t word = 0;
     if (at + 8 <= piece.size()) std::memcpy(&word, &piece[at], 8);

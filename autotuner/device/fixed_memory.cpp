@@ -22,6 +22,19 @@ std::vector<AddressRange> whole_steps(std::vector<AddressRange> ranges, std::uin
   return joined;
 }
 
+CUmemAllocationProp device_memory() {
+  CUmemAllocationProp kind{.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE}};
+  require(cuCtxGetDevice(&kind.location.id), "asking for the GPU");
+  return kind;
+}
+
+std::size_t page_size(const CUmemAllocationProp& kind) {
+  std::size_t page = 0;
+  require(cuMemGetAllocationGranularity(&page, &kind, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+          "asking for the size of a page");
+  return page;
+}
+
 }  // namespace
 
 FixedMemory::Held::~Held() {
@@ -30,13 +43,21 @@ FixedMemory::Held::~Held() {
 
 FixedMemory::FixedMemory(const std::vector<AddressRange>& ranges, CUstream stream) : stream_(stream) {
   if (ranges.empty()) return;
-  CUmemAllocationProp kind{.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE}};
-  require(cuCtxGetDevice(&kind.location.id), "asking for the GPU");
-  std::size_t page = 0;
-  require(cuMemGetAllocationGranularity(&page, &kind, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
-          "asking for the size of a page");
+  const CUmemAllocationProp kind = device_memory();
+  const std::size_t page = page_size(kind);
   for (const AddressRange& range : whole_steps(ranges, std::max<std::uint64_t>(kReservationStep, page))) reserve(range);
   for (const AddressRange& range : whole_steps(ranges, page)) map(range, kind);
+}
+
+FixedMemory::FixedMemory(std::uint64_t bytes, CUstream stream) : stream_(stream) {
+  const CUmemAllocationProp kind = device_memory();
+  const std::size_t page = page_size(kind);
+  const std::uint64_t whole = (bytes + page - 1) / page * page;
+  const std::uint64_t margin = std::max<std::uint64_t>(kReservationStep, page);
+  CUdeviceptr given = 0;
+  require(cuMemAddressReserve(&given, whole + 2 * margin, 0, 0, 0), "reserving addresses");
+  reservations_.emplace_back(AddressRange{given, whole + 2 * margin}, cuMemAddressFree);
+  map({given + margin, whole}, kind);
 }
 
 void FixedMemory::reserve(AddressRange range) {

@@ -17,6 +17,11 @@ class FixedMemory {
   /// Maps the pages under these ranges. Throws DeviceLost if this process has something else there: a new one, whose
   /// layout is randomised afresh, seldom does.
   FixedMemory(const std::vector<AddressRange>& ranges, CUstream stream);
+  /// Maps at least so many bytes anywhere, with unmapped addresses on both sides.
+  FixedMemory(std::uint64_t bytes, CUstream stream);
+
+  /// The first of its mappings.
+  [[nodiscard]] AddressRange mapped() const { return mappings_.at(0).range(); }
 
  private:
   /// Owns a range, and gives it back with `release`.
@@ -26,6 +31,7 @@ class FixedMemory {
     Held(AddressRange range, Release release) : range_(range), release_(release) {}
     Held(Held&& other) noexcept : range_(other.range_), release_(std::exchange(other.release_, nullptr)) {}
     ~Held();
+    [[nodiscard]] AddressRange range() const { return range_; }
 
    private:
     AddressRange range_;

@@ -22,6 +22,9 @@ constexpr std::size_t kMostTallies = 1 << 15;
 // What the worker allocates first decides on which pages a problem's buffers land, and that moves the time of a kernel
 // that lives in L2 by up to 6% on an H100. A change here would look like a regression against every stored run.
 static_assert(kMostTallies * sizeof(Tally) == 1792 << 10);
+/// The last of them make room for a profile.
+constexpr std::size_t kListedTallies = kMostTallies - sizeof(ProfileTally) / sizeof(Tally) - 1;
+static_assert(PlantTask::kMost == kMostPlants);
 
 }  // namespace
 
@@ -29,6 +32,7 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
     : stream_(stream),
       most_blocks_(16 * gpu.limits.sms),
       l2_bytes_(gpu.l2_bytes),
+      limits_(gpu.limits),
       tallies_(kMostTallies * sizeof(Tally), stream) {
   if (const CUresult code = cuModuleLoadData(module_.receive(), &launchtune_helper_image); code != CUDA_SUCCESS) {
     throw EnvironmentError("cannot load launchtune's own kernels: " + describe(code),
@@ -40,6 +44,13 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
   sum_ = find("sum_finite");
   read_through_ = find("read_through");
   nothing_ = find("nothing");
+  profile_ = find("profile");
+  vary_ = find("vary");
+  plant_ = find("plant");
+  poison_shared_ = find("poison_shared");
+  require(cuFuncSetAttribute(poison_shared_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             static_cast<int>(limits_.shared_per_block)),
+          "asking for all shared memory");
 }
 
 CUfunction Helpers::find(const char* name) {
@@ -58,7 +69,7 @@ void Helpers::launch(CUfunction function, Task task, std::uint64_t items) {
 }
 
 CUdeviceptr Helpers::next_tally() {
-  if (tallies_used_ == kMostTallies)
+  if (tallies_used_ == kListedTallies)
     throw EnvironmentError("the kernel has too many buffers to check", "Merge some of them.");
   return tallies_.address() + tallies_used_++ * sizeof(Tally);
 }
@@ -95,6 +106,48 @@ std::vector<Tally> Helpers::collect() {
   download(tallies.data(), tallies_.address(), bytes, stream_);
   require(cuMemsetD8Async(tallies_.address(), 0, bytes, stream_), "clearing memory");
   return tallies;
+}
+
+ValueProfile Helpers::profile(ProfileTask task) {
+  task.tally = tallies_.address() + kListedTallies * sizeof(Tally);
+  require(cuMemsetD8Async(task.tally, 0, sizeof(ProfileTally), stream_), "clearing memory");
+  launch(profile_, task, task.count / 16);  // each warp ends with a dozen atomics, so it should have some work first
+  ProfileTally found{};
+  download(&found, task.tally, sizeof found, stream_);
+  return {.values = found.values,
+          .finite = found.finite,
+          .zeros = found.zeros,
+          .informative = found.informative,
+          .ascents = found.ascents,
+          .descents = found.descents,
+          .pointers = found.pointers,
+          .multiset_hash = found.multiset_hash,
+          .low = found.finite > 0 ? from_ordered_bits(~found.low_inverted) : 0,
+          .high = found.finite > 0 ? from_ordered_bits(found.high) : 0,
+          .sum = found.sum,
+          .square_sum = found.square_sum,
+          .typical = median_of_exponents(found.exponents, 0),
+          .median_magnitude = median_of_exponents(found.exponents, found.zeros),
+          .largest_relative = same_bits<double>(found.largest_relative)};
+}
+
+void Helpers::vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine, const VariedInput& input) {
+  launch(vary_, VaryTask{address, pristine, plan.scalar, plan.lanes, input.variation}, input.variation.count);
+  if (input.plants.empty()) return;
+  PlantTask task{address, plan.scalar};
+  for (const Plant& plant : std::span(input.plants).first(std::min(input.plants.size(), kMostPlants))) {
+    task.places[task.count] = plant.place;
+    task.bits[task.count++] = bits_of(plan.scalar, nudged(plan.scalar, input.variation, plant.place, plant.value));
+  }
+  launch(plant_, task, 1);
+}
+
+void Helpers::poison_shared(std::uint32_t word) {
+  PoisonTask task{word, static_cast<std::uint32_t>(limits_.shared_per_block / 4)};
+  std::array<void*, 1> parameters{&task};
+  require(launch_kernel(poison_shared_, {limits_.sms, 1, 1}, {1024, 1, 1}, limits_.shared_per_block, stream_,
+                        parameters.data()),
+          "poisoning shared memory");
 }
 
 const Memory& Helpers::flush_memory() {

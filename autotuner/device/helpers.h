@@ -24,6 +24,13 @@ class Helpers {
   /// Waits for the passes queued since the last call.
   std::vector<Tally> collect();
 
+  /// Waits for its own pass, and leaves the list of tallies alone.
+  ValueProfile profile(ProfileTask task);
+  /// Writes the pristine contents to `address`, varied.
+  void vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine, const VariedInput& input);
+  /// Fills the shared memory of every SM, which the next kernel then finds there.
+  void poison_shared(std::uint32_t word);
+
   /// Leaves L2 full of other, clean lines, so that the next launch neither hits in it nor pays for write-backs.
   void flush_cache();
   /// Evicts L2 with no kernel, which the profiler would count as a launch.
@@ -41,6 +48,7 @@ class Helpers {
   CUstream stream_;
   unsigned most_blocks_;
   std::uint64_t l2_bytes_;
+  GpuLimits limits_;
   ModuleHandle module_;
   CUfunction fill_ = nullptr;
   CUfunction compare_ = nullptr;
@@ -48,6 +56,10 @@ class Helpers {
   CUfunction sum_ = nullptr;
   CUfunction read_through_ = nullptr;
   CUfunction nothing_ = nullptr;
+  CUfunction profile_ = nullptr;
+  CUfunction vary_ = nullptr;
+  CUfunction plant_ = nullptr;
+  CUfunction poison_shared_ = nullptr;
   Memory tallies_;
   std::size_t tallies_used_ = 0;
   Memory flush_;

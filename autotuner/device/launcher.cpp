@@ -5,6 +5,7 @@
 
 #include "device/contents.h"
 #include "device/digest.h"
+#include "device/fence.h"
 
 namespace launchtune {
 
@@ -55,10 +56,10 @@ Launcher::Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge j
       gate_(gate),
       timer_(helpers.stream()),
       buffers_(problem, helpers),
-      checker_(buffers_, helpers),
+      checker_(problem, buffers_, helpers),
       judge_(std::move(judge)) {}
 
-void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, helpers_.stream()); }
+void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, buffers_, helpers_.stream()); }
 
 Launcher::Steps Launcher::steps_for(const Launch& launch) {
   UserKernel& kernel = kernels_.at(launch.module);
@@ -75,37 +76,78 @@ double Launcher::sample(Steps& steps, CacheState cache) {
   }
 }
 
-Outcome Launcher::check(const Launch& launch, double sample_above_us) {
-  Steps steps = steps_for(launch);
-  buffers_.reset(launch.counts);
+Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison) {
+  const Launch& launch = steps.target;
   steps.kernel.reset_variables(launch, buffers_);
+  steps.kernel.note_start();
   Outcome outcome{.blocks_per_sm = steps.kernel.resident_blocks(launch)};
   if (outcome.blocks_per_sm == 0) return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
+  if (steps.kernel.uses_shared_memory(launch)) helpers_.poison_shared(shared_poison);
   try {
     outcome.first_launch_us = steps.run_ungated();
   } catch (const LaunchRefused& refusal) {
     return {Outcome::Result::refused, refusal.what()};
   }
+  return outcome;
+}
 
-  // A buffer that is not restored would hold the result of two launches.
-  const bool repeatable = std::ranges::all_of(buffers_.all(), [](const LiveBuffer& buffer) {
-    return buffer.plan.restore || buffer.plan.access != Access::read_write;
-  });
-  if (repeatable && outcome.first_launch_us > sample_above_us) {
-    outcome.sample_us = sample(steps, cold_ ? CacheState::flush : CacheState::as_is);
+Outcome Launcher::wrong(Fault fault) {
+  buffers_.distrust();
+  Outcome outcome{Outcome::Result::wrong, std::move(fault.reason), !checker_.is_intact()};
+  outcome.mismatch = std::move(fault.mismatch);
+  return outcome;
+}
+
+Outcome Launcher::check(const Launch& launch, double sample_above_us) {
+  Steps steps = steps_for(launch);
+  buffers_.reset(launch.counts);
+  Outcome outcome = run_alone(steps, kSharedPoisons[0]);
+  if (outcome.result != Outcome::Result::passed) return outcome;
+  if (std::optional<Fault> fault = checker_.find_fault(steps.kernel)) return wrong(std::move(*fault));
+  if (judge_) {
+    if (std::string fault = judge_(launch); !fault.empty()) return wrong({std::move(fault)});
+    buffers_.distrust();  // the user's check may sort an output in place
+    return outcome;       // and it leaves the cache in no known state
   }
-  std::string fault = checker_.find_fault().value_or("");
-  if (fault.empty() && judge_) fault = judge_(launch);
-  if (judge_ || !fault.empty()) buffers_.distrust();  // the user's check may sort an output in place
-  if (!fault.empty()) return {Outcome::Result::wrong, std::move(fault), !checker_.is_intact()};
+  if (outcome.first_launch_us > sample_above_us)
+    outcome.sample_us = sample(steps, cold_ ? CacheState::flush : CacheState::as_is);
+  return outcome;
+}
+
+Outcome Launcher::probe(Launch launch, const Probe& probe, ProbeUse use) {
+  if (volume(probe.grid) > 0) launch.grid = probe.grid;
+  Steps steps = steps_for(launch);
+  buffers_.reset(launch.counts);
+  buffers_.apply(probe);
+  if (use == ProbeUse::keep) checker_.note_start(probe);
+  std::optional<FencedBuffers> fenced;
+  if (probe.fence.side != Fence::Side::none)
+    launch = fenced.emplace(buffers_, probe.fence, helpers_.stream()).redirect(launch);
+
+  Outcome outcome = run_alone(steps, probe.shared_poison);
+  require(cuStreamSynchronize(helpers_.stream()), "running the kernel");
+  const bool ran = outcome.result == Outcome::Result::passed;
+  std::optional<Fault> fault;
+  if (ran && use == ProbeUse::compare) {
+    fault = checker_.compare_with_kept(steps.kernel, probe);
+  } else if (ran && use != ProbeUse::discard) {
+    // On other data, even the baseline may write anywhere.
+    fault = checker_.find_stray_write();
+    if (!fault && !checker_.is_intact()) fault = Fault{"wrote outside its buffers", {Mismatch::Kind::stray_write}};
+  }
+  if (fault) return wrong(std::move(*fault));
+  if (ran && use == ProbeUse::keep) outcome.summaries = checker_.keep(steps.kernel, probe);
+  if (ran && use == ProbeUse::measure) outcome.summaries = checker_.distances_from_kept();
+  if (ran && use == ProbeUse::widen) outcome.widened = checker_.widen_kept();
+  buffers_.distrust();
   return outcome;
 }
 
 Outcome Launcher::adopt(const Launch& launch) {
   Outcome outcome = check(launch, HUGE_VAL);
   if (outcome.result != Outcome::Result::passed) return outcome;
-  outcome.doubts = checker_.adopt();
-  outcome.outputs = digest_outputs(buffers_, helpers_);
+  outcome.doubts = checker_.adopt(kernels_.at(launch.module));
+  outcome.outputs = digest_outputs(buffers_, checker_, helpers_);
   // Only where every row is held to each element: a scratch buffer may be idle in the baseline alone.
   for (std::size_t i = 0; i < buffers_.all().size(); ++i) {
     const LiveBuffer& buffer = buffers_.all()[i];

@@ -22,6 +22,8 @@ class Launcher {
   void give_back() { buffers_.give_back(); }
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
+  Outcome probe(Launch launch, const Probe& probe, ProbeUse use);
+  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const { return buffers_.profile_inputs(); }
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
   void dump(std::size_t buffer, const std::string& path);
   double time(const Launch& launch);
@@ -37,6 +39,9 @@ class Launcher {
   struct Steps;
 
   Steps steps_for(const Launch& launch);
+  /// One launch on buffers that have been made ready, with the variables reset and shared memory poisoned.
+  Outcome run_alone(Steps& steps, std::uint32_t shared_poison);
+  Outcome wrong(Fault fault);
   double sample(Steps& steps, CacheState cache);
 
   bool cold_;

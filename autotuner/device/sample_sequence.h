@@ -6,7 +6,7 @@ namespace launchtune {
 enum class CacheState {
   flush,    ///< Cold.
   warm_up,  ///< Warm, by a launch of the same configuration.
-  as_is,    ///< Warm, because that launch has just run.
+  as_is,    ///< Warm, because that launch has just run and its buffers have just been compared.
 };
 
 /// Puts the buffers and the cache in the state that a sample starts from.

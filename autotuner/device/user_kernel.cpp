@@ -1,11 +1,15 @@
 #include "device/user_kernel.h"
 
+#include <algorithm>
+
 namespace launchtune {
 
-UserKernel::UserKernel(const Module& module, CUstream stream) : stream_(stream) {
+UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream stream) : stream_(stream) {
   require(cuModuleLoadData(module_.receive(), module.cubin.data()), "loading the kernel");
   require(cuModuleGetFunction(&function_, module_.get(), module.entry.c_str()), "finding the kernel");
   require(cuFuncGetAttribute(&shared_bytes_allowed_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_),
+          "asking for the kernel's shared memory");
+  require(cuFuncGetAttribute(&static_shared_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
           "asking for the kernel's shared memory");
   for (const Module::Variable& variable : module.variables) {
     const bool named = !variable.config_name.empty();
@@ -15,12 +19,15 @@ UserKernel::UserKernel(const Module& module, CUstream stream) : stream_(stream) 
     const CUresult code = cuModuleGetGlobal(&address, &bytes, module_.get(), variable.symbol.c_str());
     if (!named && (code == CUDA_ERROR_NOT_FOUND || bytes == 0)) continue;
     require(code, "finding a symbol");
-    if (named) {
-      named_[variable.config_name] = address;
-    } else {
-      snapshots_.push_back({address, bytes, Memory(bytes, stream)});
-      copy_on_device(snapshots_.back().contents.address(), address, bytes, stream);
-    }
+    if (named) named_[variable.config_name] = address;
+    const bool is_buffer = std::ranges::any_of(buffers.all(), [&](const LiveBuffer& buffer) {
+      return buffer.plan.is_symbol && buffer.plan.name == variable.config_name;
+    });
+    if (is_buffer || variable.constant) continue;
+    // Static variables of different functions may share a name.
+    const bool has_namesake = std::ranges::count(module.variables, variable.name, &Module::Variable::name) > 1;
+    globals_.push_back({has_namesake ? variable.symbol : variable.name, address, bytes, named, Memory(bytes, stream)});
+    copy_on_device(globals_.back().start.address(), address, bytes, stream);
   }
 }
 
@@ -55,8 +62,15 @@ void UserKernel::reset_variables(const Launch& launch, const Buffers& buffers) c
   for (const Bytes& symbol : launch.symbols) {
     if (named_.contains(symbol.name)) upload(named_.at(symbol.name), buffers.with_addresses(symbol), stream_);
   }
-  for (const Snapshot& snapshot : snapshots_)
-    copy_on_device(snapshot.variable, snapshot.contents.address(), snapshot.bytes, stream_);
+  for (const Global& global : globals_) {
+    if (!global.is_set_by_config) copy_on_device(global.address, global.start.address(), global.bytes, stream_);
+  }
+}
+
+void UserKernel::note_start() const {
+  for (const Global& global : globals_) {
+    if (global.is_set_by_config) copy_on_device(global.start.address(), global.address, global.bytes, stream_);
+  }
 }
 
 void UserKernel::launch(const Launch& launch, const Buffers& buffers) {

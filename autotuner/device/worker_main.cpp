@@ -70,6 +70,11 @@ class Gpu : public Device {
     return unprofiled().check(completed({launch})[0], sample_above_us);
   }
 
+  Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override {
+    return unprofiled().probe(completed({launch})[0], probe, use);
+  }
+  std::vector<ValueProfile> profile_inputs() override { return unprofiled().profile_inputs(); }
+
   std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
     return unprofiled().find_written(launch, buffers);
   }

@@ -4,7 +4,7 @@
 
 #include "base/chunked_file.h"
 #include "base/elements.h"
-#include "space/problem.h"
+#include "base/tolerance.h"
 
 namespace launchtune {
 namespace {
@@ -45,7 +45,10 @@ bool merge_bytes(std::uint64_t before, std::uint64_t after, std::uint64_t replay
 
 }  // namespace
 
-Tolerance tolerance_of(const Region& output) { return output.tolerance.value_or(default_tolerance(output.scalar)); }
+Tolerance tolerance_of(const Region& output) {
+  if (output.tolerance || !is_floating(output.scalar)) return output.tolerance.value_or(Tolerance());
+  return scaled_tolerance(output.scalar, default_tolerance(output.scalar).relative, output.typical, 0);
+}
 
 std::uint64_t visible_changes(const fs::path& folder, const Region& output) {
   const Tolerance tolerance = tolerance_of(output);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "compile/names.h"
+#include "intake/kernel_pattern.h"
 #include "report/words.h"
 #include "space/architecture.h"
 #include "space/occupancy.h"
@@ -44,7 +45,9 @@ bool Listing::hear(Link& link, const nlohmann::json& message) {
   if (message[0] == "bye") said_goodbye_.insert(&link);
   if (message[0] == "dropped") dropped_ += message.at(1).get<std::uint64_t>();
   if (message[0] != "kernels") return true;
-  for (const LaunchTally& tally : message.at(1).get<std::vector<LaunchTally>>()) {
+  for (LaunchTally& tally : message.at(1).get<std::vector<LaunchTally>>()) {
+    times_.add(link, tally);
+    tally.calls.clear();
     in_graphs_ += tally.in_graphs;
     const Shape shape{tally.block, tally.grid, tally.dynamic_shared_bytes, tally.architecture};
     const auto [known, is_new] = kernels_[tally.symbol].try_emplace(shape, tally);
@@ -57,6 +60,11 @@ bool Listing::hear(Link& link, const nlohmann::json& message) {
 
 void Listing::part(const Link& link) {
   if (said_goodbye_.erase(&link) == 0) cut_short_ = true;
+  times_.part(link);
+}
+
+std::size_t Listing::costliest_of(const std::string& pattern) const {
+  return costliest_launch(times_.of([&](const std::string& symbol) { return names_kernel(pattern, symbol); }));
 }
 
 Table Listing::table(std::size_t most) const {
@@ -77,6 +85,7 @@ Table Listing::table(std::size_t most) const {
   Table table{{{"GPU time", true},
                {"share", true},
                {"launches", true},
+               {"costliest", true},
                {"block", true},
                {"grid", true},
                {"other shapes", true},
@@ -87,9 +96,12 @@ Table Listing::table(std::size_t most) const {
   totals.resize(totals.size() - table.left_out);
   for (const KernelTotal& total : totals) {
     const LaunchTally& usual = *total.costliest;
+    const bool can_be_captured = !times_.of([&](const std::string& symbol) { return symbol == usual.symbol; }).empty();
     table.rows.push_back({describe_time(static_cast<double>(total.nanoseconds) / 1e3),
                           fmt::format("{:.1f}%", 100 * static_cast<double>(total.nanoseconds) / std::max(all_ns, 1.0)),
-                          std::to_string(total.launches), describe_block(usual.block), describe_block(usual.grid),
+                          std::to_string(total.launches),
+                          can_be_captured ? std::to_string(costliest_of(listed_name(usual.symbol))) : "",
+                          describe_block(usual.block), describe_block(usual.grid),
                           total.shapes > 1 ? std::to_string(total.shapes - 1) : "", std::to_string(usual.registers),
                           theoretical_occupancy(usual), listed_name(usual.symbol)});
   }

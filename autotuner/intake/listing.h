@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "intake/launch_times.h"
 #include "intake/watched_program.h"
 #include "report/table.h"
 
@@ -19,11 +20,14 @@ class Listing : public Observer {
   [[nodiscard]] Table table(std::size_t most) const;
   /// What the table lacks, or what stands in the way of a capture.
   [[nodiscard]] std::vector<std::string> notes() const;
+  /// What to give --launch for the costliest of the launches that this --kernel names.
+  [[nodiscard]] std::size_t costliest_of(const std::string& pattern) const;
 
  private:
   using Shape = std::tuple<Dim3, Dim3, std::int64_t, int>;
 
   std::map<std::string, std::map<Shape, LaunchTally>> kernels_;
+  LaunchTimes times_;
   std::set<const Link*> said_goodbye_;
   bool cut_short_ = false;
   std::uint64_t dropped_ = 0;

@@ -5,10 +5,13 @@
 namespace launchtune {
 
 nlohmann::json PausedProgram::await_reply() {
-  for (;;) {  // its other threads may have news, which no longer matters
+  for (;;) {
     const nlohmann::json message = link_.receive();
     if (message.at(0) == "reply") return message.at(1);
-    if (message.at(0) != "failed") continue;
+    if (message.at(0) != "failed") {
+      overhear_(message);
+      continue;
+    }
     throw EnvironmentError("the capture failed: " + printable(message.at(1).get<std::string>()),
                            "Free some space, or choose another disk with --out.");
   }

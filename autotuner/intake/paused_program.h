@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/files.h"
 #include "capture/wire.h"
 
@@ -9,7 +11,9 @@ namespace launchtune {
 /// EnvironmentError if it could not do as asked.
 class PausedProgram {
  public:
-  explicit PausedProgram(Link& link) : link_(link) {}
+  /// `overhear` gets the news that its other threads send meanwhile.
+  PausedProgram(Link& link, std::function<void(const nlohmann::json&)> overhear)
+      : link_(link), overhear_(std::move(overhear)) {}
 
   Place locate(std::uint64_t address) { return ask("locate", address); }
   /// 0 if the kernel's module has no such variable.
@@ -27,6 +31,7 @@ class PausedProgram {
   nlohmann::json await_reply();
 
   Link& link_;
+  std::function<void(const nlohmann::json&)> overhear_;
 };
 
 }  // namespace launchtune

@@ -28,7 +28,8 @@ struct Region {
   Typing typing = Typing::unknown;
   bool may_be_written = true;
   bool checked = true;
-  std::optional<Tolerance> tolerance;
+  std::optional<Tolerance> tolerance;  ///< Only if the user gave one.
+  double typical = 1;                  ///< The magnitude of a floating output.
 
   [[nodiscard]] std::uint64_t count() const { return range.bytes / size_of(scalar); }
   [[nodiscard]] bool is_checked_output() const { return checked && !after.empty(); }

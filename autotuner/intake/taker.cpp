@@ -41,6 +41,7 @@ void refuse_obstacle(const SeenLaunch& launch) {
 
 bool Taker::hear(Link& link, const nlohmann::json& message) {
   const nlohmann::json& word = message.at(0);
+  note_times(link, message);
   if (word == "module") keep_module(link, message.at(1), message.at(2).get_binary());
   if (word == "unloaded") cubins_[&link].erase(message.at(1).get<std::int64_t>());
   if (word == "graph") saw_graphs_ = true;
@@ -61,7 +62,19 @@ bool Taker::hear(Link& link, const nlohmann::json& message) {
 
 void Taker::part(const Link& link) {
   cubins_.erase(&link);
+  times_.part(link);
   if (&link == chosen_ && !complete_) throw Refusal("the program ended during the launch", kMendTheProgram);
+}
+
+void Taker::note_times(const Link& link, const nlohmann::json& message) {
+  if (message.at(0) != "kernels") return;
+  for (const LaunchTally& tally : message.at(1).get<std::vector<LaunchTally>>()) {
+    if (names_kernel(choice_.pattern, tally.symbol)) times_.add(link, tally);
+  }
+}
+
+std::string Taker::warning() const {
+  return costlier_launch_warning(times_.of([](const std::string&) { return true; }), choice_.number);
 }
 
 void Taker::keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image) {
@@ -105,7 +118,7 @@ void Taker::before(Link& link, SeenLaunch launch) {
   snapshot_.arch = architecture_of(cubin);
   snapshot_.number = choice_.number;
   snapshot_.launch = std::move(launch);
-  PausedProgram program(link);
+  PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
   save_inputs(program, variables(cubin), choice_.most_bytes, snapshot_);
   link.send("go", true);
 }
@@ -114,7 +127,7 @@ void Taker::after(Link& link, const SeenEnd& end) {
   if (!end.failure.empty()) throw Refusal("CUDA reports " + printable(end.failure), kMendTheProgram);
   if (!end.idle) throw Refusal("the launch did not end", kWaitLonger);
   snapshot_.seconds = end.seconds;
-  PausedProgram program(link);
+  PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
   save_outputs(program, snapshot_);
   complete_ = true;
   link.send("go", false);

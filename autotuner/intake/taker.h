@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "intake/launch_times.h"
 #include "intake/snapshot.h"
 #include "intake/watched_program.h"
 
@@ -27,8 +28,11 @@ class Taker : public Observer {
   void part(const Link& link) override;
   /// Throws Refusal if the launch never came.
   Snapshot take();
+  /// That a later launch cost far more than the chosen one, or "".
+  [[nodiscard]] std::string warning() const;
 
  private:
+  void note_times(const Link& link, const nlohmann::json& message);
   void keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image);
   const std::string& cubin_of(const Link& link, const SeenLaunch& launch);
   void before(Link& link, SeenLaunch launch);
@@ -38,6 +42,7 @@ class Taker : public Observer {
   Snapshot snapshot_;
   std::map<const Link*, std::map<std::int64_t, std::string>> cubins_;  ///< Those with a kernel that the pattern names.
   std::set<std::string> launched_;
+  LaunchTimes times_;
   std::size_t launches_ = 0;
   bool saw_graphs_ = false;
   bool saw_it_in_graph_ = false;

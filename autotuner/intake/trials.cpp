@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "intake/changes.h"
 #include "intake/replay.h"
-#include "space/problem.h"
 
 namespace launchtune {
 namespace {
@@ -73,14 +72,11 @@ class Prover {
     }
   }
 
-  /// The default absolute tolerance suits values near 1, and would pass anything among far smaller ones.
   void set_tolerance(Region& output) {
     output.tolerance.reset();
     if (!is_floating(output.scalar)) return;
-    const double typical = typical_magnitude(folder_, output);
-    const Tolerance usual = default_tolerance(output.scalar);
-    if (typical < 0.05) output.tolerance = {usual.absolute * 10 * typical, usual.relative};
-    if (options_.tolerance) output.tolerance = {*options_.tolerance * typical, *options_.tolerance};
+    output.typical = typical_magnitude(folder_, output);
+    if (options_.tolerance) output.tolerance = {*options_.tolerance * output.typical, *options_.tolerance};
   }
 
   bool guess_types(Scalar scalar) {
@@ -198,11 +194,12 @@ class Prover {
                       agreement->blocks.size() == 1 ? ": the kernel appears to assume its block size" : ""));
     }
     if (weak.size() < outputs().size()) return;
-    draft_.warnings.push_back(fmt::format(
-        "The output check is weak: the captured launch changes only {} of the {} values of {}{}. A launch that changes "
-        "more is a better test.",
-        visible_changes(folder_, *weak[0]), weak[0]->count(), weak[0]->name,
-        agreement ? ", so the blocks were also compared on random data" : ", so a block that skips work could pass"));
+    draft_.warnings.push_back(
+        fmt::format("The captured launch is a weak test: it changes only {} of the {} values of {}{}. A launch that "
+                    "changes more, as "
+                    "--launch costliest may give, is a better one.",
+                    visible_changes(folder_, *weak[0]), weak[0]->count(), weak[0]->name,
+                    agreement ? ", so the blocks were also compared on random data" : ""));
   }
 
   std::optional<Replay::Agreement> compare_on_random_values(const Regions& weak) {

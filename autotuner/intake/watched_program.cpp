@@ -68,7 +68,7 @@ class Switchboard {
         throw EnvironmentError("cannot watch the program: " + message.at(1).get<std::string>(),
                                std::string(kWithoutProfiler) + " `launchtune doctor` shows whether CUPTI works.");
       }
-      finished_ = finished_ || !observer.hear(link, message);
+      if (!observer.hear(link, message)) finished_ = true;
       return true;
     } catch (const LinkLost&) {
       observer.part(link);
@@ -93,8 +93,9 @@ void relay_stop_signal(const Process& program) {
   if (!had_it_too) kill(program.id(), number);
 }
 
-void listen_to(Process& program, Switchboard& board, const CaptureSettings& settings, Observer& observer) {
-  for (bool running = true; !board.is_finished();) {
+void listen_to(Process& program, Switchboard& board, const CaptureSettings& settings, Observer& observer,
+               bool end_early) {
+  for (bool running = true; !(end_early && board.is_finished());) {
     if (running) relay_stop_signal(program);
     if (!board.serve(settings, observer, running ? kStopPollMs : 0) && !running) break;
     running = !program.wait_for(0);
@@ -126,12 +127,13 @@ Watched watch_program(Command command, const fs::path& library, const CaptureSet
 
   Watched watched;
   try {
-    listen_to(program, *board, settings, observer);
+    listen_to(program, *board, settings, observer, end_early);
   } catch (const Interrupted&) {
     watched.failure = std::make_exception_ptr(InputError({}, "the capture was interrupted", "Run it again."));
   } catch (const std::exception&) {
     watched.failure = std::current_exception();
   }
+  if (board->is_finished()) watched.failure = nullptr;
   const bool ended = end_early && (watched.failure || board->is_finished()) && !program.wait_for(0);
   board.reset();
   if (ended) kill(program.id(), SIGTERM);

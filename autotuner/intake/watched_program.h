@@ -9,7 +9,7 @@ namespace launchtune {
 class Observer {
  public:
   virtual ~Observer() = default;
-  /// Returns whether it wants to hear more.
+  /// Returns whether it needs to hear more. Unless the program is ended then, it hears the rest all the same.
   virtual bool hear(Link& link, const nlohmann::json& message) = 0;
   /// The link's process has ended.
   virtual void part(const Link& link) = 0;

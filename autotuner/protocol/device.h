@@ -14,6 +14,8 @@
 #include "base/gpu_limits.h"
 #include "base/output_digest.h"
 #include "base/scalar.h"
+#include "base/value_profile.h"
+#include "protocol/probe.h"
 #include "protocol/registration.h"
 
 namespace launchtune {
@@ -59,6 +61,10 @@ struct Buffer {
   FileData expected;
   std::uint64_t fixed_at = 0;     ///< The address that the config gives it, or 0.
   std::uint64_t declared_at = 0;  ///< Only in the worker: the address, if a registration owns the memory.
+  bool scales_absolute = false;   ///< The config gives no absolute tolerance, so that follows the output's magnitude.
+  double rounding_noise = 0;      ///< How far rounding the inputs moves this output, once that has been measured.
+  std::uint64_t least_count = 0;  ///< Of any launch. This and the next stay in the main process.
+  bool holds_structs = false;
 
   [[nodiscard]] std::uint64_t bytes() const { return capacity * size_of(scalar); }
   [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
@@ -70,6 +76,10 @@ struct Problem {
   bool cold = true;
   double timeout_s = 10;
   Registration registration;  ///< If there is one, every buffer that is no symbol is one that it declares.
+  /// For __device__ variables that are no buffer, if they hold floats or doubles.
+  Tolerance float_variables;
+  Tolerance double_variables;
+  std::vector<std::string> unchecked_variables;
 };
 
 struct Module {
@@ -77,6 +87,7 @@ struct Module {
     std::string symbol;
     std::string config_name;  ///< Empty if the config does not set it.
     bool constant = false;
+    std::string name;  ///< As the source spells it.
   };
 
   std::size_t id = 0;
@@ -136,8 +147,11 @@ struct Outcome {
   int blocks_per_sm = 0;       ///< By the driver.
   double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
   double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
-  std::vector<std::string> doubts;  ///< From adopt: why these outputs make a weak check.
-  Outputs outputs;                  ///< From adopt. Its hash covers the buffers alone.
+  std::vector<std::string> doubts;       ///< From adopt: why these outputs make a weak check.
+  Outputs outputs;                       ///< From adopt. Its hash covers the buffers alone.
+  Mismatch mismatch;                     ///< If it is wrong.
+  std::vector<OutputSummary> summaries;  ///< From a probe that is kept or measured.
+  bool widened = false;                  ///< From ProbeUse::widen: whether any element differed.
 };
 
 /// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot be read.
@@ -194,9 +208,13 @@ class Device {
   virtual void load(const Module& module) = 0;
   /// Runs a launch and keeps its outputs as the reference, except where a file gives them.
   virtual Outcome adopt(const Launch& launch) = 0;
-  /// Runs a launch on restored inputs and poisoned outputs, and compares. A launch that takes longer than
-  /// `sample_above_us` also serves as the warm-up for one sample, and the comparison follows that sample.
+  /// Runs a launch on restored inputs, poisoned outputs and poisoned shared memory, and compares. A launch that passes
+  /// and takes longer than `sample_above_us` also serves as the warm-up for one sample.
   virtual Outcome check(const Launch& launch, double sample_above_us) = 0;
+  /// The same under other conditions, with a reference of its own.
+  virtual Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) = 0;
+  /// For each buffer, a profile of its contents before any launch. That of a `write` buffer is empty.
+  virtual std::vector<ValueProfile> profile_inputs() = 0;
   /// Runs a launch with these buffers slightly altered, and returns those that it writes. That also finds an output
   /// which already held its result.
   virtual std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) = 0;

@@ -22,6 +22,7 @@ Json call(Device& device, const Json& request) {
   const std::string method = request.at(0);
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
+  if (method == "profile_inputs") return device.profile_inputs();
   if (method == "wake") {
     device.wake();
     return nullptr;
@@ -30,6 +31,8 @@ Json call(Device& device, const Json& request) {
   if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
   if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
+  if (method == "probe")
+    return device.probe(argument.get<Launch>(), request.at(2).get<Probe>(), request.at(3).get<ProbeUse>());
   if (method == "find_written")
     return device.find_written(argument.get<Launch>(), request.at(2).get<std::vector<std::size_t>>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());

@@ -20,7 +20,8 @@ constexpr double kOpenPatienceS = 1800;
 
 class WorkerClient : public Device {
  public:
-  explicit WorkerClient(const Command& command) : errors_(memfd_create("worker-errors", MFD_CLOEXEC)) {
+  WorkerClient(const Command& command, bool under_tool)
+      : errors_(memfd_create("worker-errors", MFD_CLOEXEC)), under_tool_(under_tool) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw EnvironmentError("cannot make a socket: " + last_system_error(), "Raise the limit on open files.");
@@ -33,7 +34,7 @@ class WorkerClient : public Device {
   ~WorkerClient() override {
     // An idle worker leaves by itself, which a tool such as compute-sanitizer needs for its summary.
     shutdown(socket_.get(), SHUT_RDWR);
-    if (!busy_) process_->wait_for(2);
+    if (!busy_) process_->wait_for(under_tool_ ? 10 : 2);
   }
 
   DeviceInfo info() override {
@@ -61,6 +62,14 @@ class WorkerClient : public Device {
   Outcome adopt(const Launch& launch) override { return call({"adopt", launch}, patience_for(1)).get<Outcome>(); }
   Outcome check(const Launch& launch, double sample_above_us) override {
     return call({"check", launch, sample_above_us}, patience_for(1)).get<Outcome>();
+  }
+  Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override {
+    // A tool can hold the worker inside the launch call, where its own timer does not run.
+    const double patience_s = under_tool_ ? launch.timeout_s : patience_for(1);
+    return call({"probe", launch, probe, use}, patience_s).get<Outcome>();
+  }
+  std::vector<ValueProfile> profile_inputs() override {
+    return call({"profile_inputs"}, kPatienceS).get<std::vector<ValueProfile>>();
   }
   std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
     return call({"find_written", launch, buffers}, kOpenPatienceS).get<std::vector<std::size_t>>();
@@ -101,6 +110,7 @@ class WorkerClient : public Device {
     if (reply.contains("lost")) {
       DeviceLost lost(reply["lost"].get<std::string>() + line_of_errors("Assertion"), reply["timed_out"].get<bool>());
       if (reply.contains("culprit")) lost.culprit = reply["culprit"].get<std::size_t>();
+      busy_ = !under_tool_ || lost.timed_out;  // the tool has yet to report the fault
       throw DeviceLost(lost);
     }
     busy_ = false;
@@ -156,6 +166,7 @@ class WorkerClient : public Device {
   }
 
   Descriptor errors_;
+  bool under_tool_;
   Descriptor socket_;
   std::optional<Process> process_;
   double timeout_s_ = 0;
@@ -164,6 +175,8 @@ class WorkerClient : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> start_worker(const Command& command) { return std::make_unique<WorkerClient>(command); }
+std::unique_ptr<Device> start_worker(const Command& command, bool under_tool) {
+  return std::make_unique<WorkerClient>(command, under_tool);
+}
 
 }  // namespace launchtune

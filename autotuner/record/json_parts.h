@@ -184,6 +184,12 @@ void add_nightly_parts(Json& json, const Sweep& sweep);
 /// The sweep must have its rows.
 void read_nightly_parts(const Field& field, Sweep& sweep);
 
+Json encode_rejection(const Rejection& rejection);
+std::optional<Rejection> read_rejection(const Field& field);
+Json encode_audit(const Audit& audit);
+/// The sweep must have its rows.
+std::optional<Audit> read_audit(const Field& field, const Sweep& sweep);
+
 /// Copying and printing JSON recurse, so absurd nesting is refused before a tree is built. Throws Damaged.
 void check_nesting(std::string_view text);
 

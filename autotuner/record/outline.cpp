@@ -13,7 +13,8 @@ using Lines = std::vector<std::string_view>;
 
 /// Returns the text without its bulk, and puts each sweep's rows aside.
 std::string skeleton_of(std::string_view text, std::vector<Lines>& rows) {
-  constexpr std::array kBulk{"   \"origin\": ", "   \"ladder\": ", "   \"challenge\": ", "   \"diagnosis\": "};
+  constexpr std::array kBulk{
+      "   \"origin\": ", "   \"audit\": ", "   \"ladder\": ", "   \"challenge\": ", "   \"diagnosis\": "};
   std::string skeleton;
   for (std::string_view line : split(text, '\n')) {
     if (line == "   \"configurations\": [") rows.emplace_back();

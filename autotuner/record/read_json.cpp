@@ -55,6 +55,7 @@ Row read_row(const Field& field) {
   row.dynamic_shared_bytes = field["dynamic_shared_bytes"].as<std::int64_t>();
   row.status = field["status"].named(Status::timed_out);
   row.reason = field["reason"].text_or_empty();
+  row.rejection = read_rejection(field.optional("rejection"));
   if (!field["registers"].is_null()) row.resources = read_resources(field);
   if (!field["blocks_per_sm"].is_null()) {
     row.residency = {field["blocks_per_sm"].as<int>(), field["theoretical_occupancy"].as<double>(),
@@ -134,6 +135,7 @@ Sweep read_sweep(const Field& field) {
   sweep.knee_tolerance = verdict["knee_tolerance"].as<double>();
   sweep.occupancy_api_threads = verdict["occupancy_api_threads"].maybe<int>();
   if (!verdict["best"].is_null()) sweep.verdict = read_verdict(verdict, sweep);
+  sweep.audit = read_audit(field.optional("audit"), sweep);
   read_explanation(field, sweep);
   read_nightly_parts(field, sweep);
   return sweep;

@@ -14,6 +14,7 @@
 
 #include "base/dim3.h"
 #include "base/output_digest.h"
+#include "record/audit.h"
 #include "record/explanation.h"
 
 namespace launchtune {
@@ -86,6 +87,7 @@ struct Row {
   std::optional<Timing> time;
   std::optional<int> rank;
   std::optional<std::size_t> same_as;
+  std::optional<Rejection> rejection;
 
   [[nodiscard]] std::optional<std::int64_t> spill_stores() const;
   [[nodiscard]] std::optional<std::int64_t> spill_loads() const;
@@ -166,6 +168,7 @@ struct Sweep {
   std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
   std::optional<Retiming> shipped;             ///< In a bench, and only there.
   std::optional<Search> search;
+  std::optional<Audit> audit;  ///< Plans, benches and older runs have none.
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }

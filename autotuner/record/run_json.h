@@ -22,7 +22,7 @@ std::optional<Sweep> parse_stored_sweep(std::string_view text);
 Run load_run(const fs::path& path);
 
 /// As those two, but far faster: a sweep may keep only its baseline, shipped, recommended and fastest rows, and lose
-/// its origin, ladders and diagnoses. Damage that lies within what is left out may go unseen.
+/// its origin, audit, ladders and diagnoses. Damage that lies within what is left out may go unseen.
 Run parse_outline(std::string_view text, const Location& where);
 Run load_outline(const fs::path& path);
 

@@ -43,6 +43,7 @@ Json encode(const Row& row) {
   json["code_hash"] = member(row.resources, &Resources::code_hash);
   json["status"] = name_of(row.status);
   json["reason"] = or_null(row.reason);
+  if (row.rejection) json["rejection"] = encode_rejection(*row.rejection);
   json["registers"] = member(row.resources, &Resources::registers);
   json["cap_ignored"] = member(row.resources, &Resources::cap_ignored);
   json["spill_store_bytes"] = or_null(row.spill_stores());
@@ -146,6 +147,7 @@ void append_sweep(std::string& text, const Sweep& sweep) {
   }
   head["baseline"] = sweep.baseline;
   head["verdict"] = encode_verdict(sweep);
+  if (sweep.audit) head["audit"] = encode_audit(*sweep.audit);
   add_explanation(head, sweep);
   add_nightly_parts(head, sweep);
   head["conditions"] = sweep.conditions ? encode(*sweep.conditions) : Json();

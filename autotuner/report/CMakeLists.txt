@@ -10,8 +10,8 @@ endforeach()
 configure_file(page.cpp.in page.cpp @ONLY)
 
 launchtune_library(report
-  changes.cpp comparison_json.cpp comparison_junit.cpp comparison_text.cpp comparison_words.cpp csv.cpp explanation.cpp
-  history_html.cpp history_json.cpp history_text.cpp html.cpp html_data.cpp markdown.cpp markup.cpp plot.cpp sizes.cpp
-  t4.cpp table.cpp text.cpp words.cpp
+  audit_words.cpp changes.cpp comparison_json.cpp comparison_junit.cpp comparison_text.cpp comparison_words.cpp csv.cpp
+  explanation.cpp history_html.cpp history_json.cpp history_text.cpp html.cpp html_data.cpp markdown.cpp markup.cpp
+  plot.cpp sizes.cpp t4.cpp table.cpp text.cpp words.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_link_libraries(launchtune_report PUBLIC launchtune_analysis PRIVATE nlohmann_json::nlohmann_json)

@@ -77,7 +77,7 @@ std::string scaling_section(const Run& run, const Scaling& scaling, std::size_t 
 std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
   std::string text = "<nav><dl>\n";
   const auto add = [&](const std::string& target, const std::string& title, std::vector<std::string> sentences) {
-    sentences.resize(std::min<std::size_t>(sentences.size(), 2));
+    sentences.resize(std::min<std::size_t>(sentences.size(), 3));
     text += fmt::format("<dt><a href=\"#{}\">{}</a></dt>", target, escape_html(title)) +
             element("dd", join(sentences, " "));
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/clearance.h"
 #include "analysis/diagnosis.h"
 #include "base/text.h"
 #include "report/words.h"
@@ -66,6 +67,12 @@ std::string scaling_heading(const Scaling& scaling) {
 
 std::vector<std::string> scaling_answer(const Run& run, const Scaling& scaling) {
   std::vector<std::string> sentences{compromise_sentence(run, scaling)};
+  for (const std::size_t sweep : scaling.sweeps) {
+    if (!has_weak_check(run.sweeps[sweep])) continue;
+    sentences.push_back(fmt::format("The output check is weak at {}, so no other block is considered.",
+                                    name_size(run, scaling, sweep)));
+    break;
+  }
   for (const Curve& curve : scaling.curves) sentences.push_back(curve_sentence(curve));
   std::erase(sentences, "");
   return sentences;

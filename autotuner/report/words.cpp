@@ -6,9 +6,12 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/clearance.h"
 #include "analysis/knee.h"
 #include "analysis/ladder.h"
+#include "analysis/rejections.h"
 #include "base/text.h"
+#include "report/audit_words.h"
 #include "report/explanation.h"
 
 namespace launchtune {
@@ -26,6 +29,8 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   const bool beaten = winning_step(sweep).has_value();
   if (verdict.best == sweep.baseline && beaten)
     return fmt::format("Without a limit, keep the baseline ({}): {}.", describe_row(best), time);
+  if (verdict.best == sweep.baseline && has_weak_check(sweep))
+    return fmt::format("Keep the baseline ({}): {}.", describe_row(best), time);
   if (verdict.best == sweep.baseline) {
     return fmt::format("Keep the baseline ({}): {}. No measured configuration is clearly faster.", describe_row(best),
                        time);
@@ -91,19 +96,6 @@ std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
   return text + (verdict.borderline ? " (borderline: the intervals allow either answer)." : ".");
 }
 
-/// Whether other blocks were launched, and the baseline's alone passed.
-bool assumes_its_block(const Sweep& sweep) {
-  const Dim3& own = sweep.rows[sweep.baseline].block;
-  bool failed = false;
-  for (const Row& row : sweep.rows) {
-    if (row.block == own) continue;
-    if (row.status == Status::ok || row.status == Status::not_measured) return false;
-    failed = failed || row.status == Status::wrong_result || row.status == Status::crashed ||
-             row.status == Status::timed_out;
-  }
-  return failed;
-}
-
 std::string occupancy_api_sentence(const Sweep& sweep) {
   const std::string pick =
       fmt::format("cudaOccupancyMaxPotentialBlockSize would pick {} threads", *sweep.occupancy_api_threads);
@@ -117,6 +109,9 @@ std::string occupancy_api_sentence(const Sweep& sweep) {
   if (!row.time) return fmt::format("{}, which has no time: {}.", pick, name_of(row.status));
   const std::string shape =
       row.block[0] == volume(row.block) ? "" : fmt::format(" (at best, as {})", describe_block(row.block));
+  if (row.rank < best.rank)
+    return fmt::format("{}{}: {}, but the check cannot show that it is right.", pick, shape,
+                       describe_time(row.time->median));
   return fmt::format("{}{}: {}, {}.", pick, shape, describe_time(row.time->median),
                      row.rank == best.rank ? "which ties with the best" : loss_of(row, best));
 }
@@ -200,15 +195,18 @@ std::string sweep_heading(const Run& run, const Sweep& sweep) {
 std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   std::vector<std::string> sentences;
   if (sweep.verdict) {
-    sentences = {recommendation(sweep, *sweep.verdict), knee_sentence(sweep, *sweep.verdict)};
+    if (winning_step(sweep)) sentences.push_back(recommend_step(sweep));
+    sentences.push_back(recommendation(sweep, *sweep.verdict));
+    if (sweep.audit) sentences.push_back(check_sentence(sweep));
+    if (assumes_its_block(sweep) && !sweep.is_sample()) {
+      sentences.emplace_back(
+          "No other block passes the output check, so the kernel appears to assume its block size. If it does not, "
+          "correct the config's `threads` or `grid`, and its `shared_bytes`.");
+    }
+    std::ranges::move(rejection_sentences(sweep), std::back_inserter(sentences));
+    sentences.push_back(knee_sentence(sweep, *sweep.verdict));
     if (sweep.is_sample())
       sentences.back() += " This knee rests on a sample, which may have missed the best at any occupancy.";
-    if (winning_step(sweep)) sentences.insert(sentences.begin(), recommend_step(sweep));
-    if (assumes_its_block(sweep) && !sweep.is_sample()) {
-      sentences.insert(sentences.begin() + 1,
-                       "No other block passes the output check, so the kernel appears to assume its block size. If it "
-                       "does not, correct the config's `threads` or `grid`, and its `shared_bytes`.");
-    }
     const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
     if (missing > 0) {
       sentences.push_back(fmt::format("This answer is partial: {} of {} configurations were not measured.", missing,
@@ -217,7 +215,8 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   } else if (sweep.shipped) {
     sentences = {shipped_sentence(sweep)};
   } else if (run.kind == RunKind::run) {
-    sentences = {"No configuration has a verified time, so nothing is ranked."};
+    sentences = rejection_sentences(sweep);
+    sentences.insert(sentences.begin(), "No configuration has a verified time, so nothing is ranked.");
   }
   if (sweep.is_sample()) sentences.push_back(sample_sentence(run, sweep));
   if (sweep.occupancy_api_threads && (sweep.verdict || run.kind == RunKind::plan)) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "report/audit_words.h"
 #include "report/words.h"
 #include "ship/variants.h"
 
@@ -146,6 +147,15 @@ void note_side_effects(const Agreement& agreement, Shipment& shipment) {
                                        printable(join({others.begin(), others.end()}, ", "))));
 }
 
+void note_check(const Sweep& sweep, Shipment& shipment) {
+  const std::string name = printable(label_of(sweep));
+  if (!sweep.audit) {
+    shipment.notes.push_back(name + " was tuned without an audit. To have its winner audited, run it again.");
+  } else if (!had_full_check(sweep)) {
+    shipment.notes.push_back(name + ": " + check_sentence(sweep));
+  }
+}
+
 /// Returns nothing, and adds a finding, if the subject has nothing to ship.
 std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipment) {
   for (const Sweep* sweep : subject.sizes) {
@@ -157,7 +167,10 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
       shipment.notes.push_back(fmt::format("{} was searched, so the choice is among {} of its {} configurations.", name,
                                            sweep->rows.size(), sweep->search->space));
     }
-    if (sweep->verdict) continue;
+    if (sweep->verdict) {
+      note_check(*sweep, shipment);
+      continue;
+    }
     shipment.findings.push_back(
         fmt::format("{} has no valid configuration. Mend it, or choose the others with --kernel.", name));
     return {};

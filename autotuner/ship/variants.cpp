@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "analysis/clearance.h"
 #include "analysis/ladder.h"
 #include "analysis/ranking.h"
 
 namespace launchtune {
 namespace {
 
-/// Every launch that was measured at a size, the best first.
+/// Every launch that may be shipped for a size, the best first.
 std::vector<Pick> launches_at(const Sweep& sweep) {
   const Row& best = sweep.rows[sweep.verdict->best];
   std::vector<Pick> picks;
@@ -18,14 +19,15 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
     picks.push_back(first);
     step_gain = sweep.challenge->row_time.median / sweep.challenge->step_time.median;
   }
-  std::vector<std::size_t> order = rows_by_time(sweep);
+  std::vector<std::size_t> order = cleared_rows(sweep);
+  const auto ties = [&](std::size_t i) { return sweep.rows[i].rank <= best.rank; };
+  const double fastest = (best.rank == 1 ? sweep.rows[sweep.verdict->fastest] : best).time->median;
   std::stable_partition(order.begin(), order.end(),
-                        [&](std::size_t i) { return sweep.rows[i].rank == 1 && sweep.rows[i].block == best.block; });
+                        [&](std::size_t i) { return ties(i) && sweep.rows[i].block == best.block; });
   std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return i == sweep.verdict->best; });
-  const double fastest = sweep.rows[sweep.verdict->fastest].time->median;
   for (const std::size_t index : order) {
     const Row& row = sweep.rows[index];
-    picks.push_back({&sweep, &row, std::nullopt, step_gain * (row.rank == 1 ? 1 : row.time->median / fastest)});
+    picks.push_back({&sweep, &row, std::nullopt, step_gain * (ties(index) ? 1 : row.time->median / fastest)});
   }
   return picks;
 }

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/tolerance.h"
 #include "space/launches.h"
 #include "spec/data_file.h"
 #include "spec/paths.h"
@@ -108,6 +109,12 @@ void apply_kernel_tolerance(const Space& space, bool has_floating_output, Buffer
     override_tolerance(space.kernel->tolerance, space.bindings, buffer.tolerance);
 }
 
+Tolerance variable_tolerance(const Space& space, Scalar scalar) {
+  Tolerance tolerance{0, default_tolerance(scalar).relative};
+  override_tolerance(space.kernel->tolerance, space.bindings, tolerance);
+  return tolerance;
+}
+
 Buffer declared_buffer(const Space& space, const Declaration& declared, const CountRange& counts, bool own_check,
                        bool has_floating_output) {
   Buffer buffer{declared.name,  false,          declared.scalar,
@@ -123,6 +130,9 @@ Buffer declared_buffer(const Space& space, const Declaration& declared, const Co
   }
   apply_kernel_tolerance(space, has_floating_output, buffer);
   if (declared.has_tolerance) buffer.tolerance = declared.tolerance;
+  buffer.scales_absolute = is_floating(buffer.scalar) && !declared.has_tolerance && !space.kernel->tolerance.absolute;
+  buffer.least_count = counts.least;
+  buffer.holds_structs = declared.scalars_each != declared.lanes;
   return buffer;
 }
 
@@ -140,11 +150,14 @@ Buffer make_buffer(const Space& space, std::size_t place, const CountRange& coun
   }
   apply_kernel_tolerance(space, has_floating_output, buffer);
   override_tolerance(spec.tolerance, space.bindings, buffer.tolerance);
+  buffer.scales_absolute = is_floating(buffer.scalar) && !spec.tolerance.absolute && !kernel.tolerance.absolute;
 
+  buffer.least_count = counts.least;
   buffer.fixed_at = spec.address;
   if (buffer.access != Access::write) buffer.fill = make_fill(spec.fill, buffer, space.bindings, place);
   if (spec.expected_file)
-    buffer.expected = file_data(*spec.expected_file, buffer, space.bindings, buffer.check == Check::sum);
+    buffer.expected = file_data(*spec.expected_file, buffer, space.bindings,
+                                buffer.check == Check::sum || buffer.check == Check::unordered);
   return buffer;
 }
 
@@ -207,21 +220,6 @@ void write_index_fill(const Expression& expression, const Bindings& bindings, co
 
 }  // namespace
 
-Tolerance default_tolerance(Scalar scalar) {
-  switch (scalar) {
-    case Scalar::f16:
-      return {1e-4, 2e-3};
-    case Scalar::bf16:
-      return {1e-4, 1.6e-2};
-    case Scalar::f32:
-      return {1e-6, 1e-4};
-    case Scalar::f64:
-      return {1e-14, 1e-10};
-    default:
-      return {};
-  }
-}
-
 Problem make_problem(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
                      const Survey& declared) {
   const std::vector<BufferSpec>& own = space.kernel->buffers;
@@ -232,6 +230,8 @@ Problem make_problem(const Space& space, const std::vector<CountRange>& counts, 
         return each.access != Access::read && each.check != Check::none && is_floating(each.scalar);
       });
   Problem problem{.cold = space.kernel->measure.cold, .timeout_s = space.kernel->measure.timeout_s};
+  problem.float_variables = variable_tolerance(space, Scalar::f32);
+  problem.double_variables = variable_tolerance(space, Scalar::f64);
   for (std::size_t i = 0; i < own.size(); ++i) problem.buffers.push_back(make_buffer(space, i, counts[i], floating));
   check_fit(space, problem, gpu);
   check_apart(space, problem);

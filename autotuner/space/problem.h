@@ -22,6 +22,4 @@ Problem make_problem(const Space& space, const std::vector<CountRange>& counts, 
 /// Evaluates each fill that is an expression of the index into a file whose name begins with `stem`.
 void write_index_fills(const Space& space, const fs::path& stem, Problem& problem);
 
-Tolerance default_tolerance(Scalar scalar);
-
 }  // namespace launchtune

@@ -44,6 +44,8 @@ struct Space {
   std::size_t baseline = 0;
   /// Under a budget, all that a search may choose, with the baseline first. `candidates` then has those chosen so far.
   std::vector<Candidate> pool;
+  /// Whether the suite has another size or kernel from its source, so that an export may have to compromise.
+  bool shares_build = false;
 
   [[nodiscard]] const std::vector<Candidate>& choosable() const { return pool.empty() ? candidates : pool; }
   /// The candidate's value for each parameter. The baseline may leave some without one.

@@ -34,10 +34,11 @@ ElementType element_type(const Node& argument) {
 void parse_buffer_checks(const Node& node, const Scope& scope, BufferSpec& buffer) {
   if (const Node* restore = node.find("restore")) buffer.restore = restore->as_flag("restore");
   if (const Node* check = node.entry("check"))
-    buffer.check = static_cast<Check>(check->as_choice("check", {"elements", "sum", "none"}));
+    buffer.check = static_cast<Check>(check->as_choice("check", {"elements", "sum", "none", "unordered"}));
   const Node* tolerance = node.find("tolerance");
   if (tolerance != nullptr) buffer.tolerance = parse_tolerance(*tolerance, scope);
-  if (buffer.access == Access::read && (tolerance != nullptr || buffer.check == Check::sum)) {
+  if (buffer.access == Access::read &&
+      (tolerance != nullptr || buffer.check == Check::sum || buffer.check == Check::unordered)) {
     throw InputError(node.where, fmt::format("{} is only read, so it must stay exactly as it is", buffer.name),
                      "Remove its `check` and `tolerance`, or change its `access`.");
   }

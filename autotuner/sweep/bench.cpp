@@ -6,6 +6,8 @@
 #include <cmath>
 #include <csignal>
 
+#include "analysis/clearance.h"
+#include "analysis/rejections.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -16,7 +18,7 @@ namespace {
 
 constexpr int kMostWorkersForAddresses = 5;
 
-bool needs_adoption(const Problem& problem) {
+bool lacks_expected_file(const Problem& problem) {
   return std::ranges::any_of(
       problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
 }
@@ -51,31 +53,38 @@ void keep_steady(const Outputs& seen, std::optional<Outputs>& kept) {
   std::erase_if(kept->buffers, [&](const OutputDigest& digest) { return seen.contradict(digest); });
 }
 
-NoReference baseline_failed(const std::string& reason) {
+NoReference baseline_disagrees(const std::optional<Rejection>& rejection) {
+  const bool is_known = rejection && rejection->cause != Cause::race;
   return NoReference{
-      fmt::format("the baseline failed ({}), so no output can be verified; mend it, or give `expected`", reason)};
-}
-
-NoReference baseline_disagrees(Row& baseline) {
-  baseline.reason = "two runs of it disagree: " + baseline.reason;
-  return NoReference{
-      "the baseline disagrees with itself, so no output can be verified; mend its race, or, if it only "
-      "sums in varying order, raise `tolerance` or give `expected`"};
+      "the baseline disagrees with itself, so no output can be verified; " +
+      (is_known ? remedy_for(*rejection)
+                : "fix its race, or, if it only sums in varying order, raise `tolerance` or give `expected`")};
 }
 
 }  // namespace
 
-bool Bench::baseline_is_reference() const { return !plan_.reference_launch() && needs_adoption(plan_.problem); }
+bool Bench::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(plan_.problem); }
+
+/// No file gives the values of variables, so they are taken from the baseline unless that has failed.
+bool Bench::needs_adoption() const {
+  return lacks_expected_file(plan_.problem) || (plan_.has_variables() && !has_failed(plan_.sweep.baseline));
+}
+
+std::optional<Launch> Bench::authority() const {
+  return has_failed(plan_.sweep.baseline) ? plan_.reference_launch() : plan_.launch_of(plan_.sweep.baseline);
+}
 
 void Bench::lose_device() {
   rig_.discard();
   open_ = adopted_ = false;
 }
 
-void Bench::fail(std::size_t row, Status status, const std::string& reason) {
+void Bench::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
   Row& measured = plan_.sweep.rows[plan_.measured_row(row)];
   measured.status = status;
   measured.reason = reason;
+  measured.rejection = rejection;
+  measured.time.reset();
   if (status == Status::unlaunchable) measured.residency.reset();
 }
 
@@ -85,8 +94,9 @@ void Bench::pass(std::size_t row, int blocks_per_sm) {
   passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, blocks_per_sm);
 }
 
-void Bench::note_failure(std::size_t row, Status status, const std::string& reason) {
-  fail(row, status, reason);
+void Bench::note_failure(std::size_t row, Status status, const std::string& reason,
+                         const std::optional<Rejection>& rejection) {
+  fail(row, status, reason, rejection);
   // Whatever kills a job may reach its worker a moment before this process, and the row is not to blame.
   if (journal_ == nullptr || contains(reason, describe_status(-SIGKILL))) return;
   journal_->add_failure(plan_.measured_row(row), plan_.sweep.rows[plan_.measured_row(row)]);
@@ -98,7 +108,31 @@ void Bench::fail(std::size_t row, const DeviceLost& lost) {
 
 void Bench::fail(std::size_t row, const Outcome& outcome) {
   note_failure(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
-               outcome.reason);
+               outcome.reason, evident_cause_of(outcome));
+}
+
+std::optional<Rejection> Bench::evident_cause_of(const Outcome& outcome) const {
+  return evident_cause(plan_.problem, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
+}
+
+void Bench::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+  const bool is_reference =
+      baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.sweep.baseline);
+  if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
+  const Rejection cause = rejection.value_or(Rejection{Cause::race});
+  note_failure(row, Status::wrong_result, "two runs of it disagree: " + reason, cause);
+  throw baseline_disagrees(cause);
+}
+
+void Bench::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+  if (!has_failed(row)) reject(row, reason, rejection);
+  const Sweep& sweep = plan_.sweep;
+  if (have_same_shape(sweep.rows[row], sweep.rows[sweep.baseline])) return;
+  for (std::size_t other = 0; other < sweep.rows.size(); ++other) {
+    const bool is_baseline = plan_.measured_row(other) == plan_.measured_row(sweep.baseline);
+    if (!is_baseline && !has_failed(other) && have_same_shape(sweep.rows[other], sweep.rows[row]))
+      reject(other, "this block failed under another register limit: " + reason, rejection);
+  }
 }
 
 Device& Bench::opened() {
@@ -137,18 +171,29 @@ auto Bench::with_device(const std::vector<Launch>& launches, Work work) {
   }
 }
 
+NoReference Bench::baseline_failed() {
+  const Row& baseline = plan_.sweep.rows[plan_.measured_row(plan_.sweep.baseline)];
+  const bool faulted = baseline.status == Status::crashed || baseline.status == Status::wrong_result;
+  const bool accumulates = faulted && !plan_.sweep.shipped &&
+                           runs_on_zeroed_outputs(*this, plan_.problem, plan_.launch_of(plan_.sweep.baseline));
+  return NoReference{fmt::format(
+      "the baseline failed ({}), so no output can be verified; {}", baseline.reason,
+      accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads `access: read_write` "
+                    "and `fill: 0`"
+                  : "fix it, or give `expected`")};
+}
+
 void Bench::adopt_reference() {
   const std::size_t baseline = plan_.sweep.baseline;
-  const bool own = baseline_is_reference();
+  const bool own = !plan_.reference_launch();
   std::string failure;
   try {
     const Launch launch = own ? plan_.launch_of(baseline) : *plan_.reference_launch();
     const Outcome outcome = with_device({launch}, [&](Device& device) { return device.adopt(launch); });
-    for (const std::string& doubt : outcome.doubts) {
-      plan_.warn(fmt::format("The output check is weak: the {} {}.", own ? "baseline" : "reference kernel", doubt));
-    }
+    doubts_ = outcome.doubts;
     if (outcome.result == Outcome::Result::passed) {
-      if (own) keep_steady(with_arguments(outcome.outputs, plan_.problem, launch), plan_.sweep.outputs);
+      if (baseline_is_reference())
+        keep_steady(with_arguments(outcome.outputs, plan_.problem, launch), plan_.sweep.outputs);
       return;
     }
     if (own) fail(baseline, outcome);
@@ -158,52 +203,77 @@ void Bench::adopt_reference() {
     failure = lost.what();
   }
   lose_device();
-  if (own) throw baseline_failed(failure);
-  throw NoReference(fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
+  if (!own) throw NoReference(fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
+  if (baseline_is_reference()) throw baseline_failed();
+  opened();
 }
 
 void Bench::make_ready() {
   opened();
-  if (!adopted_ && needs_adoption(plan_.problem)) adopt_reference();
+  if (!adopted_ && needs_adoption()) adopt_reference();
   adopted_ = true;
+}
+
+/// An accumulator that is declared `write` also explains any doubt about the outputs, and better.
+void Bench::warn_of_reference() {
+  const std::optional<Launch> launch = plan_.sweep.shipped ? std::nullopt : authority();
+  if (const auto accumulator = launch ? find_accumulator(*this, plan_.problem, *launch) : std::nullopt) {
+    return plan_.warn(fmt::format(
+        "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not reset between timed "
+        "launches. Give {0} `access: read_write` and a `fill`, such as 0.",
+        printable(*accumulator)));
+  }
+  for (const std::string& doubt : doubts_) {
+    plan_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
+                           plan_.reference_launch() ? "reference kernel" : "baseline", doubt));
+  }
 }
 
 bool Bench::establish_reference() {
   const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
-  if (baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL)) return true;
-  if (baseline_is_reference()) throw baseline_failed(baseline.reason);
-  if (plan_.space().kernel->capture) {
+  const bool passed = baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL);
+  if (!passed && baseline_is_reference()) throw baseline_failed();
+  if (!passed && plan_.space().kernel->capture) {
     throw NoReference(
         fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be verified; undo the "
                     "change to the config or the source, or capture again",
                     baseline.reason));
   }
-  return false;
+  warn_of_reference();
+  return passed;
 }
 
-std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
+Outcome Bench::check_fairly(const Launch& launch, double sample_above_us) {
   for (;;) {
     const bool fresh = !open_;
     make_ready();
-    Outcome outcome;
-    try {
-      outcome = check_launch(plan_.launch_of(row), sample_above_us);
-    } catch (const DeviceLost& lost) {
-      fail(row, lost);
-      return std::nullopt;
-    }
-    if (outcome.result == Outcome::Result::passed) {
-      pass(row, outcome.blocks_per_sm);
-      return outcome;
-    }
+    Outcome outcome = check_launch(launch, sample_above_us);
+    if (outcome.result != Outcome::Result::wrong) return outcome;
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
-    fail(row, outcome);
-    if (outcome.result == Outcome::Result::wrong && baseline_is_reference() &&
-        row == plan_.measured_row(plan_.sweep.baseline)) {
-      throw baseline_disagrees(plan_.sweep.rows[row]);
-    }
+    if (!leniency_.relax(*this, plan_, launch, outcome.mismatch)) return outcome;
+    open_ = adopted_ = false;
+  }
+}
+
+std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
+  Outcome outcome;
+  try {
+    outcome = check_fairly(plan_.launch_of(row), sample_above_us);
+  } catch (const DeviceLost& lost) {
+    fail(row, lost);
     return std::nullopt;
   }
+  if (outcome.result == Outcome::Result::passed) {
+    pass(row, outcome.blocks_per_sm);
+    return outcome;
+  }
+  if (outcome.result == Outcome::Result::refused) {
+    fail(row, outcome);
+  } else {
+    const std::optional<Rejection> evident = evident_cause_of(outcome);
+    reject(row, outcome.reason, evident ? evident : causes_.find(*this, plan_, row, outcome.mismatch));
+  }
+  return std::nullopt;
 }
 
 /// Returns nothing if the device was lost, after failing the row that is known to have caused it.
@@ -242,6 +312,25 @@ Outcome Bench::check_launch(const Launch& launch, double sample_above_us) {
   spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.problem);
   if (outcome.spoiled) lose_device();
   return outcome;
+}
+
+Outcome Bench::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
+  Outcome outcome = with_device({launch}, [&](Device& device) {
+    try {
+      return device.probe(launch, probe, use);
+    } catch (const EnvironmentError& error) {
+      throw DeviceLost(error.what(), false);  // a probe needs memory that the sweep can do without
+    }
+  });
+  probed_us_ += outcome.first_launch_us + cost_of_comparing(plan_.problem);
+  if (outcome.spoiled) lose_device();
+  return outcome;
+}
+
+const std::vector<ProbedInput>& Bench::inputs() {
+  if (!inputs_)
+    inputs_ = find_inputs(plan_.problem, with_device({}, [](Device& device) { return device.profile_inputs(); }));
+  return *inputs_;
 }
 
 std::vector<double> Bench::time_launches(const std::vector<Launch>& launches) {

@@ -54,6 +54,7 @@ void replay(const Json& record, Past& past) {
     Past::Failure failure{record.at("code_hash")};
     failure.status = Field(record.at("status"), "status").named(Status::timed_out);
     failure.reason = record.at("reason");
+    failure.rejection = read_rejection(Field(record, "").optional("rejection"));
     past.failures[record.at("failed")] = std::move(failure);
   } else if (record.contains("chosen")) {
     past.chosen.push_back(record.at("chosen"));
@@ -139,10 +140,12 @@ void SweepJournal::end_batch(std::optional<double> reading) {
 }
 
 void SweepJournal::add_failure(std::size_t index, const Row& row) {
-  append(dump_line({{"failed", index},
-                    {"code_hash", row.resources->code_hash},
-                    {"status", name_of(row.status)},
-                    {"reason", row.reason}}));
+  Json record{{"failed", index},
+              {"code_hash", row.resources->code_hash},
+              {"status", name_of(row.status)},
+              {"reason", row.reason}};
+  if (row.rejection) record["rejection"] = encode_rejection(*row.rejection);
+  append(dump_line(record));
 }
 
 void SweepJournal::add_counts(const std::vector<Count>& counts) {

@@ -44,6 +44,7 @@ struct Past {
     std::string code_hash;
     Status status = Status::crashed;
     std::string reason;
+    std::optional<Rejection> rejection;
   };
 
   std::string card;  ///< Where `timed` and `readings` are from.

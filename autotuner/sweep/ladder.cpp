@@ -119,19 +119,18 @@ class Climber {
   }
 
   /// Checks a step's output and takes its first sample. Returns whether it passed.
-  bool first_look(Step& step, Trial& trial, const Row& row) {
+  bool first_look(Step& step, Trial& trial, std::size_t row) {
     try {
-      const Outcome outcome = bench_.check_launch(trial.launch, kLongLaunchUs);
+      const Outcome outcome = bench_.check_fairly(trial.launch, kLongLaunchUs);
       if (outcome.result == Outcome::Result::passed) {
         trial.times = outcome.sample_us > 0 ? std::vector{outcome.sample_us} : bench_.time_launches({trial.launch});
         return true;
       }
       step.reason = outcome.reason;
       if (outcome.result == Outcome::Result::wrong) {
-        plan_.warn(fmt::format(
-            "A block of {} threads gives a wrong result when an SM holds {} of them ({}). The kernel may have a race, "
-            "or depend on the order of its blocks.",
-            volume(row.block), step.blocks_per_sm, outcome.reason));
+        bench_.reject_shape(row,
+                            fmt::format("with {} on an SM, {}", counted(step.blocks_per_sm, "block"), outcome.reason),
+                            bench_.evident_cause_of(outcome).value_or(Rejection{Cause::race, outcome.mismatch.name}));
       }
     } catch (const DeviceLost& lost) {
       step.reason =
@@ -158,7 +157,7 @@ class Climber {
         Trial& trial = trials.emplace_back(Trial{launch_of_step(plan_, ladder, *step)});
         // Blocks that wait for each other hang once they no longer all fit, and need not be given the whole timeout.
         trial.launch.timeout_s = std::min(plan_.problem.timeout_s, 1 + 4e-6 * longest_us);
-        if (first_look(*step, trial, row)) {
+        if (first_look(*step, trial, ladder.row)) {
           sm_us = trial.least() * step->blocks_per_sm;
         } else {
           ladder.note = fmt::format("the step of {} failed: {}", counted(step->blocks_per_sm, "block"), step->reason);
@@ -214,7 +213,7 @@ class Climber {
     Trial unlimited{plan_.launch_of(ladder.row)};
     take_rounds({&unlimited}, 1);
     std::vector<Trial> trials = descend(ladder);
-    if (trials.back().times.empty()) return;
+    if (trials.back().times.empty() || bench_.has_failed(ladder.row)) return;
 
     std::vector<Trial*> again = within(trials, kSecondLook);
     std::erase(again, &trials.back());
@@ -236,16 +235,20 @@ class Climber {
 
 }  // namespace
 
-void climb_ladders(Bench& bench, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random) {
+bool climb_ladders(Bench& bench, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random) {
   const bool bounded = plan.space().kernel->measure.ladder == LadderMode::automatic;
   const double before = bench.spent_us();
-  budget.earn(before);
   Climber climber(bench, plan, spread, bounded ? budget.left() : HUGE_VAL, random);
   Sweep& sweep = plan.sweep;
   const std::vector<std::size_t> rows = ladder_rows(sweep);
-  for (std::size_t i = 0; i < rows.size(); ++i) sweep.ladders.push_back(climber.climb(rows[i], rows.size() - 1 - i));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    sweep.ladders.push_back(climber.climb(rows[i], rows.size() - 1 - i));
+    // That was a check, and is not charged to the ladders that will replace these.
+    if (bench.has_failed(rows[i])) return false;
+  }
   if (const std::optional<StepIndex> step = challenger(sweep)) climber.hold_challenge(*step);
   if (bounded) budget.spend(bench.spent_us() - before);
+  return true;
 }
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step) {

@@ -23,9 +23,10 @@ class LadderBudget {
   double credit_us_ = kShare * kStartUpUs;
 };
 
-/// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended row. Nothing that
-/// happens here changes a row. `spread` is the race's pooled one.
-void climb_ladders(Bench& bench, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random);
+/// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended row. `spread` is the
+/// race's pooled one. A step with a wrong result rejects its row: it then returns false, and the sweep must be judged
+/// again. May throw NoReference.
+bool climb_ladders(Bench& bench, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random);
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);
 

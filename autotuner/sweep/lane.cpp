@@ -5,6 +5,7 @@
 #include "analysis/scaling.h"
 #include "base/text.h"
 #include "stats/statistics.h"
+#include "sweep/audit/auditor.h"
 #include "sweep/cross_check.h"
 #include "sweep/searcher.h"
 
@@ -42,6 +43,10 @@ bool Lane::recall_whole(Task& task) {
   SweepPlan& plan = task.plan;
   std::optional<Sweep> timed = task.journal.recall_timed();
   if (!timed || timed->rows.size() != plan.sweep.rows.size()) return false;
+  // Its times are still in the log, so only the final is held again.
+  const AuditMode had = timed->audit ? timed->audit->mode : AuditMode::off;
+  const AuditMode wanted = plan.sweep.audit->mode;
+  if (had != wanted && had != AuditMode::full && wanted != AuditMode::off) return false;
   plan.close();
   plan.resolve_rest();
   for (std::size_t i = 0; i < timed->rows.size(); ++i) {
@@ -97,6 +102,42 @@ void Lane::screen_all(Task& task, Race& race, bool resumed, const Progress& prog
   }
 }
 
+/// Returns false if a ladder has rejected its row.
+bool Lane::explain_winner(Bench& bench, SweepPlan& plan, double spread, const Progress& progress) {
+  start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
+  if (plan.space().kernel->measure.ladder == LadderMode::off) return true;
+  progress(plan.sweep, "climbing the ladder", 0, 0);
+  const ScopeTimer timer(phases_s["ladder"]);
+  return climb_ladders(bench, plan, spread, ladder_budget_, random_);
+}
+
+/// Races the rows that are left, until a winner stands its audit and its ladder.
+void Lane::choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progress& progress) {
+  const auto timed = [&](const char* phase, const char* stage, const auto& work) {
+    progress(plan.sweep, stage, 0, 0);
+    const ScopeTimer timer(phases_s[phase]);
+    return work();
+  };
+  Auditor auditor(rig_, bench, plan);
+  for (double credited_us = 0;;) {
+    timed("race", "racing", [&] { race.run_rounds(); });
+    timed("final", "timing the finalists", [&] { race.run_final(); });
+    bench.make_ready();
+    race.publish_times();
+    plan.conclude("");
+    if (timed("audit", "auditing the winner", [&] { return auditor.review(); })) continue;
+    if (!plan.sweep.verdict) return;
+    bench.make_ready();
+    ladder_budget_.earn(bench.spent_us() - std::exchange(credited_us, bench.spent_us()));
+    if (explain_winner(bench, plan, race.spread(), progress) &&
+        !timed("audit", "auditing the winner", [&] { return auditor.review_ladders(); })) {
+      return compare_with_empty_launch(bench, plan);
+    }
+    plan.sweep.ladders.clear();
+    plan.sweep.challenge.reset();
+  }
+}
+
 /// Returns false if the sweep turns out to have no reference.
 bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice& notice) {
   const Stopwatch since_start;
@@ -117,33 +158,20 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice
     } else {
       screen_all(task, race, resumed, progress, notice);
     }
-
-    progress(plan.sweep, "racing", 0, 0);
-    timed("race", [&] { race.run_rounds(); });
-    progress(plan.sweep, "timing the finalists", 0, 0);
-    timed("final", [&] { race.run_final(); });
-    bench.make_ready();
+    choose_winner(plan, bench, race, progress);
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
     task.journal.forget();
     plan.close();
     plan.resolve_rest();
-    plan.conclude(missing.what());
+    plan.withdraw(missing.what());
     return false;
   } catch (...) {
-    race.publish();
+    race.publish_times();
+    race.publish_conditions();
     throw;
   }
-  race.publish();
-  plan.conclude("");
-  if (plan.sweep.verdict) {
-    start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
-    compare_with_empty_launch(bench, plan);
-  }
-  if (plan.sweep.verdict && plan.space().kernel->measure.ladder != LadderMode::off) {
-    progress(plan.sweep, "climbing the ladder", 0, 0);
-    timed("ladder", [&] { climb_ladders(bench, plan, race.spread(), ladder_budget_, random_); });
-  }
+  race.publish_conditions();
   return true;
 }
 

@@ -30,6 +30,8 @@ class Lane {
  private:
   bool recall_whole(Task& task);
   bool race(Task& task, Bench& bench, const Progress& progress, const Notice& notice);
+  void choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progress& progress);
+  bool explain_winner(Bench& bench, SweepPlan& plan, double spread, const Progress& progress);
   void screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice);
   [[nodiscard]] std::vector<Candidate> winners_at_other_sizes(const Task& task) const;
 

@@ -208,8 +208,7 @@ void SweepPlan::add_warnings() {
         fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
                     registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
   }
-  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output) &&
-      !(registered_ && registered_->survey().checks_output)) {
+  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
     warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
                      registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
   }
@@ -310,12 +309,25 @@ void SweepPlan::conclude(const std::string& why_not_measured) {
   judge(sweep);
 }
 
+void SweepPlan::withdraw(const std::string& why) {
+  for (Row& row : sweep.rows) {
+    if (row.status == Status::ok) row.status = Status::planned;
+    row.time.reset();
+  }
+  sweep.ladders.clear();
+  sweep.challenge.reset();
+  sweep.empty_launch_us.reset();
+  if (sweep.audit) sweep.audit = Audit{sweep.audit->mode};
+  conclude(why);
+}
+
 void SweepPlan::copy_to_repeats() {
   for (Row& row : sweep.rows) {
     if (!row.same_as) continue;
     const Row& measured = sweep.rows[*row.same_as];
     row.status = measured.status;
     row.reason = measured.reason;
+    row.rejection = measured.rejection;
     row.residency = measured.residency;
     row.achieved_occupancy = measured.achieved_occupancy;
     row.why_no_achieved_occupancy = measured.why_no_achieved_occupancy;
@@ -336,6 +348,20 @@ Launch SweepPlan::launch_of(std::size_t row) const {
 Module SweepPlan::module(std::size_t id) const {
   const Variant& variant = variants_[id];
   return {id, variant.build.get().cubin, variant.binary->symbol, variant.variables};
+}
+
+bool SweepPlan::uses_shared_memory(std::size_t row) const {
+  const Row& own = sweep.rows[row];
+  return own.dynamic_shared_bytes > 0 || (own.resources && own.resources->static_shared_bytes > 0);
+}
+
+bool SweepPlan::has_variables() const {
+  return std::ranges::any_of(variant_of(sweep.baseline).variables, [&](const Module::Variable& variable) {
+    const auto is_its_buffer = [&](const Buffer& buffer) {
+      return buffer.is_symbol && buffer.name == variable.config_name;
+    };
+    return !variable.constant && std::ranges::none_of(problem.buffers, is_its_buffer);
+  });
 }
 
 std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,

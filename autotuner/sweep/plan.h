@@ -44,6 +44,8 @@ class SweepPlan {
   std::vector<std::size_t> resolve_rest();
   /// Closes and judges the sweep: whatever has not been measured by now never will be.
   void conclude(const std::string& why_not_measured);
+  /// The same, and takes back every time and all that rests on it, for a sweep whose reference has proved unreliable.
+  void withdraw(const std::string& why);
 
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
@@ -56,6 +58,12 @@ class SweepPlan {
   [[nodiscard]] Launch launch_of(std::size_t row) const;
   [[nodiscard]] const std::optional<Launch>& reference_launch() const { return reference_; }
   [[nodiscard]] Module module(std::size_t id) const;
+  /// The row must have been compiled.
+  [[nodiscard]] bool uses_shared_memory(std::size_t row) const;
+  /// Whether a registration judges the output itself.
+  [[nodiscard]] bool has_own_check() const { return registered_ && registered_->survey().checks_output; }
+  /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel may write.
+  [[nodiscard]] bool has_variables() const;
 
   void warn(std::string warning) { add_warning(sweep.warnings, std::move(warning)); }
 

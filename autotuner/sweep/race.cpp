@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/clearance.h"
 #include "analysis/ranking.h"
 #include "base/text.h"
 
@@ -50,7 +51,7 @@ bool Race::recall(std::size_t row) {
   // The baseline has just been checked, and what became of it stands.
   if (const auto failure = past.failures.extract(row); failure && row != plan_.measured_row(plan_.sweep.baseline)) {
     task_.journal.check_code(plan_.sweep, row, failure.mapped().code_hash);
-    bench_.fail(row, failure.mapped().status, failure.mapped().reason);
+    bench_.fail(row, failure.mapped().status, failure.mapped().reason, failure.mapped().rejection);
     return true;
   }
   auto timed = past.timed.extract(row);
@@ -104,13 +105,13 @@ std::vector<double> Race::times_of(const Entrant& entrant) const {
   return times_of(entrant.trace, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
 }
 
-std::vector<Standing> Race::review() {
+std::vector<Standing> Race::review(Among among) {
   sampler_.review();
   sound_.clear();
   SpreadPool pool = retired_samples_;
   for (Entrant& entrant : entrants_) {
     if (bench_.has_failed(entrant.trace.row)) continue;
-    sound_.push_back(&entrant);
+    if (among == Among::all || may_recommend(plan_.sweep, entrant.trace.row)) sound_.push_back(&entrant);
     pool.add(sampler_.clean(entrant.trace));
   }
   pool.add(sampler_.calibration());
@@ -141,7 +142,7 @@ void Race::take_rounds(std::vector<Trace*> traces, std::size_t rounds) {
 
 void Race::run_rounds() {
   for (;;) {
-    const std::vector<Standing> standings = review();
+    const std::vector<Standing> standings = review(Among::contenders);
     std::vector<Trace*> traces;
     for (const std::size_t place : still_racing(standings, spread_, plan_.space().kernel->measure.min_samples)) {
       traces.push_back(&sound_[place]->trace);
@@ -223,7 +224,7 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
 void Race::run_final() {
   const std::size_t baseline = plan_.measured_row(plan_.sweep.baseline);
   for (std::size_t final = 0; final < kMostFinals; ++final) {
-    const std::vector<Standing> standings = review();
+    const std::vector<Standing> standings = review(Among::contenders);
     if (standings.empty()) return;
     // A final is held again, with more rows, only if one that sat out the last could share the first rank.
     const double reach = std::ranges::min(standings, {}, &Standing::median).interval.high * (1 + kTieMargin);
@@ -247,6 +248,7 @@ void Race::run_final() {
 }
 
 void Race::publish_conditions() {
+  review(Among::all);
   int remeasured = 0;
   std::size_t tainted_rows = 0;
   for (const Entrant* entrant : sound_) {
@@ -266,9 +268,8 @@ void Race::publish_conditions() {
   sampler_.watch().publish(plan_, signs, remeasured);
 }
 
-void Race::publish() {
-  const std::vector<Standing> standings = review();
-  publish_conditions();
+void Race::publish_times() {
+  const std::vector<Standing> standings = review(Among::all);
   for (std::size_t i = 0; i < sound_.size(); ++i) {
     Row& row = plan_.sweep.rows[sound_[i]->trace.row];
     row.status = Status::ok;

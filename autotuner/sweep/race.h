@@ -34,8 +34,9 @@ class Race {
   [[nodiscard]] double control_us() const { return sampler_.calibration().empty() ? 0 : sampler_.calibration().back(); }
   void run_rounds();
   void run_final();
-  /// Writes what is known by now into the sweep. It uses no device, so it also serves after an interruption.
-  void publish();
+  /// These write what is known by now into the sweep. They use no device, so they also serve after an interruption.
+  void publish_times();
+  void publish_conditions();
   /// How far one sample strays, as a fraction, by all that the race has seen.
   [[nodiscard]] double spread() const { return spread_; }
 
@@ -47,9 +48,12 @@ class Race {
     bool checked_again = false;
   };
 
+  /// Under a weak check, only some rows contend for the recommendation.
+  enum class Among { all, contenders };
+
   bool recall(std::size_t row);
   void first_look(std::size_t row);
-  std::vector<Standing> review();
+  std::vector<Standing> review(Among among);
   [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
   [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
   void take_rounds(std::vector<Trace*> traces, std::size_t rounds);
@@ -57,7 +61,6 @@ class Race {
   void top_up(std::vector<Trace*>& traces, std::size_t wanted);
   void settle_tie(std::vector<Trace*> open);
   void time_afresh(const std::vector<Entrant*>& finalists);
-  void publish_conditions();
 
   Bench& bench_;
   Task& task_;

@@ -14,10 +14,15 @@ namespace launchtune {
 class Rig {
  public:
   using Factory = std::function<std::unique_ptr<Device>()>;
+  /// Starts a worker under compute-sanitizer, with these options for that tool.
+  using SanitizedFactory = std::function<std::unique_ptr<Device>(const std::vector<std::string>&)>;
 
-  /// With no factory for counting, the one for timing serves.
-  explicit Rig(Factory timing, Factory counting = {})
-      : factory_(std::move(timing)), counting_(counting ? std::move(counting) : factory_), device_(factory_()) {}
+  /// With no factory for counting, the one for timing serves. With none for sanitizing, the tool is missing.
+  explicit Rig(Factory timing, Factory counting = {}, SanitizedFactory sanitized = {})
+      : factory_(std::move(timing)),
+        counting_(counting ? std::move(counting) : factory_),
+        sanitized_(std::move(sanitized)),
+        device_(factory_()) {}
 
   Device& device() {
     if (!device_) {
@@ -42,9 +47,16 @@ class Rig {
     factory_ = counting_;
   }
 
+  [[nodiscard]] bool can_sanitize() const { return static_cast<bool>(sanitized_); }
+  /// A worker beside the rig's own. Any thread may ask for one.
+  [[nodiscard]] std::unique_ptr<Device> start_sanitized(const std::vector<std::string>& options) const {
+    return sanitized_(options);
+  }
+
  private:
   Factory factory_;
   Factory counting_;
+  SanitizedFactory sanitized_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Device> counter_;
 };

@@ -15,6 +15,8 @@ constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
 /// Counters add this, apart from their cost for each row.
 constexpr double kCountingS = 1;
+/// So does the audit, where the winner needs compute-sanitizer.
+constexpr double kSanitizingS = 2;
 
 template <class Read>
 std::vector<double> column_of(const Space& space, Read read) {
@@ -74,7 +76,8 @@ class RowEvaluator : public Evaluator {
     const std::size_t next = begun_s_.size();
     if (next < plan_.sweep.rows.size()) return true;
     if (evaluations_ > 0) return next < evaluations_;
-    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) +
+    const bool sanitizes = plan_.sweep.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.sweep.baseline);
+    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
                                kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
     const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
     return searched_s() + latency_s_ < end_s;

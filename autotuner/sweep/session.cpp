@@ -64,6 +64,7 @@ Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& qu
   write_fills(plans_, fills_.path());
   for (SweepPlan& plan : plans_) {
     start_nvcc_build(plan, plan.sweep.baseline, queue);
+    plan.sweep.audit = Audit{options.audit};
     tasks_.push_back({plan});
     tasks_.back().why_no_counters =
         counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";

@@ -16,6 +16,7 @@ struct SessionOptions {
   std::uint64_t shuffle_seed = 0;
   std::optional<Shard> shard;
   Stopwatch since_start;  ///< A time budget counts from here.
+  AuditMode audit = AuditMode::automatic;
 };
 
 /// One `launchtune run`.

@@ -49,6 +49,9 @@ Run begin_run(RunKind kind, const Spec& spec, const DeviceInfo& gpu, const Build
 std::vector<Space> spaces_of(const Spec& spec, const GpuLimits& gpu, std::optional<Shard>& shard) {
   std::vector<Space> all = enumerate_spaces(spec, gpu);
   std::ranges::for_each(all, prepare_search);
+  std::map<fs::path, std::size_t> sweeps_of_source;
+  for (const Space& space : all) ++sweeps_of_source[space.kernel->launch.source.lexically_normal()];
+  for (Space& space : all) space.shares_build = sweeps_of_source[space.kernel->launch.source.lexically_normal()] > 1;
   if (!shard) return all;
   shard->suite_sweeps = all.size();
   std::vector<Space> own;

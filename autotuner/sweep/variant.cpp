@@ -37,7 +37,7 @@ void claim_variable(Variant& variant, const std::string& name, std::uint64_t byt
 void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& problem) {
   const std::vector<Variable>& all = variant.binary->variables;
   variant.variables.clear();
-  for (const Variable& each : all) variant.variables.push_back({each.symbol, "", each.constant});
+  for (const Variable& each : all) variant.variables.push_back({each.symbol, "", each.constant, each.name});
   const auto needed = [&](const std::string& name) {
     return variant.unit.source == kernel.launch.source || std::ranges::find(all, name, &Variable::name) != all.end();
   };

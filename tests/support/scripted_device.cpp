@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace launchtune::test {
+namespace {
+
+bool have_same_data(const Probe& one, const Probe& other) {
+  const auto identity = [](const VariedInput& input) {
+    return std::tuple(input.buffer, input.variation.seed, input.variation.squeeze, input.plants.size());
+  };
+  return one.grid == other.grid && std::ranges::equal(one.inputs, other.inputs, {}, identity, identity);
+}
+
+}  // namespace
 
 int resident_blocks(const Launch& launch) {
   std::int64_t carveout = 228 << 10;
@@ -25,6 +35,8 @@ void ScriptedDevice::open(const Problem& problem) {
   user_code_.reset();
   if (!problem.registration.library.empty()) user_code_.emplace(problem.registration, [] {});
   modules_.clear();
+  problem_ = problem;
+  kept_.reset();
   needs_reference_ = std::ranges::any_of(
       problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
 }
@@ -60,6 +72,34 @@ Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
   outcome.first_launch_us = script_.time_us(launch) + 3;
   if (outcome.first_launch_us > sample_above_us) outcome.sample_us = script_.time_us(launch);
   return outcome;
+}
+
+Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
+  if (lost_) throw std::logic_error("a lost device was used again");
+  if (!modules_.contains(launch.module)) throw std::logic_error("a module was not loaded");
+  if (use != ProbeUse::keep && use != ProbeUse::discard && !kept_) throw std::logic_error("no probe was kept");
+  ++std::atomic_ref(script_.probes);  // the sanitizer's tools run at once
+  lost_ = true;
+  Outcome outcome = script_.on_probe(launch, probe, use);
+  lost_ = outcome.spoiled;
+  if (outcome.result != Outcome::Result::passed) return outcome;
+  if (use == ProbeUse::compare && script_.output_follows_data && !have_same_data(probe, *kept_))
+    return {Outcome::Result::wrong, "the data differs"};
+  if (use != ProbeUse::keep) return outcome;
+  kept_ = probe;
+  if (!outcome.summaries.empty()) return outcome;
+  for (const Buffer& buffer : problem_.buffers) {
+    if (buffer.is_checked_output())
+      outcome.summaries.push_back({buffer.name, buffer.check == Check::sum, buffer.capacity, buffer.capacity});
+  }
+  return outcome;
+}
+
+std::vector<ValueProfile> ScriptedDevice::profile_inputs() {
+  std::vector<ValueProfile> profiles;
+  profiles.reserve(problem_.buffers.size());
+  for (const Buffer& buffer : problem_.buffers) profiles.push_back(script_.values(buffer));
+  return profiles;
 }
 
 std::vector<double> ScriptedDevice::time(const std::vector<Launch>& launches) {

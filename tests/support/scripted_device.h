@@ -21,6 +21,17 @@ struct Script {
   };
   /// May throw DeviceLost, and returns the outcome of a check.
   std::function<Outcome(Call, const Launch&)> on_launch = [](Call, const Launch&) { return Outcome(); };
+  /// The same for a probe. Unless it fills them in, a kept probe has an output for each checked buffer, all written.
+  std::function<Outcome(const Launch&, const Probe&, ProbeUse)> on_probe = [](const Launch&, const Probe&, ProbeUse) {
+    return Outcome();
+  };
+  /// Of an input's values. By default they are uniform in [0, 1).
+  std::function<ValueProfile(const Buffer&)> values = [](const Buffer& buffer) {
+    const std::uint64_t count = buffer.capacity;
+    return ValueProfile{
+        .values = count, .finite = count, .ascents = count / 2, .descents = count / 2, .high = 1, .typical = 0.5};
+  };
+  bool output_follows_data = true;  ///< A launch differs from what was kept under other inputs, or another grid.
   std::function<Telemetry()> telemetry = [] { return Telemetry{1980, 2619, 0}; };
   DeviceInfo gpu{"Scripted GPU",
                  "GPU-scripted",
@@ -47,7 +58,8 @@ struct Script {
 
   int devices = 0;
   int alive = 0;
-  int launches = 0;
+  int launches = 0;  ///< Without probes.
+  int probes = 0;
   std::vector<std::string> metrics;  ///< Of the last profile.
   std::map<std::int64_t, int> checks_of_block;
 };
@@ -73,6 +85,8 @@ class ScriptedDevice : public Device {
   void load(const Module& module) override;
   Outcome adopt(const Launch& launch) override;
   Outcome check(const Launch& launch, double sample_above_us) override;
+  Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override;
+  std::vector<ValueProfile> profile_inputs() override;
   std::vector<std::size_t> find_written(const Launch&, const std::vector<std::size_t>& buffers) override {
     return script_.written(buffers);
   }
@@ -91,6 +105,8 @@ class ScriptedDevice : public Device {
   Script& script_;
   std::optional<UserCode> user_code_;
   std::map<std::size_t, std::string> modules_;
+  Problem problem_;
+  std::optional<Probe> kept_;
   bool needs_reference_ = false;
   bool lost_ = false;
 };

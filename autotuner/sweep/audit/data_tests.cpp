@@ -1,0 +1,128 @@
+#include "sweep/audit/data_tests.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+constexpr std::uint64_t kFewValues = 256;
+constexpr std::size_t kScatteredPlaces = 16;
+constexpr const char* kNothingToVary = "no input can safely be varied";
+
+/// One test: a series of probes on the suspects that still stand.
+class ProbeSeries {
+ public:
+  ProbeSeries(AuditTest test, Prober& prober, std::vector<Suspect*> suspects)
+      : test_(test), prober_(prober), standing_(std::move(suspects)) {}
+
+  [[nodiscard]] const std::vector<Suspect*>& standing() const { return standing_; }
+
+  /// `condition` begins the reason of a suspect that fails. Returns false if the probe was dropped.
+  bool run(const Probe& probe, const std::string& condition, std::optional<Cause> cause = std::nullopt) {
+    if (standing_.empty()) return true;
+    Prober::Result result = prober_.compare(probe, launches_of(standing_));
+    ++(result.dropped.empty() ? held_ : dropped_);
+    if (!result.dropped.empty()) why_dropped_ = result.dropped;
+    for (auto& [place, defect] : result.defects) {
+      defect.reason = condition + ", " + defect.reason;
+      if (cause) defect.rejection.cause = *cause;
+      standing_[place]->convict(test_, std::move(defect));
+    }
+    std::erase_if(standing_, [](const Suspect* suspect) { return suspect->defect.has_value(); });
+    return result.dropped.empty();
+  }
+
+  void finish() {
+    for (Suspect* suspect : standing_) {
+      if (held_ > 0) {
+        const std::string drops = fmt::format("; {} more dropped, since {} on them", dropped_, why_dropped_);
+        suspect->note(test_, AuditOutcome::passed, counted(held_, "probe") + (dropped_ > 0 ? drops : ""));
+      } else {
+        suspect->note(test_, AuditOutcome::skipped, dropped_ > 0 ? why_dropped_ + " on such data" : kNothingToVary);
+      }
+    }
+  }
+
+ private:
+  AuditTest test_;
+  Prober& prober_;
+  std::vector<Suspect*> standing_;
+  std::size_t held_ = 0;
+  std::size_t dropped_ = 0;
+  std::string why_dropped_;
+};
+
+/// Whether no other extreme of the same input and sign lies further out.
+bool is_furthest(const Domain& domain, const Extreme& extreme) {
+  return std::ranges::none_of(domain.extremes, [&](const Extreme& other) {
+    return other.input == extreme.input && other.is_high == extreme.is_high && other.beyond > extreme.beyond;
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> few_valued_outputs(const Domain& domain) {
+  std::vector<std::string> names;
+  for (const OutputSummary& output : domain.outputs) {
+    if (output.informative > 0 && output.informative < kFewValues) names.push_back(output.name);
+  }
+  return names;
+}
+
+void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& suspects) {
+  std::vector<Suspect*> sharing;
+  for (Suspect* suspect : still_standing(suspects)) {
+    if (plan.uses_shared_memory(suspect->row)) {
+      sharing.push_back(suspect);
+    } else {
+      suspect->note(AuditTest::leftover_state, AuditOutcome::not_needed, "it uses no shared memory");
+    }
+  }
+  ProbeSeries series(AuditTest::leftover_state, prober, std::move(sharing));
+  for (const std::uint32_t poison : kSharedPoisons) {
+    series.run({.shared_poison = poison}, fmt::format("when shared memory starts as {:#010x}", poison),
+               Cause::unwritten_shared_memory);
+  }
+  series.finish();
+}
+
+void test_fresh_data(Prober& prober, const Domain& domain, const Effort& effort, std::vector<Suspect>& suspects) {
+  ProbeSeries series(AuditTest::fresh_data, prober, still_standing(suspects));
+  for (std::uint64_t seed = 0; seed < effort.fresh_draws && !domain.inputs.empty(); ++seed)
+    series.run(fresh_probe(domain.inputs, seed), "on fresh data");
+  series.finish();
+}
+
+void test_planted_values(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+                         std::vector<Suspect>& suspects) {
+  ProbeSeries series(AuditTest::planted_values, prober, still_standing(suspects));
+  const std::vector<Launch> aims = effort.aims_at_blocks ? launches_of(series.standing()) : std::vector<Launch>();
+  const std::vector<std::string> few_valued = few_valued_outputs(domain);
+  for (const Extreme& extreme : domain.extremes) {
+    const ProbedInput& input = domain.inputs[extreme.input];
+    const Buffer& buffer = problem.buffers[input.buffer];
+    const char* size = extreme.is_high ? "high" : "low";
+    bool is_valid = true;
+    const std::vector<std::uint64_t> scattered = places_to_plant(input.fresh.count, aims, kScatteredPlaces);
+    for (std::size_t first = 0; first < scattered.size() && is_valid; first += kMostPlants) {
+      const std::vector<std::uint64_t> places(scattered.begin() + static_cast<std::ptrdiff_t>(first), scattered.end());
+      is_valid = series.run(planted_probe(domain.inputs, extreme, places),
+                            fmt::format("with {} values planted in {}", size, buffer.name));
+    }
+    if (few_valued.empty() || !is_furthest(domain, extreme)) continue;
+    for (const std::uint64_t place : places_to_plant(input.fresh.count, aims, effort.single_places)) {
+      Probe probe = planted_probe(domain.inputs, extreme, {place});
+      probe.only_outputs = few_valued;
+      const double value = probe.inputs[extreme.input].plants[0].value;
+      is_valid = is_valid && series.run(probe, fmt::format("with {:g} planted in {}[{}]", value, buffer.name,
+                                                           place / buffer.lanes));
+    }
+  }
+  series.finish();
+}
+
+}  // namespace launchtune

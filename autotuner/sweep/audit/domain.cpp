@@ -1,0 +1,126 @@
+#include "sweep/audit/domain.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace launchtune {
+namespace {
+
+constexpr std::size_t kMostVariedInputs = 8;
+constexpr std::size_t kMostPlantedInputs = 4;
+/// How far beyond an input's range a floating extreme may lie. The last stands out in a sum of a billion values.
+constexpr std::array kReaches{13.0, 1.1e3, 1.3e6};
+constexpr double kLargestHalf = 6e4;
+/// A kernel that takes this many times as long on extreme values is not meant for them.
+constexpr double kMostSlowdown = 8;
+
+std::uint64_t count_not_finite(const Outcome& outcome) {
+  return std::transform_reduce(outcome.summaries.begin(), outcome.summaries.end(), std::uint64_t{0}, std::plus(),
+                               [](const OutputSummary& each) { return each.not_finite; });
+}
+
+class Explorer {
+ public:
+  Explorer(Prober& prober, const Problem& problem, const std::vector<Launch>& witnesses)
+      : prober_(prober), problem_(problem), witnesses_(witnesses) {}
+
+  Domain explore(const std::vector<ProbedInput>& candidates) {
+    note_outputs(prober_.keep({}));
+    for (const ProbedInput& input : candidates) {
+      if (input.kind != ProbedInput::Kind::index && domain_.inputs.size() < kMostVariedInputs) consider(input);
+    }
+    // A histogram's values look like indices, and they are all the data that it has.
+    const bool has_only_indices = domain_.inputs.empty();
+    for (const ProbedInput& input : candidates) {
+      if (has_only_indices && input.kind == ProbedInput::Kind::index && !input.is_sorted && is_reduced(input))
+        consider(input);
+    }
+    if (!domain_.inputs.empty()) note_outputs(prober_.keep(fresh_probe(domain_.inputs, 0)));
+    for (std::size_t i = 0; i < std::min(domain_.inputs.size(), kMostPlantedInputs); ++i) {
+      if (domain_.inputs[i].keeps_order()) continue;
+      add_extremes({i, true});
+      add_extremes({i, false});
+    }
+    return std::move(domain_);
+  }
+
+ private:
+  void note_outputs(const std::optional<Outcome>& outcome) {
+    if (!outcome) return;
+    for (const OutputSummary& seen : outcome->summaries) {
+      const auto known = std::ranges::find(domain_.outputs, seen.name, &OutputSummary::name);
+      if (known == domain_.outputs.end()) {
+        domain_.outputs.push_back(seen);
+      } else if (seen.informative > known->informative) {
+        *known = seen;
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_reduced(const ProbedInput& input) const {
+    return std::ranges::all_of(domain_.outputs, [&](const OutputSummary& output) {
+      return output.is_summed || 4 * output.informative <= input.fresh.count;
+    });
+  }
+
+  bool has_witness(const ProbedInput& input) {
+    for (const Launch& witness : witnesses_) {
+      bool agrees = true;
+      for (std::uint64_t seed = 100; seed < 102 && agrees; ++seed) {
+        const Prober::Result result = prober_.compare(fresh_probe({input}, seed), {witness});
+        if (!result.dropped.empty()) return false;
+        agrees = result.defects.empty();
+      }
+      if (agrees) return true;
+    }
+    return false;
+  }
+
+  void consider(ProbedInput input) {
+    const Buffer& buffer = problem_.buffers[input.buffer];
+    const bool is_free = input.kind == ProbedInput::Kind::free ||
+                         (input.kind == ProbedInput::Kind::index && buffer.fill.kind == Fill::Kind::uniform);
+    if (is_free || has_witness(input)) {
+      domain_.inputs.push_back(input);
+    } else if (input.is_sorted && is_floating(input.scalar)) {
+      input.fresh.source = Variation::Source::own;
+      domain_.inputs.push_back(input);
+    } else if (!witnesses_.empty()) {
+      domain_.unproven.push_back(buffer.name);
+    }
+  }
+
+  /// Adds the end of the range, and the furthest value beyond it that the baseline takes in its stride.
+  void add_extremes(Extreme extreme) {
+    const ProbedInput& input = domain_.inputs[extreme.input];
+    domain_.extremes.push_back(extreme);
+    const bool keeps_sign = extreme.is_high ? input.fresh.high > 0 : input.fresh.low < 0;
+    if (!is_floating(input.scalar) || !keeps_sign) return;
+    const std::vector<std::uint64_t> places = places_to_plant(input.fresh.count, {}, 16);
+    const std::optional<Outcome> usual = prober_.keep(planted_probe(domain_.inputs, extreme, places));
+    if (!usual) return;
+    for (const double reach : kReaches) {
+      if (input.scalar == Scalar::f16 && reach * std::max(-input.fresh.low, input.fresh.high) > kLargestHalf) break;
+      const auto outcome = prober_.keep(planted_probe(domain_.inputs, {extreme.input, extreme.is_high, reach}, places));
+      if (!outcome) return;  // the values make addresses, so smaller excesses may have strayed unseen
+      if (count_not_finite(*outcome) > count_not_finite(*usual)) break;
+      if (outcome->first_launch_us > kMostSlowdown * std::max(usual->first_launch_us, 100.0)) break;
+      extreme.beyond = reach;
+    }
+    if (extreme.beyond > 0) domain_.extremes.push_back(extreme);
+  }
+
+  Prober& prober_;
+  const Problem& problem_;
+  const std::vector<Launch>& witnesses_;
+  Domain domain_;
+};
+
+}  // namespace
+
+Domain explore_domain(Prober& prober, const Problem& problem, const std::vector<ProbedInput>& candidates,
+                      const std::vector<Launch>& witnesses) {
+  return Explorer(prober, problem, witnesses).explore(candidates);
+}
+
+}  // namespace launchtune

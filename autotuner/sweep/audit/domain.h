@@ -1,0 +1,23 @@
+#pragma once
+
+// The data that a kernel can be given, found by trying its baseline.
+
+#include "sweep/audit/prober.h"
+#include "sweep/audit/probes.h"
+
+namespace launchtune {
+
+struct Domain {
+  std::vector<ProbedInput> inputs;
+  std::vector<Extreme> extremes;
+  std::vector<OutputSummary> outputs;  ///< Each as it is under the data, own or fresh, that shows most of it.
+  /// Inputs that could not be varied, because no other block agrees with the baseline once they are.
+  std::vector<std::string> unproven;
+};
+
+/// `witnesses` are launches of other blocks, those most likely to be right first. Data that may be outside the kernel's
+/// domain is used only if one of them gives the baseline's result on it.
+Domain explore_domain(Prober& prober, const Problem& problem, const std::vector<ProbedInput>& candidates,
+                      const std::vector<Launch>& witnesses);
+
+}  // namespace launchtune

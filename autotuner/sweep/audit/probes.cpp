@@ -1,0 +1,80 @@
+#include "sweep/audit/probes.h"
+
+#include <algorithm>
+
+namespace launchtune {
+namespace {
+
+/// Far from the seeds that a config's fills are likely to have.
+constexpr std::uint64_t kProbeSeed = 0x5eed0a0d17;
+
+/// Each differs from the others, so that none can stand in for another. They stay in the quarter of the range that the
+/// squeezed data leaves free.
+double planted_value(const ProbedInput& input, const Extreme& extreme, std::size_t number) {
+  const Variation& range = input.fresh;
+  const double inward = extreme.is_high ? -1 : 1;
+  const double share = static_cast<double>(number) / kMostPlants;
+  if (extreme.beyond > 0) return -inward * extreme.beyond * std::max(-range.low, range.high) * (1 - share / 2);
+  const double distance = share * (range.high / 4 - range.low / 4);
+  return (extreme.is_high ? range.high : range.low) +
+         inward * (is_floating(input.scalar) ? distance : std::trunc(distance));
+}
+
+}  // namespace
+
+Probe fresh_probe(const std::vector<ProbedInput>& inputs, std::uint64_t seed) {
+  Probe probe{.shared_poison = kSharedPoisons.at(seed % kSharedPoisons.size())};
+  for (const ProbedInput& input : inputs) {
+    Variation variation = input.fresh;
+    variation.seed = random_bits(kProbeSeed + seed, input.buffer);
+    if (input.keeps_order())
+      variation.squeeze = seed % 2 == 0 ? Variation::Squeeze::upper_half : Variation::Squeeze::lower_half;
+    probe.inputs.push_back({input.buffer, variation});
+  }
+  return probe;
+}
+
+Probe squeezed_probe(const std::vector<ProbedInput>& inputs, Variation::Squeeze squeeze) {
+  Probe probe;
+  for (const ProbedInput& input : inputs) {
+    Variation& variation = probe.inputs.emplace_back(VariedInput{input.buffer, input.fresh}).variation;
+    variation.source = Variation::Source::own;
+    variation.squeeze = squeeze;
+  }
+  return probe;
+}
+
+Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extreme,
+                    const std::vector<std::uint64_t>& places) {
+  Probe probe = fresh_probe(inputs, extreme.is_high ? 5 : 6);
+  VariedInput& varied = probe.inputs.at(extreme.input);
+  varied.variation.squeeze = extreme.is_high ? Variation::Squeeze::lower_half : Variation::Squeeze::upper_half;
+  for (std::size_t i = 0; i < std::min(places.size(), kMostPlants); ++i)
+    varied.plants.push_back({places[i], planted_value(inputs[extreme.input], extreme, i)});
+  return probe;
+}
+
+std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vector<Launch>& launches,
+                                           std::size_t random) {
+  std::vector<std::uint64_t> wanted{count - 1, 0};
+  for (const Launch& launch : launches) {
+    const auto block = static_cast<std::uint64_t>(volume(launch.block));
+    const auto threads = static_cast<std::uint64_t>(volume(launch.grid)) * block;
+    // 48 blocks also end where a tile of 2, 3, 4, 8 or 16 values for each thread does.
+    wanted.insert(wanted.end(), {block - 1, block, 48 * block - 1, threads - 1, threads});
+  }
+  std::ranges::copy(random_places(0, count, random), std::back_inserter(wanted));
+  std::vector<std::uint64_t> places;
+  for (const std::uint64_t place : wanted) {
+    if (place < count && std::ranges::count(places, place) == 0) places.push_back(place);
+  }
+  return places;
+}
+
+std::vector<std::uint64_t> random_places(std::uint64_t begin, std::uint64_t end, std::size_t count) {
+  std::vector<std::uint64_t> places(count);
+  for (std::size_t i = 0; i < count; ++i) places[i] = begin + random_bits(kProbeSeed - 1, i) % (end - begin);
+  return places;
+}
+
+}  // namespace launchtune
