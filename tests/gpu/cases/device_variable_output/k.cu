@@ -1,0 +1,14 @@
+// The result is a __device__ variable. The halving loop needs a power-of-two block.
+__device__ float total;
+__global__ void k(float* out, const float* in, int n) {
+  __shared__ float sh[1024];
+  int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+  sh[t] = i < n ? in[i] : 0.f;
+  if (i < n) out[i] = 2 * in[i];
+  __syncthreads();
+  for (int s = blockDim.x / 2; s > 0; s /= 2) {
+    if (t < s) sh[t] += sh[t + s];
+    __syncthreads();
+  }
+  if (t == 0) atomicAdd(&total, sh[0]);
+}

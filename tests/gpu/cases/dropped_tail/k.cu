@@ -1,0 +1,13 @@
+// The program launches n / block blocks, so a block that does not divide n skips the tail.
+__global__ void k(float* out, const float* in) {
+  __shared__ float part[32];
+  float s = in[blockIdx.x * blockDim.x + threadIdx.x];
+  for (int d = 16; d > 0; d /= 2) s += __shfl_down_sync(~0u, s, d);
+  if (threadIdx.x % 32 == 0) part[threadIdx.x / 32] = s;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    s = 0;
+    for (int w = 0; w < blockDim.x / 32; ++w) s += part[w];
+    out[blockIdx.x] = s;
+  }
+}

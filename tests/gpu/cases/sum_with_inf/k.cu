@@ -1,0 +1,12 @@
+// Partial sums of logarithms. The halving loop needs a power-of-two block.
+__global__ void k(float* partial, const float* in, int n) {
+  __shared__ float sh[1024];
+  int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+  sh[t] = i < n ? logf(in[i]) : 0.f;
+  __syncthreads();
+  for (int s = blockDim.x / 2; s > 0; s /= 2) {
+    if (t < s) sh[t] += sh[t + s];
+    __syncthreads();
+  }
+  if (t == 0) partial[blockIdx.x] = sh[0];
+}
