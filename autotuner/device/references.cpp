@@ -167,8 +167,13 @@ PendingCheck Reference::compare_sum(unsigned lane) {
     const bool wraps_alike = plan.scalar == Scalar::u32 && ((bits(own) ^ bits(expected)) & mask_of(Scalar::u32)) == 0;
     const double wanted = to_double(wide, bits(expected));
     if (!wraps_alike && !elements_match(wide, bits(own), bits(expected), tolerance_, false)) {
-      return fault(fmt::format("the sum of {}{} is {}, expected {}", plan.name, lane_suffix(plan, lane),
-                               describe_bits(wide, bits(own)), describe_bits(wide, bits(expected))),
+      // The digits beyond a float's are an artefact of adding in double.
+      const auto shown = [&](std::size_t place) {
+        const bool is_narrow = wide == Scalar::f64 && plan.scalar != Scalar::f64;
+        return is_narrow ? fmt::format("{:.8g}", tallies[place].floating_sum) : describe_bits(wide, bits(place));
+      };
+      return fault(fmt::format("the sum of {}{} is {}, expected {}", plan.name, lane_suffix(plan, lane), shown(own),
+                               shown(expected)),
                    1, std::abs(to_double(wide, bits(own)) - wanted));
     }
     if (std::isfinite(wanted)) return std::nullopt;

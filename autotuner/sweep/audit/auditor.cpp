@@ -115,7 +115,7 @@ std::vector<Suspect> Auditor::suspects_for(const std::vector<std::size_t>& rows)
 void Auditor::run_tests(std::vector<Suspect>& suspects, bool first_is_winner) {
   if (has_authority_ && !plan_.has_own_check()) {
     test_leftover_state(*prober_, plan_, suspects);
-    test_fresh_data(*prober_, domain_, effort_, suspects);
+    test_fresh_data(*prober_, plan_.problem, domain_, effort_, suspects);
     test_planted_values(*prober_, plan_.problem, domain_, effort_, suspects);
   } else {
     const char* reason = has_authority_ ? "the registration's own check knows only its own data"
@@ -143,7 +143,7 @@ bool Auditor::audit(const std::vector<std::size_t>& rows, bool first_is_winner) 
 
 void Auditor::run_quick_tests(std::vector<Suspect>& suspects) {
   const Effort quick{1, effort_.single_places, false};
-  test_fresh_data(*prober_, domain_, quick, suspects);
+  test_fresh_data(*prober_, plan_.problem, domain_, quick, suspects);
   test_planted_values(*prober_, plan_.problem, domain_, quick, suspects);
 }
 

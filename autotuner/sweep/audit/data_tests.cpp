@@ -9,9 +9,8 @@
 namespace launchtune {
 namespace {
 
-constexpr std::uint64_t kFewValues = 256;
 constexpr std::size_t kScatteredPlaces = 16;
-constexpr const char* kNothingToVary = "no input can safely be varied";
+constexpr const char* kNothingToVary = "no input is known to take such values";
 
 /// One test: a series of probes on the suspects that still stand.
 class ProbeSeries {
@@ -29,7 +28,12 @@ class ProbeSeries {
     if (!result.dropped.empty()) why_dropped_ = result.dropped;
     for (auto& [place, defect] : result.defects) {
       defect.reason = condition + ", " + defect.reason;
-      if (cause) defect.rejection.cause = *cause;
+      const bool differs = !defect.rejection.output.empty();
+      if (cause) {
+        defect.rejection.cause = *cause;
+      } else if (differs && prober_.varies(standing_[place]->launch, probe)) {
+        defect.rejection.cause = Cause::race;
+      }
       standing_[place]->convict(test_, std::move(defect));
     }
     std::erase_if(standing_, [](const Suspect* suspect) { return suspect->defect.has_value(); });
@@ -90,10 +94,19 @@ void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& 
   series.finish();
 }
 
-void test_fresh_data(Prober& prober, const Domain& domain, const Effort& effort, std::vector<Suspect>& suspects) {
+void test_fresh_data(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+                     std::vector<Suspect>& suspects) {
   ProbeSeries series(AuditTest::fresh_data, prober, still_standing(suspects));
   for (std::uint64_t seed = 0; seed < effort.fresh_draws && !domain.inputs.empty(); ++seed)
     series.run(fresh_probe(domain.inputs, seed), "on fresh data");
+  for (const bool is_positive : {false, true}) {
+    if (const std::optional<Probe> probe = one_signed_probe(domain.inputs, is_positive))
+      series.run(*probe, is_positive ? "on positive data" : "on negative data");
+  }
+  for (const ProbedInput& input : domain.widened) {
+    series.run(fresh_probe({input}, 0),
+               fmt::format("with values up to {:.0f} in {}[]", input.fresh.high, problem.buffers[input.buffer].name));
+  }
   series.finish();
 }
 
@@ -111,7 +124,7 @@ void test_planted_values(Prober& prober, const Problem& problem, const Domain& d
     for (std::size_t first = 0; first < scattered.size() && is_valid; first += kMostPlants) {
       const std::vector<std::uint64_t> places(scattered.begin() + static_cast<std::ptrdiff_t>(first), scattered.end());
       is_valid = series.run(planted_probe(domain.inputs, extreme, places),
-                            fmt::format("with {} values planted in {}", size, buffer.name));
+                            fmt::format("with {} values planted in {}[]", size, buffer.name));
     }
     if (few_valued.empty() || !is_furthest(domain, extreme)) continue;
     for (const std::uint64_t place : places_to_plant(input.fresh.count, aims, effort.single_places)) {

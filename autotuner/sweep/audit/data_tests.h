@@ -14,11 +14,11 @@ struct Effort {
   bool aims_at_blocks = true;      ///< Also plants where the suspects' blocks and grids end.
 };
 
-/// Outputs of so few values that one planted extreme can hide another.
 std::vector<std::string> few_valued_outputs(const Domain& domain);
 
 void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& suspects);
-void test_fresh_data(Prober& prober, const Domain& domain, const Effort& effort, std::vector<Suspect>& suspects);
+void test_fresh_data(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+                     std::vector<Suspect>& suspects);
 void test_planted_values(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
                          std::vector<Suspect>& suspects);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace launchtune {
 namespace {
@@ -40,6 +41,7 @@ class Explorer {
       if (domain_.inputs[i].keeps_order()) continue;
       add_extremes({i, true});
       add_extremes({i, false});
+      add_wider_range(domain_.inputs[i]);
     }
     return std::move(domain_);
   }
@@ -61,6 +63,12 @@ class Explorer {
     return std::ranges::all_of(domain_.outputs, [&](const OutputSummary& output) {
       return output.is_summed || 4 * output.informative <= input.fresh.count;
     });
+  }
+
+  /// As a count of outliers does.
+  [[nodiscard]] bool shows_only_extremes() const {
+    return std::ranges::all_of(
+        domain_.outputs, [](const OutputSummary& each) { return each.informative == 0 && each.count < kFewValues; });
   }
 
   bool has_witness(const ProbedInput& input) {
@@ -106,8 +114,34 @@ class Explorer {
       if (count_not_finite(*outcome) > count_not_finite(*usual)) break;
       if (outcome->first_launch_us > kMostSlowdown * std::max(usual->first_launch_us, 100.0)) break;
       extreme.beyond = reach;
+      if (shows_only_extremes()) note_outputs(outcome);
     }
     if (extreme.beyond > 0) domain_.extremes.push_back(extreme);
+  }
+
+  /// Where the range of an integer input may really end: at a narrow type's limit, or at a histogram's last bin.
+  [[nodiscard]] std::set<double, std::greater<>> likely_limits(const ProbedInput& input) const {
+    const unsigned bits = 8 * size_of(input.scalar) - (is_unsigned(input.scalar) ? 0 : 1);
+    const double of_type = std::ldexp(1.0, static_cast<int>(bits)) - 1;
+    std::set<double, std::greater<>> limits;
+    if (bits <= 16 && input.kind != ProbedInput::Kind::index) limits.insert(of_type);
+    for (const OutputSummary& output : domain_.outputs) {
+      if (4 * output.count <= input.fresh.count)
+        limits.insert(std::min(static_cast<double>(output.count) - 1, of_type));
+    }
+    return limits;
+  }
+
+  /// All values are drawn from the wider range, so that one which the kernel does not take cannot go unnoticed.
+  void add_wider_range(ProbedInput input) {
+    const double own_high = input.fresh.high;
+    const bool holds_flags = own_high <= 1;
+    if (is_floating(input.scalar) || holds_flags || !is_reduced(input)) return;
+    input.fresh.source = Variation::Source::uniform;
+    for (const double limit : likely_limits(input)) {
+      input.fresh.high = limit;
+      if (limit > own_high && has_witness(input)) return domain_.widened.push_back(input);
+    }
   }
 
   Prober& prober_;

@@ -7,9 +7,13 @@
 
 namespace launchtune {
 
+/// In an output of fewer values than this, one planted extreme can hide another.
+constexpr std::uint64_t kFewValues = 256;
+
 struct Domain {
   std::vector<ProbedInput> inputs;
   std::vector<Extreme> extremes;
+  std::vector<ProbedInput> widened;    ///< Integer inputs again, with a wider range that the kernel also takes.
   std::vector<OutputSummary> outputs;  ///< Each as it is under the data, own or fresh, that shows most of it.
   /// Inputs that could not be varied, because no other block agrees with the baseline once they are.
   std::vector<std::string> unproven;

@@ -38,19 +38,54 @@ bool follows_grid(const Launch& launch, const Launch& authority, const Mismatch&
   return explains(blocks) || explains(threads);
 }
 
-/// As a counter of blocks or a work queue does, in a kernel whose result lies elsewhere.
-bool ignores_data(Bench& bench, const Launch& authority, const std::string& variable) {
+std::vector<ProbedInput> squeezable_inputs(Bench& bench) {
   std::vector<ProbedInput> inputs = bench.inputs();
   std::erase_if(inputs, [](const ProbedInput& each) {
     return !is_floating(each.scalar) && each.kind != ProbedInput::Kind::free;
   });
-  if (inputs.empty() || bench.probe(authority, {}, ProbeUse::keep).summaries.size() < 2) return false;
-  for (const Variation::Squeeze squeeze : {Variation::Squeeze::lower_half, Variation::Squeeze::upper_half}) {
-    Probe probe = squeezed_probe(inputs, squeeze);
-    probe.only_outputs = {variable};
-    if (bench.probe(authority, probe, ProbeUse::compare).result != Outcome::Result::passed) return false;
+  return inputs;
+}
+
+/// Whether any of these outputs changes with the inputs. The launch's outputs on its own data must have been kept.
+bool follows_data(Bench& bench, const Launch& launch, const std::vector<std::string>& outputs) {
+  return std::ranges::any_of(std::array{Variation::Squeeze::lower_half, Variation::Squeeze::upper_half},
+                             [&](Variation::Squeeze squeeze) {
+                               Probe probe = squeezed_probe(squeezable_inputs(bench), squeeze);
+                               probe.only_outputs = outputs;
+                               return bench.probe(launch, probe, ProbeUse::compare).result != Outcome::Result::passed;
+                             });
+}
+
+/// Whether half the grid writes half as much of a variable.
+bool has_entry_for_each_block(Bench& bench, const Launch& launch, const std::string& variable) {
+  Probe probe = squeezed_probe(squeezable_inputs(bench), Variation::Squeeze::upper_half);
+  const auto written_by = [&](const Dim3& grid) -> std::int64_t {
+    probe.grid = grid;
+    const std::vector<OutputSummary> outputs = bench.probe(launch, probe, ProbeUse::keep).summaries;
+    const auto found = std::ranges::find(outputs, variable, &OutputSummary::name);
+    return found != outputs.end() ? static_cast<std::int64_t>(found->informative) : 0;
+  };
+  const Dim3 half = halved(launch.grid);
+  const std::int64_t whole = written_by(launch.grid);
+  return whole > 0 && written_by(half) * volume(launch.grid) == whole * volume(half);
+}
+
+/// Why a variable is working state, in a kernel whose result lies elsewhere, or "".
+std::string why_working_state(Bench& bench, const Launch& authority, const std::string& variable) {
+  if (squeezable_inputs(bench).empty()) return "";
+  std::vector<std::string> others;
+  std::uint64_t other_values = 0;
+  for (const OutputSummary& output : bench.probe(authority, {}, ProbeUse::keep).summaries) {
+    if (output.name == variable) continue;
+    others.push_back(output.name);
+    other_values += output.informative;
   }
-  return true;
+  if (others.empty()) return "";
+  if (!follows_data(bench, authority, {variable})) return "its value depends on the block and not on the data";
+  const bool holds_partial_results = 2 * other_values < static_cast<std::uint64_t>(volume(authority.grid)) &&
+                                     follows_data(bench, authority, others) &&
+                                     has_entry_for_each_block(bench, authority, variable);
+  return holds_partial_results ? "it holds a partial result for each block" : "";
 }
 
 }  // namespace
@@ -109,7 +144,7 @@ std::string Leniency::why_no_output(Bench& bench, const SweepPlan& plan, const L
   if (!authority) return "";
   if (follows_grid(launch, *authority, mismatch)) return "how much of it is written depends on the grid";
   if (!data_variables_.insert(mismatch.name).second) return "";
-  return ignores_data(bench, *authority, mismatch.name) ? "its value depends on the block and not on the data" : "";
+  return why_working_state(bench, *authority, mismatch.name);
 }
 
 bool Leniency::relax(Bench& bench, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch) {

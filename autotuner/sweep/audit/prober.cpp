@@ -41,6 +41,11 @@ bool Prober::notices(const Probe& usual, const Probe& changed) {
   return keep(usual) && attempt(trusted_, changed, ProbeUse::compare);
 }
 
+bool Prober::varies(const Launch& launch, const Probe& probe) {
+  if (attempt(launch, probe, ProbeUse::keep)) return false;
+  return attempt(launch, probe, ProbeUse::compare) || attempt(launch, probe, ProbeUse::compare);
+}
+
 /// Whether the trusted launch repeats its result, whatever shared memory holds at its start. It leaves that kept.
 bool Prober::is_steady(Probe probe) {
   if (!keep(probe)) return false;

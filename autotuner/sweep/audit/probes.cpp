@@ -44,6 +44,21 @@ Probe squeezed_probe(const std::vector<ProbedInput>& inputs, Variation::Squeeze 
   return probe;
 }
 
+std::optional<Probe> one_signed_probe(const std::vector<ProbedInput>& inputs, bool is_positive) {
+  Probe probe = fresh_probe(inputs, is_positive ? 3 : 4);
+  bool changes_any = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Variation& range = probe.inputs[i].variation;
+    if (inputs[i].kind != ProbedInput::Kind::free || range.low >= 0 || range.high <= 0) continue;
+    const double inner = (is_positive ? range.high : range.low) / 4;
+    const double whole = is_positive ? std::ceil(inner) : std::floor(inner);
+    (is_positive ? range.low : range.high) = is_floating(inputs[i].scalar) ? inner : whole;
+    range.source = Variation::Source::uniform;
+    changes_any = true;
+  }
+  return changes_any ? std::optional(probe) : std::nullopt;
+}
+
 Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extreme,
                     const std::vector<std::uint64_t>& places) {
   Probe probe = fresh_probe(inputs, extreme.is_high ? 5 : 6);
@@ -69,6 +84,11 @@ std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vecto
     if (place < count && std::ranges::count(places, place) == 0) places.push_back(place);
   }
   return places;
+}
+
+Dim3 halved(Dim3 grid) {
+  *std::ranges::max_element(grid) /= 2;
+  return grid;
 }
 
 std::vector<std::uint64_t> random_places(std::uint64_t begin, std::uint64_t end, std::size_t count) {

@@ -2,6 +2,7 @@
 
 // The data that the audit tries. The same arguments always give the same probe, so every run gives the same verdict.
 
+#include <optional>
 #include <vector>
 
 #include "sweep/audit/inputs.h"
@@ -13,6 +14,9 @@ Probe fresh_probe(const std::vector<ProbedInput>& inputs, std::uint64_t seed);
 
 /// The inputs' own values, squeezed into one half of their range.
 Probe squeezed_probe(const std::vector<ProbedInput>& inputs, Variation::Squeeze squeeze);
+
+/// Fresh data, in which the free inputs that have values of both signs keep only one. Nothing if there are none.
+std::optional<Probe> one_signed_probe(const std::vector<ProbedInput>& inputs, bool is_positive);
 
 /// What is planted in one input.
 struct Extreme {
@@ -28,6 +32,9 @@ Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extre
 /// Places below `count`: both ends, those where these launches' blocks and grids end, and `random` more.
 std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vector<Launch>& launches,
                                            std::size_t random);
+
+/// Half of a grid, along its longest axis.
+Dim3 halved(Dim3 grid);
 
 /// `count` places in [begin, end).
 std::vector<std::uint64_t> random_places(std::uint64_t begin, std::uint64_t end, std::size_t count);

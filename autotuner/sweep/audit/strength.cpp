@@ -25,8 +25,7 @@ bool notices_plants(Prober& prober, const Domain& domain) {
 bool notices_half_a_grid(Prober& prober, const Domain& domain) {
   const Probe whole = fresh_probe(domain.inputs, 0);
   Probe half = whole;
-  half.grid = prober.trusted().grid;
-  *std::ranges::max_element(half.grid) /= 2;
+  half.grid = halved(prober.trusted().grid);
   return volume(half.grid) > 0 && prober.notices(whole, half);
 }
 

@@ -147,3 +147,71 @@ __global__ void row_argmax(int* places, const float* in, int columns) {
   const float chosen = across_block(largest == of_row ? threadIdx.x : -1.0f, -1, larger);
   if (threadIdx.x == chosen) places[blockIdx.x] = place;
 }
+
+/// Running sums that wander about zero, so each is a difference of larger numbers.
+__global__ void running_sum(float* out, const float* in, int columns) {
+  __shared__ float of_threads[1024];
+  const int share = (columns + blockDim.x - 1) / blockDim.x, row = blockIdx.x * columns;
+  const int first = min(threadIdx.x * share, columns), end = min(first + share, columns);
+  float sum = 0;
+  for (int i = first; i < end; ++i) sum += in[row + i];
+  of_threads[threadIdx.x] = sum;
+  __syncthreads();
+  sum = 0;
+  for (int k = 0; k < threadIdx.x; ++k) sum += of_threads[k];
+  for (int i = first; i < end; ++i) out[row + i] = sum += in[row + i];
+}
+
+/// It overflows or vanishes unless its factors are near 1.
+__global__ void row_product(float* out, const float* in, int columns) {
+  float product = 1;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x) product *= in[blockIdx.x * columns + i];
+  product = across_block(product, 1, [](float a, float b) { return a * b; });
+  if (threadIdx.x == 0) out[blockIdx.x] = product;
+}
+
+/// Its bytes index a table in shared memory that is shorter than their type allows.
+__global__ void table_sum(float* out, const unsigned char* codes, const float* table, int n) {
+  __shared__ float own[40];
+  if (threadIdx.x < 40) own[threadIdx.x] = table[threadIdx.x];
+  __syncthreads();
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const float sum = block_sum(i < n ? own[codes[i]] : 0);
+  if (threadIdx.x == 0) atomicAdd(out, sum);
+}
+
+/// Its bytes index shared memory whose size follows the block, and its output has room to spare.
+__global__ void spare_bins(int* bins, const unsigned char* labels, int n) {
+  __shared__ int of_warps[32 * 10 + 256];
+  for (int i = threadIdx.x; i < blockDim.x / 32 * 10; i += blockDim.x) of_warps[i] = 0;
+  __syncthreads();
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) atomicAdd(&of_warps[threadIdx.x / 32 * 10 + labels[i]], 1);
+  __syncthreads();
+  for (int k = threadIdx.x; k < blockDim.x / 32 * 10; k += blockDim.x) atomicAdd(&bins[k % 10], of_warps[k]);
+}
+
+/// A threshold on a sum, which rounding can tip.
+__global__ void row_is_positive(int* out, const float* in, int columns) {
+  float sum = 0;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += in[blockIdx.x * columns + i];
+  sum = block_sum(sum);
+  if (threadIdx.x == 0) out[blockIdx.x] = sum > 0;
+}
+
+/// Masked places hold a huge negative number.
+__global__ void masked_log_sum(float* out, const float* in, int columns) {
+  const float* row = in + blockIdx.x * columns;
+  float largest = -FLT_MAX, sum = 0;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x) largest = fmaxf(largest, row[i]);
+  largest = across_block(largest, -FLT_MAX, [](float a, float b) { return fmaxf(a, b); });
+  for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += expf(row[i] - largest);
+  sum = block_sum(sum);
+  if (threadIdx.x == 0) out[blockIdx.x] = largest + logf(sum);
+}
+
+/// It relies on sorted keys: the last of each run writes the run's end, and unsorted keys would race.
+__global__ void run_ends(int* ends, const int* keys, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && (i + 1 == n || keys[i] != keys[i + 1])) ends[keys[i]] = i + 1;
+}

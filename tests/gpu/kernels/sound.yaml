@@ -50,3 +50,30 @@ kernels:
       - *columns
   - {<<: *flat, name: count_steps, args: [{name: steps, type: int, count: n, access: write}, *in, *n]}
   - {<<: *rows, name: row_argmax, args: [{name: places, type: int, count: rows, access: write}, *in, *columns]}
+  - {<<: *rows, name: running_sum, args: [*out, &normal {name: in, type: float, count: n, access: read, fill: {normal: [0, 1]}}, *columns]}
+  - <<: *rows
+    name: row_product
+    args:
+      - &of_rows {name: out, type: float, count: rows, access: write}
+      - {name: in, type: float, count: n, access: read, fill: {uniform: [0.8, 1.2]}}
+      - *columns
+  - <<: *flat
+    name: table_sum
+    args:
+      - {name: out, type: float, count: 1, fill: 0}
+      - {name: codes, type: uint8, count: n, access: read, fill: {uniform: [0, 12]}}
+      - {name: table, type: float, count: 40, access: read}
+      - *n
+  - <<: *flat
+    name: spare_bins
+    args:
+      - {name: bins, type: int, count: 64, fill: 0}
+      - {name: labels, type: uint8, count: n, access: read, fill: {uniform: [0, 10]}}
+      - *n
+  - {<<: *rows, name: row_is_positive, args: [{name: out, type: int, count: rows, access: write}, *normal, *columns]}
+  - <<: *rows
+    name: masked_log_sum
+    args: [*of_rows, {name: in, type: float, count: n, access: read, fill: sin(i) if i % columns <= i // columns else -1e30}, *columns]
+  - <<: *flat
+    name: run_ends
+    args: [{name: ends, type: int, count: n // 100, access: write}, {name: keys, type: int, count: n, access: read, fill: i // 100}, *n]
