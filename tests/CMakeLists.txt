@@ -44,7 +44,8 @@ launchtune_program(cpu_tests
   cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
   cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp
   cpu/bench_test.cpp cpu/compare_test.cpp cpu/exchange_test.cpp cpu/history_test.cpp cpu/resume_test.cpp
-  cpu/search_test.cpp cpu/sharing_test.cpp)
+  cpu/search_test.cpp cpu/sharing_test.cpp
+  cpu/audit_test.cpp cpu/output_rules_test.cpp cpu/probes_test.cpp cpu/sanitizer_test.cpp)
 target_link_libraries(cpu_tests PRIVATE
   launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing nlohmann_json::nlohmann_json)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
@@ -83,9 +84,9 @@ if(python)
   set_tests_properties(ReleaseOnGpu PROPERTIES RESOURCE_LOCK gpu)
 endif()
 
-launchtune_program(gpu_tests gpu/capture_test.cpp gpu/explanation_test.cpp gpu/faults_test.cpp gpu/features_test.cpp
-  gpu/nightly_test.cpp gpu/registration_test.cpp)
-target_link_libraries(gpu_tests PRIVATE launchtune_testing)
+launchtune_program(gpu_tests gpu/audit_test.cpp gpu/capture_test.cpp gpu/explanation_test.cpp gpu/faults_test.cpp
+  gpu/features_test.cpp gpu/nightly_test.cpp gpu/registration_test.cpp)
+target_link_libraries(gpu_tests PRIVATE launchtune_report launchtune_testing)
 add_dependencies(gpu_tests launchtune)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)
 

@@ -5,6 +5,9 @@ namespace launchtune {
 /// Turns SIGINT, SIGTERM and SIGHUP into a flag, so that finished work can be saved.
 void catch_stop_signals();
 
+/// Undoes that, so that a program which is started next inherits what this process did.
+void release_stop_signals();
+
 /// The stop signal that has arrived, or 0.
 int stop_signal();
 

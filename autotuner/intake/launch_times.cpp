@@ -50,8 +50,7 @@ std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanosecond
   if (most < kFarCostlier * own || most < own + kLeastExcessNs) return "";
   return fmt::format(
       "The captured launch, number {}, took {}, but launch {} of {} took {}. A winner for the first may not hold for "
-      "the "
-      "second: capture again with --launch costliest.",
+      "the second: capture again with --launch costliest.",
       number, describe_time(static_cast<double>(own) / 1e3), costliest, nanoseconds.size(),
       describe_time(static_cast<double>(most) / 1e3));
 }

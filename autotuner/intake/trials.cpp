@@ -196,8 +196,7 @@ class Prover {
     if (weak.size() < outputs().size()) return;
     draft_.warnings.push_back(
         fmt::format("The captured launch is a weak test: it changes only {} of the {} values of {}{}. A launch that "
-                    "changes more, as "
-                    "--launch costliest may give, is a better one.",
+                    "changes more, as --launch costliest may give, is a better one.",
                     visible_changes(folder_, *weak[0]), weak[0]->count(), weak[0]->name,
                     agreement ? ", so the blocks were also compared on random data" : ""));
   }

@@ -122,8 +122,9 @@ Watched watch_program(Command command, const fs::path& library, const CaptureSet
   command.attached = true;
   command.environment = {fmt::format("{}={}", kInjectionVariable, library.string()),
                          fmt::format("{}={}", kSocketVariable, board->path())};
+  release_stop_signals();  // the program would inherit what is ignored
   Process program(command, {});
-  catch_stop_signals();  // only now, since the program would inherit what it ignores
+  catch_stop_signals();
 
   Watched watched;
   try {

@@ -12,6 +12,7 @@
 #include "compile/toolkit.h"
 #include "intake/changes.h"
 #include "intake/kernel_pattern.h"
+#include "intake/launch_times.h"
 #include "space/launches.h"
 #include "support/pretence.h"
 #include "support/scripted_cli.h"
@@ -127,6 +128,29 @@ TEST_F(Capture, WritesAConfigThatRunsUnedited) {
   EXPECT_THAT(capture({"--kernel", "scale"}, 2).err, HasSubstr("--force"));
 }
 
+TEST_F(Capture, WarnsOfACostlierLaunchAndTakesItWhenAsked) {
+  LaunchTally tally{pretence.launch.symbol, 90, {4, 1, 1}, {256, 1, 1}, 16, 0, 0, 4, 0, 1'603'000};
+  tally.calls = {{30, 800'000}, {10, 2'000}, {40, 801'000}, {20, 1'000}};
+  pretence.news = {{"kernels", std::vector{tally}}};
+  pretence.launches = 4;
+  EXPECT_THAT(capture({}).out, ::testing::ContainsRegex("launches +costliest.*\n.* 4 +3 +256 "));
+  EXPECT_THAT(
+      capture({"--kernel", "scale"}).err,
+      AllOf(HasSubstr("capturing launch 1 "), HasSubstr("launch 3 of 4 took 800 us"), HasSubstr("--launch costliest")));
+  EXPECT_THAT(capture({"--kernel", "scale", "--launch", "costliest", "--force"}).err,
+              AllOf(HasSubstr("capturing launch 3 "), Not(HasSubstr("--launch costliest"))));
+  EXPECT_THAT(capture({"--kernel", "scale", "--launch", "slowest"}, 2).err, HasSubstr("costliest"));
+}
+
+TEST_F(Capture, ItsSecondRunOfAProgramIgnoresNoMoreSignalsThanItsFirst) {
+  project.write("pretence", bytes_of(nlohmann::json::to_cbor(pretence)));
+  const Result result = call({"capture", "--kernel", "scale", "--launch", "costliest", "--", "sh", "-c",
+                              "grep SigIgn /proc/$$/status; \"$0\"", LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM});
+  const std::vector<std::string_view> lines = split(trim(result.out), '\n');
+  ASSERT_EQ(lines.size(), 2) << result.err;
+  EXPECT_EQ(lines[0], lines[1]);
+}
+
 TEST_F(Capture, SweepsBlocksOnTheBinaryWithoutASource) {
   EXPECT_THAT(capture({"--kernel", "scale", "--out", "new {1}/a: b.yaml"}).err, HasSubstr("caps need the source"));
   errors_of(0, {"run", "new {1}/a: b.yaml", "-o", "out"});
@@ -214,9 +238,9 @@ TEST_F(Capture, GuessesTheGridAndTheSharedMemory) {
               AllOf(HasSubstr("threads: [128, 72]"), HasSubstr("shared_bytes: 128 "), HasSubstr("{block: 32x8}")));
 }
 
-TEST_F(Capture, ScalesTheToleranceToSmallResults) {
+TEST_F(Capture, WritesOnlyAToleranceThatWasAskedForAndScalesItToTheResults) {
   pretence.memory[0].after = octets(std::vector<float>(1000, 3e-9F));
-  EXPECT_THAT(config_from(), HasSubstr("tolerance: {absolute: 1e-14, relative: 0.0001}"));
+  EXPECT_THAT(config_from(), Not(HasSubstr("tolerance")));
   EXPECT_THAT(config_from({"--tolerance", "0.01"}), HasSubstr("tolerance: {absolute: 1e-11, relative: 0.01}"));
 }
 
@@ -283,6 +307,16 @@ TEST_F(Capture, SaysWhenOnlyTheBaselinePasses) {
   EXPECT_THAT(replace_all(call({"run", "c.yaml"}, {"SCRIPT_WRONG=512"}).out, "\n", " "),
               ::testing::ContainsRegex("assume +its +block +size"));
   EXPECT_THAT(call({"run", "c.yaml"}, {"SCRIPT_WRONG=256"}).out, HasSubstr("does not reproduce"));
+}
+
+TEST(CaptureParts, OnlyAFarCostlierLaterLaunchIsWorthAWarning) {
+  EXPECT_EQ(costliest_launch({}), 1);
+  EXPECT_EQ(costliest_launch({50'000, 99'000, 100'000}), 2);
+  EXPECT_THAT(costlier_launch_warning({50'000, 100'000}, 1), HasSubstr("launch 2 of 2"));
+  EXPECT_EQ(costlier_launch_warning({60'000, 100'000}, 1), "");
+  EXPECT_EQ(costlier_launch_warning({2'000, 8'000}, 1), "");
+  EXPECT_EQ(costlier_launch_warning({900'000, 50'000}, 2), "");
+  EXPECT_EQ(costlier_launch_warning({50'000}, 7), "");
 }
 
 TEST(CaptureParts, KernelPatterns) {

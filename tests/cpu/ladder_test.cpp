@@ -146,12 +146,26 @@ TEST_F(Climbing, AFailingStepEndsTheLadderAndSparesTheRow) {
       report(),
       HasSubstr(
           "saturates at 38% or lower: 100 us there, 100 us at 100% (the step of 4 blocks failed: it did not end"));
+}
 
+TEST_F(Climbing, AWrongStepUnranksItsBlockUnderEveryCap) {
+  script.on_launch = [](Script::Call, const Launch& launch) {
+    const bool is_wrong = launch.block[0] == 64 && launch.shared_bytes > 0;
+    return is_wrong ? Outcome{Outcome::Result::wrong, "out[0] is 1"} : Outcome();
+  };
+  const Sweep result = sweep({kLarge, "sweep: {block: [64, 128, 256], maxrregcount: [none, 32]}"});
+  EXPECT_EQ(row_with(result, 64).status, Status::wrong_result);
+  EXPECT_EQ(row_with(result, 64, 32).status, Status::wrong_result);
+  EXPECT_THAT(row_with(result, 64).reason, HasSubstr("blocks on an SM, out[0] is 1"));
+  EXPECT_EQ(result.rows[result.verdict.value().best].block[0], 128);
+  EXPECT_EQ(result.ladders.at(0).row, result.verdict->best);
+}
+
+TEST_F(Climbing, AWrongStepOfTheBaselineRanksNothing) {
   fail_below(16, [] { return Outcome{Outcome::Result::wrong, "out[0] is 1"}; });
-  result = climb().sweeps[0];
-  EXPECT_EQ(result.rows[0].status, Status::ok);
-  EXPECT_FALSE(result.ladders.at(0).verdict);
-  EXPECT_THAT(result.warnings, Contains(HasSubstr("wrong result when an SM holds 14")));
+  const Sweep result = climb().sweeps[0];
+  EXPECT_FALSE(result.verdict);
+  EXPECT_THAT(result.rows[0].reason, HasSubstr("with 14 blocks on an SM"));
 }
 
 TEST_F(Climbing, AWorkerLostAtAnyLaunchLeavesARunThatOpens) {

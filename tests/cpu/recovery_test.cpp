@@ -88,6 +88,14 @@ TEST_F(Recovery, NothingIsRankedAgainstABaselineThatFailsOrDisagreesWithItself) 
   }
 }
 
+TEST_F(Recovery, ABaselineThatFaultsOnlyOnPoisonedOutputsIsToldToDeclareThem) {
+  script.on_launch = [](Call, const Launch&) -> Outcome { throw DeviceLost("illegal address", false); };
+  script.on_probe = [](const Launch&, const Probe& probe, ProbeUse) {
+    return probe.zero_outputs ? Outcome() : throw DeviceLost("illegal address", false);
+  };
+  EXPECT_THAT(row_with(sweep(), 64).reason, HasSubstr("`access: read_write`"));
+}
+
 TEST_F(Recovery, ABaselineThatDisagreesOnlyLaterStillVoidsTheRanking) {
   script.on_launch = [&](Call, const Launch& launch) {
     return launch.block[0] == 256 && script.checks_of_block[256] == 3 ? Outcome{Outcome::Result::wrong, "a race"}

@@ -46,6 +46,23 @@ TEST_F(RegistrationInCpp, ItsWinnerIsBenchedWithTheSameLaunch) {
   EXPECT_EQ(timed.grid, tuned.rows[tuned.verdict->best].grid);
 }
 
+// The fixture is `scale` of support/registrations.cpp, built against the headers of 91a86db.
+TEST_F(RegistrationInCpp, ALibraryBuiltForTheFirstReleaseStillRuns) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "The fixture is built for x86-64.";
+#endif
+  project.write("old.so", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/registration-format-1/libscale.so"));
+  const Sweep sweep = project
+                          .run(config("{library: old.so}",
+                                      {"baseline: {block: 256, parameters: {WORK: 2}}",
+                                       "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: 2}}"}))
+                          .sweeps.at(0);
+  EXPECT_EQ(row_with(sweep, 64).reason, "two warps are too few");
+  EXPECT_EQ(row_with(sweep, 128).status, Status::ok);
+  EXPECT_EQ(row_with(sweep, 128).grid[0], 391);
+  EXPECT_EQ(row_with(sweep, 128).dynamic_shared_bytes, 512);
+}
+
 TEST_F(RegistrationInCpp, SetsEachLaunchAndMaySkipOne) {
   const StoredRun run = project.run(
       config("{library: lib.so}", {"problem: {n: [1024, 4096]}", "baseline: {block: 256, parameters: {WORK: 1}}",

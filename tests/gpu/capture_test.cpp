@@ -67,8 +67,8 @@ TEST_F(CaptureOnGpu, ListsKernelsAndKeepsTheExitStatus) {
   const Result result = project.launchtune({"capture", "--", program, "7"});
   EXPECT_EQ(result.status, 7) << result.err;
   EXPECT_THAT(result.out, ::testing::StartsWith(usual_output));
-  EXPECT_THAT(result.out, ContainsRegex(" 200 +256 +1172 +[0-9]+ +100% +relax\n"));
-  EXPECT_THAT(result.out, ContainsRegex(" 1 +16x16 +32x32 +[0-9]+ +100% +transpose\n"));
+  EXPECT_THAT(result.out, ContainsRegex(" 200 +[0-9]+ +256 +1172 +[0-9]+ +100% +relax\n"));
+  EXPECT_THAT(result.out, ContainsRegex(" 1 +1 +16x16 +32x32 +[0-9]+ +100% +transpose\n"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("shapes::square<float>"), HasSubstr("total")));
   EXPECT_THAT(result.err, Not(HasSubstr("abruptly")));
 }

@@ -112,7 +112,8 @@ std::optional<std::string> find_accumulator(Bench& bench, const Problem& problem
 
 bool runs_on_zeroed_outputs(Bench& bench, const Problem& problem, const Launch& launch) {
   const Probe zeroed = zeroing_probe(problem, false);
-  return !zeroed.only_outputs.empty() && passes(bench, launch, zeroed, ProbeUse::keep);
+  return !zeroed.only_outputs.empty() && passes(bench, launch, zeroed, ProbeUse::keep) &&
+         !passes(bench, launch, {}, ProbeUse::keep);
 }
 
 }  // namespace launchtune

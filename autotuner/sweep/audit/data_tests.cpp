@@ -22,8 +22,32 @@ class ProbeSeries {
 
   /// `condition` begins the reason of a suspect that fails. Returns false if the probe was dropped.
   bool run(const Probe& probe, const std::string& condition, std::optional<Cause> cause = std::nullopt) {
+    return standing_.empty() || judge(prober_.compare(probe, launches_of(standing_)), probe, condition, cause);
+  }
+
+  /// Constant data is full of ties, which blocks may break as they like. So only missing the plant counts.
+  bool run_on_flat_data(const Probe& probe, const Probe& unplanted, const std::string& condition) {
     if (standing_.empty()) return true;
     Prober::Result result = prober_.compare(probe, launches_of(standing_));
+    std::erase_if(result.defects, [&](const auto& each) {
+      return !prober_.overlooks(standing_[each.first]->launch, unplanted, probe);
+    });
+    return judge(std::move(result), probe, condition, std::nullopt);
+  }
+
+  void finish() {
+    for (Suspect* suspect : standing_) {
+      if (held_ > 0) {
+        const std::string drops = fmt::format("; {} more dropped, since {} on them", dropped_, why_dropped_);
+        suspect->note(test_, AuditOutcome::passed, counted(held_, "probe") + (dropped_ > 0 ? drops : ""));
+      } else {
+        suspect->note(test_, AuditOutcome::skipped, dropped_ > 0 ? why_dropped_ + " on such data" : kNothingToVary);
+      }
+    }
+  }
+
+ private:
+  bool judge(Prober::Result result, const Probe& probe, const std::string& condition, std::optional<Cause> cause) {
     ++(result.dropped.empty() ? held_ : dropped_);
     if (!result.dropped.empty()) why_dropped_ = result.dropped;
     for (auto& [place, defect] : result.defects) {
@@ -40,18 +64,6 @@ class ProbeSeries {
     return result.dropped.empty();
   }
 
-  void finish() {
-    for (Suspect* suspect : standing_) {
-      if (held_ > 0) {
-        const std::string drops = fmt::format("; {} more dropped, since {} on them", dropped_, why_dropped_);
-        suspect->note(test_, AuditOutcome::passed, counted(held_, "probe") + (dropped_ > 0 ? drops : ""));
-      } else {
-        suspect->note(test_, AuditOutcome::skipped, dropped_ > 0 ? why_dropped_ + " on such data" : kNothingToVary);
-      }
-    }
-  }
-
- private:
   AuditTest test_;
   Prober& prober_;
   std::vector<Suspect*> standing_;
@@ -59,6 +71,12 @@ class ProbeSeries {
   std::size_t dropped_ = 0;
   std::string why_dropped_;
 };
+
+std::string describe_plant(const Problem& problem, const VariedInput& input) {
+  const Buffer& buffer = problem.buffers[input.buffer];
+  return fmt::format("with {:g} planted in {}[{}]", input.plants[0].value, buffer.name,
+                     input.plants[0].place / buffer.lanes);
+}
 
 /// Whether no other extreme of the same input and sign lies further out.
 bool is_furthest(const Domain& domain, const Extreme& extreme) {
@@ -130,9 +148,17 @@ void test_planted_values(Prober& prober, const Problem& problem, const Domain& d
     for (const std::uint64_t place : places_to_plant(input.fresh.count, aims, effort.single_places)) {
       Probe probe = planted_probe(domain.inputs, extreme, {place});
       probe.only_outputs = few_valued;
-      const double value = probe.inputs[extreme.input].plants[0].value;
-      is_valid = is_valid && series.run(probe, fmt::format("with {:g} planted in {}[{}]", value, buffer.name,
-                                                           place / buffer.lanes));
+      is_valid = is_valid && series.run(probe, describe_plant(problem, probe.inputs[extreme.input]));
+    }
+  }
+  for (const auto& [output, extreme] : domain.flags) {
+    const Probe unplanted = flattened(planted_probe(domain.inputs, extreme, {}));
+    const std::uint64_t count = domain.inputs[extreme.input].fresh.count;
+    for (const std::uint64_t place : places_to_plant(count, aims, effort.single_places)) {
+      Probe probe = flattened(planted_probe(domain.inputs, extreme, {place}));
+      probe.only_outputs = {output};
+      const std::string condition = describe_plant(problem, probe.inputs[extreme.input]) + " among constant values";
+      if (!series.run_on_flat_data(probe, unplanted, condition)) break;
     }
   }
   series.finish();

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kMostVariedInputs = 8;
 constexpr std::size_t kMostPlantedInputs = 4;
+constexpr std::size_t kMostFlags = 4;
+constexpr std::uint64_t kLongestFlag = 4;
 /// How far beyond an input's range a floating extreme may lie. The last stands out in a sum of a billion values.
 constexpr std::array kReaches{13.0, 1.1e3, 1.3e6};
 constexpr double kLargestHalf = 6e4;
@@ -42,6 +44,10 @@ class Explorer {
       add_extremes({i, true});
       add_extremes({i, false});
       add_wider_range(domain_.inputs[i]);
+    }
+    std::size_t tried = 0;
+    for (const OutputSummary& output : domain_.outputs) {
+      if ((output.is_summed || output.count <= kLongestFlag) && tried++ < kMostFlags) add_flag(output.name);
     }
     return std::move(domain_);
   }
@@ -142,6 +148,19 @@ class Explorer {
       input.fresh.high = limit;
       if (limit > own_high && has_witness(input)) return domain_.widened.push_back(input);
     }
+  }
+
+  void add_flag(const std::string& output) {
+    const auto notices = [&](const Extreme& extreme, bool is_flat) {
+      const std::uint64_t count = domain_.inputs[extreme.input].fresh.count;
+      const Probe usual = planted_probe(domain_.inputs, extreme, {});
+      Probe planted = planted_probe(domain_.inputs, extreme, random_places(0, count, 1));
+      planted.only_outputs = {output};
+      return is_flat ? prober_.notices(flattened(usual), flattened(planted)) : prober_.notices(usual, planted);
+    };
+    if (std::ranges::any_of(domain_.extremes, [&](const Extreme& each) { return notices(each, false); })) return;
+    const auto found = std::ranges::find_if(domain_.extremes, [&](const Extreme& each) { return notices(each, true); });
+    if (found != domain_.extremes.end()) domain_.flags.push_back({output, *found});
   }
 
   Prober& prober_;

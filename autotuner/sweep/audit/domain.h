@@ -10,9 +10,17 @@ namespace launchtune {
 /// In an output of fewer values than this, one planted extreme can hide another.
 constexpr std::uint64_t kFewValues = 256;
 
+/// An output that hides one extreme among ordinary data, and shows it among constant data: a flag such as "some value
+/// changed", or a long sum of small integers.
+struct Flag {
+  std::string output;
+  Extreme extreme;
+};
+
 struct Domain {
   std::vector<ProbedInput> inputs;
   std::vector<Extreme> extremes;
+  std::vector<Flag> flags;
   std::vector<ProbedInput> widened;    ///< Integer inputs again, with a wider range that the kernel also takes.
   std::vector<OutputSummary> outputs;  ///< Each as it is under the data, own or fresh, that shows most of it.
   /// Inputs that could not be varied, because no other block agrees with the baseline once they are.

@@ -56,8 +56,7 @@ void FenceTest::run(Suspect& suspect) {
     shared = fmt::format("the baseline also reads {} of a buffer", describe_side(side.side));
     plan_.warn(
         fmt::format("The baseline reads {} of a buffer, so the audit cannot hold that against the winner. Check the "
-                    "kernel's bounds "
-                    "tests, and each buffer's `count`.",
+                    "kernel's bounds tests, and each buffer's `count`.",
                     describe_side(side.side)));
   }
   suspect.note(AuditTest::buffer_bounds, shared.empty() ? AuditOutcome::passed : AuditOutcome::warning,

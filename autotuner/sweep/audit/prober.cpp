@@ -41,6 +41,10 @@ bool Prober::notices(const Probe& usual, const Probe& changed) {
   return keep(usual) && attempt(trusted_, changed, ProbeUse::compare);
 }
 
+bool Prober::overlooks(const Launch& launch, const Probe& usual, const Probe& changed) {
+  return keep(usual) && !attempt(launch, changed, ProbeUse::compare);
+}
+
 bool Prober::varies(const Launch& launch, const Probe& probe) {
   if (attempt(launch, probe, ProbeUse::keep)) return false;
   return attempt(launch, probe, ProbeUse::compare) || attempt(launch, probe, ProbeUse::compare);

@@ -30,6 +30,8 @@ class Prober {
   std::optional<Outcome> keep(const Probe& probe);
   /// Whether the trusted launch gives other outputs under `changed` than under `usual`. Not if the first faults.
   bool notices(const Probe& usual, const Probe& changed);
+  /// Whether a launch gives, under `changed`, what the trusted one gives under `usual`.
+  bool overlooks(const Launch& launch, const Probe& usual, const Probe& changed);
   /// Whether a launch gives other outputs from one time to the next. What was kept is lost.
   bool varies(const Launch& launch, const Probe& probe);
   /// What goes wrong with a launch under a probe, if anything. A lost device is a crash.

@@ -69,6 +69,19 @@ Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extre
   return probe;
 }
 
+Probe flattened(Probe probe) {
+  for (VariedInput& input : probe.inputs) {
+    Variation& range = input.variation;
+    if (range.source == Variation::Source::own) continue;
+    const double nearest = std::clamp(0.0, range.low, range.high);
+    // A draw from [0, 1) comes close to zero without reaching it. An integer's range is exact.
+    const bool is_close = nearest != std::trunc(nearest) && 100 * std::abs(nearest) < range.high - range.low;
+    range.low = range.high = is_close ? 0 : nearest;
+    range.source = Variation::Source::uniform;
+  }
+  return probe;
+}
+
 std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vector<Launch>& launches,
                                            std::size_t random) {
   std::vector<std::uint64_t> wanted{count - 1, 0};

@@ -29,6 +29,9 @@ struct Extreme {
 Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extreme,
                     const std::vector<std::uint64_t>& places);
 
+/// The probe with its inputs made constant, at zero if their range allows. Its plants stay.
+Probe flattened(Probe probe);
+
 /// Places below `count`: both ends, those where these launches' blocks and grids end, and `random` more.
 std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vector<Launch>& launches,
                                            std::size_t random);

@@ -86,7 +86,8 @@ Strength assess_strength(Prober& prober, const SweepPlan& plan, const Domain& do
             fmt::format("if any values are valid in {}, give it a random `fill`", names)};
   }
   const auto blind_spot = find_blind_spot(prober, plan, domain, values);
-  if (!blind_spot || notices_plants(prober, domain)) return {values};
+  const bool has_only_flags = domain.flags.size() == domain.outputs.size();
+  if (!blind_spot || has_only_flags || notices_plants(prober, domain)) return {values};
   return {values, blind_spot->first, blind_spot->second};
 }
 

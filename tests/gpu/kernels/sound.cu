@@ -215,3 +215,25 @@ __global__ void run_ends(int* ends, const int* keys, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n && (i + 1 == n || keys[i] != keys[i + 1])) ends[keys[i]] = i + 1;
 }
+
+/// Among equal values, which place it gives depends on the block. Any of them is right.
+__global__ void least_place(int* place, const float* in, int n) {
+  float least = FLT_MAX;
+  int own = 0;
+  for (int i = threadIdx.x; i < n; i += blockDim.x) {
+    if (in[i] <= least) least = in[i], own = i;
+  }
+  const float of_block = across_block(least, FLT_MAX, [](float a, float b) { return fminf(a, b); });
+  const float first =
+      across_block(least == of_block ? own : FLT_MAX, FLT_MAX, [](float a, float b) { return fminf(a, b); });
+  if (threadIdx.x == 0) *place = first;
+}
+
+__device__ int has_moved;
+
+/// Ordinary data always sets its flag.
+__global__ void round_off(float* out, const float* in, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = rintf(in[i]);
+  if (__syncthreads_or(i < n && out[i] != in[i]) && threadIdx.x == 0) has_moved = 1;
+}

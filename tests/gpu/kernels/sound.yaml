@@ -77,3 +77,10 @@ kernels:
   - <<: *flat
     name: run_ends
     args: [{name: ends, type: int, count: n // 100, access: write}, {name: keys, type: int, count: n, access: read, fill: i // 100}, *n]
+  - name: least_place
+    source: sound.cu
+    problem: {n: 50000}
+    grid: [1]
+    baseline: {block: 64}
+    args: [{name: place, type: int, count: 1, access: write}, *normal, *n]
+  - {<<: *flat, name: round_off, args: [*out, *in, *n]}

@@ -1,6 +1,6 @@
 sweep: {block: [64, 96, 128, 192, 256, 384, 512], maxrregcount: [none]}
 x-n: &n {name: n, type: int, value: n}
-x-flat: &flat {source: hidden.cu, problem: {n: 2097152}, threads: [n], baseline: {block: 64}}
+x-flat: &flat {source: masked.cu, problem: {n: 2097152}, threads: [n], baseline: {block: 64}}
 kernels:
   - <<: *flat
     name: any_differ
@@ -39,7 +39,7 @@ kernels:
       - {name: bodies, type: float, count: 4 * n, access: read, fill: 1 + sin(i) if i < 3 * n else 0}
       - *n
   - name: transpose
-    source: hidden.cu
+    source: masked.cu
     problem: {n: 2048}
     threads: [n, n]
     baseline: {block: 32x32}
@@ -55,7 +55,7 @@ kernels:
       - {name: weights, type: float, count: 48, access: read, fill: 0.1 if i < 10 else 0}
       - *n
   - name: shared_out_sum
-    source: hidden.cu
+    source: masked.cu
     problem: {n: 8388608}
     grid: [2]
     baseline: {block: 64}
@@ -78,3 +78,18 @@ kernels:
   - <<: *flat
     name: checksum
     args: [{name: sum, type: uint64, count: 1, fill: 0}, {name: words, type: uint64, count: n, access: read, fill: 0}, *n]
+  - <<: *flat
+    name: smooth
+    args:
+      - {name: out, type: float, count: n, access: write}
+      - {name: changed, type: int, count: 1, fill: 0}
+      - {name: in, type: float, count: n, access: read}
+      - *n
+  - name: pixel_sums
+    source: masked.cu
+    problem: {n: 16777216}
+    grid: [n // block.x]
+    baseline: {block: 64}
+    args:
+      - {name: partial, type: float, count: grid.x, access: write, check: sum}
+      - {name: pixels, type: uint8, count: n, access: read, fill: {uniform: [0, 256]}}

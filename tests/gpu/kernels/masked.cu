@@ -125,3 +125,22 @@ __global__ void checksum(unsigned long long* sum, const unsigned long long* word
   const auto own = by_halving(i < n ? words[i] * (2 * i + 1) : 0, [](auto x, auto y) { return x ^ y; });
   if (threadIdx.x == 0) atomicXor(sum, own);
 }
+
+/// Its large output is right at every block. Its flag is not, but ordinary data always sets that.
+__global__ void smooth(float* out, int* changed, const float* in, int n) {
+  const int i = thread_number();
+  const float value = i < n ? (in[max(i - 1, 0)] + in[min(i + 1, n - 1)]) / 2 : 0;
+  if (i < n) out[i] = value;
+  const int any = by_halving<int>(i < n && fabsf(value - in[i]) > 0.3F, [](int x, int y) { return x | y; });
+  if (threadIdx.x == 0 && any) *changed = 1;
+}
+
+/// Its grid is rounded down, and the few pixels that are lost vanish in the sum's tolerance.
+__global__ void pixel_sums(float* partial, const unsigned char* pixels) {
+  __shared__ int sum;
+  if (threadIdx.x == 0) sum = 0;
+  __syncthreads();
+  atomicAdd(&sum, pixels[thread_number()]);
+  __syncthreads();
+  if (threadIdx.x == 0) partial[blockIdx.x] = sum;
+}
