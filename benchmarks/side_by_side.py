@@ -139,6 +139,8 @@ def main() -> None:
         quick = repeat(5, "--counters=off")
         without_ladder = repeat(3, "--ladder=off")
         quick_without_ladder = repeat(3, "--counters=off", "--ladder=off")
+        without_audit = repeat(3, "--audit=off")
+        quick_without_audit = repeat(5, "--counters=off", "--audit=off")
         backwards = run_launchtune(options.launchtune, reversed_config(config, scratch), scratch, "--counters=off")
         peer_script = options.workloads / "peer_kernel_tuner.py"
         peer_command = [sys.executable, peer_script, "expert", scratch / "peer.json", *backwards.sweeps]
@@ -148,9 +150,14 @@ def main() -> None:
         print(f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of {[round(each, 2) for each in peers]})")
         show_times("launchtune", [run.seconds for run in runs], peer)
         show_times("launchtune --counters off", [run.seconds for run in quick], peer)
-        for title, whole, bare in (("with", runs, without_ladder), ("without", quick, quick_without_ladder)):
+        for title, whole, bare in (
+            ("the ladder with counters", runs, without_ladder),
+            ("the ladder without counters", quick, quick_without_ladder),
+            ("the audit with counters", runs, without_audit),
+            ("the audit without counters", quick, quick_without_audit),
+        ):
             more, less = (statistics.median(run.seconds for run in group) for group in (whole, bare))
-            print(f"the ladder {title} counters: {less:.2f} to {more:.2f} s, {more / less - 1:+.1%}")
+            print(f"{title}: {less:.2f} to {more:.2f} s, {more / less - 1:+.1%}")
         for group in (runs, quick):
             print({phase: round(statistics.median(run.phases[phase] for run in group), 2) for phase in group[0].phases})
         checks = [
