@@ -69,7 +69,7 @@ TEST(OutputRules, AnyOrderMatchesAndAnyOtherValueDoesNot) {
   std::mt19937 random(3);
   for (int trial = 0; trial < 100; ++trial) {
     std::vector<double> expected{NAN, HUGE_VAL};
-    for (unsigned i = random() % 50; i < 50; ++i) expected.push_back(static_cast<double>(random() % 20));
+    for (auto i = random() % 50; i < 50; ++i) expected.push_back(static_cast<double>(random() % 20));
     std::vector<double> values = expected;
     values.back() *= 1 + 1e-6;
     std::ranges::shuffle(values, random);
