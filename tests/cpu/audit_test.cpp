@@ -57,7 +57,7 @@ TEST_F(Auditing, AProbeOnWhichTheBaselineFaultsIsNotHeldAgainstTheWinner) {
   const Sweep sweep = tune();
   EXPECT_EQ(winner_of(sweep), 64);
   EXPECT_THAT(report, HasSubstr("Skipped planted extremes: the baseline faults on such data."));
-  EXPECT_THAT(export_runs().err, HasSubstr("Skipped planted extremes"));
+  EXPECT_THAT(export_runs().out, HasSubstr("Skipped planted extremes"));
 }
 
 TEST_F(Auditing, NorIsOneOnWhichTheBaselineDisagreesWithItself) {
@@ -130,7 +130,7 @@ TEST_F(Auditing, AWeakCheckKeepsTheBlockAndTheExportSaysWhy) {
               AllOf(HasSubstr(line + " only 16 of the 100000 values of out. Give"), Not(HasSubstr("Use block"))));
   const Result shipped = export_runs();
   EXPECT_THAT(shipped.out, HasSubstr("block 256"));
-  EXPECT_THAT(shipped.err, HasSubstr(line));
+  EXPECT_THAT(shipped.out, HasSubstr(line));
 }
 
 TEST_F(Auditing, AWeakCheckStillRecommendsACap) {
@@ -157,7 +157,7 @@ TEST_F(Auditing, OffMakesNoProbeOfAnotherBlockAndSaysSo) {
   });
   EXPECT_EQ(winner_of(tune()), 64);
   EXPECT_THAT(report, HasSubstr("The winner was not audited, because of --audit off."));
-  EXPECT_THAT(export_runs().err, HasSubstr("--audit off"));
+  EXPECT_THAT(export_runs().out, HasSubstr("--audit off"));
 }
 
 TEST_F(Auditing, OfManyBlocksOnlyFullAuditsAll) {
