@@ -113,7 +113,8 @@ TEST_F(AuditOnGpu, NamesRandomNumbersThatFollowTheThread) {
 }
 
 TEST_F(AuditOnGpu, KeepsTheBlockOfALaunchThatDoesAlmostNothing) {
-  const std::string program = project.path("first_launch");
+  const TempDir binaries;  // nvcc hands its output's path to a shell, and the project's has quotes in it
+  const std::string program = binaries.path() / "first_launch";
   const Finished built = run_to_end({{find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC), "-arch=native",
                                       kGpuTests + "programs/first_launch.cu", "-o", program}});
   ASSERT_EQ(built.status, 0) << built.output;
