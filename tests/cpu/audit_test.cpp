@@ -117,6 +117,16 @@ TEST_F(Auditing, AFlagIsTriedOnConstantDataWhereOnlyMissingThePlantCounts) {
   EXPECT_EQ(winner_of(sweep), 128);
 }
 
+TEST_F(Auditing, AGpuWithNoRoomForItKeepsTheBlockAndSaysSo) {
+  script.on_probe = [](const Launch&, const Probe&, ProbeUse) -> Outcome {
+    throw EnvironmentError("the GPU is out of memory", "Make the problem smaller.");
+  };
+  const Sweep sweep = tune();
+  EXPECT_EQ(winner_of(sweep), 256);
+  EXPECT_EQ(row_with(sweep, 64).status, Status::ok);
+  EXPECT_THAT(report, HasSubstr("the audit could not run the baseline (the GPU is out of memory"));
+}
+
 TEST_F(Auditing, AWeakCheckKeepsTheBlockAndTheExportSaysWhy) {
   script.output_follows_data = false;
   script.on_probe = [](const Launch&, const Probe&, ProbeUse) {

@@ -28,7 +28,9 @@ class Explorer {
       : prober_(prober), problem_(problem), witnesses_(witnesses) {}
 
   Domain explore(const std::vector<ProbedInput>& candidates) {
-    note_outputs(prober_.keep({}));
+    const std::optional<Outcome> own = prober_.keep({});
+    if (!own) return {.obstacle = prober_.last_fault()};
+    note_outputs(own);
     for (const ProbedInput& input : candidates) {
       if (input.kind != ProbedInput::Kind::index && domain_.inputs.size() < kMostVariedInputs) consider(input);
     }

@@ -25,6 +25,7 @@ struct Domain {
   std::vector<OutputSummary> outputs;  ///< Each as it is under the data, own or fresh, that shows most of it.
   /// Inputs that could not be varied, because no other block agrees with the baseline once they are.
   std::vector<std::string> unproven;
+  std::string obstacle;  ///< Why the baseline's outputs could not be kept even on its own data, such as a full GPU.
 };
 
 /// `witnesses` are launches of other blocks, those most likely to be right first. Data that may be outside the kernel's

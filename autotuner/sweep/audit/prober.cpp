@@ -20,8 +20,9 @@ std::optional<Outcome> Prober::keep(const Probe& probe) {
   try {
     Outcome outcome = run(trusted_, probe, ProbeUse::keep);
     if (outcome.result == Outcome::Result::passed) return outcome;
-  } catch (const DeviceLost&) {
-    // The bench starts another worker when it next needs one.
+    last_fault_ = outcome.reason;
+  } catch (const DeviceLost& lost) {
+    last_fault_ = lost.what();  // the bench starts another worker when it next needs one
   }
   return std::nullopt;
 }

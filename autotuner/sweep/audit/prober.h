@@ -38,6 +38,8 @@ class Prober {
   std::optional<Defect> attempt(Launch launch, const Probe& probe, ProbeUse use);
 
   [[nodiscard]] const Launch& trusted() const { return trusted_; }
+  /// Why `keep` last returned nothing.
+  [[nodiscard]] const std::string& last_fault() const { return last_fault_; }
 
  private:
   Outcome run(Launch launch, const Probe& probe, ProbeUse use);
@@ -48,6 +50,7 @@ class Prober {
   const SweepPlan& plan_;
   Launch trusted_;
   double longest_us_;
+  std::string last_fault_;
 };
 
 }  // namespace launchtune

@@ -74,6 +74,10 @@ Strength assess_strength(Prober& prober, const SweepPlan& plan, const Domain& do
   std::uint64_t values = 0;
   for (const OutputSummary& output : domain.outputs) values += output.informative;
   if (plan.has_own_check()) return {values};
+  if (!domain.obstacle.empty()) {
+    return {0, fmt::format("the audit could not run the baseline ({})", domain.obstacle),
+            "if the GPU is full, make the problem smaller; --audit off ranks by the check alone"};
+  }
   if (domain.outputs.empty())
     return {0, "no output is checked", "give an output buffer `access: write`, and a `check` other than `none`"};
   if (values == 0) {
