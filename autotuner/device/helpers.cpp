@@ -23,7 +23,7 @@ constexpr std::size_t kMostTallies = 1 << 15;
 // that lives in L2 by up to 6% on an H100. A change here would look like a regression against every stored run.
 static_assert(kMostTallies * sizeof(Tally) == 1792 << 10);
 /// The last of them make room for a profile.
-constexpr std::size_t kListedTallies = kMostTallies - sizeof(ProfileTally) / sizeof(Tally) - 1;
+constexpr std::size_t kListedTallies = (kMostTallies * sizeof(Tally) - sizeof(ProfileTally)) / sizeof(Tally);
 static_assert(PlantTask::kMost == kMostPlants);
 
 }  // namespace

@@ -32,7 +32,7 @@ class ProbeSeries {
     std::erase_if(result.defects, [&](const auto& each) {
       return !prober_.overlooks(standing_[each.first]->launch, unplanted, probe);
     });
-    return judge(std::move(result), probe, condition, std::nullopt);
+    return judge(result, probe, condition, std::nullopt);
   }
 
   void finish() {
@@ -47,10 +47,12 @@ class ProbeSeries {
   }
 
  private:
-  bool judge(Prober::Result result, const Probe& probe, const std::string& condition, std::optional<Cause> cause) {
+  bool judge(const Prober::Result& result, const Probe& probe, const std::string& condition,
+             std::optional<Cause> cause) {
     ++(result.dropped.empty() ? held_ : dropped_);
     if (!result.dropped.empty()) why_dropped_ = result.dropped;
-    for (auto& [place, defect] : result.defects) {
+    for (const auto& [place, found] : result.defects) {
+      Defect defect = found;
       defect.reason = condition + ", " + defect.reason;
       const bool differs = !defect.rejection.output.empty();
       if (cause) {

@@ -6,6 +6,7 @@ namespace launchtune {
 namespace {
 
 constexpr std::uint64_t kJitterPairs = 4;
+constexpr const char* kFaults = "the baseline faults";
 
 }  // namespace
 
@@ -76,19 +77,18 @@ bool Prober::widen(const Probe& probe) {
 }
 
 Prober::Result Prober::compare(const Probe& probe, const std::vector<Launch>& launches) {
-  const Result faulted{"the baseline faults"};
   Result result;
   bool is_kept = false;
   bool is_vetted = false;  // what is kept has proved steady, and has been widened
   try {
     for (std::size_t i = 0; i < launches.size(); ++i) {
-      if (!is_kept && !keep(probe)) return faulted;
+      if (!is_kept && !keep(probe)) return {kFaults};
       std::optional<Defect> defect = attempt(launches[i], probe, ProbeUse::compare);
       if (defect && !is_vetted) {
         if (!is_steady(probe)) return {"the baseline disagrees with itself"};
         const bool may_be_rounding = !defect->rejection.output.empty();
         const bool widened = may_be_rounding && widen(probe);
-        if (!bench_.is_ready()) return faulted;
+        if (!bench_.is_ready()) return {kFaults};
         if (widened) defect = attempt(launches[i], probe, ProbeUse::compare);
         is_vetted = may_be_rounding;
       }
@@ -97,7 +97,7 @@ Prober::Result Prober::compare(const Probe& probe, const std::vector<Launch>& la
       is_vetted = is_vetted && is_kept;
     }
   } catch (const DeviceLost&) {
-    return faulted;
+    return {kFaults};
   }
   return result;
 }
