@@ -117,6 +117,22 @@ TEST_F(Auditing, AFlagIsTriedOnConstantDataWhereOnlyMissingThePlantCounts) {
   EXPECT_EQ(winner_of(sweep), 128);
 }
 
+TEST_F(Auditing, AFlagIsAlsoTriedJustOverItsThreshold) {
+  // Block 64 drops the thread that sees the plant, but its neighbours see half of it.
+  const auto is_set = [](const Launch& launch, const Probe& probe) {
+    if (!has_flat_data(probe)) return true;
+    return has_plants(probe) && probe.inputs[0].plants[0].value > (launch.block[0] == 64 ? 2e-3 : 1e-3);
+  };
+  script.output_follows_data = false;
+  differ_when(is_set);
+  project.write("k.cu", "__global__ void scale(int* out, const float* in, int n) { if (in[n] > 0) *out = 1; }");
+  const Sweep sweep =
+      tune({"args: [{name: out, type: int, count: 1, access: write}, "
+            "{name: in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"});
+  EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("with 0.00138107 planted"));
+  EXPECT_EQ(winner_of(sweep), 128);
+}
+
 TEST_F(Auditing, AGpuWithNoRoomForItKeepsTheBlockAndSaysSo) {
   script.on_probe = [](const Launch&, const Probe&, ProbeUse) -> Outcome {
     throw EnvironmentError("the GPU is out of memory", "Make the problem smaller.");

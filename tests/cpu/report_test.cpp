@@ -116,6 +116,14 @@ TEST(RunJson, Format1OfASearchOpensWhole) {
     EXPECT_THAT(report, AllOf(HasSubstr("saw 12 of the 6224"), HasSubstr("rests on a sample")));
 }
 
+TEST(RunJson, Format1WithAnAuditOpensWhole) {
+  const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-audit.json";
+  const StoredRun run = load_run(fixture);
+  EXPECT_EQ(to_json(run), read_file(fixture));
+  for (const std::string& report : {to_text_report(run, 10), to_markdown(run, 10), to_html(run)})
+    EXPECT_THAT(report, AllOf(HasSubstr("Output check: strong"), HasSubstr("rejected for an access out of bounds")));
+}
+
 TEST(RunJson, SaysWhatIsWrongWithAFile) {
   const std::string text = to_json(typical_run());
   const auto error = [](const std::string& json) {

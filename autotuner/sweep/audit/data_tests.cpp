@@ -87,6 +87,17 @@ bool is_furthest(const Domain& domain, const Extreme& extreme) {
   });
 }
 
+void plant_among_constants(ProbeSeries& series, const Problem& problem, const Domain& domain, const Flag& flag,
+                           double share, const std::vector<std::uint64_t>& places) {
+  const Probe unplanted = flattened(planted_probe(domain.inputs, flag.extreme, {}));
+  for (const std::uint64_t place : places) {
+    Probe probe = flattened(planted_probe(domain.inputs, flag.extreme, {place}), share);
+    probe.only_outputs = {flag.output};
+    const std::string condition = describe_plant(problem, probe.inputs[flag.extreme.input]) + " among constant values";
+    if (!series.run_on_flat_data(probe, unplanted, condition)) return;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> few_valued_outputs(const Domain& domain) {
@@ -153,15 +164,10 @@ void test_planted_values(Prober& prober, const Problem& problem, const Domain& d
       is_valid = is_valid && series.run(probe, describe_plant(problem, probe.inputs[extreme.input]));
     }
   }
-  for (const auto& [output, extreme] : domain.flags) {
-    const Probe unplanted = flattened(planted_probe(domain.inputs, extreme, {}));
-    const std::uint64_t count = domain.inputs[extreme.input].fresh.count;
-    for (const std::uint64_t place : places_to_plant(count, aims, effort.single_places)) {
-      Probe probe = flattened(planted_probe(domain.inputs, extreme, {place}));
-      probe.only_outputs = {output};
-      const std::string condition = describe_plant(problem, probe.inputs[extreme.input]) + " among constant values";
-      if (!series.run_on_flat_data(probe, unplanted, condition)) break;
-    }
+  for (const Flag& flag : domain.flags) {
+    const std::uint64_t count = domain.inputs[flag.extreme.input].fresh.count;
+    for (const double share : flag.shares)
+      plant_among_constants(series, problem, domain, flag, share, places_to_plant(count, aims, effort.single_places));
   }
   series.finish();
 }

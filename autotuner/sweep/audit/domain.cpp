@@ -11,6 +11,7 @@ constexpr std::size_t kMostVariedInputs = 8;
 constexpr std::size_t kMostPlantedInputs = 4;
 constexpr std::size_t kMostFlags = 4;
 constexpr std::uint64_t kLongestFlag = 4;
+constexpr int kFaintestHalfOctaves = 48;
 /// How far beyond an input's range a floating extreme may lie. The last stands out in a sum of a billion values.
 constexpr std::array kReaches{13.0, 1.1e3, 1.3e6};
 constexpr double kLargestHalf = 6e4;
@@ -49,7 +50,7 @@ class Explorer {
     }
     std::size_t tried = 0;
     for (const OutputSummary& output : domain_.outputs) {
-      if ((output.is_summed || output.count <= kLongestFlag) && tried++ < kMostFlags) add_flag(output.name);
+      if ((output.is_summed || output.count <= kLongestFlag) && tried++ < kMostFlags) add_flag(output);
     }
     return std::move(domain_);
   }
@@ -152,17 +153,42 @@ class Explorer {
     }
   }
 
-  void add_flag(const std::string& output) {
-    const auto notices = [&](const Extreme& extreme, bool is_flat) {
-      const std::uint64_t count = domain_.inputs[extreme.input].fresh.count;
-      const Probe usual = planted_probe(domain_.inputs, extreme, {});
-      Probe planted = planted_probe(domain_.inputs, extreme, random_places(0, count, 1));
-      planted.only_outputs = {output};
-      return is_flat ? prober_.notices(flattened(usual), flattened(planted)) : prober_.notices(usual, planted);
+  /// Whether one planted value shows in an output: among fresh data, or at a share of its size among constant data.
+  bool shows_plant(const std::string& output, const Extreme& extreme, std::optional<double> share) {
+    const std::uint64_t count = domain_.inputs[extreme.input].fresh.count;
+    const Probe usual = planted_probe(domain_.inputs, extreme, {});
+    Probe planted = planted_probe(domain_.inputs, extreme, random_places(0, count, 1));
+    planted.only_outputs = {output};
+    return share ? prober_.notices(flattened(usual), flattened(planted, *share)) : prober_.notices(usual, planted);
+  }
+
+  /// The least share of a flag's extreme that still sets it. Nothing if it has no threshold.
+  std::optional<double> find_threshold(const Flag& flag) {
+    const auto share_at = [](int half_octaves) { return std::exp2(-half_octaves / 2.0); };
+    int shown = 0;
+    int hidden = kFaintestHalfOctaves;
+    if (shows_plant(flag.output, flag.extreme, share_at(hidden))) return std::nullopt;
+    while (hidden - shown > 1) {
+      const int middle = std::midpoint(shown, hidden);
+      (shows_plant(flag.output, flag.extreme, share_at(middle)) ? shown : hidden) = middle;
+    }
+    return shown > 0 ? std::optional(share_at(shown)) : std::nullopt;
+  }
+
+  void add_flag(const OutputSummary& output) {
+    const auto first_shown = [&](std::optional<double> share) {
+      return std::ranges::find_if(domain_.extremes,
+                                  [&](const Extreme& each) { return shows_plant(output.name, each, share); });
     };
-    if (std::ranges::any_of(domain_.extremes, [&](const Extreme& each) { return notices(each, false); })) return;
-    const auto found = std::ranges::find_if(domain_.extremes, [&](const Extreme& each) { return notices(each, true); });
-    if (found != domain_.extremes.end()) domain_.flags.push_back({output, *found});
+    if (first_shown(std::nullopt) != domain_.extremes.end()) return;
+    const auto found = first_shown(1);
+    if (found == domain_.extremes.end()) return;
+    Flag& flag = domain_.flags.emplace_back(Flag{output.name, *found});
+    // The threshold of a sum or a floating output would only be its tolerance, where rounding decides.
+    const auto buffer = std::ranges::find(problem_.buffers, output.name, &Buffer::name);
+    const bool is_exact = !output.is_summed && (buffer == problem_.buffers.end() || !is_floating(buffer->scalar));
+    if (!is_exact || !is_floating(domain_.inputs[found->input].scalar)) return;
+    if (const std::optional<double> share = find_threshold(flag)) flag.shares.push_back(*share);
   }
 
   Prober& prober_;

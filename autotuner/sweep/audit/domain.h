@@ -15,6 +15,8 @@ constexpr std::uint64_t kFewValues = 256;
 struct Flag {
   std::string output;
   Extreme extreme;
+  /// Of the extreme, to plant. Just over a flag's threshold, only one thread sees it, and no neighbour stands in.
+  std::vector<double> shares{1};
 };
 
 struct Domain {

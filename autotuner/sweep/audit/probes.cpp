@@ -1,6 +1,7 @@
 #include "sweep/audit/probes.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace launchtune {
 namespace {
@@ -69,7 +70,7 @@ Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extre
   return probe;
 }
 
-Probe flattened(Probe probe) {
+Probe flattened(Probe probe, double share) {
   for (VariedInput& input : probe.inputs) {
     Variation& range = input.variation;
     if (range.source == Variation::Source::own) continue;
@@ -78,6 +79,7 @@ Probe flattened(Probe probe) {
     const bool is_close = nearest != std::trunc(nearest) && 100 * std::abs(nearest) < range.high - range.low;
     range.low = range.high = is_close ? 0 : nearest;
     range.source = Variation::Source::uniform;
+    for (auto& plant : input.plants) plant.value = std::lerp(range.low, plant.value, share);
   }
   return probe;
 }

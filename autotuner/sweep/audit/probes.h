@@ -29,8 +29,9 @@ struct Extreme {
 Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extreme,
                     const std::vector<std::uint64_t>& places);
 
-/// The probe with its inputs made constant, at zero if their range allows. Its plants stay.
-Probe flattened(Probe probe);
+/// The probe with its inputs made constant, at zero if their range allows. Its plants keep this share of their
+/// distance from the constant.
+Probe flattened(Probe probe, double share = 1);
 
 /// Places below `count`: both ends, those where these launches' blocks and grids end, and `random` more.
 std::vector<std::uint64_t> places_to_plant(std::uint64_t count, const std::vector<Launch>& launches,
