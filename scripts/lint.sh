@@ -7,7 +7,8 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-ensure clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
+# This clang-tidy skips the system's headers, and so takes a fifth of the time of Debian 12's default one.
+ensure clang-format:clang-format clang-tidy-22:clang-tidy-22 shellcheck:shellcheck
 ensure_toolkit
 tools=build/python-tools
 python_tools ruff==0.14.0 mypy==1.18.2
@@ -22,7 +23,7 @@ files '*.py' ':!tests' | MYPYPATH=tests/browser xargs $tools/bin/mypy --strict -
 scripts/check_layers.sh
 
 tidy() {
-  xargs --no-run-if-empty -d '\n' -P "$(nproc)" -n 1 clang-tidy --config-file .clang-tidy --quiet -p "$1" 2>&1 |
+  xargs --no-run-if-empty -d '\n' -P "$(nproc)" -n 1 clang-tidy-22 --config-file .clang-tidy --quiet -p "$1" 2>&1 |
     sed '/^[0-9]* warnings\{0,1\} generated/d'
 }
 

@@ -8,7 +8,8 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 folder=build
-options=(-DLAUNCHTUNE_TESTS=ON "-DLAUNCHTUNE_WERROR=${CI:-OFF}" "-DCMAKE_UNITY_BUILD=${LAUNCHTUNE_UNITY:-OFF}")
+options=(-DLAUNCHTUNE_TESTS=ON "-DLAUNCHTUNE_WERROR=${CI:-OFF}" "-DCMAKE_UNITY_BUILD=${LAUNCHTUNE_UNITY:-OFF}"
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
 if [ "${1:-}" = --sanitize ]; then
   shift
   folder=build-sanitize

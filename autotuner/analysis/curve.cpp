@@ -124,7 +124,7 @@ std::vector<Curve> along_a_name(const Run& run, std::vector<CurvePoint> points) 
   const auto axis = std::ranges::find_if(
       names, [&](const std::string& name) { return assign(run, points, &CurvePoint::size, by_name(name)); });
   if (axis == names.end()) return {};
-  const std::string axis_name = *axis;
+  const std::string axis_name = std::move(*axis);
   names.erase(axis);
   std::map<Settings, std::vector<CurvePoint>> groups;
   for (const CurvePoint& point : points) groups[only(run.sweeps[point.sweep].problem, names)].push_back(point);

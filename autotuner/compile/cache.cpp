@@ -110,7 +110,7 @@ void CompileCache::trim_to_limit() const {
 }
 
 fs::path CompileCache::default_folder() {
-  if (const std::string named = environment_variable("LAUNCHTUNE_CACHE_DIR"); !named.empty()) return named;
+  if (std::string named = environment_variable("LAUNCHTUNE_CACHE_DIR"); !named.empty()) return named;
   if (const fs::path xdg = environment_variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "launchtune";
   const fs::path home = environment_variable("HOME");
   return home.empty() ? home : home / ".cache" / "launchtune";

@@ -22,7 +22,7 @@ bool FlagReader::is_among(std::string_view names) const {
 std::optional<std::string> FlagReader::option(std::string_view names) {
   for (const std::string_view name : split(names, ' ')) {
     if (!word().text.starts_with(name)) continue;
-    const std::string rest = word().text.substr(name.size());
+    std::string rest = word().text.substr(name.size());
     if (rest.starts_with('=')) return rest.substr(1);
     if (!rest.empty() && (name == "-D" || name == "-I" || name == "-U")) return rest;
     if (!rest.empty()) continue;
