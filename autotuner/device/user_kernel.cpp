@@ -78,6 +78,7 @@ void UserKernel::launch(const Launch& launch, const Buffers& buffers) {
   values.reserve(launch.arguments.size());
   std::vector<void*> parameters;
   for (const Bytes& argument : launch.arguments)
+    // NOLINTNEXTLINE(performance-inefficient-vector-operation): a launch has few arguments
     parameters.push_back(values.emplace_back(buffers.with_addresses(argument)).data());
 
   const CUresult code =

@@ -89,6 +89,7 @@ std::vector<Typed> parameters_of(const FoundKernel& source, const SeenLaunch& la
   std::vector<std::string> types = parameter_types(launch.symbol);
   if (types.size() != launch.parameters.size()) types.assign(launch.parameters.size(), "");
   std::vector<Typed> parameters;
+  parameters.reserve(types.size());
   for (std::size_t i = 0; i < types.size(); ++i)
     parameters.push_back(read_type(fmt::format("argument{}", i + 1), types[i]));
   return parameters;

@@ -150,6 +150,7 @@ class Inspector {
     }
     kernel.entry = fmt::format("{}<{}>", written.name, join(shown, ", "));
     std::vector<std::string> names;
+    names.reserve(written.template_parameters.size());
     for (const WrittenParameter& each : written.template_parameters)
       names.push_back(each.name.empty() ? each.type : each.name);
     kernel.entry_note =

@@ -81,6 +81,7 @@ function(_launchtune_{1}_flags target arch)
   });
 
   std::vector<std::string> archs;
+  archs.reserve(what.shipment.builds.size());
   for (const auto& build : what.shipment.builds) archs.push_back(std::to_string(build.first));
   std::string functions(kApplyTemplate);
   for (const auto& [slot, value] : std::map<std::string, std::string>{{"@name@", what.name},

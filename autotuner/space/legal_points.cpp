@@ -182,6 +182,7 @@ std::vector<std::size_t> legal_points(const std::vector<Factor>& factors, const 
   Walk survey{stages, conditions, most};
   const std::size_t parts = product < kWorthThreads ? 1 : allowed_cores();
   std::vector<std::future<std::vector<std::size_t>>> shares;
+  shares.reserve(parts);
   for (std::size_t part = 0; part < parts; ++part) {
     shares.push_back(std::async(parts > 1 ? std::launch::async : std::launch::deferred,
                                 [&, part] { return Walker(survey, bindings, part, parts).walk(); }));

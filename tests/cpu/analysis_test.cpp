@@ -9,6 +9,7 @@ namespace {
 
 std::vector<int> ranks_of(const Sweep& sweep) {
   std::vector<int> ranks;
+  ranks.reserve(sweep.rows.size());
   for (const Row& row : sweep.rows) ranks.push_back(row.rank.value_or(0));
   return ranks;
 }

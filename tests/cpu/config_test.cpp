@@ -129,6 +129,7 @@ TEST_F(Config, MakesASweepForEachProblemSize) {
   const auto sizes = [&](const std::string& problems) {
     load(scale_config({"problem: " + problems}));
     std::vector<std::string> all;
+    all.reserve(spaces.size());
     for (const Space& space : spaces) all.push_back(to_text(space.problem));
     return all;
   };

@@ -92,6 +92,7 @@ TEST_F(Exchange, AT1FileBecomesAConfigWithTheSamePoints) {
   errors_of(0, {"run", "t.yaml", "-o", "out"});
   const Sweep sweep = stored("out").sweeps[0];
   std::vector<std::string> rows;
+  rows.reserve(sweep.rows.size());
   for (const Row& row : sweep.rows)
     rows.push_back(to_text(
         {{"x", row.block[0]}, {"y", row.block[1]}, {"grid", row.grid[0]}, {"shared", row.dynamic_shared_bytes}}));

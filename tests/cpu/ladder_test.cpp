@@ -71,6 +71,7 @@ TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
   script.time_us = [](const Launch& launch) { return saturating(launch) * (launch.block[0] == 64 ? 1 : 2); };
   const Sweep result = sweep({kLarge});
   std::vector<std::int64_t> blocks;
+  blocks.reserve(result.ladders.size());
   for (const Ladder& ladder : result.ladders) blocks.push_back(result.rows[ladder.row].block[0]);
   EXPECT_THAT(blocks, ElementsAre(64, 256, 128));
   EXPECT_EQ(result.rows.size(), 3);

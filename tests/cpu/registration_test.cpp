@@ -57,7 +57,7 @@ TEST_F(RegistrationInCpp, ALibraryBuiltForTheFirstReleaseStillRuns) {
                                       {"baseline: {block: 256, parameters: {WORK: 2}}",
                                        "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: 2}}"}))
                           .sweeps.at(0);
-  EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("two warps are too few"));
+  EXPECT_EQ(row_with(sweep, 64).reason, "the registration skips it: two warps are too few");
   EXPECT_EQ(row_with(sweep, 128).status, Status::ok);
   EXPECT_EQ(row_with(sweep, 128).grid[0], 391);
   EXPECT_EQ(row_with(sweep, 128).dynamic_shared_bytes, 512);

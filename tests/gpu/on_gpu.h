@@ -25,6 +25,7 @@ class OnGpu : public ::testing::Test {
 
   static std::vector<Status> statuses(const Sweep& sweep) {
     std::vector<Status> all;
+    all.reserve(sweep.rows.size());
     for (const Row& row : sweep.rows) all.push_back(row.status);
     return all;
   }
