@@ -29,8 +29,7 @@ add_library(launchtune::headers ALIAS launchtune_headers)
 target_include_directories(launchtune_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
 target_compile_features(launchtune_headers INTERFACE cxx_std_17)
 
-foreach(folder base stats search record analysis report spec protocol registration space compile device sweep ship scaffold
-               capture intake cli)
+foreach(folder base results plan gpu measure tune project cli)
   add_subdirectory(autotuner/${folder})
 endforeach()
 

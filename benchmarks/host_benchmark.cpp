@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include "analysis/ranking.h"
-#include "record/run_json.h"
-#include "report/formats.h"
-#include "space/architecture.h"
+#include "results/analysis/ranking.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
+#include "plan/space/architecture.h"
 #include "support/scripted_device.h"
-#include "sweep/session.h"
+#include "tune/session.h"
 
 namespace launchtune {
 namespace {

@@ -13,8 +13,8 @@
 
 #include "base/files.h"
 #include "base/stopwatch.h"
-#include "search/search.h"
-#include "stats/statistics.h"
+#include "tune/search/search.h"
+#include "base/statistics.h"
 
 namespace launchtune {
 namespace {

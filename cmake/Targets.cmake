@@ -17,14 +17,26 @@ function(launchtune_options target)
   endif()
 endfunction()
 
+# Gives a target every .cpp file in its FOLDERS, and its SOURCES.
+function(launchtune_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;SOURCES")
+  foreach(folder IN LISTS given_FOLDERS)
+    file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${found})
+  endforeach()
+  target_sources(${target} PRIVATE ${given_SOURCES})
+  target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+  launchtune_options(${target})
+endfunction()
+
 function(launchtune_library name)
-  add_library(launchtune_${name} STATIC ${ARGN})
-  launchtune_options(launchtune_${name})
+  add_library(launchtune_${name} STATIC)
+  launchtune_sources(launchtune_${name} ${ARGN})
 endfunction()
 
 function(launchtune_program name)
-  add_executable(${name} ${ARGN})
-  launchtune_options(${name})
+  add_executable(${name})
+  launchtune_sources(${name} ${ARGN})
 endfunction()
 
 # launchtune_embed(<variable> [<file> <constant>]...) makes a source that holds each file as a std::string_view.

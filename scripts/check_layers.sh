@@ -3,34 +3,44 @@
 set -euo pipefail
 cd "$(dirname "$0")/../autotuner"
 
+# A folder may include itself, the folders above it, and these. A name covers its subfolders.
 declare -A may_use=(
   [base]=""
-  [stats]=""
-  [search]=""
-  [record]="base"
-  [protocol]="base"
-  [spec]="base"
-  [registration]="base protocol"
-  [device]="base protocol registration"
-  [analysis]="base record stats"
-  [report]="base record stats analysis"
-  [space]="base record protocol spec"
-  [compile]="base record spec"
-  [sweep]="base record stats search protocol spec space compile analysis"
-  [ship]="base record analysis report spec space compile"
-  [scaffold]="base record spec space compile"
-  [capture]="base protocol"
-  [intake]="base spec space compile report sweep scaffold capture"
-  [cli]="base record analysis protocol spec space compile report sweep ship scaffold intake"
+  [results]="base results/json"
+  [results/json]="base"
+  [results/analysis]="base"
+  [results/report]="base results"
+  [gpu/protocol]="base"
+  [gpu/registration]="base gpu/protocol"
+  [gpu/worker]="base gpu"
+  [plan/spec]="base results"
+  [plan/space]="base results gpu/protocol plan/spec"
+  [plan/compile]="base results plan/spec"
+  [plan]="base results gpu/protocol plan"
+  [measure]="base results gpu/protocol plan measure"
+  [tune/search]=""
+  [tune]="base results gpu/protocol plan measure tune"
+  [project/init]="base results plan"
+  [project/export]="base results plan"
+  [project/capture/injected]="base gpu/protocol"
+  [project/capture/host]="base results plan measure tune project/init project/capture"
+  [app]="base results gpu/protocol plan measure tune project"
+  [cli]="base results gpu/protocol plan measure tune project app"
 )
 
 status=0
 while IFS=: read -r file line text; do
-  folder=${file%%/*}
-  used=${text#*\"}
-  used=${used%%/*}
-  if [[ " $folder ${may_use[$folder]:-} " != *" $used "* ]]; then
-    echo "autotuner/$file:$line: $folder/ may not include $used/" >&2
+  folder=${file%/*}
+  while [[ ! -v may_use[$folder] && $folder == */* ]]; do folder=${folder%/*}; done
+  header=${text#*\"}
+  header=${header%\"*}
+  allowed=false
+  if [[ $folder/ == "${header%/*}"/* ]]; then allowed=true; fi
+  for each in ${may_use[$folder]:-}; do
+    if [[ $header == "$each"/* ]]; then allowed=true; fi
+  done
+  if ! $allowed; then
+    echo "autotuner/$file:$line: $folder/ may not include $header" >&2
     status=1
   fi
 done < <(grep -rn '^#include "' -- *)

@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-launchtune_library(scripted support/scripted_device.cpp)
+launchtune_library(scripted SOURCES support/scripted_device.cpp)
 target_include_directories(launchtune_scripted PUBLIC .)
-target_link_libraries(launchtune_scripted PUBLIC launchtune_registration)
+target_link_libraries(launchtune_scripted PUBLIC launchtune_protocol)
 
 # The rest is compiled without optimisation, which halves its build time.
 add_compile_options(-O0)
@@ -11,8 +11,8 @@ include_directories(.)
 
 # launchtune finds its worker beside itself, so a copy of it in this folder runs the scripted one.
 set(scripted_folder ${CMAKE_CURRENT_BINARY_DIR}/scripted)
-launchtune_program(scripted_worker support/scripted_worker.cpp)
-target_link_libraries(scripted_worker PRIVATE launchtune_protocol launchtune_scripted)
+launchtune_program(scripted_worker SOURCES support/scripted_worker.cpp)
+target_link_libraries(scripted_worker PRIVATE launchtune_scripted)
 set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
 if(TARGET launchtune-capture)
   set(capture_library $<TARGET_FILE:launchtune-capture>)
@@ -22,11 +22,11 @@ add_custom_target(scripted_launchtune
   ${capture_library} ${scripted_folder}
   DEPENDS launchtune scripted_worker VERBATIM)
 
-launchtune_program(scripted_program support/scripted_program.cpp)
-target_link_libraries(scripted_program PRIVATE launchtune_base nlohmann_json::nlohmann_json)
+launchtune_program(scripted_program SOURCES support/scripted_program.cpp)
+target_link_libraries(scripted_program PRIVATE launchtune_base)
 
-launchtune_library(testing support/project.cpp)
-target_link_libraries(launchtune_testing PUBLIC launchtune_record GTest::gmock_main)
+launchtune_library(testing SOURCES support/project.cpp)
+target_link_libraries(launchtune_testing PUBLIC launchtune_results GTest::gmock_main)
 target_compile_definitions(launchtune_testing PUBLIC
   LAUNCHTUNE_PROGRAM="$<TARGET_FILE:launchtune>"
   LAUNCHTUNE_SCRIPTED_PROGRAM="${scripted_folder}/launchtune"
@@ -37,27 +37,17 @@ add_library(test_registrations MODULE support/registrations.cpp)
 launchtune_options(test_registrations)
 target_link_libraries(test_registrations PRIVATE launchtune::headers)
 
-launchtune_program(cpu_tests
-  cpu/analysis_test.cpp cpu/bounds_test.cpp cpu/cache_test.cpp cpu/calculator_test.cpp cpu/cli_test.cpp
-  cpu/config_test.cpp cpu/database_test.cpp cpu/device_rules_test.cpp cpu/diagnosis_test.cpp cpu/export_test.cpp
-  cpu/expression_test.cpp cpu/init_test.cpp cpu/ladder_test.cpp cpu/occupancy_test.cpp cpu/plan_test.cpp
-  cpu/race_test.cpp cpu/recovery_test.cpp cpu/registration_test.cpp cpu/release_check_test.cpp cpu/report_test.cpp
-  cpu/scaling_test.cpp cpu/statistics_test.cpp cpu/toolkit_test.cpp
-  cpu/bench_test.cpp cpu/compare_test.cpp cpu/exchange_test.cpp cpu/history_test.cpp cpu/resume_test.cpp
-  cpu/search_test.cpp cpu/sharing_test.cpp
-  cpu/audit_test.cpp cpu/output_rules_test.cpp cpu/probes_test.cpp cpu/sanitizer_test.cpp)
-target_link_libraries(cpu_tests PRIVATE
-  launchtune_report launchtune_scaffold launchtune_scripted launchtune_sweep launchtune_testing nlohmann_json::nlohmann_json)
+launchtune_program(cpu_tests FOLDERS cpu)
+target_link_libraries(cpu_tests PRIVATE launchtune_project launchtune_scripted launchtune_testing)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
 if(TARGET launchtune_metrics)
-  target_sources(cpu_tests PRIVATE cpu/metrics_test.cpp)
+  target_sources(cpu_tests PRIVATE cpu/cupti/metrics_test.cpp)
   target_link_libraries(cpu_tests PRIVATE launchtune_metrics)
   # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
   target_link_options(cpu_tests PRIVATE LINKER:--disable-new-dtags,-rpath,${cupti_folder})
 endif()
 if(capture_library)
-  target_sources(cpu_tests PRIVATE cpu/capture_test.cpp)
-  target_link_libraries(cpu_tests PRIVATE launchtune_intake)
+  target_sources(cpu_tests PRIVATE cpu/cupti/capture_test.cpp)
   target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM="$<TARGET_FILE:scripted_program>")
   add_dependencies(cpu_tests scripted_program)
 endif()
@@ -85,8 +75,7 @@ if(python)
   set_tests_properties(ReleaseOnGpu PROPERTIES RESOURCE_LOCK gpu)
 endif()
 
-launchtune_program(gpu_tests gpu/audit_test.cpp gpu/capture_test.cpp gpu/explanation_test.cpp gpu/faults_test.cpp
-  gpu/features_test.cpp gpu/nightly_test.cpp gpu/registration_test.cpp)
+launchtune_program(gpu_tests FOLDERS gpu)
 target_link_libraries(gpu_tests PRIVATE launchtune_report launchtune_testing)
 add_dependencies(gpu_tests launchtune)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)

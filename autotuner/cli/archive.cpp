@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {

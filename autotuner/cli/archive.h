@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/history.h"
+#include "results/analysis/history.h"
 #include "base/files.h"
 
 namespace launchtune {

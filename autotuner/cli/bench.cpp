@@ -9,7 +9,7 @@
 #include "cli/gpus.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
-#include "ship/winners.h"
+#include "project/export/winners.h"
 
 namespace launchtune {
 namespace {

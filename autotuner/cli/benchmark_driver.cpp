@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "cli/benchmark_reporter.h"
-#include "report/words.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/console.h"
-#include "sweep/retimer.h"
+#include "tune/benchmark.h"
 
 namespace launchtune {
 

@@ -8,13 +8,13 @@
 #include "cli/gpus.h"
 #include "cli/project_source.h"
 #include "cli/setup.h"
-#include "compile/names.h"
-#include "intake/coalescing.h"
-#include "intake/destination.h"
-#include "intake/listing.h"
-#include "intake/source_match.h"
-#include "intake/taker.h"
-#include "intake/trials.h"
+#include "plan/compile/names.h"
+#include "project/capture/host/coalescing.h"
+#include "project/capture/host/destination.h"
+#include "project/capture/host/listing.h"
+#include "project/capture/host/source_match.h"
+#include "project/capture/host/launch_recorder.h"
+#include "project/capture/host/trials.h"
 
 namespace launchtune {
 namespace {

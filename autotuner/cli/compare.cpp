@@ -1,10 +1,10 @@
-#include "report/comparison.h"
+#include "results/report/comparison.h"
 
 #include <algorithm>
 
 #include "cli/console.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 

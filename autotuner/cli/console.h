@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
-#include "record/run.h"
+#include "results/run.h"
 
 namespace launchtune {
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/setup.h"
-#include "compile/binary.h"
-#include "space/architecture.h"
+#include "plan/compile/binary.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "record/run_json.h"
-#include "ship/check.h"
-#include "ship/files.h"
+#include "results/json/run_json.h"
+#include "project/export/check.h"
+#include "project/export/files.h"
 
 namespace launchtune {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "compile/toolkit.h"
-#include "sweep/rig.h"
+#include "plan/compile/toolkit.h"
+#include "measure/worker_handle.h"
 
 namespace launchtune {
 

@@ -1,4 +1,4 @@
-#include "report/history.h"
+#include "results/report/history.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "cli/archive.h"
 #include "cli/console.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {

@@ -7,9 +7,9 @@
 #include "cli/console.h"
 #include "cli/project_source.h"
 #include "cli/setup.h"
-#include "scaffold/config_writer.h"
-#include "scaffold/t1.h"
-#include "space/architecture.h"
+#include "project/init/config_writer.h"
+#include "project/init/t1.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {

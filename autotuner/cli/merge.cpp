@@ -1,10 +1,10 @@
-#include "analysis/merge.h"
+#include "results/analysis/merge.h"
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {

@@ -1,7 +1,7 @@
 // The command lines of the commands for nightly runs and clusters.
 
 #include "cli/options.h"
-#include "record/run.h"
+#include "results/run.h"
 
 namespace launchtune {
 namespace {

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/occupancy_input.h"
-#include "report/table.h"
-#include "report/words.h"
-#include "space/architecture.h"
+#include "results/report/table.h"
+#include "results/report/words.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {

@@ -9,10 +9,10 @@
 #include "cli/console.h"
 #include "cli/setup.h"
 #include "cli/source_options.h"
-#include "compile/binary.h"
-#include "compile/names.h"
-#include "compile/user_text.h"
-#include "space/architecture.h"
+#include "plan/compile/binary.h"
+#include "plan/compile/names.h"
+#include "plan/compile/user_text.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {

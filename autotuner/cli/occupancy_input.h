@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "space/calculator.h"
+#include "plan/space/calculator.h"
 
 namespace launchtune {
 

@@ -3,10 +3,10 @@
 #include "base/signals.h"
 #include "cli/console.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
-#include "report/formats.h"
-#include "space/architecture.h"
-#include "sweep/suite.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
+#include "plan/space/architecture.h"
+#include "tune/suite.h"
 
 namespace launchtune {
 namespace {

@@ -3,8 +3,8 @@
 // A source file of the user's project, and how the project compiles it.
 
 #include "cli/commands.h"
-#include "compile/compiler.h"
-#include "compile/toolkit.h"
+#include "plan/compile/compiler.h"
+#include "plan/compile/toolkit.h"
 
 namespace launchtune {
 

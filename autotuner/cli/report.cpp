@@ -1,7 +1,7 @@
 #include "cli/console.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
-#include "report/formats.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
 
 namespace launchtune {
 

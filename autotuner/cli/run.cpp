@@ -8,9 +8,9 @@
 #include "cli/gpus.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
-#include "record/run_json.h"
-#include "report/formats.h"
-#include "sweep/session.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
+#include "tune/session.h"
 
 namespace launchtune {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "record/run_json.h"
-#include "report/formats.h"
-#include "sweep/journal.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
+#include "measure/journal.h"
 
 namespace launchtune {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/folder_lock.h"
-#include "record/run.h"
+#include "results/run.h"
 
 namespace launchtune {
 

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "protocol/worker_client.h"
-#include "report/formats.h"
-#include "ship/winners.h"
+#include "gpu/protocol/worker_client.h"
+#include "results/report/formats.h"
+#include "project/export/winners.h"
 
 namespace launchtune {
 namespace {

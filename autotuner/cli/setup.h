@@ -4,12 +4,12 @@
 
 #include <memory>
 
-#include "analysis/levels.h"
+#include "results/analysis/levels.h"
 #include "cli/commands.h"
 #include "cli/run_folder.h"
-#include "compile/build_queue.h"
-#include "protocol/device.h"
-#include "record/run.h"
+#include "plan/compile/build_queue.h"
+#include "gpu/protocol/device.h"
+#include "results/run.h"
 
 namespace launchtune {
 

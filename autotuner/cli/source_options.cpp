@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "compile/user_text.h"
+#include "plan/compile/user_text.h"
 
 namespace launchtune {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "compile/compiler.h"
+#include "plan/compile/compiler.h"
 
 namespace launchtune {
 

@@ -8,7 +8,7 @@
 #include "cli/run_folder.h"
 #include "cli/sbatch.h"
 #include "cli/setup.h"
-#include "space/architecture.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/clearance.h"
+#include "results/analysis/clearance.h"
 #include "support/auditing.h"
 #include "support/scripted_cli.h"
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "support/scripted_cli.h"
 #include "support/scripted_sweep.h"
-#include "sweep/retimer.h"
+#include "tune/benchmark.h"
 
 namespace launchtune::test {
 namespace {

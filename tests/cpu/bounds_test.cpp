@@ -1,8 +1,8 @@
 // Launch bounds as a swept mechanism, and swept macros that do not take. With the real compilers.
 
 #include "base/text.h"
-#include "record/run_json.h"
-#include "report/formats.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -1,9 +1,9 @@
-#include "compile/cache.h"
+#include "plan/compile/cache.h"
 
 #include <future>
 
 #include "base/hash.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -1,10 +1,10 @@
-#include "space/calculator.h"
+#include "plan/space/calculator.h"
 
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "compile/toolchain.h"
-#include "space/architecture.h"
+#include "plan/compile/toolchain.h"
+#include "plan/space/architecture.h"
 #include "support/project.h"
 
 namespace launchtune::test {

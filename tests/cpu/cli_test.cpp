@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/text.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 #include "support/project.h"
 
 namespace launchtune::test {

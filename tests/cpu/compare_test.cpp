@@ -1,7 +1,7 @@
 #include <random>
 
-#include "report/comparison.h"
-#include "report/formats.h"
+#include "results/report/comparison.h"
+#include "results/report/formats.h"
 #include "support/benches.h"
 #include "support/scripted_cli.h"
 

@@ -2,9 +2,9 @@
 #include <random>
 
 #include "base/text.h"
-#include "space/architecture.h"
-#include "space/launches.h"
-#include "space/problem.h"
+#include "plan/space/architecture.h"
+#include "plan/space/launches.h"
+#include "plan/space/buffer_set.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "spec/spec.h"
+#include "plan/spec/spec.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -4,7 +4,7 @@
 
 #include "base/elements.h"
 #include "base/text.h"
-#include "device/sample_sequence.h"
+#include "gpu/worker/sample_sequence.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -1,7 +1,7 @@
-#include "analysis/diagnosis.h"
+#include "results/analysis/diagnosis.h"
 
-#include "analysis/evidence.h"
-#include "report/formats.h"
+#include "results/analysis/evidence.h"
+#include "results/report/formats.h"
 #include "support/scripted_sweep.h"
 #include "support/sweeps.h"
 

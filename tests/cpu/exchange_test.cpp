@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "scaffold/python_text.h"
+#include "project/init/python_text.h"
 #include "support/scripted_cli.h"
 
 namespace launchtune::test {

@@ -1,8 +1,8 @@
-#include "spec/expression.h"
+#include "plan/spec/expression.h"
 
 #include <random>
 
-#include "spec/element_type.h"
+#include "plan/spec/element_type.h"
 #include "support/project.h"
 
 namespace launchtune::test {

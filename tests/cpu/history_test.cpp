@@ -1,4 +1,4 @@
-#include "report/history.h"
+#include "results/report/history.h"
 
 #include <fmt/core.h>
 

@@ -1,14 +1,14 @@
 // The ladder on a scripted device, whose time follows the resident blocks.
 
-#include "analysis/ladder.h"
+#include "results/analysis/ladder.h"
 
 #include <algorithm>
 #include <random>
 
-#include "record/run_json.h"
-#include "report/formats.h"
-#include "space/architecture.h"
-#include "space/limiting.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
+#include "plan/space/architecture.h"
+#include "plan/space/limiting.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {

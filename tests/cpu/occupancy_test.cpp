@@ -1,8 +1,8 @@
-#include "space/occupancy.h"
+#include "plan/space/occupancy.h"
 
 #include "base/text.h"
-#include "compile/toolchain.h"
-#include "space/architecture.h"
+#include "plan/compile/toolchain.h"
+#include "plan/space/architecture.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -1,10 +1,10 @@
 // `launchtune plan`, with the real compilers.
 
 #include "base/text.h"
-#include "compile/binary.h"
-#include "compile/names.h"
-#include "compile/ptxas_log.h"
-#include "record/run_json.h"
+#include "plan/compile/binary.h"
+#include "plan/compile/names.h"
+#include "plan/compile/ptxas_log.h"
+#include "results/json/run_json.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -1,6 +1,6 @@
 // Which inputs the audit varies, and the values that it gives them.
 
-#include "sweep/audit/probes.h"
+#include "measure/check/probes.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "report/formats.h"
+#include "results/report/formats.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {

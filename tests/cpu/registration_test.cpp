@@ -1,7 +1,7 @@
 // Registrations in C++, with the real library and worker process and a scripted device.
 
 #include "base/text.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "base/text.h"
-#include "compile/elf.h"
-#include "compile/fatbin.h"
+#include "plan/compile/elf.h"
+#include "plan/compile/fatbin.h"
 #include "support/exporting.h"
 
 namespace launchtune::test {

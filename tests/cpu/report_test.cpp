@@ -1,8 +1,8 @@
 #include <random>
 
 #include "base/text.h"
-#include "record/run_json.h"
-#include "report/formats.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
 #include "support/project.h"
 #include "support/sweeps.h"
 

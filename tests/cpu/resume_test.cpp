@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "support/scripted_cli.h"
-#include "sweep/journal.h"
+#include "measure/journal.h"
 
 namespace launchtune::test {
 namespace {

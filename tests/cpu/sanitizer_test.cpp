@@ -4,7 +4,7 @@
 #include <random>
 
 #include "support/auditing.h"
-#include "sweep/audit/sanitizer_log.h"
+#include "tune/audit/sanitizer_log.h"
 
 namespace launchtune::test {
 namespace {

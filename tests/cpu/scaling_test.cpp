@@ -1,6 +1,6 @@
-#include "analysis/scaling.h"
+#include "results/analysis/scaling.h"
 
-#include "report/formats.h"
+#include "results/report/formats.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {

@@ -1,4 +1,4 @@
-#include "search/search.h"
+#include "tune/search/search.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-#include "space/legal_points.h"
+#include "plan/space/legal_points.h"
 #include "support/scripted_cli.h"
 
 namespace launchtune::test {

@@ -1,9 +1,9 @@
-#include "stats/statistics.h"
+#include "base/statistics.h"
 
 #include <numeric>
 #include <random>
 
-#include "stats/inference.h"
+#include "base/inference.h"
 
 #include "support/project.h"
 

@@ -1,4 +1,4 @@
-#include "compile/toolkit.h"
+#include "plan/compile/toolkit.h"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "gpu/on_gpu.h"
-#include "record/run_json.h"
-#include "report/words.h"
+#include "results/json/run_json.h"
+#include "results/report/words.h"
 
 namespace launchtune::test {
 namespace {

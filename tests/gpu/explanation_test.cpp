@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gpu/on_gpu.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune::test {
 namespace {

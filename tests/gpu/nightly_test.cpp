@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "gpu/on_gpu.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "report/formats.h"
+#include "results/report/formats.h"
 #include "support/exporting.h"
 
 namespace launchtune::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/levels.h"
+#include "results/analysis/levels.h"
 #include "support/project.h"
 #include "support/sweeps.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compile/toolkit.h"
-#include "record/run_json.h"
+#include "plan/compile/toolkit.h"
+#include "results/json/run_json.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {

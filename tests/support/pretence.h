@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/wire.h"
+#include "project/capture/injected/wire.h"
 
 namespace launchtune::test {
 

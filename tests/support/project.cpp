@@ -7,7 +7,7 @@
 
 #include "base/stopwatch.h"
 #include "base/text.h"
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 
 namespace launchtune::test {
 

@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "record/run.h"
+#include "results/run.h"
 
 namespace launchtune::test {
 

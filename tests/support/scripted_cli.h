@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "record/run_json.h"
+#include "results/json/run_json.h"
 #include "support/project.h"
 
 namespace launchtune::test {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/files.h"
-#include "protocol/device.h"
-#include "registration/user_code.h"
+#include "gpu/protocol/device.h"
+#include "gpu/registration/user_code.h"
 
 namespace launchtune::test {
 

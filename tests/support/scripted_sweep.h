@@ -2,7 +2,7 @@
 
 #include "support/project.h"
 #include "support/scripted_device.h"
-#include "sweep/session.h"
+#include "tune/session.h"
 
 namespace launchtune::test {
 

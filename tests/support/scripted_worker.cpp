@@ -26,7 +26,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "protocol/serve.h"
+#include "gpu/protocol/serve.h"
 #include "support/scripted_device.h"
 
 namespace launchtune::test {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analysis/ranking.h"
-#include "record/run.h"
+#include "results/analysis/ranking.h"
+#include "results/run.h"
 
 namespace launchtune::test {
 

@@ -1,0 +1,95 @@
+#include "gpu/protocol/serve.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+
+#include "base/process.h"
+#include "gpu/protocol/channel.h"
+#include "gpu/protocol/messages.h"
+
+namespace launchtune {
+namespace {
+
+using Json = nlohmann::json;
+
+Json call(Device& device, const Json& request) {
+  const std::string method = request.at(0);
+  if (method == "info") return device.info();
+  if (method == "telemetry") return device.telemetry();
+  if (method == "profile_inputs") return device.profile_inputs();
+  if (method == "wake") {
+    device.wake();
+    return nullptr;
+  }
+  const Json& argument = request.at(1);
+  if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
+  if (method == "adopt") return device.adopt(argument.get<Launch>());
+  if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
+  if (method == "probe")
+    return device.probe(argument.get<Launch>(), request.at(2).get<Probe>(), request.at(3).get<ProbeUse>());
+  if (method == "find_written")
+    return device.find_written(argument.get<Launch>(), request.at(2).get<std::vector<std::size_t>>());
+  if (method == "time") return device.time(argument.get<std::vector<Launch>>());
+  if (method == "count") return device.count(argument.get<std::vector<Launch>>());
+  if (method == "profile")
+    return device.profile(argument.get<std::vector<Launch>>(), request.at(2).get<std::vector<std::string>>());
+  if (method == "vet_metrics") return device.vet_metrics(argument.get<std::vector<std::string>>());
+  if (method == "time_empty") return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
+  if (method == "open") {
+    device.open(argument.get<Problem>());
+  } else if (method == "dump") {
+    device.dump(argument.get<std::size_t>(), request.at(2).get<std::string>());
+  } else {
+    device.load(argument.get<Module>());
+  }
+  return nullptr;
+}
+
+void die_with_parent() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (getsockopt(kChannelDescriptor, SOL_SOCKET, SO_TYPE, &type, &size) != 0) {
+    std::fputs("This is a helper that launchtune starts by itself.\n", stderr);
+    std::_Exit(2);
+  }
+  fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);  // a program that a registration starts must not hold it open
+  // A scheduler signals every process of a job. The parent saves the finished rows, and then ends this one.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
+}
+
+}  // namespace
+
+void announce(const std::string& activity) { send_message(kChannelDescriptor, pack({{"activity", activity}})); }
+
+void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
+  die_with_parent();
+  std::unique_ptr<Device> device;
+  Json reply;
+  try {
+    device = make_device();
+    while (const std::optional<std::string> request = receive_message(kChannelDescriptor, HUGE_VAL)) {
+      send_message(kChannelDescriptor, pack({{"result", call(*device, Json::from_cbor(*request))}}));
+    }
+    std::_Exit(0);
+  } catch (const DeviceLost& lost) {
+    reply = {{"lost", lost.what()}, {"timed_out", lost.timed_out}};
+    if (lost.culprit) reply["culprit"] = *lost.culprit;
+  } catch (const Error& error) {
+    reply = {{"error", error.what()}, {"remedy", error.remedy()}};
+    reply["input"] = dynamic_cast<const InputError*>(&error) != nullptr;
+  } catch (const std::exception& error) {
+    reply = {{"lost", error.what()}, {"timed_out", false}};
+  }
+  send_message(kChannelDescriptor, pack(reply));
+  // No destructor runs: each would wait for the kernel that hangs, and the driver frees everything anyway.
+  std::_Exit(1);
+}
+
+}  // namespace launchtune

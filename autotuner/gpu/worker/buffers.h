@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/worker/fixed_memory.h"
+#include "gpu/worker/helpers.h"
+
+namespace launchtune {
+
+/// Bytes on each side of a buffer that a kernel must leave alone.
+constexpr std::uint64_t kGuardBytes = 256 << 10;
+
+/// In a narrow integer type the poison is also an ordinary value, which a sum must not drop.
+inline bool poison_is_distinct(const Buffer& plan) {
+  return plan.access == Access::write && (is_floating(plan.scalar) || size_of(plan.scalar) >= 4);
+}
+
+/// One buffer of a problem on the device.
+struct LiveBuffer {
+  Buffer plan;
+  CUdeviceptr address =
+      0;  ///< Where the kernel sees it. For a symbol, this follows the module, and is 0 if it has none.
+  std::uint64_t count = 0;       ///< Of the launch that it is laid out for.
+  bool stays_unchanged = false;  ///< It is `read_write`, but a right launch only reads it.
+  Memory storage;                ///< With the guards, if it has them.
+  Memory pristine;               ///< Its contents before any launch. A `write` buffer has none.
+  Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into another shows.
+
+  /// In bytes. Only memory that the worker allocates has room for guards, and at a fixed address only up to the next
+  /// buffer.
+  std::uint64_t guard_before = 0;
+  std::uint64_t guard_after = 0;
+  std::size_t index = 0;  ///< Among the problem's buffers.
+
+  [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
+};
+
+/// The buffers of a problem, and the ways to put them back as they were.
+class Buffers {
+ public:
+  Buffers(const Problem& problem, Helpers& helpers);
+
+  [[nodiscard]] const std::vector<LiveBuffer>& all() const { return buffers_; }
+
+  /// The least range that holds every buffer, and the address just past each.
+  [[nodiscard]] AddressRange hull() const;
+  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const;
+
+  /// Points a symbol's buffer at a module's variable.
+  void place_symbol(std::size_t buffer, CUdeviceptr address);
+  /// Restores every input, poisons every output and renews the guards.
+  void reset(const std::vector<std::uint64_t>& counts);
+  /// After `reset`, gives the buffers the contents that a probe asks for.
+  void apply(const Probe& probe);
+  /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
+  void restore(const std::vector<std::uint64_t>& counts);
+  /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is spared that.
+  void stop_restoring(std::size_t buffer) { buffers_[buffer].stays_unchanged = true; }
+  /// Leaves the memory that a registration owns as it was found.
+  void give_back();
+  /// After a wrong launch, nothing can be assumed to be as it was.
+  void distrust();
+
+  /// `bytes.data`, with the addresses of its buffers filled in.
+  [[nodiscard]] std::string with_addresses(const Bytes& bytes) const;
+
+ private:
+  void reset_one(LiveBuffer& buffer, std::uint64_t count);
+
+  Helpers& helpers_;
+  FixedMemory fixed_;
+  std::vector<LiveBuffer> buffers_;
+};
+
+/// New device memory that holds a file's scalars.
+Memory load_file(const FileData& file, Scalar scalar, CUstream stream);
+
+}  // namespace launchtune

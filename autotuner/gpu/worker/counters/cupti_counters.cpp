@@ -1,0 +1,76 @@
+#include <cmath>
+#include <future>
+#include <optional>
+#include <utility>
+
+#include "base/error.h"
+#include "gpu/worker/counters/counters.h"
+#include "gpu/worker/counters/profiler.h"
+
+namespace launchtune {
+namespace {
+
+/// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
+constexpr std::size_t kOccupancyRanges = 48;
+constexpr std::size_t kWideRanges = 10;
+
+class CuptiCounters : public Counters {
+ public:
+  explicit CuptiCounters(bool wanted)
+      : occupancy_(std::async(wanted ? std::launch::async : std::launch::deferred, prepare_counters).share()) {}
+
+  void await_start() override {
+    if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) occupancy_.wait();
+  }
+
+  void stop() override { profiler_.reset(); }
+
+  std::vector<double> occupancy(CUcontext context, std::size_t launches, const Runner& run) override {
+    std::vector<double> fractions;
+    for (const MetricValues& values : measure_occupancy(context, launches, run)) {
+      if (values.empty()) throw Error("CUPTI gave a launch no value", "Check that no other profiler is running.");
+      fractions.push_back(std::round(values.begin()->second * 1e3) / 1e5);
+    }
+    return fractions;
+  }
+
+  std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics, std::size_t launches,
+                                 const Runner& run) override {
+    MetricConfig& config = wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
+    return profiler_for(context, config, kWideRanges, false).measure(launches, 2, run);
+  }
+
+  std::vector<MetricFault> vet(const std::vector<std::string>& metrics) override {
+    return occupancy_.get()->vet(metrics);
+  }
+
+ private:
+  /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy counts only the cycles
+  /// in which an SM is active, so ranges that the profiler marks itself serve for it as well.
+  std::vector<MetricValues> measure_occupancy(CUcontext context, std::size_t launches, const Runner& run) {
+    try {
+      return profiler_for(context, *occupancy_.get(), kOccupancyRanges, marks_ranges_).measure(launches, 1, run);
+    } catch (const NoRanges&) {
+      if (std::exchange(marks_ranges_, true)) throw;
+    }
+    profiler_.reset();
+    return measure_occupancy(context, launches, run);
+  }
+
+  /// An enabled profiler keeps its first metrics whatever it is told later, so other metrics need a new one.
+  Profiler& profiler_for(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges) {
+    if (!profiler_ || &profiler_->config() != &config) profiler_.emplace(context, config, ranges, marks_ranges);
+    return *profiler_;
+  }
+
+  std::shared_future<std::unique_ptr<MetricConfig>> occupancy_;
+  std::map<std::vector<std::string>, MetricConfig> wide_configs_;
+  std::optional<Profiler> profiler_;
+  bool marks_ranges_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Counters> make_counters(bool wanted) { return std::make_unique<CuptiCounters>(wanted); }
+
+}  // namespace launchtune

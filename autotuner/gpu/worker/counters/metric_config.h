@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cupti_profiler_host.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/protocol/device.h"
+
+namespace launchtune {
+
+/// Throws the Error that explains a failed CUPTI call.
+void require_cupti(CUptiResult code);
+
+constexpr const char* kAchievedOccupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
+
+using MetricValues = std::map<std::string, double>;
+
+/// CUPTI's host half: which counters give some metrics on a chip, and how. It needs no GPU.
+class MetricConfig {
+ public:
+  /// Leaves out the metrics that the chip lacks.
+  MetricConfig(const std::string& chip, const std::vector<std::string>& metrics);
+
+  [[nodiscard]] const std::string& chip() const { return chip_; }
+  [[nodiscard]] const std::vector<std::uint8_t>& image() const { return image_; }
+  [[nodiscard]] std::vector<const char*>& metrics() { return pointers_; }
+  /// How many times each launch has to run.
+  [[nodiscard]] std::size_t passes() const { return passes_; }
+  /// Which of these metrics the chip cannot give, and why.
+  std::vector<MetricFault> vet(const std::vector<std::string>& metrics);
+  /// The metrics that have a value in one range of decoded counter data.
+  MetricValues evaluate(const std::vector<std::uint8_t>& counter_data, std::size_t range);
+
+ private:
+  void make_image();
+
+  std::string chip_;
+  std::vector<std::string> names_;
+  std::vector<const char*> pointers_;  ///< Into names_.
+  std::unique_ptr<CUpti_Profiler_Host_Object, void (*)(CUpti_Profiler_Host_Object*)> host_;
+  std::vector<std::uint8_t> image_;
+  std::size_t passes_ = 0;
+};
+
+}  // namespace launchtune
+
+/// A zeroed CUPTI parameter struct with its size set, as each call wants it.
+#define LAUNCHTUNE_CUPTI_PARAMS(Type) \
+  Type { Type##_STRUCT_SIZE }

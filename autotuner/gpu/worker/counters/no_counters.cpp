@@ -1,0 +1,30 @@
+// The counters of a launchtune that was built without CUPTI.
+
+#include "base/error.h"
+#include "gpu/worker/counters/counters.h"
+
+namespace launchtune {
+namespace {
+
+class NoCounters : public Counters {
+ public:
+  void await_start() override {}
+  void stop() override {}
+  std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
+  std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&, std::size_t,
+                                                  const Runner&) override {
+    throw missing();
+  }
+  std::vector<MetricFault> vet(const std::vector<std::string>&) override { throw missing(); }
+
+ private:
+  static Error missing() {
+    return {"this launchtune was built without CUPTI", "Build it with a toolkit that has CUPTI, 12.6 or newer."};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Counters> make_counters(bool) { return std::make_unique<NoCounters>(); }
+
+}  // namespace launchtune

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/error.h"
+#include "gpu/worker/counters/counters.h"
+#include "gpu/worker/counters/metric_config.h"
+
+struct CUpti_RangeProfiler_Object;
+
+namespace launchtune {
+
+/// Starts CUPTI and prepares achieved occupancy for the first GPU. It needs no context, so it can run while one is
+/// made.
+std::unique_ptr<MetricConfig> prepare_counters();
+
+/// CUPTI saw none of the launches.
+class NoRanges : public Error {
+ public:
+  using Error::Error;
+};
+
+/// CUPTI's range profiler on a context. While one exists, even launches outside it run slightly slower, so nothing
+/// may be timed. Every failure is an Error with its remedy.
+class Profiler {
+ public:
+  /// `ranges` is how many kernels it can record between a start and a stop. With `marks_ranges` it marks each itself,
+  /// in place of CUPTI. A range then also holds idle time, which spoils every metric that is a rate.
+  Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges);
+
+  [[nodiscard]] const MetricConfig& config() const { return config_; }
+  /// Calls `launch` with 0 to count - 1, once in every pass. Each call must run exactly `kernels_each` kernels, and the
+  /// values are those of its last.
+  std::vector<MetricValues> measure(std::size_t count, std::size_t kernels_each, const Counters::Runner& launch);
+
+ private:
+  void clear();
+  void start_pass();
+  void run_in_range(std::size_t index, const Counters::Runner& launch);
+  bool stop_pass();
+  std::size_t decode();
+
+  MetricConfig& config_;
+  std::size_t ranges_;
+  bool marks_ranges_;
+  std::unique_ptr<CUpti_RangeProfiler_Object, void (*)(CUpti_RangeProfiler_Object*)> profiler_;
+  std::vector<std::uint8_t> data_;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+
+#include "gpu/worker/checker.h"
+#include "gpu/worker/sample_sequence.h"
+#include "gpu/worker/timer.h"
+#include "gpu/worker/user_kernel.h"
+
+namespace launchtune {
+
+/// An open problem: its buffers, its reference and its kernels, and the ways in which they are launched.
+class Launcher {
+ public:
+  /// A further output check: it returns what is wrong after a launch, or "".
+  using Judge = std::function<std::string(const Launch&)>;
+
+  Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge judge = {});
+
+  void load(const Module& module);
+  /// Before the problem is closed: leaves a registration's memory as it was found.
+  void give_back() { buffers_.give_back(); }
+  Outcome adopt(const Launch& launch);
+  Outcome check(const Launch& launch, double sample_above_us);
+  Outcome probe(Launch launch, const Probe& probe, ProbeUse use);
+  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const { return buffers_.profile_inputs(); }
+  std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
+  void dump(std::size_t buffer, const std::string& path);
+  double time(const Launch& launch);
+  std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
+  /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then the launch.
+  void run_as_sampled(const Launch& launch);
+  /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
+  void run_profiled(const Launch& launch, const std::function<void()>& ready);
+
+ private:
+  struct Clockwork;
+  struct EmptySteps;
+  struct Steps;
+
+  Steps steps_for(const Launch& launch);
+  /// One launch on buffers that have been made ready, with the variables reset and shared memory poisoned.
+  Outcome run_alone(Steps& steps, std::uint32_t shared_poison);
+  Outcome wrong(Fault fault);
+  double sample(Steps& steps, CacheState cache);
+
+  bool cold_;
+  double timeout_s_;
+  Helpers& helpers_;
+  Gate& gate_;
+  Timer timer_;
+  Buffers buffers_;
+  Checker checker_;
+  Judge judge_;
+  std::map<std::size_t, UserKernel> kernels_;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,194 @@
+// launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it starts.
+
+#include <cstdlib>
+#include <future>
+#include <optional>
+
+#include "base/error.h"
+#include "gpu/worker/counters/counters.h"
+#include "gpu/worker/discovery.h"
+#include "gpu/worker/launcher.h"
+#include "gpu/worker/monitor.h"
+#include "gpu/worker/registered.h"
+#include "gpu/protocol/serve.h"
+
+namespace launchtune {
+namespace {
+
+Stream make_stream(CUcontext context) {
+  require(cuCtxSetCurrent(context), "entering the context");
+  Stream stream;
+  require(cuStreamCreate(stream.receive(), CU_STREAM_NON_BLOCKING), "making a stream");
+  return stream;
+}
+
+/// What exists once there is a context.
+struct Context {
+  Context(CUcontext opened, const DeviceInfo& gpu)
+      : handle(opened), stream(make_stream(opened)), helpers(stream.get(), gpu), gate(stream.get()) {}
+
+  CUcontext handle;
+  Stream stream;
+  Helpers helpers;
+  Gate gate;
+};
+
+/// It answers `info` as soon as the driver is up, so that compilation starts while the context is still being made.
+class Gpu : public Device {
+ public:
+  explicit Gpu(bool counters_wanted) : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
+    if (const std::string version = monitor_.driver_version(); !version.empty()) info_.driver = version;
+
+    counters_ = make_counters(counters_wanted);
+  }
+
+  DeviceInfo info() override { return info_; }
+
+  void wake() override {
+    if (!context_ && !opening_.valid()) opening_ = std::async(std::launch::async, open_context, gpu_);
+  }
+
+  Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
+    change_to(registration);
+    return registered_.value().survey(launches);
+  }
+
+  void open(const Problem& problem) override {
+    change_to(problem.registration);
+    if (!registered_) {
+      launcher_.emplace(problem, context().helpers, context().gate);
+      return;
+    }
+    launcher_.emplace(registered_->placed(problem), context().helpers, context().gate, registered_->judge());
+  }
+
+  void load(const Module& module) override { launcher_.value().load(module); }
+
+  Outcome adopt(const Launch& launch) override { return unprofiled().adopt(completed({launch})[0]); }
+
+  Outcome check(const Launch& launch, double sample_above_us) override {
+    return unprofiled().check(completed({launch})[0], sample_above_us);
+  }
+
+  Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override {
+    return unprofiled().probe(completed({launch})[0], probe, use);
+  }
+  std::vector<ValueProfile> profile_inputs() override { return unprofiled().profile_inputs(); }
+
+  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
+    return unprofiled().find_written(launch, buffers);
+  }
+  void dump(std::size_t buffer, const std::string& path) override { launcher_.value().dump(buffer, path); }
+
+  std::vector<double> time(const std::vector<Launch>& launches) override {
+    std::vector<double> samples;
+    try {
+      for (const Launch& launch : completed(launches)) samples.push_back(unprofiled().time(launch));
+    } catch (DeviceLost& lost) {
+      lost.culprit = samples.size();
+      throw;
+    }
+    return samples;
+  }
+
+  Counted count(const std::vector<Launch>& asked) override {
+    const std::vector<Launch> launches = completed(asked);
+    Context& open = context();
+    const auto run = [&](std::size_t i, const std::function<void()>& ready) {
+      if (launches.empty()) {
+        ready();
+        open.helpers.flush_cache();
+      } else {
+        launcher_.value().run_profiled(launches[i], ready);
+      }
+      require(cuStreamSynchronize(open.stream.get()), "running the kernel");
+    };
+    try {
+      return {counters_->occupancy(open.handle, std::max<std::size_t>(launches.size(), 1), run)};
+    } catch (const Error& error) {
+      return {{}, error.what(), error.remedy()};
+    }
+  }
+
+  Profiled profile(const std::vector<Launch>& asked, const std::vector<std::string>& metrics) override {
+    const std::vector<Launch> launches = completed(asked);
+    const auto run = [&](std::size_t i, const std::function<void()>&) {
+      launcher_.value().run_as_sampled(launches[i]);
+      require(cuStreamSynchronize(context().stream.get()), "running the kernel");
+    };
+    try {
+      return {counters_->read(context().handle, metrics, launches.size(), run)};
+    } catch (const Error& error) {
+      return {{}, error.what(), error.remedy()};
+    }
+  }
+
+  std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
+    try {
+      return counters_->vet(metrics);
+    } catch (const Error&) {
+      return {};  // reading counters reports it, with its remedy
+    }
+  }
+
+  std::vector<double> time_empty(const Dim3& grid, const Dim3& block) override {
+    return unprofiled().time_empty(grid, block);
+  }
+
+  Telemetry telemetry() override {
+    const bool gated = context().gate.works();
+    Telemetry now = monitor_.read();
+    now.gated = gated;
+    return now;
+  }
+
+ private:
+  Context& context() {
+    if (!context_) {
+      wake();
+      context_.emplace(opening_.get(), info_);
+      counters_->await_start();
+    }
+    return *context_;
+  }
+
+  /// Closes the open problem. A registration's set-up may be slow, so it is kept if it is wanted again.
+  void change_to(const Registration& registration) {
+    const bool same = registered_ && registered_->registration() == registration;
+    if (same && launcher_) launcher_->give_back();
+    launcher_.reset();
+    if (same) return;
+    registered_.reset();
+    if (!registration.library.empty()) registered_.emplace(registration, context().handle, context().helpers);
+  }
+
+  std::vector<Launch> completed(std::vector<Launch> launches) {
+    if (!registered_) return launches;
+    for (Launch& launch : launches) registered_->complete(launch);
+    return launches;
+  }
+
+  Launcher& unprofiled() {
+    counters_->stop();
+    return launcher_.value();
+  }
+
+  CUdevice gpu_;
+  DeviceInfo info_;
+  Monitor monitor_;
+  std::future<CUcontext> opening_;
+  std::optional<Context> context_;
+  std::optional<Registered> registered_;
+  std::optional<Launcher> launcher_;
+  std::unique_ptr<Counters> counters_;
+};
+
+}  // namespace
+}  // namespace launchtune
+
+int main(int argc, char** argv) {
+  const bool counters_wanted = argc > 1 && std::string_view(argv[1]) == "--counters";
+  unsetenv("CUDA_LAUNCH_BLOCKING");  // it would stall behind the gate
+
+  launchtune::serve([&] { return std::make_unique<launchtune::Gpu>(counters_wanted); });
+}

@@ -1,0 +1,198 @@
+#include "measure/journal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "results/json/json_parts.h"
+#include "results/json/run_json.h"
+
+namespace launchtune {
+namespace {
+
+constexpr const char* kIdentityFile = "identity.json";
+constexpr std::size_t kChecksumDigits = 8;
+/// A killed process loses nothing that it has written. This bounds what a power cut or a lost node can.
+constexpr double kFlushEveryS = 5;
+
+std::string checksum_of(std::string_view record) { return Hasher().add(record).finish().substr(0, kChecksumDigits); }
+
+InputError stale(const fs::path& path, const std::string& difference) {
+  return {Location::of_file(path), "this run cannot be resumed, because " + difference,
+          "Put that back as it was, or start again with --force in place of --resume."};
+}
+
+void replay_batch(const Json& record, Past& past) {
+  for (const Json& look : record.at("looks")) {
+    const std::size_t row = look.at(0);
+    Past::Timed& timed = past.timed[row] = {};
+    timed.look.row = row;
+    timed.look.code_hash = look.at(1);
+    timed.look.rough_us = look.at(2);
+    timed.look.blocks_per_sm = look.at(3);
+  }
+  for (const Json& sample : record.at("samples")) {
+    const auto timed = past.timed.find(sample.at(0).get<std::size_t>());
+    if (timed == past.timed.end()) continue;
+    timed->second.samples.push_back({sample.at(1), std::max<std::size_t>(past.readings.size(), 1) - 1});
+  }
+  if (!record.at("reading").is_null()) past.readings.push_back(record.at("reading"));
+}
+
+void replay(const Json& record, Past& past) {
+  if (record.contains("card")) {
+    if (!record.at("continues").get<bool>()) {
+      past.timed.clear();
+      past.readings.clear();
+    }
+    past.card = record.at("card");
+    past.control = record.at("control").get<std::size_t>();
+    past.counts.clear();  // the ladders will be others
+  } else if (record.contains("failed")) {
+    Past::Failure failure{record.at("code_hash")};
+    failure.status = Field(record.at("status"), "status").named(Status::timed_out);
+    failure.reason = record.at("reason");
+    failure.rejection = read_rejection(Field(record, "").optional("rejection"));
+    past.failures[record.at("failed")] = std::move(failure);
+  } else if (record.contains("chosen")) {
+    past.chosen.push_back(record.at("chosen"));
+    past.searched_s = record.at("searched_s");
+  } else if (record.contains("counts")) {
+    for (const Json& count : record.at("counts")) {
+      past.counts.push_back({count.at(0), std::nullopt, count.at(1)});
+      if (count.size() > 2) past.counts.back().step = StepIndex{count.at(2), count.at(3)};
+    }
+  } else {
+    replay_batch(record, past);
+  }
+}
+
+bool replay_line(std::string_view line, Past& past) {
+  const std::string_view record = line.substr(std::min(line.size(), kChecksumDigits + 1));
+  if (!line.starts_with(checksum_of(record))) return false;
+  replay(Json::parse(record), past);
+  return true;
+}
+
+}  // namespace
+
+Past SweepJournal::recall() {
+  Past past;
+  sound_bytes_ = 0;
+  if (std::error_code ignored; stem_.empty() || !fs::exists(file(".log"), ignored)) return past;
+  const std::string text = read_input(file(".log"), {});
+  for (std::size_t end = 0; (end = text.find('\n', sound_bytes_)) != std::string::npos; sound_bytes_ = end + 1) {
+    if (!replay_line(std::string_view(text).substr(sound_bytes_, end - sound_bytes_), past)) break;
+  }
+  return past;
+}
+
+std::optional<Sweep> SweepJournal::recall_timed() const {
+  if (std::error_code ignored; stem_.empty() || !fs::exists(file(".json"), ignored)) return std::nullopt;
+  return parse_stored_sweep(read_input(file(".json"), {}));
+}
+
+void SweepJournal::check_code(const Sweep& sweep, std::size_t row, const std::string& code_hash) const {
+  const std::optional<Resources>& now = sweep.rows.at(row).resources;
+  if (code_hash == (now ? now->code_hash : "")) return;
+  throw stale(stem_.parent_path(), fmt::format("{} now compiles to other code", printable(label_of(sweep))));
+}
+
+void SweepJournal::append(const std::string& record) {
+  if (stem_.empty()) return;
+  const std::string line = fmt::format("{} {}\n", checksum_of(record), record);
+  // A run may have more sweeps than it may keep files open.
+  const Descriptor log(open(file(".log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  const bool flush = since_flushed_.seconds() > kFlushEveryS;
+  if (log.get() < 0 || ftruncate(log.get(), static_cast<off_t>(sound_bytes_)) != 0 || !write_all(log.get(), line) ||
+      (flush && fdatasync(log.get()) != 0)) {
+    throw EnvironmentError(fmt::format("cannot write {}: {}", file(".log").string(), last_system_error()),
+                           "Free some disk space.");
+  }
+  if (flush) since_flushed_ = {};
+  sound_bytes_ += line.size();
+}
+
+void SweepJournal::start(const std::string& card, std::size_t control, bool continues) {
+  append(dump_line({{"card", card}, {"control", control}, {"continues", continues}}));
+}
+
+void SweepJournal::add_choice(std::size_t point, double searched_s) {
+  append(dump_line({{"chosen", point}, {"searched_s", searched_s}}));
+}
+
+void SweepJournal::add_look(const Look& look) {
+  if (!stem_.empty()) looks_.push_back(look);
+}
+
+void SweepJournal::add_sample(std::size_t row, double us) {
+  if (!stem_.empty()) samples_.emplace_back(row, us);
+}
+
+void SweepJournal::end_batch(std::optional<double> reading) {
+  Json looks = Json::array();
+  for (const Look& look : std::exchange(looks_, {}))
+    looks.push_back({look.row, look.code_hash, look.rough_us, look.blocks_per_sm});
+  append(dump_line(
+      {{"looks", std::move(looks)}, {"samples", std::exchange(samples_, {})}, {"reading", or_null(reading)}}));
+}
+
+void SweepJournal::add_failure(std::size_t index, const Row& row) {
+  Json record{{"failed", index},
+              {"code_hash", row.resources->code_hash},
+              {"status", name_of(row.status)},
+              {"reason", row.reason}};
+  if (row.rejection) record["rejection"] = encode_rejection(*row.rejection);
+  append(dump_line(record));
+}
+
+void SweepJournal::add_counts(const std::vector<Count>& counts) {
+  Json list = Json::array();
+  for (const Count& count : counts) {
+    list.push_back(count.step ? Json{count.row, count.occupancy, count.step->ladder, count.step->step}
+                              : Json{count.row, count.occupancy});
+  }
+  append(dump_line({{"counts", std::move(list)}}));
+}
+
+void SweepJournal::keep_timed(const Sweep& sweep) {
+  if (!stem_.empty()) write_file(file(".json"), to_json(sweep));
+}
+
+void SweepJournal::forget() {
+  if (!stem_.empty()) unlink(file(".log").c_str());
+  sound_bytes_ = 0;
+}
+
+bool holds_journal(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kIdentityFile, ignored);
+}
+
+void begin_journal(const fs::path& folder, const Identity& identity) {
+  if (holds_journal(folder)) {
+    if (const auto difference = difference_between(load_identity(folder / kIdentityFile), identity))
+      throw stale(folder, *difference);
+    return;
+  }
+  remove_journal(folder);  // rows without their identity could be anyone's
+  std::error_code ignored;
+  fs::create_directories(folder, ignored);
+  write_file(folder / kIdentityFile, to_json(identity), Durability::lasting);
+}
+
+void remove_journal(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / kIdentityFile, ignored);  // first, so that what a kill leaves is no journal
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("sweep-") || name.starts_with(kIdentityFile)) files.push_back(entry.path());
+  }
+  for (const fs::path& path : files) fs::remove(path, ignored);
+  rmdir(folder.c_str());
+}
+
+}  // namespace launchtune

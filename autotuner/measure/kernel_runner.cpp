@@ -1,0 +1,371 @@
+#include "measure/kernel_runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+
+#include "results/analysis/clearance.h"
+#include "results/analysis/rejections.h"
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "plan/space/occupancy.h"
+
+namespace launchtune {
+namespace {
+
+constexpr int kMostWorkersForAddresses = 5;
+
+bool lacks_expected_file(const Problem& problem) {
+  return std::ranges::any_of(
+      problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+}
+
+// What the worker's own kernels cost on an H100. They only weigh the ladder against the sweep, and are never reported.
+constexpr double kFlushUs = 70;
+
+/// Each buffer is reset and then compared, which moves it about four times.
+double cost_of_comparing(const Problem& problem) {
+  constexpr double kBytesPerUs = 2.5e6;
+  double us = 150;
+  for (const Buffer& buffer : problem.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
+  return us;
+}
+
+/// Extends the hash of the inputs from the buffers' contents to all else that the config gives the kernel.
+Outputs with_arguments(Outputs outputs, const Problem& problem, const Launch& launch) {
+  Hasher inputs;
+  inputs.add(outputs.inputs);
+  for (const Buffer& buffer : problem.buffers)
+    inputs.add(static_cast<std::int64_t>(buffer.scalar)).add(static_cast<std::int64_t>(buffer.check));
+  for (const Bytes& bytes : launch.arguments) inputs.add(bytes.data);
+  for (const Bytes& bytes : launch.symbols) inputs.add(bytes.data);
+  for (const Setting& option : problem.registration.options) inputs.add(option.text);
+  outputs.inputs = inputs.finish();
+  return outputs;
+}
+
+/// An output that differs from one worker to the next, as an address would, cannot show that a later run is wrong.
+void keep_steady(const Outputs& seen, std::optional<Outputs>& kept) {
+  if (!kept) kept = seen;
+  std::erase_if(kept->buffers, [&](const OutputDigest& digest) { return seen.contradict(digest); });
+}
+
+NoReference baseline_disagrees(const std::optional<Rejection>& rejection) {
+  const bool is_known = rejection && rejection->cause != Cause::race;
+  return NoReference{
+      "the baseline disagrees with itself, so no output can be verified; " +
+      (is_known ? remedy_for(*rejection)
+                : "fix its race, or, if it only sums in varying order, raise `tolerance` or give `expected`")};
+}
+
+}  // namespace
+
+bool Bench::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(plan_.problem); }
+
+/// No file gives the values of variables, so they are taken from the baseline unless that has failed.
+bool Bench::needs_adoption() const {
+  return lacks_expected_file(plan_.problem) || (plan_.has_variables() && !has_failed(plan_.sweep.baseline));
+}
+
+std::optional<Launch> Bench::authority() const {
+  return has_failed(plan_.sweep.baseline) ? plan_.reference_launch() : plan_.launch_of(plan_.sweep.baseline);
+}
+
+void Bench::lose_device() {
+  rig_.discard();
+  open_ = adopted_ = false;
+}
+
+void Bench::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
+  Row& measured = plan_.sweep.rows[plan_.measured_row(row)];
+  measured.status = status;
+  measured.reason = reason;
+  measured.rejection = rejection;
+  measured.time.reset();
+  if (status == Status::unlaunchable) measured.residency.reset();
+}
+
+void Bench::pass(std::size_t row, int blocks_per_sm) {
+  Row& passed = plan_.sweep.rows[row];
+  passed.residency->blocks_per_sm = blocks_per_sm;
+  passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, blocks_per_sm);
+}
+
+void Bench::note_failure(std::size_t row, Status status, const std::string& reason,
+                         const std::optional<Rejection>& rejection) {
+  fail(row, status, reason, rejection);
+  // Whatever kills a job may reach its worker a moment before this process, and the row is not to blame.
+  if (journal_ == nullptr || contains(reason, describe_status(-SIGKILL))) return;
+  journal_->add_failure(plan_.measured_row(row), plan_.sweep.rows[plan_.measured_row(row)]);
+}
+
+void Bench::fail(std::size_t row, const DeviceLost& lost) {
+  note_failure(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
+}
+
+void Bench::fail(std::size_t row, const Outcome& outcome) {
+  note_failure(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
+               outcome.reason, evident_cause_of(outcome));
+}
+
+std::optional<Rejection> Bench::evident_cause_of(const Outcome& outcome) const {
+  return evident_cause(plan_.problem, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
+}
+
+void Bench::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+  const bool is_reference =
+      baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.sweep.baseline);
+  if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
+  const Rejection cause = rejection.value_or(Rejection{Cause::race});
+  note_failure(row, Status::wrong_result, "two runs of it disagree: " + reason, cause);
+  throw baseline_disagrees(cause);
+}
+
+void Bench::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+  if (!has_failed(row)) reject(row, reason, rejection);
+  const Sweep& sweep = plan_.sweep;
+  if (have_same_shape(sweep.rows[row], sweep.rows[sweep.baseline])) return;
+  for (std::size_t other = 0; other < sweep.rows.size(); ++other) {
+    const bool is_baseline = plan_.measured_row(other) == plan_.measured_row(sweep.baseline);
+    if (!is_baseline && !has_failed(other) && have_same_shape(sweep.rows[other], sweep.rows[row]))
+      reject(other, "this block failed under another register limit: " + reason, rejection);
+  }
+}
+
+Device& Bench::opened() {
+  if (open_) return rig_.device();
+  // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at random.
+  const bool fixed = std::ranges::any_of(plan_.problem.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
+  for (int workers = 1;; ++workers) {
+    try {
+      rig_.device().open(plan_.problem);
+      break;
+    } catch (const DeviceLost& lost) {
+      if (!fixed || workers == kMostWorkersForAddresses) {
+        throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.sweep.kernel, lost.what()),
+                               fixed ? "Capture again. If address-space randomisation is off here, turn it on."
+                                     : "Check the GPU with nvidia-smi and `launchtune doctor`.");
+      }
+      rig_.discard();
+    }
+  }
+  modules_.clear();
+  open_ = true;
+  return rig_.device();
+}
+
+template <class Work>
+auto Bench::with_device(const std::vector<Launch>& launches, Work work) {
+  Device& device = opened();
+  try {
+    for (const Launch& launch : launches) {
+      if (modules_.insert(launch.module).second) device.load(plan_.module(launch.module));
+    }
+    return work(device);
+  } catch (const DeviceLost&) {
+    lose_device();
+    throw;
+  }
+}
+
+NoReference Bench::baseline_failed() {
+  const Row& baseline = plan_.sweep.rows[plan_.measured_row(plan_.sweep.baseline)];
+  const bool faulted = baseline.status == Status::crashed || baseline.status == Status::wrong_result;
+  const bool accumulates = faulted && !plan_.sweep.shipped &&
+                           runs_on_zeroed_outputs(*this, plan_.problem, plan_.launch_of(plan_.sweep.baseline));
+  return NoReference{fmt::format(
+      "the baseline failed ({}), so no output can be verified; {}", baseline.reason,
+      accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads `access: read_write` "
+                    "and `fill: 0`"
+                  : "fix it, or give `expected`")};
+}
+
+void Bench::adopt_reference() {
+  const std::size_t baseline = plan_.sweep.baseline;
+  const bool own = !plan_.reference_launch();
+  std::string failure;
+  try {
+    const Launch launch = own ? plan_.launch_of(baseline) : *plan_.reference_launch();
+    const Outcome outcome = with_device({launch}, [&](Device& device) { return device.adopt(launch); });
+    doubts_ = outcome.doubts;
+    if (outcome.result == Outcome::Result::passed) {
+      if (baseline_is_reference())
+        keep_steady(with_arguments(outcome.outputs, plan_.problem, launch), plan_.sweep.outputs);
+      return;
+    }
+    if (own) fail(baseline, outcome);
+    failure = outcome.reason;
+  } catch (const DeviceLost& lost) {
+    if (own) fail(baseline, lost);
+    failure = lost.what();
+  }
+  lose_device();
+  if (!own) throw NoReference(fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
+  if (baseline_is_reference()) throw baseline_failed();
+  opened();
+}
+
+void Bench::make_ready() {
+  opened();
+  if (!adopted_ && needs_adoption()) adopt_reference();
+  adopted_ = true;
+}
+
+/// An accumulator that is declared `write` also explains any doubt about the outputs, and better.
+void Bench::warn_of_reference() {
+  const std::optional<Launch> launch = plan_.sweep.shipped ? std::nullopt : authority();
+  if (const auto accumulator = launch ? find_accumulator(*this, plan_.problem, *launch) : std::nullopt) {
+    return plan_.warn(fmt::format(
+        "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not reset between timed "
+        "launches. Give {0} `access: read_write` and a `fill`, such as 0.",
+        printable(*accumulator)));
+  }
+  for (const std::string& doubt : doubts_) {
+    plan_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
+                           plan_.reference_launch() ? "reference kernel" : "baseline", doubt));
+  }
+}
+
+bool Bench::establish_reference() {
+  const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
+  const bool passed = baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL);
+  if (!passed && baseline_is_reference()) throw baseline_failed();
+  if (!passed && plan_.space().kernel->capture) {
+    throw NoReference(
+        fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be verified; undo the "
+                    "change to the config or the source, or capture again",
+                    baseline.reason));
+  }
+  warn_of_reference();
+  return passed;
+}
+
+Outcome Bench::check_fairly(const Launch& launch, double sample_above_us) {
+  for (;;) {
+    const bool fresh = !open_;
+    make_ready();
+    Outcome outcome = check_launch(launch, sample_above_us);
+    if (outcome.result != Outcome::Result::wrong) return outcome;
+    if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
+    if (!leniency_.relax(*this, plan_, launch, outcome.mismatch)) return outcome;
+    open_ = adopted_ = false;
+  }
+}
+
+std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
+  Outcome outcome;
+  try {
+    outcome = check_fairly(plan_.launch_of(row), sample_above_us);
+  } catch (const DeviceLost& lost) {
+    fail(row, lost);
+    return std::nullopt;
+  }
+  if (outcome.result == Outcome::Result::passed) {
+    pass(row, outcome.blocks_per_sm);
+    return outcome;
+  }
+  if (outcome.result == Outcome::Result::refused) {
+    fail(row, outcome);
+  } else {
+    const std::optional<Rejection> evident = evident_cause_of(outcome);
+    reject(row, outcome.reason, evident ? evident : causes_.find(*this, plan_, row, outcome.mismatch));
+  }
+  return std::nullopt;
+}
+
+/// Returns nothing if the device was lost, after failing the row that is known to have caused it.
+std::optional<std::vector<double>> Bench::time_together(const std::vector<std::size_t>& rows) {
+  make_ready();
+  std::vector<Launch> launches;
+  launches.reserve(rows.size());
+  for (const std::size_t row : rows) launches.push_back(plan_.launch_of(row));
+  try {
+    return time_launches(launches);
+  } catch (const DeviceLost& lost) {
+    if (lost.culprit || rows.size() == 1) {
+      fail(rows.at(lost.culprit.value_or(0)), lost);
+    } else {
+      plan_.warn(fmt::format("The worker was lost in a batch, whose rows were then timed singly: {}.", lost.what()));
+    }
+    return std::nullopt;
+  }
+}
+
+std::vector<std::optional<double>> Bench::time(const std::vector<std::size_t>& rows) {
+  const bool all_sound = std::ranges::none_of(rows, [&](std::size_t row) { return has_failed(row); });
+  if (all_sound && rows.size() > 1) {
+    if (const auto together = time_together(rows)) return {together->begin(), together->end()};
+  }
+  std::vector<std::optional<double>> samples(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (has_failed(rows[i])) continue;
+    if (const auto alone = time_together({rows[i]})) samples[i] = alone->at(0);
+  }
+  return samples;
+}
+
+Outcome Bench::check_launch(const Launch& launch, double sample_above_us) {
+  Outcome outcome = with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
+  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.problem);
+  if (outcome.spoiled) lose_device();
+  return outcome;
+}
+
+Outcome Bench::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
+  Outcome outcome = with_device({launch}, [&](Device& device) {
+    try {
+      return device.probe(launch, probe, use);
+    } catch (const EnvironmentError& error) {
+      throw DeviceLost(error.what(), false);  // a probe needs memory that the sweep can do without
+    }
+  });
+  probed_us_ += outcome.first_launch_us + cost_of_comparing(plan_.problem);
+  if (outcome.spoiled) lose_device();
+  return outcome;
+}
+
+const std::vector<ProbedInput>& Bench::inputs() {
+  if (!inputs_)
+    inputs_ = find_inputs(plan_.problem, with_device({}, [](Device& device) { return device.profile_inputs(); }));
+  return *inputs_;
+}
+
+std::vector<double> Bench::time_launches(const std::vector<Launch>& launches) {
+  std::vector<double> times = with_device(launches, [&](Device& device) { return device.time(launches); });
+  for (const double us : times) spent_us_ += cost_of_sample(us) + (plan_.problem.cold ? kFlushUs : 0);
+  return times;
+}
+
+std::vector<double> Bench::time_empty(const Row& row) {
+  return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.block); });
+}
+
+std::vector<std::size_t> Bench::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {
+  return with_device({launch}, [&](Device& device) { return device.find_written(launch, buffers); });
+}
+
+void Bench::dump(std::size_t buffer, const std::string& path) {
+  with_device({}, [&](Device& device) { device.dump(buffer, path); });
+}
+
+Counted Bench::count(const std::vector<Launch>& launches) {
+  return with_device(launches, [&](Device& device) { return device.count(launches); });
+}
+
+Profiled Bench::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+  return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });
+}
+
+Telemetry Bench::telemetry() {
+  try {
+    return open_ ? rig_.device().telemetry() : Telemetry();
+  } catch (const DeviceLost&) {
+    lose_device();
+    return {};
+  }
+}
+
+}  // namespace launchtune

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/compile/compiler.h"
+#include "plan/compile/cubin.h"
+#include "results/run.h"
+
+namespace launchtune {
+
+/// One kernel of a compiled unit.
+struct Binary {
+  std::string symbol;
+  Resources resources;
+  KernelFacts facts;
+  std::vector<Variable> variables;
+};
+
+/// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if it is not there.
+Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where);
+
+/// Of a cubin's kernels, those whose signature is in the template arguments of the marker for `Unit::instance`.
+std::vector<std::string> instances_among(std::vector<std::string> symbols);
+
+/// "k.cu:3 redefines the swept macro TILE" if it does, or else "".
+std::string redefinition_of(const std::string& macro, const Compiled& compiled, const Unit& unit);
+
+constexpr const char* kGuardTheDefault = "Put that #define between #ifndef and #endif, so that it is only the default.";
+
+/// The first error of a failed compilation, on one line.
+std::string first_error(const Compiled& failed);
+
+/// The error to show when a unit that the sweep cannot do without failed to compile.
+InputError compile_failure(const Compiled& failed, const Unit& unit, const LaunchSpec& launch,
+                           const std::string& remedy);
+
+}  // namespace launchtune

@@ -1,0 +1,190 @@
+#include "plan/compile/compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "plan/compile/wrapper.h"
+#include "results/run.h"
+
+namespace launchtune {
+namespace {
+
+constexpr const char* kWrapper = "launchtune_variant.cu";
+constexpr const char* kCubin = "out.cubin";
+constexpr const char* kDependencies = "out.d";
+
+/// The prerequisites in a Makefile rule.
+std::vector<std::string> parse_dependencies(std::string_view rule) {
+  std::vector<std::string> files;
+  for (std::string_view line : split(rule.substr(rule.find(':') + 1), '\n')) {
+    if (line.ends_with('\\')) line.remove_suffix(1);
+    if (!trim(line).empty()) files.push_back(replace_all(std::string(trim(line)), "\\ ", " "));
+  }
+  return files;
+}
+
+/// A folder in which a unit is compiled under plain names.
+///
+/// nvcc runs its steps through a shell and splits option values at commas, so no path and no macro value of the user's
+/// may reach its command line. The source and the macros go into a wrapper file, and include folders behind links.
+class Workspace {
+ public:
+  explicit Workspace(const Unit& unit) : unit_(unit), linked_(unit.includes) {
+    write_file(folder_.path() / kWrapper, wrapper_text(unit));
+    linked_.insert(linked_.end(), unit.system_includes.begin(), unit.system_includes.end());
+    for (std::size_t i = 0; i < linked_.size(); ++i) {
+      fs::create_directory_symlink(fs::absolute(linked_[i]), folder_.path() / link_name(i));
+    }
+  }
+
+  Compiled with_nvrtc(const Toolchain& toolchain, const std::stop_token& stop) {
+    std::vector<std::string> command{toolchain.nvrtc, kWrapper, kCubin};
+    add_options(command, "-I");
+    // -O sets the host compiler's level alone, and NVRTC does not know it.
+    std::erase_if(command, [](const std::string& word) { return word.size() == 3 && word.starts_with("-O"); });
+    command.push_back("-I" + toolchain.toolkit.include.string());
+    // Since 12.9 it has a cache of its own, and prints no resource use when that hits.
+    if (toolchain.has_nvrtc(12, 9)) command.emplace_back("--no-cache");
+    // A third faster. It leaves out textures and the runtime's types, and a file that needs them goes to nvcc.
+    if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4)) command.emplace_back("--minimal");
+    return run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop);
+  }
+
+  Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
+    std::vector<std::string> command{nvcc, "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF", kDependencies};
+    add_options(command, "-isystem=");
+    Compiled compiled = run("nvcc", {command}, stop);
+    if (compiled.cubin.empty()) return compiled;
+    for (const std::string& file : parse_dependencies(read_file(folder_.path() / kDependencies))) {
+      if (!file.ends_with(kWrapper)) compiled.headers.push_back(with_user_paths(file));
+    }
+    return compiled;
+  }
+
+ private:
+  static std::string link_name(std::size_t index) { return fmt::format("launchtune_include_{}", index); }
+
+  void add_options(std::vector<std::string>& command, const char* system_option) const {
+    command.insert(command.end(), {"-arch=" + unit_.arch, "-Xptxas=-v"});
+    command.insert(command.end(), unit_.flags.begin(), unit_.flags.end());
+    if (unit_.cap) command.push_back(fmt::format("-maxrregcount={}", *unit_.cap));
+    for (std::size_t i = 0; i < linked_.size(); ++i)
+      command.push_back((i < unit_.includes.size() ? "-I" : system_option) + link_name(i));
+    for (const auto& [name, value] : unit_.defines) {
+      if (belongs_on_command_line(name, value)) command.push_back(fmt::format("-D{}={}", name, value));
+    }
+  }
+
+  [[nodiscard]] std::string with_user_paths(std::string text) const {
+    for (std::size_t i = 0; i < linked_.size(); ++i) {
+      text = replace_all(std::move(text), link_name(i) + "/", (fs::absolute(linked_[i]) / "").string());
+    }
+    return text;
+  }
+
+  Compiled run(const std::string& compiler, Command command, const std::stop_token& stop) {
+    command.folder = folder_.path();
+    command.background = true;
+    command.environment.emplace_back("TMPDIR=.");  // so that a compiler that is killed leaves nothing behind
+    const Finished finished = run_to_end(command, stop);
+    Compiled compiled{.compiler = compiler, .log = with_user_paths(finished.output)};
+    std::error_code ignored;
+    if (finished.status == 0 && fs::exists(folder_.path() / kCubin, ignored))
+      compiled.cubin = read_file(folder_.path() / kCubin);
+    if (finished.status < 0)
+      compiled.log += fmt::format("error: {} ended with {}\n", compiler, describe_status(finished.status));
+    return compiled;
+  }
+
+  const Unit& unit_;
+  std::vector<fs::path> linked_;  ///< The include folders, and then the system's.
+  TempDir folder_;
+};
+
+void throw_if_machine_at_fault(const Compiled& failed) {
+  for (const std::string_view line : split(failed.log, '\n')) {
+    if (contains(line, "No space left on device")) {
+      throw EnvironmentError("the compiler ran out of disk space", "Free some space, or set TMPDIR to another disk.");
+    }
+    if (contains(line, "host compiler properties") || contains(line, "unsupported GNU version")) {
+      throw EnvironmentError("nvcc has no usable host compiler: " + printable(line),
+                             "Install a g++ that this toolkit supports, or name one in NVCC_CCBIN.");
+    }
+  }
+}
+
+/// A redefinition may lie below the kernel and be harmless, so the unit is still built. Its log keeps the finding.
+Compiled compile_unguarded(Unit unit, const std::string& guarded_log, const Toolchain& toolchain,
+                           const std::stop_token& stop) {
+  const std::vector<std::string> swept = std::exchange(unit.swept, {});
+  Compiled compiled = compile(unit, toolchain, stop);
+  for (const std::string& name : swept) {
+    const std::string mark = fmt::format("{}{};", kRedefinedMark, name);
+    if (contains(guarded_log, mark) && !compiled.cubin.empty()) compiled.log += "\n" + mark;
+  }
+  return compiled;
+}
+
+}  // namespace
+
+void Unit::add_project(const ProjectFlags& project) {
+  flags.insert(flags.end(), project.flags.begin(), project.flags.end());
+  includes.insert(includes.end(), project.includes.begin(), project.includes.end());
+  defines.insert(defines.end(), project.defines.begin(), project.defines.end());
+  system_includes = project.system_includes;
+  pre_includes = project.pre_includes;
+}
+
+std::vector<std::string> Unit::user_flags() const {
+  std::vector<std::string> all{"-arch=" + arch};
+  all.insert(all.end(), flags.begin(), flags.end());
+  for (const fs::path& folder : includes) all.push_back("-I" + folder.string());
+  for (const fs::path& folder : system_includes) all.push_back("-isystem=" + folder.string());
+  for (const fs::path& header : pre_includes) all.push_back("-include=" + header.string());
+  for (const auto& [name, value] : defines) all.push_back(fmt::format("-D{}={}", name, value));
+  if (cap) all.push_back(fmt::format("-maxrregcount={}", *cap));
+  return all;
+}
+
+std::string Unit::key() const {
+  Hasher hasher;
+  hasher.add(fs::absolute(source).string()).add(scan->hash).add(instance).add(static_cast<int>(compiler));
+  for (const std::string& flag : user_flags()) hasher.add(flag);
+  for (const std::string& name : swept) hasher.add(name);
+  hasher.add(epilogue);
+  for (const fs::path& folder : includes) hasher.add(fs::absolute(folder).string());
+  return hasher.finish();
+}
+
+Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop) {
+  if (is_cubin(unit.source)) return {std::string(kNoCompiler), read_input(unit.source, {})};
+  const bool try_nvrtc = unit.compiler != CompilerChoice::nvcc && !toolchain.nvrtc.empty();
+  const bool try_nvcc = unit.compiler != CompilerChoice::nvrtc && !toolchain.nvcc.empty();
+  Workspace workspace(unit);
+  Compiled compiled;
+  if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain, stop);
+  if (compiled.cubin.empty() && try_nvcc) compiled = workspace.with_nvcc(toolchain.nvcc, stop);
+  check_unchanged(*unit.scan);
+  if (!compiled.cubin.empty()) return compiled;
+
+  if (!unit.swept.empty() && contains(compiled.log, kRedefinedMark))
+    return compile_unguarded(unit, compiled.log, toolchain, stop);
+  throw_if_machine_at_fault(compiled);
+  if (unit.compiler == CompilerChoice::nvrtc && !try_nvrtc) {
+    throw EnvironmentError(
+        "NVRTC cannot be loaded",
+        fmt::format("Install the CUDA Toolkit {}, which launchtune was built for, or use nvcc.", cuda_major_version()));
+  }
+  if (unit.compiler != CompilerChoice::nvrtc && !try_nvcc) {
+    throw EnvironmentError(
+        fmt::format("{} needs nvcc, which was not found\n{}", unit.source.string(), trim(compiled.log)),
+        "Install the CUDA Toolkit, or name its nvcc in CUDACXX.");
+  }
+  return compiled;
+}
+
+}  // namespace launchtune

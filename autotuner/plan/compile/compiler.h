@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "plan/compile/source_scan.h"
+#include "plan/compile/toolchain.h"
+#include "plan/spec/spec.h"
+
+namespace launchtune {
+
+/// One compilation of one source file.
+struct Unit {
+  fs::path source;
+  std::shared_ptr<const SourceScan> scan;
+  std::string instance;  ///< A kernel template to instantiate, such as `k<float, 128>`, or empty.
+  CompilerChoice compiler = CompilerChoice::automatic;
+  std::string arch;
+  std::vector<std::string> flags;
+  std::vector<fs::path> includes;
+  std::vector<std::pair<std::string, std::string>> defines;
+  std::optional<int> cap;
+  std::vector<fs::path> system_includes;
+  std::vector<fs::path> pre_includes;
+  std::vector<std::string> swept;  ///< The names among `defines` that the source should not give another value.
+
+  std::string epilogue;  ///< Code that follows the source.
+
+  /// Takes the flags, folders and fixed macros of a project's build.
+  void add_project(const ProjectFlags& project);
+  /// What the user's own nvcc command needs to build the same code.
+  [[nodiscard]] std::vector<std::string> user_flags() const;
+  /// Equal for two units that compile to the same thing with one toolchain.
+  [[nodiscard]] std::string key() const;
+};
+
+struct Compiled {
+  std::string compiler;  ///< "nvrtc", "nvcc", or kNoCompiler.
+  std::string cubin;     ///< Empty if compilation failed.
+  std::string log;
+  std::vector<std::string> headers;  ///< Every file that nvcc read.
+};
+
+/// The name of the empty kernel whose template argument tells which symbol `Unit::instance` became.
+constexpr std::string_view kInstanceMarker = "launchtune_instance";
+/// The file name that errors in `Unit::instance` carry.
+constexpr std::string_view kInstanceFile = "<entry>";
+
+/// In the log, this comes before the name of a swept macro that the source redefines, and ";" after it.
+constexpr std::string_view kRedefinedMark = "launchtune_redefined ";
+
+/// Compiles with NVRTC, and with nvcc if that fails, unless the unit names one.
+/// A mistake in the source is a failed Compiled. A missing or broken compiler is an EnvironmentError.
+Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop = {});
+
+}  // namespace launchtune

@@ -1,0 +1,118 @@
+#include "plan/compile/fatbin.h"
+
+#include <ar.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <climits>
+
+#include "base/error.h"
+#include "plan/compile/cubin.h"
+
+namespace launchtune {
+namespace {
+
+using Visit = std::function<void(std::string_view)>;
+
+constexpr std::string_view kContainerMagic = "\x50\xed\x55\xba";
+
+struct ContainerHeader {
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_bytes;
+  std::uint64_t bytes;
+};
+
+struct ImageHeader {
+  static constexpr std::uint16_t kCubinKind = 2;
+  static constexpr std::uint64_t kLz4 = 0x2000;
+  static constexpr std::uint64_t kZstd = 0x8000;
+
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t header_bytes;
+  std::uint64_t bytes;
+  std::uint32_t packed_bytes;
+  std::array<std::uint32_t, 2> unused;
+  std::uint32_t architecture;
+  std::uint64_t name;
+  std::uint64_t flags;
+  std::uint64_t reserved;
+  std::uint64_t unpacked_bytes;
+};
+
+/// Every distribution's package manager needs these libraries, but few machines have their headers.
+template <class Function>
+Function* unpacker(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_NOW);
+  void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (function != nullptr) return reinterpret_cast<Function*>(function);
+  throw EnvironmentError(fmt::format("the GPU code is compressed, and {} is not installed", library),
+                         "Install it, or build with nvcc's --no-compress.");
+}
+
+std::string unpack(const ImageHeader& header, std::string_view payload) {
+  const std::string_view packed = slice(payload, 0, header.packed_bytes);
+  if (header.unpacked_bytes > INT_MAX || packed.size() > INT_MAX)
+    throw UnreadableBinary("its GPU code has no sensible size");
+  std::string cubin(header.unpacked_bytes, '\0');
+  std::size_t size = 0;
+  if ((header.flags & ImageHeader::kZstd) != 0) {
+    size = unpacker<std::size_t(void*, std::size_t, const void*, std::size_t)>("libzstd.so.1", "ZSTD_decompress")(
+        cubin.data(), cubin.size(), packed.data(), packed.size());
+  } else {
+    size = unpacker<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe")(
+        packed.data(), cubin.data(), static_cast<int>(packed.size()), static_cast<int>(cubin.size()));
+  }
+  if (size != cubin.size()) throw UnreadableBinary("its compressed GPU code is damaged");
+  return cubin;
+}
+
+void visit_images(std::string_view images, int architecture, const Visit& visit) {
+  while (!images.empty()) {
+    const auto header = read_at<ImageHeader>(images, 0);
+    if (header.header_bytes < sizeof header) throw UnreadableBinary("its GPU code has an unknown layout");
+    const std::string_view payload = slice(images, header.header_bytes, header.bytes);
+    images.remove_prefix(header.header_bytes + header.bytes);
+    if (header.kind != ImageHeader::kCubinKind || header.architecture != static_cast<unsigned>(architecture)) continue;
+    if ((header.flags & (ImageHeader::kLz4 | ImageHeader::kZstd)) != 0) {
+      visit(unpack(header, payload));
+    } else {
+      visit(payload);
+    }
+  }
+}
+
+/// The linker joins the containers of all object files, with padding between them.
+void visit_containers(std::string_view section, int architecture, const Visit& visit) {
+  for (std::size_t at = section.find(kContainerMagic); at != std::string_view::npos;) {
+    const auto header = read_at<ContainerHeader>(section, at);
+    visit_images(slice(section, at + header.header_bytes, header.bytes), architecture, visit);
+    at = section.find(kContainerMagic, at + std::max<std::size_t>(header.header_bytes, sizeof header) + header.bytes);
+  }
+}
+
+void visit_archive(std::string_view archive, int architecture, const Visit& visit) {
+  for (std::size_t at = SARMAG; at < archive.size();) {
+    const auto header = read_at<ar_hdr>(archive, at);
+    std::size_t bytes = 0;
+    std::from_chars(std::begin(header.ar_size), std::end(header.ar_size), bytes);
+    const std::string_view member = slice(archive, at + sizeof header, bytes);
+    if (member.starts_with(ELFMAG)) for_each_cubin(member, architecture, visit);
+    at += sizeof header + bytes + bytes % 2;
+  }
+}
+
+}  // namespace
+
+void for_each_cubin(std::string_view file, int architecture, const Visit& visit) {
+  if (file.starts_with(ARMAG)) return visit_archive(file, architecture, visit);
+  if (file.starts_with(kContainerMagic)) return visit_containers(file, architecture, visit);
+  const Elf elf(file);
+  if (elf.file.e_machine != EM_CUDA) return visit_containers(elf.bytes_of(".nv_fatbin"), architecture, visit);
+  if (architecture_of(elf) == fmt::format("sm_{}", architecture)) visit(file);
+}
+
+}  // namespace launchtune

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/protocol/device.h"
+#include "plan/space/space.h"
+
+namespace launchtune {
+
+/// The least and the most scalars that any launch of a sweep gives a buffer.
+struct CountRange {
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+};
+
+/// The buffers of a sweep, with their files inspected. Throws InputError if they cannot fit this GPU.
+/// Those that a registration has `declared` come last, also in `counts`.
+Problem make_problem(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
+                     const Survey& declared = {});
+
+/// Evaluates each fill that is an expression of the index into a file whose name begins with `stem`.
+void write_index_fills(const Space& space, const fs::path& stem, Problem& problem);
+
+}  // namespace launchtune

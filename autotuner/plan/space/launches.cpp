@@ -1,0 +1,107 @@
+#include "plan/space/launches.h"
+
+#include <cstring>
+#include <limits>
+
+namespace launchtune {
+namespace {
+
+constexpr std::int64_t kLargestCount = std::int64_t{1} << 50;
+
+std::vector<Bytes> bytes_of(const std::vector<ValueSpec>& values, const Bindings& bindings) {
+  std::vector<Bytes> all;
+  all.reserve(values.size());
+  for (const ValueSpec& value : values) {
+    Bytes bytes{value.name, std::string(value.size, '\0')};
+    for (const ValueSpec::Number& number : value.numbers) {
+      const std::uint64_t bits = evaluate_bits(number.value, bindings, number.scalar);
+      std::memcpy(bytes.data.data() + number.offset, &bits, size_of(number.scalar));
+    }
+    for (const ValueSpec::Address& address : value.addresses)
+      bytes.addresses.push_back({address.offset, address.buffer});
+    all.push_back(std::move(bytes));
+  }
+  return all;
+}
+
+std::vector<Setting> parameters_of(const Space& space, const Candidate& candidate) {
+  std::vector<Setting> settings;
+  const std::vector<const Choice*> chosen = space.choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const Value& value = chosen[i]->value;
+    if (std::holds_alternative<std::monostate>(value)) continue;
+    settings.push_back({space.kernel->sweep.parameters[i].name, chosen[i]->text,
+                        std::holds_alternative<std::string_view>(value) ? "" : to_text(value)});
+  }
+  return settings;
+}
+
+}  // namespace
+
+Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings) {
+  if (spec.extent.empty()) return kUnknownGrid;
+  Dim3 grid{1, 1, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (axis < spec.extent.size()) {
+      const std::int64_t size =
+          spec.extent[axis].integer(bindings, spec.counts_threads ? "threads" : "grid", 1, kLargestCount);
+      grid.at(axis) = spec.counts_threads ? (size + block.at(axis) - 1) / block.at(axis) : size;
+    }
+    bindings[kSlotGrid + axis] = grid.at(axis);
+  }
+  return grid;
+}
+
+std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings) {
+  return spec.shared_bytes ? spec.shared_bytes->integer(bindings, "shared_bytes", 0, kLargestCount) : 0;
+}
+
+std::uint64_t evaluate_bits(const Expression& expression, const Bindings& bindings, Scalar scalar) {
+  try {
+    return encode(scalar, expression.evaluate(bindings));
+  } catch (const ValueError& error) {
+    expression.fail(bindings, error.what(),
+                    "Use the type that the kernel declares, and `//` or ceil_div for a whole number.");
+  }
+}
+
+Launch make_launch(const Space& space, const Candidate& candidate, const LaunchSpec& spec) {
+  Bindings bindings = space.bind(candidate);
+  Launch launch{.grid = bind_grid(spec, candidate.block, bindings), .block = candidate.block};
+  launch.shared_bytes = shared_bytes_of(spec, bindings);
+  launch.arguments = bytes_of(space.kernel->arguments, bindings);
+  launch.symbols = bytes_of(space.kernel->symbols, bindings);
+  for (const BufferSpec& buffer : space.kernel->buffers) {
+    launch.counts.push_back(buffer.count.integer(bindings, "count", 1, kLargestCount) * buffer.type.lanes);
+  }
+  if (space.kernel->registration) launch.parameters = parameters_of(space, candidate);
+  return launch;
+}
+
+std::size_t baseline_shared_bytes(const Space& space, int threads) {
+  Candidate candidate = space.candidates[space.baseline];
+  const std::int64_t rows = candidate.block[1] * candidate.block[2];
+  candidate.block[0] = (threads + rows - 1) / rows;
+  try {
+    Bindings bindings = space.bind(candidate);
+    bind_grid(space.kernel->launch, candidate.block, bindings);
+    return shared_bytes_of(space.kernel->launch, bindings);
+  } catch (const InputError&) {
+    return 0;  // the config's expressions need only hold for the blocks that it sweeps
+  }
+}
+
+std::size_t fingerprint(const Launch& launch) {
+  std::string all;
+  const auto append = [&](const auto& number) { all.append(reinterpret_cast<const char*>(&number), sizeof number); };
+  append(launch.grid);
+  append(launch.block);
+  append(launch.shared_bytes);
+  for (const std::uint64_t count : launch.counts) append(count);
+  for (const Bytes& bytes : launch.arguments) all += bytes.data;
+  for (const Bytes& bytes : launch.symbols) all += bytes.data;
+  for (const Setting& each : launch.parameters) all += each.text + '\n';
+  return std::hash<std::string>()(all);
+}
+
+}  // namespace launchtune

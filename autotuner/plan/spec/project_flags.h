@@ -1,0 +1,38 @@
+#pragma once
+
+// The part of a build's own nvcc command that decides a kernel's code.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "plan/spec/compile_database.h"
+
+namespace launchtune {
+
+/// With no output, architecture or warning among them, and none of the flags that an earlier export added.
+struct ProjectFlags {
+  fs::path nvcc;
+  std::vector<std::string> flags;
+  std::vector<fs::path> includes;
+  std::vector<fs::path> system_includes;
+  std::vector<fs::path> pre_includes;
+  std::vector<std::pair<std::string, std::string>> defines;
+  std::optional<std::string> cap;
+  std::vector<std::string> flavours;  ///< The architectures with a suffix, such as sm_90a.
+  std::vector<std::string> warnings;
+
+  bool operator==(const ProjectFlags&) const = default;
+};
+
+struct ProjectBuild {
+  fs::path folder;  ///< Where the build runs the compiler.
+  ProjectFlags flags;
+};
+
+/// Sorts the flags of the commands for one source. Where they differ, `target` chooses one by its output's path.
+/// Throws InputError at `where` for what cannot be built as the project builds it.
+ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target, const Location& where);
+
+}  // namespace launchtune

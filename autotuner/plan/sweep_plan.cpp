@@ -1,0 +1,377 @@
+#include "plan/sweep_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "results/analysis/ranking.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "plan/space/launches.h"
+#include "plan/space/occupancy.h"
+#include "plan/space/buffer_set.h"
+#include "plan/provenance.h"
+#include "plan/signature.h"
+
+namespace launchtune {
+namespace {
+
+std::optional<double> amount_of(const std::optional<Expression>& expression, const Bindings& bindings) {
+  if (!expression) return std::nullopt;
+  const double amount = expression->number(bindings);
+  if (amount > 0 && std::isfinite(amount)) return amount;
+  expression->fail(bindings, "an amount of work must be a positive number",
+                   "Give what one launch does in all, such as 12 * n.");
+}
+
+void widen(std::vector<CountRange>& ranges, const Launch& launch) {
+  ranges.resize(launch.counts.size(), {std::numeric_limits<std::uint64_t>::max(), 0});
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    ranges[i] = {std::min(ranges[i].least, launch.counts[i]), std::max(ranges[i].most, launch.counts[i])};
+  }
+}
+
+}  // namespace
+
+SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device)
+    : space_(std::move(space)), gpu_(maker->gpu()), maker_(std::move(maker)), open_(!space_.pool.empty()) {
+  const KernelSpec& kernel = *space_.kernel;
+  sweep = {.kernel = kernel.name,
+           .problem = space_.problem,
+           .cache = kernel.measure.cold ? "cold" : "warm",
+           .knee_tolerance = kernel.measure.knee_tolerance,
+           .baseline = space_.baseline};
+  sweep.regression_threshold = kernel.measure.regression_threshold;
+  sweep.bytes = amount_of(kernel.bytes, space_.bindings);
+  sweep.operations = amount_of(kernel.operations, space_.bindings);
+  if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
+  const SearchSpec& search = kernel.sweep.search;
+  if (open_) sweep.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
+  add_rows();
+  const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
+  sweep.source_hash = scan.own_hash;
+  const bool bounded =
+      std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.limit.min_blocks.has_value(); });
+  // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
+  if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() && find_in_sources(scan, {"#", "#"}).empty() &&
+      !scan.has_computed_include) {
+    throw missing_bounds_macro(kernel);
+  }
+}
+
+Launch SweepPlan::launch_for(const Candidate& candidate) const {
+  Launch launch = make_launch(space_, candidate, space_.kernel->launch);
+  if (registered_) registered_->amend(candidate, launch);
+  return launch;
+}
+
+void SweepPlan::add_row(const Launch& launch) {
+  const KernelSpec& kernel = *space_.kernel;
+  const Candidate& candidate = space_.candidates[sweep.rows.size()];
+  const Dim3 bounds{candidate.limit.min_blocks ? volume(candidate.block) : 0};
+  const auto [place, is_new] = variant_for_.try_emplace(
+      {candidate.parameters, candidate.limit, compiles_per_block(kernel) ? candidate.block : bounds}, variants_.size());
+  if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
+  variant_of_row_.push_back(place->second);
+  brings_variant_.push_back(is_new);
+  fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
+  sweep.rows.push_back({.block = launch.block,
+                        .grid = launch.grid,
+                        .maxrregcount = candidate.limit.cap,
+                        .min_blocks = candidate.limit.min_blocks,
+                        .parameters = space_.settings(candidate),
+                        .flags = variants_[place->second].unit.user_flags(),
+                        .dynamic_shared_bytes = launch.shared_bytes});
+}
+
+void SweepPlan::admit(std::size_t point, BuildQueue& queue) {
+  add_row(launch_for(space_.candidates.emplace_back(space_.pool.at(point))));
+  if (brings_variant_.back()) variants_.back().build = queue.request(variants_.back().unit, true);
+}
+
+void SweepPlan::close() {
+  if (std::exchange(open_, false) && all_resolved()) close_compilation();
+}
+
+/// The buffers must suit whatever a search may choose, so each launch of the pool is evaluated too.
+void SweepPlan::add_rows() {
+  const KernelSpec& kernel = *space_.kernel;
+  std::vector<CountRange> counts;
+  sweep.rows.reserve(space_.candidates.size());
+  for (const Candidate& candidate : space_.choosable()) {
+    throw_if_stopped();
+    const Launch launch = launch_for(candidate);
+    if (!registered_ || registered_->proposal_for(candidate).rejected.empty()) widen(counts, launch);
+    if (sweep.rows.size() < space_.candidates.size()) add_row(launch);
+  }
+  if (!open_) variant_for_.clear();
+  if (kernel.reference) {
+    const Candidate candidate{
+        evaluate_block(kernel.reference->block, space_.bindings), {}, space_.candidates[space_.baseline].parameters};
+    reference_ = make_launch(space_, candidate, kernel.reference->launch);
+    reference_->module = variants_.size();
+    widen(counts, *reference_);
+    variants_.push_back(maker_->make(space_, candidate, kernel.reference->launch));
+  }
+  if (const Proposal* baseline = proposal_of(sweep.baseline); baseline != nullptr && !baseline->rejected.empty()) {
+    throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
+                     "Give the configuration that you ship as the baseline.");
+  }
+  problem =
+      registered_ ? make_problem(space_, counts, gpu_, registered_->survey()) : make_problem(space_, counts, gpu_);
+  if (registered_) problem.registration = registered_->registration();
+}
+
+const Proposal* SweepPlan::proposal_of(std::size_t row) const {
+  return registered_ ? &registered_->proposal_for(space_.candidates[row]) : nullptr;
+}
+
+/// Once the registration has answered, its arguments count and not the parameters that it made them from.
+std::size_t SweepPlan::fingerprint_of(std::size_t row, Launch launch) const {
+  const Proposal& proposal = *proposal_of(row);
+  launch.parameters.clear();
+  launch.arguments = proposal.arguments;
+  launch.symbols.insert(launch.symbols.end(), proposal.symbols.begin(), proposal.symbols.end());
+  return fingerprint(launch);
+}
+
+bool SweepPlan::are_alike(std::size_t one, std::size_t other) const {
+  return fingerprints_[one] == fingerprints_[other] &&
+         sweep.rows[one].resources->code_hash == sweep.rows[other].resources->code_hash;
+}
+
+void SweepPlan::request_essentials(BuildQueue& queue) {
+  Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
+  baseline.build = queue.request(baseline.unit);
+  if (reference_) variants_[reference_->module].build = queue.request(variants_[reference_->module].unit);
+}
+
+void SweepPlan::request_all(BuildQueue& queue) {
+  for (Variant& variant : variants_) variant.build = queue.request(variant.unit);
+}
+
+void SweepPlan::validate() {
+  const KernelSpec& kernel = *space_.kernel;
+  Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
+  resolve(baseline, kernel, kernel.launch, problem, proposal_of(sweep.baseline));
+  for (std::size_t i = 0; i < kernel.buffers.size(); ++i) {
+    Buffer& buffer = problem.buffers[i];
+    const auto variable = std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
+    if (!buffer.is_symbol || !variable->constant) continue;
+    if (buffer.access == Access::write) {
+      throw InputError(kernel.buffers[i].where,
+                       fmt::format("{} is __constant__, so no kernel can write it", buffer.name),
+                       "Remove `access`, and give it a `fill`.");
+    }
+    buffer.access = Access::read;
+  }
+  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, problem);
+
+  describe_row(sweep.baseline);
+  // The API's pick depends on the shared bytes at every thread count, which only the config can give.
+  const auto as_config_says = [&](const Candidate& candidate) {
+    return registered_->proposal_for(candidate).shared_bytes ==
+           make_launch(space_, candidate, kernel.launch).shared_bytes;
+  };
+  if (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says)) {
+    sweep.occupancy_api_threads = occupancy_api_threads(
+        gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
+  }
+  add_warnings();
+}
+
+void SweepPlan::add_warnings() {
+  const KernelSpec& kernel = *space_.kernel;
+  for (std::size_t i = 0; kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
+    warn(kernel.compile.project->flags.warnings[i]);
+  for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i) warn(kernel.capture->warnings[i]);
+  if (is_cubin(kernel.launch.source))
+    warn(
+        "Only block sizes are swept, since register caps need the source. Name the .cu file under `source`, or capture "
+        "with --source.");
+  if (kernel.registration && !registered_) {
+    warn(
+        "A plan does not run the registration, so its arguments are unchecked, and occupancy allows only for the "
+        "config's `shared_bytes`.");
+    return;
+  }
+  const Variant& baseline = variant_of(sweep.baseline);
+  std::vector<std::string> unset;
+  for (std::size_t i = 0; i < baseline.variables.size(); ++i) {
+    const Variable& variable = baseline.binary->variables[i];
+    if (variable.all_zero && baseline.variables[i].config_name.empty()) unset.push_back(variable.name);
+  }
+  if (!unset.empty()) {
+    warn(
+        fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
+                    registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
+  }
+  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
+    warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
+                     registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
+  }
+}
+
+void SweepPlan::describe_row(std::size_t index) {
+  Variant& variant = variants_[variant_of_row_[index]];
+  Row& row = sweep.rows[index];
+  const Proposal* proposal = proposal_of(index);
+  if (proposal != nullptr && !proposal->rejected.empty()) {
+    row.status = Status::unlaunchable;
+    row.reason = "the registration skips it: " + proposal->rejected;
+    return;
+  }
+  if (!variant.binary && variant.error.empty()) {
+    const Compiled& compiled = variant.build.get();
+    try {
+      resolve(variant, *space_.kernel, space_.kernel->launch, problem, proposal);
+    } catch (const InputError& error) {
+      variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
+      // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
+      if (!compiled.cubin.empty() && variant.bound_threads)
+        warn(fmt::format("Some rows are not measured, because {}. {}", error.what(), error.remedy()));
+    }
+  }
+  std::optional<std::string> obstacle = shape_obstacle(row.block, row.grid);
+  if (variant.error.empty()) {
+    // Each of a variant's launches has arguments of its own, and the driver would read past too short a list.
+    if (proposal != nullptr) check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
+    row.resources = variant.binary->resources;
+    if (!obstacle) obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
+  }
+  if (obstacle || !variant.error.empty()) {
+    row.status = obstacle ? Status::unlaunchable : Status::compile_error;
+    row.reason = obstacle.value_or(variant.error);
+    return;
+  }
+  row.status = Status::planned;
+  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
+  if (row.resources->cap_ignored && row.maxrregcount) {
+    warn(
+        "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows marked \"cap ignored\". "
+        "Sweep the bounds with `sweep.min_blocks`, or let the cap win with `sweep.override_bounds: true`.");
+  }
+}
+
+void SweepPlan::close_compilation() {
+  first_row_with_.clear();
+  sweep.origin = origin_of(*this);
+  for (const std::string& found : redefined_macros(*this))
+    warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}", found,
+                     kGuardTheDefault));
+  for (const std::string& name : idle_parameters(*this)) {
+    warn(
+        fmt::format("The parameter {} changes nothing: every value gives the same code and launch. Check its spelling, "
+                    "and that the source uses it for this kernel.",
+                    name));
+  }
+}
+
+bool SweepPlan::resolve_next() {
+  throw_if_stopped();
+  const std::size_t index = resolved_;
+  if (index != sweep.baseline) describe_row(index);
+  ++resolved_;
+  Row& row = sweep.rows[index];
+  if (row.status == Status::planned) {
+    const auto [first, is_new] = first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
+    if (!is_new) row.same_as = first->second;
+  }
+  if (all_resolved() && !open_) close_compilation();
+  return row.status == Status::planned && !row.same_as;
+}
+
+std::vector<std::size_t> SweepPlan::resolve_more() {
+  std::vector<std::size_t> fresh;
+  do {
+    if (resolve_next()) fresh.push_back(resolved_ - 1);
+  } while (!all_resolved() && variant_of(resolved_).build.is_ready());
+  return fresh;
+}
+
+std::vector<std::size_t> SweepPlan::resolve_rest() {
+  std::vector<std::size_t> fresh;
+  while (!all_resolved()) {
+    for (const std::size_t row : resolve_more()) fresh.push_back(row);
+  }
+  return fresh;
+}
+
+void SweepPlan::conclude(const std::string& why_not_measured) {
+  for (Row& row : sweep.rows) {
+    if (row.status != Status::planned && (row.status != Status::not_measured || !row.reason.empty())) continue;
+    row.status = Status::not_measured;
+    row.reason = why_not_measured;
+  }
+  copy_to_repeats();
+  judge(sweep);
+}
+
+void SweepPlan::withdraw(const std::string& why) {
+  for (Row& row : sweep.rows) {
+    if (row.status == Status::ok) row.status = Status::planned;
+    row.time.reset();
+  }
+  sweep.ladders.clear();
+  sweep.challenge.reset();
+  sweep.empty_launch_us.reset();
+  if (sweep.audit) sweep.audit = Audit{sweep.audit->mode};
+  conclude(why);
+}
+
+void SweepPlan::copy_to_repeats() {
+  for (Row& row : sweep.rows) {
+    if (!row.same_as) continue;
+    const Row& measured = sweep.rows[*row.same_as];
+    row.status = measured.status;
+    row.reason = measured.reason;
+    row.rejection = measured.rejection;
+    row.residency = measured.residency;
+    row.achieved_occupancy = measured.achieved_occupancy;
+    row.why_no_achieved_occupancy = measured.why_no_achieved_occupancy;
+    row.time = measured.time;
+  }
+}
+
+Launch SweepPlan::launch_of(std::size_t row) const {
+  Launch launch = launch_for(space_.candidates[row]);
+  launch.module = variant_of_row_[row];
+  if (sweep.shipped && sweep.shipped->row == row && sweep.shipped->carveout_percent) {
+    launch.shared_bytes = sweep.rows[row].dynamic_shared_bytes;
+    launch.carveout_percent = *sweep.shipped->carveout_percent;
+  }
+  return launch;
+}
+
+Module SweepPlan::module(std::size_t id) const {
+  const Variant& variant = variants_[id];
+  return {id, variant.build.get().cubin, variant.binary->symbol, variant.variables};
+}
+
+bool SweepPlan::uses_shared_memory(std::size_t row) const {
+  const Row& own = sweep.rows[row];
+  return own.dynamic_shared_bytes > 0 || (own.resources && own.resources->static_shared_bytes > 0);
+}
+
+bool SweepPlan::has_variables() const {
+  return std::ranges::any_of(variant_of(sweep.baseline).variables, [&](const Module::Variable& variable) {
+    const auto is_its_buffer = [&](const Buffer& buffer) {
+      return buffer.is_symbol && buffer.name == variable.config_name;
+    };
+    return !variable.constant && std::ranges::none_of(problem.buffers, is_its_buffer);
+  });
+}
+
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
+                                  BuildQueue& queue, Device* device) {
+  const auto maker = std::make_shared<VariantMaker>(gpu, arch);
+  std::deque<SweepPlan> plans;
+  for (Space& space : spaces) plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
+  for (SweepPlan& plan : plans) plan.request_all(queue);
+  for (SweepPlan& plan : plans) plan.validate();
+  return plans;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/registered.h"
+#include "plan/variant.h"
+
+namespace launchtune {
+
+/// A sweep from its candidates to rows that are ready to measure. A row that can be launched and has not been
+/// measured has the status `planned`.
+class SweepPlan {
+ public:
+  /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
+  /// Without a `device`, a kernel's registration is not run.
+  SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device);
+
+  /// Queues the baseline's and the reference kernel's compilation.
+  void request_essentials(BuildQueue& queue);
+  void request_all(BuildQueue& queue);
+  /// Waits for the essentials. Throws InputError if they do not compile or do not match the config.
+  void validate();
+
+  /// Whether a search may still add rows.
+  [[nodiscard]] bool is_open() const { return open_; }
+  /// Adds a row for a point of the pool, and queues its compilation.
+  void admit(std::size_t point, BuildQueue& queue);
+  void close();
+  /// Whether a row is the first with its code.
+  [[nodiscard]] bool brings_variant(std::size_t row) const { return brings_variant_[row]; }
+
+  [[nodiscard]] std::size_t resolved() const { return resolved_; }
+  [[nodiscard]] bool all_resolved() const { return resolved_ == sweep.rows.size(); }
+  /// Waits for the next row's variant, and fills the row in. Returns whether it needs measuring: it can launch, and
+  /// repeats no earlier row.
+  bool resolve_next();
+  /// The same, and then for the rows that are compiled by now. Returns those that need measuring.
+  std::vector<std::size_t> resolve_more();
+  /// The same, for all the rows that are left.
+  std::vector<std::size_t> resolve_rest();
+  /// Closes and judges the sweep: whatever has not been measured by now never will be.
+  void conclude(const std::string& why_not_measured);
+  /// The same, and takes back every time and all that rests on it, for a sweep whose reference has proved unreliable.
+  void withdraw(const std::string& why);
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
+  [[nodiscard]] const std::deque<Variant>& variants() const { return variants_; }
+  [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
+  /// The row that is measured for this one.
+  [[nodiscard]] std::size_t measured_row(std::size_t row) const { return sweep.rows[row].same_as.value_or(row); }
+  /// Whether two compiled rows have the same code and launch.
+  [[nodiscard]] bool are_alike(std::size_t one, std::size_t other) const;
+  [[nodiscard]] Launch launch_of(std::size_t row) const;
+  [[nodiscard]] const std::optional<Launch>& reference_launch() const { return reference_; }
+  [[nodiscard]] Module module(std::size_t id) const;
+  /// The row must have been compiled.
+  [[nodiscard]] bool uses_shared_memory(std::size_t row) const;
+  /// Whether a registration judges the output itself.
+  [[nodiscard]] bool has_own_check() const { return registered_ && registered_->survey().checks_output; }
+  /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel may write.
+  [[nodiscard]] bool has_variables() const;
+
+  void warn(std::string warning) { add_warning(sweep.warnings, std::move(warning)); }
+
+  Sweep sweep;
+  Problem problem;
+
+ private:
+  void add_rows();
+  [[nodiscard]] Launch launch_for(const Candidate& candidate) const;
+  void add_row(const Launch& launch);
+  void describe_row(std::size_t row);
+  void add_warnings();
+  void close_compilation();
+  /// Gives each repeated row the results of the row that was measured for it.
+  void copy_to_repeats();
+  /// Null without a registration that has been run.
+  [[nodiscard]] const Proposal* proposal_of(std::size_t row) const;
+  [[nodiscard]] std::size_t fingerprint_of(std::size_t row, Launch launch) const;
+
+  Space space_;
+  GpuLimits gpu_;
+  std::shared_ptr<VariantMaker> maker_;
+  bool open_ = false;
+  std::optional<RegisteredLaunches> registered_;
+  std::deque<Variant> variants_;
+  std::map<std::tuple<std::size_t, Limit, Dim3>, std::size_t> variant_for_;
+  std::vector<bool> brings_variant_;
+  std::vector<std::size_t> variant_of_row_;
+  std::vector<std::size_t> fingerprints_;
+  std::optional<Launch> reference_;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> first_row_with_;  ///< By fingerprint and code.
+  std::size_t resolved_ = 0;
+};
+
+/// Plans a sweep of each space, queues all compilation, and returns once every baseline has proved sound.
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
+                                  BuildQueue& queue, Device* device = nullptr);
+
+}  // namespace launchtune

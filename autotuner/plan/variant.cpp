@@ -1,0 +1,199 @@
+#include "plan/variant.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "plan/compile/user_text.h"
+#include "plan/space/architecture.h"
+#include "plan/signature.h"
+
+namespace launchtune {
+namespace {
+
+/// Gives the module's variable the config's name for it. A buffer may fill only the front of its variable.
+void claim_variable(Variant& variant, const std::string& name, std::uint64_t bytes, bool exact, const Location& where) {
+  const std::vector<Variable>& all = variant.binary->variables;
+  const auto found =
+      std::ranges::find_if(all, [&](const Variable& each) { return each.name == name || each.symbol == name; });
+  if (found == all.end()) {
+    std::vector<std::string> names;
+    names.reserve(all.size());
+    for (const Variable& each : all) names.push_back(each.name);
+    throw InputError(
+        where,
+        fmt::format("{} has no __constant__ or __device__ variable {}", variant.unit.source.string(), quote(name)),
+        suggest(name, names));
+  }
+  if (exact ? bytes != found->size : bytes > found->size) {
+    throw InputError(where, fmt::format("{} takes {} bytes here, but {} in the source", name, bytes, found->size),
+                     "Correct its type, and give an array its count.");
+  }
+  variant.variables[found - all.begin()].config_name = name;
+}
+
+/// A reference kernel from another file needs only the symbols that it has, and those that are outputs.
+void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& problem) {
+  const std::vector<Variable>& all = variant.binary->variables;
+  variant.variables.clear();
+  for (const Variable& each : all) variant.variables.push_back({each.symbol, "", each.constant, each.name});
+  const auto needed = [&](const std::string& name) {
+    return variant.unit.source == kernel.launch.source || std::ranges::find(all, name, &Variable::name) != all.end();
+  };
+  for (const ValueSpec& symbol : kernel.symbols) {
+    if (needed(symbol.name)) claim_variable(variant, symbol.name, symbol.size, true, symbol.where);
+  }
+  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
+    const Buffer& buffer = problem.buffers[i];
+    if (buffer.is_symbol && (needed(buffer.name) || buffer.is_checked_output())) {
+      claim_variable(variant, buffer.name, buffer.bytes(), false, kernel.buffers[i].where);
+    }
+  }
+}
+
+/// The config's flavour of the architecture, else the project's, else the plain one.
+std::string arch_for(const CompileSpec& compile, const std::string& plain) {
+  if (!compile.arch.empty()) return normal_architecture_name(compile.arch);
+  for (std::size_t i = 0; compile.project && i < compile.project->flags.flavours.size(); ++i) {
+    const std::string& flavour = compile.project->flags.flavours[i];
+    if (flavour.substr(0, flavour.size() - 1) == plain) return flavour;
+  }
+  return plain;
+}
+
+void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
+  const KernelSpec& kernel = *space.kernel;
+  const Bindings bindings = space.bind(candidate);
+  for (const auto& [name, value] : kernel.compile.defines) {
+    if (candidate.limit.min_blocks && name == kernel.bounds_macro) continue;
+    unit.defines.emplace_back(name, one_line(value.render(bindings), value.where()));
+    if (value.uses(kFromBlock | kFromParameters)) unit.swept.push_back(name);
+  }
+  const std::vector<const Choice*> chosen = space.choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const Axis& axis = kernel.sweep.parameters[i];
+    // As a macro it would wreck `template <int TILE>`, which is what `k<{TILE}>` is there to fill.
+    const bool template_argument =
+        kernel.launch.entry.uses_slot(axis.slot) && unit.scan->template_parameters.contains(axis.name);
+    if (template_argument || std::holds_alternative<std::monostate>(chosen[i]->value)) continue;
+    unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
+    unit.swept.push_back(axis.name);
+  }
+  if (!candidate.limit.min_blocks) return;
+  unit.defines.emplace_back(kernel.bounds_macro, fmt::format("__launch_bounds__({},{})", volume(candidate.block),
+                                                             *candidate.limit.min_blocks));
+  unit.swept.push_back(kernel.bounds_macro);
+}
+
+}  // namespace
+
+std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Location& where) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const SourceScan>& known = scans_[{unit.source, unit.includes, unit.pre_includes}];
+  if (known) return known;
+  check_includable(unit.source, where);
+  for (const fs::path& header : unit.pre_includes) check_includable(header, where);
+  known = std::make_shared<const SourceScan>(scan_source(unit.source, unit.includes, where, unit.pre_includes));
+  return known;
+}
+
+void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
+  if (const std::scoped_lock lock(mutex_); !sound_cubins_.insert(&scan).second) return;
+  const fs::path& path = scan.files.at(0).path;
+  try {
+    const std::string arch = architecture_of(Elf(read_input(path, where)));
+    if (runs_on(arch, gpu_, where)) return;
+    throw InputError(
+        where,
+        fmt::format("{} holds code for {}, which does not run on {}", path.string(), arch, architecture_name(gpu_)),
+        "Use a GPU of that architecture, or name the .cu file under `source`.");
+  } catch (const UnreadableBinary& error) {
+    throw InputError(where, fmt::format("{} is no whole cubin: {}", path.string(), error.what()),
+                     "Copy or build it again.");
+  }
+}
+
+Variant VariantMaker::make(const Space& space, const Candidate& candidate, const LaunchSpec& launch) {
+  const CompileSpec& compile = space.kernel->compile;
+  // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
+  Variant variant{.entry = entry_name(launch.entry.render(space.bind(candidate)), launch.entry.where())};
+  Unit& unit = variant.unit;
+  unit = {.source = launch.source,
+          .compiler = compile.compiler,
+          .arch = arch_for(compile, arch_),
+          .flags = compile.flags,
+          .includes = compile.includes,
+          .cap = candidate.limit.cap};
+  if (compile.project) {
+    unit.system_includes = compile.project->flags.system_includes;
+    unit.pre_includes = compile.project->flags.pre_includes;
+  }
+  unit.scan = scan(unit, launch.source_where);
+  if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
+    throw InputError(compile.arch_where,
+                     fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
+                     "Remove `compile.arch`, or use a GPU of that architecture.");
+  }
+  if (is_cubin(unit.source)) {
+    check_cubin(*unit.scan, launch.source_where);
+  } else if (contains(variant.entry, "<")) {
+    unit.instance = variant.entry;
+  }
+  if (candidate.limit.over_bounds && std::ranges::count(unit.flags, kOverrideFlag) == 0)
+    unit.flags.emplace_back(kOverrideFlag);
+  if (candidate.limit.min_blocks) variant.bound_threads = volume(candidate.block);
+  add_macros(space, candidate, unit);
+  return variant;
+}
+
+InputError missing_bounds_macro(const KernelSpec& kernel) {
+  const Series& swept = kernel.sweep.min_blocks;
+  return {swept.empty() ? kernel.baseline.where : swept[0].where,
+          fmt::format("`min_blocks` defines {}, which is not on the kernel", kernel.bounds_macro),
+          fmt::format("Write `__global__ void {0} name(...)`, in place of any __launch_bounds__, and above it give {0} "
+                      "an empty default with #ifndef. For a macro of your own, set `bounds_macro`.",
+                      kernel.bounds_macro)};
+}
+
+KernelNeeds needs_of(const Binary& binary) {
+  return {binary.resources.registers, binary.resources.static_shared_bytes, binary.facts.barriers,
+          binary.facts.max_threads};
+}
+
+bool compiles_per_block(const KernelSpec& kernel) {
+  return kernel.launch.entry.uses(kFromBlock) ||
+         std::ranges::any_of(kernel.compile.defines, [](const auto& define) { return define.second.uses(kFromBlock); });
+}
+
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
+             const Proposal* proposal) {
+  const Compiled& compiled = variant.build.get();
+  if (compiled.cubin.empty()) {
+    const bool unset = std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
+    std::string remedy = kernel.compile.project
+                             ? "Build the project once, so that its generated headers exist, or mend the source."
+                             : "Mend the source, or give its include folders, macros and flags under `compile`.";
+    if (unset) remedy += " A swept macro is not set for the baseline unless `baseline.parameters` gives its value.";
+    if (compiled.compiler == "nvrtc") remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
+    throw compile_failure(compiled, variant.unit, launch, remedy);
+  }
+  variant.binary = describe_kernel(compiled, variant.unit, variant.entry, launch.entry.where());
+  if (variant.bound_threads) {
+    if (const std::string found = redefinition_of(kernel.bounds_macro, compiled, variant.unit); !found.empty())
+      throw InputError({}, found, kGuardTheDefault);
+    // ptxas passes over bounds that no SM can meet, with a warning.
+    const bool dropped = contains(compiled.log, ".minnctapersm will be ignored");
+    const bool too_large = *variant.bound_threads > kMostThreadsPerBlock;
+    if (variant.binary->facts.max_threads != variant.bound_threads && !too_large) throw missing_bounds_macro(kernel);
+    if (!variant.unit.cap) variant.binary->resources.cap_ignored = dropped;
+  }
+  if (!kernel.registration) check_arguments(*variant.binary, kernel);
+  claim_variables(variant, kernel, problem);
+  if (proposal == nullptr) return;
+  check_arguments(*variant.binary, *proposal, *kernel.registration);
+  for (const Bytes& symbol : proposal->symbols)
+    claim_variable(variant, symbol.name, symbol.data.size(), false, kernel.registration->where);
+}
+
+}  // namespace launchtune

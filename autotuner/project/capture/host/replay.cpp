@@ -1,0 +1,79 @@
+#include "project/capture/host/replay.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plan/space/architecture.h"
+#include "tune/suite.h"
+
+namespace launchtune {
+
+Replay::Replay(const Draft& draft, Rig& rig, BuildQueue& queue) : rig_(rig) {
+  const fs::path config = draft.snapshot.folder.parent_path() / "draft.yaml";
+  write_file(config, config_text(draft, config));
+  spec_ = load_spec({config});
+  // Only the baseline's code is needed.
+  SeriesItem cap{SeriesItem::Kind::none};
+  if (const auto& own = spec_.kernels[0].baseline.cap) cap = {SeriesItem::Kind::value, {}, {*own}};
+  spec_.kernels[0].sweep.caps = {cap};
+  const GpuLimits gpu = rig.device().info().limits;
+  std::optional<Shard> whole;
+  plans_ = plan_sweeps(spaces_of(spec_, gpu, whole), gpu, architecture_name(gpu), queue);
+  bench_.emplace(rig_, plans_[0]);
+}
+
+std::size_t Replay::place_of(const Region& region) const {
+  return std::ranges::find(problem().buffers, region.name, &Buffer::name) - problem().buffers.begin();
+}
+
+void Replay::use(Problem problem) {
+  plans_[0].problem = std::move(problem);
+  bench_.emplace(rig_, plans_[0]);
+}
+
+std::string Replay::fault(int times) {
+  const Row& row = plans_[0].sweep.rows[plans_[0].sweep.baseline];
+  has_outputs_ = false;
+  if (row.status != Status::planned) return row.reason;
+  try {
+    Outcome outcome;
+    for (int i = 0; i < times && outcome.result == Outcome::Result::passed; ++i)
+      outcome = bench_->check_launch(baseline(), HUGE_VAL);
+    has_outputs_ = !outcome.spoiled;
+    return outcome.reason;
+  } catch (const DeviceLost& lost) {
+    return lost.what();
+  }
+}
+
+bool Replay::dump(const Region& region, const fs::path& file) {
+  if (has_outputs_) bench_->dump(place_of(region), file);
+  return has_outputs_;
+}
+
+std::vector<std::size_t> Replay::find_written(const std::vector<std::size_t>& buffers) {
+  try {
+    return bench_->find_written(baseline(), buffers);
+  } catch (const DeviceLost&) {
+    return {};
+  }
+}
+
+std::optional<Replay::Agreement> Replay::compare_blocks() {
+  SweepPlan& plan = plans_[0];
+  try {
+    const std::vector<std::size_t> distinct = plan.resolve_rest();
+    bench_->establish_reference();
+    for (const std::size_t row : distinct) bench_->check(row, HUGE_VAL);
+  } catch (const NoReference&) {
+    return std::nullopt;
+  }
+  Agreement agreement;
+  for (const Row& row : plan.sweep.rows) {
+    if (row.status == Status::planned) agreement.blocks.push_back(row.block);
+    if (row.status != Status::planned && row.status != Status::unlaunchable) ++agreement.wrong;
+  }
+  return agreement;
+}
+
+}  // namespace launchtune

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "project/capture/host/config_text.h"
+#include "measure/kernel_runner.h"
+
+namespace launchtune {
+
+/// A draft on the GPU. It goes through the text of its config, as a run will.
+class Replay {
+ public:
+  /// Throws InputError if the config does not load, or does not fit the kernel.
+  Replay(const Draft& draft, Rig& rig, BuildQueue& queue);
+
+  [[nodiscard]] const Problem& problem() const { return plans_[0].problem; }
+  /// A region's place among the problem's buffers.
+  [[nodiscard]] std::size_t place_of(const Region& region) const;
+  /// From now on it runs with these buffers.
+  void use(Problem problem);
+
+  /// Runs the captured launch so many times. Returns why it was wrong, or "".
+  std::string fault(int times = 1);
+  /// Writes what the last launch left in a buffer. Returns false if that launch faulted.
+  bool dump(const Region& region, const fs::path& file);
+  /// Those of these buffers that the launch writes when their contents are slightly altered. None if it faults.
+  std::vector<std::size_t> find_written(const std::vector<std::size_t>& buffers);
+  struct Agreement {
+    std::vector<Dim3> blocks;  ///< With the baseline's.
+    std::size_t wrong = 0;
+  };
+  /// Checks the sweep's blocks against the baseline. Nothing if the baseline itself fails.
+  std::optional<Agreement> compare_blocks();
+
+ private:
+  [[nodiscard]] Launch baseline() const { return plans_[0].launch_of(plans_[0].sweep.baseline); }
+
+  Rig& rig_;
+  Spec spec_;
+  std::deque<SweepPlan> plans_;
+  std::optional<Bench> bench_;
+  bool has_outputs_ = false;
+};
+
+}  // namespace launchtune

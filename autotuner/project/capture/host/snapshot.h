@@ -1,0 +1,61 @@
+#pragma once
+
+// A captured launch, on its way to a config.
+
+#include <optional>
+
+#include "base/buffer_kinds.h"
+#include "base/files.h"
+#include "base/scalar.h"
+#include "project/capture/injected/wire.h"
+#include "plan/compile/cubin.h"
+
+namespace launchtune {
+
+/// Part or all of an allocation, or a variable of the module. It becomes a buffer of the config.
+struct Region {
+  enum class Typing { unknown, guessed, declared };
+
+  AddressRange range;  ///< In the program.
+  std::optional<Variable> variable;
+  std::optional<std::size_t> found_in;  ///< The earlier region that points here, if no parameter does.
+  std::string before;                   ///< A file of the capture. Empty for one that is only written.
+  std::string after;                    ///< The same. Empty for an input.
+
+  std::string name;
+  std::string declared;  ///< The C++ type of its elements, if that is known.
+  Scalar scalar = Scalar::u8;
+  Typing typing = Typing::unknown;
+  bool may_be_written = true;
+  bool checked = true;
+  std::optional<Tolerance> tolerance;  ///< Only if the user gave one.
+  double typical = 1;                  ///< The magnitude of a floating output.
+
+  [[nodiscard]] std::uint64_t count() const { return range.bytes / size_of(scalar); }
+  [[nodiscard]] bool is_checked_output() const { return checked && !after.empty(); }
+  /// Whether it can be read as values of this size.
+  [[nodiscard]] bool divides_into(unsigned size) const { return range.address % size == 0 && range.bytes % size == 0; }
+};
+
+constexpr const char* kCapturedCubin = "module.cubin";
+
+struct Snapshot {
+  fs::path folder;
+  SeenLaunch launch;
+  std::size_t number = 1;  ///< Among the launches that the pattern names.
+  double seconds = 0;      ///< Roughly.
+  KernelFacts facts;
+  std::string arch;
+  std::vector<Region> regions;
+};
+
+/// The file for what a region holds after the launch.
+inline std::string after_file(const Region& region) { return fs::path(region.before).stem().string() + "-after.bin"; }
+
+/// A launch that cannot be captured, or that does not replay. Nothing is written.
+class Refusal : public InputError {
+ public:
+  Refusal(const std::string& why, std::string remedy) : InputError({}, "cannot capture: " + why, std::move(remedy)) {}
+};
+
+}  // namespace launchtune

@@ -1,0 +1,44 @@
+#include "project/capture/host/source_match.h"
+
+#include "base/text.h"
+#include "plan/compile/binary.h"
+#include "plan/compile/names.h"
+#include "plan/space/occupancy.h"
+
+namespace launchtune {
+namespace {
+
+SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& captured, BuildQueue& queue) {
+  const Location where = Location::of_file(unit.source);
+  if (contains(entry, "<")) unit.instance = entry;
+  const Build build = queue.request(unit);
+  if (build.get().cubin.empty()) throw InputError({}, first_error(build.get()), "");
+  const Binary binary = describe_kernel(build.get(), unit, entry, where);
+  if (binary.facts.parameter_sizes != captured.parameter_sizes)
+    throw InputError(where, "its kernel takes other parameters than the program's", "");
+  const int limit = captured.register_limit.value_or(kMostCap);
+  if (binary.facts.register_limit != limit && limit >= kLeastCap && limit < kMostCap && unit.cap != limit) {
+    unit.cap = limit;
+    return match_entry(unit, entry, captured, queue);
+  }
+  return {unit,
+          entry,
+          binary.symbol,
+          build,
+          binary.facts.registers,
+          binary.facts.instructions_hash == captured.instructions_hash};
+}
+
+}  // namespace
+
+SourceMatch match_source(Unit unit, const Snapshot& snapshot, BuildQueue& queue) {
+  const std::string& symbol = snapshot.launch.symbol;
+  try {
+    return match_entry(unit, source_name(symbol), snapshot.facts, queue);
+  } catch (const InputError&) {
+    // An overload, or an instance with a lambda, has no name but its symbol.
+    return match_entry(std::move(unit), symbol, snapshot.facts, queue);
+  }
+}
+
+}  // namespace launchtune

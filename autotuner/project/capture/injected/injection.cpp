@@ -1,0 +1,55 @@
+// launchtune-capture.so. The driver loads it from CUDA_INJECTION64_PATH as a program starts CUDA.
+
+#include <sys/mman.h>
+#include <sys/personality.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "project/capture/injected/cupti.h"
+#include "project/capture/injected/tracing.h"
+#include "project/capture/injected/watcher.h"
+
+namespace launchtune {
+namespace {
+
+/// A replay needs this program's device addresses to be free in another process. Where addresses are not randomised,
+/// every process gets the same ones, so this one's are moved out of the way. It costs no memory.
+void leave_room_for_replay() {
+  int level = 2;
+  std::ifstream("/proc/sys/kernel/randomize_va_space") >> level;
+  if (level != 0 && (personality(0xffffffff) & ADDR_NO_RANDOMIZE) == 0) return;
+  static_cast<void>(mmap(nullptr, std::size_t{1} << 38, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+}
+
+void attach(Link& link) {
+  const CaptureSettings settings = link.receive()[1];
+  try {
+    load_cupti(settings.cupti_folders);
+    if (settings.list) {
+      claim_cupti();
+    } else {
+      leave_room_for_replay();
+      watch_launches(link, settings.patience_s);
+    }
+    trace_launches(link);
+  } catch (const std::runtime_error& error) {
+    link.send("problem", error.what());
+  }
+}
+
+}  // namespace
+}  // namespace launchtune
+
+// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name
+extern "C" int InitializeInjection() {
+  const char* path = std::getenv(launchtune::kSocketVariable);
+  if (path == nullptr) return 1;
+  try {
+    static auto* const kLink = new launchtune::Link(std::string(path));  // it is used until the program's very end
+    launchtune::attach(*kLink);
+  } catch (const std::exception&) {
+    // launchtune has what it wanted, or has gone.
+  }
+  return 1;
+}

@@ -1,0 +1,100 @@
+#include "project/capture/injected/launch_call.h"
+
+#include <span>
+
+namespace launchtune {
+namespace {
+
+template <class Arguments>
+LaunchCall plain_call(const void* arguments) {
+  const auto& given = *static_cast<const Arguments*>(arguments);
+  LaunchCall call{given.f,
+                  {given.gridDimX, given.gridDimY, given.gridDimZ, given.blockDimX, given.blockDimY, given.blockDimZ,
+                   given.sharedMemBytes, given.hStream},
+                  given.kernelParams};
+  if constexpr (requires { given.extra; }) {
+    call.extra = given.extra;
+  } else {
+    call.cooperative = true;
+  }
+  return call;
+}
+
+int attribute_of(CUfunction function, CUfunction_attribute attribute) {
+  int value = 0;
+  need(cuFuncGetAttribute(&value, attribute, function), "asking about the kernel");
+  return value;
+}
+
+/// All parameters in one block, where the call gives them so.
+std::span<const std::uint8_t> packed_parameters(void** extra) {
+  const std::uint8_t* bytes = nullptr;
+  std::size_t size = 0;
+  for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) bytes = static_cast<const std::uint8_t*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const std::size_t*>(extra[1]);
+  }
+  return {bytes, bytes != nullptr ? size : 0};
+}
+
+}  // namespace
+
+// A `_ptsz` call has the arguments of the plain one, and means another stream by 0.
+std::optional<LaunchCall> LaunchCall::of(CUpti_CallbackId call, const void* arguments) {
+  std::optional<LaunchCall> found;
+  const bool per_thread = call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz ||
+                          call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz ||
+                          call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz;
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel || call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz)
+    found = plain_call<cuLaunchKernel_params>(arguments);
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel ||
+      call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz)
+    found = plain_call<cuLaunchCooperativeKernel_params>(arguments);
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
+    const auto& given = *static_cast<const cuLaunchKernelEx_params*>(arguments);
+    if (given.config != nullptr) found = {given.f, *given.config, given.kernelParams, given.extra};
+  }
+  if (found && per_thread && found->config.hStream == nullptr) found->config.hStream = CU_STREAM_PER_THREAD;
+  return found;
+}
+
+CUfunction LaunchCall::function() const {
+  const char* name = nullptr;
+  if (cuFuncGetName(&name, handle) == CUDA_SUCCESS) return handle;
+  CUfunction function = nullptr;
+  cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle));
+  return function;
+}
+
+void LaunchCall::describe(SeenLaunch& launch) const {
+  CUfunction kernel = function();
+  launch.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
+  launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
+  launch.shared_bytes = config.sharedMemBytes;
+  launch.registers = attribute_of(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  launch.has_cache_hints = attribute_of(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) >= 0;
+  if (cooperative) launch.obstacle = SeenLaunch::Obstacle::cooperative;
+  if (attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) > 0)
+    launch.obstacle = SeenLaunch::Obstacle::cluster;
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const CUlaunchAttributeValue& value = attribute.value;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0)
+      launch.obstacle = SeenLaunch::Obstacle::cooperative;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+        value.clusterDim.x * value.clusterDim.y * value.clusterDim.z > 1)
+      launch.obstacle = SeenLaunch::Obstacle::cluster;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) launch.has_cache_hints = true;
+  }
+
+  const std::span<const std::uint8_t> packed = packed_parameters(extra);
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  for (std::size_t i = 0; cuFuncGetParamInfo(kernel, i, &offset, &size) == CUDA_SUCCESS; ++i) {
+    if (parameters != nullptr ? parameters[i] == nullptr : offset + size > packed.size())
+      throw std::runtime_error("the launch lacks some of the kernel's parameters");
+    const auto* bytes = parameters != nullptr ? static_cast<const std::uint8_t*>(parameters[i]) : &packed[offset];
+    launch.parameters.emplace_back(bytes, bytes + size);
+  }
+}
+
+}  // namespace launchtune

@@ -1,0 +1,245 @@
+#include "project/capture/injected/watcher.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <future>
+#include <string_view>
+
+#include "project/capture/injected/launch_call.h"
+#include "project/capture/injected/ledger.h"
+#include "project/capture/injected/requests.h"
+#include "project/capture/injected/turnstile.h"
+
+namespace launchtune {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The calls that can change device memory, or that the ledger needs.
+constexpr std::array<std::string_view, 13> kFollowed{"cuLaunch",           "cuGraphLaunch",      "cuMem",
+                                                     "cuStreamWriteValue", "cuStreamBatchMemOp", "cuStreamBeginCapture",
+                                                     "cuStreamEndCapture", "cuModuleLoad",       "cuModuleUnload",
+                                                     "cuLibraryGetModule", "cuLibraryUnload",    "cuTexObjectCreate",
+                                                     "cuSurfObjectCreate"};
+
+/// The driver call that a thread is in. Those that it makes meanwhile, as this library does, are not followed.
+struct ThreadState {
+  int depth = 0;
+  bool inside_turnstile = false;
+  bool capturing = false;
+  std::int64_t loaded_module = -1;
+};
+thread_local ThreadState current;
+
+/// Makes the context of a launch's stream the current one.
+class InContextOf {
+ public:
+  explicit InContextOf(CUstream stream)
+      : pushed_(cuStreamGetCtx(stream, &context_) == CUDA_SUCCESS && cuCtxPushCurrent(context_) == CUDA_SUCCESS) {}
+  InContextOf(const InContextOf&) = delete;
+  InContextOf& operator=(const InContextOf&) = delete;
+  ~InContextOf() {
+    if (pushed_) cuCtxPopCurrent(&context_);
+  }
+  [[nodiscard]] CUcontext get() const { return context_; }
+
+ private:
+  CUcontext context_ = nullptr;
+  bool pushed_;
+};
+
+/// A kernel may be waiting for the very thread that is held here, so the wait has a thread of its own, and an end.
+bool falls_idle(CUcontext context, double patience_s) {
+  const auto done = std::make_shared<std::promise<CUresult>>();
+  std::future<CUresult> result = done->get_future();
+  start_quiet_thread([=] {
+    cuCtxSetCurrent(context);
+    done->set_value(cuCtxSynchronize());
+  });
+  if (result.wait_for(std::chrono::duration<double>(patience_s)) != std::future_status::ready) return false;
+  need(result.get(), "waiting for the GPU");
+  return true;
+}
+
+std::string gpu_name() {
+  CUdevice device = 0;
+  std::array<char, 256> name{};
+  cuCtxGetDevice(&device);
+  cuDeviceGetName(name.data(), name.size(), device);
+  return name.data();
+}
+
+class Watcher {
+ public:
+  Watcher(Link& link, double patience_s) : link_(link), patience_s_(patience_s) {}
+
+  void subscribe() {
+    const auto callback = [](void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+      static_cast<Watcher*>(self)->on_callback(domain, id, data);
+    };
+    need(LAUNCHTUNE_CUPTI_CALL(cuptiSubscribe)(&subscriber_, callback, this), "attaching to the program");
+    const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+      need(LAUNCHTUNE_CUPTI_CALL(cuptiEnableCallback)(1, subscriber_, domain, id), "attaching to the program");
+    };
+    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+    const char* name = nullptr;
+    // Past the header's last call, since the CUPTI that is loaded may be newer.
+    for (CUpti_CallbackId id = 1; id < 2 * CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+      if (LAUNCHTUNE_CUPTI_CALL(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS) continue;
+      const auto begins = [&](std::string_view start) { return std::string_view(name).starts_with(start); };
+      if (std::ranges::any_of(kFollowed, begins)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+  }
+
+ private:
+  void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
+    if (over_) return;
+    const int program_errno = errno;
+    try {
+      const auto* call = static_cast<const CUpti_CallbackData*>(data);
+      if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        on_module(id, *static_cast<const CUpti_ResourceData*>(data));
+      } else if (call->callbackSite == CUPTI_API_ENTER) {
+        if (++current.depth == 1) on_enter(id, *call);
+      } else if (current.depth > 0) {
+        if (current.depth == 1) on_exit(id, *call);
+        --current.depth;
+      }
+    } catch (const std::exception&) {
+      finish();  // launchtune has gone, and the program goes on
+    }
+    errno = program_errno;
+  }
+
+  void on_module(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+      current.loaded_module = module.moduleId;
+      link_.send("module", module.moduleId, nlohmann::json::binary({module.pCubin, module.pCubin + module.cubinSize}));
+    } else {
+      ledger_.forget_module(module.moduleId);
+      handles_are_stale_ = true;
+      link_.send("unloaded", module.moduleId);
+    }
+  }
+
+  void on_enter(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+    current.loaded_module = -1;
+    if (std::string_view(data.functionName).starts_with("cuGraphLaunch") && !told_of_graph_.exchange(true))
+      link_.send("graph");
+    const std::optional<LaunchCall> call = LaunchCall::of(id, data.functionParams);
+    if (call && data.symbolName != nullptr && is_chosen(*call, data)) {
+      current.capturing = pause_before(*call, data.symbolName);
+      if (!current.capturing) finish();
+    } else {
+      turnstile_.enter();
+      current.inside_turnstile = true;
+    }
+  }
+
+  void on_exit(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+    const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
+    ledger_.note(id, data.functionParams, result, current.loaded_module);
+    if (std::exchange(current.inside_turnstile, false)) turnstile_.leave();
+    if (!current.capturing) return;
+    pause_after(result);
+    finish();
+  }
+
+  bool ask(const char* question, const char* symbol) {
+    link_.send(question, symbol);
+    return link_.receive()[1];
+  }
+
+  bool is_chosen(const LaunchCall& call, const CUpti_CallbackData& data) {
+    const std::scoped_lock lock(asking_);
+    if (chosen_) return false;
+    if (handles_are_stale_.exchange(false)) wanted_.clear();
+    const auto [known, is_new] = wanted_.try_emplace({data.context, call.handle});
+    if (is_new) {
+      // Under lazy loading the cubin arrives now, which is the only sign of the module that it belongs to.
+      if (cuFuncGetModule(&module_, call.function()) == CUDA_SUCCESS)
+        ledger_.name_module(module_, current.loaded_module);
+      known->second = ask("wanted", data.symbolName);
+    }
+    if (!known->second) return false;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (ledger_.is_recording_graph()) cuStreamIsCapturing(call.config.hStream, &status);
+    if (status == CU_STREAM_CAPTURE_STATUS_NONE) return chosen_ = ask("launch", data.symbolName);
+    link_.send("in_graph");
+    return false;
+  }
+
+  bool pause_before(const LaunchCall& call, const char* symbol) {
+    using Obstacle = SeenLaunch::Obstacle;
+    stream_ = call.config.hStream;
+    const InContextOf context(stream_);
+    SeenLaunch launch{.symbol = symbol, .gpu = gpu_name()};
+    try {
+      call.describe(launch);
+      need(cuFuncGetModule(&module_, call.function()), "finding the kernel's module");
+      const auto unless = [&](Obstacle obstacle, const auto& holds) {
+        if (launch.obstacle == Obstacle::none && !holds()) launch.obstacle = obstacle;
+      };
+      unless(Obstacle::never_idle, [&] { return turnstile_.close(patience_s_); });
+      // Waiting for the GPU would spoil that graph.
+      unless(Obstacle::graph_being_recorded, [&] { return !ledger_.is_recording_graph(); });
+      unless(Obstacle::never_idle, [&] { return falls_idle(context.get(), patience_s_); });
+      ledger_.describe(module_, launch);
+    } catch (const std::runtime_error& error) {
+      launch.obstacle = Obstacle::failed;
+      launch.failure = error.what();
+    }
+    link_.send("before", launch);
+    const bool wanted = serve_requests(link_, module_);
+    launched_ = Clock::now();
+    return wanted;
+  }
+
+  void pause_after(CUresult result) {
+    const InContextOf context(stream_);
+    SeenEnd end;
+    try {
+      need(result, "launching it");
+      end.idle = falls_idle(context.get(), patience_s_);
+    } catch (const std::runtime_error& error) {
+      end.failure = error.what();
+    }
+    end.seconds = std::chrono::duration<double>(Clock::now() - launched_).count();
+    link_.send("after", end);
+    serve_requests(link_, module_);
+  }
+
+  void finish() {
+    over_ = true;
+    turnstile_.open();
+  }
+
+  Link& link_;
+  double patience_s_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  Ledger ledger_;
+  Turnstile turnstile_;
+  std::atomic<bool> over_ = false;
+  std::atomic<bool> told_of_graph_ = false;
+  std::atomic<bool> handles_are_stale_ = false;
+
+  /// Guards the rest until a launch is chosen. From then on, they belong to its thread.
+  std::mutex asking_;
+  std::map<std::pair<CUcontext, CUfunction>, bool> wanted_;
+  bool chosen_ = false;
+  CUmodule module_ = nullptr;
+  CUstream stream_ = nullptr;
+  Clock::time_point launched_;
+};
+
+}  // namespace
+
+void watch_launches(Link& link, double patience_s) {
+  static auto* const kWatcher = new Watcher(link, patience_s);  // callbacks may come while the program exits
+  kWatcher->subscribe();
+}
+
+}  // namespace launchtune

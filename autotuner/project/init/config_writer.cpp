@@ -1,0 +1,163 @@
+#include "project/init/config_writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "base/word_list.h"
+
+namespace launchtune {
+namespace {
+
+bool is_integer(const Typed& typed) {
+  return !typed.element.empty() && !is_floating(parse_element_type(typed.element, {}).scalar);
+}
+
+bool is_size(const Typed& typed) {
+  if (typed.is_pointer || typed.length > 0 || !is_integer(typed) || parse_element_type(typed.element, {}).lanes > 1)
+    return false;
+  const std::string name = lower_case(typed.name);
+  constexpr std::string_view kNames = "n m w h nx ny nz width height depth rows cols columns size count len length";
+  return is_one_of(name, kNames) || name.starts_with("num") || name.starts_with("n_") || name.ends_with("_count");
+}
+
+void collect_sizes(const std::vector<Typed>& values, std::vector<std::string>& sizes) {
+  for (const Typed& value : values) {
+    if (is_size(value) && std::ranges::count(sizes, value.name) == 0) sizes.push_back(value.name);
+    collect_sizes(value.members, sizes);
+  }
+}
+
+class EntryWriter {
+ public:
+  explicit EntryWriter(const FoundKernel& kernel) : kernel_(kernel) {
+    collect_sizes(kernel.parameters, sizes_);
+    if (sizes_.empty()) sizes_.emplace_back("n");
+    if (sizes_.size() == 1 && kernel.written.dimensions == 1) only_size_ = sizes_[0];
+  }
+
+  std::string write(const std::string& name, const std::string& source) {
+    line("  - name: " + yaml_text(name));
+    line("    source: " + yaml_text(source));
+    if (kernel_.entry != name) line("    entry: " + yaml_text(kernel_.entry), kernel_.entry_note);
+    line("    problem:", "sizes as in production; a list makes a sweep for each");
+    for (const std::string& size : sizes_) line(fmt::format("      {}: {}", size, kPlaceholder));
+    write_launch();
+    if (kernel_.obstacle.empty()) {
+      write_values("args", kernel_.parameters);
+      write_values("symbols", kernel_.symbols);
+    } else {
+      write_registration(name);
+    }
+    return std::move(text_);
+  }
+
+ private:
+  void line(const std::string& code, const std::string& comment = "") { text_ += yaml_line(code, comment); }
+
+  void write_launch() {
+    const WrittenKernel& written = kernel_.written;
+    const std::vector<std::string> extent(written.dimensions, only_size_.value_or(std::string(kPlaceholder)));
+    line(fmt::format("    threads: [{}]", join(extent, ", ")),
+         std::string(only_size_ ? "check: " : "") +
+             (written.words.contains("gridDim") ? "it reads gridDim, so you may want `grid: [8 * device.sms]` instead"
+                                                : "work items; the grid is rounded up. Or give `grid`"));
+    if (written.has_dynamic_shared)
+      line(fmt::format("    shared_bytes: {}", kPlaceholder), "such as 4 * block.threads");
+    line("    baseline:", "what you ship today");
+    if (kernel_.block.empty()) {
+      line(fmt::format("      block: {}", kPlaceholder), written.dimensions == 1 ? "such as 256" : "such as 16x16");
+    } else {
+      line("      block: " + kernel_.block, "check: from the template's instance");
+    }
+    if (written.words.contains("__launch_bounds__")) {
+      line(fmt::format("    # Its __launch_bounds__ defeat a cap. Put {} in their place and sweep",
+                       default_bounds_macro(kernel_.name)));
+      line("    # `min_blocks: auto`, or keep them and set `override_bounds: true`.");
+    }
+    if (contains(kernel_.entry, "{block.x}"))
+      line("    sweep: {block: [64, 128, 256, 512, 1024]}", "each block is compiled by itself");
+  }
+
+  void write_values(const char* key, const std::vector<Typed>& values) {
+    if (!values.empty()) line(fmt::format("    {}:", key));
+    for (const Typed& value : values) write_value(value, "      ", std::string_view(key) == "symbols");
+  }
+
+  void write_value(const Typed& value, const std::string& indent, bool is_symbol) {
+    const std::string start = fmt::format("{}- {{name: {}, type: {}", indent, yaml_text(value.name), value.element);
+    if (value.element.empty()) {
+      line(fmt::format("{}- name: {}", indent, yaml_text(value.name)), value.declared);
+      if (value.alignment > 0) line(fmt::format("{}  align: {}", indent, value.alignment));
+      line(indent + (value.members.empty() ? "  fields: []" : "  fields:"));
+      for (const Typed& member : value.members) write_value(member, indent + "    ", false);
+    } else if (value.is_pointer) {
+      line(fmt::format("{}, count: {}, access: {}{}}}", start, only_size_.value_or(std::string(kPlaceholder)),
+                       value.is_const ? "read" : "read_write",
+                       is_integer(value) ? fmt::format(", fill: {}", kPlaceholder) : ""),
+           !value.is_const ? "check: count and access"
+           : only_size_    ? "check: count"
+                           : "");
+    } else if (is_symbol && value.length > 0) {
+      line(fmt::format("{}, count: {}, fill: {}}}", start, value.length, kPlaceholder));
+    } else {
+      const bool named = !is_symbol && std::ranges::count(sizes_, value.name) > 0 && is_size(value);
+      line(fmt::format("{}{}, value: {}}}", start, value.length > 0 ? fmt::format(", length: {}", value.length) : "",
+                       named ? value.name : std::string(kPlaceholder)));
+    }
+  }
+
+  void write_registration(const std::string& name) {
+    line(fmt::format("    # {}, so its arguments are built in C++:", printable(kernel_.obstacle)));
+    line("    #   #include <launchtune/register.h>");
+    line(fmt::format("    #   void tune_{}(launchtune::State& state) {{", name));
+    std::vector<std::string> names;
+    for (const Typed& parameter : kernel_.parameters) {
+      line(printable(fmt::format("    #     {} {} = ...;", parameter.declared, parameter.name)));
+      names.push_back(parameter.name);
+    }
+    line("    #     // Declare each buffer that they reach, with state.input(), output() or in_out().");
+    for (const Typed& symbol : kernel_.symbols) line(fmt::format("    #     state.symbol(\"{}\", ...);", symbol.name));
+    line(fmt::format("    #     for (auto& launch : state) launch.arguments({});", join(names, ", ")));
+    line("    #   }");
+    line(fmt::format("    #   LAUNCHTUNE_REGISTER(tune_{});", name));
+    line("    registration:");
+    line("      name: tune_" + name);
+    line(fmt::format("      library: {}", kPlaceholder), "the .so; leave it out under launchtune_add_tuning()");
+  }
+
+  const FoundKernel& kernel_;
+  std::vector<std::string> sizes_;
+  std::optional<std::string> only_size_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels) {
+  std::string text = fmt::format(
+      R"(# Replace every {}, and look over each line whose comment says "check". Then `launchtune plan` tests this file.
+# For an editor's completion, save what `launchtune schema` prints and name it as this file's JSON Schema.
+
+sweep:                 # defaults for every kernel
+  block: auto          # or a list, such as [64, 128, 256]
+  maxrregcount: auto   # no cap, and each cap at which occupancy steps
+measure:
+  cache: cold          # `warm` if the kernel finds its data in L2 in production
+)",
+      "\"fill in\"");
+  text += compile_section(head);
+
+  text += "\nkernels:";
+  std::map<std::string, int> uses;
+  for (const FoundKernel& kernel : kernels) {
+    const int use = ++uses[kernel.name];
+    text +=
+        "\n" + EntryWriter(kernel).write(use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use), head.source);
+  }
+  return text;
+}
+
+}  // namespace launchtune

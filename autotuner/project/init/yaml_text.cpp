@@ -1,0 +1,51 @@
+#include "project/init/yaml_text.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "plan/spec/nvcc_flags.h"
+
+namespace launchtune {
+
+std::string yaml_text(const std::string& text) {
+  const bool plain = !text.empty() && is_safe_flag(text) && text.find_first_of(",:") == std::string::npos &&
+                     text[0] != '-' && lower_case(text) != "null" && text != "None";
+  if (plain) return text;
+  std::string quoted = "\"";
+  for (const char c : text) {
+    const bool special = c == '"' || c == '\\' || (c >= 0 && c < ' ') || c == '\x7f';
+    quoted += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+std::string yaml_list(std::vector<std::string> items) {
+  for (std::string& item : items) item = yaml_text(item);
+  return fmt::format("[{}]", join(items, ", "));
+}
+
+std::string without_expressions(const std::string& text) {
+  return replace_all(replace_all(text, "{", "{{"), "}", "}}");
+}
+
+std::string yaml_line(const std::string& code, const std::string& comment) {
+  return comment.empty() ? code + "\n" : fmt::format("{:<44}  # {}\n", code, printable(comment));
+}
+
+std::string compile_section(const ConfigHead& head) {
+  std::string text = head.needs_nvcc ? "  compiler: nvcc\n" : "";
+  if (!head.database.empty()) text += fmt::format("  database: {}\n", yaml_text(head.database));
+  if (!head.target.empty()) text += fmt::format("  target: {}\n", yaml_text(head.target));
+  if (!head.includes.empty()) text += fmt::format("  include: {}\n", yaml_list(head.includes));
+  std::vector<std::string> defines = head.defines;
+  for (std::string& define : defines) define = without_expressions(define);
+  if (!defines.empty()) text += fmt::format("  define: {}\n", yaml_list(defines));
+  return text.empty() ? "" : "compile:\n" + text;
+}
+
+std::string path_from_config(const std::filesystem::path& path, const std::filesystem::path& config) {
+  using std::filesystem::absolute;
+  return path.empty() ? "" : std::filesystem::proximate(absolute(path), absolute(config).parent_path()).string();
+}
+
+}  // namespace launchtune

@@ -1,0 +1,218 @@
+#include "results/analysis/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "results/analysis/pairing.h"
+#include "results/analysis/ranking.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+/// The chance that noise alone passes the test for any of a comparison's pairs. It must then pass the threshold too.
+constexpr double kFalseAlarm = 0.05;
+
+void check_comparable(const Run& base, const Location& base_at, const Run& next, const Location& next_at,
+                      const CompareOptions& options, std::vector<std::string>& warnings) {
+  const bool plans = base.kind == RunKind::plan;
+  if (plans != (next.kind == RunKind::plan)) {
+    throw InputError(plans ? base_at : next_at, "this is a plan, which has no times, and the other is not",
+                     "Compare two plans, or two runs. To gate plans on a run's winners, add --winners RUN.");
+  }
+  if (!base.complete)
+    throw InputError(base_at, "the base was stopped before its end", "Finish it, or choose another base.");
+  const std::string& was = plans ? base.environment.arch : base.environment.gpu;
+  const std::string& is = plans ? next.environment.arch : next.environment.gpu;
+  if (was == is) return;
+  const std::string difference = printable(fmt::format("the base is for {}, and this for {}", was, is));
+  if (!options.other_gpu) throw InputError(next_at, difference, "Compare like with like, or add --allow gpu.");
+  warnings.push_back(printable(fmt::format("The GPUs differ: {} against {}.", is, was)));
+}
+
+void check_kernels(const Run& base, const Run& next, const CompareOptions& options) {
+  std::set<std::string> known;
+  for (const Run* run : {&base, &next}) {
+    for (const Sweep& sweep : run->sweeps) known.insert(sweep.kernel);
+  }
+  const auto check = [&](const std::string& kernel, const char* option) {
+    if (known.contains(kernel)) return;
+    throw InputError(Location::of_file(option), fmt::format("neither run has a kernel {}", quote(kernel)),
+                     suggest(kernel, {known.begin(), known.end()}));
+  };
+  for (const std::string& kernel : options.kernels) check(kernel, "--kernel");
+  for (const auto& each : options.thresholds.by_kernel) check(each.first, "--threshold");
+}
+
+/// The first output that has moved by more than all its values' tolerances together allow.
+std::string changed_output(const Sweep& before, const Sweep& after) {
+  if (!before.outputs || !after.outputs || before.outputs->inputs != after.outputs->inputs) return "";
+  for (const OutputDigest& is : after.outputs->buffers) {
+    if (before.outputs->contradict(is)) return is.name;
+  }
+  return "";
+}
+
+Change change_of_resources(const Pair& pair, const CompareOptions& options) {
+  const Row& was = pair.before->row();
+  const Row& is = pair.after->row();
+  if (is.resources->spill_store_bytes > was.resources->spill_store_bytes ||
+      is.resources->spill_load_bytes > was.resources->spill_load_bytes) {
+    return Change::spills;
+  }
+  double needed = was.residency->occupancy;
+  // A winner that is held to fewer blocks on purpose loses nothing above that limit.
+  if (const Sweep* model =
+          options.winners != nullptr ? find_sweep(*options.winners, pair.sweep->kernel, pair.sweep->problem) : nullptr;
+      model != nullptr && model->shipped->carveout_percent && model->rows[model->shipped->row].residency) {
+    needed = std::min(needed, model->rows[model->shipped->row].residency->occupancy);
+  }
+  return is.residency->occupancy < needed ? Change::occupancy : Change::same;
+}
+
+/// Everything but the time.
+Change change_of(Pair& pair, const CompareOptions& options) {
+  if (!pair.after) return Change::vanished;
+  if (!pair.after->is_sound()) return Change::broken;
+  if (!pair.before) return Change::added;
+  if (!pair.before->is_sound()) return Change::mended;
+  if (pair.after->run->kind == RunKind::plan) return change_of_resources(pair, options);
+  if (!pair.after->time()) return Change::broken;
+  if (!pair.before->time()) return Change::mended;
+  pair.shift = Shift{pair.after->time()->median / pair.before->time()->median};
+  pair.changed_output = changed_output(*pair.before->sweep, *pair.after->sweep);
+  return pair.changed_output.empty() || options.other_outputs ? Change::same : Change::other_output;
+}
+
+void judge_times(std::vector<Pair>& pairs) {
+  std::vector<Pair*> timed;
+  std::vector<double> rises;
+  std::vector<double> falls;
+  for (Pair& pair : pairs) {
+    if (!pair.shift) continue;
+    const Estimate gap = gap_between(pair.before->level(), pair.after->level());
+    pair.shift->doubt = std::expm1(reach_of(gap));
+    timed.push_back(&pair);
+    rises.push_back(chance_of_rise(gap));
+    falls.push_back(1 - rises.back());
+  }
+  rises = allow_for_many(rises);
+  falls = allow_for_many(falls);
+  for (std::size_t i = 0; i < timed.size(); ++i) {
+    Pair& pair = *timed[i];
+    Shift& shift = *pair.shift;
+    shift.chance = shift.ratio >= 1 ? rises[i] : falls[i];
+    if (pair.change != Change::same) continue;
+    const bool certain = shift.chance < kFalseAlarm;
+    if (shift.ratio > 1 + pair.threshold) pair.change = certain ? Change::slower : Change::doubtful;
+    if (1 / shift.ratio > 1 + pair.threshold && certain) pair.change = Change::faster;
+  }
+}
+
+std::optional<std::size_t> overtaken_by(const Pair& pair) {
+  if (!pair.after || !pair.after->time() || !pair.after->sweep->verdict) return std::nullopt;
+  if (pair.role == Role::baseline && (!pair.before || pair.before->row().rank != 1)) return std::nullopt;
+  const Sweep& sweep = *pair.after->sweep;
+  const std::size_t best = sweep.verdict->best;
+  // Rows just outside the top tie come and go with the noise.
+  const bool behind = pair.after->time()->median > sweep.rows[best].time->median * (1 + 2 * kTieMargin);
+  return behind && pair.after->row().rank != 1 ? std::optional(best) : std::nullopt;
+}
+
+std::size_t newly_failing_rows(const Sweep& before, const Sweep& after) {
+  std::set<std::tuple<Dim3, decltype(Row().limit()), Settings>> failing;
+  for (const Row& row : after.rows) {
+    if (row.status >= Status::wrong_result) failing.emplace(row.block, row.limit(), row.parameters);
+  }
+  return std::ranges::count_if(before.rows, [&](const Row& row) {
+    return row.status == Status::ok && failing.contains({row.block, row.limit(), row.parameters});
+  });
+}
+
+void check_conditions(const Sweep& before, const Sweep& after, const Location& where, const CompareOptions& options,
+                      Comparison& comparison) {
+  const std::string label = printable(label_of(after));
+  if (before.cache != after.cache) {
+    const std::string difference = printable(
+        fmt::format("{} was timed with a {} cache, and with a {} one in the base", label, after.cache, before.cache));
+    if (!options.other_cache)
+      throw InputError(where, difference, "Set the same `measure.cache`, or add --allow cache.");
+    comparison.warnings.push_back(difference + ".");
+  }
+  if (before.gpu_uuid != after.gpu_uuid && comparison.base->environment.gpu == comparison.next->environment.gpu)
+    add_warning(comparison.warnings, "The runs are from different cards of the same model, whose speeds can differ.");
+  if (before.conditions && before.conditions->disturbed)
+    comparison.warnings.push_back(fmt::format("The GPU was disturbed while the base timed {}.", label));
+  if (after.conditions && after.conditions->disturbed) {
+    (options.strict ? comparison.faults : comparison.warnings)
+        .push_back(fmt::format("The GPU was disturbed while the new run timed {}.", label));
+  }
+  if (const std::size_t failing = after.shipped ? 0 : newly_failing_rows(before, after); failing > 0) {
+    comparison.warnings.push_back(fmt::format("{} has {} that worked in the base and now fail{}.", label,
+                                              counted(failing, "configuration"), failing == 1 ? "s" : ""));
+  }
+  if (!after.shipped || !before.shipped) {
+    add_warning(
+        comparison.warnings,
+        "A sweep has one worker, so the spread between workers is taken to be 1%. `launchtune bench` measures it.");
+  }
+}
+
+/// `own` is the pair's half in this run, and `other` its half in the other run.
+void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own, const std::optional<Spot>& other,
+                  std::vector<std::string>& warnings) {
+  const Sweep* sweep = find_sweep(run, like.kernel, like.problem);
+  if (sweep == nullptr || !sweep->is_sample() || (own && (!other || find_row(*sweep, other->row())))) return;
+  add_warning(warnings, fmt::format("{} has a budget, and its sample lacks a configuration that is compared. Compare "
+                                    "benches, or runs or plans with --budget none.",
+                                    printable(label_of(like))));
+}
+
+}  // namespace
+
+std::string_view name_of(Change change) {
+  constexpr std::array kNames{"unchanged",   "faster",          "new",      "mended", "doubtful",      "slower",
+                              "more_spills", "lower_occupancy", "vanished", "broken", "output_changed"};
+  return kNames.at(static_cast<std::size_t>(change));
+}
+
+std::size_t Comparison::failures() const { return faults.size() + std::ranges::count(pairs, true, &Pair::fails); }
+
+Comparison compare(const Run& base, const std::string& base_name, const Run& next, const std::string& next_name,
+                   const CompareOptions& options) {
+  const Location base_at = Location::of_file(base_name);
+  const Location next_at = Location::of_file(next_name);
+  Comparison comparison{&base, &next};
+  check_comparable(base, base_at, next, next_at, options, comparison.warnings);
+  check_kernels(base, next, options);
+  if (!next.complete) comparison.faults.emplace_back("The new run was stopped before its end.");
+
+  comparison.pairs = pair_up(base, next, options);
+  const Sweep* checked = nullptr;
+  for (Pair& pair : comparison.pairs) {
+    pair.threshold = options.thresholds.of(*pair.sweep);
+    pair.change = change_of(pair, options);
+    pair.overtaken = overtaken_by(pair);
+    check_sample(base, *pair.sweep, pair.before, pair.after, comparison.warnings);
+    check_sample(next, *pair.sweep, pair.after, pair.before, comparison.warnings);
+    if (pair.shift && std::exchange(checked, pair.sweep) != pair.sweep)
+      check_conditions(*pair.before->sweep, *pair.sweep, next_at, options, comparison);
+  }
+  judge_times(comparison.pairs);
+  for (Pair& pair : comparison.pairs) pair.fails = pair.change >= (options.strict ? Change::doubtful : Change::slower);
+
+  const auto is_compared = [](const Pair& pair) {
+    return pair.change != Change::added && pair.change != Change::mended;
+  };
+  if (std::ranges::none_of(comparison.pairs, is_compared)) {
+    throw InputError(base_at, "nothing can be compared: the base has no valid result for anything that is shipped",
+                     "Choose a base in which these kernels worked.");
+  }
+  return comparison;
+}
+
+}  // namespace launchtune

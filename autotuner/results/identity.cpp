@@ -1,0 +1,112 @@
+#include "results/identity.h"
+
+#include "results/json/json_parts.h"
+
+namespace launchtune {
+namespace {
+
+constexpr int kJournalFormat = 1;
+
+std::map<std::string, std::string> configs_of(const Run& run) {
+  std::map<std::string, std::string> configs;
+  // Not ordered, so that the order of a kernel's keys does not count.
+  nlohmann::json config = nlohmann::json::parse(run.config_json);
+  if (!config.is_object()) return configs;
+  for (nlohmann::json& kernel : config["kernels"]) {
+    if (!kernel.is_object() || !kernel["name"].is_string()) continue;
+    kernel.erase("config_file");
+    configs[kernel["name"].get<std::string>()] = kernel.dump();
+  }
+  return configs;
+}
+
+std::optional<std::string> changed(std::string_view what, const std::string& earlier, const std::string& later) {
+  if (earlier == later) return std::nullopt;
+  const auto shown = [](const std::string& text) { return text.empty() ? "none" : printable(text); };
+  return fmt::format("the {} is {}, not {}", what, shown(later), shown(earlier));
+}
+
+/// As it comes back from a file, which holds only valid UTF-8.
+std::string as_stored(const std::string& text) { return Json::parse(dump_line(text)).get<std::string>(); }
+
+Identity::Part read_part(const Field& field) {
+  Identity::Part part{field["label"].as<std::string>()};
+  part.source_hash = field["source_hash"].as<std::string>();
+  part.inputs_hash = field["inputs_hash"].as<std::string>();
+  return part;
+}
+
+}  // namespace
+
+Identity identity_of(const Run& run) {
+  Identity identity{std::string(name_of(run.kind)), run.environment.gpu, run.environment.toolkit};
+  if (run.kind == RunKind::plan) identity.gpu = run.environment.arch;
+  if (run.shard) identity.shard = fmt::format("{}/{}", run.shard->number, run.shard->count);
+  identity.configs = configs_of(run);
+  for (const Sweep& sweep : run.sweeps) identity.sweeps.push_back({label_of(sweep), sweep.source_hash});
+  return identity;
+}
+
+std::optional<std::string> suite_difference(const Identity& earlier, const Identity& later) {
+  if (auto found = changed("command", earlier.kind, later.kind)) return found;
+  if (auto found = changed("GPU model", earlier.gpu, later.gpu)) return found;
+  if (auto found = changed("CUDA toolkit", earlier.toolkit, later.toolkit)) return found;
+  for (const auto& [kernel, config] : earlier.configs) {
+    if (!later.configs.contains(kernel)) return fmt::format("the kernel {} is missing", printable(kernel));
+    if (later.configs.at(kernel) != config) return fmt::format("the config of {} differs", printable(kernel));
+  }
+  for (const auto& each : later.configs) {
+    if (!earlier.configs.contains(each.first)) return fmt::format("the kernel {} is new", printable(each.first));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> difference_between(const Identity& earlier, const Identity& later) {
+  if (auto found = suite_difference(earlier, later)) return found;
+  if (auto found = changed("shard", earlier.shard, later.shard)) return found;
+  if (earlier.sweeps.size() != later.sweeps.size()) return "the number of sweeps differs";
+  for (std::size_t i = 0; i < earlier.sweeps.size(); ++i) {
+    const Identity::Part& was = earlier.sweeps[i];
+    const Identity::Part& is = later.sweeps[i];
+    if (as_stored(was.label) != as_stored(is.label)) return "the order of the sweeps differs";
+    if (was.source_hash != is.source_hash) return fmt::format("the source of {} differs", printable(is.label));
+    if (!was.inputs_hash.empty() && was.inputs_hash != is.inputs_hash) {
+      return fmt::format("the flags, the data files, the reference kernel or the registration of {} differ",
+                         printable(is.label));
+    }
+  }
+  return std::nullopt;
+}
+
+std::string to_json(const Identity& identity) {
+  Json json{{"format", kJournalFormat},    {"kind", identity.kind},   {"gpu", identity.gpu},
+            {"toolkit", identity.toolkit}, {"shard", identity.shard}, {"configs", identity.configs}};
+  Json& sweeps = json["sweeps"] = Json::array();
+  for (const Identity::Part& part : identity.sweeps)
+    sweeps.push_back({{"label", part.label}, {"source_hash", part.source_hash}, {"inputs_hash", part.inputs_hash}});
+  return dump_line(json) + '\n';
+}
+
+Identity load_identity(const fs::path& file) {
+  const Location where = Location::of_file(file);
+  try {
+    const Json json = Json::parse(read_input(file, {}));
+    const Field top(json, "");
+    if (top["format"].as<int>() > kJournalFormat)
+      throw InputError(where, "a newer launchtune wrote this journal", "Resume the run with that one.");
+    Identity identity{top["kind"].as<std::string>()};
+    identity.gpu = top["gpu"].as<std::string>();
+    identity.toolkit = top["toolkit"].as<std::string>();
+    identity.shard = top["shard"].as<std::string>();
+    identity.configs = top["configs"].json().get<std::map<std::string, std::string>>();
+    identity.sweeps = top["sweeps"].each(read_part);
+    return identity;
+  } catch (const Json::exception&) {
+    // Reported below.
+  } catch (const Damaged&) {
+    // Likewise.
+  }
+  throw InputError(where, "this journal is damaged", "Start the run again with --force in place of --resume.");
+}
+
+}  // namespace launchtune

@@ -1,0 +1,21 @@
+#pragma once
+
+// What the JSON of comparisons and of histories shares.
+
+#include "results/json/json_parts.h"
+#include "results/report/changes.h"
+
+namespace launchtune {
+
+inline Json encode_differences(const std::vector<Difference>& differences) {
+  Json list = Json::array();
+  for (const auto& [what, before, after] : differences)
+    list.push_back({{"what", what}, {"base", before}, {"new", after}});
+  return list;
+}
+
+inline std::string dump_indented(const Json& json) {
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace launchtune

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "results/report/explanation.h"
+#include "results/report/formats.h"
+#include "results/report/plot.h"
+#include "results/report/sizes.h"
+#include "results/report/table.h"
+#include "results/report/words.h"
+
+namespace launchtune {
+namespace {
+
+void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
+  text += sweep_heading(run, sweep) + '\n';
+  for (const std::string& sentence : answer(run, sweep)) text += sentence + '\n';
+  for (const std::string& warning : sweep.warnings) text += "Warning: " + printable(warning) + '\n';
+  for (const Passage& passage : explain(sweep, kFindingsInBrief)) {
+    text += '\n' + passage.title + ":\n";
+    for (const std::string& line : passage.lines) text += "  " + line + '\n';
+  }
+  if (const std::string plot = plot_frontier(sweep); !plot.empty()) text += '\n' + plot;
+  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) text += '\n' + to_text(table);
+  text += '\n' + tally(sweep) + '\n';
+  const Failures failed = failures(sweep, most_rows == kAllRows ? kAllRows : 3);
+  for (const std::string& line : failed.lines) text += "  " + line + '\n';
+  if (failed.left_out > 0) text += fmt::format("  ... and {} more\n", failed.left_out);
+}
+
+}  // namespace
+
+std::string to_text(const Table& table) {
+  std::string text;
+  std::vector<std::string> titles;
+  std::vector<std::size_t> widths;
+  for (const Column& column : table.columns) {
+    titles.push_back(column.title);
+    widths.push_back(column.title.size());
+  }
+  for (const auto& cells : table.rows) {
+    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+  }
+  const auto append_line = [&](const std::vector<std::string>& cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(widths[i] - cells[i].size(), ' ');
+      text += table.columns[i].numeric ? padding + cells[i] : cells[i] + padding;
+      text += "  ";
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  };
+  append_line(titles);
+  for (const auto& cells : table.rows) append_line(cells);
+  if (table.left_out > 0) text += fmt::format("... and {} more; --top 0 shows all\n", table.left_out);
+  return text;
+}
+
+std::string to_text_report(const Run& run, std::size_t most_rows) {
+  std::string text;
+  for (const std::string& notice : run_notices(run)) text += notice + '\n';
+  for (const Sweep& sweep : run.sweeps) {
+    if (!text.empty()) text += '\n';
+    append_sweep(text, run, sweep, most_rows);
+  }
+  // Last, where a terminal leaves it in view.
+  for (const Scaling& scaling : find_scaling(run)) {
+    text += '\n' + scaling_heading(scaling) + '\n';
+    for (const std::string& sentence : scaling_answer(run, scaling)) text += sentence + '\n';
+    text += '\n' + to_text(scaling_table(run, scaling));
+  }
+  return text;
+}
+
+}  // namespace launchtune

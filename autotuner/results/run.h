@@ -1,0 +1,227 @@
+#pragma once
+
+// The one thing that launchtune stores. docs/run-format.md describes each field.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/dim3.h"
+#include "base/output_digest.h"
+#include "results/audit.h"
+#include "results/explanation.h"
+
+namespace launchtune {
+
+constexpr int kRunFormat = 1;
+
+enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
+enum class AboveKnee { hurts, flat, nothing_higher };
+enum class RunKind { run, plan, bench };
+/// How a row's registers are limited.
+enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
+
+/// Lets -maxrregcount win over a kernel's own __launch_bounds__.
+constexpr std::string_view kOverrideFlag = "-Xptxas=--override-directive-values";
+
+std::string_view name_of(Status status);
+std::string_view name_of(AboveKnee above);
+std::string_view name_of(RunKind kind);
+std::string_view name_of(Mechanism mechanism);
+
+using Datum = std::variant<std::int64_t, double, std::string>;
+/// Named values in the order of the config: a problem size, or a row's parameters.
+using Settings = std::vector<std::pair<std::string, Datum>>;
+
+std::string to_text(const Datum& datum);
+/// "w=4096 h=4096".
+std::string to_text(const Settings& settings);
+
+/// In place of a compiler's name, where the source is a cubin.
+constexpr std::string_view kNoCompiler = "none";
+
+/// What the compiler made of a row.
+struct Resources {
+  std::string compiler;
+  std::string code_hash;
+  int registers = 0;
+  bool cap_ignored = false;
+  std::int64_t spill_store_bytes = 0;
+  std::int64_t spill_load_bytes = 0;
+  std::int64_t local_bytes = 0;
+  std::int64_t static_shared_bytes = 0;
+
+  /// Only the compiler's log tells spills from local arrays. Where this is false, both counts are 0 and mean nothing.
+  [[nodiscard]] bool knows_spills() const { return compiler != kNoCompiler || local_bytes == 0; }
+};
+
+/// How a launchable row fits on one SM.
+struct Residency {
+  int blocks_per_sm = 0;
+  double occupancy = 0;
+  std::vector<std::string> limiter;
+};
+
+constexpr Dim3 kUnknownGrid{0, 0, 0};
+
+struct Row {
+  Dim3 block{1, 1, 1};
+  Dim3 grid{1, 1, 1};  ///< kUnknownGrid in the plan of a kernel whose registration sets it.
+  std::optional<int> maxrregcount;
+  std::optional<int> min_blocks;
+  Settings parameters;
+  std::vector<std::string> flags;
+  std::int64_t dynamic_shared_bytes = 0;
+  Status status = Status::not_measured;
+  std::string reason;
+  std::optional<Resources> resources;
+  std::optional<Residency> residency;
+  std::optional<double> achieved_occupancy;
+  std::string why_no_achieved_occupancy;
+  std::optional<Timing> time;
+  std::optional<int> rank;
+  std::optional<std::size_t> same_as;
+  std::optional<Rejection> rejection;
+
+  [[nodiscard]] std::optional<std::int64_t> spill_stores() const;
+  [[nodiscard]] std::optional<std::int64_t> spill_loads() const;
+  [[nodiscard]] Mechanism mechanism() const;
+  [[nodiscard]] bool is_limited() const { return maxrregcount || min_blocks; }
+  /// Equal for rows whose registers are limited in the same way.
+  [[nodiscard]] auto limit() const { return std::make_tuple(maxrregcount, min_blocks, mechanism()); }
+};
+
+struct Verdict {
+  std::size_t best = 0;
+  std::size_t fastest = 0;
+  std::optional<double> speedup;  ///< Of the best over the baseline, if the baseline has a time.
+  double knee_occupancy = 0;
+  bool knee_is_lowest = false;
+  AboveKnee above_knee = AboveKnee::nothing_higher;
+  bool borderline = false;
+  std::optional<std::size_t> occupancy_api_row;  ///< The row that stands for Sweep::occupancy_api_threads.
+};
+
+/// What was seen of the GPU's state while a sweep was timed.
+struct Conditions {
+  std::optional<int> sm_clock_min_mhz;
+  std::optional<int> sm_clock_max_mhz;
+  std::optional<int> memory_clock_mhz;
+  std::optional<int> other_processes;
+  int remeasured = 0;  ///< Samples set aside because the GPU was slow at the time.
+  bool disturbed = false;
+};
+
+/// What a sweep was compiled from, for an export and its check.
+struct Origin {
+  std::map<std::string, std::string> files;          ///< The hash of each, by its path from the config's folder.
+  std::vector<std::string> project_flags;            ///< Those of the rows' flags that the project's build has itself.
+  std::vector<std::string> other_kernels;            ///< In the same source.
+  std::map<std::string, std::string> kernel_hashes;  ///< By code_hash. They leave out the rest of the source's code.
+};
+
+/// Samples from one process understate the noise, and it takes this many to estimate it.
+constexpr std::size_t kFewestWorkers = 3;
+
+/// How `bench` timed the shipped configuration.
+struct Retiming {
+  std::size_t row = 0;
+  std::optional<int> carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
+  std::vector<double> worker_us;        ///< The median in each worker process.
+};
+
+/// How a sweep's rows were chosen, if it had a budget.
+struct Search {
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::string budget;
+  std::size_t space = 0;  ///< The configurations that it chose from.
+};
+
+struct Sweep {
+  std::string kernel;
+  Settings problem;
+  std::string gpu_uuid;
+  std::string cache;
+  std::string source_hash;
+  double knee_tolerance = 0.02;
+  std::size_t baseline = 0;
+  std::optional<int> occupancy_api_threads;  ///< What cudaOccupancyMaxPotentialBlockSize picks for the baseline.
+  std::vector<Row> rows;
+  std::optional<Conditions> conditions;
+  std::vector<std::string> warnings;
+  std::optional<Verdict> verdict;
+  std::optional<double> bytes;  ///< What the config says that one launch moves.
+  std::optional<double> operations;
+  std::optional<double> empty_launch_us;  ///< Of a kernel with no body, in the recommended row's grid and block.
+  std::vector<Ladder> ladders;
+  std::optional<Challenge> challenge;
+  std::vector<Diagnosis> diagnoses;
+  std::optional<Origin> origin;                ///< Older runs have none.
+  std::optional<double> regression_threshold;  ///< A fraction, if the config sets one.
+  std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
+  std::optional<Retiming> shipped;             ///< In a bench, and only there.
+  std::optional<Search> search;
+  std::optional<Audit> audit;  ///< Plans, benches and older runs have none.
+
+  [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
+  [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
+};
+
+/// Text that is unknown is empty here, and null in the file.
+struct Environment {
+  std::string gpu;
+  std::string arch;
+  std::string driver;
+  std::string toolkit;
+  std::string launchtune;
+  std::optional<int> sms;
+};
+
+/// Part `number` of `count`, from 1. It has every `count`th sweep of the suite, starting with sweep `number`.
+struct Shard {
+  std::size_t number = 1;
+  std::size_t count = 1;
+  std::size_t suite_sweeps = 0;
+
+  [[nodiscard]] bool has(std::size_t sweep_index) const { return sweep_index % count == number - 1; }
+  [[nodiscard]] std::size_t size() const { return (suite_sweeps + count - number) / count; }
+};
+
+struct Run {
+  RunKind kind = RunKind::run;
+  bool complete = false;
+  std::string started;
+  std::string commit;
+  std::string config_json = "null";
+  Environment environment;
+  std::map<std::string, double> phases_s;
+  std::vector<std::string> warnings;
+  std::vector<Sweep> sweeps;
+  std::optional<Shard> shard;
+};
+
+std::size_t count_rows(const Run& run);
+
+/// Unless it is there already.
+void add_warning(std::vector<std::string>& warnings, std::string warning);
+
+/// "stencil w=4096 h=4096".
+std::string label_of(const Sweep& sweep);
+
+/// The run's sweep of the same kernel and problem, or null.
+const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem);
+
+/// The row with the same block, limit and parameters as a row of another sweep.
+std::optional<std::size_t> find_row(const Sweep& sweep, const Row& like);
+
+/// In the order of their names, so that reordering a config's keys makes no other problem or row.
+Settings sorted(Settings settings);
+
+}  // namespace launchtune

@@ -1,1 +1,0 @@
-launchtune_library(stats inference.cpp statistics.cpp)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "tune/audit/data_tests.h"
+#include "tune/audit/fences.h"
+#include "tune/audit/sanitizer.h"
+
+namespace launchtune {
+
+/// Decides which rows of a judged sweep are audited, and rejects those that fail. docs/output-check.md describes it.
+class Auditor {
+ public:
+  Auditor(Rig& rig, Bench& bench, SweepPlan& plan);
+
+  /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be judged again,
+  /// because rows were rejected or the check proved weak. Call it until it returns false.
+  bool review();
+  /// The same for the rows whose ladder steps are recommended or mentioned.
+  bool review_ladders();
+
+ private:
+  bool prepare();
+  [[nodiscard]] std::vector<Launch> witnesses() const;
+  /// The fastest row of each shape that has been neither audited nor tried, the fastest first.
+  [[nodiscard]] std::vector<std::size_t> other_shapes() const;
+  [[nodiscard]] std::vector<Suspect> suspects_for(const std::vector<std::size_t>& rows) const;
+  bool audit(const std::vector<std::size_t>& rows, bool first_is_winner);
+  void run_tests(std::vector<Suspect>& suspects, bool first_is_winner);
+  void run_quick_tests(std::vector<Suspect>& suspects);
+  bool screen(const std::vector<std::size_t>& rows);
+  void retest_rounding();
+  bool reject_failed(const std::vector<Suspect>& suspects);
+  bool reject_racy_shapes();
+
+  Bench& bench_;
+  SweepPlan& plan_;
+  bool is_thorough_;            ///< Whether every shape is audited, and not only the winner's.
+  bool has_authority_ = false;  ///< Whether the prober's launch is known to be right.
+  std::optional<Prober> prober_;
+  std::optional<FenceTest> fences_;
+  SanitizerTests sanitizer_;
+  Domain domain_;
+  Effort effort_;
+  std::vector<std::size_t> tried_;  ///< Rows that had their turn as others.
+  bool has_screened_ = false;
+  bool has_rejected_ = false;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tune/audit/sanitizer_log.h"
+#include "tune/audit/suspects.h"
+
+namespace launchtune {
+
+/// Runs launches under compute-sanitizer's memcheck and racecheck, each tool in a worker of its own.
+class SanitizerTests {
+ public:
+  SanitizerTests(Rig& rig, Bench& bench, SweepPlan& plan, AuditMode mode)
+      : rig_(rig), bench_(bench), plan_(plan), mode_(mode) {}
+
+  /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first suspect gets its
+  /// turn whatever the others have cost.
+  void run(const Launch& trusted, std::vector<Suspect>& suspects, bool first_is_winner);
+
+ private:
+  struct Report {
+    std::vector<SanitizerFinding> findings;
+    std::string unfinished;  ///< Why it did not run to the end.
+    bool timed_out = false;
+  };
+  using Reports = std::map<AuditTest, Report>;
+
+  [[nodiscard]] std::string why_not_needed(const Suspect& suspect, AuditTest test) const;
+  [[nodiscard]] Launch fitted(Launch launch, AuditTest test) const;
+  Report run_tool(AuditTest test, const std::vector<Launch>& launches);
+  Reports run_tools(const std::vector<Suspect*>& suspects);
+  void judge(Suspect& suspect, AuditTest test, const Report& report, const Launch& trusted);
+
+  Rig& rig_;
+  Bench& bench_;
+  SweepPlan& plan_;
+  AuditMode mode_;
+  Reports of_baseline_;
+  double spent_s_ = 0;
+};
+
+}  // namespace launchtune

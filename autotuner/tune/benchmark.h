@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "measure/kernel_runner.h"
+#include "measure/conditions.h"
+#include "measure/worker_pool.h"
+
+namespace launchtune {
+
+/// One `launchtune bench`: times each sweep's shipped configuration in one worker after another.
+class Retimer {
+ public:
+  /// `winners` is in the shape of a bench. With none, or for a sweep that it lacks, the baseline is shipped.
+  Retimer(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue);
+
+  [[nodiscard]] const Environment& environment() const { return run_.environment; }
+  [[nodiscard]] std::size_t size() const { return plans_.size(); }
+  [[nodiscard]] const Sweep& sweep(std::size_t index) const { return plans_[index].sweep; }
+  [[nodiscard]] const Row& shipped(std::size_t index) const { return sweep(index).rows[sweep(index).shipped->row]; }
+
+  /// `count`, or as many more as a median needs.
+  [[nodiscard]] std::size_t samples_for(std::size_t index, std::size_t count) const;
+  /// Takes that many samples. Each visit has the sweep's next worker, which first
+  /// checks the output. With `again`, the last visit goes on. A noisy kernel gets more samples than are returned.
+  /// Returns none if the row has failed.
+  std::vector<double> visit(std::size_t index, std::size_t count, bool again);
+  /// Gives each sweep that was visited at all a visit in every worker. The others are left out of the run.
+  void finish();
+  /// Call it once.
+  Run take_run();
+
+ private:
+  struct Visits {
+    std::vector<std::vector<double>> samples;  ///< Of each visit. Visit v is in worker v modulo their number.
+    std::size_t count = 0;                     ///< Asked for in the last one.
+    Watch watch;
+  };
+
+  void mark_shipped(SweepPlan& plan, const Run* winners);
+  void set_up(std::size_t index, std::size_t worker);
+  std::vector<double> sample(std::size_t index, std::size_t count);
+  void publish(std::size_t index);
+
+  WorkerPool& pool_;
+  Run run_;
+  TempDir fills_;
+  std::deque<SweepPlan> plans_;
+  std::vector<Visits> visits_;
+  std::optional<Bench> bench_;
+  std::size_t open_ = 0;  ///< Whose bench that is.
+};
+
+}  // namespace launchtune

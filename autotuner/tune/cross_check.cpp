@@ -1,0 +1,56 @@
+#include "tune/cross_check.h"
+
+#include <fmt/core.h>
+
+namespace launchtune {
+namespace {
+
+bool built_by_nvrtc(const Variant& variant) { return variant.binary && variant.binary->resources.compiler == "nvrtc"; }
+
+Unit for_nvcc(const Variant& variant) {
+  Unit unit = variant.unit;
+  unit.compiler = CompilerChoice::nvcc;
+  return unit;
+}
+
+/// How nvcc's code differs, or "" if it does not.
+std::string difference(const Variant& variant, BuildQueue& queue) {
+  try {
+    const Unit unit = for_nvcc(variant);
+    const Build build = queue.request(unit);
+    if (build.get().cubin.empty()) return "nvcc cannot compile it: " + first_error(build.get());
+    const Binary shipped = describe_kernel(build.get(), unit, variant.entry, {});
+    const Binary& timed = *variant.binary;
+    if (shipped.resources.registers == timed.resources.registers)
+      return shipped.facts.instructions_hash == timed.facts.instructions_hash ? "" : "nvcc makes other code of it";
+    return fmt::format("nvcc makes other code of it, with {} registers against {}", shipped.resources.registers,
+                       timed.resources.registers);
+  } catch (const Error& error) {
+    return fmt::format("nvcc could not confirm its code: {}", error.what());
+  }
+}
+
+}  // namespace
+
+void start_nvcc_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue) {
+  if (built_by_nvrtc(plan.variant_of(row))) queue.request(for_nvcc(plan.variant_of(row)));
+}
+
+void start_nvcc_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
+  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.sweep.baseline))) return;
+  for (const Variant& variant : plan.variants()) queue.request(for_nvcc(variant));
+}
+
+void compare_with_nvcc(SweepPlan& plan, BuildQueue& queue) {
+  const Sweep& sweep = plan.sweep;
+  if (!sweep.verdict) return;
+  for (const std::size_t row : {sweep.verdict->best, sweep.baseline}) {
+    if (!built_by_nvrtc(plan.variant_of(row))) continue;
+    const std::string found = difference(plan.variant_of(row), queue);
+    if (found.empty()) continue;
+    plan.warn(fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with `compile: {{compiler: nvcc}}`.",
+                          row == sweep.baseline ? "baseline" : "recommended row", found));
+  }
+}
+
+}  // namespace launchtune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <random>
+
+#include "tune/counting.h"
+#include "tune/ladder.h"
+#include "tune/race.h"
+
+namespace launchtune {
+
+/// One GPU's share of a run: whole sweeps, so that rows are only ever ranked against rows from the same card.
+class Lane {
+ public:
+  Lane(Rig& rig, BuildQueue& queue, std::uint64_t shuffle_seed)
+      : rig_(rig), queue_(queue), gpu_(rig.device().info()), random_(shuffle_seed) {}
+
+  [[nodiscard]] Rig& rig() { return rig_; }
+  [[nodiscard]] const DeviceInfo& gpu() const { return gpu_; }
+  /// What must stay the same for times to be ranked together.
+  [[nodiscard]] std::string card() const { return gpu_.uuid + " " + gpu_.driver; }
+
+  /// Times a sweep and its ladders, apart from what its journal has.
+  void time(Task& task, const Progress& progress, const Notice& notice);
+  /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it cannot.
+  std::optional<Error> count(const Progress& progress);
+
+  std::map<std::string, double> phases_s;
+
+ private:
+  bool recall_whole(Task& task);
+  bool race(Task& task, Bench& bench, const Progress& progress, const Notice& notice);
+  void choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progress& progress);
+  bool explain_winner(Bench& bench, SweepPlan& plan, double spread, const Progress& progress);
+  void screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice);
+  [[nodiscard]] std::vector<Candidate> winners_at_other_sizes(const Task& task) const;
+
+  Rig& rig_;
+  BuildQueue& queue_;
+  DeviceInfo gpu_;
+  std::mt19937_64 random_;
+  LadderBudget ladder_budget_;
+  std::vector<Task*> tasks_;
+};
+
+}  // namespace launchtune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <random>
+
+#include "measure/kernel_runner.h"
+
+namespace launchtune {
+
+/// The GPU time that ladders may still spend, in microseconds. What one sweep leaves, the next may use.
+class LadderBudget {
+ public:
+  /// Adds the ladders' share of what a sweep has cost.
+  void earn(double sweep_us) { credit_us_ += kShare * sweep_us; }
+  void spend(double us) { credit_us_ -= us; }
+  [[nodiscard]] double left() const { return credit_us_; }
+
+ private:
+  /// Under a fifth, to leave room for confirming the steps.
+  static constexpr double kShare = 0.17;
+  /// No run is shorter than the start of its worker.
+  static constexpr double kStartUpUs = 250'000;
+
+  double credit_us_ = kShare * kStartUpUs;
+};
+
+/// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended row. `spread` is the
+/// race's pooled one. A step with a wrong result rejects its row: it then returns false, and the sweep must be judged
+/// again. May throw NoReference.
+bool climb_ladders(Bench& bench, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random);
+
+Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);
+
+}  // namespace launchtune

@@ -1,0 +1,102 @@
+#include "tune/row_estimates.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "results/analysis/ranking.h"
+
+namespace launchtune {
+namespace {
+
+/// A level whose best is within this factor of the overall best could hold the knee, so its rows race each other.
+constexpr double kNearLevel = 1.15;
+/// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none, two, and three.
+constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
+constexpr std::size_t kSamplesForLevel = 3;
+
+const Standing& leader_of(const std::vector<Standing>& standings) {
+  return *std::ranges::min_element(standings, {}, &Standing::median);
+}
+
+std::map<double, double> best_at_levels(const std::vector<Standing>& standings, double Standing::*time) {
+  std::map<double, double> best;
+  for (const Standing& each : standings) {
+    double& least = best.try_emplace(each.occupancy, each.*time).first->second;
+    least = std::min(least, each.*time);
+  }
+  return best;
+}
+
+template <class Keep>
+std::vector<std::size_t> places_where(const std::vector<Standing>& standings, Keep keep) {
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < standings.size(); ++i) {
+    if (keep(standings[i])) places.push_back(i);
+  }
+  return places;
+}
+
+}  // namespace
+
+Standing standing_of(const std::vector<double>& times, double spread) {
+  return {times.size(), std::ranges::min(times), median(times), median_interval(times, spread)};
+}
+
+std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, double spread, std::size_t min_samples) {
+  if (standings.empty()) return {};
+  const double best = leader_of(standings).median;
+  const double best_rough = std::ranges::min(standings, {}, &Standing::rough).rough;
+  const std::map<double, double> levels = best_at_levels(standings, &Standing::least);
+  return places_where(standings, [&](const Standing& row) {
+    if (row.samples < min_samples) return true;
+    if (row.samples >= kMargins.size()) return false;
+    // Noise only adds time, so a row is judged by its fastest sample.
+    const double factor = 1 + spread + kMargins.at(row.samples);
+    if (row.least <= best * factor) return true;
+    // One sample may be an outlier, so the checked launch must agree that the row is out.
+    if (row.samples == 1 && row.rough <= best_rough * factor) return true;
+
+    const double level = levels.at(row.occupancy);
+    if (level <= best * kNearLevel) {
+      return row.samples < kSamplesForLevel && row.least <= level * (1 + spread + (row.samples == 1 ? 0.02 : 0));
+    }
+    const bool is_quoted = row.occupancy == levels.rbegin()->first;  // the verdict gives the highest level's time
+    return row.least == level && row.samples < 2 && (is_quoted || level <= 2 * best);
+  });
+}
+
+std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings) {
+  if (standings.empty()) return {};
+  const Standing& leader = leader_of(standings);
+  const std::map<double, double> levels = best_at_levels(standings, &Standing::median);
+  return places_where(standings, [&](const Standing& row) {
+    if (row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin)) return true;
+    const bool is_vague_quote =
+        row.occupancy == levels.rbegin()->first && row.interval.high > row.interval.low * kNearLevel;
+    return row.median == levels.at(row.occupancy) && (row.median <= leader.median * kNearLevel || is_vague_quote);
+  });
+}
+
+bool tie_is_loose(const std::vector<Standing>& finalists) {
+  const auto timing = [](const Standing& row) { return Timing{row.median, row.interval.low, row.interval.high}; };
+  const Timing best = timing(leader_of(finalists));
+  return std::ranges::any_of(finalists, [&](const Standing& row) {
+    return row.median > best.median * (1 + 1.5 * kTieMargin) && ties_with(best, timing(row));
+  });
+}
+
+std::vector<std::size_t> undecided(const std::vector<Standing>& finalists) {
+  if (finalists.empty()) return {};
+  const Interval best = leader_of(finalists).interval;
+  const double factor = 1 + kTieMargin;
+  const auto is_open = [&](const Standing& row) {
+    return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
+  };
+  if (std::ranges::none_of(finalists, is_open)) return {};
+  // A row that sat out while the GPU slowed would seem to have gained on the rest.
+  return places_where(finalists,
+                      [&](const Standing& row) { return row.interval.low <= best.high * (factor + kUnseenDrift); });
+}
+
+}  // namespace launchtune

@@ -1,0 +1,169 @@
+#include "tune/searcher.h"
+
+#include <algorithm>
+
+#include "tune/search/search.h"
+#include "plan/space/occupancy.h"
+
+namespace launchtune {
+namespace {
+
+constexpr std::size_t kRowsInPlan = 32;
+constexpr std::size_t kWidest = 64;
+/// What follows a search takes about this long, and as long as so many samples of the best row.
+constexpr double kAftermathS = 0.6;
+constexpr double kAftermathSamples = 300;
+/// Counters add this, apart from their cost for each row.
+constexpr double kCountingS = 1;
+/// So does the audit, where the winner needs compute-sanitizer.
+constexpr double kSanitizingS = 2;
+
+template <class Read>
+std::vector<double> column_of(const Space& space, Read read) {
+  std::vector<double> values;
+  values.reserve(space.pool.size());
+  for (const Candidate& candidate : space.pool) values.push_back(static_cast<double>(read(candidate)));
+  return values;
+}
+
+SearchSpace search_space_of(const Space& space) {
+  using Kind = SearchSpaceBuilder::Kind;
+  SearchSpaceBuilder builder;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    builder.add(column_of(space, [&](const Candidate& each) { return each.block.at(axis); }), Kind::size);
+  builder.add(column_of(space, [](const Candidate& each) { return each.limit.cap.value_or(kMostCap + 1); }),
+              Kind::ordered);
+  builder.add(column_of(space, [](const Candidate& each) { return each.limit.min_blocks.value_or(0); }), Kind::ordered);
+  const auto is_number = [](const Choice& choice) { return std::isfinite(Bounds::of(choice.value).most); };
+  for (std::size_t axis = 0; axis < space.parameter_values.size(); ++axis) {
+    const std::vector<Choice>& values = space.parameter_values[axis];
+    const bool numeric = std::ranges::all_of(values, is_number);
+    const auto read = [&](const Candidate& each) {
+      const Choice& choice = *space.choices(each)[axis];
+      if (!numeric)
+        return static_cast<double>(std::ranges::find(values, choice.value, &Choice::value) - values.begin());
+      return as_double(is_number(choice) ? choice.value : values[0].value);  // the baseline may leave it unset
+    };
+    builder.add(column_of(space, read), numeric ? Kind::size : Kind::unordered);
+  }
+  return builder.finish();
+}
+
+/// Enough to keep the cores busy while the oldest compilation is awaited, but few against a small budget, since a
+/// proposal learns nothing from the points under way.
+std::size_t width_for(const Budget& budget, unsigned jobs) {
+  const std::size_t width = std::min<std::size_t>(jobs + (jobs + 3) / 4, kWidest);
+  return budget.evaluations > 0 ? std::clamp<std::size_t>(budget.evaluations / 8, 1, width) : width;
+}
+
+class RowEvaluator : public Evaluator {
+ public:
+  RowEvaluator(Task& task, Race& race, const SearchSetting& setting)
+      : task_(task),
+        plan_(task.plan),
+        race_(race),
+        setting_(setting),
+        evaluations_(plan_.space().kernel->sweep.search.budget.evaluations) {
+    const std::vector<Candidate>& pool = plan_.space().pool;
+    dictated_.insert(dictated_.end(), task.past.chosen.begin(), task.past.chosen.end());
+    for (const Candidate& lead : setting.leads) {
+      const std::size_t point = std::ranges::find(pool, lead) - pool.begin();
+      if (point < pool.size() && std::ranges::count(dictated_, point) == 0) dictated_.push_back(point);
+    }
+  }
+
+  bool has_budget() override {
+    const std::size_t next = begun_s_.size();
+    if (next < plan_.sweep.rows.size()) return true;
+    if (evaluations_ > 0) return next < evaluations_;
+    const bool sanitizes = plan_.sweep.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.sweep.baseline);
+    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
+                               kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
+    const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
+    return searched_s() + latency_s_ < end_s;
+  }
+
+  Begun begin(std::size_t proposed) override {
+    const std::size_t row = begun_s_.size();
+    const std::size_t point = row < dictated_.size() ? dictated_[row] : proposed;
+    if (row == plan_.sweep.rows.size()) {
+      task_.journal.add_choice(point, searched_s());
+      plan_.admit(point, setting_.queue);
+    } else if (row > 0) {
+      catching_up_s_ = setting_.since_start.seconds();
+    }
+    begun_s_.push_back(setting_.since_start.seconds());
+    return {point, plan_.brings_variant(row)};
+  }
+
+  std::optional<double> finish() override {
+    const std::size_t row = plan_.resolved();
+    std::optional<double> us;
+    if (plan_.resolve_next()) us = race_.look_at(row);
+    if (us) counting_rows_s_ += task_.counting_s(*us);
+    if (const auto twin = plan_.sweep.rows[row].same_as) us = times_[*twin];
+    times_.push_back(us);
+    if (us) best_us_ = std::min(*us, best_us_.value_or(*us));
+    latency_s_ += (setting_.since_start.seconds() - begun_s_[row] - latency_s_) / 8;
+    // Where compiling sets the pace, a batch would otherwise stay out of the journal for long.
+    if (since_batch_.seconds() > 1) {
+      race_.end_batch();
+      since_batch_ = {};
+    }
+    setting_.progress(plan_.sweep, "searching", times_.size(), evaluations_ > 0 ? evaluations_ : expected_rows());
+    return us;
+  }
+
+ private:
+  /// Going over a resumed run's earlier rows is free.
+  [[nodiscard]] double searched_s() const {
+    return task_.past.searched_s + setting_.since_start.seconds() - catching_up_s_;
+  }
+
+  [[nodiscard]] std::size_t expected_rows() const {
+    const auto at_this_rate =
+        static_cast<std::size_t>(static_cast<double>(times_.size()) * task_.budget_s / searched_s());
+    return std::clamp(at_this_rate, times_.size(), plan_.space().pool.size());
+  }
+
+  Task& task_;
+  SweepPlan& plan_;
+  Race& race_;
+  const SearchSetting& setting_;
+  std::size_t evaluations_;
+  std::vector<std::size_t> dictated_{0};  ///< The baseline, the past's choices and the leads.
+  std::vector<double> begun_s_;
+  std::vector<std::optional<double>> times_;
+  std::optional<double> best_us_;
+  double latency_s_ = 0;  ///< From a point's beginning to its result, of late.
+  double catching_up_s_ = 0;
+  double counting_rows_s_ = 0;
+  Stopwatch since_batch_;
+};
+
+}  // namespace
+
+void search_sweep(Task& task, Race& race, const SearchSetting& setting) {
+  const SearchSpec& spec = task.plan.space().kernel->sweep.search;
+  const SearchSpace space = search_space_of(task.plan.space());
+  RowEvaluator evaluator(task, race, setting);
+  search(*(spec.random ? std::make_unique<Strategy>(space, spec.seed) : make_model_strategy(space, spec.seed)),
+         evaluator, width_for(spec.budget, setting.queue.jobs()));
+  race.end_batch();
+  task.plan.close();
+}
+
+void admit_sample(SweepPlan& plan, BuildQueue& queue) {
+  const SearchSpace space{.size = plan.space().pool.size()};
+  Strategy random(space, plan.sweep.search->seed);
+  random.begin(0);
+  plan.sweep.search->strategy = "random";
+  while (plan.sweep.rows.size() < kRowsInPlan && !random.is_exhausted()) {
+    const std::size_t point = random.propose();
+    random.begin(point);
+    plan.admit(point, queue);
+  }
+  plan.close();
+}
+
+}  // namespace launchtune

@@ -1,0 +1,24 @@
+#pragma once
+
+// A sweep under a budget: the strategy of search/ at work on a plan.
+
+#include "plan/progress.h"
+#include "tune/race.h"
+
+namespace launchtune {
+
+struct SearchSetting {
+  BuildQueue& queue;
+  const Progress& progress;
+  Stopwatch since_start;
+  std::vector<Candidate> leads;  ///< Tried first, where the pool has them.
+};
+
+/// Adds rows to the task's plan and gives each its first look, until the budget is spent. The plan must already have a
+/// row for each point that the task's past has chosen.
+void search_sweep(Task& task, Race& race, const SearchSetting& setting);
+
+/// For a plan, which has no times to learn from: a few rows at random.
+void admit_sample(SweepPlan& plan, BuildQueue& queue);
+
+}  // namespace launchtune

@@ -1,0 +1,176 @@
+#include "tune/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "results/analysis/diagnosis.h"
+#include "results/analysis/ladder.h"
+#include "results/analysis/scaling.h"
+#include "tune/cross_check.h"
+
+namespace launchtune {
+namespace {
+
+/// Where there are no counters, says why. The rules that need none still apply.
+void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
+  Sweep& sweep = plan.sweep;
+  for (Ladder& ladder : sweep.ladders) {
+    for (Step& step : ladder.steps) {
+      if (step.state == StepState::unconfirmed && step.reason.empty()) step.reason = why_no_counters;
+    }
+  }
+  judge_ladders(sweep);
+  if (!sweep.verdict || !plan.space().kernel->measure.diagnosis) return;
+  if (sweep.diagnoses.empty()) sweep.diagnoses = choose_subjects(sweep);
+  for (Diagnosis& each : sweep.diagnoses) {
+    if (each.counters.empty() && each.why_no_counters.empty()) each.why_no_counters = why_no_counters;
+  }
+  diagnose(sweep, plan.gpu().sms);
+}
+
+void require_counters(Rig& rig) {
+  rig.discard();  // a GPU in exclusive mode has room for one context
+  Counted probe;
+  try {
+    probe = rig.counter().count({});
+  } catch (const DeviceLost& lost) {
+    probe = {{}, lost.what(), "Run `launchtune doctor`."};
+  }
+  if (!probe.problem.empty()) throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
+  rig.discard_counter();  // its context would share the GPU with the timing
+  rig.counter();
+}
+
+}  // namespace
+
+Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& queue, const SessionOptions& options)
+    : queue_(queue), counters_(options.counters) {
+  for (Rig* rig : rigs) {
+    lanes_.emplace_back(*rig, queue, options.shuffle_seed + lanes_.size());
+    rig->device().wake();
+    if (counters_ != CounterMode::off) rig->counter();
+  }
+  Rig& first = *rigs.at(0);
+  const GpuLimits& gpu = lanes_[0].gpu().limits;
+  run_ = begin_run(RunKind::run, spec, lanes_[0].gpu(), queue);
+  run_.shard = options.shard;
+
+  const ScopeTimer timer(run_.phases_s["prepare"]);
+  plans_ = plan_sweeps(spaces_of(spec, gpu, run_.shard), gpu, run_.environment.arch, queue, &first.device());
+  identity_ = identity_of(run_, plans_);
+  write_fills(plans_, fills_.path());
+  for (SweepPlan& plan : plans_) {
+    start_nvcc_build(plan, plan.sweep.baseline, queue);
+    plan.sweep.audit = Audit{options.audit};
+    tasks_.push_back({plan});
+    tasks_.back().why_no_counters =
+        counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";
+  }
+  // No later work would hide the last winner's second build, unless counters are read.
+  if (counters_ == CounterMode::off && !plans_.empty()) start_nvcc_builds_ahead(plans_.back(), queue);
+  for (Rig* rig : rigs) {
+    if (counters_ == CounterMode::required) require_counters(*rig);
+  }
+  if (counters_ != CounterMode::off) vet_metrics(first, spec);
+  share_time(options.since_start.seconds());
+}
+
+/// Each sweep pays its part of the preparation, but keeps at least half of its time.
+void Session::share_time(double spent_s) {
+  const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(lanes_.size()));
+  for (Task& task : tasks_) {
+    const Budget& budget = task.plan.space().kernel->sweep.search.budget;
+    const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
+    task.reads_counters = counters_ != CounterMode::off;
+    task.budget_s = std::max(share - spent_s / in_a_row, share / 2);
+  }
+}
+
+void Session::use_journal(const fs::path& folder) {
+  begin_journal(folder, identity_);
+  for (std::size_t i = 0; i < tasks_.size(); ++i) {
+    tasks_[i].journal = SweepJournal(folder / fmt::format("sweep-{}", i));
+    tasks_[i].past = tasks_[i].journal.recall();
+  }
+}
+
+/// The next sweep, except that one which another of these cards has begun is left to it.
+Task* Session::claim(const Lane& lane) {
+  const std::scoped_lock lock(mutex_);
+  const auto next = std::ranges::find_if(waiting_, [&](const Task* task) {
+    return task->past.card == lane.card() || std::ranges::count(lanes_, task->past.card, &Lane::card) == 0;
+  });
+  if (failure_ || next == waiting_.end()) return nullptr;
+  Task* task = *next;
+  waiting_.erase(next);
+  return task;
+}
+
+void Session::work(Lane& lane, const Progress& progress, const Notice& notice) {
+  try {
+    while (Task* task = claim(lane)) lane.time(*task, progress, notice);
+
+    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : lane.count(progress);
+    if (fault && counters_ == CounterMode::required)
+      throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
+    if (fault) {
+      const std::scoped_lock lock(mutex_);
+      add_warning(run_.warnings,
+                  fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
+    }
+  } catch (const std::exception&) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
+  }
+  const ScopeTimer timer(lane.phases_s["stop_worker"]);
+  lane.rig().discard();
+  lane.rig().discard_counter();
+}
+
+void Session::measure(const Progress& progress, const Notice& notice) {
+  const Notice tell = [&](const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    notice(text);
+  };
+  const Progress in_turn = [&](const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+    const std::scoped_lock lock(mutex_);
+    progress(sweep, stage, done, total);
+  };
+  for (Task& task : tasks_) waiting_.push_back(&task);
+  {
+    std::vector<std::jthread> others;
+    for (std::size_t i = 1; i < lanes_.size(); ++i) others.emplace_back([&, i] { work(lanes_[i], in_turn, tell); });
+    work(lanes_[0], in_turn, tell);
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  const ScopeTimer timer(run_.phases_s["await_nvcc"]);
+  for (SweepPlan& plan : plans_) compare_with_nvcc(plan, queue_);
+  run_.complete = true;
+}
+
+Run Session::take_run() {
+  for (const Lane& lane : lanes_) {
+    for (const auto& [phase, seconds] : lane.phases_s) run_.phases_s[phase] += seconds;
+  }
+  for (Task& task : tasks_) {
+    SweepPlan& plan = task.plan;
+    for (Row& row : plan.sweep.rows) {
+      if (row.status == Status::ok && !row.achieved_occupancy && row.why_no_achieved_occupancy.empty()) {
+        row.why_no_achieved_occupancy = task.why_no_counters;
+      }
+    }
+    if (plan.sweep.gpu_uuid.empty()) plan.sweep.gpu_uuid = lanes_[0].gpu().uuid;
+    plan.conclude("the run was stopped first");
+    finish_explanation(plan, task.why_no_counters);
+    run_.sweeps.push_back(std::move(plan.sweep));
+  }
+  // A shard has only some of a kernel's sizes, so these are left to the merge.
+  for (std::string& warning : run_.shard ? std::vector<std::string>() : scaling_warnings(run_))
+    run_.warnings.push_back(std::move(warning));
+  return std::move(run_);
+}
+
+}  // namespace launchtune

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "measure/journal.h"
+#include "plan/sweep_plan.h"
+
+namespace launchtune {
+
+/// A sweep that a run has to measure.
+struct Task {
+  SweepPlan& plan;
+  SweepJournal journal;
+  Past past;
+  std::string why_no_counters;
+  bool reads_counters = false;
+  double budget_s = 0;  ///< For a search against the clock: its share of the run's time, from when its timing begins.
+
+  /// What one row's counter will cost: a launch, and the profiler's time around it.
+  [[nodiscard]] double counting_s(double launch_us) const { return reads_counters ? launch_us / 1e6 + 0.002 : 0; }
+};
+
+}  // namespace launchtune
