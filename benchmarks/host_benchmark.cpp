@@ -47,8 +47,8 @@ struct Workload {
     const Spec spec = load_spec({config});
     test::Script script;
     script.time_us = [](const Launch& launch) { return 100.0 + static_cast<double>(launch.block[0] + launch.module); };
-    Rig rig([&] { return std::make_unique<test::ScriptedDevice>(script); });
-    Session session(spec, {&rig}, queue, {});
+    WorkerHandle worker([&] { return std::make_unique<test::ScriptedDevice>(script); });
+    Session session(spec, {&worker}, queue, {});
     remove_journal(folder.path() / "journal");
     session.use_journal(folder.path() / "journal");
     session.measure(ignore_progress);

@@ -79,19 +79,19 @@ int bench_command(const BenchOptions& given) {
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
   lock.emplace(pool.info().uuid);
-  Retimer retimer(spec, winners ? &*winners : nullptr, pool, queue);
+  Benchmark bench(spec, winners ? &*winners : nullptr, pool, queue);
 
   std::exception_ptr failure;
   try {
     ProgressDisplay progress(options.sweep.quiet);
-    if (!run_benchmarks(retimer, file_format, progress)) return kFine;
-    retimer.finish();
+    if (!run_benchmarks(bench, file_format, progress)) return kFine;
+    bench.finish();
   } catch (const InputError&) {
     throw;
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
-  Run run = retimer.take_run();
+  Run run = bench.take_run();
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   const fs::path saved = folder.save(run);

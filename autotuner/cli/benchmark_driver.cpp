@@ -63,21 +63,21 @@ std::string benchmark_name(const Sweep& sweep) {
 
 class Driver {
  public:
-  explicit Driver(Retimer& retimer) : retimer_(retimer), last_asked_(retimer.size()) {}
+  explicit Driver(Benchmark& bench) : bench_(bench), last_asked_(bench.size()) {}
 
   void repetition(benchmark::State& state, std::size_t index) {
     // The first repetition is tried with ever more iterations until it lasts long enough. The others repeat that count.
     const bool again = state.max_iterations > std::exchange(last_asked_[index], state.max_iterations);
     std::vector<double> samples;
     try {
-      if (!failure) samples = retimer_.visit(index, static_cast<std::size_t>(state.max_iterations), again);
+      if (!failure) samples = bench_.visit(index, static_cast<std::size_t>(state.max_iterations), again);
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
     ran = true;
     // A failed repetition must also have as many iterations as the others.
     const auto count = static_cast<benchmark::IterationCount>(
-        retimer_.samples_for(index, static_cast<std::size_t>(state.max_iterations)));
+        bench_.samples_for(index, static_cast<std::size_t>(state.max_iterations)));
     while (state.KeepRunningBatch(count))
       state.SetIterationTime(std::accumulate(samples.begin(), samples.end(), 0.0) / 1e6);
     describe(state, index, !samples.empty());
@@ -88,8 +88,8 @@ class Driver {
 
  private:
   void describe(benchmark::State& state, std::size_t index, bool timed) const {
-    const Row& row = retimer_.shipped(index);
-    state.SetLabel(describe_shipped(retimer_.sweep(index)));
+    const Row& row = bench_.shipped(index);
+    state.SetLabel(describe_shipped(bench_.sweep(index)));
     if (!timed) {
       const std::string why = row.status == Status::planned ? "the bench was stopped"
                                                             : fmt::format("{}: {}", name_of(row.status), row.reason);
@@ -104,7 +104,7 @@ class Driver {
     state.counters["occupancy"] = row.residency->occupancy;
   }
 
-  Retimer& retimer_;
+  Benchmark& bench_;
   std::vector<benchmark::IterationCount> last_asked_;
 };
 
@@ -136,15 +136,15 @@ std::string configure_benchmarks(const std::vector<std::string>& flags, std::siz
   return format->substr(kOutFormat.size());
 }
 
-bool run_benchmarks(Retimer& retimer, const std::string& file_format, ProgressDisplay& progress) {
-  const Environment& machine = retimer.environment();
+bool run_benchmarks(Benchmark& bench, const std::string& file_format, ProgressDisplay& progress) {
+  const Environment& machine = bench.environment();
   benchmark::AddCustomContext("gpu", machine.gpu);
   benchmark::AddCustomContext("gpu_driver", machine.driver);
   benchmark::AddCustomContext("cuda_toolkit", machine.toolkit);
-  Driver driver(retimer);
-  for (std::size_t i = 0; i < retimer.size(); ++i) {
-    benchmark::RegisterBenchmark(benchmark_name(retimer.sweep(i)).c_str(), [&, i](benchmark::State& state) {
-      progress(retimer.sweep(i), "timing", 0, 0);
+  Driver driver(bench);
+  for (std::size_t i = 0; i < bench.size(); ++i) {
+    benchmark::RegisterBenchmark(benchmark_name(bench.sweep(i)).c_str(), [&, i](benchmark::State& state) {
+      progress(bench.sweep(i), "timing", 0, 0);
       driver.repetition(state, i);
       progress.clear();
     })->UseManualTime();

@@ -112,15 +112,15 @@ void finish_capture(Draft draft, const CaptureOptions& options, const std::vecto
                     Destination& destination) {
   const Toolkit toolkit = sources.empty() ? find_toolkit() : sources[0].toolkit();
   Gpus gpus(toolkit);
-  Rig& rig = *gpus.claim("").at(0);
-  rig.device().wake();
+  WorkerHandle& worker = *gpus.claim("").at(0);
+  worker.device().wake();
   BuildQueue queue = make_build_queue({}, toolkit);
   draft.arguments = describe_arguments(adopt_source(sources, options.project, queue, draft), draft.snapshot);
   coalesce(draft.snapshot);
   if (draft.snapshot.launch.has_cache_hints)
     draft.warnings.emplace_back(
         "The program sets a carve-out or an L2 access policy for this launch, and the replay does not.");
-  prove(draft, {options.tolerance, options.ignored}, rig, queue);
+  prove(draft, {options.tolerance, options.ignored}, worker, queue);
   if (draft.source && !draft.source->other_code.empty()) draft.warnings.push_back(draft.source->other_code);
 
   const std::uint64_t bytes = destination.keep(draft);
@@ -162,11 +162,11 @@ int capture_kernel(const CaptureOptions& options, const fs::path& program) {
     destination.name_after(config_name(symbol));
     print_note(fmt::format("capturing launch {} of {}", launch, printable(source_name(symbol).substr(0, 200))));
   };
-  Taker taker({options.kernel, launch, options.max_size, announce}, destination.staging());
-  return with_status_of(watch(options, program, taker, false), [&] {
-    Snapshot snapshot = taker.take();
+  LaunchRecorder recorder({options.kernel, launch, options.max_size, announce}, destination.staging());
+  return with_status_of(watch(options, program, recorder, false), [&] {
+    Snapshot snapshot = recorder.take();
     Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
-    if (std::string warning = taker.warning(); !warning.empty()) draft.warnings.push_back(std::move(warning));
+    if (std::string warning = recorder.warning(); !warning.empty()) draft.warnings.push_back(std::move(warning));
     if (sources.empty()) sources = find_definitions(draft.name, program, options.project);
     finish_capture(std::move(draft), options, sources, destination);
   });

@@ -55,31 +55,31 @@ GpuLock::GpuLock(const std::string& uuid) : socket_(socket(AF_UNIX, SOCK_STREAM 
 Gpus::Gpus(Toolkit toolkit) : toolkit_(std::move(toolkit)) { start(0); }
 
 /// A worker sees only its own GPU, so that a registration's cudaSetDevice(0) stays on it.
-Rig& Gpus::start(std::size_t ordinal) {
+WorkerHandle& Gpus::start(std::size_t ordinal) {
   const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
   const std::string own = ordinal == 0      ? ""
                           : visible.empty() ? std::to_string(ordinal)
                                             : std::string(trim(split(visible, ',').at(ordinal)));
   const auto factory = [&](bool counters) { return [=, this] { return start_gpu_worker(counters, toolkit_, own); }; };
-  Rig::SanitizedFactory sanitized;
+  WorkerHandle::SanitizedFactory sanitized;
   if (!toolkit_.sanitizer().empty())
     sanitized = [=, this](const std::vector<std::string>& options) {
       return start_sanitized_worker(options, toolkit_, own);
     };
-  return rigs_.emplace_back(factory(false), factory(true), sanitized);
+  return handles_.emplace_back(factory(false), factory(true), sanitized);
 }
 
-std::vector<Rig*> Gpus::claim(const std::string& devices) {
-  const auto visible = static_cast<std::size_t>(rigs_[0].device().info().visible_gpus);
-  std::vector<Rig*> chosen;
+std::vector<WorkerHandle*> Gpus::claim(const std::string& devices) {
+  const auto visible = static_cast<std::size_t>(handles_[0].device().info().visible_gpus);
+  std::vector<WorkerHandle*> chosen;
   for (const std::size_t ordinal : ordinals_of(devices.empty() ? "0" : devices, visible))
-    chosen.push_back(ordinal == 0 ? &rigs_.front() : &start(ordinal));
-  if (std::ranges::count(chosen, &rigs_.front()) == 0) rigs_.front().discard();
+    chosen.push_back(ordinal == 0 ? &handles_.front() : &start(ordinal));
+  if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().discard();
 
   const DeviceInfo first = chosen[0]->device().info();
   std::set<std::string> uuids;  // in one order for every run, so that two cannot wait for each other
-  for (Rig* rig : chosen) {
-    const DeviceInfo gpu = rig->device().info();
+  for (WorkerHandle* worker : chosen) {
+    const DeviceInfo gpu = worker->device().info();
     uuids.insert(gpu.uuid);
     if (gpu.name == first.name && gpu.limits.sms == first.limits.sms) continue;
     throw InputError(Location::of_file("--devices"),

@@ -27,14 +27,14 @@ class Gpus {
 
   /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws InputError for GPUs that are
   /// not there, or not of one model.
-  std::vector<Rig*> claim(const std::string& devices);
+  std::vector<WorkerHandle*> claim(const std::string& devices);
 
  private:
-  Rig& start(std::size_t ordinal);
+  WorkerHandle& start(std::size_t ordinal);
 
   Toolkit toolkit_;
   std::deque<GpuLock> locks_;
-  std::deque<Rig> rigs_;  // after the locks, so that the workers end first
+  std::deque<WorkerHandle> handles_;  // after the locks, so that the workers end first
 };
 
 }  // namespace launchtune

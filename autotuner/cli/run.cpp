@@ -54,9 +54,9 @@ int run_command(const RunOptions& options) {
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
   double find_gpu_s = -watch.seconds();
-  const std::vector<Rig*> rigs = gpus.claim(options.devices);
+  const std::vector<WorkerHandle*> handles = gpus.claim(options.devices);
   find_gpu_s += watch.seconds();
-  Session session(spec, rigs, queue, settings);
+  Session session(spec, handles, queue, settings);
   if (folder.is_finished()) return show_finished(folder, session.identity(), options.top);
   session.use_journal(folder.claim_journal());
 

@@ -8,7 +8,7 @@
 
 namespace launchtune {
 
-void Watch::add(const Telemetry& now) {
+void ConditionLog::add(const Telemetry& now) {
   gated_ = gated_ && now.gated;
   if (now.sm_clock_mhz > 0) {
     conditions_.sm_clock_min_mhz = std::min(conditions_.sm_clock_min_mhz.value_or(now.sm_clock_mhz), now.sm_clock_mhz);
@@ -19,7 +19,7 @@ void Watch::add(const Telemetry& now) {
     conditions_.other_processes = std::max(conditions_.other_processes.value_or(0), now.other_processes);
 }
 
-void Watch::publish(SweepPlan& plan, const std::vector<std::string>& signs, int remeasured) const {
+void ConditionLog::publish(SweepPlan& plan, const std::vector<std::string>& signs, int remeasured) const {
   Conditions& conditions = plan.sweep.conditions.emplace(conditions_);
   conditions.remeasured = remeasured;
   std::vector<std::string> all;

@@ -8,7 +8,7 @@
 namespace launchtune {
 
 /// What has been seen of the GPU's state while a sweep is timed.
-class Watch {
+class ConditionLog {
  public:
   void add(const Telemetry& now);
   /// Gives the sweep its conditions and their warnings. `signs` are the caller's own signs of a disturbance.

@@ -14,7 +14,7 @@ namespace launchtune {
 constexpr double kUnseenDrift = 0.03;
 
 /// Samples of one row.
-struct Trace {
+struct Trial {
   std::size_t row = 0;
   double rough_us = 0;  ///< Of its checked launch. It sizes batches, and is never reported.
   std::vector<Sample> samples;
@@ -23,30 +23,30 @@ struct Trace {
 
 /// Takes samples in batches, and times one fixed configuration, the control, between them. A batch beside which the
 /// control was unusually slow or fast is tainted: something other than the configurations changed the GPU's speed.
-class Sampler {
+class Engine {
  public:
-  Sampler(Bench& bench, SweepJournal& journal) : bench_(bench), journal_(journal) {}
+  Engine(KernelRunner& runner, SweepJournal& journal) : runner_(runner), journal_(journal) {}
 
   [[nodiscard]] bool has_control() const { return control_.has_value(); }
   /// Warms the GPU up with a verified row, and learns how much that row varies. Returns whether it goes on from the
   /// past's batches, which it does if the same control runs on the same card at the same speed.
-  bool start(std::size_t control_row, const std::string& card, const Past& past);
+  bool start(std::size_t control_row, const std::string& card, const ResumeState& past);
 
   /// Adds a sample to each trace, in order, and ends the batch. A trace may be listed many times.
-  void take(const std::vector<Trace*>& sequence);
+  void take(const std::vector<Trial*>& sequence);
   /// Adds a sample that was taken just now, at a cost of `gpu_us`.
-  void record(Trace& trace, double us, double gpu_us);
+  void record(Trial& trial, double us, double gpu_us);
   void end_batch();
 
   /// Settles what is usual for the control, from all that has been seen.
   void review();
   /// The times that are neither tainted nor from a slow round.
-  [[nodiscard]] std::vector<double> clean(const Trace& trace) const;
+  [[nodiscard]] std::vector<double> clean(const Trial& trial) const;
   /// Whether the control ran faster now and then than it did for most of the sweep.
   [[nodiscard]] bool was_mostly_slow() const;
 
   [[nodiscard]] const std::vector<double>& calibration() const { return calibration_; }
-  [[nodiscard]] const Watch& watch() const { return watch_; }
+  [[nodiscard]] const ConditionLog& watch() const { return watch_; }
 
  private:
   [[nodiscard]] double batch_budget_us() const;
@@ -55,7 +55,7 @@ class Sampler {
   bool continue_from(const std::vector<double>& readings);
   void add_reading(double us);
 
-  Bench& bench_;
+  KernelRunner& runner_;
   SweepJournal& journal_;
   std::optional<std::size_t> control_;
   std::vector<double> calibration_;
@@ -63,7 +63,7 @@ class Sampler {
   double noise_ = 0;              ///< The control's own relative spread.
   double usual_us_ = 0;
   double spent_in_batch_us_ = 0;
-  Watch watch_;
+  ConditionLog watch_;
 };
 
 }  // namespace launchtune

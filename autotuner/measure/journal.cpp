@@ -24,14 +24,14 @@ InputError stale(const fs::path& path, const std::string& difference) {
           "Put that back as it was, or start again with --force in place of --resume."};
 }
 
-void replay_batch(const Json& record, Past& past) {
-  for (const Json& look : record.at("looks")) {
-    const std::size_t row = look.at(0);
-    Past::Timed& timed = past.timed[row] = {};
-    timed.look.row = row;
-    timed.look.code_hash = look.at(1);
-    timed.look.rough_us = look.at(2);
-    timed.look.blocks_per_sm = look.at(3);
+void replay_batch(const Json& record, ResumeState& past) {
+  for (const Json& first : record.at("looks")) {
+    const std::size_t row = first.at(0);
+    ResumeState::Timed& timed = past.timed[row] = {};
+    timed.first.row = row;
+    timed.first.code_hash = first.at(1);
+    timed.first.rough_us = first.at(2);
+    timed.first.blocks_per_sm = first.at(3);
   }
   for (const Json& sample : record.at("samples")) {
     const auto timed = past.timed.find(sample.at(0).get<std::size_t>());
@@ -41,7 +41,7 @@ void replay_batch(const Json& record, Past& past) {
   if (!record.at("reading").is_null()) past.readings.push_back(record.at("reading"));
 }
 
-void replay(const Json& record, Past& past) {
+void replay(const Json& record, ResumeState& past) {
   if (record.contains("card")) {
     if (!record.at("continues").get<bool>()) {
       past.timed.clear();
@@ -51,7 +51,7 @@ void replay(const Json& record, Past& past) {
     past.control = record.at("control").get<std::size_t>();
     past.counts.clear();  // the ladders will be others
   } else if (record.contains("failed")) {
-    Past::Failure failure{record.at("code_hash")};
+    ResumeState::Failure failure{record.at("code_hash")};
     failure.status = Field(record.at("status"), "status").named(Status::timed_out);
     failure.reason = record.at("reason");
     failure.rejection = read_rejection(Field(record, "").optional("rejection"));
@@ -69,7 +69,7 @@ void replay(const Json& record, Past& past) {
   }
 }
 
-bool replay_line(std::string_view line, Past& past) {
+bool replay_line(std::string_view line, ResumeState& past) {
   const std::string_view record = line.substr(std::min(line.size(), kChecksumDigits + 1));
   if (!line.starts_with(checksum_of(record))) return false;
   replay(Json::parse(record), past);
@@ -78,8 +78,8 @@ bool replay_line(std::string_view line, Past& past) {
 
 }  // namespace
 
-Past SweepJournal::recall() {
-  Past past;
+ResumeState SweepJournal::recall() {
+  ResumeState past;
   sound_bytes_ = 0;
   if (std::error_code ignored; stem_.empty() || !fs::exists(file(".log"), ignored)) return past;
   const std::string text = read_input(file(".log"), {});
@@ -123,8 +123,8 @@ void SweepJournal::add_choice(std::size_t point, double searched_s) {
   append(dump_line({{"chosen", point}, {"searched_s", searched_s}}));
 }
 
-void SweepJournal::add_look(const Look& look) {
-  if (!stem_.empty()) looks_.push_back(look);
+void SweepJournal::add_first_sample(const FirstSample& first) {
+  if (!stem_.empty()) first_samples_.push_back(first);
 }
 
 void SweepJournal::add_sample(std::size_t row, double us) {
@@ -132,11 +132,11 @@ void SweepJournal::add_sample(std::size_t row, double us) {
 }
 
 void SweepJournal::end_batch(std::optional<double> reading) {
-  Json looks = Json::array();
-  for (const Look& look : std::exchange(looks_, {}))
-    looks.push_back({look.row, look.code_hash, look.rough_us, look.blocks_per_sm});
+  Json first_samples = Json::array();
+  for (const FirstSample& first : std::exchange(first_samples_, {}))
+    first_samples.push_back({first.row, first.code_hash, first.rough_us, first.blocks_per_sm});
   append(dump_line(
-      {{"looks", std::move(looks)}, {"samples", std::exchange(samples_, {})}, {"reading", or_null(reading)}}));
+      {{"looks", std::move(first_samples)}, {"samples", std::exchange(samples_, {})}, {"reading", or_null(reading)}}));
 }
 
 void SweepJournal::add_failure(std::size_t index, const Row& row) {
@@ -148,9 +148,9 @@ void SweepJournal::add_failure(std::size_t index, const Row& row) {
   append(dump_line(record));
 }
 
-void SweepJournal::add_counts(const std::vector<Count>& counts) {
+void SweepJournal::add_counts(const std::vector<OccupancyReading>& counts) {
   Json list = Json::array();
-  for (const Count& count : counts) {
+  for (const OccupancyReading& count : counts) {
     list.push_back(count.step ? Json{count.row, count.occupancy, count.step->ladder, count.step->step}
                               : Json{count.row, count.occupancy});
   }

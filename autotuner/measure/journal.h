@@ -20,7 +20,7 @@ struct Sample {
 };
 
 /// A row that has passed its check.
-struct Look {
+struct FirstSample {
   std::size_t row = 0;
   std::string code_hash;
   double rough_us = 0;
@@ -28,16 +28,16 @@ struct Look {
 };
 
 /// The counter's reading for a row, or for a step of its ladder.
-struct Count {
+struct OccupancyReading {
   std::size_t row = 0;
   std::optional<StepIndex> step;
   double occupancy = 0;
 };
 
 /// What earlier attempts found out about a sweep.
-struct Past {
+struct ResumeState {
   struct Timed {
-    Look look;
+    FirstSample first;
     std::vector<Sample> samples;
   };
   struct Failure {
@@ -52,7 +52,7 @@ struct Past {
   std::vector<double> readings;  ///< Of the control, between the batches.
   std::map<std::size_t, Timed> timed;
   std::map<std::size_t, Failure> failures;
-  std::vector<Count> counts;
+  std::vector<OccupancyReading> counts;
   std::vector<std::size_t> chosen;  ///< The points of the pool that a search has begun, after the baseline.
   double searched_s = 0;
 };
@@ -66,7 +66,7 @@ class SweepJournal {
   explicit SweepJournal(fs::path stem) : stem_(std::move(stem)) {}
 
   /// Reads the log up to its first damaged line, from where it is then continued. Call it before any write.
-  Past recall();
+  ResumeState recall();
   /// The whole sweep, if its timing was finished.
   [[nodiscard]] std::optional<Sweep> recall_timed() const;
   /// Throws the InputError for a row whose code is not what the journal has.
@@ -76,12 +76,12 @@ class SweepJournal {
   void start(const std::string& card, std::size_t control, bool continues);
   /// A search begins a point, after so much of its budget.
   void add_choice(std::size_t point, double searched_s);
-  void add_look(const Look& look);
+  void add_first_sample(const FirstSample& first);
   void add_sample(std::size_t row, double us);
   /// Writes the looks and the samples since the last batch, with the control's time after them.
   void end_batch(std::optional<double> reading);
   void add_failure(std::size_t index, const Row& row);
-  void add_counts(const std::vector<Count>& counts);
+  void add_counts(const std::vector<OccupancyReading>& counts);
   void keep_timed(const Sweep& sweep);
   /// For when its rows can no longer be trusted.
   void forget();
@@ -93,7 +93,7 @@ class SweepJournal {
   fs::path stem_;
   std::size_t sound_bytes_ = 0;
   Stopwatch since_flushed_;
-  std::vector<Look> looks_;
+  std::vector<FirstSample> first_samples_;
   std::vector<std::pair<std::size_t, double>> samples_;
 };
 

@@ -18,31 +18,31 @@ namespace {
 
 constexpr int kMostWorkersForAddresses = 5;
 
-bool lacks_expected_file(const Problem& problem) {
+bool lacks_expected_file(const BufferSet& buffer_set) {
   return std::ranges::any_of(
-      problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+      buffer_set.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
 }
 
 // What the worker's own kernels cost on an H100. They only weigh the ladder against the sweep, and are never reported.
 constexpr double kFlushUs = 70;
 
 /// Each buffer is reset and then compared, which moves it about four times.
-double cost_of_comparing(const Problem& problem) {
+double cost_of_comparing(const BufferSet& buffer_set) {
   constexpr double kBytesPerUs = 2.5e6;
   double us = 150;
-  for (const Buffer& buffer : problem.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
+  for (const Buffer& buffer : buffer_set.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
   return us;
 }
 
 /// Extends the hash of the inputs from the buffers' contents to all else that the config gives the kernel.
-Outputs with_arguments(Outputs outputs, const Problem& problem, const Launch& launch) {
+Outputs with_arguments(Outputs outputs, const BufferSet& buffer_set, const Launch& launch) {
   Hasher inputs;
   inputs.add(outputs.inputs);
-  for (const Buffer& buffer : problem.buffers)
+  for (const Buffer& buffer : buffer_set.buffers)
     inputs.add(static_cast<std::int64_t>(buffer.scalar)).add(static_cast<std::int64_t>(buffer.check));
   for (const Bytes& bytes : launch.arguments) inputs.add(bytes.data);
   for (const Bytes& bytes : launch.symbols) inputs.add(bytes.data);
-  for (const Setting& option : problem.registration.options) inputs.add(option.text);
+  for (const Setting& option : buffer_set.registration.options) inputs.add(option.text);
   outputs.inputs = inputs.finish();
   return outputs;
 }
@@ -63,23 +63,23 @@ NoReference baseline_disagrees(const std::optional<Rejection>& rejection) {
 
 }  // namespace
 
-bool Bench::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(plan_.problem); }
+bool KernelRunner::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(plan_.buffer_set); }
 
 /// No file gives the values of variables, so they are taken from the baseline unless that has failed.
-bool Bench::needs_adoption() const {
-  return lacks_expected_file(plan_.problem) || (plan_.has_variables() && !has_failed(plan_.sweep.baseline));
+bool KernelRunner::needs_adoption() const {
+  return lacks_expected_file(plan_.buffer_set) || (plan_.has_variables() && !has_failed(plan_.sweep.baseline));
 }
 
-std::optional<Launch> Bench::authority() const {
+std::optional<Launch> KernelRunner::authority() const {
   return has_failed(plan_.sweep.baseline) ? plan_.reference_launch() : plan_.launch_of(plan_.sweep.baseline);
 }
 
-void Bench::lose_device() {
-  rig_.discard();
+void KernelRunner::lose_device() {
+  worker_.discard();
   open_ = adopted_ = false;
 }
 
-void Bench::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
+void KernelRunner::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
   Row& measured = plan_.sweep.rows[plan_.measured_row(row)];
   measured.status = status;
   measured.reason = reason;
@@ -88,13 +88,13 @@ void Bench::fail(std::size_t row, Status status, const std::string& reason, cons
   if (status == Status::unlaunchable) measured.residency.reset();
 }
 
-void Bench::pass(std::size_t row, int blocks_per_sm) {
+void KernelRunner::pass(std::size_t row, int blocks_per_sm) {
   Row& passed = plan_.sweep.rows[row];
   passed.residency->blocks_per_sm = blocks_per_sm;
   passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, blocks_per_sm);
 }
 
-void Bench::note_failure(std::size_t row, Status status, const std::string& reason,
+void KernelRunner::note_failure(std::size_t row, Status status, const std::string& reason,
                          const std::optional<Rejection>& rejection) {
   fail(row, status, reason, rejection);
   // Whatever kills a job may reach its worker a moment before this process, and the row is not to blame.
@@ -102,20 +102,20 @@ void Bench::note_failure(std::size_t row, Status status, const std::string& reas
   journal_->add_failure(plan_.measured_row(row), plan_.sweep.rows[plan_.measured_row(row)]);
 }
 
-void Bench::fail(std::size_t row, const DeviceLost& lost) {
+void KernelRunner::fail(std::size_t row, const DeviceLost& lost) {
   note_failure(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
 }
 
-void Bench::fail(std::size_t row, const Outcome& outcome) {
+void KernelRunner::fail(std::size_t row, const Outcome& outcome) {
   note_failure(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
                outcome.reason, evident_cause_of(outcome));
 }
 
-std::optional<Rejection> Bench::evident_cause_of(const Outcome& outcome) const {
-  return evident_cause(plan_.problem, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
+std::optional<Rejection> KernelRunner::evident_cause_of(const Outcome& outcome) const {
+  return evident_cause(plan_.buffer_set, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
 }
 
-void Bench::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+void KernelRunner::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
   const bool is_reference =
       baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.sweep.baseline);
   if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
@@ -124,7 +124,7 @@ void Bench::reject(std::size_t row, const std::string& reason, const std::option
   throw baseline_disagrees(cause);
 }
 
-void Bench::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+void KernelRunner::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
   if (!has_failed(row)) reject(row, reason, rejection);
   const Sweep& sweep = plan_.sweep;
   if (have_same_shape(sweep.rows[row], sweep.rows[sweep.baseline])) return;
@@ -135,13 +135,13 @@ void Bench::reject_shape(std::size_t row, const std::string& reason, const std::
   }
 }
 
-Device& Bench::opened() {
-  if (open_) return rig_.device();
+Device& KernelRunner::opened() {
+  if (open_) return worker_.device();
   // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at random.
-  const bool fixed = std::ranges::any_of(plan_.problem.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
+  const bool fixed = std::ranges::any_of(plan_.buffer_set.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
   for (int workers = 1;; ++workers) {
     try {
-      rig_.device().open(plan_.problem);
+      worker_.device().open(plan_.buffer_set);
       break;
     } catch (const DeviceLost& lost) {
       if (!fixed || workers == kMostWorkersForAddresses) {
@@ -149,16 +149,16 @@ Device& Bench::opened() {
                                fixed ? "Capture again. If address-space randomisation is off here, turn it on."
                                      : "Check the GPU with nvidia-smi and `launchtune doctor`.");
       }
-      rig_.discard();
+      worker_.discard();
     }
   }
   modules_.clear();
   open_ = true;
-  return rig_.device();
+  return worker_.device();
 }
 
 template <class Work>
-auto Bench::with_device(const std::vector<Launch>& launches, Work work) {
+auto KernelRunner::with_device(const std::vector<Launch>& launches, Work work) {
   Device& device = opened();
   try {
     for (const Launch& launch : launches) {
@@ -171,11 +171,11 @@ auto Bench::with_device(const std::vector<Launch>& launches, Work work) {
   }
 }
 
-NoReference Bench::baseline_failed() {
+NoReference KernelRunner::baseline_failed() {
   const Row& baseline = plan_.sweep.rows[plan_.measured_row(plan_.sweep.baseline)];
   const bool faulted = baseline.status == Status::crashed || baseline.status == Status::wrong_result;
   const bool accumulates = faulted && !plan_.sweep.shipped &&
-                           runs_on_zeroed_outputs(*this, plan_.problem, plan_.launch_of(plan_.sweep.baseline));
+                           runs_on_zeroed_outputs(*this, plan_.buffer_set, plan_.launch_of(plan_.sweep.baseline));
   return NoReference{fmt::format(
       "the baseline failed ({}), so no output can be verified; {}", baseline.reason,
       accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads `access: read_write` "
@@ -183,17 +183,17 @@ NoReference Bench::baseline_failed() {
                   : "fix it, or give `expected`")};
 }
 
-void Bench::adopt_reference() {
+void KernelRunner::adopt_reference() {
   const std::size_t baseline = plan_.sweep.baseline;
   const bool own = !plan_.reference_launch();
   std::string failure;
   try {
     const Launch launch = own ? plan_.launch_of(baseline) : *plan_.reference_launch();
     const Outcome outcome = with_device({launch}, [&](Device& device) { return device.adopt(launch); });
-    doubts_ = outcome.doubts;
+    weaknesses_ = outcome.weaknesses;
     if (outcome.result == Outcome::Result::passed) {
       if (baseline_is_reference())
-        keep_steady(with_arguments(outcome.outputs, plan_.problem, launch), plan_.sweep.outputs);
+        keep_steady(with_arguments(outcome.outputs, plan_.buffer_set, launch), plan_.sweep.outputs);
       return;
     }
     if (own) fail(baseline, outcome);
@@ -208,28 +208,28 @@ void Bench::adopt_reference() {
   opened();
 }
 
-void Bench::make_ready() {
+void KernelRunner::make_ready() {
   opened();
   if (!adopted_ && needs_adoption()) adopt_reference();
   adopted_ = true;
 }
 
 /// An accumulator that is declared `write` also explains any doubt about the outputs, and better.
-void Bench::warn_of_reference() {
+void KernelRunner::warn_of_reference() {
   const std::optional<Launch> launch = plan_.sweep.shipped ? std::nullopt : authority();
-  if (const auto accumulator = launch ? find_accumulator(*this, plan_.problem, *launch) : std::nullopt) {
+  if (const auto accumulator = launch ? find_accumulator(*this, plan_.buffer_set, *launch) : std::nullopt) {
     return plan_.warn(fmt::format(
         "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not reset between timed "
         "launches. Give {0} `access: read_write` and a `fill`, such as 0.",
         printable(*accumulator)));
   }
-  for (const std::string& doubt : doubts_) {
+  for (const std::string& weakness : weaknesses_) {
     plan_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
-                           plan_.reference_launch() ? "reference kernel" : "baseline", doubt));
+                           plan_.reference_launch() ? "reference kernel" : "baseline", weakness));
   }
 }
 
-bool Bench::establish_reference() {
+bool KernelRunner::establish_reference() {
   const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
   const bool passed = baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL);
   if (!passed && baseline_is_reference()) throw baseline_failed();
@@ -243,7 +243,7 @@ bool Bench::establish_reference() {
   return passed;
 }
 
-Outcome Bench::check_fairly(const Launch& launch, double sample_above_us) {
+Outcome KernelRunner::check_fairly(const Launch& launch, double sample_above_us) {
   for (;;) {
     const bool fresh = !open_;
     make_ready();
@@ -255,7 +255,7 @@ Outcome Bench::check_fairly(const Launch& launch, double sample_above_us) {
   }
 }
 
-std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
+std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_us) {
   Outcome outcome;
   try {
     outcome = check_fairly(plan_.launch_of(row), sample_above_us);
@@ -277,7 +277,7 @@ std::optional<Outcome> Bench::check(std::size_t row, double sample_above_us) {
 }
 
 /// Returns nothing if the device was lost, after failing the row that is known to have caused it.
-std::optional<std::vector<double>> Bench::time_together(const std::vector<std::size_t>& rows) {
+std::optional<std::vector<double>> KernelRunner::time_together(const std::vector<std::size_t>& rows) {
   make_ready();
   std::vector<Launch> launches;
   launches.reserve(rows.size());
@@ -294,7 +294,7 @@ std::optional<std::vector<double>> Bench::time_together(const std::vector<std::s
   }
 }
 
-std::vector<std::optional<double>> Bench::time(const std::vector<std::size_t>& rows) {
+std::vector<std::optional<double>> KernelRunner::time(const std::vector<std::size_t>& rows) {
   const bool all_sound = std::ranges::none_of(rows, [&](std::size_t row) { return has_failed(row); });
   if (all_sound && rows.size() > 1) {
     if (const auto together = time_together(rows)) return {together->begin(), together->end()};
@@ -307,14 +307,14 @@ std::vector<std::optional<double>> Bench::time(const std::vector<std::size_t>& r
   return samples;
 }
 
-Outcome Bench::check_launch(const Launch& launch, double sample_above_us) {
+Outcome KernelRunner::check_launch(const Launch& launch, double sample_above_us) {
   Outcome outcome = with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
-  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.problem);
+  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.buffer_set);
   if (outcome.spoiled) lose_device();
   return outcome;
 }
 
-Outcome Bench::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
+Outcome KernelRunner::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
   Outcome outcome = with_device({launch}, [&](Device& device) {
     try {
       return device.probe(launch, probe, use);
@@ -322,46 +322,46 @@ Outcome Bench::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
       throw DeviceLost(error.what(), false);  // a probe needs memory that the sweep can do without
     }
   });
-  probed_us_ += outcome.first_launch_us + cost_of_comparing(plan_.problem);
+  probed_us_ += outcome.first_launch_us + cost_of_comparing(plan_.buffer_set);
   if (outcome.spoiled) lose_device();
   return outcome;
 }
 
-const std::vector<ProbedInput>& Bench::inputs() {
+const std::vector<ProbedInput>& KernelRunner::inputs() {
   if (!inputs_)
-    inputs_ = find_inputs(plan_.problem, with_device({}, [](Device& device) { return device.profile_inputs(); }));
+    inputs_ = find_inputs(plan_.buffer_set, with_device({}, [](Device& device) { return device.profile_inputs(); }));
   return *inputs_;
 }
 
-std::vector<double> Bench::time_launches(const std::vector<Launch>& launches) {
+std::vector<double> KernelRunner::time_launches(const std::vector<Launch>& launches) {
   std::vector<double> times = with_device(launches, [&](Device& device) { return device.time(launches); });
-  for (const double us : times) spent_us_ += cost_of_sample(us) + (plan_.problem.cold ? kFlushUs : 0);
+  for (const double us : times) spent_us_ += cost_of_sample(us) + (plan_.buffer_set.cold ? kFlushUs : 0);
   return times;
 }
 
-std::vector<double> Bench::time_empty(const Row& row) {
+std::vector<double> KernelRunner::time_empty(const Row& row) {
   return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.block); });
 }
 
-std::vector<std::size_t> Bench::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {
+std::vector<std::size_t> KernelRunner::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {
   return with_device({launch}, [&](Device& device) { return device.find_written(launch, buffers); });
 }
 
-void Bench::dump(std::size_t buffer, const std::string& path) {
+void KernelRunner::dump(std::size_t buffer, const std::string& path) {
   with_device({}, [&](Device& device) { device.dump(buffer, path); });
 }
 
-Counted Bench::count(const std::vector<Launch>& launches) {
+Counted KernelRunner::count(const std::vector<Launch>& launches) {
   return with_device(launches, [&](Device& device) { return device.count(launches); });
 }
 
-Profiled Bench::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+Profiled KernelRunner::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
   return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });
 }
 
-Telemetry Bench::telemetry() {
+Telemetry KernelRunner::telemetry() {
   try {
-    return open_ ? rig_.device().telemetry() : Telemetry();
+    return open_ ? worker_.device().telemetry() : Telemetry();
   } catch (const DeviceLost&) {
     lose_device();
     return {};

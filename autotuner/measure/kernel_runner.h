@@ -27,10 +27,10 @@ class NoReference : public std::runtime_error {
 
 /// Runs a sweep's rows on the rig. A row that turns out wrong, faults or hangs gets its status and its reason, and
 /// the device is replaced and set up again if need be. A call for a row may throw NoReference.
-class Bench {
+class KernelRunner {
  public:
   /// Failures go to the journal, if there is one.
-  Bench(Rig& rig, SweepPlan& plan, SweepJournal* journal = nullptr) : rig_(rig), plan_(plan), journal_(journal) {}
+  KernelRunner(WorkerHandle& worker, SweepPlan& plan, SweepJournal* journal = nullptr) : worker_(worker), plan_(plan), journal_(journal) {}
 
   /// Makes the reference outputs, then runs the baseline against them. Returns whether the baseline passed.
   bool establish_reference();
@@ -100,7 +100,7 @@ class Bench {
   void fail(std::size_t row, const Outcome& outcome);
   [[nodiscard]] bool baseline_is_reference() const;
 
-  Rig& rig_;
+  WorkerHandle& worker_;
   SweepPlan& plan_;
   SweepJournal* journal_;
   bool open_ = false;
@@ -108,7 +108,7 @@ class Bench {
   std::set<std::size_t> modules_;
   double spent_us_ = 0;
   double probed_us_ = 0;
-  std::vector<std::string> doubts_;  ///< About the reference's outputs.
+  std::vector<std::string> weaknesses_;  ///< About the reference's outputs.
   std::optional<std::vector<ProbedInput>> inputs_;
   Leniency leniency_;
   CauseFinder causes_;

@@ -11,14 +11,14 @@ namespace launchtune {
 ///
 /// Counters are read by a worker of their own, once timing is over. So the worker that times is in the same state, with
 /// its buffers on the same pages, whether or not counters are wanted.
-class Rig {
+class WorkerHandle {
  public:
   using Factory = std::function<std::unique_ptr<Device>()>;
   /// Starts a worker under compute-sanitizer, with these options for that tool.
   using SanitizedFactory = std::function<std::unique_ptr<Device>(const std::vector<std::string>&)>;
 
   /// With no factory for counting, the one for timing serves. With none for sanitizing, the tool is missing.
-  explicit Rig(Factory timing, Factory counting = {}, SanitizedFactory sanitized = {})
+  explicit WorkerHandle(Factory timing, Factory counting = {}, SanitizedFactory sanitized = {})
       : factory_(std::move(timing)),
         counting_(counting ? std::move(counting) : factory_),
         sanitized_(std::move(sanitized)),

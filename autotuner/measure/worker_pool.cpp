@@ -8,26 +8,26 @@
 
 namespace launchtune {
 
-WorkerPool::WorkerPool(const Rig::Factory& factory, std::size_t workers) {
-  while (rigs_.size() < workers) rigs_.emplace_back(factory);
+WorkerPool::WorkerPool(const WorkerHandle::Factory& factory, std::size_t workers) {
+  while (handles_.size() < workers) handles_.emplace_back(factory);
 }
 
 void WorkerPool::wake() {
-  for (Rig& rig : rigs_) {
-    static_cast<void>(rig.device().info());  // it says why if the worker did not start
-    rig.device().wake();
+  for (WorkerHandle& handle : handles_) {
+    static_cast<void>(handle.device().info());  // it says why if the worker did not start
+    handle.device().wake();
   }
 }
 
-Rig& WorkerPool::turn(std::size_t worker) {
+WorkerHandle& WorkerPool::turn(std::size_t worker) {
   if (alone_) {
     stop();
-    return rigs_[worker];
+    return handles_[worker];
   }
   try {
     // Making a context disturbs a launch that is being timed.
-    for (std::size_t i = 0; !settled_ && i < rigs_.size(); ++i) rigs_[i].device().telemetry();
-    if (working_ && rigs_[*working_].is_running()) rigs_[*working_].device().open({});
+    for (std::size_t i = 0; !settled_ && i < handles_.size(); ++i) handles_[i].device().telemetry();
+    if (working_ && handles_[*working_].is_running()) handles_[*working_].device().open({});
   } catch (const EnvironmentError&) {
     go_alone();
   } catch (const DeviceLost&) {
@@ -35,7 +35,7 @@ Rig& WorkerPool::turn(std::size_t worker) {
   }
   settled_ = true;
   working_ = worker;
-  return rigs_[worker];
+  return handles_[worker];
 }
 
 bool WorkerPool::go_alone() {
@@ -44,7 +44,7 @@ bool WorkerPool::go_alone() {
 }
 
 Telemetry WorkerPool::without_siblings(Telemetry seen) const {
-  const auto alive = static_cast<int>(std::ranges::count_if(rigs_, &Rig::is_running));
+  const auto alive = static_cast<int>(std::ranges::count_if(handles_, &WorkerHandle::is_running));
   if (seen.other_processes > 0) seen.other_processes = std::max(seen.other_processes - (alive - 1), 0);
   return seen;
 }
@@ -52,8 +52,8 @@ Telemetry WorkerPool::without_siblings(Telemetry seen) const {
 void WorkerPool::stop() {
   // Each takes a tenth of a second to give its context back.
   std::vector<std::jthread> leaving;
-  for (Rig& rig : rigs_) {
-    if (rig.is_running()) leaving.emplace_back([&rig] { rig.discard(); });
+  for (WorkerHandle& handle : handles_) {
+    if (handle.is_running()) leaving.emplace_back([&handle] { handle.discard(); });
   }
 }
 

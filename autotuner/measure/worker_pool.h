@@ -12,14 +12,14 @@ namespace launchtune {
 class WorkerPool {
  public:
   /// Starts them all.
-  WorkerPool(const Rig::Factory& factory, std::size_t workers);
+  WorkerPool(const WorkerHandle::Factory& factory, std::size_t workers);
 
-  [[nodiscard]] std::size_t size() const { return rigs_.size(); }
-  [[nodiscard]] DeviceInfo info() { return rigs_[0].device().info(); }
+  [[nodiscard]] std::size_t size() const { return handles_.size(); }
+  [[nodiscard]] DeviceInfo info() { return handles_[0].device().info(); }
   /// Has them make their contexts meanwhile.
   void wake();
   /// Gives a worker its turn, once all are up and the last one has freed its buffers.
-  Rig& turn(std::size_t worker);
+  WorkerHandle& turn(std::size_t worker);
   /// Ends every worker, and from now on keeps only one alive. Returns false if that was so already.
   bool go_alone();
   /// Without the pool's own processes among the others.
@@ -27,7 +27,7 @@ class WorkerPool {
   void stop();
 
  private:
-  std::deque<Rig> rigs_;
+  std::deque<WorkerHandle> handles_;
   std::optional<std::size_t> working_;
   bool settled_ = false;
   bool alone_ = false;

@@ -119,9 +119,9 @@ void SweepPlan::add_rows() {
     throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
                      "Give the configuration that you ship as the baseline.");
   }
-  problem =
-      registered_ ? make_problem(space_, counts, gpu_, registered_->survey()) : make_problem(space_, counts, gpu_);
-  if (registered_) problem.registration = registered_->registration();
+  buffer_set =
+      registered_ ? make_buffer_set(space_, counts, gpu_, registered_->survey()) : make_buffer_set(space_, counts, gpu_);
+  if (registered_) buffer_set.registration = registered_->registration();
 }
 
 const Proposal* SweepPlan::proposal_of(std::size_t row) const {
@@ -155,9 +155,9 @@ void SweepPlan::request_all(BuildQueue& queue) {
 void SweepPlan::validate() {
   const KernelSpec& kernel = *space_.kernel;
   Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
-  resolve(baseline, kernel, kernel.launch, problem, proposal_of(sweep.baseline));
+  resolve(baseline, kernel, kernel.launch, buffer_set, proposal_of(sweep.baseline));
   for (std::size_t i = 0; i < kernel.buffers.size(); ++i) {
-    Buffer& buffer = problem.buffers[i];
+    Buffer& buffer = buffer_set.buffers[i];
     const auto variable = std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
     if (!buffer.is_symbol || !variable->constant) continue;
     if (buffer.access == Access::write) {
@@ -167,7 +167,7 @@ void SweepPlan::validate() {
     }
     buffer.access = Access::read;
   }
-  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, problem);
+  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set);
 
   describe_row(sweep.baseline);
   // The API's pick depends on the shared bytes at every thread count, which only the config can give.
@@ -208,7 +208,7 @@ void SweepPlan::add_warnings() {
         fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
                     registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
   }
-  if (std::ranges::none_of(problem.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
+  if (std::ranges::none_of(buffer_set.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
     warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
                      registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
   }
@@ -226,7 +226,7 @@ void SweepPlan::describe_row(std::size_t index) {
   if (!variant.binary && variant.error.empty()) {
     const Compiled& compiled = variant.build.get();
     try {
-      resolve(variant, *space_.kernel, space_.kernel->launch, problem, proposal);
+      resolve(variant, *space_.kernel, space_.kernel->launch, buffer_set, proposal);
     } catch (const InputError& error) {
       variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
       // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
@@ -360,7 +360,7 @@ bool SweepPlan::has_variables() const {
     const auto is_its_buffer = [&](const Buffer& buffer) {
       return buffer.is_symbol && buffer.name == variable.config_name;
     };
-    return !variable.constant && std::ranges::none_of(problem.buffers, is_its_buffer);
+    return !variable.constant && std::ranges::none_of(buffer_set.buffers, is_its_buffer);
   });
 }
 

@@ -68,7 +68,7 @@ class SweepPlan {
   void warn(std::string warning) { add_warning(sweep.warnings, std::move(warning)); }
 
   Sweep sweep;
-  Problem problem;
+  BufferSet buffer_set;
 
  private:
   void add_rows();

@@ -34,7 +34,7 @@ void claim_variable(Variant& variant, const std::string& name, std::uint64_t byt
 }
 
 /// A reference kernel from another file needs only the symbols that it has, and those that are outputs.
-void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& problem) {
+void claim_variables(Variant& variant, const KernelSpec& kernel, const BufferSet& buffer_set) {
   const std::vector<Variable>& all = variant.binary->variables;
   variant.variables.clear();
   for (const Variable& each : all) variant.variables.push_back({each.symbol, "", each.constant, each.name});
@@ -44,8 +44,8 @@ void claim_variables(Variant& variant, const KernelSpec& kernel, const Problem& 
   for (const ValueSpec& symbol : kernel.symbols) {
     if (needed(symbol.name)) claim_variable(variant, symbol.name, symbol.size, true, symbol.where);
   }
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
-    const Buffer& buffer = problem.buffers[i];
+  for (std::size_t i = 0; i < buffer_set.buffers.size(); ++i) {
+    const Buffer& buffer = buffer_set.buffers[i];
     if (buffer.is_symbol && (needed(buffer.name) || buffer.is_checked_output())) {
       claim_variable(variant, buffer.name, buffer.bytes(), false, kernel.buffers[i].where);
     }
@@ -166,7 +166,7 @@ bool compiles_per_block(const KernelSpec& kernel) {
          std::ranges::any_of(kernel.compile.defines, [](const auto& define) { return define.second.uses(kFromBlock); });
 }
 
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const BufferSet& buffer_set,
              const Proposal* proposal) {
   const Compiled& compiled = variant.build.get();
   if (compiled.cubin.empty()) {
@@ -189,7 +189,7 @@ void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launc
     if (!variant.unit.cap) variant.binary->resources.cap_ignored = dropped;
   }
   if (!kernel.registration) check_arguments(*variant.binary, kernel);
-  claim_variables(variant, kernel, problem);
+  claim_variables(variant, kernel, buffer_set);
   if (proposal == nullptr) return;
   check_arguments(*variant.binary, *proposal, *kernel.registration);
   for (const Bytes& symbol : proposal->symbols)

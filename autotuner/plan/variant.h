@@ -54,7 +54,7 @@ bool compiles_per_block(const KernelSpec& kernel);
 
 /// Waits for the variant's compilation, finds its kernel, and holds the config's arguments and symbols against it, and
 /// those of a registration's `proposal`, if there is one. Throws InputError if it does not compile or does not match.
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const Problem& problem,
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const BufferSet& buffer_set,
              const Proposal* proposal = nullptr);
 
 /// The error for a kernel that does not carry the macro that `min_blocks` defines.

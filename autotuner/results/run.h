@@ -130,7 +130,7 @@ struct Origin {
 constexpr std::size_t kFewestWorkers = 3;
 
 /// How `bench` timed the shipped configuration.
-struct Retiming {
+struct BenchResult {
   std::size_t row = 0;
   std::optional<int> carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
   std::vector<double> worker_us;        ///< The median in each worker process.
@@ -166,7 +166,7 @@ struct Sweep {
   std::optional<Origin> origin;                ///< Older runs have none.
   std::optional<double> regression_threshold;  ///< A fraction, if the config sets one.
   std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
-  std::optional<Retiming> shipped;             ///< In a bench, and only there.
+  std::optional<BenchResult> shipped;             ///< In a bench, and only there.
   std::optional<Search> search;
   std::optional<Audit> audit;  ///< Plans, benches and older runs have none.
 

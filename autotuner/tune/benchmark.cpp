@@ -45,7 +45,7 @@ const Sweep* winner_for(const Run* winners, const Space& space) {
 
 }  // namespace
 
-Retimer::Retimer(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue) : pool_(pool) {
+Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue) : pool_(pool) {
   const DeviceInfo gpu = pool.info();
   pool.wake();
   run_ = begin_run(RunKind::bench, spec, gpu, queue);
@@ -70,9 +70,9 @@ Retimer::Retimer(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQu
     run_.warnings.push_back(fmt::format("The winners were tuned on another GPU model, {}.", winners->environment.gpu));
 }
 
-void Retimer::mark_shipped(SweepPlan& plan, const Run* winners) {
+void Benchmark::mark_shipped(SweepPlan& plan, const Run* winners) {
   Sweep& sweep = plan.sweep;
-  sweep.shipped = Retiming{sweep.rows.size() - 1};
+  sweep.shipped = BenchResult{sweep.rows.size() - 1};
   Row& row = sweep.rows.back();
   row.same_as.reset();  // it is the one that is timed, even if the baseline has the same code and launch
   const Sweep* winner = winner_for(winners, plan.space());
@@ -86,45 +86,45 @@ void Retimer::mark_shipped(SweepPlan& plan, const Run* winners) {
   row.residency->limiter = {"shared_memory"};
 }
 
-void Retimer::set_up(std::size_t index, std::size_t worker) {
+void Benchmark::set_up(std::size_t index, std::size_t worker) {
   SweepPlan& plan = plans_[index];
   const std::size_t row = plan.sweep.shipped->row;
   open_ = index;
-  bench_.emplace(pool_.turn(worker), plan);
-  bench_->establish_reference();
-  if (row != plan.sweep.baseline) bench_->check(row, HUGE_VAL);
-  for (double spent = 0; spent < kVisitWarmUpUs && !bench_->has_failed(row);)
-    spent += cost_of_sample(bench_->time({row})[0].value_or(0));
+  runner_.emplace(pool_.turn(worker), plan);
+  runner_->establish_reference();
+  if (row != plan.sweep.baseline) runner_->check(row, HUGE_VAL);
+  for (double spent = 0; spent < kVisitWarmUpUs && !runner_->has_failed(row);)
+    spent += cost_of_sample(runner_->time({row})[0].value_or(0));
 }
 
-std::vector<double> Retimer::sample(std::size_t index, std::size_t count) {
+std::vector<double> Benchmark::sample(std::size_t index, std::size_t count) {
   const std::size_t row = sweep(index).shipped->row;
   std::vector<double> samples;
-  while (samples.size() < count && !bench_->has_failed(row)) {
+  while (samples.size() < count && !runner_->has_failed(row)) {
     const std::vector<std::size_t> rows(std::min(count - samples.size(), kMostInRequest), row);
-    for (const std::optional<double>& us : bench_->time(rows)) samples.push_back(us.value_or(0));
+    for (const std::optional<double>& us : runner_->time(rows)) samples.push_back(us.value_or(0));
   }
-  return bench_->has_failed(row) ? std::vector<double>() : samples;
+  return runner_->has_failed(row) ? std::vector<double>() : samples;
 }
 
-std::size_t Retimer::samples_for(std::size_t index, std::size_t count) const {
+std::size_t Benchmark::samples_for(std::size_t index, std::size_t count) const {
   return std::max({count, kFewestInVisit, plans_[index].space().kernel->measure.min_samples});
 }
 
-std::vector<double> Retimer::visit(std::size_t index, std::size_t count, bool again) {
+std::vector<double> Benchmark::visit(std::size_t index, std::size_t count, bool again) {
   SweepPlan& plan = plans_[index];
   Visits& visits = visits_[index];
   visits.count = samples_for(index, count);
   if (!again || visits.samples.empty()) visits.samples.emplace_back();
   const ScopeTimer timer(run_.phases_s["bench"]);
-  for (bool ready = again && bench_ && open_ == index; shipped(index).status == Status::planned; ready = false) {
+  for (bool ready = again && runner_ && open_ == index; shipped(index).status == Status::planned; ready = false) {
     try {
       if (!ready) set_up(index, (visits.samples.size() - 1) % pool_.size());
       std::vector<double> samples = sample(index, visits.count);
       std::vector<double> kept = visits.samples.back();
       for (std::vector<double> more = samples; !more.empty(); more = sample(index, shortfall(kept)))
         kept.insert(kept.end(), more.begin(), more.end());
-      visits.watch.add(pool_.without_siblings(bench_->telemetry()));
+      visits.watch.add(pool_.without_siblings(runner_->telemetry()));
       if (shipped(index).status != Status::planned) break;
       visits.samples.back() = thinned(kept);
       return samples;
@@ -137,7 +137,7 @@ std::vector<double> Retimer::visit(std::size_t index, std::size_t count, bool ag
   return {};
 }
 
-void Retimer::finish() {
+void Benchmark::finish() {
   for (std::size_t index = 0; index < size(); ++index) {
     const Visits& visits = visits_[index];
     while (!visits.samples.empty() && visits.samples.size() < pool_.size()) visit(index, visits.count, false);
@@ -145,7 +145,7 @@ void Retimer::finish() {
   run_.complete = true;
 }
 
-void Retimer::publish(std::size_t index) {
+void Benchmark::publish(std::size_t index) {
   SweepPlan& plan = plans_[index];
   Sweep& sweep = plan.sweep;
   const Visits& visits = visits_[index];
@@ -170,8 +170,8 @@ void Retimer::publish(std::size_t index) {
   sweep.verdict.reset();  // one configuration has no knee
 }
 
-Run Retimer::take_run() {
-  bench_.reset();
+Run Benchmark::take_run() {
+  runner_.reset();
   {
     const ScopeTimer timer(run_.phases_s["stop_worker"]);
     pool_.stop();

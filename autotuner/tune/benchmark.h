@@ -10,10 +10,10 @@
 namespace launchtune {
 
 /// One `launchtune bench`: times each sweep's shipped configuration in one worker after another.
-class Retimer {
+class Benchmark {
  public:
   /// `winners` is in the shape of a bench. With none, or for a sweep that it lacks, the baseline is shipped.
-  Retimer(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue);
+  Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue);
 
   [[nodiscard]] const Environment& environment() const { return run_.environment; }
   [[nodiscard]] std::size_t size() const { return plans_.size(); }
@@ -35,7 +35,7 @@ class Retimer {
   struct Visits {
     std::vector<std::vector<double>> samples;  ///< Of each visit. Visit v is in worker v modulo their number.
     std::size_t count = 0;                     ///< Asked for in the last one.
-    Watch watch;
+    ConditionLog watch;
   };
 
   void mark_shipped(SweepPlan& plan, const Run* winners);
@@ -48,7 +48,7 @@ class Retimer {
   TempDir fills_;
   std::deque<SweepPlan> plans_;
   std::vector<Visits> visits_;
-  std::optional<Bench> bench_;
+  std::optional<KernelRunner> runner_;
   std::size_t open_ = 0;  ///< Whose bench that is.
 };
 

@@ -21,7 +21,7 @@ std::string lost_under_profiler(const DeviceLost& lost) {
 }
 
 /// A row, or a step of its ladder, that is still to be counted.
-using Target = Count;
+using Target = OccupancyReading;
 
 Launch launch_of(const SweepPlan& plan, const Target& target) {
   if (!target.step) return plan.launch_of(target.row);
@@ -50,30 +50,30 @@ struct Unreadable : Error {
 
 class Counting {
  public:
-  explicit Counting(Rig& rig) : rig_(rig) {}
+  explicit Counting(WorkerHandle& worker) : worker_(worker) {}
 
   /// Throws Unreadable if counters cannot be read.
   void read(Task& task, const Progress& progress) {
     SweepPlan& plan = task.plan;
     const std::vector<Target> all = targets_of(plan.sweep);
-    Bench bench(rig_, plan);
+    KernelRunner runner(worker_, plan);
     for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
       progress(plan.sweep, "reading counters", done, all.size());
       const std::vector<Target> batch(all.data() + done, all.data() + std::min(done + kLaunchesAtOnce, all.size()));
-      if (read_batch(bench, task, batch) || batch.size() == 1) continue;
-      for (const Target& target : batch) read_batch(bench, task, {target});
+      if (read_batch(runner, task, batch) || batch.size() == 1) continue;
+      for (const Target& target : batch) read_batch(runner, task, {target});
     }
   }
 
  private:
-  bool read_batch(Bench& bench, Task& task, std::vector<Target> targets) {
+  bool read_batch(KernelRunner& runner, Task& task, std::vector<Target> targets) {
     SweepPlan& plan = task.plan;
     std::vector<Launch> launches;
     launches.reserve(targets.size());
     for (const Target& target : targets) launches.push_back(launch_of(plan, target));
     Counted counted;
     try {
-      counted = bench.count(launches);
+      counted = runner.count(launches);
     } catch (const DeviceLost& lost) {
       note_loss(plan, targets, lost_under_profiler(lost));
       return false;
@@ -99,11 +99,11 @@ class Counting {
     plan.warn("A row that passed its check has no achieved occupancy, because " + problem + ".");
   }
 
-  Rig& rig_;
+  WorkerHandle& worker_;
   int losses_ = 0;
 };
 
-void read_diagnosis(Rig& rig, SweepPlan& plan) {
+void read_diagnosis(WorkerHandle& worker, SweepPlan& plan) {
   std::vector<std::string> metrics = diagnosis_metrics();
   std::vector<std::string> requested;
   for (const MetricSpec& metric : plan.space().kernel->measure.metrics) {
@@ -119,7 +119,7 @@ void read_diagnosis(Rig& rig, SweepPlan& plan) {
 
   Profiled profiled;
   try {
-    profiled = Bench(rig, plan).profile(launches, metrics);
+    profiled = KernelRunner(worker, plan).profile(launches, metrics);
   } catch (const DeviceLost& lost) {
     profiled = {{}, lost_under_profiler(lost), "Check the kernel with compute-sanitizer, or use --no-diagnosis."};
   }
@@ -137,8 +137,8 @@ void read_diagnosis(Rig& rig, SweepPlan& plan) {
 
 }  // namespace
 
-void apply_counts(Sweep& sweep, const std::vector<Count>& counts) {
-  for (const Count& count : counts) {
+void apply_counts(Sweep& sweep, const std::vector<OccupancyReading>& counts) {
+  for (const OccupancyReading& count : counts) {
     if (count.step) {
       confirm_step(sweep, *count.step, count.occupancy);
     } else {
@@ -147,8 +147,8 @@ void apply_counts(Sweep& sweep, const std::vector<Count>& counts) {
   }
 }
 
-std::optional<Error> read_counters(Rig& rig, const std::vector<Task*>& tasks, const Progress& progress) {
-  Counting counting(rig);
+std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks, const Progress& progress) {
+  Counting counting(worker);
   try {
     for (Task* task : tasks) counting.read(*task, progress);
   } catch (const Unreadable& error) {
@@ -157,16 +157,16 @@ std::optional<Error> read_counters(Rig& rig, const std::vector<Task*>& tasks, co
   return std::nullopt;
 }
 
-void read_diagnoses(Rig& rig, const std::vector<Task*>& tasks, const Progress& progress) {
+void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks, const Progress& progress) {
   for (Task* task : tasks) {
     SweepPlan& plan = task->plan;
     if (!plan.sweep.verdict || !plan.space().kernel->measure.diagnosis) continue;
     progress(plan.sweep, "diagnosing", 0, 0);
-    read_diagnosis(rig, plan);
+    read_diagnosis(worker, plan);
   }
 }
 
-void vet_metrics(Rig& rig, const Spec& spec) {
+void vet_metrics(WorkerHandle& worker, const Spec& spec) {
   std::vector<MetricSpec> wanted;
   for (const KernelSpec& kernel : spec.kernels) {
     const MeasureSpec& measure = kernel.measure;
@@ -176,7 +176,7 @@ void vet_metrics(Rig& rig, const Spec& spec) {
   std::vector<std::string> names;
   names.reserve(wanted.size());
   for (const MetricSpec& metric : wanted) names.push_back(metric.name);
-  const std::vector<MetricFault> faults = rig.counter().vet_metrics(names);
+  const std::vector<MetricFault> faults = worker.counter().vet_metrics(names);
   if (faults.empty()) return;
   throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where, faults[0].problem,
                    faults[0].remedy);

@@ -27,10 +27,10 @@ std::string long_sweep_notice(const Sweep& sweep, double expected_s) {
       rounded(std::clamp(expected_s / 10, 15.0, 600.0)));
 }
 
-void compare_with_empty_launch(Bench& bench, SweepPlan& plan) {
+void compare_with_empty_launch(KernelRunner& runner, SweepPlan& plan) {
   Sweep& sweep = plan.sweep;
   try {
-    sweep.empty_launch_us = median(bench.time_empty(sweep.rows[sweep.verdict->best]));
+    sweep.empty_launch_us = median(runner.time_empty(sweep.rows[sweep.verdict->best]));
   } catch (const DeviceLost& lost) {
     plan.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
   }
@@ -39,7 +39,7 @@ void compare_with_empty_launch(Bench& bench, SweepPlan& plan) {
 
 }  // namespace
 
-bool Lane::recall_whole(Task& task) {
+bool GpuScheduler::recall_whole(Task& task) {
   SweepPlan& plan = task.plan;
   std::optional<Sweep> timed = task.journal.recall_timed();
   if (!timed || timed->rows.size() != plan.sweep.rows.size()) return false;
@@ -63,7 +63,7 @@ bool Lane::recall_whole(Task& task) {
 }
 
 /// So that a kernel's sizes have rows in common, from which one build can be chosen.
-std::vector<Candidate> Lane::winners_at_other_sizes(const Task& task) const {
+std::vector<Candidate> GpuScheduler::winners_at_other_sizes(const Task& task) const {
   std::vector<Candidate> winners;
   for (const Task* earlier : tasks_) {
     const SweepPlan& plan = earlier->plan;
@@ -73,7 +73,7 @@ std::vector<Candidate> Lane::winners_at_other_sizes(const Task& task) const {
   return winners;
 }
 
-void Lane::screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice) {
+void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice) {
   SweepPlan& plan = task.plan;
   // The first variants may be the quickest to compile, so it speaks again whenever its estimate has doubled.
   for (double worth_telling_s = kLongSweepS; !plan.all_resolved();) {
@@ -103,35 +103,35 @@ void Lane::screen_all(Task& task, Race& race, bool resumed, const Progress& prog
 }
 
 /// Returns false if a ladder has rejected its row.
-bool Lane::explain_winner(Bench& bench, SweepPlan& plan, double spread, const Progress& progress) {
+bool GpuScheduler::explain_winner(KernelRunner& runner, SweepPlan& plan, double spread, const Progress& progress) {
   start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
   if (plan.space().kernel->measure.ladder == LadderMode::off) return true;
   progress(plan.sweep, "climbing the ladder", 0, 0);
   const ScopeTimer timer(phases_s["ladder"]);
-  return climb_ladders(bench, plan, spread, ladder_budget_, random_);
+  return climb_ladders(runner, plan, spread, ladder_budget_, random_);
 }
 
 /// Races the rows that are left, until a winner stands its audit and its ladder.
-void Lane::choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progress& progress) {
+void GpuScheduler::choose_winner(SweepPlan& plan, KernelRunner& runner, Race& race, const Progress& progress) {
   const auto timed = [&](const char* phase, const char* stage, const auto& work) {
     progress(plan.sweep, stage, 0, 0);
     const ScopeTimer timer(phases_s[phase]);
     return work();
   };
-  Auditor auditor(rig_, bench, plan);
+  Auditor auditor(worker_, runner, plan);
   for (double credited_us = 0;;) {
     timed("race", "racing", [&] { race.run_rounds(); });
     timed("final", "timing the finalists", [&] { race.run_final(); });
-    bench.make_ready();
+    runner.make_ready();
     race.publish_times();
     plan.conclude("");
     if (timed("audit", "auditing the winner", [&] { return auditor.review(); })) continue;
     if (!plan.sweep.verdict) return;
-    bench.make_ready();
-    ladder_budget_.earn(bench.spent_us() - std::exchange(credited_us, bench.spent_us()));
-    if (explain_winner(bench, plan, race.spread(), progress) &&
+    runner.make_ready();
+    ladder_budget_.earn(runner.spent_us() - std::exchange(credited_us, runner.spent_us()));
+    if (explain_winner(runner, plan, race.spread(), progress) &&
         !timed("audit", "auditing the winner", [&] { return auditor.review_ladders(); })) {
-      return compare_with_empty_launch(bench, plan);
+      return compare_with_empty_launch(runner, plan);
     }
     plan.sweep.ladders.clear();
     plan.sweep.challenge.reset();
@@ -139,7 +139,7 @@ void Lane::choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progre
 }
 
 /// Returns false if the sweep turns out to have no reference.
-bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice& notice) {
+bool GpuScheduler::race(Task& task, KernelRunner& runner, const Progress& progress, const Notice& notice) {
   const Stopwatch since_start;
   const auto timed = [&](const char* phase, const auto& work) {
     const ScopeTimer timer(phases_s[phase]);
@@ -147,18 +147,18 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice
   };
   SweepPlan& plan = task.plan;
   const bool resumed = task.past.control.has_value();
-  Race race(bench, task, card(), random_);
+  Race race(runner, task, card(), random_);
   try {
     progress(plan.sweep, "checking", 0, plan.sweep.rows.size());
     timed("set_up", [&] {
-      if (bench.establish_reference()) race.use_as_control(plan.sweep.baseline);
+      if (runner.establish_reference()) race.use_as_control(plan.sweep.baseline);
     });
     if (plan.is_open()) {
       timed("search", [&] { search_sweep(task, race, {queue_, progress, since_start, winners_at_other_sizes(task)}); });
     } else {
       screen_all(task, race, resumed, progress, notice);
     }
-    choose_winner(plan, bench, race, progress);
+    choose_winner(plan, runner, race, progress);
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
     task.journal.forget();
@@ -175,28 +175,28 @@ bool Lane::race(Task& task, Bench& bench, const Progress& progress, const Notice
   return true;
 }
 
-void Lane::time(Task& task, const Progress& progress, const Notice& notice) {
+void GpuScheduler::time(Task& task, const Progress& progress, const Notice& notice) {
   tasks_.push_back(&task);
   for (const std::size_t point : task.past.chosen) task.plan.admit(point, queue_);
   if (recall_whole(task)) return;
   Sweep& sweep = task.plan.sweep;
   sweep.gpu_uuid = gpu_.uuid;
-  Bench bench(rig_, task.plan, &task.journal);
-  if (race(task, bench, progress, notice)) task.journal.keep_timed(sweep);
+  KernelRunner runner(worker_, task.plan, &task.journal);
+  if (race(task, runner, progress, notice)) task.journal.keep_timed(sweep);
 }
 
-std::optional<Error> Lane::count(const Progress& progress) {
+std::optional<Error> GpuScheduler::count(const Progress& progress) {
   std::optional<Error> fault = [&] {
     const ScopeTimer timer(phases_s["counters"]);
-    rig_.turn_to_counting();
-    return read_counters(rig_, tasks_, progress);
+    worker_.turn_to_counting();
+    return read_counters(worker_, tasks_, progress);
   }();
   if (fault) {
     for (Task* task : tasks_) task->why_no_counters = fault->what();
     return fault;
   }
   const ScopeTimer timer(phases_s["diagnosis"]);
-  read_diagnoses(rig_, tasks_, progress);
+  read_diagnoses(worker_, tasks_, progress);
   return std::nullopt;
 }
 

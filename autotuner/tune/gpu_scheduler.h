@@ -10,12 +10,12 @@
 namespace launchtune {
 
 /// One GPU's share of a run: whole sweeps, so that rows are only ever ranked against rows from the same card.
-class Lane {
+class GpuScheduler {
  public:
-  Lane(Rig& rig, BuildQueue& queue, std::uint64_t shuffle_seed)
-      : rig_(rig), queue_(queue), gpu_(rig.device().info()), random_(shuffle_seed) {}
+  GpuScheduler(WorkerHandle& worker, BuildQueue& queue, std::uint64_t shuffle_seed)
+      : worker_(worker), queue_(queue), gpu_(worker.device().info()), random_(shuffle_seed) {}
 
-  [[nodiscard]] Rig& rig() { return rig_; }
+  [[nodiscard]] WorkerHandle& worker() { return worker_; }
   [[nodiscard]] const DeviceInfo& gpu() const { return gpu_; }
   /// What must stay the same for times to be ranked together.
   [[nodiscard]] std::string card() const { return gpu_.uuid + " " + gpu_.driver; }
@@ -29,13 +29,13 @@ class Lane {
 
  private:
   bool recall_whole(Task& task);
-  bool race(Task& task, Bench& bench, const Progress& progress, const Notice& notice);
-  void choose_winner(SweepPlan& plan, Bench& bench, Race& race, const Progress& progress);
-  bool explain_winner(Bench& bench, SweepPlan& plan, double spread, const Progress& progress);
+  bool race(Task& task, KernelRunner& runner, const Progress& progress, const Notice& notice);
+  void choose_winner(SweepPlan& plan, KernelRunner& runner, Race& race, const Progress& progress);
+  bool explain_winner(KernelRunner& runner, SweepPlan& plan, double spread, const Progress& progress);
   void screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice);
   [[nodiscard]] std::vector<Candidate> winners_at_other_sizes(const Task& task) const;
 
-  Rig& rig_;
+  WorkerHandle& worker_;
   BuildQueue& queue_;
   DeviceInfo gpu_;
   std::mt19937_64 random_;

@@ -22,24 +22,24 @@ constexpr double kTieBudgetInSamples = 50;
 /// How often that budget is granted again, while noise alone keeps a far slower row in the tie.
 constexpr int kTieExtensions = 2;
 
-std::vector<double> all_times(const Trace& trace) {
+std::vector<double> all_times(const Trial& trial) {
   std::vector<double> times;
-  times.reserve(trace.samples.size());
-  for (const Sample& sample : trace.samples) times.push_back(sample.us);
+  times.reserve(trial.samples.size());
+  for (const Sample& sample : trial.samples) times.push_back(sample.us);
   return times;
 }
 
-double cost_of_round(const std::vector<Trace*>& traces) {
+double cost_of_round(const std::vector<Trial*>& trials) {
   double cost = 0;
-  for (const Trace* trace : traces) cost += cost_of_sample(trace->rough_us);
+  for (const Trial* trial : trials) cost += cost_of_sample(trial->rough_us);
   return cost;
 }
 
 }  // namespace
 
 void Race::use_as_control(std::size_t row) {
-  Past& past = task_.past;
-  if (sampler_.start(row, card_, past) || past.timed.empty()) return;
+  ResumeState& past = task_.past;
+  if (engine_.start(row, card_, past) || past.timed.empty()) return;
   plan_.warn(fmt::format("This sweep was timed again from its start when the run was resumed, because {}.",
                          past.card == card_ ? "the GPU's speed had changed" : "the card or its driver was another"));
   past.timed.clear();
@@ -47,40 +47,40 @@ void Race::use_as_control(std::size_t row) {
 
 /// Takes a row's failure or its samples from the past, if that has them.
 bool Race::recall(std::size_t row) {
-  Past& past = task_.past;
+  ResumeState& past = task_.past;
   // The baseline has just been checked, and what became of it stands.
   if (const auto failure = past.failures.extract(row); failure && row != plan_.measured_row(plan_.sweep.baseline)) {
     task_.journal.check_code(plan_.sweep, row, failure.mapped().code_hash);
-    bench_.fail(row, failure.mapped().status, failure.mapped().reason, failure.mapped().rejection);
+    runner_.fail(row, failure.mapped().status, failure.mapped().reason, failure.mapped().rejection);
     return true;
   }
   auto timed = past.timed.extract(row);
-  if (!timed || !has_control() || bench_.has_failed(row)) return false;
-  const Look& look = timed.mapped().look;
-  task_.journal.check_code(plan_.sweep, row, look.code_hash);
-  bench_.pass(row, look.blocks_per_sm);
-  entrants_.push_back({{row, look.rough_us}, plan_.sweep.rows[row].residency->occupancy});
-  entrants_.back().trace.samples = std::move(timed.mapped().samples);
+  if (!timed || !has_control() || runner_.has_failed(row)) return false;
+  const FirstSample& first = timed.mapped().first;
+  task_.journal.check_code(plan_.sweep, row, first.code_hash);
+  runner_.pass(row, first.blocks_per_sm);
+  entrants_.push_back({{row, first.rough_us}, plan_.sweep.rows[row].residency->occupancy});
+  entrants_.back().trial.samples = std::move(timed.mapped().samples);
   return true;
 }
 
 void Race::first_look(std::size_t row) {
-  const std::optional<Outcome> outcome = bench_.has_failed(row) ? std::nullopt : bench_.check(row, kLongLaunchUs);
+  const std::optional<Outcome> outcome = runner_.has_failed(row) ? std::nullopt : runner_.check(row, kLongLaunchUs);
   if (!outcome) return;
-  const bool sampled = outcome->sample_us > 0 && sampler_.has_control();
-  if (!sampler_.has_control()) use_as_control(row);
-  const std::optional<double> us = sampled ? outcome->sample_us : bench_.time({row})[0];
+  const bool sampled = outcome->sample_us > 0 && engine_.has_control();
+  if (!engine_.has_control()) use_as_control(row);
+  const std::optional<double> us = sampled ? outcome->sample_us : runner_.time({row})[0];
   if (!us) return;
   entrants_.push_back({{row, outcome->first_launch_us}, plan_.sweep.rows[row].residency->occupancy});
-  task_.journal.add_look(
+  task_.journal.add_first_sample(
       {row, plan_.sweep.rows[row].resources->code_hash, outcome->first_launch_us, outcome->blocks_per_sm});
-  sampler_.record(entrants_.back().trace, *us, cost_of_sample(*us));
+  engine_.record(entrants_.back().trial, *us, cost_of_sample(*us));
 }
 
 std::optional<double> Race::look_at(std::size_t row) {
   if (!recall(row)) first_look(row);
-  if (bench_.has_failed(row) || entrants_.back().trace.samples.empty()) return std::nullopt;
-  return entrants_.back().trace.samples[0].us;
+  if (runner_.has_failed(row) || entrants_.back().trial.samples.empty()) return std::nullopt;
+  return entrants_.back().trial.samples[0].us;
 }
 
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
@@ -91,111 +91,111 @@ void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& af
     look_at(row);
     after_each();
   }
-  if (!rows.empty()) sampler_.end_batch();
+  if (!rows.empty()) engine_.end_batch();
 }
 
 /// The clean times, or all of them if too few are clean.
-std::vector<double> Race::times_of(const Trace& trace, std::size_t fewest_clean) const {
-  std::vector<double> times = sampler_.clean(trace);
-  return times.size() >= fewest_clean ? times : all_times(trace);
+std::vector<double> Race::times_of(const Trial& trial, std::size_t fewest_clean) const {
+  std::vector<double> times = engine_.clean(trial);
+  return times.size() >= fewest_clean ? times : all_times(trial);
 }
 
 std::vector<double> Race::times_of(const Entrant& entrant) const {
   const std::size_t least = plan_.space().kernel->measure.min_samples;
-  return times_of(entrant.trace, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
+  return times_of(entrant.trial, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
 }
 
-std::vector<Standing> Race::review(Among among) {
-  sampler_.review();
+std::vector<RowEstimate> Race::review(Among among) {
+  engine_.review();
   sound_.clear();
   SpreadPool pool = retired_samples_;
   for (Entrant& entrant : entrants_) {
-    if (bench_.has_failed(entrant.trace.row)) continue;
-    if (among == Among::all || may_recommend(plan_.sweep, entrant.trace.row)) sound_.push_back(&entrant);
-    pool.add(sampler_.clean(entrant.trace));
+    if (runner_.has_failed(entrant.trial.row)) continue;
+    if (among == Among::all || may_recommend(plan_.sweep, entrant.trial.row)) sound_.push_back(&entrant);
+    pool.add(engine_.clean(entrant.trial));
   }
-  pool.add(sampler_.calibration());
+  pool.add(engine_.calibration());
   spread_ = pool.spread();
 
-  std::vector<Standing> standings;
-  standings.reserve(sound_.size());
+  std::vector<RowEstimate> estimates;
+  estimates.reserve(sound_.size());
   for (const Entrant* entrant : sound_) {
-    const Trace& trace = entrant->trace;
-    Standing standing = standing_of(times_of(*entrant), spread_);
+    const Trial& trial = entrant->trial;
+    RowEstimate estimate = estimate_row(times_of(*entrant), spread_);
     // A tainted sample does not count until the row has had its retakes.
-    standing.samples = std::max(sampler_.clean(trace).size() + kRetakes, trace.samples.size()) - kRetakes;
-    standing.rough = trace.rough_us;
-    standing.occupancy = entrant->occupancy;
-    standings.push_back(standing);
+    estimate.samples = std::max(engine_.clean(trial).size() + kRetakes, trial.samples.size()) - kRetakes;
+    estimate.rough = trial.rough_us;
+    estimate.occupancy = entrant->occupancy;
+    estimates.push_back(estimate);
   }
-  return standings;
+  return estimates;
 }
 
-void Race::take_rounds(std::vector<Trace*> traces, std::size_t rounds) {
-  std::vector<Trace*> sequence;
+void Race::take_rounds(std::vector<Trial*> trials, std::size_t rounds) {
+  std::vector<Trial*> sequence;
   for (std::size_t round = 0; round < rounds; ++round) {
-    std::ranges::shuffle(traces, random_);
-    sequence.insert(sequence.end(), traces.begin(), traces.end());
+    std::ranges::shuffle(trials, random_);
+    sequence.insert(sequence.end(), trials.begin(), trials.end());
   }
-  sampler_.take(sequence);
+  engine_.take(sequence);
 }
 
 void Race::run_rounds() {
   for (;;) {
-    const std::vector<Standing> standings = review(Among::contenders);
-    std::vector<Trace*> traces;
-    for (const std::size_t place : still_racing(standings, spread_, plan_.space().kernel->measure.min_samples)) {
-      traces.push_back(&sound_[place]->trace);
+    const std::vector<RowEstimate> estimates = review(Among::contenders);
+    std::vector<Trial*> trials;
+    for (const std::size_t place : still_racing(estimates, spread_, plan_.space().kernel->measure.min_samples)) {
+      trials.push_back(&sound_[place]->trial);
     }
-    if (traces.empty()) return;
-    take_rounds(traces, 1);
+    if (trials.empty()) return;
+    take_rounds(trials, 1);
   }
 }
 
 /// Takes more rounds of traces that have shared all their rounds, and drops those that fail. A GPU under load can
 /// slow by a percent or two for a few rounds, which the control does not see but the rows together do.
-void Race::take_final_rounds(std::vector<Trace*>& traces, std::size_t rounds) {
-  take_rounds(traces, rounds);
-  sampler_.review();
-  std::erase_if(traces, [&](const Trace* trace) { return bench_.has_failed(trace->row); });
+void Race::take_final_rounds(std::vector<Trial*>& trials, std::size_t rounds) {
+  take_rounds(trials, rounds);
+  engine_.review();
+  std::erase_if(trials, [&](const Trial* trial) { return runner_.has_failed(trial->row); });
   std::vector<std::vector<double>> series;
-  series.reserve(traces.size());
-  for (const Trace* trace : traces) series.push_back(all_times(*trace));
+  series.reserve(trials.size());
+  for (const Trial* trial : trials) series.push_back(all_times(*trial));
   const std::vector<bool> slow = slow_rounds(series);
-  for (Trace* trace : traces) {
-    for (std::size_t round = 0; round < slow.size(); ++round) trace->samples[round].in_slow_round = slow[round];
+  for (Trial* trial : trials) {
+    for (std::size_t round = 0; round < slow.size(); ++round) trial->samples[round].in_slow_round = slow[round];
   }
 }
 
 /// Until every trace has this many clean samples, or the retakes are spent.
-void Race::top_up(std::vector<Trace*>& traces, std::size_t wanted) {
+void Race::top_up(std::vector<Trial*>& trials, std::size_t wanted) {
   for (std::size_t attempt = 0; attempt <= kRetakes; ++attempt) {
     std::size_t fewest = wanted;
-    for (const Trace* trace : traces) fewest = std::min(fewest, sampler_.clean(*trace).size());
+    for (const Trial* trial : trials) fewest = std::min(fewest, engine_.clean(*trial).size());
     if (fewest == wanted) return;
-    take_final_rounds(traces, wanted - fewest);
+    take_final_rounds(trials, wanted - fewest);
   }
 }
 
 /// Takes the first rounds of a final, and then more of the rows near the top while their tie is open.
-void Race::settle_tie(std::vector<Trace*> open) {
+void Race::settle_tie(std::vector<Trial*> open) {
   // Nine samples are the fewest whose interval shrugs off one outlier.
   std::size_t rounds = std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
                                 plan_.space().kernel->measure.min_samples);
   const double grant = std::max(
-      kLeastTieBudgetUs, kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trace::rough_us)->rough_us));
+      kLeastTieBudgetUs, kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
   double budget = grant;
   int extensions = 0;
   for (const std::size_t fewest = rounds;;) {
     top_up(open, fewest);
-    std::vector<Standing> standings;
-    standings.reserve(open.size());
-    for (const Trace* trace : open) standings.push_back(standing_of(times_of(*trace, kFewestForOwnInterval), spread_));
-    std::vector<Trace*> still_open;
-    for (const std::size_t place : undecided(standings)) still_open.push_back(open[place]);
+    std::vector<RowEstimate> estimates;
+    estimates.reserve(open.size());
+    for (const Trial* trial : open) estimates.push_back(estimate_row(times_of(*trial, kFewestForOwnInterval), spread_));
+    std::vector<Trial*> still_open;
+    for (const std::size_t place : undecided(estimates)) still_open.push_back(open[place]);
     open = std::move(still_open);
     if (open.empty() || rounds >= kMostFinalRounds) break;
-    if (budget < 3 * cost_of_round(open) && tie_is_loose(standings) && ++extensions <= kTieExtensions) budget += grant;
+    if (budget < 3 * cost_of_round(open) && tie_is_loose(estimates) && ++extensions <= kTieExtensions) budget += grant;
     const std::size_t more = std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
     if (more < 3) break;
     budget -= static_cast<double>(more) * cost_of_round(open);
@@ -205,18 +205,18 @@ void Race::settle_tie(std::vector<Trace*> open) {
 }
 
 void Race::time_afresh(const std::vector<Entrant*>& finalists) {
-  std::vector<Trace> fresh;
+  std::vector<Trial> fresh;
   fresh.reserve(finalists.size());
-  std::vector<Trace*> open;
+  std::vector<Trial*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trace{entrant->trace.row, median(times_of(*entrant)), {}, true}));
+    open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, median(times_of(*entrant)), {}, true}));
   settle_tie(std::move(open));
 
   for (std::size_t i = 0; i < finalists.size(); ++i) {
     if (fresh[i].samples.empty()) continue;
-    retired_samples_.add(sampler_.clean(finalists[i]->trace));
-    finalists[i]->trace.samples = std::move(fresh[i].samples);
+    retired_samples_.add(engine_.clean(finalists[i]->trial));
+    finalists[i]->trial.samples = std::move(fresh[i].samples);
     finalists[i]->finalist = true;
   }
 }
@@ -224,22 +224,22 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
 void Race::run_final() {
   const std::size_t baseline = plan_.measured_row(plan_.sweep.baseline);
   for (std::size_t final = 0; final < kMostFinals; ++final) {
-    const std::vector<Standing> standings = review(Among::contenders);
-    if (standings.empty()) return;
+    const std::vector<RowEstimate> estimates = review(Among::contenders);
+    if (estimates.empty()) return;
     // A final is held again, with more rows, only if one that sat out the last could share the first rank.
-    const double reach = std::ranges::min(standings, {}, &Standing::median).interval.high * (1 + kTieMargin);
+    const double reach = std::ranges::min(estimates, {}, &RowEstimate::median).interval.high * (1 + kTieMargin);
     bool settled = true;
-    for (std::size_t i = 0; i < standings.size(); ++i)
-      settled = settled && (sound_[i]->finalist || standings[i].interval.low > reach);
+    for (std::size_t i = 0; i < estimates.size(); ++i)
+      settled = settled && (sound_[i]->finalist || estimates[i].interval.low > reach);
     if (settled) return;
 
-    const std::vector<std::size_t> chosen = choose_finalists(standings);
+    const std::vector<std::size_t> chosen = choose_finalists(estimates);
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
-      if (!entrant.finalist && entrant.trace.row != baseline && !std::ranges::binary_search(chosen, i)) continue;
+      if (!entrant.finalist && entrant.trial.row != baseline && !std::ranges::binary_search(chosen, i)) continue;
       // A second check, of one launch alone, catches some races and whatever only a first launch gets wrong.
-      if (std::exchange(entrant.checked_again, true) || bench_.check(entrant.trace.row, HUGE_VAL))
+      if (std::exchange(entrant.checked_again, true) || runner_.check(entrant.trial.row, HUGE_VAL))
         finalists.push_back(&entrant);
     }
     if (!finalists.empty()) time_afresh(finalists);
@@ -252,28 +252,28 @@ void Race::publish_conditions() {
   int remeasured = 0;
   std::size_t tainted_rows = 0;
   for (const Entrant* entrant : sound_) {
-    const std::size_t clean = sampler_.clean(entrant->trace).size();
+    const std::size_t clean = engine_.clean(entrant->trial).size();
     if (times_of(*entrant).size() > clean) {
       ++tainted_rows;
     } else {
-      remeasured += static_cast<int>(entrant->trace.samples.size() - clean);
+      remeasured += static_cast<int>(entrant->trial.samples.size() - clean);
     }
   }
   std::vector<std::string> signs;
   if (tainted_rows > 0)
     signs.push_back(fmt::format("its speed drifted while {} timed",
                                 counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
-  if (sampler_.was_mostly_slow())
+  if (engine_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
-  sampler_.watch().publish(plan_, signs, remeasured);
+  engine_.watch().publish(plan_, signs, remeasured);
 }
 
 void Race::publish_times() {
-  const std::vector<Standing> standings = review(Among::all);
+  const std::vector<RowEstimate> estimates = review(Among::all);
   for (std::size_t i = 0; i < sound_.size(); ++i) {
-    Row& row = plan_.sweep.rows[sound_[i]->trace.row];
+    Row& row = plan_.sweep.rows[sound_[i]->trial.row];
     row.status = Status::ok;
-    row.time = {standings[i].median, standings[i].interval.low, standings[i].interval.high, sound_[i]->finalist,
+    row.time = {estimates[i].median, estimates[i].interval.low, estimates[i].interval.high, sound_[i]->finalist,
                 times_of(*sound_[i])};
   }
 }

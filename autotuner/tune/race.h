@@ -13,25 +13,25 @@ namespace launchtune {
 /// and a fresh timing of the finalists. docs/method.md describes it.
 class Race {
  public:
-  Race(Bench& bench, Task& task, std::string card, std::mt19937_64& random)
-      : bench_(bench),
+  Race(KernelRunner& runner, Task& task, std::string card, std::mt19937_64& random)
+      : runner_(runner),
         task_(task),
         plan_(task.plan),
         card_(std::move(card)),
         random_(random),
-        sampler_(bench, task.journal) {}
+        engine_(runner, task.journal) {}
 
   /// Names the control. Otherwise it is the first row that passes its check.
   void use_as_control(std::size_t row);
-  [[nodiscard]] bool has_control() const { return sampler_.has_control(); }
+  [[nodiscard]] bool has_control() const { return engine_.has_control(); }
   /// Checks each row and takes its first sample, in a shuffled order, unless the task's past has done so. It calls
   /// `after_each` as it goes.
   void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
   /// The same for one row, in a batch that stays open. Returns its first sample, or nothing if it has failed.
   std::optional<double> look_at(std::size_t row);
-  void end_batch() { sampler_.end_batch(); }
+  void end_batch() { engine_.end_batch(); }
   /// 0 without a control.
-  [[nodiscard]] double control_us() const { return sampler_.calibration().empty() ? 0 : sampler_.calibration().back(); }
+  [[nodiscard]] double control_us() const { return engine_.calibration().empty() ? 0 : engine_.calibration().back(); }
   void run_rounds();
   void run_final();
   /// These write what is known by now into the sweep. They use no device, so they also serve after an interruption.
@@ -42,7 +42,7 @@ class Race {
 
  private:
   struct Entrant {
-    Trace trace;
+    Trial trial;
     double occupancy = 0;
     bool finalist = false;
     bool checked_again = false;
@@ -53,21 +53,21 @@ class Race {
 
   bool recall(std::size_t row);
   void first_look(std::size_t row);
-  std::vector<Standing> review(Among among);
-  [[nodiscard]] std::vector<double> times_of(const Trace& trace, std::size_t fewest_clean) const;
+  std::vector<RowEstimate> review(Among among);
+  [[nodiscard]] std::vector<double> times_of(const Trial& trial, std::size_t fewest_clean) const;
   [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
-  void take_rounds(std::vector<Trace*> traces, std::size_t rounds);
-  void take_final_rounds(std::vector<Trace*>& traces, std::size_t rounds);
-  void top_up(std::vector<Trace*>& traces, std::size_t wanted);
-  void settle_tie(std::vector<Trace*> open);
+  void take_rounds(std::vector<Trial*> trials, std::size_t rounds);
+  void take_final_rounds(std::vector<Trial*>& trials, std::size_t rounds);
+  void top_up(std::vector<Trial*>& trials, std::size_t wanted);
+  void settle_tie(std::vector<Trial*> open);
   void time_afresh(const std::vector<Entrant*>& finalists);
 
-  Bench& bench_;
+  KernelRunner& runner_;
   Task& task_;
   SweepPlan& plan_;
   std::string card_;
   std::mt19937_64& random_;
-  Sampler sampler_;
+  Engine engine_;
   std::deque<Entrant> entrants_;
   std::vector<Entrant*> sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;   ///< Race samples that a final has replaced.

@@ -15,13 +15,13 @@ constexpr double kNearLevel = 1.15;
 constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;
 
-const Standing& leader_of(const std::vector<Standing>& standings) {
-  return *std::ranges::min_element(standings, {}, &Standing::median);
+const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates) {
+  return *std::ranges::min_element(estimates, {}, &RowEstimate::median);
 }
 
-std::map<double, double> best_at_levels(const std::vector<Standing>& standings, double Standing::*time) {
+std::map<double, double> best_at_levels(const std::vector<RowEstimate>& estimates, double RowEstimate::*time) {
   std::map<double, double> best;
-  for (const Standing& each : standings) {
+  for (const RowEstimate& each : estimates) {
     double& least = best.try_emplace(each.occupancy, each.*time).first->second;
     least = std::min(least, each.*time);
   }
@@ -29,26 +29,26 @@ std::map<double, double> best_at_levels(const std::vector<Standing>& standings, 
 }
 
 template <class Keep>
-std::vector<std::size_t> places_where(const std::vector<Standing>& standings, Keep keep) {
+std::vector<std::size_t> places_where(const std::vector<RowEstimate>& estimates, Keep keep) {
   std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < standings.size(); ++i) {
-    if (keep(standings[i])) places.push_back(i);
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
+    if (keep(estimates[i])) places.push_back(i);
   }
   return places;
 }
 
 }  // namespace
 
-Standing standing_of(const std::vector<double>& times, double spread) {
+RowEstimate estimate_row(const std::vector<double>& times, double spread) {
   return {times.size(), std::ranges::min(times), median(times), median_interval(times, spread)};
 }
 
-std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, double spread, std::size_t min_samples) {
-  if (standings.empty()) return {};
-  const double best = leader_of(standings).median;
-  const double best_rough = std::ranges::min(standings, {}, &Standing::rough).rough;
-  const std::map<double, double> levels = best_at_levels(standings, &Standing::least);
-  return places_where(standings, [&](const Standing& row) {
+std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread, std::size_t min_samples) {
+  if (estimates.empty()) return {};
+  const double best = leader_of(estimates).median;
+  const double best_rough = std::ranges::min(estimates, {}, &RowEstimate::rough).rough;
+  const std::map<double, double> levels = best_at_levels(estimates, &RowEstimate::least);
+  return places_where(estimates, [&](const RowEstimate& row) {
     if (row.samples < min_samples) return true;
     if (row.samples >= kMargins.size()) return false;
     // Noise only adds time, so a row is judged by its fastest sample.
@@ -66,11 +66,11 @@ std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, do
   });
 }
 
-std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings) {
-  if (standings.empty()) return {};
-  const Standing& leader = leader_of(standings);
-  const std::map<double, double> levels = best_at_levels(standings, &Standing::median);
-  return places_where(standings, [&](const Standing& row) {
+std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates) {
+  if (estimates.empty()) return {};
+  const RowEstimate& leader = leader_of(estimates);
+  const std::map<double, double> levels = best_at_levels(estimates, &RowEstimate::median);
+  return places_where(estimates, [&](const RowEstimate& row) {
     if (row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin)) return true;
     const bool is_vague_quote =
         row.occupancy == levels.rbegin()->first && row.interval.high > row.interval.low * kNearLevel;
@@ -78,25 +78,25 @@ std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings
   });
 }
 
-bool tie_is_loose(const std::vector<Standing>& finalists) {
-  const auto timing = [](const Standing& row) { return Timing{row.median, row.interval.low, row.interval.high}; };
+bool tie_is_loose(const std::vector<RowEstimate>& finalists) {
+  const auto timing = [](const RowEstimate& row) { return Timing{row.median, row.interval.low, row.interval.high}; };
   const Timing best = timing(leader_of(finalists));
-  return std::ranges::any_of(finalists, [&](const Standing& row) {
+  return std::ranges::any_of(finalists, [&](const RowEstimate& row) {
     return row.median > best.median * (1 + 1.5 * kTieMargin) && ties_with(best, timing(row));
   });
 }
 
-std::vector<std::size_t> undecided(const std::vector<Standing>& finalists) {
+std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists) {
   if (finalists.empty()) return {};
   const Interval best = leader_of(finalists).interval;
   const double factor = 1 + kTieMargin;
-  const auto is_open = [&](const Standing& row) {
+  const auto is_open = [&](const RowEstimate& row) {
     return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
   // A row that sat out while the GPU slowed would seem to have gained on the rest.
   return places_where(finalists,
-                      [&](const Standing& row) { return row.interval.low <= best.high * (factor + kUnseenDrift); });
+                      [&](const RowEstimate& row) { return row.interval.low <= best.high * (factor + kUnseenDrift); });
 }
 
 }  // namespace launchtune

@@ -11,7 +11,7 @@
 namespace launchtune {
 
 /// What is known of a row. Times are in microseconds.
-struct Standing {
+struct RowEstimate {
   std::size_t samples = 0;
   double least = 0;
   double median = 0;
@@ -20,19 +20,19 @@ struct Standing {
   double occupancy = 0;
 };
 
-Standing standing_of(const std::vector<double>& times, double spread);
+RowEstimate estimate_row(const std::vector<double>& times, double spread);
 
 /// The places in `standings` of the rows that the race still cannot do without. `spread` is the pooled one.
-std::vector<std::size_t> still_racing(const std::vector<Standing>& standings, double spread, std::size_t min_samples);
+std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread, std::size_t min_samples);
 
 /// The places of the rows that may tie with the best, of the best at each occupancy level near it, and of the best
 /// at the highest level, which the verdict quotes, if its time is vague.
-std::vector<std::size_t> choose_finalists(const std::vector<Standing>& standings);
+std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates);
 
 /// Whether a row that is half as far again behind the best as the margin allows still ties with it.
-bool tie_is_loose(const std::vector<Standing>& finalists);
+bool tie_is_loose(const std::vector<RowEstimate>& finalists);
 
 /// While any finalist's tie with the best is open either way, the places of all that are close to the best.
-std::vector<std::size_t> undecided(const std::vector<Standing>& finalists);
+std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists);
 
 }  // namespace launchtune

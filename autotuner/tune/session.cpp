@@ -31,31 +31,31 @@ void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
   diagnose(sweep, plan.gpu().sms);
 }
 
-void require_counters(Rig& rig) {
-  rig.discard();  // a GPU in exclusive mode has room for one context
+void require_counters(WorkerHandle& worker) {
+  worker.discard();  // a GPU in exclusive mode has room for one context
   Counted probe;
   try {
-    probe = rig.counter().count({});
+    probe = worker.counter().count({});
   } catch (const DeviceLost& lost) {
     probe = {{}, lost.what(), "Run `launchtune doctor`."};
   }
   if (!probe.problem.empty()) throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
-  rig.discard_counter();  // its context would share the GPU with the timing
-  rig.counter();
+  worker.discard_counter();  // its context would share the GPU with the timing
+  worker.counter();
 }
 
 }  // namespace
 
-Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& queue, const SessionOptions& options)
+Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options)
     : queue_(queue), counters_(options.counters) {
-  for (Rig* rig : rigs) {
-    lanes_.emplace_back(*rig, queue, options.shuffle_seed + lanes_.size());
-    rig->device().wake();
-    if (counters_ != CounterMode::off) rig->counter();
+  for (WorkerHandle* worker : handles) {
+    schedulers_.emplace_back(*worker, queue, options.shuffle_seed + schedulers_.size());
+    worker->device().wake();
+    if (counters_ != CounterMode::off) worker->counter();
   }
-  Rig& first = *rigs.at(0);
-  const GpuLimits& gpu = lanes_[0].gpu().limits;
-  run_ = begin_run(RunKind::run, spec, lanes_[0].gpu(), queue);
+  WorkerHandle& first = *handles.at(0);
+  const GpuLimits& gpu = schedulers_[0].gpu().limits;
+  run_ = begin_run(RunKind::run, spec, schedulers_[0].gpu(), queue);
   run_.shard = options.shard;
 
   const ScopeTimer timer(run_.phases_s["prepare"]);
@@ -71,8 +71,8 @@ Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& qu
   }
   // No later work would hide the last winner's second build, unless counters are read.
   if (counters_ == CounterMode::off && !plans_.empty()) start_nvcc_builds_ahead(plans_.back(), queue);
-  for (Rig* rig : rigs) {
-    if (counters_ == CounterMode::required) require_counters(*rig);
+  for (WorkerHandle* worker : handles) {
+    if (counters_ == CounterMode::required) require_counters(*worker);
   }
   if (counters_ != CounterMode::off) vet_metrics(first, spec);
   share_time(options.since_start.seconds());
@@ -80,7 +80,7 @@ Session::Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& qu
 
 /// Each sweep pays its part of the preparation, but keeps at least half of its time.
 void Session::share_time(double spent_s) {
-  const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(lanes_.size()));
+  const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(schedulers_.size()));
   for (Task& task : tasks_) {
     const Budget& budget = task.plan.space().kernel->sweep.search.budget;
     const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
@@ -98,10 +98,10 @@ void Session::use_journal(const fs::path& folder) {
 }
 
 /// The next sweep, except that one which another of these cards has begun is left to it.
-Task* Session::claim(const Lane& lane) {
+Task* Session::claim(const GpuScheduler& scheduler) {
   const std::scoped_lock lock(mutex_);
   const auto next = std::ranges::find_if(waiting_, [&](const Task* task) {
-    return task->past.card == lane.card() || std::ranges::count(lanes_, task->past.card, &Lane::card) == 0;
+    return task->past.card == scheduler.card() || std::ranges::count(schedulers_, task->past.card, &GpuScheduler::card) == 0;
   });
   if (failure_ || next == waiting_.end()) return nullptr;
   Task* task = *next;
@@ -109,11 +109,11 @@ Task* Session::claim(const Lane& lane) {
   return task;
 }
 
-void Session::work(Lane& lane, const Progress& progress, const Notice& notice) {
+void Session::work(GpuScheduler& scheduler, const Progress& progress, const Notice& notice) {
   try {
-    while (Task* task = claim(lane)) lane.time(*task, progress, notice);
+    while (Task* task = claim(scheduler)) scheduler.time(*task, progress, notice);
 
-    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : lane.count(progress);
+    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : scheduler.count(progress);
     if (fault && counters_ == CounterMode::required)
       throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
     if (fault) {
@@ -125,9 +125,9 @@ void Session::work(Lane& lane, const Progress& progress, const Notice& notice) {
     const std::scoped_lock lock(mutex_);
     if (!failure_) failure_ = std::current_exception();
   }
-  const ScopeTimer timer(lane.phases_s["stop_worker"]);
-  lane.rig().discard();
-  lane.rig().discard_counter();
+  const ScopeTimer timer(scheduler.phases_s["stop_worker"]);
+  scheduler.worker().discard();
+  scheduler.worker().discard_counter();
 }
 
 void Session::measure(const Progress& progress, const Notice& notice) {
@@ -142,8 +142,8 @@ void Session::measure(const Progress& progress, const Notice& notice) {
   for (Task& task : tasks_) waiting_.push_back(&task);
   {
     std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < lanes_.size(); ++i) others.emplace_back([&, i] { work(lanes_[i], in_turn, tell); });
-    work(lanes_[0], in_turn, tell);
+    for (std::size_t i = 1; i < schedulers_.size(); ++i) others.emplace_back([&, i] { work(schedulers_[i], in_turn, tell); });
+    work(schedulers_[0], in_turn, tell);
   }
   if (failure_) std::rethrow_exception(failure_);
   const ScopeTimer timer(run_.phases_s["await_nvcc"]);
@@ -152,8 +152,8 @@ void Session::measure(const Progress& progress, const Notice& notice) {
 }
 
 Run Session::take_run() {
-  for (const Lane& lane : lanes_) {
-    for (const auto& [phase, seconds] : lane.phases_s) run_.phases_s[phase] += seconds;
+  for (const GpuScheduler& scheduler : schedulers_) {
+    for (const auto& [phase, seconds] : scheduler.phases_s) run_.phases_s[phase] += seconds;
   }
   for (Task& task : tasks_) {
     SweepPlan& plan = task.plan;
@@ -162,7 +162,7 @@ Run Session::take_run() {
         row.why_no_achieved_occupancy = task.why_no_counters;
       }
     }
-    if (plan.sweep.gpu_uuid.empty()) plan.sweep.gpu_uuid = lanes_[0].gpu().uuid;
+    if (plan.sweep.gpu_uuid.empty()) plan.sweep.gpu_uuid = schedulers_[0].gpu().uuid;
     plan.conclude("the run was stopped first");
     finish_explanation(plan, task.why_no_counters);
     run_.sweeps.push_back(std::move(plan.sweep));

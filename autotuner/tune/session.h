@@ -24,7 +24,7 @@ class Session {
  public:
   /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun. Each rig is a GPU
   /// of the same model.
-  Session(const Spec& spec, const std::vector<Rig*>& rigs, BuildQueue& queue, const SessionOptions& options);
+  Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options);
 
   [[nodiscard]] const Identity& identity() const { return identity_; }
   /// Keeps a journal in this folder, and goes on from the one that is there. Throws InputError if that is stale.
@@ -37,9 +37,9 @@ class Session {
   Run take_run();
 
  private:
-  Task* claim(const Lane& lane);
+  Task* claim(const GpuScheduler& scheduler);
   void share_time(double spent_s);
-  void work(Lane& lane, const Progress& progress, const Notice& notice);
+  void work(GpuScheduler& scheduler, const Progress& progress, const Notice& notice);
 
   BuildQueue& queue_;
   CounterMode counters_;
@@ -48,7 +48,7 @@ class Session {
   TempDir fills_;
   std::deque<SweepPlan> plans_;
   std::deque<Task> tasks_;
-  std::deque<Lane> lanes_;
+  std::deque<GpuScheduler> schedulers_;
 
   std::mutex mutex_;  ///< For what follows, the run's warnings and the progress.
   std::vector<Task*> waiting_;

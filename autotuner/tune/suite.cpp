@@ -73,11 +73,11 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
     };
     inputs.add(static_cast<std::int64_t>(std::max(plan.sweep.rows.size(), plan.space().pool.size())));
     for (const std::string& flag : plan.sweep.rows[plan.sweep.baseline].flags) inputs.add(flag);
-    for (const Buffer& buffer : plan.problem.buffers) {
+    for (const Buffer& buffer : plan.buffer_set.buffers) {
       add_file(buffer.fill.file.path);
       add_file(buffer.expected.path);
     }
-    add_file(plan.problem.registration.library);
+    add_file(plan.buffer_set.registration.library);
     if (plan.reference_launch()) inputs.add(plan.variants()[plan.reference_launch()->module].unit.scan->own_hash);
     identity.sweeps.push_back({label_of(plan.sweep), plan.sweep.source_hash, inputs.finish()});
   }
@@ -86,7 +86,7 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
 
 void write_fills(std::deque<SweepPlan>& plans, const fs::path& folder) {
   for (std::size_t i = 0; i < plans.size(); ++i)
-    write_index_fills(plans[i].space(), folder / std::to_string(i), plans[i].problem);
+    write_index_fills(plans[i].space(), folder / std::to_string(i), plans[i].buffer_set);
 }
 
 Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,

@@ -9,7 +9,7 @@ namespace launchtune {
 struct Task {
   SweepPlan& plan;
   SweepJournal journal;
-  Past past;
+  ResumeState past;
   std::string why_no_counters;
   bool reads_counters = false;
   double budget_s = 0;  ///< For a search against the clock: its share of the run's time, from when its timing begins.

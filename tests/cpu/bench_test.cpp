@@ -144,10 +144,10 @@ class FiveWorkers : public ScriptedSweep {
   Sweep retime(const StoredRun* winners = nullptr) {
     const Spec spec = load_spec({project.write("k.yaml", scale_config())});
     WorkerPool pool([&] { return std::make_unique<ScriptedDevice>(script); }, 5);
-    Retimer retimer(spec, winners, pool, queue);
-    retimer.visit(0, 10, false);
-    retimer.finish();
-    return retimer.take_run().sweeps.at(0);
+    Benchmark bench(spec, winners, pool, queue);
+    bench.visit(0, 10, false);
+    bench.finish();
+    return bench.take_run().sweeps.at(0);
   }
 };
 
@@ -159,11 +159,11 @@ TEST_F(FiveWorkers, ItsOwnWorkersAreNoDisturbanceButAnotherProcessIs) {
 }
 
 TEST_F(FiveWorkers, WorkersGoOneAtATimeWhereTheGpuHoldsNoMore) {
-  script.on_open = [&](const Problem&) {
+  script.on_open = [&](const BufferSet&) {
     if (script.alive > 1) throw EnvironmentError("the GPU is out of memory", "");
   };
   EXPECT_EQ(retime().shipped->worker_us.size(), 5);
-  script.on_open = [](const Problem&) { throw EnvironmentError("the GPU is out of memory", ""); };
+  script.on_open = [](const BufferSet&) { throw EnvironmentError("the GPU is out of memory", ""); };
   EXPECT_THROW(retime(), EnvironmentError);
 }
 

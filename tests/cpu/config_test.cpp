@@ -27,7 +27,7 @@ class Config : public ::testing::Test {
           counts[i] = {std::min(counts[i].least, launch.counts[i]), std::max(counts[i].most, launch.counts[i])};
         }
       }
-      problem = make_problem(space, counts, gpu);
+      buffer_set = make_buffer_set(space, counts, gpu);
     }
   }
 
@@ -52,7 +52,7 @@ class Config : public ::testing::Test {
   Spec spec;
   std::vector<Space> spaces;
   Launch launch;    ///< The last.
-  Problem problem;  ///< The last.
+  BufferSet buffer_set;  ///< The last.
 };
 
 std::string utf16(const std::string& ascii, bool big_endian) {
@@ -91,8 +91,8 @@ TEST_F(Config, AKernelReplacesOneDefaultKeyWhole) {
   const std::string defaults = "sweep: {block: [32, 64], maxrregcount: [40]}\nmeasure: {cache: warm, timeout: 500ms}\n";
   EXPECT_THAT(candidates(defaults + scale_config({"sweep: {block: 256}", "measure: {knee_tolerance: 5%}"})),
               ElementsAre("256,1,1", "256,1,1/40"));
-  EXPECT_FALSE(problem.cold);
-  EXPECT_EQ(problem.timeout_s, 0.5);
+  EXPECT_FALSE(buffer_set.cold);
+  EXPECT_EQ(buffer_set.timeout_s, 0.5);
   EXPECT_EQ(spec.kernels[0].measure.knee_tolerance, 0.05);
 }
 
@@ -170,16 +170,16 @@ TEST_F(Config, AKernelsToleranceSparesIntegersBesideFloats) {
   load(scale_config({"tolerance: {relative: 0.1}",
                      "args: [{name: f, type: float, count: n}, {name: i, type: int, count: n, access: write}, "
                      "{name: g, type: double, count: n, tolerance: {relative: 0}}]"}));
-  EXPECT_EQ(problem.buffers[0].tolerance.relative, 0.1);
-  EXPECT_EQ(problem.buffers[0].tolerance.absolute, 1e-6);
-  EXPECT_EQ(problem.buffers[1].tolerance.relative, 0);
-  EXPECT_EQ(problem.buffers[2].tolerance.relative, 0);
+  EXPECT_EQ(buffer_set.buffers[0].tolerance.relative, 0.1);
+  EXPECT_EQ(buffer_set.buffers[0].tolerance.absolute, 1e-6);
+  EXPECT_EQ(buffer_set.buffers[1].tolerance.relative, 0);
+  EXPECT_EQ(buffer_set.buffers[2].tolerance.relative, 0);
 }
 
 TEST_F(Config, EvaluatesAFillOfTheIndex) {
   load(scale_config({"args: {name: a, type: short, count: 5, fill: (i * i + n) % 7}"}));
-  write_index_fills(spaces[0], project.path("fill"), problem);
-  EXPECT_EQ(read_file(problem.buffers[0].fill.file.path), bytes_of<short>({5, 6, 2, 0, 0}));
+  write_index_fills(spaces[0], project.path("fill"), buffer_set);
+  EXPECT_EQ(read_file(buffer_set.buffers[0].fill.file.path), bytes_of<short>({5, 6, 2, 0, 0}));
 }
 
 TEST_F(Config, ChecksDataFiles) {
@@ -189,7 +189,7 @@ TEST_F(Config, ChecksDataFiles) {
     return error(scale_config({"args: {name: a, type: float2, count: 3, fill: " + name + "}"}));
   };
   EXPECT_EQ(with_file("a.npy", npy_file("<f4", "(3, 2)", six)), "no error");
-  EXPECT_EQ(problem.buffers[0].fill.file.offset, 128);
+  EXPECT_EQ(buffer_set.buffers[0].fill.file.offset, 128);
   EXPECT_EQ(with_file("a.npy", npy_file("<c8", "(3,)", six)), "no error");
   EXPECT_EQ(with_file("a.bin", six), "no error");
   EXPECT_THAT(with_file("a.npy", npy_file("<f8", "(3,)", six)),

@@ -185,7 +185,7 @@ TEST_F(Resuming, ARowIsNotBlamedForAWorkerThatWasKilled) {
   project.write("k.yaml", scale_config({"sweep: {block: [64, 96, 256], maxrregcount: none}"}));
   project.environment.insert(project.environment.end(), {"SCRIPT_SEGFAULT=64", "SCRIPT_ASSERT=96"});
   kill_at(40);
-  const Past past = SweepJournal(project.path("out/run.journal/sweep-0")).recall();
+  const ResumeState past = SweepJournal(project.path("out/run.journal/sweep-0")).recall();
   ASSERT_EQ(past.failures.size(), 1);
   EXPECT_THAT(past.failures.begin()->second.reason, HasSubstr("assert"));
 }
@@ -194,7 +194,7 @@ TEST(Journal, Format1IsReadUpToAnyDamage) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/nightly/journal-format-1";
   EXPECT_EQ(to_json(load_identity(fixture / "identity.json")), read_file(fixture / "identity.json"));
   EXPECT_EQ(SweepJournal(fixture / "sweep-0").recall_timed()->rows.size(), 3);
-  const Past whole = SweepJournal(fixture / "sweep-0").recall();
+  const ResumeState whole = SweepJournal(fixture / "sweep-0").recall();
   EXPECT_EQ(whole.timed.size(), 2);
   EXPECT_EQ(whole.failures.size(), 1);
   EXPECT_THAT(whole.counts, Not(IsEmpty()));

@@ -73,7 +73,7 @@ TEST(Inference, StudentsTailMatchesTheTables) {
                                                                                         {1.96, HUGE_VAL, 0.025}}) {
     EXPECT_NEAR(student_tail(t, freedom), tail, 2e-5) << freedom;
     EXPECT_NEAR(student_tail(-t, freedom), 1 - tail, 2e-5);
-    EXPECT_NEAR(student_limit(tail, freedom), t, 1e-3);
+    EXPECT_NEAR(student_quantile(tail, freedom), t, 1e-3);
   }
   EXPECT_NEAR(student_tail(0, 2.5), 0.5, 1e-6);
 }
@@ -81,12 +81,12 @@ TEST(Inference, StudentsTailMatchesTheTables) {
 TEST(Inference, WelchsFreedomLiesBetweenOneSidesAndBoth) {
   const Estimate wide = estimate_mean({1, 2, 3}, 0);
   EXPECT_DOUBLE_EQ(wide.variance, 1.0 / 3);
-  EXPECT_DOUBLE_EQ(gap_between(wide, wide).freedom, 4);
-  EXPECT_NEAR(gap_between(wide, estimate_mean({5, 5, 5}, 1e-6)).freedom, 2, 1e-6);
+  EXPECT_DOUBLE_EQ(welch_difference(wide, wide).degrees_of_freedom, 4);
+  EXPECT_NEAR(welch_difference(wide, estimate_mean({5, 5, 5}, 1e-6)).degrees_of_freedom, 2, 1e-6);
 }
 
 TEST(Inference, HolmsAdjustmentKeepsTheOrder) {
-  const std::vector<double> adjusted = allow_for_many({0.04, 0.01, 0.03, 0.9});
+  const std::vector<double> adjusted = holm_adjust({0.04, 0.01, 0.03, 0.9});
   const std::vector<double> expected{0.09, 0.04, 0.09, 0.9};
   for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_DOUBLE_EQ(adjusted[i], expected[i]);
 }

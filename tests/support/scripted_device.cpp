@@ -30,15 +30,15 @@ Survey ScriptedDevice::survey(const Registration& registration, const std::vecto
   return survey;
 }
 
-void ScriptedDevice::open(const Problem& problem) {
-  script_.on_open(problem);
+void ScriptedDevice::open(const BufferSet& buffer_set) {
+  script_.on_open(buffer_set);
   user_code_.reset();
-  if (!problem.registration.library.empty()) user_code_.emplace(problem.registration, [] {});
+  if (!buffer_set.registration.library.empty()) user_code_.emplace(buffer_set.registration, [] {});
   modules_.clear();
-  problem_ = problem;
+  buffer_set_ = buffer_set;
   kept_.reset();
   needs_reference_ = std::ranges::any_of(
-      problem.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+      buffer_set.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
 }
 
 void ScriptedDevice::load(const Module& module) {
@@ -88,7 +88,7 @@ Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse
   if (use != ProbeUse::keep) return outcome;
   kept_ = probe;
   if (!outcome.summaries.empty()) return outcome;
-  for (const Buffer& buffer : problem_.buffers) {
+  for (const Buffer& buffer : buffer_set_.buffers) {
     if (buffer.is_checked_output())
       outcome.summaries.push_back({buffer.name, buffer.check == Check::sum, buffer.capacity, buffer.capacity});
   }
@@ -97,8 +97,8 @@ Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse
 
 std::vector<ValueProfile> ScriptedDevice::profile_inputs() {
   std::vector<ValueProfile> profiles;
-  profiles.reserve(problem_.buffers.size());
-  for (const Buffer& buffer : problem_.buffers) profiles.push_back(script_.values(buffer));
+  profiles.reserve(buffer_set_.buffers.size());
+  for (const Buffer& buffer : buffer_set_.buffers) profiles.push_back(script_.values(buffer));
   return profiles;
 }
 

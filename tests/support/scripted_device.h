@@ -39,7 +39,7 @@ struct Script {
                  {9, 0, 2048, 228 << 10, 227 << 10, 1024, 65536, 65536, 132, 1U << 30},
                  50 << 20};
   /// May throw EnvironmentError.
-  std::function<void(const Problem&)> on_open = [](const Problem&) {};
+  std::function<void(const BufferSet&)> on_open = [](const BufferSet&) {};
   bool names_culprit = true;
   Counted counter_fault;
   /// Achieved occupancy. By default every limit holds.
@@ -81,7 +81,7 @@ class ScriptedDevice : public Device {
   DeviceInfo info() override { return script_.gpu; }
   /// It runs the user's real code, whose pointers it never follows.
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override;
-  void open(const Problem& problem) override;
+  void open(const BufferSet& buffer_set) override;
   void load(const Module& module) override;
   Outcome adopt(const Launch& launch) override;
   Outcome check(const Launch& launch, double sample_above_us) override;
@@ -105,7 +105,7 @@ class ScriptedDevice : public Device {
   Script& script_;
   std::optional<UserCode> user_code_;
   std::map<std::size_t, std::string> modules_;
-  Problem problem_;
+  BufferSet buffer_set_;
   std::optional<Probe> kept_;
   bool needs_reference_ = false;
   bool lost_ = false;

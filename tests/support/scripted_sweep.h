@@ -11,8 +11,8 @@ class ScriptedSweep : public ::testing::Test {
  protected:
   StoredRun run(const std::string& config, CounterMode counters = CounterMode::automatic, std::uint64_t seed = 1) {
     const Spec spec = load_spec({project.write("k.yaml", config)});
-    Rig rig([&] { return std::make_unique<ScriptedDevice>(script); }, {}, sanitizer);
-    Session session(spec, {&rig}, queue, {.counters = counters, .shuffle_seed = seed, .audit = audit});
+    WorkerHandle worker([&] { return std::make_unique<ScriptedDevice>(script); }, {}, sanitizer);
+    Session session(spec, {&worker}, queue, {.counters = counters, .shuffle_seed = seed, .audit = audit});
 
     try {
       session.measure([](const Sweep&, std::string_view, std::size_t, std::size_t) {});
@@ -29,7 +29,7 @@ class ScriptedSweep : public ::testing::Test {
   Project project;
   Script script;
   AuditMode audit = AuditMode::automatic;
-  Rig::SanitizedFactory sanitizer;
+  WorkerHandle::SanitizedFactory sanitizer;
 
   BuildQueue queue{find_toolchain(), "", 2};
 };

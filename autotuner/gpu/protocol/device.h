@@ -71,7 +71,7 @@ struct Buffer {
 };
 
 /// What all the launches of one sweep share.
-struct Problem {
+struct BufferSet {
   std::vector<Buffer> buffers;
   bool cold = true;
   double timeout_s = 10;
@@ -117,7 +117,7 @@ struct Launch {
   std::vector<Bytes> symbols;
   std::vector<std::uint64_t> counts;  ///< For each buffer.
   int carveout_percent = -1;          ///< The function's preferred shared-memory carve-out. -1 leaves it to the driver.
-  double timeout_s = 0;               ///< If not 0, it replaces the problem's.
+  double timeout_s = 0;               ///< If not 0, it replaces the buffer set's.
   std::vector<Setting> parameters;    ///< Only for a registration, which makes the arguments from these and the block.
 };
 
@@ -147,7 +147,7 @@ struct Outcome {
   int blocks_per_sm = 0;       ///< By the driver.
   double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
   double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
-  std::vector<std::string> doubts;       ///< From adopt: why these outputs make a weak check.
+  std::vector<std::string> weaknesses;       ///< From adopt: why these outputs make a weak check.
   Outputs outputs;                       ///< From adopt. Its hash covers the buffers alone.
   Mismatch mismatch;                     ///< If it is wrong.
   std::vector<OutputSummary> summaries;  ///< From a probe that is kept or measured.
@@ -201,10 +201,10 @@ class Device {
   virtual DeviceInfo info() = 0;
   /// Starts making the context, which the first use would otherwise wait for.
   virtual void wake() {}
-  /// Runs a registration, and asks it for these launches. It closes the open problem.
+  /// Runs a registration, and asks it for these launches. It closes the open buffer set.
   virtual Survey survey(const Registration& registration, const std::vector<Launch>& launches) = 0;
-  /// Allocates and fills the buffers, in place of the last problem's buffers, modules and reference.
-  virtual void open(const Problem& problem) = 0;
+  /// Allocates and fills the buffers, in place of the last set's buffers, modules and reference.
+  virtual void open(const BufferSet& buffer_set) = 0;
   virtual void load(const Module& module) = 0;
   /// Runs a launch and keeps its outputs as the reference, except where a file gives them.
   virtual Outcome adopt(const Launch& launch) = 0;

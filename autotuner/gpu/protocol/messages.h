@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, is_symbol, scalar, lanes, capac
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, name, text, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Registration, library, name, config, line, config_folder, problem, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declaration, name, scalar, lanes, count, access, check, has_tolerance, tolerance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, buffers, cold, timeout_s, registration, float_variables, double_variables,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferSet, buffers, cold, timeout_s, registration, float_variables, double_variables,
                                    unchecked_variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, constant, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
@@ -43,7 +43,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueProfile, values, finite, zeros, informat
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputSummary, name, is_summed, count, informative, not_finite, change)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mismatch, kind, name, buffer, differing, written, reference_written, has_gaps,
                                    largest_error, relative_error, typical, reordered, same_distribution)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, doubts,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us, weaknesses,
                                    outputs, mismatch, summaries, widened)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profiled, values, problem, remedy)

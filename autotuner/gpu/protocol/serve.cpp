@@ -42,7 +42,7 @@ Json call(Device& device, const Json& request) {
   if (method == "vet_metrics") return device.vet_metrics(argument.get<std::vector<std::string>>());
   if (method == "time_empty") return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
   if (method == "open") {
-    device.open(argument.get<Problem>());
+    device.open(argument.get<BufferSet>());
   } else if (method == "dump") {
     device.dump(argument.get<std::size_t>(), request.at(2).get<std::string>());
   } else {

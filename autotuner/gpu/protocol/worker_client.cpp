@@ -54,9 +54,9 @@ class WorkerClient : public Device {
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
     return call({"survey", registration, launches}, kOpenPatienceS).get<Survey>();
   }
-  void open(const Problem& problem) override {
-    timeout_s_ = problem.timeout_s;
-    call({"open", problem}, kOpenPatienceS);
+  void open(const BufferSet& buffer_set) override {
+    timeout_s_ = buffer_set.timeout_s;
+    call({"open", buffer_set}, kOpenPatienceS);
   }
   void load(const Module& module) override { call({"load", module}, kPatienceS); }
   Outcome adopt(const Launch& launch) override { return call({"adopt", launch}, patience_for(1)).get<Outcome>(); }

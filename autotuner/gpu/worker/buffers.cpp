@@ -44,9 +44,9 @@ std::uint64_t guard_above(const Buffer& plan) {
   return plan.fixed_at == 0 ? kGuardBytes : std::min(kGuardBytes, -(plan.fixed_at + plan.bytes()) % kReservationStep);
 }
 
-std::vector<AddressRange> guarded_fixed_ranges(const Problem& problem) {
+std::vector<AddressRange> guarded_fixed_ranges(const BufferSet& buffer_set) {
   std::vector<AddressRange> ranges;
-  for (const Buffer& plan : problem.buffers) {
+  for (const Buffer& plan : buffer_set.buffers) {
     if (plan.fixed_at != 0)
       ranges.push_back({plan.fixed_at - guard_below(plan), guard_below(plan) + plan.bytes() + guard_above(plan)});
   }
@@ -87,9 +87,9 @@ Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
   return memory;
 }
 
-Buffers::Buffers(const Problem& problem, Helpers& helpers)
-    : helpers_(helpers), fixed_(guarded_fixed_ranges(problem), helpers.stream()) {
-  for (const Buffer& plan : problem.buffers) {
+Buffers::Buffers(const BufferSet& buffer_set, Helpers& helpers)
+    : helpers_(helpers), fixed_(guarded_fixed_ranges(buffer_set), helpers.stream()) {
+  for (const Buffer& plan : buffer_set.buffers) {
     LiveBuffer buffer{plan, plan.fixed_at != 0 ? plan.fixed_at : plan.declared_at};
     buffer.index = buffers_.size();
     if (!plan.is_symbol && plan.declared_at == 0) {

@@ -39,7 +39,7 @@ struct LiveBuffer {
 /// The buffers of a problem, and the ways to put them back as they were.
 class Buffers {
  public:
-  Buffers(const Problem& problem, Helpers& helpers);
+  Buffers(const BufferSet& buffer_set, Helpers& helpers);
 
   [[nodiscard]] const std::vector<LiveBuffer>& all() const { return buffers_; }
 

@@ -8,11 +8,11 @@
 
 namespace launchtune {
 
-Checker::Checker(const Problem& problem, const Buffers& buffers, Helpers& helpers)
+Checker::Checker(const BufferSet& buffer_set, const Buffers& buffers, Helpers& helpers)
     : buffers_(buffers),
       helpers_(helpers),
-      variables_(problem, helpers, false),
-      kept_variables_(problem, helpers, true) {
+      variables_(buffer_set, helpers, false),
+      kept_variables_(buffer_set, helpers, true) {
   for (const LiveBuffer& buffer : buffers.all()) {
     if (!buffer.plan.is_checked_output()) continue;
     references_.emplace_back(buffer, helpers);
@@ -23,15 +23,15 @@ Checker::Checker(const Problem& problem, const Buffers& buffers, Helpers& helper
 }
 
 std::vector<std::string> Checker::adopt(const UserKernel& kernel) {
-  std::vector<std::string> doubts;
+  std::vector<std::string> weaknesses;
   for (Reference& reference : references_) {
     if (!reference.buffer().plan.expected.path.empty()) continue;
     reference.take(Reference::Leeway::config);
-    if (std::optional<std::string> doubt = doubt_about(reference)) doubts.push_back(std::move(*doubt));
+    if (std::optional<std::string> weakness = weakness_of(reference)) weaknesses.push_back(std::move(*weakness));
   }
   variables_.take(kernel);
   checksums_ = checksums();
-  return doubts;
+  return weaknesses;
 }
 
 bool Checker::is_unchanged(const LiveBuffer& buffer) {
@@ -40,7 +40,7 @@ bool Checker::is_unchanged(const LiveBuffer& buffer) {
   return helpers_.collect().at(0).mismatches == 0;
 }
 
-std::optional<std::string> Checker::doubt_about(const Reference& reference) {
+std::optional<std::string> Checker::weakness_of(const Reference& reference) {
   const LiveBuffer& buffer = reference.buffer();
   const Buffer& plan = buffer.plan;
   const bool poisoned = plan.access == Access::write;

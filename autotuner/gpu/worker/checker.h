@@ -14,7 +14,7 @@ namespace launchtune {
 class Checker {
  public:
   /// Loads the references that come from files.
-  Checker(const Problem& problem, const Buffers& buffers, Helpers& helpers);
+  Checker(const BufferSet& buffer_set, const Buffers& buffers, Helpers& helpers);
 
   /// Takes the outputs as they are now for the remaining references. Returns the reasons to doubt them.
   std::vector<std::string> adopt(const UserKernel& kernel);
@@ -42,7 +42,7 @@ class Checker {
   PendingCheck check_guard(const LiveBuffer& buffer, bool after);
   PendingCheck check_input(const LiveBuffer& buffer);
   std::optional<Fault> first_fault(const std::vector<PendingCheck>& pending);
-  std::optional<std::string> doubt_about(const Reference& reference);
+  std::optional<std::string> weakness_of(const Reference& reference);
   OutputSummary summary_of(const Reference& kept, CUdeviceptr start, Tolerance tolerance);
   std::vector<Tally::Count> checksums();
 

@@ -49,14 +49,14 @@ struct Launcher::Steps : Clockwork {
   }
 };
 
-Launcher::Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge judge)
-    : cold_(problem.cold),
-      timeout_s_(problem.timeout_s),
+Launcher::Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Judge judge)
+    : cold_(buffer_set.cold),
+      timeout_s_(buffer_set.timeout_s),
       helpers_(helpers),
       gate_(gate),
       timer_(helpers.stream()),
-      buffers_(problem, helpers),
-      checker_(problem, buffers_, helpers),
+      buffers_(buffer_set, helpers),
+      checker_(buffer_set, buffers_, helpers),
       judge_(std::move(judge)) {}
 
 void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, buffers_, helpers_.stream()); }
@@ -146,7 +146,7 @@ Outcome Launcher::probe(Launch launch, const Probe& probe, ProbeUse use) {
 Outcome Launcher::adopt(const Launch& launch) {
   Outcome outcome = check(launch, HUGE_VAL);
   if (outcome.result != Outcome::Result::passed) return outcome;
-  outcome.doubts = checker_.adopt(kernels_.at(launch.module));
+  outcome.weaknesses = checker_.adopt(kernels_.at(launch.module));
   outcome.outputs = digest_outputs(buffers_, checker_, helpers_);
   // Only where every row is held to each element: a scratch buffer may be idle in the baseline alone.
   for (std::size_t i = 0; i < buffers_.all().size(); ++i) {

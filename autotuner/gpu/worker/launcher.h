@@ -15,7 +15,7 @@ class Launcher {
   /// A further output check: it returns what is wrong after a launch, or "".
   using Judge = std::function<std::string(const Launch&)>;
 
-  Launcher(const Problem& problem, Helpers& helpers, Gate& gate, Judge judge = {});
+  Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Judge judge = {});
 
   void load(const Module& module);
   /// Before the problem is closed: leaves a registration's memory as it was found.

@@ -116,18 +116,18 @@ Survey Registered::survey(const std::vector<Launch>& launches) {
   return survey;
 }
 
-Problem Registered::placed(Problem problem) const {
+BufferSet Registered::placed(BufferSet buffer_set) const {
   const std::vector<Declaration>& declared = code_.buffers();
   std::size_t next = 0;
   bool same = true;
-  for (Buffer& buffer : problem.buffers) {
+  for (Buffer& buffer : buffer_set.buffers) {
     if (buffer.is_symbol) continue;
     same = same && next < declared.size() && declared[next].name == buffer.name &&
            declared[next].bytes() == buffer.bytes();
     if (same) buffer.declared_at = declared[next++].address;
   }
   if (!same || next != declared.size()) throw code_.error("declares other buffers than it did before", kBeRepeatable);
-  return problem;
+  return buffer_set;
 }
 
 void Registered::complete(Launch& launch) {

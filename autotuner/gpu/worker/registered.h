@@ -18,7 +18,7 @@ class Registered {
 
   Survey survey(const std::vector<Launch>& launches);
   /// The problem, with its declared buffers at their addresses in this process.
-  [[nodiscard]] Problem placed(Problem problem) const;
+  [[nodiscard]] BufferSet placed(BufferSet buffer_set) const;
   /// Adds a launch's arguments and symbols. The user's code may run, so no gate may be closed and no range open.
   void complete(Launch& launch);
   /// The user's check, if there is one.

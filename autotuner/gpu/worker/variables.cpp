@@ -9,11 +9,11 @@
 
 namespace launchtune {
 
-VariableReference::VariableReference(const Problem& problem, Helpers& helpers, bool allows_rounding)
+VariableReference::VariableReference(const BufferSet& buffer_set, Helpers& helpers, bool allows_rounding)
     : helpers_(helpers),
-      for_float_(problem.float_variables),
-      for_double_(problem.double_variables),
-      unchecked_(problem.unchecked_variables) {
+      for_float_(buffer_set.float_variables),
+      for_double_(buffer_set.double_variables),
+      unchecked_(buffer_set.unchecked_variables) {
   if (!allows_rounding) return;
   for_float_.relative = std::max(for_float_.relative, rounding_limit(Scalar::f32));
   for_double_.relative = std::max(for_double_.relative, rounding_limit(Scalar::f64));

@@ -13,7 +13,7 @@ namespace launchtune {
 /// What the __device__ variables that are no buffer should hold after a launch.
 class VariableReference {
  public:
-  VariableReference(const Problem& problem, Helpers& helpers, bool allows_rounding);
+  VariableReference(const BufferSet& buffer_set, Helpers& helpers, bool allows_rounding);
 
   /// Takes the variables as the kernel's last launch left them, and describes those that it changed.
   std::vector<OutputSummary> take(const UserKernel& kernel);

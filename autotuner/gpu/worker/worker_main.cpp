@@ -53,13 +53,13 @@ class Gpu : public Device {
     return registered_.value().survey(launches);
   }
 
-  void open(const Problem& problem) override {
-    change_to(problem.registration);
+  void open(const BufferSet& buffer_set) override {
+    change_to(buffer_set.registration);
     if (!registered_) {
-      launcher_.emplace(problem, context().helpers, context().gate);
+      launcher_.emplace(buffer_set, context().helpers, context().gate);
       return;
     }
-    launcher_.emplace(registered_->placed(problem), context().helpers, context().gate, registered_->judge());
+    launcher_.emplace(registered_->placed(buffer_set), context().helpers, context().gate, registered_->judge());
   }
 
   void load(const Module& module) override { launcher_.value().load(module); }

@@ -30,9 +30,9 @@ bool can_be_varied(const Buffer& buffer, const ValueProfile& values) {
 }
 
 /// Offsets rise, and indices reach into the upper half of some buffer. -1 often stands for none.
-bool could_be_indices(const Problem& problem, const ValueProfile& values) {
+bool could_be_indices(const BufferSet& buffer_set, const ValueProfile& values) {
   if (values.low < -1 || is_constant(values)) return false;
-  return is_monotone(values) || std::ranges::any_of(problem.buffers, [&](const Buffer& other) {
+  return is_monotone(values) || std::ranges::any_of(buffer_set.buffers, [&](const Buffer& other) {
            const double elements = static_cast<double>(other.capacity) / other.lanes;
            return values.high > elements / 2 && values.high <= elements;
          });
@@ -46,9 +46,9 @@ bool has_structure(const Buffer& buffer, const ValueProfile& values) {
   return 4 * std::min(values.ascents, values.descents) < values.values || 100 * values.zeros > values.values;
 }
 
-ProbedInput::Kind kind_of(const Problem& problem, const Buffer& buffer, const ValueProfile& values) {
+ProbedInput::Kind kind_of(const BufferSet& buffer_set, const Buffer& buffer, const ValueProfile& values) {
   using Kind = ProbedInput::Kind;
-  if (!is_floating(buffer.scalar) && could_be_indices(problem, values)) return Kind::index;
+  if (!is_floating(buffer.scalar) && could_be_indices(buffer_set, values)) return Kind::index;
   if (is_declared_random(buffer)) return Kind::free;
   return is_floating(buffer.scalar) && !has_structure(buffer, values) ? Kind::free : Kind::structured;
 }
@@ -71,14 +71,14 @@ Variation fresh_values(const Buffer& buffer, const ValueProfile& values) {
 
 }  // namespace
 
-std::vector<ProbedInput> find_inputs(const Problem& problem, const std::vector<ValueProfile>& profiles) {
+std::vector<ProbedInput> find_inputs(const BufferSet& buffer_set, const std::vector<ValueProfile>& profiles) {
   std::vector<ProbedInput> inputs;
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
-    const Buffer& buffer = problem.buffers[i];
+  for (std::size_t i = 0; i < buffer_set.buffers.size(); ++i) {
+    const Buffer& buffer = buffer_set.buffers[i];
     const ValueProfile& values = profiles.at(i);
     if (!can_be_varied(buffer, values)) continue;
     inputs.push_back(
-        {i, kind_of(problem, buffer, values), buffer.scalar, is_monotone(values), fresh_values(buffer, values)});
+        {i, kind_of(buffer_set, buffer, values), buffer.scalar, is_monotone(values), fresh_values(buffer, values)});
   }
   std::ranges::stable_sort(inputs, std::greater(), [](const ProbedInput& each) { return each.fresh.count; });
   return inputs;

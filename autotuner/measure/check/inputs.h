@@ -27,7 +27,7 @@ struct ProbedInput {
 };
 
 /// The largest first. Left out are pointers, structs, accumulators and buffers so short that they are likely settings.
-std::vector<ProbedInput> find_inputs(const Problem& problem, const std::vector<ValueProfile>& profiles);
+std::vector<ProbedInput> find_inputs(const BufferSet& buffer_set, const std::vector<ValueProfile>& profiles);
 
 /// The probe with every floating input nudged, also those that it did not vary.
 Probe with_nudge(Probe probe, const std::vector<ProbedInput>& inputs, Variation::Nudge nudge, std::uint64_t seed);

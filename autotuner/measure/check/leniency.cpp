@@ -18,9 +18,9 @@ constexpr double kNoiseInUlps = 4;
 /// No output is excused more than this fraction of all the input's magnitudes together.
 constexpr double kMostNoiseOfInput = 1e-6;
 
-bool has_only_doubles(const Problem& problem) {
+bool has_only_doubles(const BufferSet& buffer_set) {
   return std::ranges::none_of(
-      problem.buffers, [](const Buffer& each) { return is_floating(each.scalar) && each.scalar != Scalar::f64; });
+      buffer_set.buffers, [](const Buffer& each) { return is_floating(each.scalar) && each.scalar != Scalar::f64; });
 }
 
 bool is_same_launch(const Launch& one, const Launch& other) {
@@ -38,8 +38,8 @@ bool follows_grid(const Launch& launch, const Launch& authority, const Mismatch&
   return explains(blocks) || explains(threads);
 }
 
-std::vector<ProbedInput> squeezable_inputs(Bench& bench) {
-  std::vector<ProbedInput> inputs = bench.inputs();
+std::vector<ProbedInput> squeezable_inputs(KernelRunner& runner) {
+  std::vector<ProbedInput> inputs = runner.inputs();
   std::erase_if(inputs, [](const ProbedInput& each) {
     return !is_floating(each.scalar) && each.kind != ProbedInput::Kind::free;
   });
@@ -47,21 +47,21 @@ std::vector<ProbedInput> squeezable_inputs(Bench& bench) {
 }
 
 /// Whether any of these outputs changes with the inputs. The launch's outputs on its own data must have been kept.
-bool follows_data(Bench& bench, const Launch& launch, const std::vector<std::string>& outputs) {
+bool follows_data(KernelRunner& runner, const Launch& launch, const std::vector<std::string>& outputs) {
   return std::ranges::any_of(std::array{Variation::Squeeze::lower_half, Variation::Squeeze::upper_half},
                              [&](Variation::Squeeze squeeze) {
-                               Probe probe = squeezed_probe(squeezable_inputs(bench), squeeze);
+                               Probe probe = squeezed_probe(squeezable_inputs(runner), squeeze);
                                probe.only_outputs = outputs;
-                               return bench.probe(launch, probe, ProbeUse::compare).result != Outcome::Result::passed;
+                               return runner.probe(launch, probe, ProbeUse::compare).result != Outcome::Result::passed;
                              });
 }
 
 /// Whether half the grid writes half as much of a variable.
-bool has_entry_for_each_block(Bench& bench, const Launch& launch, const std::string& variable) {
-  Probe probe = squeezed_probe(squeezable_inputs(bench), Variation::Squeeze::upper_half);
+bool has_entry_for_each_block(KernelRunner& runner, const Launch& launch, const std::string& variable) {
+  Probe probe = squeezed_probe(squeezable_inputs(runner), Variation::Squeeze::upper_half);
   const auto written_by = [&](const Dim3& grid) -> std::int64_t {
     probe.grid = grid;
-    const std::vector<OutputSummary> outputs = bench.probe(launch, probe, ProbeUse::keep).summaries;
+    const std::vector<OutputSummary> outputs = runner.probe(launch, probe, ProbeUse::keep).summaries;
     const auto found = std::ranges::find(outputs, variable, &OutputSummary::name);
     return found != outputs.end() ? static_cast<std::int64_t>(found->informative) : 0;
   };
@@ -71,20 +71,20 @@ bool has_entry_for_each_block(Bench& bench, const Launch& launch, const std::str
 }
 
 /// Why a variable is working state, in a kernel whose result lies elsewhere, or "".
-std::string why_working_state(Bench& bench, const Launch& authority, const std::string& variable) {
-  if (squeezable_inputs(bench).empty()) return "";
+std::string why_working_state(KernelRunner& runner, const Launch& authority, const std::string& variable) {
+  if (squeezable_inputs(runner).empty()) return "";
   std::vector<std::string> others;
   std::uint64_t other_values = 0;
-  for (const OutputSummary& output : bench.probe(authority, {}, ProbeUse::keep).summaries) {
+  for (const OutputSummary& output : runner.probe(authority, {}, ProbeUse::keep).summaries) {
     if (output.name == variable) continue;
     others.push_back(output.name);
     other_values += output.informative;
   }
   if (others.empty()) return "";
-  if (!follows_data(bench, authority, {variable})) return "its value depends on the block and not on the data";
+  if (!follows_data(runner, authority, {variable})) return "its value depends on the block and not on the data";
   const bool holds_partial_results = 2 * other_values < static_cast<std::uint64_t>(volume(authority.grid)) &&
-                                     follows_data(bench, authority, others) &&
-                                     has_entry_for_each_block(bench, authority, variable);
+                                     follows_data(runner, authority, others) &&
+                                     has_entry_for_each_block(runner, authority, variable);
   return holds_partial_results ? "it holds a partial result for each block" : "";
 }
 
@@ -96,19 +96,19 @@ double Leniency::noise_of(const std::string& buffer) const {
 
 /// Shrinks some inputs a little, and scales what that does to an output down to the size of a rounding error. Where
 /// terms cancel, shrinking only the positive ones shows how large they were.
-void Leniency::measure_noise(Bench& bench, const Problem& problem) {
+void Leniency::measure_noise(KernelRunner& runner, const BufferSet& buffer_set) {
   noise_.emplace();
-  const std::optional<Launch> authority = bench.authority();
-  const std::vector<ProbedInput> inputs = bench.inputs();
+  const std::optional<Launch> authority = runner.authority();
+  const std::vector<ProbedInput> inputs = runner.inputs();
   double most = 0;
   for (const ProbedInput& input : inputs) {
     if (is_floating(input.scalar))
       most += kMostNoiseOfInput * static_cast<double>(input.fresh.count) * input.fresh.typical;
   }
-  if (!authority || most == 0 || bench.probe(*authority, {}, ProbeUse::keep).result != Outcome::Result::passed) return;
-  const double ulp = has_only_doubles(problem) ? 0x1p-52 : 0x1p-23;
+  if (!authority || most == 0 || runner.probe(*authority, {}, ProbeUse::keep).result != Outcome::Result::passed) return;
+  const double ulp = has_only_doubles(buffer_set) ? 0x1p-52 : 0x1p-23;
   for (const Variation::Nudge nudge : {Variation::Nudge::shrink_positive, Variation::Nudge::shrink_at_random}) {
-    const Outcome outcome = bench.probe(*authority, with_nudge({}, inputs, nudge, 0), ProbeUse::measure);
+    const Outcome outcome = runner.probe(*authority, with_nudge({}, inputs, nudge, 0), ProbeUse::measure);
     if (outcome.result != Outcome::Result::passed) return;
     for (const OutputSummary& output : outcome.summaries) {
       double& noise = (*noise_)[output.name];
@@ -117,10 +117,10 @@ void Leniency::measure_noise(Bench& bench, const Problem& problem) {
   }
 }
 
-bool Leniency::allow_for_cancellation(Bench& bench, SweepPlan& plan, const Mismatch& mismatch) {
-  Buffer& buffer = plan.problem.buffers.at(mismatch.buffer);
+bool Leniency::allow_for_cancellation(KernelRunner& runner, SweepPlan& plan, const Mismatch& mismatch) {
+  Buffer& buffer = plan.buffer_set.buffers.at(mismatch.buffer);
   if (!is_floating(buffer.scalar) || mismatch.has_gaps || mismatch.reordered) return false;
-  if (!noise_) measure_noise(bench, plan.problem);
+  if (!noise_) measure_noise(runner, plan.buffer_set);
   const double noise = noise_of(buffer.name);
   if (!buffer.scales_absolute || buffer.rounding_noise >= noise) return false;
   const auto absolute_with = [&](double with) {
@@ -135,24 +135,24 @@ bool Leniency::allow_for_cancellation(Bench& bench, SweepPlan& plan, const Misma
 }
 
 /// Why a variable is the kernel's working state and no result, or "".
-std::string Leniency::why_no_output(Bench& bench, const SweepPlan& plan, const Launch& launch,
+std::string Leniency::why_no_output(KernelRunner& runner, const SweepPlan& plan, const Launch& launch,
                                     const Mismatch& mismatch) {
   if (is_same_launch(launch, plan.launch_of(plan.sweep.baseline)))
     return plan.reference_launch() ? "the reference kernel gives it another value"
                                    : "the baseline does not repeat its value";
-  const std::optional<Launch> authority = bench.authority();
+  const std::optional<Launch> authority = runner.authority();
   if (!authority) return "";
   if (follows_grid(launch, *authority, mismatch)) return "how much of it is written depends on the grid";
   if (!data_variables_.insert(mismatch.name).second) return "";
-  return why_working_state(bench, *authority, mismatch.name);
+  return why_working_state(runner, *authority, mismatch.name);
 }
 
-bool Leniency::relax(Bench& bench, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch) {
+bool Leniency::relax(KernelRunner& runner, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch) {
   try {
-    if (mismatch.kind == Mismatch::Kind::buffer) return allow_for_cancellation(bench, plan, mismatch);
-    std::vector<std::string>& unchecked = plan.problem.unchecked_variables;
+    if (mismatch.kind == Mismatch::Kind::buffer) return allow_for_cancellation(runner, plan, mismatch);
+    std::vector<std::string>& unchecked = plan.buffer_set.unchecked_variables;
     if (mismatch.kind != Mismatch::Kind::variable || std::ranges::count(unchecked, mismatch.name) > 0) return false;
-    const std::string why = why_no_output(bench, plan, launch, mismatch);
+    const std::string why = why_no_output(runner, plan, launch, mismatch);
     if (why.empty()) return false;
     unchecked.push_back(mismatch.name);
     plan.warn(fmt::format(

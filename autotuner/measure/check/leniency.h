@@ -7,22 +7,22 @@
 
 namespace launchtune {
 
-class Bench;
+class KernelRunner;
 
 /// Loosens a check that launchtune chose itself, once a mismatch shows it to be too strict for this kernel. What the
 /// config sets stays as it is.
 class Leniency {
  public:
   /// Returns whether it changed the plan's problem, so that the launch deserves another check.
-  bool relax(Bench& bench, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch);
+  bool relax(KernelRunner& runner, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch);
 
   /// How far rounding the inputs moves a buffer, or 0 if that has not been measured.
   [[nodiscard]] double noise_of(const std::string& buffer) const;
 
  private:
-  bool allow_for_cancellation(Bench& bench, SweepPlan& plan, const Mismatch& mismatch);
-  void measure_noise(Bench& bench, const Problem& problem);
-  std::string why_no_output(Bench& bench, const SweepPlan& plan, const Launch& launch, const Mismatch& mismatch);
+  bool allow_for_cancellation(KernelRunner& runner, SweepPlan& plan, const Mismatch& mismatch);
+  void measure_noise(KernelRunner& runner, const BufferSet& buffer_set);
+  std::string why_no_output(KernelRunner& runner, const SweepPlan& plan, const Launch& launch, const Mismatch& mismatch);
 
   std::optional<std::map<std::string, double>> noise_;
   std::set<std::string> data_variables_;  ///< Those that are known to follow the input.

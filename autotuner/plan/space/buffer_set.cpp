@@ -161,10 +161,10 @@ Buffer make_buffer(const Space& space, std::size_t place, const CountRange& coun
   return buffer;
 }
 
-void check_apart(const Space& space, const Problem& problem) {
+void check_apart(const Space& space, const BufferSet& buffer_set) {
   std::map<std::uint64_t, const Buffer*> by_address;
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
-    const Buffer& buffer = problem.buffers[i];
+  for (std::size_t i = 0; i < buffer_set.buffers.size(); ++i) {
+    const Buffer& buffer = buffer_set.buffers[i];
     if (buffer.fixed_at == 0) continue;
     // Those so far are apart, so only the last one that starts below this one's end can reach into it.
     const auto above = by_address.lower_bound(buffer.fixed_at + buffer.bytes());
@@ -177,14 +177,14 @@ void check_apart(const Space& space, const Problem& problem) {
   }
 }
 
-void check_fit(const Space& space, const Problem& problem, const GpuLimits& gpu) {
+void check_fit(const Space& space, const BufferSet& buffer_set, const GpuLimits& gpu) {
   double total = 0;
   std::size_t largest = 0;
-  for (std::size_t i = 0; i < problem.buffers.size(); ++i) {
-    const Buffer& buffer = problem.buffers[i];
+  for (std::size_t i = 0; i < buffer_set.buffers.size(); ++i) {
+    const Buffer& buffer = buffer_set.buffers[i];
     const int copies = 1 + (buffer.access != Access::write ? 1 : 0) + (buffer.is_checked_output() ? 1 : 0);
     total += static_cast<double>(buffer.bytes()) * copies;
-    if (buffer.bytes() > problem.buffers[largest].bytes()) largest = i;
+    if (buffer.bytes() > buffer_set.buffers[largest].bytes()) largest = i;
   }
   constexpr std::uint64_t kBeyondAnyGpu = std::uint64_t{1} << 40;
   const std::uint64_t limit = gpu.memory_bytes > 0 ? gpu.memory_bytes : kBeyondAnyGpu;
@@ -194,7 +194,7 @@ void check_fit(const Space& space, const Problem& problem, const GpuLimits& gpu)
       fmt::format("the buffers need {}, with the copies for restoring and checking them, but {} {}; {} alone is {}",
                   describe_bytes(static_cast<std::uint64_t>(std::min(total, 1e19))),
                   gpu.memory_bytes > 0 ? "the GPU has" : "no GPU has", describe_bytes(limit),
-                  problem.buffers[largest].name, describe_bytes(problem.buffers[largest].bytes())),
+                  buffer_set.buffers[largest].name, describe_bytes(buffer_set.buffers[largest].bytes())),
       "Make the problem smaller. A `read` or `write` buffer takes twice its size, and a `read_write` one three times.");
 }
 
@@ -220,7 +220,7 @@ void write_index_fill(const Expression& expression, const Bindings& bindings, co
 
 }  // namespace
 
-Problem make_problem(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
+BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
                      const Survey& declared) {
   const std::vector<BufferSpec>& own = space.kernel->buffers;
   const bool floating =
@@ -229,23 +229,23 @@ Problem make_problem(const Space& space, const std::vector<CountRange>& counts, 
       std::ranges::any_of(declared.buffers, [](const Declaration& each) {
         return each.access != Access::read && each.check != Check::none && is_floating(each.scalar);
       });
-  Problem problem{.cold = space.kernel->measure.cold, .timeout_s = space.kernel->measure.timeout_s};
-  problem.float_variables = variable_tolerance(space, Scalar::f32);
-  problem.double_variables = variable_tolerance(space, Scalar::f64);
-  for (std::size_t i = 0; i < own.size(); ++i) problem.buffers.push_back(make_buffer(space, i, counts[i], floating));
-  check_fit(space, problem, gpu);
-  check_apart(space, problem);
+  BufferSet buffer_set{.cold = space.kernel->measure.cold, .timeout_s = space.kernel->measure.timeout_s};
+  buffer_set.float_variables = variable_tolerance(space, Scalar::f32);
+  buffer_set.double_variables = variable_tolerance(space, Scalar::f64);
+  for (std::size_t i = 0; i < own.size(); ++i) buffer_set.buffers.push_back(make_buffer(space, i, counts[i], floating));
+  check_fit(space, buffer_set, gpu);
+  check_apart(space, buffer_set);
   for (const Declaration& each : declared.buffers)
-    problem.buffers.push_back(
-        declared_buffer(space, each, counts[problem.buffers.size()], declared.checks_output, floating));
-  return problem;
+    buffer_set.buffers.push_back(
+        declared_buffer(space, each, counts[buffer_set.buffers.size()], declared.checks_output, floating));
+  return buffer_set;
 }
 
-void write_index_fills(const Space& space, const fs::path& stem, Problem& problem) {
+void write_index_fills(const Space& space, const fs::path& stem, BufferSet& buffer_set) {
   for (std::size_t i = 0; i < space.kernel->buffers.size(); ++i) {
     const FillSpec& spec = space.kernel->buffers[i].fill;
     if (spec.kind != FillSpec::Kind::index) continue;
-    Buffer& buffer = problem.buffers[i];
+    Buffer& buffer = buffer_set.buffers[i];
     buffer.fill.file = {fmt::format("{}-{}", stem.string(), i), 0, buffer.capacity};
     write_index_fill(spec.numbers[0], space.bindings, buffer);
   }

@@ -94,20 +94,20 @@ void judge_times(std::vector<Pair>& pairs) {
   std::vector<double> falls;
   for (Pair& pair : pairs) {
     if (!pair.shift) continue;
-    const Estimate gap = gap_between(pair.before->level(), pair.after->level());
-    pair.shift->doubt = std::expm1(reach_of(gap));
+    const Estimate gap = welch_difference(pair.before->level(), pair.after->level());
+    pair.shift->margin = std::expm1(margin_of_error(gap));
     timed.push_back(&pair);
-    rises.push_back(chance_of_rise(gap));
+    rises.push_back(one_sided_p(gap));
     falls.push_back(1 - rises.back());
   }
-  rises = allow_for_many(rises);
-  falls = allow_for_many(falls);
+  rises = holm_adjust(rises);
+  falls = holm_adjust(falls);
   for (std::size_t i = 0; i < timed.size(); ++i) {
     Pair& pair = *timed[i];
     Shift& shift = *pair.shift;
-    shift.chance = shift.ratio >= 1 ? rises[i] : falls[i];
+    shift.p_value = shift.ratio >= 1 ? rises[i] : falls[i];
     if (pair.change != Change::same) continue;
-    const bool certain = shift.chance < kFalseAlarm;
+    const bool certain = shift.p_value < kFalseAlarm;
     if (shift.ratio > 1 + pair.threshold) pair.change = certain ? Change::slower : Change::doubtful;
     if (1 / shift.ratio > 1 + pair.threshold && certain) pair.change = Change::faster;
   }

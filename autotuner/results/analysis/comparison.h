@@ -40,8 +40,8 @@ std::string_view name_of(Change change);
 /// How the time has moved.
 struct Shift {
   double ratio = 1;
-  double doubt = 0;   ///< The ratio's 95% bounds are this fraction to either side.
-  double chance = 1;  ///< Of so large a move, in its direction, with no true change. It allows for all the pairs.
+  double margin = 0;   ///< The ratio's 95% bounds are this fraction to either side.
+  double p_value = 1;  ///< Of so large a move, in its direction, with no true change. It allows for all the pairs.
 };
 
 /// One shipped configuration in the two runs.

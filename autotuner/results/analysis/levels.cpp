@@ -22,7 +22,7 @@ Estimate level_across(std::vector<double> worker_us) {
 }  // namespace
 
 Timing timing_across(const std::vector<double>& worker_us, std::vector<double> samples) {
-  const double reach = std::exp(reach_of(level_across(worker_us)));
+  const double reach = std::exp(margin_of_error(level_across(worker_us)));
   const double middle = median(samples);
   const auto in_nanoseconds = [](double us) { return std::round(us * 1e3) / 1e3; };
   return {middle, std::min(in_nanoseconds(middle / reach), middle), std::max(in_nanoseconds(middle * reach), middle),

@@ -30,8 +30,8 @@ std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
 
 bool ties_with(const Timing& fastest, const Timing& other) {
   // The medians' errors are independent, so the bound on their difference is the root of the sum of the squares.
-  const double doubt = std::hypot(fastest.high - fastest.median, other.median - other.low);
-  return other.median - doubt < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
+  const double margin = std::hypot(fastest.high - fastest.median, other.median - other.low);
+  return other.median - margin < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
 }
 
 std::vector<std::size_t> rows_by_time(const Sweep& sweep) {

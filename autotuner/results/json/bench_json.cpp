@@ -30,8 +30,8 @@ OutputDigest read_digest(const Field& field) {
   return digest;
 }
 
-Retiming read_retiming(const Field& field, const Sweep& sweep) {
-  Retiming retiming{read_index(field["row"], sweep), field["carveout_percent"].maybe<int>()};
+BenchResult read_bench_result(const Field& field, const Sweep& sweep) {
+  BenchResult retiming{read_index(field["row"], sweep), field["carveout_percent"].maybe<int>()};
   retiming.worker_us = field["worker_medians_us"].list<double>();
   const bool enough = retiming.worker_us.size() >= kFewestWorkers && std::ranges::min(retiming.worker_us) > 0;
   field["worker_medians_us"].require(enough || !sweep.rows[retiming.row].time, "three or more positive times");
@@ -40,7 +40,7 @@ Retiming read_retiming(const Field& field, const Sweep& sweep) {
 
 }  // namespace
 
-void add_nightly_parts(Json& json, const Sweep& sweep) {
+void add_bench_parts(Json& json, const Sweep& sweep) {
   if (sweep.regression_threshold) json["regression_threshold"] = *sweep.regression_threshold;
   if (sweep.outputs) json["outputs"] = encode_outputs(*sweep.outputs);
   if (!sweep.shipped) return;
@@ -49,14 +49,14 @@ void add_nightly_parts(Json& json, const Sweep& sweep) {
                      {"worker_medians_us", sweep.shipped->worker_us}};
 }
 
-void read_nightly_parts(const Field& field, Sweep& sweep) {
+void read_bench_parts(const Field& field, Sweep& sweep) {
   sweep.regression_threshold = field.optional("regression_threshold").maybe<double>();
   if (const Field outputs = field.optional("outputs"); !outputs.is_null()) {
     sweep.outputs.emplace().inputs = outputs["inputs"].as<std::string>();
     sweep.outputs->buffers = outputs["buffers"].each(read_digest);
   }
   if (const Field shipped = field.optional("shipped"); !shipped.is_null())
-    sweep.shipped = read_retiming(shipped, sweep);
+    sweep.shipped = read_bench_result(shipped, sweep);
 }
 
 }  // namespace launchtune

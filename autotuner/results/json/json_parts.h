@@ -180,9 +180,9 @@ void add_explanation(Json& json, const Sweep& sweep);
 void read_explanation(const Field& field, Sweep& sweep);
 
 /// Adds those of a sweep's threshold, outputs and retiming that it has.
-void add_nightly_parts(Json& json, const Sweep& sweep);
+void add_bench_parts(Json& json, const Sweep& sweep);
 /// The sweep must have its rows.
-void read_nightly_parts(const Field& field, Sweep& sweep);
+void read_bench_parts(const Field& field, Sweep& sweep);
 
 Json encode_rejection(const Rejection& rejection);
 std::optional<Rejection> read_rejection(const Field& field);

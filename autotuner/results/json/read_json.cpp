@@ -137,7 +137,7 @@ Sweep read_sweep(const Field& field) {
   if (!verdict["best"].is_null()) sweep.verdict = read_verdict(verdict, sweep);
   sweep.audit = read_audit(field.optional("audit"), sweep);
   read_explanation(field, sweep);
-  read_nightly_parts(field, sweep);
+  read_bench_parts(field, sweep);
   return sweep;
 }
 

@@ -149,7 +149,7 @@ void append_sweep(std::string& text, const Sweep& sweep) {
   head["verdict"] = encode_verdict(sweep);
   if (sweep.audit) head["audit"] = encode_audit(*sweep.audit);
   add_explanation(head, sweep);
-  add_nightly_parts(head, sweep);
+  add_bench_parts(head, sweep);
   head["conditions"] = sweep.conditions ? encode(*sweep.conditions) : Json();
   head["warnings"] = sweep.warnings;
   append_object(text, "  ", head, "configurations", sweep.rows,

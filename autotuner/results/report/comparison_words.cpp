@@ -120,7 +120,7 @@ Table comparison_table(const Comparison& comparison) {
     const std::optional<Spot>& either = pair.after ? pair.after : pair.before;
     table.rows.push_back({pair_name(pair), either ? describe_spot(*either) : "", figure_of(pair.before),
                           figure_of(pair.after), pair.shift ? describe_shift(pair.shift->ratio) : "",
-                          pair.shift ? fmt::format("+-{:.1f}%", 100 * pair.shift->doubt) : "",
+                          pair.shift ? fmt::format("+-{:.1f}%", 100 * pair.shift->margin) : "",
                           (pair.fails ? "FAIL: " : "") + replace_all(std::string(name_of(pair.change)), "_", " ")});
   }
   drop_empty_columns(table);

@@ -46,11 +46,11 @@ Effort effort_for(const Sweep& sweep) {
 
 }  // namespace
 
-Auditor::Auditor(Rig& rig, Bench& bench, SweepPlan& plan)
-    : bench_(bench),
+Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan)
+    : runner_(runner),
       plan_(plan),
       is_thorough_(plan.space().shares_build || plan.sweep.audit->mode == AuditMode::full),
-      sanitizer_(rig, bench, plan, plan.sweep.audit->mode) {}
+      sanitizer_(worker, runner, plan, plan.sweep.audit->mode) {}
 
 std::vector<std::size_t> Auditor::other_shapes() const {
   const Sweep& sweep = plan_.sweep;
@@ -85,14 +85,14 @@ std::vector<Launch> Auditor::witnesses() const {
 /// Returns whether the check is weak.
 bool Auditor::prepare() {
   Sweep& sweep = plan_.sweep;
-  const std::optional<Launch> authority = bench_.authority();
+  const std::optional<Launch> authority = runner_.authority();
   has_authority_ = authority.has_value();
-  prober_.emplace(bench_, plan_, authority.value_or(plan_.launch_of(sweep.verdict->best)), longest_time(sweep));
+  prober_.emplace(runner_, plan_, authority.value_or(plan_.launch_of(sweep.verdict->best)), longest_time(sweep));
   effort_ = effort_for(sweep);
   fences_.emplace(*prober_, plan_);
   const bool compares = has_authority_ && !plan_.has_own_check();
   domain_ =
-      explore_domain(*prober_, plan_.problem, compares ? bench_.inputs() : std::vector<ProbedInput>(), witnesses());
+      explore_domain(*prober_, plan_.buffer_set, compares ? runner_.inputs() : std::vector<ProbedInput>(), witnesses());
   sweep.audit->strength = assess_strength(*prober_, plan_, domain_);
   const bool reads_leftovers = compares && plan_.uses_shared_memory(sweep.baseline) &&
                                prober_->notices({}, {.shared_poison = kSharedPoisons[1]});
@@ -115,8 +115,8 @@ std::vector<Suspect> Auditor::suspects_for(const std::vector<std::size_t>& rows)
 void Auditor::run_tests(std::vector<Suspect>& suspects, bool first_is_winner) {
   if (has_authority_ && !plan_.has_own_check()) {
     test_leftover_state(*prober_, plan_, suspects);
-    test_fresh_data(*prober_, plan_.problem, domain_, effort_, suspects);
-    test_planted_values(*prober_, plan_.problem, domain_, effort_, suspects);
+    test_fresh_data(*prober_, plan_.buffer_set, domain_, effort_, suspects);
+    test_planted_values(*prober_, plan_.buffer_set, domain_, effort_, suspects);
   } else {
     const char* reason = has_authority_ ? "the registration's own check knows only its own data"
                                         : "the baseline is wrong, so there is no reference for other data";
@@ -143,16 +143,16 @@ bool Auditor::audit(const std::vector<std::size_t>& rows, bool first_is_winner) 
 
 void Auditor::run_quick_tests(std::vector<Suspect>& suspects) {
   const Effort quick{1, effort_.single_places, false};
-  test_fresh_data(*prober_, plan_.problem, domain_, quick, suspects);
-  test_planted_values(*prober_, plan_.problem, domain_, quick, suspects);
+  test_fresh_data(*prober_, plan_.buffer_set, domain_, quick, suspects);
+  test_planted_values(*prober_, plan_.buffer_set, domain_, quick, suspects);
 }
 
 /// Keeps wrong rows out of the ranking, and so out of the knee, as far as its time goes.
 bool Auditor::screen(const std::vector<std::size_t>& rows) {
   const double least_us = few_valued_outputs(domain_).empty() ? kLeastScreenUs : kFewValuedScreenUs;
-  const double limit_us = bench_.probed_us() + std::max(least_us, kScreenShare * bench_.spent_us());
+  const double limit_us = runner_.probed_us() + std::max(least_us, kScreenShare * runner_.spent_us());
   bool rejected = false;
-  for (auto next = rows.begin(); next != rows.end() && (has_rejected_ || bench_.probed_us() < limit_us);) {
+  for (auto next = rows.begin(); next != rows.end() && (has_rejected_ || runner_.probed_us() < limit_us);) {
     const auto end = next + std::min<std::ptrdiff_t>(rows.end() - next, kFewShapes);
     std::vector<Suspect> suspects = suspects_for({next, end});
     run_quick_tests(suspects);
@@ -176,7 +176,7 @@ void Auditor::retest_rounding() {
   for (const Suspect& suspect : suspects) {
     for (std::size_t i = 0; suspect.defect && i < rows.size(); ++i) {
       if (seems_rounding(rows[i]) && have_same_shape(rows[i], rows[suspect.row]))
-        bench_.reject(i, suspect.defect->reason, suspect.defect->rejection);
+        runner_.reject(i, suspect.defect->reason, suspect.defect->rejection);
     }
   }
 }
@@ -185,7 +185,7 @@ bool Auditor::reject_failed(const std::vector<Suspect>& suspects) {
   bool rejected = false;
   for (const Suspect& suspect : suspects) {
     if (!suspect.defect) continue;
-    bench_.reject_shape(suspect.row, suspect.defect->reason, suspect.defect->rejection);
+    runner_.reject_shape(suspect.row, suspect.defect->reason, suspect.defect->rejection);
     rejected = has_rejected_ = true;
   }
   return rejected;
@@ -200,7 +200,7 @@ bool Auditor::reject_racy_shapes() {
     const Row row = sweep.rows[i];
     const bool is_racy = row.rejection && (row.rejection->cause == Cause::race ||
                                            row.rejection->cause == Cause::unwritten_shared_memory);
-    if (is_racy && seen.emplace(row.block, row.parameters).second) bench_.reject_shape(i, row.reason, row.rejection);
+    if (is_racy && seen.emplace(row.block, row.parameters).second) runner_.reject_shape(i, row.reason, row.rejection);
   }
   return rows_by_time(sweep).size() < before;
 }

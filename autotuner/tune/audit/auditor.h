@@ -9,7 +9,7 @@ namespace launchtune {
 /// Decides which rows of a judged sweep are audited, and rejects those that fail. docs/output-check.md describes it.
 class Auditor {
  public:
-  Auditor(Rig& rig, Bench& bench, SweepPlan& plan);
+  Auditor(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan);
 
   /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be judged again,
   /// because rows were rejected or the check proved weak. Call it until it returns false.
@@ -31,7 +31,7 @@ class Auditor {
   bool reject_failed(const std::vector<Suspect>& suspects);
   bool reject_racy_shapes();
 
-  Bench& bench_;
+  KernelRunner& runner_;
   SweepPlan& plan_;
   bool is_thorough_;            ///< Whether every shape is audited, and not only the winner's.
   bool has_authority_ = false;  ///< Whether the prober's launch is known to be right.

@@ -74,8 +74,8 @@ class ProbeSeries {
   std::string why_dropped_;
 };
 
-std::string describe_plant(const Problem& problem, const VariedInput& input) {
-  const Buffer& buffer = problem.buffers[input.buffer];
+std::string describe_plant(const BufferSet& buffer_set, const VariedInput& input) {
+  const Buffer& buffer = buffer_set.buffers[input.buffer];
   return fmt::format("with {:g} planted in {}[{}]", input.plants[0].value, buffer.name,
                      input.plants[0].place / buffer.lanes);
 }
@@ -87,13 +87,13 @@ bool is_furthest(const Domain& domain, const Extreme& extreme) {
   });
 }
 
-void plant_among_constants(ProbeSeries& series, const Problem& problem, const Domain& domain, const Flag& flag,
+void plant_among_constants(ProbeSeries& series, const BufferSet& buffer_set, const Domain& domain, const Flag& flag,
                            double share, const std::vector<std::uint64_t>& places) {
   const Probe unplanted = flattened(planted_probe(domain.inputs, flag.extreme, {}));
   for (const std::uint64_t place : places) {
     Probe probe = flattened(planted_probe(domain.inputs, flag.extreme, {place}), share);
     probe.only_outputs = {flag.output};
-    const std::string condition = describe_plant(problem, probe.inputs[flag.extreme.input]) + " among constant values";
+    const std::string condition = describe_plant(buffer_set, probe.inputs[flag.extreme.input]) + " among constant values";
     if (!series.run_on_flat_data(probe, unplanted, condition)) return;
   }
 }
@@ -125,7 +125,7 @@ void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& 
   series.finish();
 }
 
-void test_fresh_data(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+void test_fresh_data(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
                      std::vector<Suspect>& suspects) {
   ProbeSeries series(AuditTest::fresh_data, prober, still_standing(suspects));
   for (std::uint64_t seed = 0; seed < effort.fresh_draws && !domain.inputs.empty(); ++seed)
@@ -136,19 +136,19 @@ void test_fresh_data(Prober& prober, const Problem& problem, const Domain& domai
   }
   for (const ProbedInput& input : domain.widened) {
     series.run(fresh_probe({input}, 0),
-               fmt::format("with values up to {:.0f} in {}[]", input.fresh.high, problem.buffers[input.buffer].name));
+               fmt::format("with values up to {:.0f} in {}[]", input.fresh.high, buffer_set.buffers[input.buffer].name));
   }
   series.finish();
 }
 
-void test_planted_values(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+void test_planted_values(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
                          std::vector<Suspect>& suspects) {
   ProbeSeries series(AuditTest::planted_values, prober, still_standing(suspects));
   const std::vector<Launch> aims = effort.aims_at_blocks ? launches_of(series.standing()) : std::vector<Launch>();
   const std::vector<std::string> few_valued = few_valued_outputs(domain);
   for (const Extreme& extreme : domain.extremes) {
     const ProbedInput& input = domain.inputs[extreme.input];
-    const Buffer& buffer = problem.buffers[input.buffer];
+    const Buffer& buffer = buffer_set.buffers[input.buffer];
     const char* size = extreme.is_high ? "high" : "low";
     bool is_valid = true;
     const std::vector<std::uint64_t> scattered = places_to_plant(input.fresh.count, aims, kScatteredPlaces);
@@ -161,13 +161,13 @@ void test_planted_values(Prober& prober, const Problem& problem, const Domain& d
     for (const std::uint64_t place : places_to_plant(input.fresh.count, aims, effort.single_places)) {
       Probe probe = planted_probe(domain.inputs, extreme, {place});
       probe.only_outputs = few_valued;
-      is_valid = is_valid && series.run(probe, describe_plant(problem, probe.inputs[extreme.input]));
+      is_valid = is_valid && series.run(probe, describe_plant(buffer_set, probe.inputs[extreme.input]));
     }
   }
   for (const Flag& flag : domain.flags) {
     const std::uint64_t count = domain.inputs[flag.extreme.input].fresh.count;
     for (const double share : flag.shares)
-      plant_among_constants(series, problem, domain, flag, share, places_to_plant(count, aims, effort.single_places));
+      plant_among_constants(series, buffer_set, domain, flag, share, places_to_plant(count, aims, effort.single_places));
   }
   series.finish();
 }

@@ -17,9 +17,9 @@ struct Effort {
 std::vector<std::string> few_valued_outputs(const Domain& domain);
 
 void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& suspects);
-void test_fresh_data(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+void test_fresh_data(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
                      std::vector<Suspect>& suspects);
-void test_planted_values(Prober& prober, const Problem& problem, const Domain& domain, const Effort& effort,
+void test_planted_values(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
                          std::vector<Suspect>& suspects);
 
 }  // namespace launchtune

@@ -25,8 +25,8 @@ std::uint64_t count_not_finite(const Outcome& outcome) {
 
 class Explorer {
  public:
-  Explorer(Prober& prober, const Problem& problem, const std::vector<Launch>& witnesses)
-      : prober_(prober), problem_(problem), witnesses_(witnesses) {}
+  Explorer(Prober& prober, const BufferSet& buffer_set, const std::vector<Launch>& witnesses)
+      : prober_(prober), buffer_set_(buffer_set), witnesses_(witnesses) {}
 
   Domain explore(const std::vector<ProbedInput>& candidates) {
     const std::optional<Outcome> own = prober_.keep({});
@@ -94,7 +94,7 @@ class Explorer {
   }
 
   void consider(ProbedInput input) {
-    const Buffer& buffer = problem_.buffers[input.buffer];
+    const Buffer& buffer = buffer_set_.buffers[input.buffer];
     const bool is_free = input.kind == ProbedInput::Kind::free ||
                          (input.kind == ProbedInput::Kind::index && buffer.fill.kind == Fill::Kind::uniform);
     if (is_free || has_witness(input)) {
@@ -185,23 +185,23 @@ class Explorer {
     if (found == domain_.extremes.end()) return;
     Flag& flag = domain_.flags.emplace_back(Flag{output.name, *found});
     // The threshold of a sum or a floating output would only be its tolerance, where rounding decides.
-    const auto buffer = std::ranges::find(problem_.buffers, output.name, &Buffer::name);
-    const bool is_exact = !output.is_summed && (buffer == problem_.buffers.end() || !is_floating(buffer->scalar));
+    const auto buffer = std::ranges::find(buffer_set_.buffers, output.name, &Buffer::name);
+    const bool is_exact = !output.is_summed && (buffer == buffer_set_.buffers.end() || !is_floating(buffer->scalar));
     if (!is_exact || !is_floating(domain_.inputs[found->input].scalar)) return;
     if (const std::optional<double> share = find_threshold(flag)) flag.shares.push_back(*share);
   }
 
   Prober& prober_;
-  const Problem& problem_;
+  const BufferSet& buffer_set_;
   const std::vector<Launch>& witnesses_;
   Domain domain_;
 };
 
 }  // namespace
 
-Domain explore_domain(Prober& prober, const Problem& problem, const std::vector<ProbedInput>& candidates,
+Domain explore_domain(Prober& prober, const BufferSet& buffer_set, const std::vector<ProbedInput>& candidates,
                       const std::vector<Launch>& witnesses) {
-  return Explorer(prober, problem, witnesses).explore(candidates);
+  return Explorer(prober, buffer_set, witnesses).explore(candidates);
 }
 
 }  // namespace launchtune

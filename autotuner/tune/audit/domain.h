@@ -32,7 +32,7 @@ struct Domain {
 
 /// `witnesses` are launches of other blocks, those most likely to be right first. Data that may be outside the kernel's
 /// domain is used only if one of them gives the baseline's result on it.
-Domain explore_domain(Prober& prober, const Problem& problem, const std::vector<ProbedInput>& candidates,
+Domain explore_domain(Prober& prober, const BufferSet& buffer_set, const std::vector<ProbedInput>& candidates,
                       const std::vector<Launch>& witnesses);
 
 }  // namespace launchtune

@@ -11,10 +11,10 @@ constexpr const char* kFaults = "the baseline faults";
 }  // namespace
 
 Outcome Prober::run(Launch launch, const Probe& probe, ProbeUse use) {
-  bench_.make_ready();
+  runner_.make_ready();
   // Other data may keep a kernel from ever converging.
-  launch.timeout_s = std::min(plan_.problem.timeout_s, 1 + 50e-6 * longest_us_);
-  return bench_.probe(launch, probe, use);
+  launch.timeout_s = std::min(plan_.buffer_set.timeout_s, 1 + 50e-6 * longest_us_);
+  return runner_.probe(launch, probe, use);
 }
 
 std::optional<Outcome> Prober::keep(const Probe& probe) {
@@ -68,9 +68,9 @@ bool Prober::widen(const Probe& probe) {
   bool widened = false;
   for (std::uint64_t seed = 0; seed < kJitterPairs; ++seed) {
     for (const Variation::Nudge nudge : {Variation::Nudge::jitter, Variation::Nudge::opposite_jitter}) {
-      const Probe jittered = with_nudge(probe, bench_.inputs(), nudge, seed);
+      const Probe jittered = with_nudge(probe, runner_.inputs(), nudge, seed);
       if (run(trusted_, jittered, ProbeUse::widen).widened) widened = true;
-      if (!bench_.is_ready()) return false;
+      if (!runner_.is_ready()) return false;
     }
   }
   return widened;
@@ -88,12 +88,12 @@ Prober::Result Prober::compare(const Probe& probe, const std::vector<Launch>& la
         if (!is_steady(probe)) return {"the baseline disagrees with itself"};
         const bool may_be_rounding = !defect->rejection.output.empty();
         const bool widened = may_be_rounding && widen(probe);
-        if (!bench_.is_ready()) return {kFaults};
+        if (!runner_.is_ready()) return {kFaults};
         if (widened) defect = attempt(launches[i], probe, ProbeUse::compare);
         is_vetted = may_be_rounding;
       }
       if (defect) result.defects[i] = std::move(*defect);
-      is_kept = bench_.is_ready();
+      is_kept = runner_.is_ready();
       is_vetted = is_vetted && is_kept;
     }
   } catch (const DeviceLost&) {

@@ -21,8 +21,8 @@ class Prober {
   };
 
   /// `longest_us` bounds the time of any launch that it will be given, on the config's own data.
-  Prober(Bench& bench, const SweepPlan& plan, Launch trusted, double longest_us)
-      : bench_(bench), plan_(plan), trusted_(std::move(trusted)), longest_us_(longest_us) {}
+  Prober(KernelRunner& runner, const SweepPlan& plan, Launch trusted, double longest_us)
+      : runner_(runner), plan_(plan), trusted_(std::move(trusted)), longest_us_(longest_us) {}
 
   Result compare(const Probe& probe, const std::vector<Launch>& launches);
 
@@ -46,7 +46,7 @@ class Prober {
   bool is_steady(Probe probe);
   bool widen(const Probe& probe);
 
-  Bench& bench_;
+  KernelRunner& runner_;
   const SweepPlan& plan_;
   Launch trusted_;
   double longest_us_;

@@ -62,10 +62,10 @@ SanitizerTests::Report SanitizerTests::run_tool(AuditTest test, const std::vecto
 
   Report report;
   try {
-    Rig rig([&] { return rig_.start_sanitized(arguments); });
-    Bench bench(rig, plan_);
+    WorkerHandle worker([&] { return worker_.start_sanitized(arguments); });
+    KernelRunner runner(worker, plan_);
     for (const Launch& launch : launches) {
-      const Outcome outcome = bench.probe(fitted(launch, test), {}, ProbeUse::discard);
+      const Outcome outcome = runner.probe(fitted(launch, test), {}, ProbeUse::discard);
       if (outcome.result != Outcome::Result::passed) report.unfinished = outcome.reason;
     }
   } catch (const DeviceLost& lost) {
@@ -93,7 +93,7 @@ SanitizerTests::Reports SanitizerTests::run_tools(const std::vector<Suspect*>& s
   if (std::ranges::any_of(reports, [](const auto& each) { return !each.second.findings.empty(); })) return reports;
   for (auto& [test, report] : reports) {
     if (report.unfinished.empty() || report.timed_out) continue;
-    bench_.release();  // the GPU may have room for only one set of buffers, or for only one context
+    runner_.release();  // the GPU may have room for only one set of buffers, or for only one context
     report = run_tool(test, wanted[test]);
   }
   return reports;
@@ -129,7 +129,7 @@ void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& repor
 void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects, bool first_is_winner) {
   const std::vector<Suspect*> standing = still_standing(suspects);
   // Most launches are clean, and starting the tool takes longer than running them.
-  const Reports together = rig_.can_sanitize() ? run_tools(standing) : Reports();
+  const Reports together = worker_.can_sanitize() ? run_tools(standing) : Reports();
   const bool all_clean = std::ranges::all_of(
       together, [](const auto& each) { return each.second.findings.empty() && each.second.unfinished.empty(); });
   for (Suspect* suspect : standing) {
@@ -140,7 +140,7 @@ void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects, 
       if (suspect->defect) break;
       if (const std::string reason = why_not_needed(*suspect, test); !reason.empty()) {
         suspect->note(test, AuditOutcome::not_needed, reason);
-      } else if (!rig_.can_sanitize()) {
+      } else if (!worker_.can_sanitize()) {
         suspect->note(test, AuditOutcome::skipped, "compute-sanitizer is neither beside nvcc nor in PATH");
       } else if (own.contains(test)) {
         judge(*suspect, test, own.at(test), trusted);

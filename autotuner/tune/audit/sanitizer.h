@@ -8,8 +8,8 @@ namespace launchtune {
 /// Runs launches under compute-sanitizer's memcheck and racecheck, each tool in a worker of its own.
 class SanitizerTests {
  public:
-  SanitizerTests(Rig& rig, Bench& bench, SweepPlan& plan, AuditMode mode)
-      : rig_(rig), bench_(bench), plan_(plan), mode_(mode) {}
+  SanitizerTests(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan, AuditMode mode)
+      : worker_(worker), runner_(runner), plan_(plan), mode_(mode) {}
 
   /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first suspect gets its
   /// turn whatever the others have cost.
@@ -29,8 +29,8 @@ class SanitizerTests {
   Reports run_tools(const std::vector<Suspect*>& suspects);
   void judge(Suspect& suspect, AuditTest test, const Report& report, const Launch& trusted);
 
-  Rig& rig_;
-  Bench& bench_;
+  WorkerHandle& worker_;
+  KernelRunner& runner_;
   SweepPlan& plan_;
   AuditMode mode_;
   Reports of_baseline_;

@@ -29,13 +29,13 @@ bool notices_half_a_grid(Prober& prober, const Domain& domain) {
   return volume(half.grid) > 0 && prober.notices(whole, half);
 }
 
-bool ignores_its_input(Prober& prober, const Problem& problem, const Domain& domain) {
-  const auto is_read = [&](const ProbedInput& input) { return problem.buffers[input.buffer].access == Access::read; };
+bool ignores_its_input(Prober& prober, const BufferSet& buffer_set, const Domain& domain) {
+  const auto is_read = [&](const ProbedInput& input) { return buffer_set.buffers[input.buffer].access == Access::read; };
   return std::ranges::any_of(domain.inputs, is_read) && !prober.notices({}, fresh_probe(domain.inputs, 0));
 }
 
-bool has_long_input(const Problem& problem) {
-  return std::ranges::any_of(problem.buffers, [](const Buffer& buffer) {
+bool has_long_input(const BufferSet& buffer_set) {
+  return std::ranges::any_of(buffer_set.buffers, [](const Buffer& buffer) {
     return buffer.access != Access::write && buffer.least_count >= kSparsest;
   });
 }
@@ -55,13 +55,13 @@ std::optional<std::pair<std::string, std::string>> find_blind_spot(Prober& probe
                      captured ? "capture a launch that does more of the work, with --launch costliest"
                               : "give arguments and data under which the kernel writes most of its output");
   }
-  if (values < kFewestTellingValues && has_long_input(plan.problem)) {
+  if (values < kFewestTellingValues && has_long_input(plan.buffer_set)) {
     return std::pair(fmt::format("the kernel reduces its input to {}, and the audit could not show that every part of "
                                  "the input counts",
                                  counted(values, "value")),
                      "give the input a random `fill`, or check a larger output as well");
   }
-  if (ignores_its_input(prober, plan.problem, domain)) {
+  if (ignores_its_input(prober, plan.buffer_set, domain)) {
     return std::pair("the output is the same whatever the input holds",
                      "check the scalar arguments, and give the inputs a `fill` in the range that the kernel expects");
   }

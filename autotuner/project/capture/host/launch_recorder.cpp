@@ -39,7 +39,7 @@ void refuse_obstacle(const SeenLaunch& launch) {
 
 }  // namespace
 
-bool Taker::hear(Link& link, const nlohmann::json& message) {
+bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
   const nlohmann::json& word = message.at(0);
   note_times(link, message);
   if (word == "module") keep_module(link, message.at(1), message.at(2).get_binary());
@@ -60,24 +60,24 @@ bool Taker::hear(Link& link, const nlohmann::json& message) {
   return !complete_;
 }
 
-void Taker::part(const Link& link) {
+void LaunchRecorder::part(const Link& link) {
   cubins_.erase(&link);
   times_.part(link);
   if (&link == chosen_ && !complete_) throw Refusal("the program ended during the launch", kMendTheProgram);
 }
 
-void Taker::note_times(const Link& link, const nlohmann::json& message) {
+void LaunchRecorder::note_times(const Link& link, const nlohmann::json& message) {
   if (message.at(0) != "kernels") return;
   for (const LaunchTally& tally : message.at(1).get<std::vector<LaunchTally>>()) {
     if (names_kernel(choice_.pattern, tally.symbol)) times_.add(link, tally);
   }
 }
 
-std::string Taker::warning() const {
+std::string LaunchRecorder::warning() const {
   return costlier_launch_warning(times_.of([](const std::string&) { return true; }), choice_.number);
 }
 
-void Taker::keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image) {
+void LaunchRecorder::keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image) {
   std::string cubin(image.begin(), image.end());
   try {
     const auto is_named = [&](const std::string& symbol) { return names_kernel(choice_.pattern, symbol); };
@@ -87,7 +87,7 @@ void Taker::keep_module(const Link& link, std::int64_t id, const std::vector<std
   }
 }
 
-const std::string& Taker::cubin_of(const Link& link, const SeenLaunch& launch) {
+const std::string& LaunchRecorder::cubin_of(const Link& link, const SeenLaunch& launch) {
   const std::string* found = nullptr;
   bool ambiguous = false;
   // The driver does not always say which module it is.
@@ -104,7 +104,7 @@ const std::string& Taker::cubin_of(const Link& link, const SeenLaunch& launch) {
   throw Refusal("the driver did not show the kernel's machine code", "Describe the kernel with `launchtune init`.");
 }
 
-void Taker::before(Link& link, SeenLaunch launch) {
+void LaunchRecorder::before(Link& link, SeenLaunch launch) {
   choice_.announce(launch.symbol);
   refuse_obstacle(launch);
   const std::string& image = cubin_of(link, launch);
@@ -123,7 +123,7 @@ void Taker::before(Link& link, SeenLaunch launch) {
   link.send("go", true);
 }
 
-void Taker::after(Link& link, const SeenEnd& end) {
+void LaunchRecorder::after(Link& link, const SeenEnd& end) {
   if (!end.failure.empty()) throw Refusal("CUDA reports " + printable(end.failure), kMendTheProgram);
   if (!end.idle) throw Refusal("the launch did not end", kWaitLonger);
   snapshot_.seconds = end.seconds;
@@ -133,7 +133,7 @@ void Taker::after(Link& link, const SeenEnd& end) {
   link.send("go", false);
 }
 
-Snapshot Taker::take() {
+Snapshot LaunchRecorder::take() {
   if (complete_) return std::move(snapshot_);
   const std::string name = quote(choice_.pattern);
   if (saw_it_in_graph_) {

@@ -19,9 +19,9 @@ struct LaunchChoice {
 };
 
 /// Counts the launches that a pattern names, and saves the chosen one into a folder.
-class Taker : public Observer {
+class LaunchRecorder : public Observer {
  public:
-  Taker(LaunchChoice choice, fs::path folder) : choice_(std::move(choice)), snapshot_{std::move(folder)} {}
+  LaunchRecorder(LaunchChoice choice, fs::path folder) : choice_(std::move(choice)), snapshot_{std::move(folder)} {}
 
   /// Throws Refusal.
   bool hear(Link& link, const nlohmann::json& message) override;

@@ -8,7 +8,7 @@
 
 namespace launchtune {
 
-Replay::Replay(const Draft& draft, Rig& rig, BuildQueue& queue) : rig_(rig) {
+Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : worker_(worker) {
   const fs::path config = draft.snapshot.folder.parent_path() / "draft.yaml";
   write_file(config, config_text(draft, config));
   spec_ = load_spec({config});
@@ -16,19 +16,19 @@ Replay::Replay(const Draft& draft, Rig& rig, BuildQueue& queue) : rig_(rig) {
   SeriesItem cap{SeriesItem::Kind::none};
   if (const auto& own = spec_.kernels[0].baseline.cap) cap = {SeriesItem::Kind::value, {}, {*own}};
   spec_.kernels[0].sweep.caps = {cap};
-  const GpuLimits gpu = rig.device().info().limits;
+  const GpuLimits gpu = worker.device().info().limits;
   std::optional<Shard> whole;
   plans_ = plan_sweeps(spaces_of(spec_, gpu, whole), gpu, architecture_name(gpu), queue);
-  bench_.emplace(rig_, plans_[0]);
+  runner_.emplace(worker_, plans_[0]);
 }
 
 std::size_t Replay::place_of(const Region& region) const {
-  return std::ranges::find(problem().buffers, region.name, &Buffer::name) - problem().buffers.begin();
+  return std::ranges::find(buffer_set().buffers, region.name, &Buffer::name) - buffer_set().buffers.begin();
 }
 
-void Replay::use(Problem problem) {
-  plans_[0].problem = std::move(problem);
-  bench_.emplace(rig_, plans_[0]);
+void Replay::use(BufferSet buffer_set) {
+  plans_[0].buffer_set = std::move(buffer_set);
+  runner_.emplace(worker_, plans_[0]);
 }
 
 std::string Replay::fault(int times) {
@@ -38,7 +38,7 @@ std::string Replay::fault(int times) {
   try {
     Outcome outcome;
     for (int i = 0; i < times && outcome.result == Outcome::Result::passed; ++i)
-      outcome = bench_->check_launch(baseline(), HUGE_VAL);
+      outcome = runner_->check_launch(baseline(), HUGE_VAL);
     has_outputs_ = !outcome.spoiled;
     return outcome.reason;
   } catch (const DeviceLost& lost) {
@@ -47,13 +47,13 @@ std::string Replay::fault(int times) {
 }
 
 bool Replay::dump(const Region& region, const fs::path& file) {
-  if (has_outputs_) bench_->dump(place_of(region), file);
+  if (has_outputs_) runner_->dump(place_of(region), file);
   return has_outputs_;
 }
 
 std::vector<std::size_t> Replay::find_written(const std::vector<std::size_t>& buffers) {
   try {
-    return bench_->find_written(baseline(), buffers);
+    return runner_->find_written(baseline(), buffers);
   } catch (const DeviceLost&) {
     return {};
   }
@@ -63,8 +63,8 @@ std::optional<Replay::Agreement> Replay::compare_blocks() {
   SweepPlan& plan = plans_[0];
   try {
     const std::vector<std::size_t> distinct = plan.resolve_rest();
-    bench_->establish_reference();
-    for (const std::size_t row : distinct) bench_->check(row, HUGE_VAL);
+    runner_->establish_reference();
+    for (const std::size_t row : distinct) runner_->check(row, HUGE_VAL);
   } catch (const NoReference&) {
     return std::nullopt;
   }

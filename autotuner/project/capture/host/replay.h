@@ -9,13 +9,13 @@ namespace launchtune {
 class Replay {
  public:
   /// Throws InputError if the config does not load, or does not fit the kernel.
-  Replay(const Draft& draft, Rig& rig, BuildQueue& queue);
+  Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue);
 
-  [[nodiscard]] const Problem& problem() const { return plans_[0].problem; }
+  [[nodiscard]] const BufferSet& buffer_set() const { return plans_[0].buffer_set; }
   /// A region's place among the problem's buffers.
   [[nodiscard]] std::size_t place_of(const Region& region) const;
   /// From now on it runs with these buffers.
-  void use(Problem problem);
+  void use(BufferSet buffer_set);
 
   /// Runs the captured launch so many times. Returns why it was wrong, or "".
   std::string fault(int times = 1);
@@ -33,10 +33,10 @@ class Replay {
  private:
   [[nodiscard]] Launch baseline() const { return plans_[0].launch_of(plans_[0].sweep.baseline); }
 
-  Rig& rig_;
+  WorkerHandle& worker_;
   Spec spec_;
   std::deque<SweepPlan> plans_;
-  std::optional<Bench> bench_;
+  std::optional<KernelRunner> runner_;
   bool has_outputs_ = false;
 };
 

@@ -20,8 +20,8 @@ using Regions = std::vector<Region*>;
 
 class Prover {
  public:
-  Prover(Draft& draft, const TrialOptions& options, Rig& rig, BuildQueue& queue)
-      : draft_(draft), folder_(draft.snapshot.folder), options_(options), rig_(rig), queue_(queue) {}
+  Prover(Draft& draft, const TrialOptions& options, WorkerHandle& worker, BuildQueue& queue)
+      : draft_(draft), folder_(draft.snapshot.folder), options_(options), worker_(worker), queue_(queue) {}
 
   void prove() {
     ignore_named();
@@ -50,7 +50,7 @@ class Prover {
     return found;
   }
   Regions outputs() { return regions_where(&Region::is_checked_output); }
-  void load() { replay_ = std::make_unique<Replay>(draft_, rig_, queue_); }
+  void load() { replay_ = std::make_unique<Replay>(draft_, worker_, queue_); }
 
   static Refusal not_reproduced(const std::string& fault) {
     return {
@@ -144,8 +144,8 @@ class Prover {
 
   /// Makes these outputs write-only if the launch gives the same result with them poisoned.
   bool try_poison(const Regions& group) {
-    const Problem usual = replay_->problem();
-    Problem trial = usual;
+    const BufferSet usual = replay_->buffer_set();
+    BufferSet trial = usual;
     for (const Region* output : group) trial.buffers[replay_->place_of(*output)].access = Access::write;
     replay_->use(trial);
     const auto merged_file = [](const Region& output) { return "written-" + output.before; };
@@ -202,7 +202,7 @@ class Prover {
   }
 
   std::optional<Replay::Agreement> compare_on_random_values(const Regions& weak) {
-    Problem trial = replay_->problem();
+    BufferSet trial = replay_->buffer_set();
     bool any = false;
     for (const Region* output : weak) {
       const bool may_be_floats = output->typing == Region::Typing::unknown && output->scalar == Scalar::u32;
@@ -221,15 +221,15 @@ class Prover {
   Draft& draft_;
   const fs::path& folder_;
   const TrialOptions& options_;
-  Rig& rig_;
+  WorkerHandle& worker_;
   BuildQueue& queue_;
   std::unique_ptr<Replay> replay_;
 };
 
 }  // namespace
 
-void prove(Draft& draft, const TrialOptions& options, Rig& rig, BuildQueue& queue) {
-  Prover(draft, options, rig, queue).prove();
+void prove(Draft& draft, const TrialOptions& options, WorkerHandle& worker, BuildQueue& queue) {
+  Prover(draft, options, worker, queue).prove();
 }
 
 std::string source_left_out(const std::string& source, const std::string& why) {

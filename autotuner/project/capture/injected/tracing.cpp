@@ -11,13 +11,13 @@ namespace launchtune {
 namespace {
 
 /// CUPTI's callbacks take no argument of ours. It is never destroyed, since they may come while the program exits.
-struct Trace {
+struct Trial {
   Link& link;
   pid_t process = getpid();
   std::mutex flushing;
   bool over = false;
 };
-Trace* trace = nullptr;
+Trial* trace = nullptr;
 
 int architecture_of_device(std::uint32_t ordinal) {
   int major = 0;
@@ -110,7 +110,7 @@ void claim_cupti() {
 }
 
 void trace_launches(Link& link) {
-  trace = new Trace{link};
+  trace = new Trial{link};
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer), "asking for launch records");
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "asking for launch records");
   std::atexit(flush_at_exit);
