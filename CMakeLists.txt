@@ -29,6 +29,7 @@ add_library(launchtune::headers ALIAS launchtune_headers)
 target_include_directories(launchtune_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
 target_compile_features(launchtune_headers INTERFACE cxx_std_17)
 
+set(precompiled_by launchtune_base)
 foreach(folder base results plan gpu measure tune project cli)
   add_subdirectory(autotuner/${folder})
 endforeach()

@@ -17,15 +17,20 @@ function(launchtune_options target)
   endif()
 endfunction()
 
-# Gives a target every .cpp file in its FOLDERS, and its SOURCES.
+# Gives a target every .cpp file in its FOLDERS, and its SOURCES. Unless it is PLAIN, it uses the
+# precompiled headers of the target that `precompiled_by` names.
 function(launchtune_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 given PLAIN "" "FOLDERS;SOURCES")
+  if(NOT given_PLAIN)
+    target_precompile_headers(${target} REUSE_FROM ${precompiled_by})
+  endif()
   foreach(folder IN LISTS given_FOLDERS)
     file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
     target_sources(${target} PRIVATE ${found})
   endforeach()
   target_sources(${target} PRIVATE ${given_SOURCES})
   target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   launchtune_options(${target})
 endfunction()
 

@@ -30,7 +30,8 @@ tidy() {
 if [ $# -eq 0 ] || ! changed=$(git diff --name-only "$1") || grep -q clang-tidy <<<"$changed"; then
   # Most of clang-tidy's time goes to the libraries' headers, so it reads each target's files as one. A private name that
   # two files of a target share is then a redefinition.
-  cmake -S . -B build/lint --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+  cmake -S . -B build/lint --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
   sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' build/lint/compile_commands.json | tac | tidy build/lint
 else
   # The build records which headers each object was made from.

@@ -11,7 +11,7 @@ include_directories(.)
 
 # launchtune finds its worker beside itself, so a copy of it in this folder runs the scripted one.
 set(scripted_folder ${CMAKE_CURRENT_BINARY_DIR}/scripted)
-launchtune_program(scripted_worker SOURCES support/scripted_worker.cpp)
+launchtune_program(scripted_worker PLAIN SOURCES support/scripted_worker.cpp)
 target_link_libraries(scripted_worker PRIVATE launchtune_scripted)
 set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
 if(TARGET launchtune-capture)
@@ -22,10 +22,12 @@ add_custom_target(scripted_launchtune
   ${capture_library} ${scripted_folder}
   DEPENDS launchtune scripted_worker VERBATIM)
 
-launchtune_program(scripted_program SOURCES support/scripted_program.cpp)
+launchtune_program(scripted_program PLAIN SOURCES support/scripted_program.cpp)
 target_link_libraries(scripted_program PRIVATE launchtune_base)
 
-launchtune_library(testing SOURCES support/project.cpp)
+launchtune_library(testing PLAIN SOURCES support/project.cpp)
+target_precompile_headers(launchtune_testing PRIVATE ../cmake/precompiled.h <gmock/gmock.h>)
+set(precompiled_by launchtune_testing)
 target_link_libraries(launchtune_testing PUBLIC launchtune_results GTest::gmock_main)
 target_compile_definitions(launchtune_testing PUBLIC
   LAUNCHTUNE_PROGRAM="$<TARGET_FILE:launchtune>"

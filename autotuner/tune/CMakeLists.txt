@@ -1,4 +1,4 @@
-launchtune_library(search FOLDERS search)
+launchtune_library(search PLAIN FOLDERS search)
 target_link_libraries(launchtune_search PUBLIC launchtune_base)
 # The model's loops need the vectoriser, in every kind of build.
 target_compile_options(launchtune_search PRIVATE -O3)
