@@ -2,9 +2,11 @@ find_package(Threads REQUIRED)
 find_package(CUDAToolkit 12.4 REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(simdjson REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # yaml-cpp 0.7 has no namespaced target.

@@ -21,11 +21,12 @@ endif()
 install(PROGRAMS scripts/nightly.sh TYPE BIN RENAME launchtune-nightly)
 if(LAUNCHTUNE_BUNDLE)
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${private_libraries}
-    PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|yaml-cpp|crypto)\\.so" PRE_EXCLUDE_REGEXES ".*")
+    PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|simdjson|yaml-cpp|crypto)\\.so" PRE_EXCLUDE_REGEXES ".*")
   # Their licences ask that the notices go with them.
   file(GLOB notices /usr/share/doc/libfmt-dev/copyright /usr/share/doc/libyaml-cpp-dev/copyright
                     /usr/share/doc/libssl-dev/copyright /usr/share/doc/libcli11-dev/copyright
-                    /usr/share/doc/nlohmann-json3-dev/copyright /usr/share/doc/libbenchmark-dev/copyright)
+                    /usr/share/doc/nlohmann-json3-dev/copyright /usr/share/doc/libbenchmark-dev/copyright
+                    /usr/share/doc/libsimdjson-dev/copyright /usr/share/doc/libeigen3-dev/copyright)
   foreach(notice IN LISTS notices)
     string(REGEX REPLACE ".*/([^/]+)-dev/copyright" "\\1" package ${notice})
     file(REAL_PATH ${notice} notice)

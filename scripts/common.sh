@@ -34,7 +34,8 @@ ensure() {
 ensure_build_tools() {
   ensure c++:g++ cmake:cmake ninja:ninja-build fmt/core.h:libfmt-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
     CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev openssl/evp.h:libssl-dev \
-    benchmark/benchmark.h:libbenchmark-dev
+    benchmark/benchmark.h:libbenchmark-dev simdjson.h:libsimdjson-dev \
+    eigen3/Eigen/src/Core/Matrix.h:libeigen3-dev
   ensure_toolkit
 }
 

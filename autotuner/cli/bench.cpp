@@ -9,20 +9,13 @@
 #include "cli/gpus.h"
 #include "cli/run_folder.h"
 #include "cli/setup.h"
+#include "results/json/run_json.h"
 #include "project/export/winners.h"
 
 namespace launchtune {
 namespace {
 
 constexpr const char* kBenchmarkFile = "benchmark.json";
-
-/// A config may be JSON too, but has no "format".
-bool is_stored_run(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) return true;
-  return path.extension() == ".json" && fs::is_regular_file(path, ignored) &&
-         contains(read_input(path, {}, 64), "\"format\"");
-}
 
 /// Moves a run from among the configs to `winners`. With no config left, the run's own are used.
 BenchOptions sort_inputs(BenchOptions options) {

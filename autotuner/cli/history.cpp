@@ -38,7 +38,7 @@ int history_command(const HistoryOptions& options) {
     throw InputError(where, "this is not a folder", "Give the folder that holds the runs.");
   const Thresholds thresholds = parse_thresholds(options.thresholds);
   std::optional<DatedRun> pinned;
-  if (!options.baseline.empty()) pinned = {options.baseline, load_outline(options.baseline)};
+  if (!options.baseline.empty()) pinned = {options.baseline, load_run(options.baseline)};
 
   std::vector<std::string> skipped;
   const std::deque<DatedRun> runs = read_archive(options.folder, skipped);

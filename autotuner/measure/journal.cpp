@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "results/json/json_parts.h"
+#include "results/json/values.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
@@ -52,9 +52,9 @@ void replay(const Json& record, ResumeState& past) {
     past.counts.clear();  // the ladders will be others
   } else if (record.contains("failed")) {
     ResumeState::Failure failure{record.at("code_hash")};
-    failure.status = Field(record.at("status"), "status").named(Status::timed_out);
+    failure.status = enum_named<Status>(record.at("status").get<std::string>()).value_or(Status::crashed);
     failure.reason = record.at("reason");
-    failure.rejection = read_rejection(Field(record, "").optional("rejection"));
+    if (record.contains("rejection")) failure.rejection = parse_rejection(record.at("rejection").dump());
     past.failures[record.at("failed")] = std::move(failure);
   } else if (record.contains("chosen")) {
     past.chosen.push_back(record.at("chosen"));
@@ -144,7 +144,7 @@ void SweepJournal::add_failure(std::size_t index, const Row& row) {
               {"code_hash", row.resources->code_hash},
               {"status", name_of(row.status)},
               {"reason", row.reason}};
-  if (row.rejection) record["rejection"] = encode_rejection(*row.rejection);
+  if (row.rejection) record["rejection"] = Json::parse(to_json(*row.rejection));
   append(dump_line(record));
 }
 

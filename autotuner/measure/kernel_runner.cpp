@@ -91,7 +91,7 @@ void KernelRunner::fail(std::size_t row, Status status, const std::string& reaso
 void KernelRunner::pass(std::size_t row, int blocks_per_sm) {
   Row& passed = plan_.sweep.rows[row];
   passed.residency->blocks_per_sm = blocks_per_sm;
-  passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.block, blocks_per_sm);
+  passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.configuration.block, blocks_per_sm);
 }
 
 void KernelRunner::note_failure(std::size_t row, Status status, const std::string& reason,
@@ -340,7 +340,7 @@ std::vector<double> KernelRunner::time_launches(const std::vector<Launch>& launc
 }
 
 std::vector<double> KernelRunner::time_empty(const Row& row) {
-  return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.block); });
+  return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.configuration.block); });
 }
 
 std::vector<std::size_t> KernelRunner::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {

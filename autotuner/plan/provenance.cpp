@@ -34,14 +34,14 @@ bool changes_nothing(const SweepPlan& plan, std::size_t axis) {
     stride *= space.parameter_values[later].size();
 
   bool compared = false;
-  std::map<std::tuple<Dim3, Limit, std::size_t>, std::size_t> first_row;
+  std::map<std::pair<BuiltInAxes, std::size_t>, std::size_t> first_row;
   for (std::size_t i = 0; i < space.candidates.size(); ++i) {
     const Candidate& candidate = space.candidates[i];
     if (candidate.parameters == Candidate::kBaselineParameters) continue;
     if (!plan.sweep.rows[i].resources) return false;  // a value that does not compile has changed something
     const std::size_t value = candidate.parameters / stride % space.parameter_values[axis].size();
     const auto [first, is_new] =
-        first_row.try_emplace({candidate.block, candidate.limit, candidate.parameters - value * stride}, i);
+        first_row.try_emplace({candidate, candidate.parameters - value * stride}, i);
     if (is_new) continue;
     if (!plan.are_alike(first->second, i)) return false;
     compared = true;

@@ -53,7 +53,7 @@ SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* d
   const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
   sweep.source_hash = scan.own_hash;
   const bool bounded =
-      std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.limit.min_blocks.has_value(); });
+      std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.min_blocks.has_value(); });
   // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
   if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() && find_in_sources(scan, {"#", "#"}).empty() &&
       !scan.has_computed_include) {
@@ -70,20 +70,20 @@ Launch SweepPlan::launch_for(const Candidate& candidate) const {
 void SweepPlan::add_row(const Launch& launch) {
   const KernelSpec& kernel = *space_.kernel;
   const Candidate& candidate = space_.candidates[sweep.rows.size()];
-  const Dim3 bounds{candidate.limit.min_blocks ? volume(candidate.block) : 0};
-  const auto [place, is_new] = variant_for_.try_emplace(
-      {candidate.parameters, candidate.limit, compiles_per_block(kernel) ? candidate.block : bounds}, variants_.size());
+  BuiltInAxes compiled = candidate.register_limit();
+  if (candidate.min_blocks) compiled.block[0] = volume(candidate.block);
+  if (compiles_per_block(kernel)) compiled.block = candidate.block;
+  const auto [place, is_new] = variant_for_.try_emplace({candidate.parameters, compiled}, variants_.size());
   if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
   variant_of_row_.push_back(place->second);
   brings_variant_.push_back(is_new);
   fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
-  sweep.rows.push_back({.block = launch.block,
+  Row& row = sweep.rows.emplace_back(Row{.configuration = space_.configuration(candidate),
                         .grid = launch.grid,
-                        .maxrregcount = candidate.limit.cap,
-                        .min_blocks = candidate.limit.min_blocks,
-                        .parameters = space_.settings(candidate),
                         .flags = variants_[place->second].unit.user_flags(),
                         .dynamic_shared_bytes = launch.shared_bytes});
+  // The config's own flags can override the bounds too.
+  row.configuration.over_bounds = candidate.maxrregcount && overrides_bounds(row.flags);
 }
 
 void SweepPlan::admit(std::size_t point, BuildQueue& queue) {
@@ -109,7 +109,7 @@ void SweepPlan::add_rows() {
   if (!open_) variant_for_.clear();
   if (kernel.reference) {
     const Candidate candidate{
-        evaluate_block(kernel.reference->block, space_.bindings), {}, space_.candidates[space_.baseline].parameters};
+        {evaluate_block(kernel.reference->block, space_.bindings)}, space_.candidates[space_.baseline].parameters};
     reference_ = make_launch(space_, candidate, kernel.reference->launch);
     reference_->module = variants_.size();
     widen(counts, *reference_);
@@ -234,12 +234,12 @@ void SweepPlan::describe_row(std::size_t index) {
         warn(fmt::format("Some rows are not measured, because {}. {}", error.what(), error.remedy()));
     }
   }
-  std::optional<std::string> obstacle = shape_obstacle(row.block, row.grid);
+  std::optional<std::string> obstacle = shape_obstacle(row.configuration.block, row.grid);
   if (variant.error.empty()) {
     // Each of a variant's launches has arguments of its own, and the driver would read past too short a list.
     if (proposal != nullptr) check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
     row.resources = variant.binary->resources;
-    if (!obstacle) obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
+    if (!obstacle) obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes);
   }
   if (obstacle || !variant.error.empty()) {
     row.status = obstacle ? Status::unlaunchable : Status::compile_error;
@@ -247,8 +247,8 @@ void SweepPlan::describe_row(std::size_t index) {
     return;
   }
   row.status = Status::planned;
-  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.block, row.dynamic_shared_bytes);
-  if (row.resources->cap_ignored && row.maxrregcount) {
+  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes);
+  if (row.resources->cap_ignored && row.configuration.maxrregcount) {
     warn(
         "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows marked \"cap ignored\". "
         "Sweep the bounds with `sweep.min_blocks`, or let the cap win with `sweep.override_bounds: true`.");

@@ -89,7 +89,7 @@ class SweepPlan {
   bool open_ = false;
   std::optional<RegisteredLaunches> registered_;
   std::deque<Variant> variants_;
-  std::map<std::tuple<std::size_t, Limit, Dim3>, std::size_t> variant_for_;
+  std::map<std::pair<std::size_t, BuiltInAxes>, std::size_t> variant_for_;
   std::vector<bool> brings_variant_;
   std::vector<std::size_t> variant_of_row_;
   std::vector<std::size_t> fingerprints_;

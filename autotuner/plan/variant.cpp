@@ -66,7 +66,7 @@ void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
   const KernelSpec& kernel = *space.kernel;
   const Bindings bindings = space.bind(candidate);
   for (const auto& [name, value] : kernel.compile.defines) {
-    if (candidate.limit.min_blocks && name == kernel.bounds_macro) continue;
+    if (candidate.min_blocks && name == kernel.bounds_macro) continue;
     unit.defines.emplace_back(name, one_line(value.render(bindings), value.where()));
     if (value.uses(kFromBlock | kFromParameters)) unit.swept.push_back(name);
   }
@@ -80,9 +80,9 @@ void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
     unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
     unit.swept.push_back(axis.name);
   }
-  if (!candidate.limit.min_blocks) return;
+  if (!candidate.min_blocks) return;
   unit.defines.emplace_back(kernel.bounds_macro, fmt::format("__launch_bounds__({},{})", volume(candidate.block),
-                                                             *candidate.limit.min_blocks));
+                                                             *candidate.min_blocks));
   unit.swept.push_back(kernel.bounds_macro);
 }
 
@@ -124,7 +124,7 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
           .arch = arch_for(compile, arch_),
           .flags = compile.flags,
           .includes = compile.includes,
-          .cap = candidate.limit.cap};
+          .cap = candidate.maxrregcount};
   if (compile.project) {
     unit.system_includes = compile.project->flags.system_includes;
     unit.pre_includes = compile.project->flags.pre_includes;
@@ -140,9 +140,9 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
   } else if (contains(variant.entry, "<")) {
     unit.instance = variant.entry;
   }
-  if (candidate.limit.over_bounds && std::ranges::count(unit.flags, kOverrideFlag) == 0)
+  if (candidate.over_bounds && !overrides_bounds(unit.flags))
     unit.flags.emplace_back(kOverrideFlag);
-  if (candidate.limit.min_blocks) variant.bound_threads = volume(candidate.block);
+  if (candidate.min_blocks) variant.bound_threads = volume(candidate.block);
   add_macros(space, candidate, unit);
   return variant;
 }

@@ -1,5 +1,5 @@
 launchtune_library(results FOLDERS . json analysis)
-target_link_libraries(launchtune_results PUBLIC launchtune_base)
+target_link_libraries(launchtune_results PUBLIC launchtune_base PRIVATE simdjson::simdjson)
 
 # The page is one file, so its style and its scripts go into the program as text. Later scripts use
 # earlier ones.

@@ -1,6 +1,7 @@
 #include "results/identity.h"
 
-#include "results/json/json_parts.h"
+#include "results/json/field_reader.h"
+#include "results/json/field_writer.h"
 
 namespace launchtune {
 namespace {
@@ -29,14 +30,27 @@ std::optional<std::string> changed(std::string_view what, const std::string& ear
 /// As it comes back from a file, which holds only valid UTF-8.
 std::string as_stored(const std::string& text) { return Json::parse(dump_line(text)).get<std::string>(); }
 
-Identity::Part read_part(const Field& field) {
-  Identity::Part part{field["label"].as<std::string>()};
-  part.source_hash = field["source_hash"].as<std::string>();
-  part.inputs_hash = field["inputs_hash"].as<std::string>();
-  return part;
-}
+struct NewerJournal {};
 
 }  // namespace
+
+void fields(auto& io, Identity::Part& part) {
+  io.field("label", part.label);
+  io.field("source_hash", part.source_hash);
+  io.field("inputs_hash", part.inputs_hash);
+}
+
+void fields(auto& io, Identity& identity) {
+  int format = kJournalFormat;
+  io.field("format", format);
+  if (format > kJournalFormat) throw NewerJournal();
+  io.field("kind", identity.kind);
+  io.field("gpu", identity.gpu);
+  io.field("toolkit", identity.toolkit);
+  io.field("shard", identity.shard);
+  io.field("configs", identity.configs);
+  io.field("sweeps", identity.sweeps);
+}
 
 Identity identity_of(const Run& run) {
   Identity identity{std::string(name_of(run.kind)), run.environment.gpu, run.environment.toolkit};
@@ -78,35 +92,17 @@ std::optional<std::string> difference_between(const Identity& earlier, const Ide
   return std::nullopt;
 }
 
-std::string to_json(const Identity& identity) {
-  Json json{{"format", kJournalFormat},    {"kind", identity.kind},   {"gpu", identity.gpu},
-            {"toolkit", identity.toolkit}, {"shard", identity.shard}, {"configs", identity.configs}};
-  Json& sweeps = json["sweeps"] = Json::array();
-  for (const Identity::Part& part : identity.sweeps)
-    sweeps.push_back({{"label", part.label}, {"source_hash", part.source_hash}, {"inputs_hash", part.inputs_hash}});
-  return dump_line(json) + '\n';
-}
+std::string to_json(const Identity& identity) { return dump_line(FieldWriter::encode(identity)) + '\n'; }
 
 Identity load_identity(const fs::path& file) {
   const Location where = Location::of_file(file);
   try {
-    const Json json = Json::parse(read_input(file, {}));
-    const Field top(json, "");
-    if (top["format"].as<int>() > kJournalFormat)
-      throw InputError(where, "a newer launchtune wrote this journal", "Resume the run with that one.");
-    Identity identity{top["kind"].as<std::string>()};
-    identity.gpu = top["gpu"].as<std::string>();
-    identity.toolkit = top["toolkit"].as<std::string>();
-    identity.shard = top["shard"].as<std::string>();
-    identity.configs = top["configs"].json().get<std::map<std::string, std::string>>();
-    identity.sweeps = top["sweeps"].each(read_part);
-    return identity;
-  } catch (const Json::exception&) {
-    // Reported below.
+    return read_fields<Identity>(read_input(file, {}));
+  } catch (const NewerJournal&) {
+    throw InputError(where, "a newer launchtune wrote this journal", "Resume the run with that one.");
   } catch (const Damaged&) {
-    // Likewise.
+    throw InputError(where, "this journal is damaged", "Start the run again with --force in place of --resume.");
   }
-  throw InputError(where, "this journal is damaged", "Start the run again with --force in place of --resume.");
 }
 
 }  // namespace launchtune

@@ -23,24 +23,12 @@ std::string_view name_of(RunKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::string_view name_of(Mechanism mechanism) {
-  constexpr std::array kNames{"none", "maxrregcount", "maxrregcount_over_bounds", "min_blocks"};
-  return kNames.at(static_cast<std::size_t>(mechanism));
-}
-
 std::optional<std::int64_t> Row::spill_stores() const {
   return resources && resources->knows_spills() ? std::optional(resources->spill_store_bytes) : std::nullopt;
 }
 
 std::optional<std::int64_t> Row::spill_loads() const {
   return spill_stores() ? std::optional(resources->spill_load_bytes) : std::nullopt;
-}
-
-Mechanism Row::mechanism() const {
-  if (maxrregcount && std::ranges::find(flags, kOverrideFlag) != flags.end())
-    return Mechanism::maxrregcount_over_bounds;
-  if (min_blocks) return Mechanism::min_blocks;
-  return maxrregcount ? Mechanism::maxrregcount : Mechanism::none;
 }
 
 std::string_view name_of(StepState state) {
@@ -67,11 +55,6 @@ std::string label_of(const Sweep& sweep) {
   return sweep.problem.empty() ? sweep.kernel : sweep.kernel + " " + to_text(sweep.problem);
 }
 
-Settings sorted(Settings settings) {
-  std::ranges::sort(settings);
-  return settings;
-}
-
 const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem) {
   problem = sorted(std::move(problem));
   const auto found = std::ranges::find_if(
@@ -79,27 +62,20 @@ const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings prob
   return found != run.sweeps.end() ? &*found : nullptr;
 }
 
-std::optional<std::size_t> find_row(const Sweep& sweep, const Row& like) {
-  const Settings parameters = sorted(like.parameters);
-  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    const Row& row = sweep.rows[i];
-    if (row.block == like.block && row.limit() == like.limit() && sorted(row.parameters) == parameters) return i;
+std::optional<std::size_t> find_row(const Sweep& sweep, const Configuration& configuration) {
+  const auto found = std::ranges::find(sweep.rows, configuration, &Row::configuration);
+  if (found == sweep.rows.end()) return std::nullopt;
+  return found - sweep.rows.begin();
+}
+
+std::vector<IntegerAxis> axes_of(const Run& run) {
+  std::vector<IntegerAxis> axes;
+  for (const IntegerAxis& axis : kIntegerAxes) {
+    const auto sets_it = [&](const Row& row) { return (row.configuration.*axis.value).has_value(); };
+    const auto uses_it = [&](const Sweep& sweep) { return std::ranges::any_of(sweep.rows, sets_it); };
+    if (axis.is_in_format_1 || std::ranges::any_of(run.sweeps, uses_it)) axes.push_back(axis);
   }
-  return std::nullopt;
-}
-
-std::string to_text(const Datum& datum) {
-  std::string text = std::visit([](const auto& value) { return fmt::format("{}", value); }, datum);
-  // As a macro, 2.0 must stay a floating literal.
-  if (std::holds_alternative<double>(datum) && text.find_first_of(".en") == std::string::npos) text += ".0";
-  return text;
-}
-
-std::string to_text(const Settings& settings) {
-  std::string text;
-  for (const auto& [name, datum] : settings)
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, to_text(datum));
-  return text;
+  return axes;
 }
 
 }  // namespace launchtune

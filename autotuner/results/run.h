@@ -15,6 +15,7 @@
 #include "base/dim3.h"
 #include "base/output_digest.h"
 #include "results/audit.h"
+#include "results/configuration.h"
 #include "results/explanation.h"
 
 namespace launchtune {
@@ -24,24 +25,9 @@ constexpr int kRunFormat = 1;
 enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
 enum class AboveKnee { hurts, flat, nothing_higher };
 enum class RunKind { run, plan, bench };
-/// How a row's registers are limited.
-enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
-
-/// Lets -maxrregcount win over a kernel's own __launch_bounds__.
-constexpr std::string_view kOverrideFlag = "-Xptxas=--override-directive-values";
-
 std::string_view name_of(Status status);
 std::string_view name_of(AboveKnee above);
 std::string_view name_of(RunKind kind);
-std::string_view name_of(Mechanism mechanism);
-
-using Datum = std::variant<std::int64_t, double, std::string>;
-/// Named values in the order of the config: a problem size, or a row's parameters.
-using Settings = std::vector<std::pair<std::string, Datum>>;
-
-std::string to_text(const Datum& datum);
-/// "w=4096 h=4096".
-std::string to_text(const Settings& settings);
 
 /// In place of a compiler's name, where the source is a cubin.
 constexpr std::string_view kNoCompiler = "none";
@@ -71,11 +57,8 @@ struct Residency {
 constexpr Dim3 kUnknownGrid{0, 0, 0};
 
 struct Row {
-  Dim3 block{1, 1, 1};
+  Configuration configuration;
   Dim3 grid{1, 1, 1};  ///< kUnknownGrid in the plan of a kernel whose registration sets it.
-  std::optional<int> maxrregcount;
-  std::optional<int> min_blocks;
-  Settings parameters;
   std::vector<std::string> flags;
   std::int64_t dynamic_shared_bytes = 0;
   Status status = Status::not_measured;
@@ -91,10 +74,6 @@ struct Row {
 
   [[nodiscard]] std::optional<std::int64_t> spill_stores() const;
   [[nodiscard]] std::optional<std::int64_t> spill_loads() const;
-  [[nodiscard]] Mechanism mechanism() const;
-  [[nodiscard]] bool is_limited() const { return maxrregcount || min_blocks; }
-  /// Equal for rows whose registers are limited in the same way.
-  [[nodiscard]] auto limit() const { return std::make_tuple(maxrregcount, min_blocks, mechanism()); }
 };
 
 struct Verdict {
@@ -218,10 +197,10 @@ std::string label_of(const Sweep& sweep);
 /// The run's sweep of the same kernel and problem, or null.
 const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem);
 
-/// The row with the same block, limit and parameters as a row of another sweep.
-std::optional<std::size_t> find_row(const Sweep& sweep, const Row& like);
+/// The sweep's row with this configuration.
+std::optional<std::size_t> find_row(const Sweep& sweep, const Configuration& configuration);
 
-/// In the order of their names, so that reordering a config's keys makes no other problem or row.
-Settings sorted(Settings settings);
+/// The axes that a table of the whole run has a column for: those of format 1, and those in use.
+std::vector<IntegerAxis> axes_of(const Run& run);
 
 }  // namespace launchtune

@@ -53,7 +53,7 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
   std::vector<Space> spaces = enumerate_spaces(spec, gpu.limits);
   for (Space& space : spaces) {
     const Sweep* winner = winner_for(winners, space);
-    narrow(space, winner != nullptr ? &winner->rows[winner->shipped->row] : nullptr);
+    narrow(space, winner != nullptr ? &winner->rows[winner->shipped->row].configuration : nullptr);
   }
   // Only a registration needs a worker this early. Otherwise the contexts are made while the kernels compile.
   const bool registered = std::ranges::any_of(spec.kernels, [](const auto& each) { return !!each.registration; });

@@ -206,7 +206,7 @@ class LadderRunner {
 
   void measure(Ladder& ladder, int top) {
     const Row& row = plan_.sweep.rows[ladder.row];
-    Limiting limiting = plan_limiting(plan_.gpu(), needs_of(*plan_.variant_of(ladder.row).binary), row.block,
+    Limiting limiting = plan_limiting(plan_.gpu(), needs_of(*plan_.variant_of(ladder.row).binary), row.configuration.block,
                                       row.dynamic_shared_bytes, top);
     ladder.carveout_percent = limiting.carveout_percent;
     ladder.steps = std::move(limiting.steps);

@@ -31,9 +31,11 @@ SearchSpace search_space_of(const Space& space) {
   SearchSpaceBuilder builder;
   for (std::size_t axis = 0; axis < 3; ++axis)
     builder.add(column_of(space, [&](const Candidate& each) { return each.block.at(axis); }), Kind::size);
-  builder.add(column_of(space, [](const Candidate& each) { return each.limit.cap.value_or(kMostCap + 1); }),
-              Kind::ordered);
-  builder.add(column_of(space, [](const Candidate& each) { return each.limit.min_blocks.value_or(0); }), Kind::ordered);
+  for (const IntegerAxis& axis : kIntegerAxes) {
+    const auto read = [&](const Candidate& each) { return (each.*axis.value).value_or(axis.unset); };
+    builder.add(column_of(space, read), Kind::ordered);
+  }
+
   const auto is_number = [](const Choice& choice) { return std::isfinite(Bounds::of(choice.value).most); };
   for (std::size_t axis = 0; axis < space.parameter_values.size(); ++axis) {
     const std::vector<Choice>& values = space.parameter_values[axis];

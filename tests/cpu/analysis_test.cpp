@@ -61,7 +61,7 @@ TEST(Ranking, TheRecommendationIgnoresOrderAndNoiseWithinTheTie) {
     rows.push_back(timed_row(1024, 32, 1, 100));
     std::shuffle(rows.begin() + 1, rows.end(), random);
     const Row& best = rows[verdict_of(rows).best];
-    ASSERT_EQ(std::make_pair(best.block[0], best.maxrregcount.value_or(0)), std::make_pair(std::int64_t{384}, 64));
+    ASSERT_EQ(std::make_pair(best.configuration.block[0], best.configuration.maxrregcount.value_or(0)), std::make_pair(std::int64_t{384}, 64));
   }
 }
 

@@ -54,8 +54,8 @@ TEST_F(Benching, TimesARunsWinnersWithTodaysSourceAndChecksThemAgainstTheBaselin
   EXPECT_EQ(processes_that(Logged::adopt, 256), 5);
   EXPECT_EQ(processes_that(Logged::time, 256), 0);
   const Row winner = shipped(stored("b").sweeps[0]);
-  EXPECT_EQ(winner.block[0], 64);
-  EXPECT_EQ(to_text(winner.parameters), "U=2");
+  EXPECT_EQ(winner.configuration.block[0], 64);
+  EXPECT_EQ(to_text(winner.configuration.parameters), "U=2");
   EXPECT_THAT(errors_of(1, {"bench", "tuned"}, {"SCRIPT_WRONG=64"}), HasSubstr("wrong_result: out[3] is 1"));
 
   project.write("k.yaml", read_file(project.path("k.yaml")) + another_kernel("added", {"compile: {define: U=1}"}));

@@ -33,7 +33,7 @@ TEST_F(Bounds, EachRowHasOneMechanismAndNamesIt) {
   const StoredRun run = parse_run(result.out, {});
   std::vector<std::string> rows;
   for (const Row& row : run.sweeps.at(0).rows) {
-    rows.push_back(std::string(name_of(row.mechanism())) + " " + std::to_string(row.resources->registers) +
+    rows.push_back(std::string(name_of(row.configuration.mechanism())) + " " + std::to_string(row.resources->registers) +
                    (row.resources->cap_ignored ? " ignored" : ""));
   }
   // No SM holds four blocks of 1,024 threads.
@@ -52,10 +52,10 @@ TEST_F(Bounds, AutoGivesEachBlockItsOwnStepsAndNoCap) {
       "#ifndef OWN\n#define OWN\n#endif\n");
   std::vector<std::pair<std::int64_t, int>> rows;
   for (const Row& row : sweep.rows) {
-    rows.emplace_back(row.block[0], row.min_blocks.value_or(0));
-    EXPECT_EQ(row.maxrregcount, std::nullopt);
-    if (row.min_blocks) {
-      EXPECT_GE(row.residency->blocks_per_sm, *row.min_blocks);
+    rows.emplace_back(row.configuration.block[0], row.configuration.min_blocks.value_or(0));
+    EXPECT_EQ(row.configuration.maxrregcount, std::nullopt);
+    if (row.configuration.min_blocks) {
+      EXPECT_GE(row.residency->blocks_per_sm, *row.configuration.min_blocks);
     }
   }
   using P = std::pair<std::int64_t, int>;
@@ -82,7 +82,7 @@ TEST_F(Bounds, ACapWinsOverFixedBoundsOnlyWhenAskedTo) {
   ASSERT_EQ(sweep.rows.size(), 3);
   EXPECT_TRUE(sweep.rows[0].resources->cap_ignored);
   EXPECT_THAT(sweep.rows[1].flags, Not(Contains(std::string(kOverrideFlag))));
-  EXPECT_EQ(sweep.rows[2].mechanism(), Mechanism::maxrregcount_over_bounds);
+  EXPECT_EQ(sweep.rows[2].configuration.mechanism(), Mechanism::maxrregcount_over_bounds);
   EXPECT_EQ(sweep.rows[2].resources->registers, 40);
   EXPECT_FALSE(sweep.rows[2].resources->cap_ignored);
 }

@@ -47,7 +47,7 @@ TEST_F(Comparing, SaysWhenASampleLacksTheOtherRunsWinner) {
   base = next = swept(100, 80, 90);
   next.sweeps[0].search = {"model", 1, "3", 500};
   EXPECT_THAT(result().warnings, Not(Contains(HasSubstr("sample"))));
-  next.sweeps[0].rows[1].block[0] = 96;
+  next.sweeps[0].rows[1].configuration.block[0] = 96;
   EXPECT_THAT(result().warnings, Contains(HasSubstr("its sample lacks")));
   std::swap(base, next);
   EXPECT_THAT(result().warnings, Contains(HasSubstr("its sample lacks")));

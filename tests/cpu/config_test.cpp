@@ -38,8 +38,8 @@ class Config : public ::testing::Test {
     for (const Candidate& each : spaces[0].candidates) {
       std::string line =
           std::to_string(each.block[0]) + "," + std::to_string(each.block[1]) + "," + std::to_string(each.block[2]);
-      if (each.limit.cap) line += "/" + std::to_string(*each.limit.cap);
-      all.emplace_back(trim(line + " " + to_text(spaces[0].settings(each))));
+      if (each.maxrregcount) line += "/" + std::to_string(*each.maxrregcount);
+      all.emplace_back(trim(line + " " + to_text(spaces[0].configuration(each).parameters)));
     }
     return all;
   }

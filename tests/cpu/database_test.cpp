@@ -94,8 +94,8 @@ TEST_F(Database, APlanIsBuiltAsTheProjectBuildsIt) {
       project.plan(scale_config({"compile: {database: build/compile_commands.json}",
                                  "sweep: {block: 256, maxrregcount: none, parameters: {TILE: [5, 7]}}"}));
   const Row& baseline = sweep.rows.at(sweep.baseline);
-  EXPECT_EQ(baseline.maxrregcount, 64);
-  EXPECT_EQ(to_text(baseline.parameters), "TILE=3");
+  EXPECT_EQ(baseline.configuration.maxrregcount, 64);
+  EXPECT_EQ(to_text(baseline.configuration.parameters), "TILE=3");
   EXPECT_EQ(baseline.resources->compiler, "nvcc");
   EXPECT_THAT(sweep.rows.at(1).flags, AllOf(Contains("-arch=sm_90a"), Contains("-DTILE=5"), Not(Contains("-DTILE=3")),
                                             Not(Contains("-maxrregcount=64"))));

@@ -126,7 +126,7 @@ TEST_F(Diagnosing, NamesConflictsDivergenceBarriersAndTraffic) {
   EXPECT_THAT(found(counters_with({{"_mem_global", 40000}, {"t_requests", 10000}, {"set_accesses", 10000}})),
               only("extra_traffic", "10.0x"));
   EXPECT_THAT(found(counters_with({{"thread_inst", 16}})), only("divergence", "16 of a warp's 32"));
-  row.block[0] = 16;
+  row.configuration.block[0] = 16;
   EXPECT_THAT(found(counters_with({{"thread_inst", 16}})), only("none", ""));
 }
 

@@ -95,7 +95,7 @@ TEST_F(Exchange, AT1FileBecomesAConfigWithTheSamePoints) {
   rows.reserve(sweep.rows.size());
   for (const Row& row : sweep.rows)
     rows.push_back(to_text(
-        {{"x", row.block[0]}, {"y", row.block[1]}, {"grid", row.grid[0]}, {"shared", row.dynamic_shared_bytes}}));
+        {{"x", row.configuration.block[0]}, {"y", row.configuration.block[1]}, {"grid", row.grid[0]}, {"shared", row.dynamic_shared_bytes}}));
   EXPECT_THAT(rows, ElementsAre("x=64 y=2 grid=6 shared=96", "x=64 y=2 grid=4 shared=128", "x=32 y=4 grid=11 shared=96",
                                 "x=32 y=4 grid=8 shared=128"));
   EXPECT_EQ(sweep.baseline, 3);  // the defaults together are not legal

@@ -115,22 +115,5 @@ TEST_F(Histories, ADamagedFileIsNamedAndSkipped) {
   EXPECT_THAT(errors_of(2, {"history", "k.cu"}), HasSubstr("not a folder"));
 }
 
-TEST(Outline, HasTheSameNamedRowsAsTheWholeRun) {
-  for (const char* name : {"tests/fixtures/run-format-1.json", "tests/fixtures/run-format-1-explained.json",
-                           "tests/fixtures/run-format-1-bounds.json", "results/h100-workloads"}) {
-    const StoredRun whole = load_run(fs::path(LAUNCHTUNE_SOURCE_DIR) / name);
-    const StoredRun outline = load_outline(fs::path(LAUNCHTUNE_SOURCE_DIR) / name);
-    EXPECT_LT(count_rows(outline), count_rows(whole));
-    for (std::size_t i = 0; i < whole.sweeps.size(); ++i) {
-      const Sweep& all = whole.sweeps[i];
-      const Sweep& few = outline.sweeps.at(i);
-      EXPECT_EQ(find_row(all, few.rows[few.baseline]), all.baseline);
-      EXPECT_EQ(find_row(all, few.rows[few.verdict->best]), all.verdict->best);
-      EXPECT_EQ(few.rows[few.verdict->best].time->samples, all.rows[all.verdict->best].time->samples);
-    }
-    EXPECT_EQ(count_rows(parse_outline(replace_all(to_json(whole), "\n", ""), {})), count_rows(whole));
-  }
-}
-
 }  // namespace
 }  // namespace launchtune::test

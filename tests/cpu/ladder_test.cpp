@@ -72,7 +72,7 @@ TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
   const Sweep result = sweep({kLarge});
   std::vector<std::int64_t> blocks;
   blocks.reserve(result.ladders.size());
-  for (const Ladder& ladder : result.ladders) blocks.push_back(result.rows[ladder.row].block[0]);
+  for (const Ladder& ladder : result.ladders) blocks.push_back(result.rows[ladder.row].configuration.block[0]);
   EXPECT_THAT(blocks, ElementsAre(64, 256, 128));
   EXPECT_EQ(result.rows.size(), 3);
 }
@@ -158,7 +158,7 @@ TEST_F(Climbing, AWrongStepUnranksItsBlockUnderEveryCap) {
   EXPECT_EQ(row_with(result, 64).status, Status::wrong_result);
   EXPECT_EQ(row_with(result, 64, 32).status, Status::wrong_result);
   EXPECT_THAT(row_with(result, 64).reason, HasSubstr("blocks on an SM, out[0] is 1"));
-  EXPECT_EQ(result.rows[result.verdict.value().best].block[0], 128);
+  EXPECT_EQ(result.rows[result.verdict.value().best].configuration.block[0], 128);
   EXPECT_EQ(result.ladders.at(0).row, result.verdict->best);
 }
 

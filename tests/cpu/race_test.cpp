@@ -22,7 +22,7 @@ double true_us(std::int64_t block) {
 std::set<std::int64_t> top_tie(const Sweep& sweep) {
   std::set<std::int64_t> blocks;
   for (const Row& row : sweep.rows) {
-    if (row.rank == 1) blocks.insert(row.block[0]);
+    if (row.rank == 1) blocks.insert(row.configuration.block[0]);
   }
   return blocks;
 }
@@ -55,10 +55,10 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
     EXPECT_THAT(top_tie(result), ElementsAre(200, 408)) << seed;
     EXPECT_FALSE(result.conditions->disturbed) << seed;
     EXPECT_LT(script.launches, 128 * 12) << seed;
-    bias += (result.rows[result.verdict->best].time->median / true_us(result.rows[result.verdict->best].block[0]) - 1) /
+    bias += (result.rows[result.verdict->best].time->median / true_us(result.rows[result.verdict->best].configuration.block[0]) - 1) /
             kRuns;
     for (const Row& row : result.rows) {
-      const int hit = row.time->low <= true_us(row.block[0]) && true_us(row.block[0]) <= row.time->high ? 1 : 0;
+      const int hit = row.time->low <= true_us(row.configuration.block[0]) && true_us(row.configuration.block[0]) <= row.time->high ? 1 : 0;
       ++rows;
       covered += hit;
       finalists += row.time->finalist ? 1 : 0;
@@ -85,7 +85,7 @@ TEST_F(Racing, OneOutlierDoesNotEliminateTheBest) {
       return true_us(launch.block[0]) * (launch.block[0] == 200 && ++seen == spoiled ? 5 : 1);
     };
     const Sweep result = sweep({kRising});
-    EXPECT_EQ(result.rows[result.verdict->fastest].block[0], 200) << spoiled;
+    EXPECT_EQ(result.rows[result.verdict->fastest].configuration.block[0], 200) << spoiled;
   }
 }
 

@@ -37,7 +37,7 @@ TEST_F(Recovery, EachKindOfFailureCostsItsOwnRowAlone) {
   EXPECT_EQ(row_with(result, 96).status, Status::timed_out);
   EXPECT_EQ(row_with(result, 128).status, Status::unlaunchable);
   EXPECT_EQ(count_of(result, Status::ok), 8);
-  EXPECT_EQ(result.rows[result.verdict->best].block[0], 160);
+  EXPECT_EQ(result.rows[result.verdict->best].configuration.block[0], 160);
   EXPECT_EQ(script.devices, 4);
 }
 
@@ -112,7 +112,7 @@ TEST_F(Recovery, WithExpectedOutputsAWrongBaselineIsJustARow) {
   for (const char* expected : {"expected: {out: out.bin}", "expected: {kernel: {entry: scale, block: 32}}"}) {
     const Sweep result = sweep({expected});
     EXPECT_EQ(row_with(result, 256).status, Status::wrong_result);
-    EXPECT_EQ(result.rows[result.verdict->best].block[0], 64);
+    EXPECT_EQ(result.rows[result.verdict->best].configuration.block[0], 64);
   }
 }
 

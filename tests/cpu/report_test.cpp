@@ -16,7 +16,7 @@ StoredRun run_of(Sweep sweep) {
 StoredRun typical_run() {
   Row twin = timed_row(128, 128, 0.3125, 361);
   twin.same_as = 1;
-  const Row wrong{.block = {96, 1, 1}, .status = Status::wrong_result, .reason = "out[3] is 1, expected 2"};
+  const Row wrong{.configuration = {{{96, 1, 1}}}, .status = Status::wrong_result, .reason = "out[3] is 1, expected 2"};
   return run_of(judged({timed_row(256, {}, 1, 397), timed_row(128, 96, 0.3125, 361), twin,
                         timed_row(32, 255, 0.125, 500), timed_row(1024, {}, 1, 390), wrong}));
 }

@@ -92,7 +92,7 @@ TEST_F(Resuming, TimesFromAnotherCardOrAnotherSpeedAreNeverRankedTogether) {
     kill_at(200);
     errors_of(0, kResume, {setting});
     const Sweep sweep = stored("out").sweeps[0];
-    for (const Row& row : sweep.rows) ASSERT_EQ(row.time->median, 2 * (100 + row.block[0]));
+    for (const Row& row : sweep.rows) ASSERT_EQ(row.time->median, 2 * (100 + row.configuration.block[0]));
     EXPECT_THAT(sweep.warnings, ElementsAre(HasSubstr(why)));
   }
 }
@@ -206,7 +206,7 @@ TEST(Journal, Format1IsReadUpToAnyDamage) {
     damaged[at] ^= 1;
     write_file(folder.path() / "s.log", damaged);
     for (const auto& [row, timed] : SweepJournal(folder.path() / "s").recall().timed) {
-      ASSERT_EQ(timed.look.code_hash, whole.timed.at(row).look.code_hash);
+      ASSERT_EQ(timed.first.code_hash, whole.timed.at(row).first.code_hash);
       ASSERT_EQ(timed.samples.at(0).us, whole.timed.at(row).samples[0].us);
     }
   }

@@ -157,7 +157,7 @@ class Budgeted : public ScriptedCli {
   std::vector<std::int64_t> blocks_in(const std::string& folder, std::size_t sweep = 0) {
     std::vector<std::int64_t> blocks;
     const StoredRun run = stored(folder);
-    for (const Row& row : run.sweeps.at(sweep).rows) blocks.push_back(row.block[0]);
+    for (const Row& row : run.sweeps.at(sweep).rows) blocks.push_back(row.configuration.block[0]);
     return blocks;
   }
 };
@@ -168,8 +168,8 @@ TEST_F(Budgeted, ARunSaysHowMuchItSaw) {
   EXPECT_THAT(result.out,
               AllOf(HasSubstr("saw 30 of the 256 configurations (12%)"), HasSubstr("knee rests on a sample")));
   const Sweep sweep = stored("out").sweeps[0];
-  EXPECT_EQ(sweep.rows[sweep.baseline].block[0], 256);
-  EXPECT_EQ(sweep.rows[sweep.verdict->fastest].block[0], 4);
+  EXPECT_EQ(sweep.rows[sweep.baseline].configuration.block[0], 256);
+  EXPECT_EQ(sweep.rows[sweep.verdict->fastest].configuration.block[0], 4);
   EXPECT_TRUE(sweep.is_sample() && sweep.origin);
   EXPECT_THAT(read_file(project.path("out/run.json")), HasSubstr("\"from_sample\":true"));
   EXPECT_THAT(call({"export", "out"}).out, HasSubstr("among 30 of its 256"));

@@ -43,7 +43,7 @@ TEST_F(Sharing, EachSweepIsTimedWholeOnOneOfTheDevices) {
   for (const Sweep& sweep : run.sweeps) {
     const int slowdown = sweep.gpu_uuid.back() - '0' + 1;
     for (const Row& row : sweep.rows) {
-      EXPECT_THAT(row.time->samples, Each(slowdown * (100 + row.block[0])));
+      EXPECT_THAT(row.time->samples, Each(slowdown * (100 + row.configuration.block[0])));
       EXPECT_TRUE(row.achieved_occupancy);
     }
   }

@@ -17,7 +17,7 @@ const std::string kGpuTests = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/";
 Blocks blocks_with(const Sweep& sweep, Status status) {
   Blocks blocks;
   for (const Row& row : sweep.rows) {
-    if (row.status == status) blocks.insert(describe_block(row.block));
+    if (row.status == status) blocks.insert(describe_block(row.configuration.block));
   }
   return blocks;
 }
@@ -122,7 +122,7 @@ TEST_F(AuditOnGpu, KeepsTheBlockOfALaunchThatDoesAlmostNothing) {
   const Result first = project.launchtune({"capture", "--kernel", "relax", "--out", "first.yaml", "--", program});
   EXPECT_THAT(first.err, HasSubstr("--launch costliest"));
   const Sweep weak = tune("first.yaml");
-  EXPECT_EQ(weak.rows[weak.verdict.value().best].block[0], 256);
+  EXPECT_EQ(weak.rows[weak.verdict.value().best].configuration.block[0], 256);
   EXPECT_THAT(report, HasSubstr("changes only 16 of the 16777216 values"));
   const Result shipped = project.launchtune({"export", "out", "-o", "shipped"});
   EXPECT_THAT(shipped.out + shipped.err, HasSubstr("Output check: weak"));

@@ -78,7 +78,7 @@ TEST_F(CaptureOnGpu, TunesFromTheSource) {
   for (const char* kernel : {"triad", "flux", "batched", "filter", "spmv"}) {
     const Sweep sweep = tune(kernel, with_source);
     expect_all_verified(sweep);
-    EXPECT_EQ(sweep.rows[sweep.baseline].maxrregcount, 48);
+    EXPECT_EQ(sweep.rows[sweep.baseline].configuration.maxrregcount, 48);
     EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("other code"))));
     EXPECT_THAT(config, Not(HasSubstr("type is unknown")));
   }
@@ -118,7 +118,7 @@ TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
   const std::vector<std::pair<std::string, std::string>> launches{{"assumes", "3"}, {"hot_spot", "1"}, {"faint", "1"}};
   for (const auto& [kernel, launch] : launches) {
     const Sweep sweep = tune(kernel, {"--launch", launch});
-    for (const Row& row : sweep.rows) EXPECT_EQ(row.status == Status::ok, row.block[0] == 256) << config << report;
+    for (const Row& row : sweep.rows) EXPECT_EQ(row.status == Status::ok, row.configuration.block[0] == 256) << config << report;
     EXPECT_THAT(replace_all(report, "\n", " "), ContainsRegex("assume +its +block +size"));
   }
 }

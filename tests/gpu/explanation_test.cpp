@@ -40,7 +40,7 @@ class GpuExplanation : public OnGpu {
   static const Ladder& ladder_at_128(const Sweep& sweep) {
     for (const Ladder& ladder : sweep.ladders) {
       for (const Step& step : ladder.steps) EXPECT_EQ(step.state, StepState::confirmed) << step.reason;
-      if (volume(sweep.rows[ladder.row].block) == 128) return ladder;
+      if (volume(sweep.rows[ladder.row].configuration.block) == 128) return ladder;
     }
     throw std::out_of_range("no ladder has 128 threads");
   }

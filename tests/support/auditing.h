@@ -39,7 +39,7 @@ class Auditing : public Exporting {
     };
   }
 
-  static std::int64_t winner_of(const Sweep& sweep) { return sweep.rows[sweep.verdict.value().best].block[0]; }
+  static std::int64_t winner_of(const Sweep& sweep) { return sweep.rows[sweep.verdict.value().best].configuration.block[0]; }
 
   std::string report;
 };

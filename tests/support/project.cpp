@@ -96,7 +96,7 @@ std::string scale_config(const std::vector<std::string>& keys) {
 
 const Row& row_with(const Sweep& sweep, std::int64_t block_x, std::optional<int> cap) {
   for (const Row& row : sweep.rows) {
-    if (row.block[0] == block_x && row.maxrregcount == cap) return row;
+    if (row.configuration.block[0] == block_x && row.configuration.maxrregcount == cap) return row;
   }
   throw std::out_of_range("no row has block " + std::to_string(block_x));
 }

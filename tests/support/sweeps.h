@@ -10,8 +10,7 @@ namespace launchtune::test {
 /// An ok row whose interval reaches `half_width` to each side.
 inline Row timed_row(std::int64_t block, std::optional<int> cap, double occupancy, double us,
                      double half_width = 0.01) {
-  return {.block = {block, 1, 1},
-          .maxrregcount = cap,
+  return {.configuration = {{{block, 1, 1}, cap}},
           .status = Status::ok,
           .resources = Resources{"nvrtc", "hash", 32},
           .residency = Residency{4, occupancy, {"registers"}},

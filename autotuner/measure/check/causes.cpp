@@ -84,7 +84,7 @@ bool CauseFinder::draws_random_numbers(const SweepPlan& plan, const Mismatch& mi
 std::optional<Rejection> CauseFinder::find(KernelRunner& runner, const SweepPlan& plan, std::size_t row,
                                            const Mismatch& mismatch) {
   if (mismatch.kind != Mismatch::Kind::buffer && mismatch.kind != Mismatch::Kind::variable) return std::nullopt;
-  const std::pair shape(plan.sweep.rows[row].block, plan.sweep.rows[row].parameters);
+  const Configuration shape = plan.sweep.rows[row].configuration.shape();
   if (!unsteady_.contains(shape) && unsteady_.size() < kMostShapesRunAgain)
     unsteady_[shape] = unsteadiness(runner, plan.launch_of(row), plan.uses_shared_memory(row));
   if (const auto known = unsteady_.find(shape); known != unsteady_.end() && known->second)

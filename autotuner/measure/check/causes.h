@@ -23,7 +23,7 @@ class CauseFinder {
  private:
   bool draws_random_numbers(const SweepPlan& plan, const Mismatch& mismatch);
 
-  std::map<std::pair<Dim3, Settings>, std::optional<Cause>> unsteady_;
+  std::map<Configuration, std::optional<Cause>> unsteady_;
   std::optional<bool> names_generator_;
 };
 

@@ -97,6 +97,7 @@ std::size_t fingerprint(const Launch& launch) {
   append(launch.grid);
   append(launch.block);
   append(launch.shared_bytes);
+  append(launch.carveout_percent);
   for (const std::uint64_t count : launch.counts) append(count);
   for (const Bytes& bytes : launch.arguments) all += bytes.data;
   for (const Bytes& bytes : launch.symbols) all += bytes.data;

@@ -11,8 +11,8 @@
 
 namespace launchtune {
 
-constexpr int kLeastCap = 24;  ///< The compiler raises a lower cap to this.
-constexpr int kMostCap = 255;  ///< The compiler ignores a higher one.
+constexpr int kLeastCap = kCapAxis.least;
+constexpr int kMostCap = kCapAxis.most;
 
 /// What a compiled kernel asks of an SM.
 struct KernelNeeds {

@@ -16,8 +16,6 @@ namespace {
 /// Larger blocks cannot launch, but get a row that says so. This bound only keeps their products within int64.
 constexpr std::int64_t kLargestBlockSide = 1 << 20;
 
-/// No GPU holds more blocks on an SM.
-constexpr int kMostBlocks = 32;
 
 template <class T>
 void drop_repeats(std::vector<T>& items) {
@@ -110,34 +108,29 @@ std::vector<Dim3> blocks_of(const KernelSpec& kernel, const Bindings& bindings) 
   return blocks;
 }
 
-std::vector<std::int64_t> expand_caps(const SeriesItem& item, const Bindings& bindings) {
-  return expand_integers(
-      item, bindings, "a register cap", kLeastCap, kMostCap,
-      fmt::format("Give {0} to {1}, or `none`. The compiler raises a lower cap to {0} and ignores a higher one.",
-                  kLeastCap, kMostCap));
-}
-
-std::vector<std::int64_t> expand_min_blocks(const SeriesItem& item, const Bindings& bindings) {
-  return expand_integers(item, bindings, "min_blocks", 1, kMostBlocks,
-                         fmt::format("Give the blocks that an SM should hold, from 1 to {}, or `none`.", kMostBlocks));
+std::vector<int> values_on(const IntegerAxis& axis, const SeriesItem& item, const Bindings& bindings) {
+  const std::vector<std::int64_t> values =
+      expand_integers(item, bindings, axis.key, axis.least, axis.most,
+                      fmt::format("Give {} to {}, or `none`. {}", axis.least, axis.most, axis.advice));
+  return {values.begin(), values.end()};
 }
 
 /// The lists whose product a Space's candidates come from.
 struct Product {
   std::vector<Dim3> blocks;
-  std::vector<Limit> limits;
+  std::vector<BuiltInAxes> options;  ///< Register limits and launch attributes, with no block.
   /// The values of `min_blocks` that only `auto` gives. Each goes only with the blocks for which it is a step.
   std::set<int> automatic_bounds;
 };
 
 void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu, Product& product) {
   for (const SeriesItem& item : sweep.caps) {
-    const auto add = [&](auto cap) { product.limits.push_back({static_cast<int>(cap), {}, sweep.override_bounds}); };
-    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.limits.emplace_back();
+    const auto add = [&](int cap) { product.options.push_back({.maxrregcount = cap, .over_bounds = sweep.override_bounds}); };
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.options.emplace_back();
     if (item.kind == SeriesItem::Kind::automatic) {
       std::ranges::for_each(caps_at_occupancy_steps(gpu), add);
     } else if (item.kind != SeriesItem::Kind::none) {
-      std::ranges::for_each(expand_caps(item, bindings), add);
+      std::ranges::for_each(values_on(kCapAxis, item, bindings), add);
     }
   }
 }
@@ -145,20 +138,43 @@ void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits&
 void add_bounds(const SweepSpec& sweep, const Bindings& bindings, Product& product) {
   std::set<int> listed;
   for (const SeriesItem& item : sweep.min_blocks) {
-    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.limits.emplace_back();
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.options.emplace_back();
     if (item.kind == SeriesItem::Kind::automatic) {
-      for (int blocks = 1; blocks <= kMostBlocks; ++blocks) {
-        product.limits.push_back({.min_blocks = blocks});
+      for (int blocks = 1; blocks <= kMinBlocksAxis.most; ++blocks) {
+        product.options.push_back({.min_blocks = blocks});
         product.automatic_bounds.insert(blocks);
       }
     } else if (item.kind != SeriesItem::Kind::none) {
-      for (const std::int64_t blocks : expand_min_blocks(item, bindings)) {
-        product.limits.push_back({.min_blocks = static_cast<int>(blocks)});
-        listed.insert(static_cast<int>(blocks));
+      for (const int blocks : values_on(kMinBlocksAxis, item, bindings)) {
+        product.options.push_back({.min_blocks = blocks});
+        listed.insert(blocks);
       }
     }
   }
   for (const int blocks : listed) product.automatic_bounds.erase(blocks);
+}
+
+/// Combines the options so far with each value of each launch attribute that is swept.
+void add_attributes(const SweepSpec& sweep, const Bindings& bindings, Product& product) {
+  for (const IntegerAxis& axis : launch_attributes()) {
+    const auto swept = sweep.attributes.find(axis.key);
+    if (swept == sweep.attributes.end()) continue;
+    std::vector<std::optional<int>> values;
+    for (const SeriesItem& item : swept->second) {
+      if (item.kind == SeriesItem::Kind::none) {
+        values.emplace_back();
+      } else {
+        std::ranges::copy(values_on(axis, item, bindings), std::back_inserter(values));
+      }
+    }
+    drop_repeats(values);
+
+    std::vector<BuiltInAxes> combined;
+    for (const std::optional<int> value : values) {
+      for (const BuiltInAxes& earlier : product.options) combined.emplace_back(earlier).*axis.value = value;
+    }
+    product.options = std::move(combined);
+  }
 }
 
 /// For each block, the resident blocks at each step of occupancy.
@@ -176,15 +192,14 @@ std::set<std::pair<Dim3, int>> steps_of(const std::vector<Dim3>& blocks, const G
 
 Candidate baseline_of(Space& space) {
   const BaselineSpec& spec = space.kernel->baseline;
-  Candidate baseline{evaluate_block(spec.block, space.bindings)};
-  const auto item_of = [](const Expression& value) {
-    return SeriesItem{SeriesItem::Kind::value, value.where(), {value}};
-  };
-  if (spec.cap) {
-    baseline.limit.cap = static_cast<int>(expand_caps(item_of(*spec.cap), space.bindings)[0]);
+  Candidate baseline{{evaluate_block(spec.block, space.bindings)}};
+  for (const IntegerAxis& axis : kIntegerAxes) {
+    const auto given = spec.values.find(axis.key);
+    if (given == spec.values.end()) continue;
+    const SeriesItem item{SeriesItem::Kind::value, given->second.where(), {given->second}};
+    baseline.*axis.value = values_on(axis, item, space.bindings)[0];
   }
-  if (spec.min_blocks)
-    baseline.limit.min_blocks = static_cast<int>(expand_min_blocks(item_of(*spec.min_blocks), space.bindings)[0]);
+
   for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
     const Choice choice = spec.parameters[i] ? expand_choice(*spec.parameters[i], space.bindings) : Choice();
     space.baseline_parameters.push_back(choice);
@@ -243,12 +258,12 @@ void add_candidates(Product product, const GpuLimits& gpu, std::size_t earlier, 
   const std::size_t blocks = product.blocks.size();
   for (auto first = points.begin(), end = first; first != points.end(); first = end) {
     end = std::lower_bound(first, points.end(), (*first / blocks + 1) * blocks);
-    for (const Limit& limit : product.limits) {
-      const bool automatic = limit.min_blocks && product.automatic_bounds.contains(*limit.min_blocks);
+    for (const BuiltInAxes& options : product.options) {
+      const bool automatic = options.min_blocks && product.automatic_bounds.contains(*options.min_blocks);
       for (auto point = first; point != end; ++point) {
-        const Dim3& block = product.blocks[*point % blocks];
-        if (!automatic || steps.contains({block, *limit.min_blocks}))
-          space.candidates.push_back({block, limit, *point / blocks});
+        Candidate candidate{options, *point / blocks};
+        candidate.block = product.blocks[*point % blocks];
+        if (!automatic || steps.contains({candidate.block, *options.min_blocks})) space.candidates.push_back(candidate);
       }
       check_candidate_count(static_cast<double>(earlier + space.candidates.size()), space.kernel->sweep.where);
     }
@@ -296,14 +311,14 @@ std::vector<const Choice*> Space::choices(const Candidate& candidate) const {
   return chosen;
 }
 
-Settings Space::settings(const Candidate& candidate) const {
+Configuration Space::configuration(const Candidate& candidate) const {
   Settings named;
   const std::vector<const Choice*> chosen = choices(candidate);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (!std::holds_alternative<std::monostate>(chosen[i]->value))
       named.emplace_back(kernel->sweep.parameters[i].name, datum_of(*chosen[i]));
   }
-  return named;
+  return {candidate, std::move(named)};
 }
 
 Bindings Space::bind(const Candidate& candidate) const {
@@ -326,15 +341,13 @@ void prepare_search(Space& space) {
   space.pool.insert(space.pool.begin(), baseline);
 }
 
-void narrow(Space& space, const Row* stored) {
+void narrow(Space& space, const Configuration* stored) {
   const Candidate baseline = space.candidates[space.baseline];
   space.candidates = {baseline};
   space.baseline = 0;
   if (stored == nullptr) return;
-  Candidate candidate{stored->block, {stored->maxrregcount, stored->min_blocks}, baseline.parameters};
-  candidate.limit.over_bounds = stored->mechanism() == Mechanism::maxrregcount_over_bounds;
-  const Settings wanted = sorted(stored->parameters);
-  if (sorted(space.settings(baseline)) != wanted) candidate.parameters = place_of_parameters(space, wanted);
+  Candidate candidate{*stored, baseline.parameters};
+  if (space.configuration(candidate) != *stored) candidate.parameters = place_of_parameters(space, stored->parameters);
   if (candidate != baseline) space.candidates.push_back(candidate);
 }
 
@@ -360,8 +373,9 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     Product product{blocks_of(kernel, space.bindings)};
     add_caps(kernel.sweep, space.bindings, gpu, product);
     add_bounds(kernel.sweep, space.bindings, product);
-    drop_repeats(product.limits);
-    auto count = static_cast<double>(product.blocks.size() * product.limits.size());
+    drop_repeats(product.options);
+    add_attributes(kernel.sweep, space.bindings, product);
+    auto count = static_cast<double>(product.blocks.size() * product.options.size());
     const auto check_count = [&](const Location& where) {
       if (kernel.sweep.conditions.empty() || count > kLargestProduct) check_candidate_count(total + count, where);
     };

@@ -13,21 +13,11 @@
 
 namespace launchtune {
 
-/// How a candidate's registers are limited. Only a baseline can have both a cap and bounds.
-struct Limit {
-  std::optional<int> cap;
-  std::optional<int> min_blocks;
-  bool over_bounds = false;  ///< The cap is made to win over the kernel's own bounds.
-
-  auto operator<=>(const Limit&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
-};
-
-struct Candidate {
+/// A Configuration in little memory, since a space may have a million.
+struct Candidate : BuiltInAxes {
   /// Stands for the baseline's parameters, where they are not among the swept ones.
   static constexpr std::size_t kBaselineParameters = std::numeric_limits<std::size_t>::max();
 
-  Dim3 block{1, 1, 1};
-  Limit limit;
   std::size_t parameters = 0;  ///< A place in the product of the parameters' values.
 
   bool operator==(const Candidate&) const = default;
@@ -40,7 +30,7 @@ struct Space {
   Bindings bindings;  ///< The device and the problem.
   std::vector<std::vector<Choice>> parameter_values;
   std::vector<Choice> baseline_parameters;
-  std::vector<Candidate> candidates;  ///< By parameters, then limit, then block, each in the config's order.
+  std::vector<Candidate> candidates;  ///< By parameters, attributes, register limit and block, each in the config's order.
   std::size_t baseline = 0;
   /// Under a budget, all that a search may choose, with the baseline first. `candidates` then has those chosen so far.
   std::vector<Candidate> pool;
@@ -50,7 +40,7 @@ struct Space {
   [[nodiscard]] const std::vector<Candidate>& choosable() const { return pool.empty() ? candidates : pool; }
   /// The candidate's value for each parameter. The baseline may leave some without one.
   [[nodiscard]] std::vector<const Choice*> choices(const Candidate& candidate) const;
-  [[nodiscard]] Settings settings(const Candidate& candidate) const;
+  [[nodiscard]] Configuration configuration(const Candidate& candidate) const;
   /// Gives the block and the parameters their values, but not yet the grid.
   [[nodiscard]] Bindings bind(const Candidate& candidate) const;
 };
@@ -67,9 +57,9 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
 /// can launch are dropped.
 void prepare_search(Space& space);
 
-/// Leaves only the baseline and, if one is given, the configuration of a stored row, whether or not the config still
+/// Leaves only the baseline and, if one is given, a stored configuration, whether or not the config still
 /// sweeps its block and its limit. Throws InputError if the config no longer has its parameters.
-void narrow(Space& space, const Row* stored);
+void narrow(Space& space, const Configuration* stored);
 
 /// A block as the config gives it for a baseline or a reference kernel.
 Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindings);

@@ -12,9 +12,9 @@ namespace {
 
 using Kind = SeriesItem::Kind;
 
-const std::vector<std::string> kAxes{"x", "y", "z"};
+const std::vector<std::string> kDimensions{"x", "y", "z"};
 
-bool is_no_cap(const Node& node) { return node.is_null() || node.is_word("none") || node.is_word("null"); }
+bool is_unset(const Node& node) { return node.is_null() || node.is_word("none") || node.is_word("null"); }
 
 bool is_range(const Node& node) {
   return node.is_map() && std::ranges::any_of(node.keys, [](const Node& key) {
@@ -102,10 +102,10 @@ BlockGroup parse_block_group(const Node& node, const Scope& scope) {
   if (is_range(node)) {
     group[0] = {parse_item(node, "block", scope)};
   } else if (node.is_map()) {
-    node.expect_keys("a block", kAxes);
+    node.expect_keys("a block", kDimensions);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (const Node* sizes = node.find(kAxes[axis]))
-        group.at(axis) = parse_series(*sizes, "block." + kAxes[axis], scope);
+      if (const Node* sizes = node.find(kDimensions[axis]))
+        group.at(axis) = parse_series(*sizes, "block." + kDimensions[axis], scope);
     }
   } else {
     const std::vector<Expression> shape = parse_shape(node, "a block", scope, kPerSweep);
@@ -114,17 +114,48 @@ BlockGroup parse_block_group(const Node& node, const Scope& scope) {
   return group;
 }
 
-/// The values of `maxrregcount` or `min_blocks`.
-Series parse_caps(const Node& node, std::string_view what, const Scope& scope) {
+/// The values of an integer axis, among which `none` and `auto` may stand.
+Series parse_axis_values(const Node& node, std::string_view what, const Scope& scope) {
   Series caps;
   for (const Node* item : non_empty_list(node, what)) {
-    if (is_no_cap(*item) || item->is_word("auto")) {
-      caps.push_back({is_no_cap(*item) ? Kind::none : Kind::automatic, item->where});
+    if (is_unset(*item) || item->is_word("auto")) {
+      caps.push_back({is_unset(*item) ? Kind::none : Kind::automatic, item->where});
     } else {
       caps.push_back(parse_item(*item, what, scope));
     }
   }
   return caps;
+}
+
+void parse_attributes(const Node& sweep, KernelSpec& kernel) {
+  for (const IntegerAxis& axis : launch_attributes()) {
+    const Node* values = sweep.find(axis.key);
+    if (values == nullptr) continue;
+    Series& series = kernel.sweep.attributes[axis.key] = parse_axis_values(*values, axis.key, kernel.scope);
+    if (std::ranges::count(series, Kind::automatic, &SeriesItem::kind) == 0) continue;
+    throw InputError(values->where, fmt::format("{} has no `auto`", axis.key),
+                     fmt::format("List values from {} to {}, or `none`. {}", axis.least, axis.most, axis.advice));
+  }
+}
+
+/// The keys of the built-in axes, and then these.
+std::vector<std::string> axis_keys_and(const std::vector<std::string>& others) {
+  std::vector<std::string> keys{"block"};
+  for (const IntegerAxis& axis : kIntegerAxes) keys.emplace_back(axis.key);
+  keys.insert(keys.end(), others.begin(), others.end());
+  return keys;
+}
+
+/// A cap among the compiler's flags is the baseline's, so the two must not differ.
+void take_cap_from_flags(const Node& node, const Expression& flag, BaselineSpec& baseline) {
+  const Node* given = node.entry(kCapAxis.key);
+  const auto [cap, is_new] = baseline.values.try_emplace(kCapAxis.key, flag);
+  if (given == nullptr) return;
+  if (!is_new && !cap->second.uses(kPerSweep) && cap->second.number({}) == flag.number({})) return;
+  throw InputError(given->where,
+                   fmt::format("the baseline's cap differs from the {} in the flags on line {}", flag.number({}),
+                               flag.where().line),
+                   "Keep the one that you ship.");
 }
 
 void parse_parameters(const Node& node, KernelSpec& kernel) {
@@ -153,9 +184,9 @@ std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::
 std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
   std::vector<Expression> shape;
   if (node.is_map()) {
-    node.expect_keys(what, kAxes);
+    node.expect_keys(what, kDimensions);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Node* size = node.find(kAxes[axis]);
+      const Node* size = node.find(kDimensions[axis]);
       if (size == nullptr) continue;
       shape.resize(axis, Expression("1", node.where, scope, 0));
       shape.push_back(parse_expression(*size, what, scope, allowed));
@@ -191,8 +222,7 @@ void parse_problem(const Node& node, KernelSpec& kernel) {
 }
 
 void parse_sweep(const Node& node, KernelSpec& kernel) {
-  node.expect_keys("sweep", {"block", "maxrregcount", "min_blocks", "override_bounds", "parameters", "where", "budget",
-                             "strategy", "seed"});
+  node.expect_keys("sweep", axis_keys_and({"override_bounds", "parameters", "where", "budget", "strategy", "seed"}));
   SweepSpec& sweep = kernel.sweep;
   sweep.where = node.where;
   sweep.search = parse_search(node);
@@ -208,11 +238,12 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
     }
   }
 
-  if (const Node* bounds = node.find("min_blocks")) sweep.min_blocks = parse_caps(*bounds, "min_blocks", kernel.scope);
+  if (const Node* bounds = node.find("min_blocks")) sweep.min_blocks = parse_axis_values(*bounds, "min_blocks", kernel.scope);
   // Bounds are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked for.
   const Node* caps = node.entry("maxrregcount");
-  sweep.caps = caps != nullptr ? parse_caps(*caps, "maxrregcount", kernel.scope)
+  sweep.caps = caps != nullptr ? parse_axis_values(*caps, "maxrregcount", kernel.scope)
                                : Series{{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
+  parse_attributes(node, kernel);
   if (const Node* wins = node.find("override_bounds")) sweep.override_bounds = wins->as_flag("sweep.override_bounds");
 
   if (const Node* conditions = node.find("where")) {
@@ -223,24 +254,15 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
 }
 
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel) {
-  node.expect_keys("baseline", {"block", "maxrregcount", "min_blocks", "parameters"});
-  BaselineSpec baseline{.where = node.where, .cap = kernel.compile.cap};
+  node.expect_keys("baseline", axis_keys_and({"parameters"}));
+  BaselineSpec baseline{.where = node.where};
   baseline.block = parse_shape(node.require("block", "256"), "the baseline's block", kernel.scope, kPerSweep);
-
-  if (const Node* cap = node.entry("maxrregcount")) {
-    baseline.cap.reset();
-    if (!is_no_cap(*cap)) baseline.cap = parse_expression(*cap, "maxrregcount", kernel.scope, kPerSweep);
-    const std::optional<Expression>& flag = kernel.compile.cap;
-    if (flag && (!baseline.cap || baseline.cap->uses(kPerSweep) || baseline.cap->number({}) != flag->number({}))) {
-      throw InputError(cap->where,
-                       fmt::format("the baseline's cap differs from the {} in the flags on line {}", flag->number({}),
-                                   flag->where().line),
-                       "Keep the one that you ship.");
-    }
+  for (const IntegerAxis& axis : kIntegerAxes) {
+    const Node* value = node.find(axis.key);
+    if (value != nullptr && !is_unset(*value))
+      baseline.values.emplace(axis.key, parse_expression(*value, axis.key, kernel.scope, kPerSweep));
   }
-
-  if (const Node* bounds = node.entry("min_blocks"); bounds != nullptr && !is_no_cap(*bounds))
-    baseline.min_blocks = parse_expression(*bounds, "min_blocks", kernel.scope, kPerSweep);
+  if (kernel.compile.cap) take_cap_from_flags(node, *kernel.compile.cap, baseline);
 
   const std::vector<Axis>& axes = kernel.sweep.parameters;
   for (const Axis& axis : axes) baseline.parameters.push_back(value_in_project(kernel, axis.name, node.where));

@@ -116,7 +116,7 @@ void keep_to_blocks(KernelSpec& kernel) {
       if (item.kind != SeriesItem::Kind::none) refuse(item.where, "register caps");
     }
   }
-  if (kernel.baseline.cap || kernel.baseline.min_blocks) refuse(kernel.baseline.where, "register caps");
+  if (kernel.baseline.values.contains(kCapAxis.key) || kernel.baseline.values.contains(kMinBlocksAxis.key)) refuse(kernel.baseline.where, "register caps");
   if (!kernel.compile.defines.empty()) refuse(kernel.compile.defines[0].second.where(), "macros");
   if (!kernel.compile.flags.empty()) refuse(kernel.launch.source_where, "compiler flags");
 }

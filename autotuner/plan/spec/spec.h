@@ -3,6 +3,7 @@
 // A validated config. Its numbers are still expressions: space/ gives them values.
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "plan/spec/expression.h"
 #include "plan/spec/manifest.h"
 #include "plan/spec/project_flags.h"
+#include "results/configuration.h"
 
 namespace launchtune {
 
@@ -63,6 +65,7 @@ struct SweepSpec {
   Series caps;
   Series min_blocks;
   bool override_bounds = false;  ///< A swept cap wins over the kernel's own __launch_bounds__.
+  std::map<std::string, Series> attributes;  ///< The launch attributes that are swept, by key.
   std::vector<Axis> parameters;
   std::vector<Expression> conditions;
   SearchSpec search;
@@ -71,8 +74,7 @@ struct SweepSpec {
 struct BaselineSpec {
   Location where;
   std::vector<Expression> block;
-  std::optional<Expression> cap;
-  std::optional<Expression> min_blocks;
+  std::map<std::string, Expression> values;  ///< On the integer axes that it sets, by key.
   std::vector<std::optional<SeriesItem>> parameters;  ///< One for each swept parameter. Absent: the macro is not set.
 };
 

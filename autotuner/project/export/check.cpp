@@ -92,7 +92,7 @@ std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
                                  source_name(copy.symbol), copy.facts.registers, won.resources->registers);
   const Row* same = nullptr;
   for (const Row& row : sweep.rows) {
-    if (has_code_of(copy, sweep, row) && (same == nullptr || (same->block != won.block && row.block == won.block)))
+    if (has_code_of(copy, sweep, row) && (same == nullptr || (same->configuration.block != won.configuration.block && row.configuration.block == won.configuration.block)))
       same = &row;
   }
   const std::string flags = join(kernel.flags.words(), " ");

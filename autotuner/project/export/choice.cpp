@@ -134,8 +134,8 @@ void note_side_effects(const Agreement& agreement, Shipment& shipment) {
     for (const std::string& word : kernel->flags.words()) {
       if (std::ranges::count(before, word) == 0 && !contains(word, "__launch_bounds__")) flags.insert(word);
     }
-    if (baseline.maxrregcount && baseline.maxrregcount != kernel->any_size.row->maxrregcount)
-      caps_to_remove.insert(*baseline.maxrregcount);
+    if (baseline.configuration.maxrregcount && baseline.configuration.maxrregcount != kernel->any_size.row->configuration.maxrregcount)
+      caps_to_remove.insert(*baseline.configuration.maxrregcount);
   }
   for (const int cap : caps_to_remove)
     shipment.notes.push_back(

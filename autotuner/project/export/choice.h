@@ -21,7 +21,7 @@ struct Pick {
   double loss = 1;  ///< Its time over the best at this size; 1 if they tie.
 
   [[nodiscard]] std::int64_t shared_bytes() const;
-  [[nodiscard]] int carveout_percent() const;  ///< -1 leaves it to the driver.
+  [[nodiscard]] std::optional<int> carveout_percent() const;
   [[nodiscard]] double us() const;
 };
 

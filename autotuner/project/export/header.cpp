@@ -63,7 +63,7 @@ class KernelWriter {
       for (const Sweep* sweep : subject.sizes) {
         for (const auto& [name, datum] : sweep->problem) types_[name].admit(datum);
         for (const Row& row : sweep->rows) {
-          for (const auto& [name, datum] : row.parameters) types_[name].admit(datum);
+          for (const auto& [name, datum] : row.configuration.parameters) types_[name].admit(datum);
         }
         has_formulas_ =
             has_formulas_ && std::ranges::all_of(sweep->rows, [&](const Row& row) {
@@ -93,7 +93,7 @@ inline constexpr Config any_size ={};
 inline constexpr Config fallback ={};
 
 )",
-                        largest.rows[largest.baseline].parameters.size() < first_.spec->sweep.parameters.size()
+                        largest.rows[largest.baseline].configuration.parameters.size() < first_.spec->sweep.parameters.size()
                             ? " A parameter that it leaves to the source's default is 0 or empty here."
                             : "",
                         config_of({&largest, &largest.rows[largest.baseline]}, "baseline"),
@@ -104,11 +104,11 @@ inline constexpr Config fallback ={};
  private:
   std::string config_of(const Pick& pick, const char* basis) {
     const Row& row = *pick.row;
-    std::string text = fmt::format("Config{{{{dim3({}, {}, {}), {}, {}, Basis::{}}}", row.block[0], row.block[1],
-                                   row.block[2], pick.shared_bytes(), pick.carveout_percent(), basis);
+    std::string text = fmt::format("Config{{{{dim3({}, {}, {}), {}, {}, Basis::{}}}", row.configuration.block[0], row.configuration.block[1],
+                                   row.configuration.block[2], pick.shared_bytes(), pick.carveout_percent().value_or(-1), basis);
     for (const Axis& axis : first_.spec->sweep.parameters) {
-      const auto value = std::ranges::find(row.parameters, axis.name, &Settings::value_type::first);
-      text += ", " + (value != row.parameters.end() ? types_[axis.name].literal(value->second) : "{}");
+      const auto value = std::ranges::find(row.configuration.parameters, axis.name, &Settings::value_type::first);
+      text += ", " + (value != row.configuration.parameters.end() ? types_[axis.name].literal(value->second) : "{}");
     }
     return text + "}";
   }
@@ -240,7 +240,7 @@ std::string kernel_mark(const Subject& subject) {
 std::string launch_mark(const Subject& subject, const Pick& pick) {
   Hasher hasher;
   hasher.add(subject.arch).add(to_text(pick.sweep->problem)).add(describe_row(*pick.row));
-  return kernel_mark(subject) + hasher.add(pick.shared_bytes()).add(pick.carveout_percent()).finish().substr(0, 12);
+  return kernel_mark(subject) + hasher.add(pick.shared_bytes()).add(pick.carveout_percent().value_or(-1)).finish().substr(0, 12);
 }
 
 std::string to_header(const Export& what) {

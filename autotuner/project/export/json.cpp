@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/export_marks.h"
-#include "results/json/json_parts.h"
+#include "results/json/values.h"
 #include "project/export/files.h"
 
 namespace launchtune {
@@ -11,14 +11,13 @@ Json encode_launch(const Pick& pick) {
   const Row& row = *pick.row;
   Json json;
   json["problem"] = encode_settings(pick.sweep->problem);
-  json["block"] = row.block;
+  json["block"] = row.configuration.block;
   json["grid"] = row.grid == kUnknownGrid ? Json() : Json(row.grid);
   json["shared_bytes"] = pick.shared_bytes();
-  json["carveout_percent"] = pick.step ? Json(pick.carveout_percent()) : Json();
-  json["parameters"] = encode_settings(row.parameters);
-  json["mechanism"] = name_of(row.mechanism());
-  json["maxrregcount"] = or_null(row.maxrregcount);
-  json["min_blocks"] = or_null(row.min_blocks);
+  json["carveout_percent"] = or_null(pick.carveout_percent());
+  json["parameters"] = encode_settings(row.configuration.parameters);
+  json["mechanism"] = name_of(row.configuration.mechanism());
+  add_integer_axes(row.configuration, json);
   json["registers"] = member(row.resources, &Resources::registers);
   json["code_hash"] = member(row.resources, &Resources::code_hash);
   json["time_us"] = row.time ? Json(pick.us()) : Json();

@@ -121,19 +121,19 @@ Bindings Subject::bind(const Sweep& sweep, const Row& row) const {
   GpuLimits gpu = limits_of_architecture(std::to_string(arch), {});
   gpu.sms = run->environment.sms.value_or(0);
   Bindings bindings = device_bindings(*spec, gpu);
-  for (const Settings* settings : {&sweep.problem, &row.parameters}) {
+  for (const Settings* settings : {&sweep.problem, &row.configuration.parameters}) {
     for (const auto& [text, datum] : *settings) {
       if (const Name* found = spec->scope.find(text)) bindings[found->slot] = datum_value(datum);
     }
   }
-  bind_block(row.block, bindings);
+  bind_block(row.configuration.block, bindings);
   return bindings;
 }
 
 bool Subject::formulas_give(const Sweep& sweep, const Row& row) const {
   if (spec->launch.extent.empty()) return false;
   Bindings bindings = bind(sweep, row);
-  return bind_grid(spec->launch, row.block, bindings) == row.grid &&
+  return bind_grid(spec->launch, row.configuration.block, bindings) == row.grid &&
          shared_bytes_of(spec->launch, bindings) == row.dynamic_shared_bytes;
 }
 

@@ -10,7 +10,7 @@ namespace {
 std::string describe_pick(const Pick& pick) {
   std::string text = describe_choice(*pick.row);
   if (pick.step)
-    text += fmt::format(", carve-out {} and {} shared bytes", pick.carveout_percent(), pick.shared_bytes());
+    text += fmt::format(", carve-out {} and {} shared bytes", *pick.carveout_percent(), pick.shared_bytes());
   text += ": " + describe_time(pick.us());
   const Row& baseline = pick.sweep->rows[pick.sweep->baseline];
   if (pick.row == &baseline && !pick.step) {
@@ -38,10 +38,10 @@ std::string to_summary(const Shipment& shipment) {
     const Row& fallback = *kernel.fallback.row;
     const Sweep& sweep = *kernel.fallback.sweep;
     text += fmt::format(
-        fmt::runtime(fallback.block == sweep.rows[sweep.baseline].block
+        fmt::runtime(fallback.configuration.block == sweep.rows[sweep.baseline].configuration.block
                          ? "  Other sizes and GPUs fall back to the baseline's block, {}.\n"
                          : "  Other sizes and GPUs get block {}, since this code did not run with the baseline's.\n"),
-        describe_block(fallback.block));
+        describe_block(fallback.configuration.block));
   }
   return text;
 }

@@ -23,7 +23,7 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
   const auto ties = [&](std::size_t i) { return sweep.rows[i].rank <= best.rank; };
   const double fastest = (best.rank == 1 ? sweep.rows[sweep.verdict->fastest] : best).time->median;
   std::stable_partition(order.begin(), order.end(),
-                        [&](std::size_t i) { return ties(i) && sweep.rows[i].block == best.block; });
+                        [&](std::size_t i) { return ties(i) && sweep.rows[i].configuration.block == best.configuration.block; });
   std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return i == sweep.verdict->best; });
   for (const std::size_t index : order) {
     const Row& row = sweep.rows[index];
@@ -39,24 +39,26 @@ void choose_for_other_sizes(const std::vector<std::vector<Pick>>& launches, Ship
     std::size_t sizes = 0;
     double loss = 1;
   };
-  std::map<std::pair<Dim3, Settings>, Record> records;
+  std::map<Configuration, Record> records;  // the variant settles the register limit
   for (const std::vector<Pick>& at_size : launches) {
     for (const Pick& pick : at_size) {
-      Record& record = records[{pick.row->block, pick.row->parameters}];
+      Record& record = records[pick.row->configuration.without_register_limit()];
       if (!pick.step) record = {pick, record.sizes + 1, std::max(record.loss, pick.loss)};
     }
   }
   // The last size is the largest. A ladder's row is among its launches too, so there is one without a step.
   std::optional<Record> best;
   for (const Pick& pick : launches.back()) {
-    const Record& record = records[{pick.row->block, pick.row->parameters}];
+    const Record& record = records[pick.row->configuration.without_register_limit()];
     if (!best || std::pair(record.sizes, -record.loss) > std::pair(best->sizes, -best->loss)) best = record;
   }
   variant.any_size = variant.fallback = best.value().last;
   const Sweep& largest = *variant.subject->sizes.back();
-  const Row& baseline = largest.rows[largest.baseline];
-  for (const Settings* parameters : {&variant.any_size.row->parameters, &baseline.parameters}) {
-    const Record& record = records[{baseline.block, *parameters}];
+  const Configuration baseline = largest.rows[largest.baseline].configuration.without_register_limit();
+  Configuration with_tuned_parameters = baseline;
+  with_tuned_parameters.parameters = variant.any_size.row->configuration.parameters;
+  for (const Configuration& wanted : {with_tuned_parameters, baseline}) {
+    const Record& record = records[wanted];
     if (record.sizes == launches.size()) variant.fallback = record.last;
   }
 }
@@ -72,7 +74,9 @@ std::int64_t Pick::shared_bytes() const {
   return step ? sweep->step_at(*step).dynamic_shared_bytes : row->dynamic_shared_bytes;
 }
 
-int Pick::carveout_percent() const { return step ? sweep->ladders[step->ladder].carveout_percent.value_or(-1) : -1; }
+std::optional<int> Pick::carveout_percent() const {
+  return step ? sweep->ladders[step->ladder].carveout_percent : std::nullopt;
+}
 
 double Pick::us() const { return step ? sweep->challenge->step_time.median : row->time->median; }
 

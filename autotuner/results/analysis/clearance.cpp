@@ -7,7 +7,8 @@
 namespace launchtune {
 
 bool have_same_shape(const Row& one, const Row& other) {
-  return one.block == other.block && one.parameters == other.parameters;
+  return one.configuration.block == other.configuration.block &&  // spares most of the copies
+         one.configuration.shape() == other.configuration.shape();
 }
 
 bool has_weak_check(const Sweep& sweep) {

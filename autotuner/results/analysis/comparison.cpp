@@ -124,12 +124,12 @@ std::optional<std::size_t> overtaken_by(const Pair& pair) {
 }
 
 std::size_t newly_failing_rows(const Sweep& before, const Sweep& after) {
-  std::set<std::tuple<Dim3, decltype(Row().limit()), Settings>> failing;
+  std::set<Configuration> failing;
   for (const Row& row : after.rows) {
-    if (row.status >= Status::wrong_result) failing.emplace(row.block, row.limit(), row.parameters);
+    if (row.status >= Status::wrong_result) failing.insert(row.configuration);
   }
   return std::ranges::count_if(before.rows, [&](const Row& row) {
-    return row.status == Status::ok && failing.contains({row.block, row.limit(), row.parameters});
+    return row.status == Status::ok && failing.contains(row.configuration);
   });
 }
 
@@ -166,7 +166,7 @@ void check_conditions(const Sweep& before, const Sweep& after, const Location& w
 void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own, const std::optional<Spot>& other,
                   std::vector<std::string>& warnings) {
   const Sweep* sweep = find_sweep(run, like.kernel, like.problem);
-  if (sweep == nullptr || !sweep->is_sample() || (own && (!other || find_row(*sweep, other->row())))) return;
+  if (sweep == nullptr || !sweep->is_sample() || (own && (!other || find_row(*sweep, other->row().configuration)))) return;
   add_warning(warnings, fmt::format("{} has a budget, and its sample lacks a configuration that is compared. Compare "
                                     "benches, or runs or plans with --budget none.",
                                     printable(label_of(like))));

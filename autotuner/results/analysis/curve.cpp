@@ -35,7 +35,7 @@ std::optional<double> baseline_threads(const Sweep& sweep) {
   const Row& row = sweep.rows[sweep.baseline];
   double threads = 1;
   for (std::size_t axis = 0; axis < 3; ++axis)
-    threads *= static_cast<double>(row.grid.at(axis)) * static_cast<double>(row.block.at(axis));
+    threads *= static_cast<double>(row.grid.at(axis)) * static_cast<double>(row.configuration.block.at(axis));
   return threads;
 }
 

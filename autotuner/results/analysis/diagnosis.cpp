@@ -28,10 +28,10 @@ struct Subject {
   int blocks_per_sm;
   const Ladder* ladder;  ///< Null for a step, since a ladder's shape speaks of its top.
 
-  [[nodiscard]] std::int64_t resident_threads() const { return blocks_per_sm * volume(row.block); }
+  [[nodiscard]] std::int64_t resident_threads() const { return blocks_per_sm * volume(row.configuration.block); }
   /// The threads in a warp, on average.
   [[nodiscard]] double lanes() const {
-    return static_cast<double>(volume(row.block)) / static_cast<double>(warps_in(row.block));
+    return static_cast<double>(volume(row.configuration.block)) / static_cast<double>(warps_in(row.configuration.block));
   }
   [[nodiscard]] bool has_shape(LadderShape shape) const {
     return ladder != nullptr && ladder->verdict && ladder->verdict->shape == shape;
@@ -101,7 +101,7 @@ bool loads_are_scattered(const Subject& it) {
 const Subject* roomier_launch(const Case& c) {
   const Subject* found = nullptr;
   for (const Subject& other : c.all) {
-    const bool same_block = other.row.block == c.it.row.block;
+    const bool same_block = other.row.configuration.block == c.it.row.configuration.block;
     if (!c.it.seen.l1_hits || other.seen.l1_hits < *c.it.seen.l1_hits + 10 || other.us * 1.1 > c.it.us ||
         other.resident_threads() >= c.it.resident_threads() ||
         other.row.resources->code_hash != c.it.row.resources->code_hash) {
@@ -252,7 +252,7 @@ Found block_count(const Case& c) {
   }
   return Finding{"block_limit",
                  fmt::format("An SM holds at most {} blocks, which keeps blocks of {} threads to {:.0f}% occupancy.",
-                             fit.blocks_per_sm, volume(c.it.row.block), 100 * fit.occupancy)};
+                             fit.blocks_per_sm, volume(c.it.row.configuration.block), 100 * fit.occupancy)};
 }
 
 Finding no_cause(const Subject& it) {

@@ -20,8 +20,8 @@ std::optional<std::size_t> fine_row(const Sweep& sweep) {
   const Row& best = sweep.rows[sweep.verdict->best];
   for (const std::size_t index : rows_by_time(sweep)) {
     const Row& row = sweep.rows[index];
-    if (volume(row.block) == kFineThreads && row.resources->code_hash == best.resources->code_hash &&
-        row.limit() == best.limit() && row.parameters == best.parameters) {
+    if (volume(row.configuration.block) == kFineThreads && row.resources->code_hash == best.resources->code_hash &&
+        row.configuration == best.configuration.with_block(row.configuration.block)) {
       return index;
     }
   }
@@ -33,7 +33,7 @@ std::optional<std::size_t> fine_row(const Sweep& sweep) {
 std::vector<std::size_t> ladder_rows(const Sweep& sweep) {
   const std::size_t best = sweep.verdict->best;
   std::vector<std::size_t> wanted{best, sweep.baseline};
-  if (volume(sweep.rows[best].block) != kFineThreads) wanted.push_back(fine_row(sweep).value_or(best));
+  if (volume(sweep.rows[best].configuration.block) != kFineThreads) wanted.push_back(fine_row(sweep).value_or(best));
   return distinct_ok_rows(sweep, wanted);
 }
 

@@ -22,7 +22,7 @@ struct Half {
     return sweep != nullptr && sweep->verdict ? at(sweep->verdict->best) : std::nullopt;
   }
   [[nodiscard]] std::optional<Spot> like(const Row& row) const {
-    return sweep != nullptr ? at(find_row(*sweep, row)) : std::nullopt;
+    return sweep != nullptr ? at(find_row(*sweep, row.configuration)) : std::nullopt;
   }
 
   /// A bench has its own. Any other run has that of the `model` bench, if it has swept it.

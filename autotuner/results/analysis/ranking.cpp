@@ -16,14 +16,53 @@ std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const Row& row = sweep.rows[i];
-    if (volume(row.block) != sweep.occupancy_api_threads || row.limit() != baseline.limit() ||
-        row.parameters != baseline.parameters) {
+    if (volume(row.configuration.block) != sweep.occupancy_api_threads || row.configuration != baseline.configuration.with_block(row.configuration.block)) {
       continue;
     }
     const auto time_of = [](const Row& other) { return other.time ? other.time->median : HUGE_VAL; };
     if (!found || time_of(row) < time_of(sweep.rows[*found])) found = i;
   }
   return found;
+}
+
+/// What decides among tied rows, the weightiest first. Less is better.
+struct Preference {
+  bool is_not_baseline;
+  bool limits_registers;
+  bool sets_attribute;
+  bool is_at_edge;  ///< Of the tie, which it may fall out of in the next run.
+  bool cap_ignored;
+  bool has_cap;  ///< Bounds touch no other kernel of the file.
+  bool changes_parameters;
+  std::int64_t spill_store_bytes;
+  std::int64_t threads_from_baseline;
+  int negated_cap;
+  std::optional<int> min_blocks;
+  Dim3 negated_block;
+  Settings parameters;
+
+  auto operator<=>(const Preference&) const = default;
+};
+
+Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& fastest) {
+  const Row& row = sweep.rows[index];
+  const Configuration& own = row.configuration;
+  const Configuration& baseline = sweep.rows[sweep.baseline].configuration;
+  // A median could be lucky, so it takes the whole interval to be clear of the edge.
+  const bool is_at_edge = row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
+  return {.is_not_baseline = index != sweep.baseline,
+          .limits_registers = own.limits_registers(),
+          .sets_attribute = own.sets_attribute(),
+          .is_at_edge = is_at_edge,
+          .cap_ignored = row.resources->cap_ignored,
+          .has_cap = own.maxrregcount.has_value(),
+          .changes_parameters = own.parameters != baseline.parameters,
+          .spill_store_bytes = row.resources->spill_store_bytes,
+          .threads_from_baseline = std::abs(volume(own.block) - volume(baseline.block)),
+          .negated_cap = -own.maxrregcount.value_or(0),
+          .min_blocks = own.min_blocks,
+          .negated_block = {-own.block[0], -own.block[1], -own.block[2]},
+          .parameters = own.parameters};
 }
 
 }  // namespace
@@ -80,20 +119,7 @@ std::size_t recommend(const Sweep& sweep) {
   const Timing& fastest = *sweep.rows[tie.at(0)].time;
   tie.erase(std::ranges::find_if(tie, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); }),
             tie.end());
-  const Row& baseline = sweep.rows[sweep.baseline];
-  const auto preference = [&](std::size_t index) {
-    const Row& row = sweep.rows[index];
-    // A row at the tie's edge may fall outside it in the next run, so it wins only by needing no cap.
-    // Its median could be lucky, so it takes the whole interval to be clear of the edge.
-    const bool at_edge = row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
-    return std::make_tuple(index != sweep.baseline, row.is_limited(), at_edge, row.resources->cap_ignored,
-                           row.maxrregcount.has_value(),  // bounds touch no other kernel of the file
-
-                           row.parameters != baseline.parameters, row.resources->spill_store_bytes,
-                           std::abs(volume(row.block) - volume(baseline.block)), -row.maxrregcount.value_or(0),
-                           row.min_blocks, -row.block[0], -row.block[1], -row.block[2], std::cref(row.parameters));
-  };
-  return std::ranges::min(tie, {}, preference);
+  return *std::ranges::min_element(tie, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
 }
 
 void judge(Sweep& sweep) {

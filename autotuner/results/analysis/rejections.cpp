@@ -76,10 +76,10 @@ std::vector<RejectedRows> group_rejections(const Sweep& sweep) {
 }
 
 bool assumes_its_block(const Sweep& sweep) {
-  const Dim3& own = sweep.rows[sweep.baseline].block;
+  const Dim3& own = sweep.rows[sweep.baseline].configuration.block;
   bool unexplained = false;
   for (const Row& row : sweep.rows) {
-    if (row.block == own) continue;
+    if (row.configuration.block == own) continue;
     if (row.status == Status::ok || row.status == Status::not_measured) return false;
     if (row.rejection && may_be_valid(row.rejection->cause)) return false;
     const bool failed =

@@ -15,13 +15,13 @@ namespace launchtune {
 namespace {
 
 std::optional<Compromise> find_compromise(const Run& run, const std::vector<std::size_t>& sweeps) {
-  std::map<std::tuple<Dim3, decltype(Row().limit()), Settings>, Compromise> by_configuration;
+  std::map<Configuration, Compromise> by_configuration;
   for (std::size_t place = 0; place < sweeps.size(); ++place) {
     const Sweep& sweep = run.sweeps[sweeps[place]];
     const double fastest = sweep.rows[sweep.verdict->fastest].time->median;
     for (const std::size_t index : cleared_rows(sweep)) {
       const Row& row = sweep.rows[index];
-      Compromise& each = by_configuration[{row.block, row.limit(), row.parameters}];
+      Compromise& each = by_configuration[row.configuration];
       if (each.rows.size() != place) continue;  // it failed at an earlier size
       each.rows.push_back(index);
       if (const double ratio = row.time->median / fastest; place == 0 || ratio > each.worst_ratio) {
@@ -40,7 +40,7 @@ std::optional<Compromise> find_compromise(const Run& run, const std::vector<std:
   const Sweep& first = run.sweeps[sweeps[0]];
   return std::ranges::min(everywhere, {}, [&](const Compromise& each) {
     return std::make_tuple(each.worst_ratio >= least * (1 + kTieMargin), each.rows[0] != first.baseline,
-                           first.rows[each.rows[0]].is_limited(), each.worst_ratio);
+                           first.rows[each.rows[0]].configuration.limits_registers(), each.worst_ratio);
   });
 }
 

@@ -61,7 +61,7 @@ std::vector<Difference> spot_differences(const Spot& before, const Spot& after) 
     if (was.residency && is.residency)
       all.add("occupancy", describe_occupancy(was.residency->occupancy), describe_occupancy(is.residency->occupancy));
   }
-  if (was.block == is.block) all.add("grid", describe_block(was.grid), describe_block(is.grid));
+  if (was.configuration.block == is.configuration.block) all.add("grid", describe_block(was.grid), describe_block(is.grid));
   const Sweep& from = *before.sweep;
   const Sweep& to = *after.sweep;
   if (from.verdict && to.verdict)

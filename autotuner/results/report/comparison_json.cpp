@@ -15,16 +15,15 @@ Json encode_side(const Run& run) {
 Json encode_spot(const std::optional<Spot>& spot) {
   if (!spot) return {};
   const Row& row = spot->row();
-  return {{"row", spot->index},
-          {"block", row.block},
-          {"maxrregcount", or_null(row.maxrregcount)},
-          {"min_blocks", or_null(row.min_blocks)},
-          {"parameters", encode_settings(row.parameters)},
+  Json json{{"row", spot->index}, {"block", row.configuration.block}};
+  add_integer_axes(row.configuration, json);
+  json.update({{"parameters", encode_settings(row.configuration.parameters)},
           {"status", name_of(row.status)},
           {"time_us", member(spot->time(), &Timing::median)},
           {"registers", member(row.resources, &Resources::registers)},
           {"spill_store_bytes", or_null(row.spill_stores())},
-          {"theoretical_occupancy", member(row.residency, &Residency::occupancy)}};
+          {"theoretical_occupancy", member(row.residency, &Residency::occupancy)}});
+  return json;
 }
 
 Json encode_pair(const Pair& pair) {

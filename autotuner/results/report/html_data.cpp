@@ -2,7 +2,7 @@
 
 #include "results/analysis/knee.h"
 #include "base/text.h"
-#include "results/json/json_parts.h"
+#include "results/json/values.h"
 #include "results/report/explanation.h"
 #include "results/report/words.h"
 
@@ -12,13 +12,23 @@ namespace {
 /// With no "<" left, neither "</script" nor "<!--" can end or swallow the element.
 std::string embed(const Json& json) { return replace_all(dump_line(json), "<", "\\u003c"); }
 
+/// The page shows launch attributes among the parameters.
+Settings settings_of(const Configuration& configuration) {
+  Settings settings = configuration.parameters;
+  for (const IntegerAxis& axis : launch_attributes()) {
+    const std::optional<int> value = configuration.*axis.value;
+    if (value) settings.emplace_back(axis.key, std::int64_t{*value});
+  }
+  return settings;
+}
+
 /// In the order of FIELDS in page/rows.js.
 Json row_data(const Row& row) {
   Json::array_t cells;
   cells.reserve(21);
   const auto add = [&](auto&&... values) { (cells.emplace_back(std::forward<decltype(values)>(values)), ...); };
   const auto skip = [&](std::size_t count) { cells.resize(cells.size() + count); };
-  add(describe_block(row.block), volume(row.block), or_null(row.maxrregcount), printable(to_text(row.parameters)),
+  add(describe_block(row.configuration.block), volume(row.configuration.block), or_null(row.configuration.maxrregcount), printable(to_text(settings_of(row.configuration))),
       name_of(row.status), printable(row.reason), or_null(row.rank), or_null(row.same_as),
       or_null(row.achieved_occupancy));
   const std::optional<Resources>& code = row.resources;
@@ -28,8 +38,8 @@ Json row_data(const Row& row) {
   row.residency ? add(row.residency->occupancy, join(row.residency->limiter, "+")) : skip(2);
   row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size()) : skip(4);
   // Few rows have either, so the others end early.
-  const bool over_bounds = row.mechanism() == Mechanism::maxrregcount_over_bounds;
-  if (row.min_blocks || over_bounds) add(or_null(row.min_blocks), over_bounds);
+  const bool over_bounds = row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds;
+  if (row.configuration.min_blocks || over_bounds) add(or_null(row.configuration.min_blocks), over_bounds);
   return cells;
 }
 

@@ -2,7 +2,7 @@
 
 // What the JSON of comparisons and of histories shares.
 
-#include "results/json/json_parts.h"
+#include "results/json/values.h"
 #include "results/report/changes.h"
 
 namespace launchtune {

@@ -1,4 +1,4 @@
-#include "results/json/json_parts.h"
+#include "results/json/values.h"
 #include "results/report/formats.h"
 
 namespace launchtune {
@@ -24,15 +24,15 @@ const char* invalidity_of(Status status) {
 }
 
 /// The block has Kernel Tuner's names. Whatever tells the run's sweeps apart is here too, since T4 has no other place.
-Json configuration_of(const Run& run, const Sweep& sweep, const Row& row) {
-  Json json = encode_settings(row.parameters);
+Json configuration_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep, const Row& row) {
+  Json json = encode_settings(row.configuration.parameters);
   const auto add = [&](std::string name, const Json& value) {
     while (json.contains(name) && json[name] != value) name.insert(0, "launchtune_");
     json[name] = value;
   };
-  for (std::size_t axis = 0; axis < 3; ++axis) add(fmt::format("block_size_{}", "xyz"[axis]), row.block.at(axis));
-  add("maxrregcount", row.maxrregcount.value_or(0));
-  add("min_blocks", row.min_blocks.value_or(0));
+  for (std::size_t axis = 0; axis < 3; ++axis) add(fmt::format("block_size_{}", "xyz"[axis]), row.configuration.block.at(axis));
+  for (const IntegerAxis& axis : axes)
+    add(axis.key, (row.configuration.*axis.value).value_or(axis.is_in_format_1 ? 0 : axis.unset));
   if (run.sweeps.size() == 1) return json;
   add("kernel", sweep.kernel);
   const Json problem = encode_settings(sweep.problem);
@@ -40,7 +40,7 @@ Json configuration_of(const Run& run, const Sweep& sweep, const Row& row) {
   return json;
 }
 
-Json result_of(const Run& run, const Sweep& sweep, const Row& row) {
+Json result_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep, const Row& row) {
   Json runtimes = Json::array();
   Json measurements = Json::array();
   const auto measured = [&](const char* name, const Json& value, const char* unit) {
@@ -54,7 +54,7 @@ Json result_of(const Run& run, const Sweep& sweep, const Row& row) {
   if (row.residency) measured("theoretical_occupancy", row.residency->occupancy, "");
   if (row.achieved_occupancy) measured("achieved_occupancy", *row.achieved_occupancy, "");
   return {{"timestamp", run.started},
-          {"configuration", configuration_of(run, sweep, row)},
+          {"configuration", configuration_of(run, axes, sweep, row)},
           {"times", {{"runtimes", runtimes}}},
           {"invalidity", invalidity_of(row.status)},
           {"correctness", row.status == Status::ok ? 1 : 0},
@@ -70,10 +70,11 @@ std::string to_t4(const Run& run) {
                       {"device", run.environment.gpu},
                       {"complete", run.complete}};
   std::string text = R"({"schema_version":"1.0.0","metadata":)" + dump_line(metadata) + R"(,"results":[)";
+  const std::vector<IntegerAxis> axes = axes_of(run);
   for (const Sweep& sweep : run.sweeps) {
     for (const Row& row : sweep.rows) {
       if (invalidity_of(row.status) != nullptr)
-        text += (text.ends_with('[') ? "\n" : ",\n") + dump_line(result_of(run, sweep, row));
+        text += (text.ends_with('[') ? "\n" : ",\n") + dump_line(result_of(run, axes, sweep, row));
     }
   }
   return text + "\n]}\n";

@@ -108,7 +108,7 @@ std::string occupancy_api_sentence(const Sweep& sweep) {
   const Row& best = sweep.rows[sweep.verdict->best];
   if (!row.time) return fmt::format("{}, which has no time: {}.", pick, name_of(row.status));
   const std::string shape =
-      row.block[0] == volume(row.block) ? "" : fmt::format(" (at best, as {})", describe_block(row.block));
+      row.configuration.block[0] == volume(row.configuration.block) ? "" : fmt::format(" (at best, as {})", describe_block(row.configuration.block));
   if (row.rank < best.rank)
     return fmt::format("{}{}: {}, but the check cannot show that it is right.", pick, shape,
                        describe_time(row.time->median));
@@ -126,12 +126,16 @@ std::string describe_block(const Dim3& block) {
 std::string describe_spills(const Row& row) { return row.spill_stores() ? std::to_string(*row.spill_stores()) : "?"; }
 
 std::string describe_row(const Row& row) {
-  std::string text = "block " + describe_block(row.block);
-  if (!row.is_limited()) text += ", no cap";
-  if (row.maxrregcount) text += fmt::format(", cap {}", *row.maxrregcount);
-  if (row.mechanism() == Mechanism::maxrregcount_over_bounds) text += " over its bounds";
-  if (row.min_blocks) text += fmt::format(", min_blocks {}", *row.min_blocks);
-  return row.parameters.empty() ? text : text + ", " + printable(to_text(row.parameters));
+  const Configuration& configuration = row.configuration;
+  std::string text = "block " + describe_block(configuration.block);
+  if (!configuration.limits_registers()) text += ", no cap";
+  for (const IntegerAxis& axis : kIntegerAxes) {
+    const std::optional<int> value = configuration.*axis.value;
+    if (value) text += fmt::format(", {} {}{}", axis.label, *value, axis.unit);
+    if (&axis == &kCapAxis && configuration.over_bounds) text += " over its bounds";
+  }
+  if (!configuration.parameters.empty()) text += ", " + printable(to_text(configuration.parameters));
+  return text;
 }
 
 std::string describe_shipped(const Sweep& sweep) {
@@ -156,12 +160,16 @@ std::string describe_loss(double ratio) {
 
 std::string describe_choice(const Row& row) {
   std::vector<std::string> parts;
-  if (!row.is_limited()) parts.emplace_back("no register cap");
-  if (row.min_blocks) parts.push_back(fmt::format("__launch_bounds__({}, {})", volume(row.block), *row.min_blocks));
-  if (row.maxrregcount) parts.push_back(fmt::format("-maxrregcount={}", *row.maxrregcount));
-  if (row.mechanism() == Mechanism::maxrregcount_over_bounds) parts.emplace_back(kOverrideFlag);
-  if (!row.parameters.empty()) parts.push_back(printable(to_text(row.parameters)));
-  return fmt::format("block {} with {}", describe_block(row.block), join(parts, " and "));
+  if (!row.configuration.limits_registers()) parts.emplace_back("no register cap");
+  if (row.configuration.min_blocks) parts.push_back(fmt::format("__launch_bounds__({}, {})", volume(row.configuration.block), *row.configuration.min_blocks));
+  if (row.configuration.maxrregcount) parts.push_back(fmt::format("-maxrregcount={}", *row.configuration.maxrregcount));
+  if (row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds) parts.emplace_back(kOverrideFlag);
+  for (const IntegerAxis& axis : launch_attributes()) {
+    const std::optional<int> value = row.configuration.*axis.value;
+    if (value) parts.push_back(fmt::format("{} = {}", axis.attribute, *value));
+  }
+  if (!row.configuration.parameters.empty()) parts.push_back(printable(to_text(row.configuration.parameters)));
+  return fmt::format("block {} with {}", describe_block(row.configuration.block), join(parts, " and "));
 }
 
 std::string describe_waves(double waves) {

@@ -54,9 +54,9 @@ Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan)
 
 std::vector<std::size_t> Auditor::other_shapes() const {
   const Sweep& sweep = plan_.sweep;
-  std::set<std::pair<Dim3, Settings>> seen;
+  std::set<Configuration> seen;
   const auto is_new = [&](std::size_t row) {
-    return seen.emplace(sweep.rows[row].block, sweep.rows[row].parameters).second;
+    return seen.insert(sweep.rows[row].configuration.shape()).second;
   };
   is_new(sweep.baseline);
   for (const AuditedRow& audited : sweep.audit->rows) is_new(audited.row);
@@ -70,10 +70,10 @@ std::vector<std::size_t> Auditor::other_shapes() const {
 
 /// A kernel that is wrong for some blocks is mostly right for those that differ from the baseline's by a power of two.
 std::vector<Launch> Auditor::witnesses() const {
-  const std::int64_t own = volume(plan_.sweep.rows[plan_.sweep.baseline].block);
+  const std::int64_t own = volume(plan_.sweep.rows[plan_.sweep.baseline].configuration.block);
   std::vector<std::size_t> rows = other_shapes();
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
-    const std::int64_t threads = volume(plan_.sweep.rows[row].block);
+    const std::int64_t threads = volume(plan_.sweep.rows[row].configuration.block);
     const std::int64_t ratio = std::lcm(own, threads) / std::gcd(own, threads);
     return std::pair(!std::has_single_bit(static_cast<std::uint64_t>(ratio)), ratio);
   });
@@ -195,12 +195,12 @@ bool Auditor::reject_failed(const std::vector<Suspect>& suspects) {
 bool Auditor::reject_racy_shapes() {
   const Sweep& sweep = plan_.sweep;
   const std::size_t before = rows_by_time(sweep).size();
-  std::set<std::pair<Dim3, Settings>> seen;
+  std::set<Configuration> seen;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const Row row = sweep.rows[i];
     const bool is_racy = row.rejection && (row.rejection->cause == Cause::race ||
                                            row.rejection->cause == Cause::unwritten_shared_memory);
-    if (is_racy && seen.emplace(row.block, row.parameters).second) runner_.reject_shape(i, row.reason, row.rejection);
+    if (is_racy && seen.insert(row.configuration.shape()).second) runner_.reject_shape(i, row.reason, row.rejection);
   }
   return rows_by_time(sweep).size() < before;
 }

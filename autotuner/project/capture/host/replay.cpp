@@ -14,7 +14,8 @@ Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : wo
   spec_ = load_spec({config});
   // Only the baseline's code is needed.
   SeriesItem cap{SeriesItem::Kind::none};
-  if (const auto& own = spec_.kernels[0].baseline.cap) cap = {SeriesItem::Kind::value, {}, {*own}};
+  const std::map<std::string, Expression>& own = spec_.kernels[0].baseline.values;
+  if (own.contains(kCapAxis.key)) cap = {SeriesItem::Kind::value, {}, {own.at(kCapAxis.key)}};
   spec_.kernels[0].sweep.caps = {cap};
   const GpuLimits gpu = worker.device().info().limits;
   std::optional<Shard> whole;
@@ -70,7 +71,7 @@ std::optional<Replay::Agreement> Replay::compare_blocks() {
   }
   Agreement agreement;
   for (const Row& row : plan.sweep.rows) {
-    if (row.status == Status::planned) agreement.blocks.push_back(row.block);
+    if (row.status == Status::planned) agreement.blocks.push_back(row.configuration.block);
     if (row.status != Status::planned && row.status != Status::unlaunchable) ++agreement.wrong;
   }
   return agreement;

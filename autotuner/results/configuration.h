@@ -1,0 +1,115 @@
+// What a sweep varies. To add an axis, give BuiltInAxes a member and kIntegerAxes a line.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/dim3.h"
+
+namespace launchtune {
+
+using Datum = std::variant<std::int64_t, double, std::string>;
+/// Named values in the order of the config: a problem size, or a configuration's parameters.
+using Settings = std::vector<std::pair<std::string, Datum>>;
+
+std::string to_text(const Datum& datum);
+/// "w=4096 h=4096".
+std::string to_text(const Settings& settings);
+/// In the order of their names, so that reordering a config's keys changes nothing.
+Settings sorted(Settings settings);
+
+/// How a configuration's registers are limited.
+enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
+std::string_view name_of(Mechanism mechanism);
+
+/// Lets -maxrregcount win over a kernel's own __launch_bounds__.
+constexpr std::string_view kOverrideFlag = "-Xptxas=--override-directive-values";
+
+/// Whether these compiler flags hold kOverrideFlag.
+bool overrides_bounds(const std::vector<std::string>& flags);
+
+/// The values of the axes that every kernel has. One that is empty is left to the compiler or the
+/// driver.
+struct BuiltInAxes {
+  Dim3 block{1, 1, 1};
+  std::optional<int> maxrregcount;
+  std::optional<int> min_blocks;  ///< Only a baseline can have both this and a cap.
+  bool over_bounds = false;       ///< The cap is made to win over the kernel's own bounds.
+
+  auto operator<=>(const BuiltInAxes&) const = default;
+
+  [[nodiscard]] Mechanism mechanism() const;
+  [[nodiscard]] bool limits_registers() const { return maxrregcount || min_blocks; }
+  [[nodiscard]] bool sets_attribute() const;
+  /// Only the register limit, with a block of one thread.
+  [[nodiscard]] BuiltInAxes register_limit() const;
+};
+
+/// One way to compile and launch a kernel.
+struct Configuration : BuiltInAxes {
+  Settings parameters;
+
+  /// The one comparison of configurations. The order of the parameters does not count.
+  std::partial_ordering operator<=>(const Configuration& other) const;
+  bool operator==(const Configuration& other) const { return std::is_eq(*this <=> other); }
+
+  /// Only the block and the parameters, which decide what work each thread does.
+  [[nodiscard]] Configuration shape() const { return {{block}, parameters}; }
+  [[nodiscard]] Configuration without_register_limit() const;
+  [[nodiscard]] Configuration with_block(const Dim3& other) const;
+};
+
+/// An axis whose values are small whole numbers.
+struct IntegerAxis {
+  /// Register limits change the code, and a sweep tries one at a time. Launch attributes cost no
+  /// compilation, and a sweep tries every combination of them.
+  enum class Kind { register_limit, launch_attribute };
+
+  const char* key;  ///< In a config, and in JSON, CSV and T4.
+  std::optional<int> BuiltInAxes::*value;
+  Kind kind;
+  int least;
+  int most;
+  int unset;              ///< Stands for "no value" where a number is needed, as in a search.
+  const char* label;      ///< In tables and sentences.
+  const char* unit = "";  ///< Follows a value in sentences.
+  const char* advice;     ///< For a value that is out of range.
+  const char* attribute = "";  ///< The name of a launch attribute in CUDA's runtime API.
+  /// Files have the keys of format 1 even where they are null, and later keys only where set.
+  bool is_in_format_1 = false;
+};
+
+inline constexpr std::array kIntegerAxes{
+    IntegerAxis{.key = "maxrregcount",
+                .value = &BuiltInAxes::maxrregcount,
+                .kind = IntegerAxis::Kind::register_limit,
+                .least = 24,
+                .most = 255,
+                .unset = 256,
+                .label = "cap",
+                .advice = "The compiler raises a lower register cap, and ignores a higher one.",
+                .is_in_format_1 = true},
+    IntegerAxis{.key = "min_blocks",
+                .value = &BuiltInAxes::min_blocks,
+                .kind = IntegerAxis::Kind::register_limit,
+                .least = 1,
+                .most = 32,
+                .unset = 0,
+                .label = "min_blocks",
+                .advice = "It is the number of blocks that an SM should hold.",
+                .is_in_format_1 = true},
+};
+inline constexpr const IntegerAxis& kCapAxis = kIntegerAxes[0];
+inline constexpr const IntegerAxis& kMinBlocksAxis = kIntegerAxes[1];
+
+/// The axes of the kind launch_attribute.
+const std::vector<IntegerAxis>& launch_attributes();
+
+}  // namespace launchtune

@@ -1,0 +1,96 @@
+#include "results/json/field_reader.h"
+
+#include <algorithm>
+
+namespace launchtune {
+namespace {
+
+/// Copying and printing JSON recurse, so absurd nesting is refused.
+constexpr int kDeepestJson = 100;
+
+/// simdjson does not say where a text goes wrong, and nlohmann/json does.
+Damaged syntax_fault(std::string_view text) {
+  const auto keep_nothing = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth < kDeepestJson) return false;
+    throw Damaged{"", fmt::format("is nested more than {} deep", kDeepestJson)};
+  };
+  try {
+    static_cast<void>(Json::parse(text, keep_nothing).size());
+  } catch (const Json::parse_error& error) {
+    const auto line = 1 + std::ranges::count(text.substr(0, error.byte > 0 ? error.byte - 1 : 0), '\n');
+    return {"", error.byte > text.size() ? "the file ends early: it was cut short" : "this is not valid JSON",
+            static_cast<int>(line)};
+  } catch (const Json::out_of_range&) {
+    // Reported below.
+  }
+  return {"", "holds a number that is too large, or text that is not valid"};
+}
+
+}  // namespace
+
+simdjson::dom::element parse_json(std::string_view text, simdjson::dom::parser& parser) {
+  if (text.starts_with("\ufeff")) text.remove_prefix(3);
+  simdjson::dom::element top;
+  if (parser.allocate(text.size(), kDeepestJson) != simdjson::SUCCESS) throw std::bad_alloc();
+  if (parser.parse(text.data(), text.size()).get(top) != simdjson::SUCCESS) throw syntax_fault(text);
+  return top;
+}
+
+void FieldReader::decode(Element json, double& number) {
+  constexpr const char* kExpected = "a number that is not negative";
+  number = as<double>(json, kExpected);
+  expect(number >= 0, "", kExpected);
+}
+
+void FieldReader::decode(Element json, Dim3& sizes) {
+  const auto list = as<simdjson::dom::array>(json, "three numbers");
+  expect(list.size() == sizes.size(), "", "three numbers");
+  std::size_t axis = 0;
+  for (const Element size : list) decode(size, sizes.at(axis++));
+}
+
+void FieldReader::decode(Element json, Settings& settings) {
+  for (const auto [name, value] : as<simdjson::dom::object>(json, "an object")) {
+    if (value.is_string()) {
+      settings.emplace_back(name, std::string(as<std::string_view>(value, "text")));
+    } else if (value.is_int64()) {
+      settings.emplace_back(name, as<std::int64_t>(value, "a whole number"));
+    } else {
+      settings.emplace_back(name, as<double>(value, "numbers or text"));
+    }
+  }
+}
+
+void FieldReader::decode(Element json, std::map<std::string, double>& numbers) {
+  for (const auto [name, value] : as<simdjson::dom::object>(json, "an object"))
+    numbers[std::string(name)] = as<double>(value, "numbers");
+}
+
+void FieldReader::decode(Element json, std::map<std::string, std::string>& texts) {
+  for (const auto [name, value] : as<simdjson::dom::object>(json, "an object")) decode(value, texts[std::string(name)]);
+}
+
+void FieldReader::pairs(const char* key, std::map<std::string, std::string>& map) {
+  std::vector<std::vector<std::string>> list;
+  field(key, list);
+  for (const std::vector<std::string>& pair : list) {
+    expect(pair.size() == 2, key, "a list of pairs");
+    map[pair[0]] = pair[1];
+  }
+}
+
+bool FieldReader::find(std::string_view key) {
+  for (Position each = next_; each != object_.end(); ++each) {
+    if (!each.key_equals(key)) continue;
+    next_ = each;
+    return true;
+  }
+  for (Position each = object_.begin(); each != next_; ++each) {
+    if (!each.key_equals(key)) continue;
+    next_ = each;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace launchtune
