@@ -14,8 +14,6 @@
 namespace launchtune {
 namespace {
 
-void ignore_progress(const Sweep& /*sweep*/, std::string_view /*stage*/, std::size_t /*done*/, std::size_t /*total*/) {}
-
 /// Of the whole process, so it belongs to one benchmark only if that one runs alone.
 void note_peak_memory(benchmark::State& state) {
   rusage usage{};
@@ -39,7 +37,7 @@ struct Workload {
   }
 
   Run plan() {
-    return make_plan(load_spec({config}), limits_of_architecture("sm_90", {}), "sm_90", queue, ignore_progress);
+    return make_plan(load_spec({config}), limits_of_architecture("sm_90", {}), "sm_90", queue, {});
   }
 
   /// All that the host does for a run. The device answers at once, so the times that it gives mean nothing.
@@ -51,7 +49,7 @@ struct Workload {
     Session session(spec, {&worker}, queue, {});
     remove_journal(folder.path() / "journal");
     session.use_journal(folder.path() / "journal");
-    session.measure(ignore_progress);
+    session.measure({});
     return session.take_run();
   }
 

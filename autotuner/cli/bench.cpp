@@ -77,7 +77,7 @@ int bench_command(const BenchOptions& given) {
   std::exception_ptr failure;
   try {
     ProgressDisplay progress(options.sweep.quiet);
-    if (!run_benchmarks(bench, file_format, progress)) return kFine;
+    if (!run_benchmarks(bench, file_format, progress.feedback())) return kFine;
     bench.finish();
   } catch (const InputError&) {
     throw;

@@ -88,8 +88,9 @@ class Driver {
 
  private:
   void describe(benchmark::State& state, std::size_t index, bool timed) const {
-    const Row& row = bench_.shipped(index);
-    state.SetLabel(describe_shipped(bench_.sweep(index)));
+    const Sweep sweep = bench_.sweep(index);
+    const Row& row = sweep.rows[sweep.shipped->row];
+    state.SetLabel(describe_shipped(sweep));
     if (!timed) {
       const std::string why = row.status == Status::planned ? "the bench was stopped"
                                                             : fmt::format("{}: {}", name_of(row.status), row.reason);
@@ -136,7 +137,7 @@ std::string configure_benchmarks(const std::vector<std::string>& flags, std::siz
   return format->substr(kOutFormat.size());
 }
 
-bool run_benchmarks(Benchmark& bench, const std::string& file_format, ProgressDisplay& progress) {
+bool run_benchmarks(Benchmark& bench, const std::string& file_format, const Feedback& feedback) {
   const Environment& machine = bench.environment();
   benchmark::AddCustomContext("gpu", machine.gpu);
   benchmark::AddCustomContext("gpu_driver", machine.driver);
@@ -144,9 +145,9 @@ bool run_benchmarks(Benchmark& bench, const std::string& file_format, ProgressDi
   Driver driver(bench);
   for (std::size_t i = 0; i < bench.size(); ++i) {
     benchmark::RegisterBenchmark(benchmark_name(bench.sweep(i)).c_str(), [&, i](benchmark::State& state) {
-      progress(bench.sweep(i), "timing", 0, 0);
+      feedback.progress(label_of(bench.sweep(i)), "timing", 0, 0);
       driver.repetition(state, i);
-      progress.clear();
+      feedback.pause();
     })->UseManualTime();
   }
   const std::unique_ptr<benchmark::BenchmarkReporter> file = make_file_reporter(file_format);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/console.h"
+#include "base/feedback.h"
 #include "tune/benchmark.h"
 
 namespace launchtune {
@@ -16,6 +16,6 @@ std::string configure_benchmarks(const std::vector<std::string>& flags, std::siz
 
 /// Runs a benchmark for each sweep, with each repetition in the next worker. Returns false if it has only listed them.
 /// Throws InputError if the filter leaves none, and whatever the retimer has thrown once the reports are closed.
-bool run_benchmarks(Benchmark& bench, const std::string& file_format, ProgressDisplay& progress);
+bool run_benchmarks(Benchmark& bench, const std::string& file_format, const Feedback& feedback);
 
 }  // namespace launchtune

@@ -48,14 +48,22 @@ void print_warnings(const Run& run, bool report_shows_them) {
 ProgressDisplay::ProgressDisplay(bool quiet)
     : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
-void ProgressDisplay::operator()(const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
-  const bool changed = &sweep != sweep_ || stage != stage_;
+Feedback ProgressDisplay::feedback() {
+  const auto notice = [this](const std::string& text) {
+    clear();
+    print_note(text);
+  };
+  return {std::bind_front(&ProgressDisplay::show, this), notice, [this] { clear(); }};
+}
+
+void ProgressDisplay::show(const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+  const bool changed = sweep != sweep_ || stage != stage_;
   if (quiet_ || (!changed && since_shown_.seconds() < (terminal_ ? 0.05 : 10))) return;
-  sweep_ = &sweep;
+  sweep_ = sweep;
   stage_ = stage;
   since_shown_ = {};
 
-  std::string line = fmt::format("{}: {}", printable(label_of(sweep)), stage);
+  std::string line = fmt::format("{}: {}", printable(sweep), stage);
   if (total > 0) line += fmt::format(" {}/{}", done, total);
   if (!terminal_) {
     write_all(STDERR_FILENO, line + '\n');

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/feedback.h"
 #include "base/stopwatch.h"
 #include "results/run.h"
 
@@ -25,15 +26,18 @@ class ProgressDisplay {
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay() { clear(); }
 
-  void operator()(const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total);
+  /// Progress goes to this display, and notices to standard error.
+  Feedback feedback();
+
+ private:
+  void show(const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total);
   /// Takes the bar off the screen.
   void clear();
 
- private:
   bool quiet_;
   bool terminal_;
   bool drawn_ = false;
-  const Sweep* sweep_ = nullptr;
+  std::string sweep_;
   std::string stage_;
   Stopwatch since_shown_;
 };

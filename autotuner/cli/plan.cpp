@@ -52,8 +52,8 @@ int plan_command(const PlanOptions& options) {
   BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec));
 
   ProgressDisplay progress(options.sweep.quiet);
-  Run run = make_plan(spec, target.limits, target.arch, queue, std::ref(progress), shard);
-  progress.clear();
+  Run run = make_plan(spec, target.limits, target.arch, queue, progress.feedback(), shard);
+  progress.feedback().pause();
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   if (folder) folder->save(run);

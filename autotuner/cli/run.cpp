@@ -63,10 +63,7 @@ int run_command(const RunOptions& options) {
   std::exception_ptr failure;
   try {
     ProgressDisplay progress(options.sweep.quiet);
-    session.measure(std::ref(progress), [&](const std::string& text) {
-      progress.clear();
-      print_note(text);
-    });
+    session.measure(progress.feedback());
   } catch (const std::exception&) {
     failure = std::current_exception();
   }

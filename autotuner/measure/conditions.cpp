@@ -19,8 +19,8 @@ void ConditionLog::add(const Telemetry& now) {
     conditions_.other_processes = std::max(conditions_.other_processes.value_or(0), now.other_processes);
 }
 
-void ConditionLog::publish(SweepPlan& plan, const std::vector<std::string>& signs, int remeasured) const {
-  Conditions& conditions = plan.sweep.conditions.emplace(conditions_);
+void ConditionLog::publish(Measurements& measured, const std::vector<std::string>& signs, int remeasured) const {
+  Conditions& conditions = measured.conditions.emplace(conditions_);
   conditions.remeasured = remeasured;
   std::vector<std::string> all;
   if (conditions.other_processes > 0) all.emplace_back("another process was using it");
@@ -31,9 +31,9 @@ void ConditionLog::publish(SweepPlan& plan, const std::vector<std::string>& sign
   all.insert(all.end(), signs.begin(), signs.end());
   conditions.disturbed = !all.empty();
   if (conditions.disturbed)
-    plan.warn(fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(all, ", and ")));
+    measured.warn(fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(all, ", and ")));
   if (!gated_)
-    plan.warn("Launches could not be queued behind a gate, as under a debugger, so times include launch latency.");
+    measured.warn("Launches could not be queued behind a gate, as under a debugger, so times include launch latency.");
 }
 
 }  // namespace launchtune

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/sweep_plan.h"
+#include "measure/measurements.h"
 
 namespace launchtune {
 
@@ -12,7 +12,7 @@ class ConditionLog {
  public:
   void add(const Telemetry& now);
   /// Gives the sweep its conditions and their warnings. `signs` are the caller's own signs of a disturbance.
-  void publish(SweepPlan& plan, const std::vector<std::string>& signs = {}, int remeasured = 0) const;
+  void publish(Measurements& measured, const std::vector<std::string>& signs = {}, int remeasured = 0) const;
 
  private:
   Conditions conditions_;

@@ -1,6 +1,9 @@
 #include "measure/engine.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.h"
 
@@ -14,24 +17,165 @@ constexpr std::size_t kMostInBatch = 256;
 constexpr double kTimerNoiseUs = 0.5;
 constexpr double kMostNoise = 0.2;
 
+/// A GPU under load can slow by a percent or two for a few rounds, which the control does not see
+/// but the trials together do.
+void mark_slow_rounds(const std::vector<Trial*>& trials) {
+  std::vector<std::vector<double>> series;
+  series.reserve(trials.size());
+  for (const Trial* trial : trials) series.push_back(trial->all_times());
+
+  const std::vector<bool> slow = slow_rounds(series);
+  for (Trial* trial : trials) {
+    for (std::size_t round = 0; round < slow.size(); ++round) trial->samples[round].in_slow_round = slow[round];
+  }
+}
+
 }  // namespace
 
-bool Engine::start(std::size_t control_row, const std::string& card, const ResumeState& past) {
-  control_ = control_row;
-  std::vector<double>& times = calibration_;
-  for (double spent = 0; times.size() < 3 || (spent < kWarmUpUs && times.size() < kMostWarmUpSamples);) {
-    const std::optional<double> us = runner_.time({control_row})[0];
-    if (!us) break;
-    times.push_back(*us);
-    spent += cost_of_sample(*us);
+std::vector<double> Trial::all_times() const {
+  std::vector<double> times;
+  times.reserve(samples.size());
+  for (const Sample& sample : samples) times.push_back(sample.us);
+  return times;
+}
+
+double cost_of_round(const std::vector<Trial*>& trials) {
+  double cost = 0;
+  for (const Trial* trial : trials) cost += cost_of_sample(trial->rough_us);
+  return cost;
+}
+
+std::vector<Trial*> Engine::measure(std::vector<Trial*> trials, const Policy& policy) {
+  const auto has_failed = [&](const Trial* trial) { return runner_.has_failed(trial->row); };
+  for (;;) {
+    review();
+    std::erase_if(trials, has_failed);
+    Rounds rounds = policy(trials);
+    if (rounds.trials.empty() || rounds.count == 0) return trials;
+
+    take(rounds);
+    std::erase_if(rounds.trials, has_failed);
+    if (rounds.are_shared) mark_slow_rounds(rounds.trials);
+  }
+}
+
+void Engine::take(Rounds rounds) {
+  std::vector<Trial*> sequence;
+  for (std::size_t round = 0; round < rounds.count; ++round) {
+    std::ranges::shuffle(rounds.trials, random_);
+    sequence.insert(sequence.end(), rounds.trials.begin(), rounds.trials.end());
   }
 
-  const bool sound = !runner_.has_failed(control_row);
-  const bool continues = sound && past.card == card && past.control == control_row && continue_from(past.readings);
-  journal_.start(card, control_row, continues);
+  for (auto next = sequence.begin(); next != sequence.end();) {
+    std::vector<const Trial*> batch;
+    double cost_us = 0;
+    for (auto last = next; last != sequence.end() && cost_us < batch_budget_us() && batch.size() < kMostInBatch; ++last) {
+      const Trial* trial = batch.emplace_back(*last);
+      cost_us += cost_of_sample(trial->samples.empty() ? trial->rough_us : trial->samples.back().us);
+    }
+    for (const std::optional<double>& us : time_batch(batch)) {
+      if (us) add_sample(**next, *us);
+      ++next;
+    }
+    end_batch();
+  }
+}
+
+/// A sample for each trial, or nothing for one whose row has failed.
+std::vector<std::optional<double>> Engine::time_batch(const std::vector<const Trial*>& batch) {
+  const bool all_sound = std::ranges::none_of(batch, [&](const Trial* trial) { return runner_.has_failed(trial->row); });
+  if (all_sound && batch.size() > 1) {
+    if (const auto together = time_together(batch)) return {together->begin(), together->end()};
+  }
+
+  std::vector<std::optional<double>> samples;
+  samples.reserve(batch.size());
+  for (const Trial* trial : batch) samples.push_back(time_once(*trial));
+  return samples;
+}
+
+std::optional<double> Engine::time_once(const Trial& trial) {
+  if (runner_.has_failed(trial.row)) return std::nullopt;
+  const std::optional<std::vector<double>> alone = time_together({&trial});
+  return alone ? std::optional(alone->at(0)) : std::nullopt;
+}
+
+/// Returns nothing if the device was lost, after failing the row that is known to have caused it.
+std::optional<std::vector<double>> Engine::time_together(const std::vector<const Trial*>& batch) {
+  runner_.make_ready();
+  std::vector<Launch> launches;
+  launches.reserve(batch.size());
+  for (const Trial* trial : batch) launches.push_back(trial->launch ? *trial->launch : runner_.plan().launch_of(trial->row));
+
+  try {
+    return runner_.time(launches);
+  } catch (const DeviceLost& lost) {
+    const Trial& culprit = *batch.at(lost.culprit.value_or(0));
+    if (culprit.launch) throw;
+    if (lost.culprit || batch.size() == 1) {
+      runner_.fail(culprit.row, lost);
+    } else {
+      runner_.measured().warn(
+          fmt::format("The worker was lost in a batch, whose rows were then timed singly: {}.", lost.what()));
+    }
+    return std::nullopt;
+  }
+}
+
+void Engine::add_sample(Trial& trial, double us) {
+  trial.samples.push_back({us, std::max<std::size_t>(readings_.size(), 1) - 1});
+  if (trial.is_journaled) runner_.journal().add_sample(trial.row, us);
+  spent_in_batch_us_ += cost_of_sample(us);
+}
+
+void Engine::record(Trial& trial, double us) {
+  add_sample(trial, us);
+  if (spent_in_batch_us_ >= batch_budget_us()) end_batch();
+}
+
+/// The control takes at most a twentieth of the time.
+double Engine::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_)); }
+
+void Engine::end_batch() {
+  const bool has_samples = spent_in_batch_us_ > 0;
+  spent_in_batch_us_ = 0;
+  if (!control_ || !has_samples) return;
+
+  std::optional<double> us = time_once(*control_);
+  if (!us) return runner_.journal().end_batch(std::nullopt);
+
+  // One slow sample is an outlier. A disturbance lasts.
+  if (*us > usual_us_ * (1 + kUnseenDrift)) us = std::min(*us, time_once(*control_).value_or(*us));
+  add_reading(*us);
+}
+
+void Engine::add_reading(double us) {
+  readings_.push_back(us);
+  conditions_.add(runner_.telemetry());
+  runner_.journal().end_batch(us);
+}
+
+std::vector<double> Engine::warm_up(std::size_t row, std::size_t fewest, double gpu_us) {
+  std::vector<double> times;
+  for (double spent_us = 0; times.size() < fewest || (spent_us < gpu_us && times.size() < kMostWarmUpSamples);) {
+    const std::optional<double> us = time_once({row});
+    if (!us) break;
+    times.push_back(*us);
+    spent_us += cost_of_sample(*us);
+  }
+  return times;
+}
+
+bool Engine::start_control(std::size_t row, const std::string& card, const ResumeState& past) {
+  control_ = {row};
+  calibration_ = warm_up(row, 3, kWarmUpUs);
+
+  const bool sound = !runner_.has_failed(row);
+  const bool continues = sound && past.card == card && past.control == row && continue_from(past.readings);
+  runner_.journal().start(card, row, continues);
   if (!sound) return false;
-  usual_us_ = median(times);
-  add_reading(times.back());
+  usual_us_ = median(calibration_);
+  add_reading(calibration_.back());
   return continues;
 }
 
@@ -43,53 +187,11 @@ bool Engine::continue_from(const std::vector<double>& readings) {
   return !readings_.empty();
 }
 
-/// The control takes at most a twentieth of the time.
-double Engine::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_)); }
-
-void Engine::take(const std::vector<Trial*>& sequence) {
-  for (std::size_t next = 0; next < sequence.size();) {
-    std::vector<std::size_t> rows;
-    for (double cost = 0;
-         next + rows.size() < sequence.size() && cost < batch_budget_us() && rows.size() < kMostInBatch;) {
-      const Trial& trial = *sequence[next + rows.size()];
-      rows.push_back(trial.row);
-      cost += cost_of_sample(trial.samples.empty() ? trial.rough_us : trial.samples.back().us);
-    }
-    for (const std::optional<double>& us : runner_.time(rows)) {
-      if (us) record(*sequence[next], *us, 0);
-      ++next;
-    }
-    end_batch();
-  }
-}
-
-void Engine::record(Trial& trial, double us, double gpu_us) {
-  trial.samples.push_back({us, std::max<std::size_t>(readings_.size(), 1) - 1});
-  if (!trial.in_final) journal_.add_sample(trial.row, us);
-  spent_in_batch_us_ += gpu_us;
-  if (spent_in_batch_us_ >= batch_budget_us()) end_batch();
-}
-
-void Engine::end_batch() {
-  spent_in_batch_us_ = 0;
-  if (!control_) return;
-  std::optional<double> us = runner_.time({*control_})[0];
-  if (!us) return journal_.end_batch(std::nullopt);
-  // One slow sample is an outlier. A disturbance lasts.
-  if (*us > usual_us_ * (1 + kUnseenDrift)) us = std::min(*us, runner_.time({*control_})[0].value_or(*us));
-  add_reading(*us);
-}
-
-void Engine::add_reading(double us) {
-  readings_.push_back(us);
-  watch_.add(runner_.telemetry());
-  journal_.end_batch(us);
-}
-
 void Engine::review() {
   if (readings_.empty()) return;
   // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
   usual_us_ = quantile(readings_, 0.25);
+
   // A long launch has only a few samples of calibration. A disturbance lasts, so it adds little to the typical jump.
   std::vector<double> jumps;
   for (const std::vector<double>* series : {&calibration_, &readings_}) {
@@ -106,12 +208,17 @@ bool Engine::is_unusual(std::size_t reading) const {
   return reading < readings_.size() && is_far_from_usual(readings_[reading]);
 }
 
-std::vector<double> Engine::clean(const Trial& trial) const {
+std::vector<double> Engine::clean_times(const Trial& trial) const {
   std::vector<double> times;
   for (const Sample& sample : trial.samples) {
     if (!sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1)) times.push_back(sample.us);
   }
   return times;
+}
+
+std::vector<double> Engine::times_of(const Trial& trial, std::size_t fewest) const {
+  std::vector<double> times = clean_times(trial);
+  return times.size() >= fewest ? times : trial.all_times();
 }
 
 bool Engine::was_mostly_slow() const {

@@ -1,69 +1,103 @@
+// The one loop that takes samples. The race, the ladder and the bench are policies over it.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <vector>
+#include <functional>
+#include <random>
 
-#include "measure/kernel_runner.h"
 #include "measure/conditions.h"
+#include "measure/kernel_runner.h"
 
 namespace launchtune {
 
-/// How far the control may stray, before its own noise and the timer's are counted, and taint nothing. So this is also
-/// how far a GPU's speed can move unseen.
+/// How far the control may stray, before its own noise and the timer's are counted, and taint
+/// nothing. So this is also how far a GPU's speed can move unseen.
 constexpr double kUnseenDrift = 0.03;
 
-/// Samples of one row.
+/// A launch to be timed, and its samples so far.
 struct Trial {
   std::size_t row = 0;
-  double rough_us = 0;  ///< Of its checked launch. It sizes batches, and is never reported.
+  double rough_us = 0;  ///< It sizes batches, and is never reported.
+  /// In place of the row's own. If it faults, the row is not to blame, and DeviceLost is thrown.
+  std::optional<Launch> launch;
+  bool is_journaled = false;
   std::vector<Sample> samples;
-  bool in_final = false;  ///< Its samples stay out of the journal, since a resumed run holds its final afresh.
+
+  /// Of all its samples, tainted or not.
+  [[nodiscard]] std::vector<double> all_times() const;
 };
 
-/// Takes samples in batches, and times one fixed configuration, the control, between them. A batch beside which the
-/// control was unusually slow or fast is tainted: something other than the configurations changed the GPU's speed.
+/// The GPU time that one sample of each trial costs, in microseconds.
+double cost_of_round(const std::vector<Trial*>& trials);
+
+/// What a policy wants next. A round has one sample of each trial, in a random order.
+struct Rounds {
+  std::vector<Trial*> trials;
+  std::size_t count = 0;
+  /// The trials have had all their rounds together, so a round that was slow for all can be set aside.
+  bool are_shared = false;
+};
+
+/// Is given the trials that have not failed. It ends the measurement by asking for nothing.
+using Policy = std::function<Rounds(const std::vector<Trial*>& sound)>;
+
+/// Takes samples in batches, and times one fixed configuration, the control, between them. A batch
+/// beside which the control was unusually slow or fast is tainted: something other than the
+/// configurations changed the GPU's speed. Without a control, nothing is tainted.
 class Engine {
  public:
-  Engine(KernelRunner& runner, SweepJournal& journal) : runner_(runner), journal_(journal) {}
+  Engine(KernelRunner& runner, std::mt19937_64& random) : runner_(runner), random_(random) {}
 
-  [[nodiscard]] bool has_control() const { return control_.has_value(); }
-  /// Warms the GPU up with a verified row, and learns how much that row varies. Returns whether it goes on from the
-  /// past's batches, which it does if the same control runs on the same card at the same speed.
-  bool start(std::size_t control_row, const std::string& card, const ResumeState& past);
+  /// Takes the rounds that the policy asks for, until it asks for none. Returns the trials that
+  /// have not failed.
+  std::vector<Trial*> measure(std::vector<Trial*> trials, const Policy& policy);
 
-  /// Adds a sample to each trace, in order, and ends the batch. A trace may be listed many times.
-  void take(const std::vector<Trial*>& sequence);
-  /// Adds a sample that was taken just now, at a cost of `gpu_us`.
-  void record(Trial& trial, double us, double gpu_us);
+  /// A sample that is not yet recorded, or nothing if the row has failed.
+  std::optional<double> time_once(const Trial& trial);
+  /// Adds a sample that was taken just now to a batch that may stay open.
+  void record(Trial& trial, double us);
+  /// Times the control, if any sample waits for it.
   void end_batch();
 
-  /// Settles what is usual for the control, from all that has been seen.
+  /// Times a row at least `fewest` times, and for about `gpu_us`. Returns those times.
+  std::vector<double> warm_up(std::size_t row, std::size_t fewest, double gpu_us);
+  /// Warms the GPU up with a verified row, and learns how much that row varies. Returns whether it
+  /// goes on from the past's batches, which it does if the same control runs on the same card at the
+  /// same speed.
+  bool start_control(std::size_t row, const std::string& card, const ResumeState& past);
+  [[nodiscard]] bool has_control() const { return control_.has_value(); }
+
+  /// Settles what is usual for the control, from all that has been seen. `measure` does so itself.
   void review();
   /// The times that are neither tainted nor from a slow round.
-  [[nodiscard]] std::vector<double> clean(const Trial& trial) const;
+  [[nodiscard]] std::vector<double> clean_times(const Trial& trial) const;
+  /// The clean times, or all of them if fewer than `fewest` are clean.
+  [[nodiscard]] std::vector<double> times_of(const Trial& trial, std::size_t fewest) const;
   /// Whether the control ran faster now and then than it did for most of the sweep.
   [[nodiscard]] bool was_mostly_slow() const;
 
   [[nodiscard]] const std::vector<double>& calibration() const { return calibration_; }
-  [[nodiscard]] const ConditionLog& watch() const { return watch_; }
+  [[nodiscard]] const ConditionLog& conditions() const { return conditions_; }
 
  private:
+  void take(Rounds rounds);
+  std::vector<std::optional<double>> time_batch(const std::vector<const Trial*>& batch);
+  std::optional<std::vector<double>> time_together(const std::vector<const Trial*>& batch);
+  void add_sample(Trial& trial, double us);
+  void add_reading(double us);
+  bool continue_from(const std::vector<double>& readings);
   [[nodiscard]] double batch_budget_us() const;
   [[nodiscard]] bool is_unusual(std::size_t reading) const;
   [[nodiscard]] bool is_far_from_usual(double us) const;
-  bool continue_from(const std::vector<double>& readings);
-  void add_reading(double us);
 
   KernelRunner& runner_;
-  SweepJournal& journal_;
-  std::optional<std::size_t> control_;
+  std::mt19937_64& random_;
+  std::optional<Trial> control_;
   std::vector<double> calibration_;
-  std::vector<double> readings_;  ///< Batch b lies between readings b and b + 1.
+  std::vector<double> readings_;  ///< Of the control. Batch b lies between readings b and b + 1.
   double noise_ = 0;              ///< The control's own relative spread.
   double usual_us_ = 0;
   double spent_in_batch_us_ = 0;
-  ConditionLog watch_;
+  ConditionLog conditions_;
 };
 
 }  // namespace launchtune

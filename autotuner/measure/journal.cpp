@@ -94,10 +94,10 @@ std::optional<Sweep> SweepJournal::recall_timed() const {
   return parse_stored_sweep(read_input(file(".json"), {}));
 }
 
-void SweepJournal::check_code(const Sweep& sweep, std::size_t row, const std::string& code_hash) const {
-  const std::optional<Resources>& now = sweep.rows.at(row).resources;
+void SweepJournal::check_code(const SweepPlan& plan, std::size_t row, const std::string& code_hash) const {
+  const std::optional<Resources>& now = plan.rows().at(row).resources;
   if (code_hash == (now ? now->code_hash : "")) return;
-  throw stale(stem_.parent_path(), fmt::format("{} now compiles to other code", printable(label_of(sweep))));
+  throw stale(stem_.parent_path(), fmt::format("{} now compiles to other code", printable(plan.label())));
 }
 
 void SweepJournal::append(const std::string& record) {
@@ -139,12 +139,12 @@ void SweepJournal::end_batch(std::optional<double> reading) {
       {{"looks", std::move(first_samples)}, {"samples", std::exchange(samples_, {})}, {"reading", or_null(reading)}}));
 }
 
-void SweepJournal::add_failure(std::size_t index, const Row& row) {
-  Json record{{"failed", index},
-              {"code_hash", row.resources->code_hash},
-              {"status", name_of(row.status)},
-              {"reason", row.reason}};
-  if (row.rejection) record["rejection"] = Json::parse(to_json(*row.rejection));
+void SweepJournal::add_failure(std::size_t row, const ResumeState::Failure& failure) {
+  Json record{{"failed", row},
+              {"code_hash", failure.code_hash},
+              {"status", name_of(failure.status)},
+              {"reason", failure.reason}};
+  if (failure.rejection) record["rejection"] = Json::parse(to_json(*failure.rejection));
   append(dump_line(record));
 }
 

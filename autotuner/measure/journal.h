@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/stopwatch.h"
+#include "measure/measurements.h"
 #include "results/identity.h"
 
 namespace launchtune {
@@ -25,13 +26,6 @@ struct FirstSample {
   std::string code_hash;
   double rough_us = 0;
   int blocks_per_sm = 0;
-};
-
-/// The counter's reading for a row, or for a step of its ladder.
-struct OccupancyReading {
-  std::size_t row = 0;
-  std::optional<StepIndex> step;
-  double occupancy = 0;
 };
 
 /// What earlier attempts found out about a sweep.
@@ -70,7 +64,7 @@ class SweepJournal {
   /// The whole sweep, if its timing was finished.
   [[nodiscard]] std::optional<Sweep> recall_timed() const;
   /// Throws the InputError for a row whose code is not what the journal has.
-  void check_code(const Sweep& sweep, std::size_t row, const std::string& code_hash) const;
+  void check_code(const SweepPlan& plan, std::size_t row, const std::string& code_hash) const;
 
   /// Timing starts, and either goes on from the earlier times or replaces them.
   void start(const std::string& card, std::size_t control, bool continues);
@@ -78,9 +72,9 @@ class SweepJournal {
   void add_choice(std::size_t point, double searched_s);
   void add_first_sample(const FirstSample& first);
   void add_sample(std::size_t row, double us);
-  /// Writes the looks and the samples since the last batch, with the control's time after them.
+  /// Writes the checks and the samples since the last batch, with the control's time after them.
   void end_batch(std::optional<double> reading);
-  void add_failure(std::size_t index, const Row& row);
+  void add_failure(std::size_t row, const ResumeState::Failure& failure);
   void add_counts(const std::vector<OccupancyReading>& counts);
   void keep_timed(const Sweep& sweep);
   /// For when its rows can no longer be trusted.

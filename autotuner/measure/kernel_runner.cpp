@@ -4,14 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 
 #include "results/analysis/clearance.h"
 #include "results/analysis/rejections.h"
 #include "base/hash.h"
-#include "base/process.h"
 #include "base/text.h"
-#include "plan/space/occupancy.h"
 
 namespace launchtune {
 namespace {
@@ -63,15 +60,15 @@ NoReference baseline_disagrees(const std::optional<Rejection>& rejection) {
 
 }  // namespace
 
-bool KernelRunner::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(plan_.buffer_set); }
+bool KernelRunner::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(buffer_set_); }
 
 /// No file gives the values of variables, so they are taken from the baseline unless that has failed.
 bool KernelRunner::needs_adoption() const {
-  return lacks_expected_file(plan_.buffer_set) || (plan_.has_variables() && !has_failed(plan_.sweep.baseline));
+  return lacks_expected_file(buffer_set_) || (plan_.has_variables() && !has_failed(plan_.baseline()));
 }
 
 std::optional<Launch> KernelRunner::authority() const {
-  return has_failed(plan_.sweep.baseline) ? plan_.reference_launch() : plan_.launch_of(plan_.sweep.baseline);
+  return has_failed(plan_.baseline()) ? plan_.reference_launch() : plan_.launch_of(plan_.baseline());
 }
 
 void KernelRunner::lose_device() {
@@ -80,29 +77,34 @@ void KernelRunner::lose_device() {
 }
 
 void KernelRunner::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
-  Row& measured = plan_.sweep.rows[plan_.measured_row(row)];
-  measured.status = status;
-  measured.reason = reason;
-  measured.rejection = rejection;
-  measured.time.reset();
-  if (status == Status::unlaunchable) measured.residency.reset();
+  RowResult& result = measured_.edit_result(plan_, row);
+  result.status = status;
+  result.reason = reason;
+  result.rejection = rejection;
+  result.time.reset();
 }
 
-void KernelRunner::pass(std::size_t row, int blocks_per_sm) {
-  Row& passed = plan_.sweep.rows[row];
-  passed.residency->blocks_per_sm = blocks_per_sm;
-  passed.residency->occupancy = occupancy_of(plan_.gpu(), passed.configuration.block, blocks_per_sm);
+std::string KernelRunner::why_failed(std::size_t row) const {
+  const Row& planned = plan_.rows()[row];
+  return planned.status != Status::planned ? planned.reason : measured_.result(plan_, row).reason;
+}
+
+void KernelRunner::pass(std::size_t row, int blocks_per_sm) { measured_.edit_result(plan_, row).blocks_per_sm = blocks_per_sm; }
+
+void KernelRunner::use(BufferSet buffer_set) {
+  buffer_set_ = std::move(buffer_set);
+  open_ = adopted_ = false;
 }
 
 void KernelRunner::note_failure(std::size_t row, Status status, const std::string& reason,
                          const std::optional<Rejection>& rejection) {
   fail(row, status, reason, rejection);
-  // Whatever kills a job may reach its worker a moment before this process, and the row is not to blame.
-  if (journal_ == nullptr || contains(reason, describe_status(-SIGKILL))) return;
-  journal_->add_failure(plan_.measured_row(row), plan_.sweep.rows[plan_.measured_row(row)]);
+  journal().add_failure(plan_.measured_row(row), {plan_.rows()[row].resources->code_hash, status, reason, rejection});
 }
 
 void KernelRunner::fail(std::size_t row, const DeviceLost& lost) {
+  // Whatever kills a job may reach its worker a moment before this process, so a resumed run tries the row again.
+  if (lost.was_killed) return fail(row, Status::crashed, lost.what(), std::nullopt);
   note_failure(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
 }
 
@@ -112,40 +114,44 @@ void KernelRunner::fail(std::size_t row, const Outcome& outcome) {
 }
 
 std::optional<Rejection> KernelRunner::evident_cause_of(const Outcome& outcome) const {
-  return evident_cause(plan_.buffer_set, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
+  return evident_cause(buffer_set_, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
 }
 
 void KernelRunner::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
   const bool is_reference =
-      baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.sweep.baseline);
+      baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.baseline());
   if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
   const Rejection cause = rejection.value_or(Rejection{Cause::race});
   note_failure(row, Status::wrong_result, "two runs of it disagree: " + reason, cause);
   throw baseline_disagrees(cause);
 }
 
-void KernelRunner::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
-  if (!has_failed(row)) reject(row, reason, rejection);
-  const Sweep& sweep = plan_.sweep;
-  if (have_same_shape(sweep.rows[row], sweep.rows[sweep.baseline])) return;
-  for (std::size_t other = 0; other < sweep.rows.size(); ++other) {
-    const bool is_baseline = plan_.measured_row(other) == plan_.measured_row(sweep.baseline);
-    if (!is_baseline && !has_failed(other) && have_same_shape(sweep.rows[other], sweep.rows[row]))
-      reject(other, "this block failed under another register limit: " + reason, rejection);
+bool KernelRunner::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+  bool rejected = !has_failed(row);
+  if (rejected) reject(row, reason, rejection);
+  const std::vector<Row>& rows = plan_.rows();
+  if (have_same_shape(rows[row], rows[plan_.baseline()])) return rejected;
+
+  for (std::size_t other = 0; other < rows.size(); ++other) {
+    const bool is_baseline = plan_.measured_row(other) == plan_.measured_row(plan_.baseline());
+    if (is_baseline || has_failed(other) || !have_same_shape(rows[other], rows[row])) continue;
+    reject(other, "this block failed under another register limit: " + reason, rejection);
+    rejected = true;
   }
+  return rejected;
 }
 
 Device& KernelRunner::opened() {
   if (open_) return worker_.device();
   // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at random.
-  const bool fixed = std::ranges::any_of(plan_.buffer_set.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
+  const bool fixed = std::ranges::any_of(buffer_set_.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
   for (int workers = 1;; ++workers) {
     try {
-      worker_.device().open(plan_.buffer_set);
+      worker_.device().open(buffer_set_);
       break;
     } catch (const DeviceLost& lost) {
       if (!fixed || workers == kMostWorkersForAddresses) {
-        throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.sweep.kernel, lost.what()),
+        throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.kernel().name, lost.what()),
                                fixed ? "Capture again. If address-space randomisation is off here, turn it on."
                                      : "Check the GPU with nvidia-smi and `launchtune doctor`.");
       }
@@ -172,19 +178,19 @@ auto KernelRunner::with_device(const std::vector<Launch>& launches, Work work) {
 }
 
 NoReference KernelRunner::baseline_failed() {
-  const Row& baseline = plan_.sweep.rows[plan_.measured_row(plan_.sweep.baseline)];
+  const RowResult& baseline = measured_.result(plan_, plan_.baseline());
   const bool faulted = baseline.status == Status::crashed || baseline.status == Status::wrong_result;
-  const bool accumulates = faulted && !plan_.sweep.shipped &&
-                           runs_on_zeroed_outputs(*this, plan_.buffer_set, plan_.launch_of(plan_.sweep.baseline));
+  const bool accumulates = faulted && !plan_.facts().shipped &&
+                           runs_on_zeroed_outputs(*this, buffer_set_, plan_.launch_of(plan_.baseline()));
   return NoReference{fmt::format(
-      "the baseline failed ({}), so no output can be verified; {}", baseline.reason,
+      "the baseline failed ({}), so no output can be verified; {}", why_failed(plan_.baseline()),
       accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads `access: read_write` "
                     "and `fill: 0`"
                   : "fix it, or give `expected`")};
 }
 
 void KernelRunner::adopt_reference() {
-  const std::size_t baseline = plan_.sweep.baseline;
+  const std::size_t baseline = plan_.baseline();
   const bool own = !plan_.reference_launch();
   std::string failure;
   try {
@@ -193,7 +199,7 @@ void KernelRunner::adopt_reference() {
     weaknesses_ = outcome.weaknesses;
     if (outcome.result == Outcome::Result::passed) {
       if (baseline_is_reference())
-        keep_steady(with_arguments(outcome.outputs, plan_.buffer_set, launch), plan_.sweep.outputs);
+        keep_steady(with_arguments(outcome.outputs, buffer_set_, launch), measured_.outputs);
       return;
     }
     if (own) fail(baseline, outcome);
@@ -216,28 +222,27 @@ void KernelRunner::make_ready() {
 
 /// An accumulator that is declared `write` also explains any doubt about the outputs, and better.
 void KernelRunner::warn_of_reference() {
-  const std::optional<Launch> launch = plan_.sweep.shipped ? std::nullopt : authority();
-  if (const auto accumulator = launch ? find_accumulator(*this, plan_.buffer_set, *launch) : std::nullopt) {
-    return plan_.warn(fmt::format(
+  const std::optional<Launch> launch = plan_.facts().shipped ? std::nullopt : authority();
+  if (const auto accumulator = launch ? find_accumulator(*this, buffer_set_, *launch) : std::nullopt) {
+    return measured_.warn(fmt::format(
         "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not reset between timed "
         "launches. Give {0} `access: read_write` and a `fill`, such as 0.",
         printable(*accumulator)));
   }
   for (const std::string& weakness : weaknesses_) {
-    plan_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
+    measured_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
                            plan_.reference_launch() ? "reference kernel" : "baseline", weakness));
   }
 }
 
 bool KernelRunner::establish_reference() {
-  const Row& baseline = plan_.sweep.rows[plan_.sweep.baseline];
-  const bool passed = baseline.status == Status::planned && check(plan_.sweep.baseline, HUGE_VAL);
+  const bool passed = !has_failed(plan_.baseline()) && check(plan_.baseline(), HUGE_VAL);
   if (!passed && baseline_is_reference()) throw baseline_failed();
-  if (!passed && plan_.space().kernel->capture) {
+  if (!passed && plan_.kernel().capture) {
     throw NoReference(
         fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be verified; undo the "
                     "change to the config or the source, or capture again",
-                    baseline.reason));
+                    why_failed(plan_.baseline())));
   }
   warn_of_reference();
   return passed;
@@ -250,7 +255,7 @@ Outcome KernelRunner::check_fairly(const Launch& launch, double sample_above_us)
     Outcome outcome = check_launch(launch, sample_above_us);
     if (outcome.result != Outcome::Result::wrong) return outcome;
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
-    if (!leniency_.relax(*this, plan_, launch, outcome.mismatch)) return outcome;
+    if (!leniency_.relax(*this, buffer_set_, launch, outcome.mismatch)) return outcome;
     open_ = adopted_ = false;
   }
 }
@@ -276,40 +281,9 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_
   return std::nullopt;
 }
 
-/// Returns nothing if the device was lost, after failing the row that is known to have caused it.
-std::optional<std::vector<double>> KernelRunner::time_together(const std::vector<std::size_t>& rows) {
-  make_ready();
-  std::vector<Launch> launches;
-  launches.reserve(rows.size());
-  for (const std::size_t row : rows) launches.push_back(plan_.launch_of(row));
-  try {
-    return time_launches(launches);
-  } catch (const DeviceLost& lost) {
-    if (lost.culprit || rows.size() == 1) {
-      fail(rows.at(lost.culprit.value_or(0)), lost);
-    } else {
-      plan_.warn(fmt::format("The worker was lost in a batch, whose rows were then timed singly: {}.", lost.what()));
-    }
-    return std::nullopt;
-  }
-}
-
-std::vector<std::optional<double>> KernelRunner::time(const std::vector<std::size_t>& rows) {
-  const bool all_sound = std::ranges::none_of(rows, [&](std::size_t row) { return has_failed(row); });
-  if (all_sound && rows.size() > 1) {
-    if (const auto together = time_together(rows)) return {together->begin(), together->end()};
-  }
-  std::vector<std::optional<double>> samples(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (has_failed(rows[i])) continue;
-    if (const auto alone = time_together({rows[i]})) samples[i] = alone->at(0);
-  }
-  return samples;
-}
-
 Outcome KernelRunner::check_launch(const Launch& launch, double sample_above_us) {
   Outcome outcome = with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
-  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(plan_.buffer_set);
+  spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
   return outcome;
 }
@@ -322,20 +296,20 @@ Outcome KernelRunner::probe(const Launch& launch, const Probe& probe, ProbeUse u
       throw DeviceLost(error.what(), false);  // a probe needs memory that the sweep can do without
     }
   });
-  probed_us_ += outcome.first_launch_us + cost_of_comparing(plan_.buffer_set);
+  probed_us_ += outcome.first_launch_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
   return outcome;
 }
 
 const std::vector<ProbedInput>& KernelRunner::inputs() {
   if (!inputs_)
-    inputs_ = find_inputs(plan_.buffer_set, with_device({}, [](Device& device) { return device.profile_inputs(); }));
+    inputs_ = find_inputs(buffer_set_, with_device({}, [](Device& device) { return device.profile_inputs(); }));
   return *inputs_;
 }
 
-std::vector<double> KernelRunner::time_launches(const std::vector<Launch>& launches) {
+std::vector<double> KernelRunner::time(const std::vector<Launch>& launches) {
   std::vector<double> times = with_device(launches, [&](Device& device) { return device.time(launches); });
-  for (const double us : times) spent_us_ += cost_of_sample(us) + (plan_.buffer_set.cold ? kFlushUs : 0);
+  for (const double us : times) spent_us_ += cost_of_sample(us) + (buffer_set_.cold ? kFlushUs : 0);
   return times;
 }
 

@@ -8,7 +8,7 @@
 #include "measure/check/inputs.h"
 #include "measure/check/leniency.h"
 #include "measure/journal.h"
-#include "plan/sweep_plan.h"
+#include "measure/measurements.h"
 #include "measure/worker_handle.h"
 
 namespace launchtune {
@@ -25,27 +25,38 @@ class NoReference : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs a sweep's rows on the rig. A row that turns out wrong, faults or hangs gets its status and its reason, and
+/// Runs a sweep's rows on a worker. A row that turns out wrong, faults or hangs gets its status and its reason, and
 /// the device is replaced and set up again if need be. A call for a row may throw NoReference.
 class KernelRunner {
  public:
-  /// Failures go to the journal, if there is one.
-  KernelRunner(WorkerHandle& worker, SweepPlan& plan, SweepJournal* journal = nullptr) : worker_(worker), plan_(plan), journal_(journal) {}
+  /// Results go to `measured`, and failures to the journal too, if there is one.
+  KernelRunner(WorkerHandle& worker, const SweepPlan& plan, Measurements& measured, SweepJournal* journal = nullptr)
+      : worker_(worker), plan_(plan), measured_(measured), journal_(journal), buffer_set_(plan.buffer_set()) {}
+
+  [[nodiscard]] const SweepPlan& plan() const { return plan_; }
+  [[nodiscard]] Measurements& measured() { return measured_; }
+  [[nodiscard]] SweepJournal& journal() { return journal_ != nullptr ? *journal_ : no_journal_; }
+  /// The sweep as it stands now.
+  [[nodiscard]] Sweep sweep() const { return build_sweep(plan_, measured_); }
+  /// The plan's, with the checks that have proved too strict loosened.
+  [[nodiscard]] const BufferSet& buffer_set() const { return buffer_set_; }
+  /// Runs with these buffers from now on.
+  void use(BufferSet buffer_set);
 
   /// Makes the reference outputs, then runs the baseline against them. Returns whether the baseline passed.
   bool establish_reference();
   /// Returns nothing if the row failed.
   std::optional<Outcome> check(std::size_t row, double sample_above_us);
-  /// A sample for each row, which may be listed many times, or nothing for one that has failed.
-  std::vector<std::optional<double>> time(const std::vector<std::size_t>& rows);
   /// Gives a row the driver's count of resident blocks.
   void pass(std::size_t row, int blocks_per_sm);
   void fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection);
+  /// Fails a row that has faulted or hung, in the journal too.
+  void fail(std::size_t row, const DeviceLost& lost);
   /// Fails a row as wrong, in the journal too. Throws NoReference if it is the baseline, and that is the reference.
   void reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection);
-  /// The same, and so for its block under the other register limits, unless that is the baseline's block.
-  void reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection);
-  /// Checks a launch on a bench that it makes ready, and once more if the check proves too strict. It fails no row.
+  /// The same, and so for its block under the other register limits, unless that is the baseline's block. Returns whether any had not failed before.
+  bool reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection);
+  /// Checks a launch on a device that it makes ready, and once more if the check proves too strict. It fails no row.
   Outcome check_fairly(const Launch& launch, double sample_above_us);
   /// What a wrong outcome shows of its cause, with no further launch.
   [[nodiscard]] std::optional<Rejection> evident_cause_of(const Outcome& outcome) const;
@@ -60,12 +71,12 @@ class KernelRunner {
   // These take any launch, fail no row and never throw NoReference. A lost device is thrown, and replaced on next use.
 
   [[nodiscard]] bool is_ready() const { return adopted_; }
-  /// The bench must be ready.
+  /// The runner must be ready.
   Outcome check_launch(const Launch& launch, double sample_above_us);
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use);
   /// The inputs that a probe can vary.
   const std::vector<ProbedInput>& inputs();
-  std::vector<double> time_launches(const std::vector<Launch>& launches);
+  std::vector<double> time(const std::vector<Launch>& launches);
   std::vector<double> time_empty(const Row& row);
   std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers);
   void dump(std::size_t buffer, const std::string& path);
@@ -77,9 +88,10 @@ class KernelRunner {
   /// The same for probes.
   [[nodiscard]] double probed_us() const { return probed_us_; }
 
+  [[nodiscard]] std::string why_failed(std::size_t row) const;
   [[nodiscard]] bool has_failed(std::size_t row) const {
-    const Status status = plan_.sweep.rows[plan_.measured_row(row)].status;
-    return status != Status::planned && status != Status::ok;
+    const Status status = measured_.result(plan_, row).status;
+    return plan_.rows()[row].status != Status::planned || (status != Status::planned && status != Status::ok);
   }
 
  private:
@@ -92,17 +104,18 @@ class KernelRunner {
   /// Calls `work` with the open device, after loading the launches' modules.
   template <class Work>
   auto with_device(const std::vector<Launch>& launches, Work work);
-  std::optional<std::vector<double>> time_together(const std::vector<std::size_t>& rows);
   void lose_device();
   void note_failure(std::size_t row, Status status, const std::string& reason,
                     const std::optional<Rejection>& rejection = std::nullopt);
-  void fail(std::size_t row, const DeviceLost& lost);
   void fail(std::size_t row, const Outcome& outcome);
   [[nodiscard]] bool baseline_is_reference() const;
 
   WorkerHandle& worker_;
-  SweepPlan& plan_;
+  const SweepPlan& plan_;
+  Measurements& measured_;
   SweepJournal* journal_;
+  SweepJournal no_journal_;
+  BufferSet buffer_set_;
   bool open_ = false;
   bool adopted_ = false;
   std::set<std::size_t> modules_;

@@ -38,7 +38,7 @@ bool changes_nothing(const SweepPlan& plan, std::size_t axis) {
   for (std::size_t i = 0; i < space.candidates.size(); ++i) {
     const Candidate& candidate = space.candidates[i];
     if (candidate.parameters == Candidate::kBaselineParameters) continue;
-    if (!plan.sweep.rows[i].resources) return false;  // a value that does not compile has changed something
+    if (!plan.rows()[i].resources) return false;  // a value that does not compile has changed something
     const std::size_t value = candidate.parameters / stride % space.parameter_values[axis].size();
     const auto [first, is_new] =
         first_row.try_emplace({candidate, candidate.parameters - value * stride}, i);
@@ -53,7 +53,7 @@ bool changes_nothing(const SweepPlan& plan, std::size_t axis) {
 
 Origin origin_of(const SweepPlan& plan) {
   const KernelSpec& kernel = *plan.space().kernel;
-  const Variant& baseline = plan.variant_of(plan.sweep.baseline);
+  const Variant& baseline = plan.variant_of(plan.baseline());
   Origin origin;
   add_files(kernel, *baseline.unit.scan, origin);
   if (kernel.compile.project) {
@@ -89,8 +89,9 @@ std::vector<std::string> redefined_macros(const SweepPlan& plan) {
 
 std::vector<std::string> idle_parameters(const SweepPlan& plan) {
   std::vector<std::string> names;
-  const std::vector<Axis>& axes = plan.space().kernel->sweep.parameters;
-  for (std::size_t axis = 0; axis < axes.size() && !plan.sweep.is_sample(); ++axis) {
+  const bool is_sample = plan.rows().size() < plan.space().pool.size();
+  const std::vector<Axis>& axes = plan.kernel().sweep.parameters;
+  for (std::size_t axis = 0; axis < axes.size() && !is_sample; ++axis) {
     if (plan.space().parameter_values[axis].size() > 1 && changes_nothing(plan, axis)) names.push_back(axes[axis].name);
   }
   return names;

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 
-#include "results/analysis/ranking.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "plan/space/launches.h"
@@ -38,20 +37,14 @@ void widen(std::vector<CountRange>& ranges, const Launch& launch) {
 SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device)
     : space_(std::move(space)), gpu_(maker->gpu()), maker_(std::move(maker)), open_(!space_.pool.empty()) {
   const KernelSpec& kernel = *space_.kernel;
-  sweep = {.kernel = kernel.name,
-           .problem = space_.problem,
-           .cache = kernel.measure.cold ? "cold" : "warm",
-           .knee_tolerance = kernel.measure.knee_tolerance,
-           .baseline = space_.baseline};
-  sweep.regression_threshold = kernel.measure.regression_threshold;
-  sweep.bytes = amount_of(kernel.bytes, space_.bindings);
-  sweep.operations = amount_of(kernel.operations, space_.bindings);
+  facts_.bytes = amount_of(kernel.bytes, space_.bindings);
+  facts_.operations = amount_of(kernel.operations, space_.bindings);
   if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
   const SearchSpec& search = kernel.sweep.search;
-  if (open_) sweep.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
+  if (open_) facts_.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
   add_rows();
-  const SourceScan& scan = *variant_of(sweep.baseline).unit.scan;
-  sweep.source_hash = scan.own_hash;
+  const SourceScan& scan = *variant_of(space_.baseline).unit.scan;
+  facts_.source_hash = scan.own_hash;
   const bool bounded =
       std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.min_blocks.has_value(); });
   // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
@@ -69,7 +62,7 @@ Launch SweepPlan::launch_for(const Candidate& candidate) const {
 
 void SweepPlan::add_row(const Launch& launch) {
   const KernelSpec& kernel = *space_.kernel;
-  const Candidate& candidate = space_.candidates[sweep.rows.size()];
+  const Candidate& candidate = space_.candidates[rows_.size()];
   BuiltInAxes compiled = candidate.register_limit();
   if (candidate.min_blocks) compiled.block[0] = volume(candidate.block);
   if (compiles_per_block(kernel)) compiled.block = candidate.block;
@@ -77,8 +70,8 @@ void SweepPlan::add_row(const Launch& launch) {
   if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
   variant_of_row_.push_back(place->second);
   brings_variant_.push_back(is_new);
-  fingerprints_.push_back(registered_ ? fingerprint_of(sweep.rows.size(), launch) : fingerprint(launch));
-  Row& row = sweep.rows.emplace_back(Row{.configuration = space_.configuration(candidate),
+  fingerprints_.push_back(registered_ ? fingerprint_of(rows_.size(), launch) : fingerprint(launch));
+  Row& row = rows_.emplace_back(Row{.configuration = space_.configuration(candidate),
                         .grid = launch.grid,
                         .flags = variants_[place->second].unit.user_flags(),
                         .dynamic_shared_bytes = launch.shared_bytes});
@@ -99,12 +92,12 @@ void SweepPlan::close() {
 void SweepPlan::add_rows() {
   const KernelSpec& kernel = *space_.kernel;
   std::vector<CountRange> counts;
-  sweep.rows.reserve(space_.candidates.size());
+  rows_.reserve(space_.candidates.size());
   for (const Candidate& candidate : space_.choosable()) {
     throw_if_stopped();
     const Launch launch = launch_for(candidate);
     if (!registered_ || registered_->proposal_for(candidate).rejected.empty()) widen(counts, launch);
-    if (sweep.rows.size() < space_.candidates.size()) add_row(launch);
+    if (rows_.size() < space_.candidates.size()) add_row(launch);
   }
   if (!open_) variant_for_.clear();
   if (kernel.reference) {
@@ -115,13 +108,13 @@ void SweepPlan::add_rows() {
     widen(counts, *reference_);
     variants_.push_back(maker_->make(space_, candidate, kernel.reference->launch));
   }
-  if (const Proposal* baseline = proposal_of(sweep.baseline); baseline != nullptr && !baseline->rejected.empty()) {
+  if (const Proposal* baseline = proposal_of(space_.baseline); baseline != nullptr && !baseline->rejected.empty()) {
     throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
                      "Give the configuration that you ship as the baseline.");
   }
-  buffer_set =
+  buffer_set_ =
       registered_ ? make_buffer_set(space_, counts, gpu_, registered_->survey()) : make_buffer_set(space_, counts, gpu_);
-  if (registered_) buffer_set.registration = registered_->registration();
+  if (registered_) buffer_set_.registration = registered_->registration();
 }
 
 const Proposal* SweepPlan::proposal_of(std::size_t row) const {
@@ -139,11 +132,11 @@ std::size_t SweepPlan::fingerprint_of(std::size_t row, Launch launch) const {
 
 bool SweepPlan::are_alike(std::size_t one, std::size_t other) const {
   return fingerprints_[one] == fingerprints_[other] &&
-         sweep.rows[one].resources->code_hash == sweep.rows[other].resources->code_hash;
+         rows_[one].resources->code_hash == rows_[other].resources->code_hash;
 }
 
 void SweepPlan::request_essentials(BuildQueue& queue) {
-  Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
+  Variant& baseline = variants_[variant_of_row_[space_.baseline]];
   baseline.build = queue.request(baseline.unit);
   if (reference_) variants_[reference_->module].build = queue.request(variants_[reference_->module].unit);
 }
@@ -154,10 +147,10 @@ void SweepPlan::request_all(BuildQueue& queue) {
 
 void SweepPlan::validate() {
   const KernelSpec& kernel = *space_.kernel;
-  Variant& baseline = variants_[variant_of_row_[sweep.baseline]];
-  resolve(baseline, kernel, kernel.launch, buffer_set, proposal_of(sweep.baseline));
+  Variant& baseline = variants_[variant_of_row_[space_.baseline]];
+  resolve(baseline, kernel, kernel.launch, buffer_set_, proposal_of(space_.baseline));
   for (std::size_t i = 0; i < kernel.buffers.size(); ++i) {
-    Buffer& buffer = buffer_set.buffers[i];
+    Buffer& buffer = buffer_set_.buffers[i];
     const auto variable = std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
     if (!buffer.is_symbol || !variable->constant) continue;
     if (buffer.access == Access::write) {
@@ -167,16 +160,16 @@ void SweepPlan::validate() {
     }
     buffer.access = Access::read;
   }
-  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set);
+  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set_);
 
-  describe_row(sweep.baseline);
+  describe_row(space_.baseline);
   // The API's pick depends on the shared bytes at every thread count, which only the config can give.
   const auto as_config_says = [&](const Candidate& candidate) {
     return registered_->proposal_for(candidate).shared_bytes ==
            make_launch(space_, candidate, kernel.launch).shared_bytes;
   };
   if (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says)) {
-    sweep.occupancy_api_threads = occupancy_api_threads(
+    facts_.occupancy_api_threads = occupancy_api_threads(
         gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
   }
   add_warnings();
@@ -197,7 +190,7 @@ void SweepPlan::add_warnings() {
         "config's `shared_bytes`.");
     return;
   }
-  const Variant& baseline = variant_of(sweep.baseline);
+  const Variant& baseline = variant_of(space_.baseline);
   std::vector<std::string> unset;
   for (std::size_t i = 0; i < baseline.variables.size(); ++i) {
     const Variable& variable = baseline.binary->variables[i];
@@ -208,7 +201,7 @@ void SweepPlan::add_warnings() {
         fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
                     registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
   }
-  if (std::ranges::none_of(buffer_set.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
+  if (std::ranges::none_of(buffer_set_.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
     warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
                      registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
   }
@@ -216,7 +209,7 @@ void SweepPlan::add_warnings() {
 
 void SweepPlan::describe_row(std::size_t index) {
   Variant& variant = variants_[variant_of_row_[index]];
-  Row& row = sweep.rows[index];
+  Row& row = rows_[index];
   const Proposal* proposal = proposal_of(index);
   if (proposal != nullptr && !proposal->rejected.empty()) {
     row.status = Status::unlaunchable;
@@ -226,7 +219,7 @@ void SweepPlan::describe_row(std::size_t index) {
   if (!variant.binary && variant.error.empty()) {
     const Compiled& compiled = variant.build.get();
     try {
-      resolve(variant, *space_.kernel, space_.kernel->launch, buffer_set, proposal);
+      resolve(variant, *space_.kernel, space_.kernel->launch, buffer_set_, proposal);
     } catch (const InputError& error) {
       variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
       // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
@@ -257,7 +250,7 @@ void SweepPlan::describe_row(std::size_t index) {
 
 void SweepPlan::close_compilation() {
   first_row_with_.clear();
-  sweep.origin = origin_of(*this);
+  facts_.origin = origin_of(*this);
   for (const std::string& found : redefined_macros(*this))
     warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}", found,
                      kGuardTheDefault));
@@ -272,9 +265,9 @@ void SweepPlan::close_compilation() {
 bool SweepPlan::resolve_next() {
   throw_if_stopped();
   const std::size_t index = resolved_;
-  if (index != sweep.baseline) describe_row(index);
+  if (index != space_.baseline) describe_row(index);
   ++resolved_;
-  Row& row = sweep.rows[index];
+  Row& row = rows_[index];
   if (row.status == Status::planned) {
     const auto [first, is_new] = first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
     if (!is_new) row.same_as = first->second;
@@ -299,48 +292,26 @@ std::vector<std::size_t> SweepPlan::resolve_rest() {
   return fresh;
 }
 
-void SweepPlan::conclude(const std::string& why_not_measured) {
-  for (Row& row : sweep.rows) {
-    if (row.status != Status::planned && (row.status != Status::not_measured || !row.reason.empty())) continue;
-    row.status = Status::not_measured;
-    row.reason = why_not_measured;
-  }
-  copy_to_repeats();
-  judge(sweep);
-}
+void SweepPlan::write_fills(const fs::path& folder) { write_index_fills(space_, folder, buffer_set_); }
 
-void SweepPlan::withdraw(const std::string& why) {
-  for (Row& row : sweep.rows) {
-    if (row.status == Status::ok) row.status = Status::planned;
-    row.time.reset();
-  }
-  sweep.ladders.clear();
-  sweep.challenge.reset();
-  sweep.empty_launch_us.reset();
-  if (sweep.audit) sweep.audit = Audit{sweep.audit->mode};
-  conclude(why);
-}
+void SweepPlan::ship_last_row(std::optional<int> carveout_percent, std::int64_t padded_bytes) {
+  facts_.shipped = BenchResult{rows_.size() - 1};
+  Row& row = rows_.back();
+  row.same_as.reset();  // it is the one that is timed, even if the baseline has the same code and launch
+  if (!carveout_percent || !row.residency) return;
 
-void SweepPlan::copy_to_repeats() {
-  for (Row& row : sweep.rows) {
-    if (!row.same_as) continue;
-    const Row& measured = sweep.rows[*row.same_as];
-    row.status = measured.status;
-    row.reason = measured.reason;
-    row.rejection = measured.rejection;
-    row.residency = measured.residency;
-    row.achieved_occupancy = measured.achieved_occupancy;
-    row.why_no_achieved_occupancy = measured.why_no_achieved_occupancy;
-    row.time = measured.time;
-  }
+  facts_.shipped->carveout_percent = carveout_percent;
+  if (padded_bytes <= row.dynamic_shared_bytes) return;
+  row.dynamic_shared_bytes = padded_bytes;
+  row.residency->limiter = {"shared_memory"};
 }
 
 Launch SweepPlan::launch_of(std::size_t row) const {
   Launch launch = launch_for(space_.candidates[row]);
   launch.module = variant_of_row_[row];
-  if (sweep.shipped && sweep.shipped->row == row && sweep.shipped->carveout_percent) {
-    launch.shared_bytes = sweep.rows[row].dynamic_shared_bytes;
-    launch.carveout_percent = *sweep.shipped->carveout_percent;
+  if (facts_.shipped && facts_.shipped->row == row && facts_.shipped->carveout_percent) {
+    launch.shared_bytes = rows_[row].dynamic_shared_bytes;
+    launch.carveout_percent = *facts_.shipped->carveout_percent;
   }
   return launch;
 }
@@ -351,16 +322,16 @@ Module SweepPlan::module(std::size_t id) const {
 }
 
 bool SweepPlan::uses_shared_memory(std::size_t row) const {
-  const Row& own = sweep.rows[row];
+  const Row& own = rows_[row];
   return own.dynamic_shared_bytes > 0 || (own.resources && own.resources->static_shared_bytes > 0);
 }
 
 bool SweepPlan::has_variables() const {
-  return std::ranges::any_of(variant_of(sweep.baseline).variables, [&](const Module::Variable& variable) {
+  return std::ranges::any_of(variant_of(space_.baseline).variables, [&](const Module::Variable& variable) {
     const auto is_its_buffer = [&](const Buffer& buffer) {
       return buffer.is_symbol && buffer.name == variable.config_name;
     };
-    return !variable.constant && std::ranges::none_of(buffer_set.buffers, is_its_buffer);
+    return !variable.constant && std::ranges::none_of(buffer_set_.buffers, is_its_buffer);
   });
 }
 

@@ -11,8 +11,20 @@
 
 namespace launchtune {
 
-/// A sweep from its candidates to rows that are ready to measure. A row that can be launched and has not been
-/// measured has the status `planned`.
+/// What planning has found out about a sweep as a whole. Sweep describes the members.
+struct PlanFacts {
+  std::string source_hash;
+  std::optional<Origin> origin;  ///< Once every row is compiled.
+  std::optional<int> occupancy_api_threads;
+  std::optional<double> bytes;
+  std::optional<double> operations;
+  std::optional<Search> search;
+  std::optional<BenchResult> shipped;  ///< With no times.
+  std::vector<std::string> warnings;
+};
+
+/// A sweep from its candidates to rows that are ready to measure. It knows no
+/// measurement: a row that can be launched has the status `planned`.
 class SweepPlan {
  public:
   /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
@@ -34,7 +46,7 @@ class SweepPlan {
   [[nodiscard]] bool brings_variant(std::size_t row) const { return brings_variant_[row]; }
 
   [[nodiscard]] std::size_t resolved() const { return resolved_; }
-  [[nodiscard]] bool all_resolved() const { return resolved_ == sweep.rows.size(); }
+  [[nodiscard]] bool all_resolved() const { return resolved_ == rows_.size(); }
   /// Waits for the next row's variant, and fills the row in. Returns whether it needs measuring: it can launch, and
   /// repeats no earlier row.
   bool resolve_next();
@@ -42,17 +54,26 @@ class SweepPlan {
   std::vector<std::size_t> resolve_more();
   /// The same, for all the rows that are left.
   std::vector<std::size_t> resolve_rest();
-  /// Closes and judges the sweep: whatever has not been measured by now never will be.
-  void conclude(const std::string& why_not_measured);
-  /// The same, and takes back every time and all that rests on it, for a sweep whose reference has proved unreliable.
-  void withdraw(const std::string& why);
+  /// Writes into the folder the buffers that are filled by an expression of the index.
+  void write_fills(const fs::path& folder);
+  /// Notes that the rows were chosen at random, whatever the config's strategy.
+  void mark_as_random() { facts_.search->strategy = "random"; }
+  /// Makes this the plan of a bench that times the last row. A ladder's step is that row with a carve-out, and at least
+  /// `padded_bytes` of dynamic shared memory.
+  void ship_last_row(std::optional<int> carveout_percent, std::int64_t padded_bytes);
 
+  [[nodiscard]] const KernelSpec& kernel() const { return *space_.kernel; }
+  [[nodiscard]] std::string label() const { return label_of(kernel().name, space_.problem); }
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+  [[nodiscard]] std::size_t baseline() const { return space_.baseline; }
+  [[nodiscard]] const PlanFacts& facts() const { return facts_; }
+  [[nodiscard]] const BufferSet& buffer_set() const { return buffer_set_; }
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
   [[nodiscard]] const std::deque<Variant>& variants() const { return variants_; }
   [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
   /// The row that is measured for this one.
-  [[nodiscard]] std::size_t measured_row(std::size_t row) const { return sweep.rows[row].same_as.value_or(row); }
+  [[nodiscard]] std::size_t measured_row(std::size_t row) const { return rows_[row].same_as.value_or(row); }
   /// Whether two compiled rows have the same code and launch.
   [[nodiscard]] bool are_alike(std::size_t one, std::size_t other) const;
   [[nodiscard]] Launch launch_of(std::size_t row) const;
@@ -65,11 +86,6 @@ class SweepPlan {
   /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel may write.
   [[nodiscard]] bool has_variables() const;
 
-  void warn(std::string warning) { add_warning(sweep.warnings, std::move(warning)); }
-
-  Sweep sweep;
-  BufferSet buffer_set;
-
  private:
   void add_rows();
   [[nodiscard]] Launch launch_for(const Candidate& candidate) const;
@@ -77,8 +93,7 @@ class SweepPlan {
   void describe_row(std::size_t row);
   void add_warnings();
   void close_compilation();
-  /// Gives each repeated row the results of the row that was measured for it.
-  void copy_to_repeats();
+  void warn(std::string warning) { add_warning(facts_.warnings, std::move(warning)); }
   /// Null without a registration that has been run.
   [[nodiscard]] const Proposal* proposal_of(std::size_t row) const;
   [[nodiscard]] std::size_t fingerprint_of(std::size_t row, Launch launch) const;
@@ -86,6 +101,9 @@ class SweepPlan {
   Space space_;
   GpuLimits gpu_;
   std::shared_ptr<VariantMaker> maker_;
+  std::vector<Row> rows_;
+  PlanFacts facts_;
+  BufferSet buffer_set_;
   bool open_ = false;
   std::optional<RegisteredLaunches> registered_;
   std::deque<Variant> variants_;

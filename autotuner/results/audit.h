@@ -54,4 +54,7 @@ struct Audit {
   std::vector<AuditedRow> rows;
 };
 
+/// Whether the audit has found that the output check could not tell a wrong block from a right one.
+inline bool is_weak(const std::optional<Audit>& audit) { return audit && audit->strength && !audit->strength->weakness.empty(); }
+
 }  // namespace launchtune

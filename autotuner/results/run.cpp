@@ -51,8 +51,8 @@ void add_warning(std::vector<std::string>& warnings, std::string warning) {
   if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(std::move(warning));
 }
 
-std::string label_of(const Sweep& sweep) {
-  return sweep.problem.empty() ? sweep.kernel : sweep.kernel + " " + to_text(sweep.problem);
+std::string label_of(const std::string& kernel, const Settings& problem) {
+  return problem.empty() ? kernel : kernel + " " + to_text(problem);
 }
 
 const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem) {

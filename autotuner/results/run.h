@@ -192,7 +192,8 @@ std::size_t count_rows(const Run& run);
 void add_warning(std::vector<std::string>& warnings, std::string warning);
 
 /// "stencil w=4096 h=4096".
-std::string label_of(const Sweep& sweep);
+std::string label_of(const std::string& kernel, const Settings& problem);
+inline std::string label_of(const Sweep& sweep) { return label_of(sweep.kernel, sweep.problem); }
 
 /// The run's sweep of the same kernel and problem, or null.
 const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem);

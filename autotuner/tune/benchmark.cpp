@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "results/analysis/levels.h"
-#include "results/analysis/ranking.h"
 #include "base/statistics.h"
 #include "tune/suite.h"
 
@@ -13,7 +12,6 @@ namespace launchtune {
 namespace {
 
 constexpr std::size_t kFewestInVisit = 5;
-constexpr std::size_t kMostInRequest = 256;
 /// More would only swell the stored run: the noise that matters lies between the workers.
 constexpr std::size_t kMostKept = 200;
 /// A worker's first launches are slower.
@@ -60,76 +58,75 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
   plans_ = plan_sweeps(std::move(spaces), gpu.limits, run_.environment.arch, queue,
                        registered ? &pool.turn(0).device() : nullptr);
   write_fills(plans_, fills_.path());
-  for (SweepPlan& plan : plans_) {
-    plan.sweep.gpu_uuid = gpu.uuid;
-    plan.resolve_rest();
-    mark_shipped(plan, winners);
-  }
   visits_.resize(plans_.size());
+  for (std::size_t i = 0; i < plans_.size(); ++i) {
+    SweepPlan& plan = plans_[i];
+    plan.resolve_rest();
+    visits_[i].measured.gpu_uuid = gpu.uuid;
+    if (const Sweep* winner = winner_for(winners, plan.space())) {
+      plan.ship_last_row(winner->shipped->carveout_percent, winner->rows[winner->shipped->row].dynamic_shared_bytes);
+    } else {
+      plan.ship_last_row(std::nullopt, 0);
+      if (winners != nullptr) visits_[i].measured.warn("The stored run has no winner for it, so its baseline is timed.");
+    }
+  }
   if (winners != nullptr && winners->environment.gpu != gpu.name)
     run_.warnings.push_back(fmt::format("The winners were tuned on another GPU model, {}.", winners->environment.gpu));
 }
 
-void Benchmark::mark_shipped(SweepPlan& plan, const Run* winners) {
-  Sweep& sweep = plan.sweep;
-  sweep.shipped = BenchResult{sweep.rows.size() - 1};
-  Row& row = sweep.rows.back();
-  row.same_as.reset();  // it is the one that is timed, even if the baseline has the same code and launch
-  const Sweep* winner = winner_for(winners, plan.space());
-  if (winners != nullptr && winner == nullptr)
-    plan.warn("The stored run has no winner for it, so its baseline is timed.");
-  if (winner == nullptr || !winner->shipped->carveout_percent || !row.residency) return;
-  sweep.shipped->carveout_percent = winner->shipped->carveout_percent;
-  const std::int64_t padded = winner->rows[winner->shipped->row].dynamic_shared_bytes;
-  if (padded <= row.dynamic_shared_bytes) return;
-  row.dynamic_shared_bytes = padded;
-  row.residency->limiter = {"shared_memory"};
+bool Benchmark::can_time(std::size_t index) const {
+  const Measurements& measured = visits_[index].measured;
+  return !measured.why_not_measured && plans_[index].rows()[shipped(index)].status == Status::planned &&
+         measured.result(plans_[index], shipped(index)).status == Status::planned;
 }
 
 void Benchmark::set_up(std::size_t index, std::size_t worker) {
-  SweepPlan& plan = plans_[index];
-  const std::size_t row = plan.sweep.shipped->row;
+  const SweepPlan& plan = plans_[index];
   open_ = index;
-  runner_.emplace(pool_.turn(worker), plan);
+  runner_.emplace(pool_.turn(worker), plan, visits_[index].measured);
+  // It has no control: the one row that a bench times cannot be its own.
+  engine_.emplace(*runner_, random_);
+
   runner_->establish_reference();
-  if (row != plan.sweep.baseline) runner_->check(row, HUGE_VAL);
-  for (double spent = 0; spent < kVisitWarmUpUs && !runner_->has_failed(row);)
-    spent += cost_of_sample(runner_->time({row})[0].value_or(0));
+  if (shipped(index) != plan.baseline()) runner_->check(shipped(index), HUGE_VAL);
+  engine_->warm_up(shipped(index), 1, kVisitWarmUpUs);
 }
 
-std::vector<double> Benchmark::sample(std::size_t index, std::size_t count) {
-  const std::size_t row = sweep(index).shipped->row;
-  std::vector<double> samples;
-  while (samples.size() < count && !runner_->has_failed(row)) {
-    const std::vector<std::size_t> rows(std::min(count - samples.size(), kMostInRequest), row);
-    for (const std::optional<double>& us : runner_->time(rows)) samples.push_back(us.value_or(0));
-  }
-  return runner_->has_failed(row) ? std::vector<double>() : samples;
+/// Adds samples to the sweep's last visit, and returns as many as were asked for, or none if the row fails.
+std::vector<double> Benchmark::sample(std::size_t index) {
+  Visits& visits = visits_[index];
+  Trial trial{shipped(index)};
+  const auto with_earlier = [&] {
+    std::vector<double> all = visits.samples.back();
+    for (const Sample& each : trial.samples) all.push_back(each.us);
+    return all;
+  };
+  engine_->measure({&trial}, [&](const std::vector<Trial*>& sound) {
+    return Rounds{sound, trial.samples.empty() ? visits.count : shortfall(with_earlier())};
+  });
+  visits.conditions.add(pool_.without_siblings(runner_->telemetry()));
+  if (!can_time(index)) return {};
+
+  visits.samples.back() = thinned(with_earlier());
+  trial.samples.resize(visits.count);
+  return trial.all_times();
 }
 
 std::size_t Benchmark::samples_for(std::size_t index, std::size_t count) const {
-  return std::max({count, kFewestInVisit, plans_[index].space().kernel->measure.min_samples});
+  return std::max({count, kFewestInVisit, plans_[index].kernel().measure.min_samples});
 }
 
 std::vector<double> Benchmark::visit(std::size_t index, std::size_t count, bool again) {
-  SweepPlan& plan = plans_[index];
   Visits& visits = visits_[index];
   visits.count = samples_for(index, count);
   if (!again || visits.samples.empty()) visits.samples.emplace_back();
   const ScopeTimer timer(run_.phases_s["bench"]);
-  for (bool ready = again && runner_ && open_ == index; shipped(index).status == Status::planned; ready = false) {
+  for (bool ready = again && runner_ && open_ == index; can_time(index); ready = false) {
     try {
       if (!ready) set_up(index, (visits.samples.size() - 1) % pool_.size());
-      std::vector<double> samples = sample(index, visits.count);
-      std::vector<double> kept = visits.samples.back();
-      for (std::vector<double> more = samples; !more.empty(); more = sample(index, shortfall(kept)))
-        kept.insert(kept.end(), more.begin(), more.end());
-      visits.watch.add(pool_.without_siblings(runner_->telemetry()));
-      if (shipped(index).status != Status::planned) break;
-      visits.samples.back() = thinned(kept);
-      return samples;
+      return sample(index);
     } catch (const NoReference& missing) {
-      plan.conclude(missing.what());
+      visits.measured.why_not_measured = missing.what();
     } catch (const EnvironmentError&) {
       if (!pool_.go_alone()) throw;  // the others may have held the memory that it lacked
     }
@@ -146,31 +143,30 @@ void Benchmark::finish() {
 }
 
 void Benchmark::publish(std::size_t index) {
-  SweepPlan& plan = plans_[index];
-  Sweep& sweep = plan.sweep;
-  const Visits& visits = visits_[index];
+  const SweepPlan& plan = plans_[index];
+  Visits& visits = visits_[index];
+  Measurements& measured = visits.measured;
   std::vector<double> all;
   for (std::size_t worker = 0; worker < pool_.size(); ++worker) {
     std::vector<double> own;
     for (std::size_t visit = worker; visit < visits.samples.size(); visit += pool_.size())
       own.insert(own.end(), visits.samples[visit].begin(), visits.samples[visit].end());
     all.insert(all.end(), own.begin(), own.end());
-    if (!own.empty()) sweep.shipped->worker_us.push_back(median(own));
+    if (!own.empty()) measured.worker_us.push_back(median(own));
   }
-  Row& row = sweep.rows[sweep.shipped->row];
-  if (row.status == Status::planned && sweep.shipped->worker_us.size() >= kFewestWorkers) {
-    row.status = Status::ok;
-    row.time = timing_across(sweep.shipped->worker_us, std::move(all));
-    row.why_no_achieved_occupancy = "a bench reads no counters";
-    visits.watch.publish(plan);
+  if (can_time(index) && measured.worker_us.size() >= kFewestWorkers) {
+    RowResult& result = measured.edit_result(plan, shipped(index));
+    result.status = Status::ok;
+    result.time = timing_across(measured.worker_us, std::move(all));
+    visits.conditions.publish(measured);
+    measured.why_not_measured = "it is not shipped, and only gives the reference output";
   }
-  plan.conclude("the bench was stopped first");
-  if (Row& baseline = sweep.rows[sweep.baseline]; row.time && baseline.status == Status::not_measured)
-    baseline.reason = "it is not shipped, and only gives the reference output";
-  sweep.verdict.reset();  // one configuration has no knee
+  if (!measured.why_not_measured) measured.why_not_measured = "the bench was stopped first";
+  measured.why_no_counters = "a bench reads no counters";
 }
 
 Run Benchmark::take_run() {
+  engine_.reset();
   runner_.reset();
   {
     const ScopeTimer timer(run_.phases_s["stop_worker"]);
@@ -179,7 +175,7 @@ Run Benchmark::take_run() {
   for (std::size_t index = 0; index < size(); ++index) {
     if (run_.complete && visits_[index].samples.empty()) continue;
     publish(index);
-    run_.sweeps.push_back(std::move(plans_[index].sweep));
+    run_.sweeps.push_back(sweep(index));
   }
   return std::move(run_);
 }

@@ -3,8 +3,7 @@
 #include <deque>
 #include <optional>
 
-#include "measure/kernel_runner.h"
-#include "measure/conditions.h"
+#include "measure/engine.h"
 #include "measure/worker_pool.h"
 
 namespace launchtune {
@@ -17,8 +16,8 @@ class Benchmark {
 
   [[nodiscard]] const Environment& environment() const { return run_.environment; }
   [[nodiscard]] std::size_t size() const { return plans_.size(); }
-  [[nodiscard]] const Sweep& sweep(std::size_t index) const { return plans_[index].sweep; }
-  [[nodiscard]] const Row& shipped(std::size_t index) const { return sweep(index).rows[sweep(index).shipped->row]; }
+  /// As it stands, with no time yet.
+  [[nodiscard]] Sweep sweep(std::size_t index) const { return build_sweep(plans_[index], visits_[index].measured); }
 
   /// `count`, or as many more as a median needs.
   [[nodiscard]] std::size_t samples_for(std::size_t index, std::size_t count) const;
@@ -35,12 +34,14 @@ class Benchmark {
   struct Visits {
     std::vector<std::vector<double>> samples;  ///< Of each visit. Visit v is in worker v modulo their number.
     std::size_t count = 0;                     ///< Asked for in the last one.
-    ConditionLog watch;
+    ConditionLog conditions;
+    Measurements measured;
   };
 
-  void mark_shipped(SweepPlan& plan, const Run* winners);
+  [[nodiscard]] std::size_t shipped(std::size_t index) const { return plans_[index].facts().shipped->row; }
+  [[nodiscard]] bool can_time(std::size_t index) const;
   void set_up(std::size_t index, std::size_t worker);
-  std::vector<double> sample(std::size_t index, std::size_t count);
+  std::vector<double> sample(std::size_t index);
   void publish(std::size_t index);
 
   WorkerPool& pool_;
@@ -48,8 +49,10 @@ class Benchmark {
   TempDir fills_;
   std::deque<SweepPlan> plans_;
   std::vector<Visits> visits_;
+  std::mt19937_64 random_;
   std::optional<KernelRunner> runner_;
-  std::size_t open_ = 0;  ///< Whose bench that is.
+  std::optional<Engine> engine_;
+  std::size_t open_ = 0;  ///< Whose runner that is.
 };
 
 }  // namespace launchtune

@@ -6,7 +6,6 @@
 
 #include "results/analysis/diagnosis.h"
 #include "results/analysis/evidence.h"
-#include "results/analysis/ladder.h"
 #include "tune/ladder.h"
 
 namespace launchtune {
@@ -23,9 +22,10 @@ std::string lost_under_profiler(const DeviceLost& lost) {
 /// A row, or a step of its ladder, that is still to be counted.
 using Target = OccupancyReading;
 
-Launch launch_of(const SweepPlan& plan, const Target& target) {
-  if (!target.step) return plan.launch_of(target.row);
-  return launch_of_step(plan, plan.sweep.ladders[target.step->ladder], plan.sweep.step_at(*target.step));
+Launch launch_of(const Task& task, const Target& target) {
+  if (!target.step) return task.plan.launch_of(target.row);
+  const Ladder& ladder = task.measured.ladders[target.step->ladder];
+  return launch_of_step(task.plan, ladder, ladder.steps[target.step->step]);
 }
 
 std::vector<Target> targets_of(const Sweep& sweep) {
@@ -53,12 +53,12 @@ class Counting {
   explicit Counting(WorkerHandle& worker) : worker_(worker) {}
 
   /// Throws Unreadable if counters cannot be read.
-  void read(Task& task, const Progress& progress) {
-    SweepPlan& plan = task.plan;
-    const std::vector<Target> all = targets_of(plan.sweep);
-    KernelRunner runner(worker_, plan);
+  void read(Task& task, const Feedback& feedback) {
+    const SweepPlan& plan = task.plan;
+    const std::vector<Target> all = targets_of(build_sweep(plan, task.measured));
+    KernelRunner runner(worker_, plan, task.measured);
     for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
-      progress(plan.sweep, "reading counters", done, all.size());
+      feedback.progress(plan.label(), "reading counters", done, all.size());
       const std::vector<Target> batch(all.data() + done, all.data() + std::min(done + kLaunchesAtOnce, all.size()));
       if (read_batch(runner, task, batch) || batch.size() == 1) continue;
       for (const Target& target : batch) read_batch(runner, task, {target});
@@ -67,68 +67,67 @@ class Counting {
 
  private:
   bool read_batch(KernelRunner& runner, Task& task, std::vector<Target> targets) {
-    SweepPlan& plan = task.plan;
     std::vector<Launch> launches;
     launches.reserve(targets.size());
-    for (const Target& target : targets) launches.push_back(launch_of(plan, target));
+    for (const Target& target : targets) launches.push_back(launch_of(task, target));
     Counted counted;
     try {
       counted = runner.count(launches);
     } catch (const DeviceLost& lost) {
-      note_loss(plan, targets, lost_under_profiler(lost));
+      note_loss(task, targets, lost_under_profiler(lost));
       return false;
     } catch (const Error& error) {
       throw Unreadable(error.what(), error.remedy());
     }
     if (!counted.problem.empty()) throw Unreadable(counted.problem, counted.remedy);
     for (std::size_t i = 0; i < targets.size(); ++i) targets[i].occupancy = counted.occupancy.at(i);
-    apply_counts(plan.sweep, targets);
+    task.measured.readings.insert(task.measured.readings.end(), targets.begin(), targets.end());
     task.journal.add_counts(targets);
     return true;
   }
 
-  void note_loss(SweepPlan& plan, const std::vector<Target>& targets, const std::string& problem) {
-    if (++losses_ > kMostLosses)
+  void note_loss(Task& task, const std::vector<Target>& targets, const std::string& problem) {
+    ++losses_;
+    if (losses_ > kMostLosses)
       throw Unreadable(problem, "Check the kernel with compute-sanitizer, or use --counters off.");
     if (targets.size() > 1) return;
     if (const std::optional<StepIndex> step = targets[0].step) {
-      plan.sweep.ladders[step->ladder].steps[step->step].reason = problem;
+      task.measured.ladders[step->ladder].steps[step->step].reason = problem;
       return;
     }
-    plan.sweep.rows[targets[0].row].why_no_achieved_occupancy = problem;
-    plan.warn("A row that passed its check has no achieved occupancy, because " + problem + ".");
+    task.measured.edit_result(task.plan, targets[0].row).why_no_achieved_occupancy = problem;
+    task.measured.warn("A row that passed its check has no achieved occupancy, because " + problem + ".");
   }
 
   WorkerHandle& worker_;
   int losses_ = 0;
 };
 
-void read_diagnosis(WorkerHandle& worker, SweepPlan& plan) {
+void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> subjects) {
+  const SweepPlan& plan = task.plan;
   std::vector<std::string> metrics = diagnosis_metrics();
   std::vector<std::string> requested;
-  for (const MetricSpec& metric : plan.space().kernel->measure.metrics) {
+  for (const MetricSpec& metric : plan.kernel().measure.metrics) {
     if (std::ranges::count(metrics, metric.name) == 0) metrics.push_back(metric.name);
     if (std::ranges::count(requested, metric.name) == 0) requested.push_back(metric.name);
   }
-  Sweep& sweep = plan.sweep;
-  judge_ladders(sweep);  // the counter may have struck steps out
-  sweep.diagnoses = choose_subjects(sweep);
+  std::vector<Diagnosis>& diagnoses = task.measured.diagnoses = std::move(subjects);
   std::vector<Launch> launches;
-  launches.reserve(sweep.diagnoses.size());
-  for (const Diagnosis& each : sweep.diagnoses) launches.push_back(launch_of(plan, {each.row, each.step}));
+  launches.reserve(diagnoses.size());
+  for (const Diagnosis& each : diagnoses) launches.push_back(launch_of(task, {each.row, each.step}));
 
   Profiled profiled;
   try {
-    profiled = KernelRunner(worker, plan).profile(launches, metrics);
+    profiled = KernelRunner(worker, plan, task.measured).profile(launches, metrics);
   } catch (const DeviceLost& lost) {
     profiled = {{}, lost_under_profiler(lost), "Check the kernel with compute-sanitizer, or use --no-diagnosis."};
   }
   if (profiled.problem.empty()) {
-    for (std::size_t i = 0; i < launches.size(); ++i) sweep.diagnoses[i].counters = std::move(profiled.values.at(i));
+    for (std::size_t i = 0; i < launches.size(); ++i) diagnoses[i].counters = std::move(profiled.values.at(i));
   } else {
-    plan.warn(fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
+    task.measured.warn(fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
   }
-  for (Diagnosis& each : sweep.diagnoses) {
+  for (Diagnosis& each : diagnoses) {
     each.requested = requested;
     if (each.counters.empty())
       each.why_no_counters = profiled.problem.empty() ? "CUPTI gave no values" : profiled.problem;
@@ -137,32 +136,23 @@ void read_diagnosis(WorkerHandle& worker, SweepPlan& plan) {
 
 }  // namespace
 
-void apply_counts(Sweep& sweep, const std::vector<OccupancyReading>& counts) {
-  for (const OccupancyReading& count : counts) {
-    if (count.step) {
-      confirm_step(sweep, *count.step, count.occupancy);
-    } else {
-      sweep.rows.at(count.row).achieved_occupancy = count.occupancy;
-    }
-  }
-}
-
-std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks, const Progress& progress) {
+std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks, const Feedback& feedback) {
   Counting counting(worker);
   try {
-    for (Task* task : tasks) counting.read(*task, progress);
+    for (Task* task : tasks) counting.read(*task, feedback);
   } catch (const Unreadable& error) {
     return Error(error.what(), error.remedy());
   }
   return std::nullopt;
 }
 
-void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks, const Progress& progress) {
+void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks, const Feedback& feedback) {
   for (Task* task : tasks) {
-    SweepPlan& plan = task->plan;
-    if (!plan.sweep.verdict || !plan.space().kernel->measure.diagnosis) continue;
-    progress(plan.sweep, "diagnosing", 0, 0);
-    read_diagnosis(worker, plan);
+    if (!task->plan.kernel().measure.diagnosis) continue;
+    const Sweep sweep = build_sweep(task->plan, task->measured);
+    if (!sweep.verdict) continue;
+    feedback.progress(task->plan.label(), "diagnosing", 0, 0);
+    read_diagnosis(worker, *task, choose_subjects(sweep));
   }
 }
 

@@ -37,19 +37,17 @@ void start_nvcc_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue)
 }
 
 void start_nvcc_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
-  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.sweep.baseline))) return;
+  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.baseline()))) return;
   for (const Variant& variant : plan.variants()) queue.request(for_nvcc(variant));
 }
 
-void compare_with_nvcc(SweepPlan& plan, BuildQueue& queue) {
-  const Sweep& sweep = plan.sweep;
-  if (!sweep.verdict) return;
-  for (const std::size_t row : {sweep.verdict->best, sweep.baseline}) {
+void compare_with_nvcc(const SweepPlan& plan, std::size_t best, Measurements& measured, BuildQueue& queue) {
+  for (const std::size_t row : {best, plan.baseline()}) {
     if (!built_by_nvrtc(plan.variant_of(row))) continue;
     const std::string found = difference(plan.variant_of(row), queue);
     if (found.empty()) continue;
-    plan.warn(fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with `compile: {{compiler: nvcc}}`.",
-                          row == sweep.baseline ? "baseline" : "recommended row", found));
+    measured.warn(fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with `compile: {{compiler: nvcc}}`.",
+                          row == plan.baseline() ? "baseline" : "recommended row", found));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "plan/sweep_plan.h"
+#include "measure/measurements.h"
 
 namespace launchtune {
 
@@ -15,6 +15,6 @@ void start_nvcc_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue)
 void start_nvcc_builds_ahead(const SweepPlan& plan, BuildQueue& queue);
 
 /// Waits for nvcc's builds of the recommended row and the baseline, and warns where their code is not what was timed.
-void compare_with_nvcc(SweepPlan& plan, BuildQueue& queue);
+void compare_with_nvcc(const SweepPlan& plan, std::size_t best, Measurements& measured, BuildQueue& queue);
 
 }  // namespace launchtune

@@ -15,7 +15,7 @@ namespace {
 constexpr double kLongSweepS = 60;
 constexpr double kRowOverheadUs = 500;
 
-std::string long_sweep_notice(const Sweep& sweep, double expected_s) {
+std::string long_sweep_notice(const SweepPlan& plan, double expected_s) {
   const auto rounded = [](double s) {
     return s < 120    ? fmt::format("{:.0f}s", s)
            : s < 7200 ? fmt::format("{:.0f}min", s / 60)
@@ -23,42 +23,46 @@ std::string long_sweep_notice(const Sweep& sweep, double expected_s) {
   };
   return fmt::format(
       "{}: all {} configurations will take about {}; to search them instead, stop this and give --budget {}",
-      printable(label_of(sweep)), sweep.rows.size(), rounded(expected_s),
+      printable(plan.label()), plan.rows().size(), rounded(expected_s),
       rounded(std::clamp(expected_s / 10, 15.0, 600.0)));
 }
 
-void compare_with_empty_launch(KernelRunner& runner, SweepPlan& plan) {
-  Sweep& sweep = plan.sweep;
+void compare_with_empty_launch(KernelRunner& runner, const Row& best) {
+  Measurements& measured = runner.measured();
   try {
-    sweep.empty_launch_us = median(runner.time_empty(sweep.rows[sweep.verdict->best]));
+    measured.empty_launch_us = median(runner.time_empty(best));
   } catch (const DeviceLost& lost) {
-    plan.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
+    return measured.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
   }
-  if (const std::optional<std::string> warning = empty_launch_warning(sweep)) plan.warn(*warning);
+  if (const auto warning = empty_launch_warning(best.time->median, *measured.empty_launch_us)) measured.warn(*warning);
 }
 
 }  // namespace
 
 bool GpuScheduler::recall_whole(Task& task) {
   SweepPlan& plan = task.plan;
-  std::optional<Sweep> timed = task.journal.recall_timed();
-  if (!timed || timed->rows.size() != plan.sweep.rows.size()) return false;
+  const std::optional<Sweep> timed = task.journal.recall_timed();
+  if (!timed || timed->rows.size() != plan.rows().size()) return false;
+
   // Its times are still in the log, so only the final is held again.
   const AuditMode had = timed->audit ? timed->audit->mode : AuditMode::off;
-  const AuditMode wanted = plan.sweep.audit->mode;
+  const AuditMode wanted = task.measured.audit->mode;
   if (had != wanted && had != AuditMode::full && wanted != AuditMode::off) return false;
+
   plan.close();
   plan.resolve_rest();
   for (std::size_t i = 0; i < timed->rows.size(); ++i) {
-    Row& row = timed->rows[i];
-    task.journal.check_code(plan.sweep, i, row.resources ? row.resources->code_hash : "");
-    row.why_no_achieved_occupancy.clear();
+    const Row& row = timed->rows[i];
+    task.journal.check_code(plan, i, row.resources ? row.resources->code_hash : "");
   }
-  plan.sweep = std::move(*timed);
-  apply_counts(plan.sweep, task.past.counts);
+  task.measured = Measurements(plan, *timed);
+  task.measured.readings = task.past.counts;
   if (!task.past.card.ends_with(" " + gpu_.driver) && !task.past.card.empty())
-    plan.warn("This sweep was timed under another driver, before the run was resumed.");
-  if (plan.sweep.verdict) start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
+    task.measured.warn("This sweep was timed under another driver, before the run was resumed.");
+  if (timed->verdict) {
+    task.winner = timed->verdict->best;
+    start_nvcc_build(plan, *task.winner, queue_);
+  }
   return true;
 }
 
@@ -67,107 +71,108 @@ std::vector<Candidate> GpuScheduler::winners_at_other_sizes(const Task& task) co
   std::vector<Candidate> winners;
   for (const Task* earlier : tasks_) {
     const SweepPlan& plan = earlier->plan;
-    if (plan.space().kernel == task.plan.space().kernel && plan.sweep.verdict)
-      winners.push_back(plan.space().candidates[plan.sweep.verdict->best]);
+    if (&plan.kernel() == &task.plan.kernel() && earlier->winner)
+      winners.push_back(plan.space().candidates[*earlier->winner]);
   }
   return winners;
 }
 
-void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice) {
+void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
   // The first variants may be the quickest to compile, so it speaks again whenever its estimate has doubled.
   for (double worth_telling_s = kLongSweepS; !plan.all_resolved();) {
     const std::size_t before = plan.resolved();
     const double rows_left =
-        static_cast<double>(plan.sweep.rows.size() - before) - static_cast<double>(task.past.timed.size());
+        static_cast<double>(plan.rows().size() - before) - static_cast<double>(task.past.timed.size());
     const double expected_s =
         std::max(queue_.backlog_s(), rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6) +
-        static_cast<double>(plan.sweep.rows.size()) * task.counting_s(race.control_us());
+        static_cast<double>(plan.rows().size()) * task.counting_s(race.control_us());
     if (expected_s > worth_telling_s) {
-      notice(long_sweep_notice(plan.sweep, expected_s));
+      feedback.notice(long_sweep_notice(plan, expected_s));
       worth_telling_s = 2 * expected_s;
     }
 
     // The earlier control must come first, wherever it is among the rows.
-    const std::vector<std::size_t> rows = [&] {
-      const ScopeTimer timer(phases_s["await_compiler"]);
+    const std::vector<std::size_t> rows = in_phase("await_compiler", [&] {
       return resumed && !race.has_control() ? plan.resolve_rest() : plan.resolve_more();
-    }();
+    });
     std::size_t seen = 0;
     const ScopeTimer timer(phases_s["screen"]);
     race.screen(rows, [&] {
-      progress(plan.sweep, "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
-               plan.sweep.rows.size());
+      feedback.progress(plan.label(), "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
+               plan.rows().size());
     });
   }
 }
 
-/// Returns false if a ladder has rejected its row.
-bool GpuScheduler::explain_winner(KernelRunner& runner, SweepPlan& plan, double spread, const Progress& progress) {
-  start_nvcc_build(plan, plan.sweep.verdict->best, queue_);
-  if (plan.space().kernel->measure.ladder == LadderMode::off) return true;
-  progress(plan.sweep, "climbing the ladder", 0, 0);
-  const ScopeTimer timer(phases_s["ladder"]);
-  return climb_ladders(runner, plan, spread, ladder_budget_, random_);
-}
-
 /// Races the rows that are left, until a winner stands its audit and its ladder.
-void GpuScheduler::choose_winner(SweepPlan& plan, KernelRunner& runner, Race& race, const Progress& progress) {
-  const auto timed = [&](const char* phase, const char* stage, const auto& work) {
-    progress(plan.sweep, stage, 0, 0);
-    const ScopeTimer timer(phases_s[phase]);
-    return work();
+void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race, const Feedback& feedback) {
+  const auto stage = [&](const char* phase, const char* shown, const auto& work) {
+    feedback.progress(task.plan.label(), shown, 0, 0);
+    return in_phase(phase, work);
   };
-  Auditor auditor(worker_, runner, plan);
+
+  Auditor auditor(worker_, runner);
   for (double credited_us = 0;;) {
-    timed("race", "racing", [&] { race.run_rounds(); });
-    timed("final", "timing the finalists", [&] { race.run_final(); });
+    stage("race", "racing", [&] { race.run_rounds(); });
+    stage("final", "timing the finalists", [&] { race.run_final(); });
     runner.make_ready();
     race.publish_times();
-    plan.conclude("");
-    if (timed("audit", "auditing the winner", [&] { return auditor.review(); })) continue;
-    if (!plan.sweep.verdict) return;
+    const bool has_changed = stage("audit", "auditing the winner", [&] { return auditor.review(); });
+    if (has_changed) continue;
+
+    const Sweep judged = runner.sweep();
+    if (!judged.verdict) return;
+    const std::size_t best = judged.verdict->best;
     runner.make_ready();
-    ladder_budget_.earn(runner.spent_us() - std::exchange(credited_us, runner.spent_us()));
-    if (explain_winner(runner, plan, race.spread(), progress) &&
-        !timed("audit", "auditing the winner", [&] { return auditor.review_ladders(); })) {
-      return compare_with_empty_launch(runner, plan);
+    start_nvcc_build(task.plan, best, queue_);
+    ladder_budget_.earn(runner.spent_us() - credited_us);
+    credited_us = runner.spent_us();
+
+    bool stands = true;
+    if (task.plan.kernel().measure.ladder != LadderMode::off) {
+      stands = stage("ladder", "climbing the ladder", [&] { return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_); });
     }
-    plan.sweep.ladders.clear();
-    plan.sweep.challenge.reset();
+    if (stands) stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
+    if (stands) {
+      task.winner = best;
+      return compare_with_empty_launch(runner, judged.rows[best]);
+    }
+    task.measured.ladders.clear();
+    task.measured.challenge.reset();
   }
 }
 
 /// Returns false if the sweep turns out to have no reference.
-bool GpuScheduler::race(Task& task, KernelRunner& runner, const Progress& progress, const Notice& notice) {
+bool GpuScheduler::race(Task& task, const Feedback& feedback) {
   const Stopwatch since_start;
-  const auto timed = [&](const char* phase, const auto& work) {
-    const ScopeTimer timer(phases_s[phase]);
-    return work();
-  };
   SweepPlan& plan = task.plan;
   const bool resumed = task.past.control.has_value();
-  Race race(runner, task, card(), random_);
+  KernelRunner runner(worker_, plan, task.measured, &task.journal);
+  Engine engine(runner, random_);
+  Race race(engine, runner, task.past, card(), random_);
+
   try {
-    progress(plan.sweep, "checking", 0, plan.sweep.rows.size());
-    timed("set_up", [&] {
-      if (runner.establish_reference()) race.use_as_control(plan.sweep.baseline);
+    feedback.progress(plan.label(), "checking", 0, plan.rows().size());
+    in_phase("set_up", [&] {
+      const bool baseline_passed = runner.establish_reference();
+      if (baseline_passed) race.use_as_control(plan.baseline());
     });
     if (plan.is_open()) {
-      timed("search", [&] { search_sweep(task, race, {queue_, progress, since_start, winners_at_other_sizes(task)}); });
+      in_phase("search", [&] { search_sweep(task, race, {queue_, feedback, since_start, winners_at_other_sizes(task)}); });
     } else {
-      screen_all(task, race, resumed, progress, notice);
+      screen_all(task, race, resumed, feedback);
     }
-    choose_winner(plan, runner, race, progress);
+    choose_winner(task, runner, engine, race, feedback);
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
     task.journal.forget();
     plan.close();
     plan.resolve_rest();
-    plan.withdraw(missing.what());
+    task.measured.withdraw(missing.what());
     return false;
   } catch (...) {
-    race.publish_times();
+    if (task.measured.ladders.empty()) race.publish_times();  // ladders rest on the times as they were published
     race.publish_conditions();
     throw;
   }
@@ -175,28 +180,26 @@ bool GpuScheduler::race(Task& task, KernelRunner& runner, const Progress& progre
   return true;
 }
 
-void GpuScheduler::time(Task& task, const Progress& progress, const Notice& notice) {
+void GpuScheduler::time(Task& task, const Feedback& feedback) {
   tasks_.push_back(&task);
   for (const std::size_t point : task.past.chosen) task.plan.admit(point, queue_);
   if (recall_whole(task)) return;
-  Sweep& sweep = task.plan.sweep;
-  sweep.gpu_uuid = gpu_.uuid;
-  KernelRunner runner(worker_, task.plan, &task.journal);
-  if (race(task, runner, progress, notice)) task.journal.keep_timed(sweep);
+
+  task.measured.gpu_uuid = gpu_.uuid;
+  const bool has_reference = race(task, feedback);
+  if (has_reference) task.journal.keep_timed(build_sweep(task.plan, task.measured));
 }
 
-std::optional<Error> GpuScheduler::count(const Progress& progress) {
-  std::optional<Error> fault = [&] {
-    const ScopeTimer timer(phases_s["counters"]);
+std::optional<Error> GpuScheduler::count(const Feedback& feedback) {
+  std::optional<Error> fault = in_phase("counters", [&] {
     worker_.turn_to_counting();
-    return read_counters(worker_, tasks_, progress);
-  }();
+    return read_counters(worker_, tasks_, feedback);
+  });
   if (fault) {
-    for (Task* task : tasks_) task->why_no_counters = fault->what();
+    for (Task* task : tasks_) task->measured.why_no_counters = fault->what();
     return fault;
   }
-  const ScopeTimer timer(phases_s["diagnosis"]);
-  read_diagnoses(worker_, tasks_, progress);
+  in_phase("diagnosis", [&] { read_diagnoses(worker_, tasks_, feedback); });
   return std::nullopt;
 }
 

@@ -21,18 +21,23 @@ class GpuScheduler {
   [[nodiscard]] std::string card() const { return gpu_.uuid + " " + gpu_.driver; }
 
   /// Times a sweep and its ladders, apart from what its journal has.
-  void time(Task& task, const Progress& progress, const Notice& notice);
+  void time(Task& task, const Feedback& feedback);
   /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it cannot.
-  std::optional<Error> count(const Progress& progress);
+  std::optional<Error> count(const Feedback& feedback);
 
   std::map<std::string, double> phases_s;
 
  private:
   bool recall_whole(Task& task);
-  bool race(Task& task, KernelRunner& runner, const Progress& progress, const Notice& notice);
-  void choose_winner(SweepPlan& plan, KernelRunner& runner, Race& race, const Progress& progress);
-  bool explain_winner(KernelRunner& runner, SweepPlan& plan, double spread, const Progress& progress);
-  void screen_all(Task& task, Race& race, bool resumed, const Progress& progress, const Notice& notice);
+  bool race(Task& task, const Feedback& feedback);
+  void choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race, const Feedback& feedback);
+  void screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback);
+  /// Calls `work`, and adds its time to the phase's.
+  template <class Work>
+  auto in_phase(const char* phase, const Work& work) {
+    const ScopeTimer timer(phases_s[phase]);
+    return work();
+  }
   [[nodiscard]] std::vector<Candidate> winners_at_other_sizes(const Task& task) const;
 
   WorkerHandle& worker_;

@@ -10,32 +10,19 @@
 #include "base/text.h"
 #include "plan/space/limiting.h"
 #include "base/statistics.h"
-#include "tune/row_estimates.h"
+#include "measure/policies.h"
 
 namespace launchtune {
 namespace {
 
 /// Steps within this factor of the fastest get a second sample, in case the first was an outlier.
 constexpr double kSecondLook = 1.3;
+/// With fewer rounds to spare, earlier samples are kept.
+constexpr std::size_t kFewestAfresh = 3;
 constexpr std::size_t kMostRounds = 48;
 /// GPU time for more rounds of one borderline ladder.
 constexpr double kSettlingUs = 10'000;
 constexpr const char* kOutOfTime = "the ladder's share of the time ran out; `--ladder full` lifts that limit";
-
-/// A launch and its samples.
-struct LadderTrial {
-  Launch launch;
-  std::vector<double> times;
-  bool afresh = false;
-
-  [[nodiscard]] double least() const { return std::ranges::min(times); }
-};
-
-double cost_of_round(const std::vector<LadderTrial*>& trials) {
-  double cost = 0;
-  for (const LadderTrial* trial : trials) cost += cost_of_sample(trial->least());
-  return cost;
-}
 
 /// The most blocks that one SM ever holds: what fits, unless the grid runs out first.
 int top_count(const Row& row, const GpuLimits& gpu) {
@@ -44,14 +31,14 @@ int top_count(const Row& row, const GpuLimits& gpu) {
 
 class LadderRunner {
  public:
-  LadderRunner(KernelRunner& runner, SweepPlan& plan, double spread, double allowance_us, std::mt19937_64& random)
-      : runner_(runner), plan_(plan), spread_(spread), limit_us_(runner.spent_us() + allowance_us), random_(random) {}
+  LadderRunner(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread, double allowance_us)
+      : engine_(engine), runner_(runner), plan_(runner.plan()), sweep_(judged), spread_(spread), limit_us_(runner.spent_us() + allowance_us) {}
 
   /// `later` ladders are still to come.
   Ladder climb(std::size_t index, std::size_t later) {
     sharers_ = static_cast<double>(later + 1);
     Ladder ladder{.row = index};
-    const Row& row = plan_.sweep.rows[index];
+    const Row& row = sweep_.rows[index];
     const int top = top_count(row, plan_.gpu());
     if (top < 2) {
       ladder.note = row.residency->blocks_per_sm < 2 ? "only one block fits on an SM"
@@ -71,23 +58,21 @@ class LadderRunner {
   }
 
   /// Earlier samples chose the step, so they would flatter it. A find is worth its rounds, whatever the budget.
-  void hold_challenge(StepIndex index) {
-    Sweep& sweep = plan_.sweep;
-    const Step& step = sweep.step_at(index);
-    LadderTrial limited{launch_of_step(plan_, sweep.ladders[index.ladder], step)};
-    LadderTrial best{plan_.launch_of(sweep.verdict->best)};
+  std::optional<Challenge> hold_challenge(StepIndex index, const Ladder& ladder) {
+    const Step& step = ladder.steps[index.step];
+    const std::size_t best_row = sweep_.verdict->best;
+    Trial limited{ladder.row, step.time->median, launch_of_step(plan_, ladder, step)};
+    Trial best{best_row, sweep_.rows[best_row].time->median, plan_.launch_of(best_row)};
     const bool can_afford_more = left_us() > 4 * kFewestForOwnInterval * cost_of_sample(step.time->median);
     try {
-      take_rounds({&limited, &best}, (can_afford_more ? 2 : 1) * kFewestForOwnInterval);
+      engine_.measure({&limited, &best}, until_clean(engine_, (can_afford_more ? 2 : 1) * kFewestForOwnInterval));
     } catch (const DeviceLost& lost) {
-      plan_.warn(
+      runner_.measured().warn(
           fmt::format("A step of the ladder seemed faster than the best row, but then failed: {}.", lost.what()));
-      return;
+      return std::nullopt;
     }
-    limited.afresh = best.afresh = true;
-    sweep.challenge.emplace().step = index;
-    sweep.challenge->step_time = timing_of(limited);
-    sweep.challenge->row_time = timing_of(best);
+    if (limited.samples.empty() || best.samples.empty()) return std::nullopt;  // its row failed as the control
+    return Challenge{index, timing_of(limited, true), timing_of(best, true)};
   }
 
  private:
@@ -96,36 +81,33 @@ class LadderRunner {
   /// A ladder may spend all that is left on a first look at its steps, but only its share on refining them.
   [[nodiscard]] double spare_us() const { return left_us() / sharers_; }
 
-  [[nodiscard]] std::size_t affordable(const std::vector<LadderTrial*>& trials, std::size_t rounds) const {
+  [[nodiscard]] std::size_t affordable(const std::vector<Trial*>& trials, std::size_t rounds) const {
     return static_cast<std::size_t>(std::clamp(spare_us() / cost_of_round(trials), 0.0, static_cast<double>(rounds)));
   }
 
-  [[nodiscard]] Timing timing_of(const LadderTrial& trial) const {
-    const Interval interval = median_interval(trial.times, spread_);
-    return {median(trial.times), interval.low, interval.high, trial.afresh, trial.times};
+  [[nodiscard]] Timing timing_of(const Trial& trial, bool afresh) const {
+    const std::vector<double> times = engine_.times_of(trial, 1);
+    const Interval interval = median_interval(times, spread_);
+    return {median(times), interval.low, interval.high, afresh, times};
   }
 
-  void take_rounds(std::vector<LadderTrial*> trials, std::size_t rounds) {
-    std::vector<LadderTrial*> sequence;
-    std::vector<Launch> launches;
-    for (std::size_t round = 0; round < rounds; ++round) {
-      std::ranges::shuffle(trials, random_);
-      sequence.insert(sequence.end(), trials.begin(), trials.end());
-      for (const LadderTrial* trial : trials) launches.push_back(trial->launch);
-    }
-    if (launches.empty()) return;
-    const std::vector<double> times = runner_.time_launches(launches);
-    for (std::size_t i = 0; i < times.size(); ++i) sequence[i]->times.push_back(times[i]);
+  /// Noise only adds time, so a step is placed by its fastest sample.
+  [[nodiscard]] double least_of(const Trial& trial) const { return std::ranges::min(engine_.times_of(trial, 1)); }
+
+  /// `checked_us` is a sample that came with the check, or 0. Returns false if its row has failed.
+  bool take_first_sample(Trial& trial, double checked_us) {
+    const std::optional<double> us = checked_us > 0 ? checked_us : engine_.time_once(trial);
+    if (!us) return false;
+    trial.rough_us = *us;
+    engine_.record(trial, *us);
+    return true;
   }
 
   /// Checks a step's output and takes its first sample. Returns whether it passed.
-  bool first_look(Step& step, LadderTrial& trial, std::size_t row) {
+  bool first_look(Step& step, Trial& trial, std::size_t row) {
     try {
-      const Outcome outcome = runner_.check_fairly(trial.launch, kLongLaunchUs);
-      if (outcome.result == Outcome::Result::passed) {
-        trial.times = outcome.sample_us > 0 ? std::vector{outcome.sample_us} : runner_.time_launches({trial.launch});
-        return true;
-      }
+      const Outcome outcome = runner_.check_fairly(*trial.launch, kLongLaunchUs);
+      if (outcome.result == Outcome::Result::passed && take_first_sample(trial, outcome.sample_us)) return true;
       step.reason = outcome.reason;
       if (outcome.result == Outcome::Result::wrong) {
         runner_.reject_shape(row,
@@ -141,9 +123,9 @@ class LadderRunner {
   }
 
   /// Looks at the steps from the top down, each time from the last one's time, and drops those that it does not reach.
-  std::vector<LadderTrial> descend(Ladder& ladder) {
-    const Row& row = plan_.sweep.rows[ladder.row];
-    std::vector<LadderTrial> trials;
+  std::vector<Trial> descend(Ladder& ladder) {
+    const Row& row = sweep_.rows[ladder.row];
+    std::vector<Trial> trials;
     double sm_us = row.time->median * ladder.steps.back().blocks_per_sm;
     for (auto step = ladder.steps.rbegin(); step != ladder.steps.rend() && ladder.note.empty(); ++step) {
       const double longest_us = sm_us / step->blocks_per_sm;  // if time rises as fast as the blocks fall
@@ -151,14 +133,14 @@ class LadderRunner {
       const bool decides = trials.empty() || within(trials, kSecondLook).back() == &trials.back();
       if (trials.size() > 1 && cost_of_sample(longest_us) > (decides ? left_us() : spare_us() / 4)) {
         ladder.note = kOutOfTime;
-      } else if (!trials.empty() && longest_us > 0.9e6 * plan_.buffer_set.timeout_s) {
+      } else if (!trials.empty() && longest_us > 0.9e6 * plan_.buffer_set().timeout_s) {
         ladder.note = "a lower step could outlast `measure.timeout`";
       } else {
-        LadderTrial& trial = trials.emplace_back(LadderTrial{launch_of_step(plan_, ladder, *step)});
+        Trial& trial = trials.emplace_back(Trial{.row = ladder.row, .launch = launch_of_step(plan_, ladder, *step)});
         // Blocks that wait for each other hang once they no longer all fit, and need not be given the whole timeout.
-        trial.launch.timeout_s = std::min(plan_.buffer_set.timeout_s, 1 + 4e-6 * longest_us);
+        trial.launch->timeout_s = std::min(plan_.buffer_set().timeout_s, 1 + 4e-6 * longest_us);
         if (first_look(*step, trial, ladder.row)) {
-          sm_us = trial.least() * step->blocks_per_sm;
+          sm_us = trial.rough_us * step->blocks_per_sm;
         } else {
           ladder.note = fmt::format("the step of {} failed: {}", counted(step->blocks_per_sm, "block"), step->reason);
         }
@@ -169,86 +151,104 @@ class LadderRunner {
     return trials;
   }
 
-  static std::vector<LadderTrial*> within(std::vector<LadderTrial>& trials, double factor) {
+  /// The trials that are within a factor of the fastest.
+  std::vector<Trial*> within(std::vector<Trial>& trials, double factor) const {
     double fastest = HUGE_VAL;
-    for (const LadderTrial& trial : trials) fastest = trial.times.empty() ? fastest : std::min(fastest, trial.least());
-    std::vector<LadderTrial*> found;
-    for (LadderTrial& trial : trials) {
-      if (!trial.times.empty() && trial.least() <= fastest * factor) found.push_back(&trial);
+    for (const Trial& trial : trials) fastest = trial.samples.empty() ? fastest : std::min(fastest, least_of(trial));
+
+    std::vector<Trial*> found;
+    for (Trial& trial : trials) {
+      if (!trial.samples.empty() && least_of(trial) <= fastest * factor) found.push_back(&trial);
     }
     return found;
   }
 
-  void publish(Ladder& ladder, const std::vector<LadderTrial>& trials) const {
+  void publish(Ladder& ladder, const std::vector<Trial>& trials, const std::vector<Trial*>& afresh) const {
     for (std::size_t i = 0; i < trials.size(); ++i) {
-      if (!trials[i].times.empty()) ladder.steps[i].time = timing_of(trials[i]);
+      if (!trials[i].samples.empty())
+        ladder.steps[i].time = timing_of(trials[i], std::ranges::count(afresh, &trials[i]) > 0);
     }
-    ladder.verdict = shape_of(ladder, plan_.sweep.knee_tolerance);
+    ladder.verdict = shape_of(ladder, sweep_.knee_tolerance);
   }
 
   /// The steps that could decide the shape are timed afresh in shared rounds, which double while it is borderline.
-  void settle(Ladder& ladder, std::vector<LadderTrial>& trials) {
-    const std::vector<LadderTrial*> close = within(trials, 1 + plan_.sweep.knee_tolerance + kUnseenDrift);
-    std::size_t rounds = affordable(close, kFewestForOwnInterval);
-    if (rounds >= 3) {
-      for (LadderTrial* trial : close) *trial = {trial->launch, {}, true};
-    }
-    take_rounds(close, rounds);
-    publish(ladder, trials);
+  void settle(Ladder& ladder, std::vector<Trial>& trials) {
+    const std::vector<Trial*> close = within(trials, 1 + sweep_.knee_tolerance + kUnseenDrift);
+    std::size_t taken = affordable(close, kFewestForOwnInterval);
+    const std::vector<Trial*> afresh = taken >= kFewestAfresh ? close : std::vector<Trial*>();
+    for (Trial* trial : afresh) trial->samples.clear();
+    engine_.measure(close, afresh.empty() ? fixed_rounds(taken, false) : until_clean(engine_, taken));
+
     const double stop_us = runner_.spent_us() + kSettlingUs;
-    while (ladder.verdict && ladder.verdict->borderline && rounds > 0 && rounds < kMostRounds &&
-           runner_.spent_us() < stop_us && affordable(close, rounds) == rounds) {
-      take_rounds(close, rounds);
-      publish(ladder, trials);
-      rounds *= 2;
-    }
+    engine_.measure(close, [&](const std::vector<Trial*>& sound) {
+      publish(ladder, trials, afresh);
+      const bool is_open = ladder.verdict && ladder.verdict->borderline && taken < kMostRounds;
+      if (!is_open || runner_.spent_us() >= stop_us || affordable(close, taken) < taken) return Rounds();
+      const Rounds more{sound, taken, !afresh.empty()};
+      taken *= 2;
+      return more;
+    });
   }
 
   void measure(Ladder& ladder, int top) {
-    const Row& row = plan_.sweep.rows[ladder.row];
+    const Row& row = sweep_.rows[ladder.row];
     Limiting limiting = plan_limiting(plan_.gpu(), needs_of(*plan_.variant_of(ladder.row).binary), row.configuration.block,
                                       row.dynamic_shared_bytes, top);
     ladder.carveout_percent = limiting.carveout_percent;
     ladder.steps = std::move(limiting.steps);
-    LadderTrial unlimited{plan_.launch_of(ladder.row)};
-    take_rounds({&unlimited}, 1);
-    std::vector<LadderTrial> trials = descend(ladder);
-    if (trials.back().times.empty() || runner_.has_failed(ladder.row)) return;
 
-    std::vector<LadderTrial*> again = within(trials, kSecondLook);
-    std::erase(again, &trials.back());
+    Trial unlimited{.row = ladder.row, .launch = plan_.launch_of(ladder.row)};
+    take_first_sample(unlimited, 0);
+    std::vector<Trial> trials = descend(ladder);
+    if (trials.back().samples.empty() || runner_.has_failed(ladder.row)) return;
+
     // The verdict quotes these two whatever their times.
-    const std::vector<LadderTrial*> quoted{&unlimited, &trials.back()};
-    take_rounds(quoted, affordable(quoted, 2));
-    if (!again.empty()) take_rounds(again, affordable(again, 1));
-    ladder.unlimited = timing_of(unlimited);
+    const std::vector<Trial*> quoted{&unlimited, &trials.back()};
+    engine_.measure(quoted, fixed_rounds(affordable(quoted, 2), false));
+    engine_.end_batch();
+    std::vector<Trial*> timed = within(trials, HUGE_VAL);
+    timed.push_back(&unlimited);
+    engine_.measure(timed, retake_tainted(engine_));
+
+    std::vector<Trial*> again = within(trials, kSecondLook);
+    std::erase(again, &trials.back());
+    if (!again.empty()) engine_.measure(again, fixed_rounds(affordable(again, 1), false));
+    ladder.unlimited = timing_of(unlimited, false);
     settle(ladder, trials);
+
+    if (std::ranges::any_of(timed, [&](const Trial* trial) { return engine_.clean_times(*trial).empty(); }))
+      runner_.measured().warn("The GPU's speed drifted while a ladder was timed. Run again on an idle GPU.");
   }
 
+  Engine& engine_;
   KernelRunner& runner_;
-  SweepPlan& plan_;
+  const SweepPlan& plan_;
+  const Sweep& sweep_;
   double spread_;
   double limit_us_;
   double sharers_ = 1;
-  std::mt19937_64& random_;
 };
 
 }  // namespace
 
-bool climb_ladders(KernelRunner& runner, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random) {
-  const bool bounded = plan.space().kernel->measure.ladder == LadderMode::automatic;
+bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread, LadderBudget& budget) {
+  const bool bounded = runner.plan().kernel().measure.ladder == LadderMode::automatic;
   const double before = runner.spent_us();
-  LadderRunner ladder_runner(runner, plan, spread, bounded ? budget.left() : HUGE_VAL, random);
-  Sweep& sweep = plan.sweep;
-  const std::vector<std::size_t> rows = ladder_rows(sweep);
+  LadderRunner ladder_runner(engine, runner, judged, spread, bounded ? budget.left() : HUGE_VAL);
+  Measurements& measured = runner.measured();
+
+  // Finding a row wrong was a check, and is not charged to the ladders that will replace these.
+  const std::vector<std::size_t> rows = ladder_rows(judged);
+  const auto all_stand = [&] { return std::ranges::none_of(rows, [&](std::size_t row) { return runner.has_failed(row); }); };
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    sweep.ladders.push_back(ladder_runner.climb(rows[i], rows.size() - 1 - i));
-    // That was a check, and is not charged to the ladders that will replace these.
-    if (runner.has_failed(rows[i])) return false;
+    measured.ladders.push_back(ladder_runner.climb(rows[i], rows.size() - 1 - i));
+    if (!all_stand()) return false;
   }
-  if (const std::optional<StepIndex> step = challenger(sweep)) ladder_runner.hold_challenge(*step);
+  if (const std::optional<StepIndex> step = challenger(judged, measured.ladders))
+    measured.challenge = ladder_runner.hold_challenge(*step, measured.ladders[step->ladder]);
+
   if (bounded) budget.spend(runner.spent_us() - before);
-  return true;
+  return all_stand();
 }
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step) {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "measure/kernel_runner.h"
+#include "measure/engine.h"
 
 namespace launchtune {
 
@@ -26,7 +26,7 @@ class LadderBudget {
 /// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended row. `spread` is the
 /// race's pooled one. A step with a wrong result rejects its row: it then returns false, and the sweep must be judged
 /// again. May throw NoReference.
-bool climb_ladders(KernelRunner& runner, SweepPlan& plan, double spread, LadderBudget& budget, std::mt19937_64& random);
+bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread, LadderBudget& budget);
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);
 

@@ -5,7 +5,6 @@
 
 #include "measure/engine.h"
 #include "tune/row_estimates.h"
-#include "tune/task.h"
 
 namespace launchtune {
 
@@ -13,18 +12,13 @@ namespace launchtune {
 /// and a fresh timing of the finalists. docs/method.md describes it.
 class Race {
  public:
-  Race(KernelRunner& runner, Task& task, std::string card, std::mt19937_64& random)
-      : runner_(runner),
-        task_(task),
-        plan_(task.plan),
-        card_(std::move(card)),
-        random_(random),
-        engine_(runner, task.journal) {}
+  Race(Engine& engine, KernelRunner& runner, ResumeState& past, std::string card, std::mt19937_64& random)
+      : engine_(engine), runner_(runner), plan_(runner.plan()), past_(past), card_(std::move(card)), random_(random) {}
 
   /// Names the control. Otherwise it is the first row that passes its check.
   void use_as_control(std::size_t row);
   [[nodiscard]] bool has_control() const { return engine_.has_control(); }
-  /// Checks each row and takes its first sample, in a shuffled order, unless the task's past has done so. It calls
+  /// Checks each row and takes its first sample, in a shuffled order, unless the resumed run has done so. It calls
   /// `after_each` as it goes.
   void screen(std::vector<std::size_t> rows, const std::function<void()>& after_each);
   /// The same for one row, in a batch that stays open. Returns its first sample, or nothing if it has failed.
@@ -34,7 +28,7 @@ class Race {
   [[nodiscard]] double control_us() const { return engine_.calibration().empty() ? 0 : engine_.calibration().back(); }
   void run_rounds();
   void run_final();
-  /// These write what is known by now into the sweep. They use no device, so they also serve after an interruption.
+  /// These write what is known by now into the measurements. They use no device, so they also serve after an interruption.
   void publish_times();
   void publish_conditions();
   /// How far one sample strays, as a fraction, by all that the race has seen.
@@ -54,20 +48,17 @@ class Race {
   bool recall(std::size_t row);
   void first_look(std::size_t row);
   std::vector<RowEstimate> review(Among among);
-  [[nodiscard]] std::vector<double> times_of(const Trial& trial, std::size_t fewest_clean) const;
   [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
-  void take_rounds(std::vector<Trial*> trials, std::size_t rounds);
-  void take_final_rounds(std::vector<Trial*>& trials, std::size_t rounds);
-  void top_up(std::vector<Trial*>& trials, std::size_t wanted);
+  void enter(const FirstSample& first);
   void settle_tie(std::vector<Trial*> open);
   void time_afresh(const std::vector<Entrant*>& finalists);
 
+  Engine& engine_;
   KernelRunner& runner_;
-  Task& task_;
-  SweepPlan& plan_;
+  const SweepPlan& plan_;
+  ResumeState& past_;
   std::string card_;
   std::mt19937_64& random_;
-  Engine engine_;
   std::deque<Entrant> entrants_;
   std::vector<Entrant*> sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;   ///< Race samples that a final has replaced.

@@ -65,7 +65,7 @@ class RowEvaluator : public Evaluator {
         plan_(task.plan),
         race_(race),
         setting_(setting),
-        evaluations_(plan_.space().kernel->sweep.search.budget.evaluations) {
+        evaluations_(plan_.kernel().sweep.search.budget.evaluations) {
     const std::vector<Candidate>& pool = plan_.space().pool;
     dictated_.insert(dictated_.end(), task.past.chosen.begin(), task.past.chosen.end());
     for (const Candidate& lead : setting.leads) {
@@ -76,9 +76,9 @@ class RowEvaluator : public Evaluator {
 
   bool has_budget() override {
     const std::size_t next = begun_s_.size();
-    if (next < plan_.sweep.rows.size()) return true;
+    if (next < plan_.rows().size()) return true;
     if (evaluations_ > 0) return next < evaluations_;
-    const bool sanitizes = plan_.sweep.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.sweep.baseline);
+    const bool sanitizes = task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
     const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
                                kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
     const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
@@ -88,7 +88,7 @@ class RowEvaluator : public Evaluator {
   Begun begin(std::size_t proposed) override {
     const std::size_t row = begun_s_.size();
     const std::size_t point = row < dictated_.size() ? dictated_[row] : proposed;
-    if (row == plan_.sweep.rows.size()) {
+    if (row == plan_.rows().size()) {
       task_.journal.add_choice(point, searched_s());
       plan_.admit(point, setting_.queue);
     } else if (row > 0) {
@@ -103,7 +103,7 @@ class RowEvaluator : public Evaluator {
     std::optional<double> us;
     if (plan_.resolve_next()) us = race_.look_at(row);
     if (us) counting_rows_s_ += task_.counting_s(*us);
-    if (const auto twin = plan_.sweep.rows[row].same_as) us = times_[*twin];
+    if (const auto twin = plan_.rows()[row].same_as) us = times_[*twin];
     times_.push_back(us);
     if (us) best_us_ = std::min(*us, best_us_.value_or(*us));
     latency_s_ += (setting_.since_start.seconds() - begun_s_[row] - latency_s_) / 8;
@@ -112,7 +112,7 @@ class RowEvaluator : public Evaluator {
       race_.end_batch();
       since_batch_ = {};
     }
-    setting_.progress(plan_.sweep, "searching", times_.size(), evaluations_ > 0 ? evaluations_ : expected_rows());
+    setting_.feedback.progress(plan_.label(), "searching", times_.size(), evaluations_ > 0 ? evaluations_ : expected_rows());
     return us;
   }
 
@@ -146,7 +146,7 @@ class RowEvaluator : public Evaluator {
 }  // namespace
 
 void search_sweep(Task& task, Race& race, const SearchSetting& setting) {
-  const SearchSpec& spec = task.plan.space().kernel->sweep.search;
+  const SearchSpec& spec = task.plan.kernel().sweep.search;
   const SearchSpace space = search_space_of(task.plan.space());
   RowEvaluator evaluator(task, race, setting);
   search(*(spec.random ? std::make_unique<Strategy>(space, spec.seed) : make_model_strategy(space, spec.seed)),
@@ -157,10 +157,10 @@ void search_sweep(Task& task, Race& race, const SearchSetting& setting) {
 
 void admit_sample(SweepPlan& plan, BuildQueue& queue) {
   const SearchSpace space{.size = plan.space().pool.size()};
-  Strategy random(space, plan.sweep.search->seed);
+  Strategy random(space, plan.facts().search->seed);
   random.begin(0);
-  plan.sweep.search->strategy = "random";
-  while (plan.sweep.rows.size() < kRowsInPlan && !random.is_exhausted()) {
+  plan.mark_as_random();
+  while (plan.rows().size() < kRowsInPlan && !random.is_exhausted()) {
     const std::size_t point = random.propose();
     random.begin(point);
     plan.admit(point, queue);

@@ -2,14 +2,15 @@
 
 // A sweep under a budget: the strategy of search/ at work on a plan.
 
-#include "plan/progress.h"
+#include "base/feedback.h"
 #include "tune/race.h"
+#include "tune/task.h"
 
 namespace launchtune {
 
 struct SearchSetting {
   BuildQueue& queue;
-  const Progress& progress;
+  const Feedback& feedback;
   Stopwatch since_start;
   std::vector<Candidate> leads;  ///< Tried first, where the pool has them.
 };

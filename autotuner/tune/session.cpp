@@ -6,30 +6,11 @@
 #include <cmath>
 #include <thread>
 
-#include "results/analysis/diagnosis.h"
-#include "results/analysis/ladder.h"
 #include "results/analysis/scaling.h"
 #include "tune/cross_check.h"
 
 namespace launchtune {
 namespace {
-
-/// Where there are no counters, says why. The rules that need none still apply.
-void finish_explanation(SweepPlan& plan, const std::string& why_no_counters) {
-  Sweep& sweep = plan.sweep;
-  for (Ladder& ladder : sweep.ladders) {
-    for (Step& step : ladder.steps) {
-      if (step.state == StepState::unconfirmed && step.reason.empty()) step.reason = why_no_counters;
-    }
-  }
-  judge_ladders(sweep);
-  if (!sweep.verdict || !plan.space().kernel->measure.diagnosis) return;
-  if (sweep.diagnoses.empty()) sweep.diagnoses = choose_subjects(sweep);
-  for (Diagnosis& each : sweep.diagnoses) {
-    if (each.counters.empty() && each.why_no_counters.empty()) each.why_no_counters = why_no_counters;
-  }
-  diagnose(sweep, plan.gpu().sms);
-}
 
 void require_counters(WorkerHandle& worker) {
   worker.discard();  // a GPU in exclusive mode has room for one context
@@ -63,11 +44,9 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
   identity_ = identity_of(run_, plans_);
   write_fills(plans_, fills_.path());
   for (SweepPlan& plan : plans_) {
-    start_nvcc_build(plan, plan.sweep.baseline, queue);
-    plan.sweep.audit = Audit{options.audit};
+    start_nvcc_build(plan, plan.baseline(), queue);
     tasks_.push_back({plan});
-    tasks_.back().why_no_counters =
-        counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";
+    tasks_.back().measured.audit = Audit{options.audit};
   }
   // No later work would hide the last winner's second build, unless counters are read.
   if (counters_ == CounterMode::off && !plans_.empty()) start_nvcc_builds_ahead(plans_.back(), queue);
@@ -82,7 +61,7 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
 void Session::share_time(double spent_s) {
   const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(schedulers_.size()));
   for (Task& task : tasks_) {
-    const Budget& budget = task.plan.space().kernel->sweep.search.budget;
+    const Budget& budget = task.plan.kernel().sweep.search.budget;
     const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
     task.reads_counters = counters_ != CounterMode::off;
     task.budget_s = std::max(share - spent_s / in_a_row, share / 2);
@@ -109,11 +88,11 @@ Task* Session::claim(const GpuScheduler& scheduler) {
   return task;
 }
 
-void Session::work(GpuScheduler& scheduler, const Progress& progress, const Notice& notice) {
+void Session::work(GpuScheduler& scheduler, const Feedback& feedback) {
   try {
-    while (Task* task = claim(scheduler)) scheduler.time(*task, progress, notice);
+    while (Task* task = claim(scheduler)) scheduler.time(*task, feedback);
 
-    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : scheduler.count(progress);
+    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : scheduler.count(feedback);
     if (fault && counters_ == CounterMode::required)
       throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
     if (fault) {
@@ -130,24 +109,28 @@ void Session::work(GpuScheduler& scheduler, const Progress& progress, const Noti
   scheduler.worker().discard_counter();
 }
 
-void Session::measure(const Progress& progress, const Notice& notice) {
-  const Notice tell = [&](const std::string& text) {
+void Session::measure(const Feedback& feedback) {
+  Feedback in_turn;
+  in_turn.notice = [&](const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    notice(text);
+    feedback.notice(text);
   };
-  const Progress in_turn = [&](const Sweep& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+  in_turn.progress = [&](const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
     const std::scoped_lock lock(mutex_);
-    progress(sweep, stage, done, total);
+    feedback.progress(sweep, stage, done, total);
   };
+
   for (Task& task : tasks_) waiting_.push_back(&task);
   {
     std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < schedulers_.size(); ++i) others.emplace_back([&, i] { work(schedulers_[i], in_turn, tell); });
-    work(schedulers_[0], in_turn, tell);
+    for (std::size_t i = 1; i < schedulers_.size(); ++i) others.emplace_back([&, i] { work(schedulers_[i], in_turn); });
+    work(schedulers_[0], in_turn);
   }
   if (failure_) std::rethrow_exception(failure_);
   const ScopeTimer timer(run_.phases_s["await_nvcc"]);
-  for (SweepPlan& plan : plans_) compare_with_nvcc(plan, queue_);
+  for (Task& task : tasks_) {
+    if (task.winner) compare_with_nvcc(task.plan, *task.winner, task.measured, queue_);
+  }
   run_.complete = true;
 }
 
@@ -156,17 +139,15 @@ Run Session::take_run() {
     for (const auto& [phase, seconds] : scheduler.phases_s) run_.phases_s[phase] += seconds;
   }
   for (Task& task : tasks_) {
-    SweepPlan& plan = task.plan;
-    for (Row& row : plan.sweep.rows) {
-      if (row.status == Status::ok && !row.achieved_occupancy && row.why_no_achieved_occupancy.empty()) {
-        row.why_no_achieved_occupancy = task.why_no_counters;
-      }
+    Measurements& measured = task.measured;
+    if (measured.gpu_uuid.empty()) measured.gpu_uuid = schedulers_[0].gpu().uuid;
+    if (!measured.why_not_measured) measured.why_not_measured = "the run was stopped first";
+    if (!measured.why_no_counters) {
+      measured.why_no_counters = counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";
     }
-    if (plan.sweep.gpu_uuid.empty()) plan.sweep.gpu_uuid = schedulers_[0].gpu().uuid;
-    plan.conclude("the run was stopped first");
-    finish_explanation(plan, task.why_no_counters);
-    run_.sweeps.push_back(std::move(plan.sweep));
+    run_.sweeps.push_back(build_sweep(task.plan, measured));
   }
+
   // A shard has only some of a kernel's sizes, so these are left to the merge.
   for (std::string& warning : run_.shard ? std::vector<std::string>() : scaling_warnings(run_))
     run_.warnings.push_back(std::move(warning));

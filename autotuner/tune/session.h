@@ -22,7 +22,7 @@ struct SessionOptions {
 /// One `launchtune run`.
 class Session {
  public:
-  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun. Each rig is a GPU
+  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun. Each worker is on a GPU
   /// of the same model.
   Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options);
 
@@ -31,15 +31,15 @@ class Session {
   void use_journal(const fs::path& folder);
   /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the rows that were
   /// finished.
-  void measure(
-      const Progress& progress, const Notice& notice = [](const std::string&) {});
+  void measure(const Feedback& feedback);
+
   /// Call it once.
   Run take_run();
 
  private:
   Task* claim(const GpuScheduler& scheduler);
   void share_time(double spent_s);
-  void work(GpuScheduler& scheduler, const Progress& progress, const Notice& notice);
+  void work(GpuScheduler& scheduler, const Feedback& feedback);
 
   BuildQueue& queue_;
   CounterMode counters_;

@@ -71,35 +71,34 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
       if (is_new) place->second = version_of(path);
       inputs.add(place->second);
     };
-    inputs.add(static_cast<std::int64_t>(std::max(plan.sweep.rows.size(), plan.space().pool.size())));
-    for (const std::string& flag : plan.sweep.rows[plan.sweep.baseline].flags) inputs.add(flag);
-    for (const Buffer& buffer : plan.buffer_set.buffers) {
+    inputs.add(static_cast<std::int64_t>(std::max(plan.rows().size(), plan.space().pool.size())));
+    for (const std::string& flag : plan.rows()[plan.baseline()].flags) inputs.add(flag);
+    for (const Buffer& buffer : plan.buffer_set().buffers) {
       add_file(buffer.fill.file.path);
       add_file(buffer.expected.path);
     }
-    add_file(plan.buffer_set.registration.library);
+    add_file(plan.buffer_set().registration.library);
     if (plan.reference_launch()) inputs.add(plan.variants()[plan.reference_launch()->module].unit.scan->own_hash);
-    identity.sweeps.push_back({label_of(plan.sweep), plan.sweep.source_hash, inputs.finish()});
+    identity.sweeps.push_back({plan.label(), plan.facts().source_hash, inputs.finish()});
   }
   return identity;
 }
 
 void write_fills(std::deque<SweepPlan>& plans, const fs::path& folder) {
-  for (std::size_t i = 0; i < plans.size(); ++i)
-    write_index_fills(plans[i].space(), folder / std::to_string(i), plans[i].buffer_set);
+  for (std::size_t i = 0; i < plans.size(); ++i) plans[i].write_fills(folder / std::to_string(i));
 }
 
 Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-              const Progress& progress, std::optional<Shard> shard) {
+              const Feedback& feedback, std::optional<Shard> shard) {
   Run run = run_for(RunKind::plan, spec, gpu, arch, queue);
   const Stopwatch watch;
   for (SweepPlan& plan : plan_sweeps(spaces_of(spec, gpu, shard), gpu, arch, queue)) {
     if (plan.is_open()) admit_sample(plan, queue);
     while (!plan.all_resolved()) {
       plan.resolve_more();
-      progress(plan.sweep, "compiling", plan.resolved(), plan.sweep.rows.size());
+      feedback.progress(plan.label(), "compiling", plan.resolved(), plan.rows().size());
     }
-    run.sweeps.push_back(std::move(plan.sweep));
+    run.sweeps.push_back(build_sweep(plan, {}));
   }
   run.shard = shard;
   run.phases_s["prepare"] = watch.seconds();

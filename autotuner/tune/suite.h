@@ -7,7 +7,7 @@
 
 #include "results/identity.h"
 #include "plan/sweep_plan.h"
-#include "plan/progress.h"
+#include "base/feedback.h"
 
 namespace launchtune {
 
@@ -25,6 +25,6 @@ void write_fills(std::deque<SweepPlan>& plans, const fs::path& folder);
 
 /// Compiles every candidate of a Spec and lists it, with no GPU.
 Run make_plan(const Spec& spec, const GpuLimits& gpu, const std::string& arch, BuildQueue& queue,
-              const Progress& progress, std::optional<Shard> shard = std::nullopt);
+              const Feedback& feedback, std::optional<Shard> shard = std::nullopt);
 
 }  // namespace launchtune

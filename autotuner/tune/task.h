@@ -8,9 +8,10 @@ namespace launchtune {
 /// A sweep that a run has to measure.
 struct Task {
   SweepPlan& plan;
+  Measurements measured;
   SweepJournal journal;
   ResumeState past;
-  std::string why_no_counters;
+  std::optional<std::size_t> winner;  ///< The recommended row, once timing is over.
   bool reads_counters = false;
   double budget_s = 0;  ///< For a search against the clock: its share of the run's time, from when its timing begins.
 

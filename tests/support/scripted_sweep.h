@@ -15,7 +15,7 @@ class ScriptedSweep : public ::testing::Test {
     Session session(spec, {&worker}, queue, {.counters = counters, .shuffle_seed = seed, .audit = audit});
 
     try {
-      session.measure([](const Sweep&, std::string_view, std::size_t, std::size_t) {});
+      session.measure({});
     } catch (const Interrupted&) {
       // The run says that it is incomplete.
     }

@@ -189,6 +189,7 @@ class DeviceLost : public std::runtime_error {
   DeviceLost(const std::string& reason, bool was_timeout) : std::runtime_error(reason), timed_out(was_timeout) {}
 
   bool timed_out;
+  bool was_killed = false;  ///< By SIGKILL, which comes from outside and is no fault of a kernel's.
   std::optional<std::size_t> culprit;  ///< The launch's place in its batch, if known.
 };
 

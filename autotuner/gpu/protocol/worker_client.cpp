@@ -1,9 +1,12 @@
 #include "gpu/protocol/worker_client.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "base/text.h"
 #include "gpu/protocol/channel.h"
@@ -17,6 +20,9 @@ using Json = nlohmann::json;
 /// The worker times each launch itself. These only catch a worker that is stuck in the driver.
 constexpr double kPatienceS = 60;
 constexpr double kOpenPatienceS = 1800;
+
+/// The exit status of a program that lacks one of its libraries.
+constexpr int kLoaderFailed = 127;
 
 class WorkerClient : public Device {
  public:
@@ -41,7 +47,7 @@ class WorkerClient : public Device {
     try {
       return call({"info"}, kPatienceS).get<DeviceInfo>();
     } catch (const DeviceLost& lost) {
-      if (contains(lost.what(), "libcuda.so")) {
+      if (end_status_ == kLoaderFailed && dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
         throw EnvironmentError("no GPU: the NVIDIA driver is not installed",
                                "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
       }
@@ -135,9 +141,13 @@ class WorkerClient : public Device {
   }
 
   [[noreturn]] void report_end(const std::string& activity) {
-    const std::string status = describe_status(process_->wait_for(5).value_or(0));
-    if (activity.empty())
-      throw DeviceLost(fmt::format("the worker ended with {}{}", status, line_of_errors("")), false);
+    end_status_ = process_->wait_for(5).value_or(0);
+    const std::string status = describe_status(end_status_);
+    if (activity.empty()) {
+      DeviceLost lost(fmt::format("the worker ended with {}{}", status, line_of_errors("")), false);
+      lost.was_killed = end_status_ == -SIGKILL;
+      throw DeviceLost(lost);
+    }
     throw InputError({}, fmt::format("{} ended with {}{}", activity, status, last_errors()),
                      "Mend it, and build the library again. To find the place, call the same code from a small program "
                      "under a debugger.");
@@ -170,6 +180,7 @@ class WorkerClient : public Device {
   Descriptor socket_;
   std::optional<Process> process_;
   double timeout_s_ = 0;
+  int end_status_ = 0;
   bool busy_ = true;
 };
 

@@ -71,11 +71,11 @@ std::optional<Rejection> evident_cause(const BufferSet& buffer_set, const Mismat
 bool CauseFinder::draws_random_numbers(const SweepPlan& plan, const Mismatch& mismatch) {
   if (!mismatch.same_distribution) return false;
   if (!names_generator_) {
-    const SourceScan& scan = *plan.variant_of(plan.sweep.baseline).unit.scan;
+    const SourceScan& scan = *plan.variant_of(plan.baseline()).unit.scan;
     const auto is_named = [&](std::string_view word) { return !find_in_sources(scan, {word}).empty(); };
     names_generator_ = std::ranges::any_of(std::array{"curand_init", "curand_kernel", "curandState", "seed"}, is_named);
   }
-  const bool has_no_data = std::ranges::none_of(plan.buffer_set.buffers, [&](const Buffer& buffer) {
+  const bool has_no_data = std::ranges::none_of(plan.buffer_set().buffers, [&](const Buffer& buffer) {
     return buffer.access != Access::write && 8 * buffer.capacity >= mismatch.written;
   });
   return *names_generator_ || (has_no_data && 2 * mismatch.differing > mismatch.written);
@@ -84,7 +84,7 @@ bool CauseFinder::draws_random_numbers(const SweepPlan& plan, const Mismatch& mi
 std::optional<Rejection> CauseFinder::find(KernelRunner& runner, const SweepPlan& plan, std::size_t row,
                                            const Mismatch& mismatch) {
   if (mismatch.kind != Mismatch::Kind::buffer && mismatch.kind != Mismatch::Kind::variable) return std::nullopt;
-  const Configuration shape = plan.sweep.rows[row].configuration.shape();
+  const Configuration shape = plan.rows()[row].configuration.shape();
   if (!unsteady_.contains(shape) && unsteady_.size() < kMostShapesRunAgain)
     unsteady_[shape] = unsteadiness(runner, plan.launch_of(row), plan.uses_shared_memory(row));
   if (const auto known = unsteady_.find(shape); known != unsteady_.end() && known->second)

@@ -117,10 +117,10 @@ void Leniency::measure_noise(KernelRunner& runner, const BufferSet& buffer_set) 
   }
 }
 
-bool Leniency::allow_for_cancellation(KernelRunner& runner, SweepPlan& plan, const Mismatch& mismatch) {
-  Buffer& buffer = plan.buffer_set.buffers.at(mismatch.buffer);
+bool Leniency::allow_for_cancellation(KernelRunner& runner, BufferSet& buffer_set, const Mismatch& mismatch) {
+  Buffer& buffer = buffer_set.buffers.at(mismatch.buffer);
   if (!is_floating(buffer.scalar) || mismatch.has_gaps || mismatch.reordered) return false;
-  if (!noise_) measure_noise(runner, plan.buffer_set);
+  if (!noise_) measure_noise(runner, buffer_set);
   const double noise = noise_of(buffer.name);
   if (!buffer.scales_absolute || buffer.rounding_noise >= noise) return false;
   const auto absolute_with = [&](double with) {
@@ -135,9 +135,10 @@ bool Leniency::allow_for_cancellation(KernelRunner& runner, SweepPlan& plan, con
 }
 
 /// Why a variable is the kernel's working state and no result, or "".
-std::string Leniency::why_no_output(KernelRunner& runner, const SweepPlan& plan, const Launch& launch,
+std::string Leniency::why_no_output(KernelRunner& runner, const Launch& launch,
                                     const Mismatch& mismatch) {
-  if (is_same_launch(launch, plan.launch_of(plan.sweep.baseline)))
+  const SweepPlan& plan = runner.plan();
+  if (is_same_launch(launch, plan.launch_of(plan.baseline())))
     return plan.reference_launch() ? "the reference kernel gives it another value"
                                    : "the baseline does not repeat its value";
   const std::optional<Launch> authority = runner.authority();
@@ -147,15 +148,15 @@ std::string Leniency::why_no_output(KernelRunner& runner, const SweepPlan& plan,
   return why_working_state(runner, *authority, mismatch.name);
 }
 
-bool Leniency::relax(KernelRunner& runner, SweepPlan& plan, const Launch& launch, const Mismatch& mismatch) {
+bool Leniency::relax(KernelRunner& runner, BufferSet& buffer_set, const Launch& launch, const Mismatch& mismatch) {
   try {
-    if (mismatch.kind == Mismatch::Kind::buffer) return allow_for_cancellation(runner, plan, mismatch);
-    std::vector<std::string>& unchecked = plan.buffer_set.unchecked_variables;
+    if (mismatch.kind == Mismatch::Kind::buffer) return allow_for_cancellation(runner, buffer_set, mismatch);
+    std::vector<std::string>& unchecked = buffer_set.unchecked_variables;
     if (mismatch.kind != Mismatch::Kind::variable || std::ranges::count(unchecked, mismatch.name) > 0) return false;
-    const std::string why = why_no_output(runner, plan, launch, mismatch);
+    const std::string why = why_no_output(runner, launch, mismatch);
     if (why.empty()) return false;
     unchecked.push_back(mismatch.name);
-    plan.warn(fmt::format(
+    runner.measured().warn(fmt::format(
         "The variable {} is not checked, because {}. If it is a result, list it under `symbols` with a `count`.",
         printable(mismatch.name), why));
     return true;

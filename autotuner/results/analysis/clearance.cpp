@@ -12,7 +12,7 @@ bool have_same_shape(const Row& one, const Row& other) {
 }
 
 bool has_weak_check(const Sweep& sweep) {
-  return sweep.audit && sweep.audit->strength && !sweep.audit->strength->weakness.empty();
+  return is_weak(sweep.audit);
 }
 
 bool may_recommend(const Sweep& sweep, std::size_t row) {

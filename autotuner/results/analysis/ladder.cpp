@@ -95,18 +95,17 @@ void judge_ladders(Sweep& sweep) {
   }
 }
 
-std::optional<StepIndex> challenger(const Sweep& sweep) {
-  const Ladder* own = ladder_of(sweep, sweep.verdict->best);
-  const Timing& best = own != nullptr && own->unlimited ? *own->unlimited : *sweep.rows[sweep.verdict->best].time;
+std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder>& ladders) {
+  const Timing& best = ladders.at(0).unlimited ? *ladders[0].unlimited : *sweep.rows[sweep.verdict->best].time;
   // Half the margin that a win takes, since these times are rougher than the challenge's.
   double to_beat = best.median / (1 + std::max(sweep.knee_tolerance / 2, kTieMargin));
   std::optional<StepIndex> found;
-  for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
-    const Ladder& ladder = sweep.ladders[i];
+  for (std::size_t i = 0; i < ladders.size(); ++i) {
+    const Ladder& ladder = ladders[i];
     if (!may_recommend(sweep, ladder.row)) continue;
     if (!ladder.verdict || ladder.steps[ladder.verdict->fastest].time->median >= to_beat) continue;
     found = {i, ladder.verdict->fastest};
-    to_beat = sweep.step_at(*found).time->median;
+    to_beat = ladder.steps[found->step].time->median;
   }
   return found;
 }

@@ -23,8 +23,8 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance);
 /// within that the ladder counts as flat.
 void judge_ladders(Sweep& sweep);
 
-/// The fastest step of any ladder, if it seems to beat the recommended row.
-std::optional<StepIndex> challenger(const Sweep& sweep);
+/// The fastest step of any of these ladders, if it seems to beat the sweep's recommended row. The first ladder is that row's.
+std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder>& ladders);
 
 /// The step that has won its challenge, and is recommended over the best row.
 std::optional<StepIndex> winning_step(const Sweep& sweep);

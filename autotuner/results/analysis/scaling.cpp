@@ -104,16 +104,14 @@ std::vector<std::string> scaling_warnings(const Run& run) {
   return warnings;
 }
 
-std::optional<std::string> empty_launch_warning(const Sweep& sweep) {
-  if (!sweep.verdict || !sweep.empty_launch_us) return std::nullopt;
-  const double us = sweep.rows[sweep.verdict->best].time->median;
+std::optional<std::string> empty_launch_warning(double best_us, double empty_launch_us) {
   // A kernel that only reads its arguments and returns is already a little slower than one with no body.
-  if (us > *sweep.empty_launch_us * 1.1) return std::nullopt;
+  if (best_us > empty_launch_us * 1.1) return std::nullopt;
   return fmt::format(
       "The best time, {:.1f} us, is hardly more than an empty launch of the same grid takes, {:.1f} us, so the ranking "
       "shows the cost of launching. Give each thread or the whole problem more work, and check that the kernel does "
       "any.",
-      us, *sweep.empty_launch_us);
+      best_us, empty_launch_us);
 }
 
 }  // namespace launchtune

@@ -58,6 +58,6 @@ std::vector<Scaling> find_scaling(const Run& run);
 std::vector<std::string> scaling_warnings(const Run& run);
 
 /// The warning for a sweep whose best time is no more than an empty launch's.
-std::optional<std::string> empty_launch_warning(const Sweep& sweep);
+std::optional<std::string> empty_launch_warning(double best_us, double empty_launch_us);
 
 }  // namespace launchtune

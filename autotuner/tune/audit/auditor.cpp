@@ -46,34 +46,38 @@ Effort effort_for(const Sweep& sweep) {
 
 }  // namespace
 
-Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan)
+Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner)
     : runner_(runner),
-      plan_(plan),
-      is_thorough_(plan.space().shares_build || plan.sweep.audit->mode == AuditMode::full),
-      sanitizer_(worker, runner, plan, plan.sweep.audit->mode) {}
+      plan_(runner.plan()),
+      is_thorough_(plan_.space().shares_build || runner.measured().audit->mode == AuditMode::full),
+      sanitizer_(worker, runner, runner.measured().audit->mode) {}
+
+void Auditor::add_audited(AuditedRow audited) {
+  runner_.measured().audit->rows.push_back(std::move(audited));
+  sweep_.audit = runner_.measured().audit;
+}
 
 std::vector<std::size_t> Auditor::other_shapes() const {
-  const Sweep& sweep = plan_.sweep;
   std::set<Configuration> seen;
   const auto is_new = [&](std::size_t row) {
-    return seen.insert(sweep.rows[row].configuration.shape()).second;
+    return seen.insert(sweep_.rows[row].configuration.shape()).second;
   };
-  is_new(sweep.baseline);
-  for (const AuditedRow& audited : sweep.audit->rows) is_new(audited.row);
+  is_new(sweep_.baseline);
+  for (const AuditedRow& audited : sweep_.audit->rows) is_new(audited.row);
   for (const std::size_t row : tried_) is_new(row);
   std::vector<std::size_t> rows;
-  for (const std::size_t row : rows_by_time(sweep)) {
-    if (!are_twins(sweep, row, sweep.baseline) && is_new(row)) rows.push_back(row);
+  for (const std::size_t row : rows_by_time(sweep_)) {
+    if (!are_twins(sweep_, row, sweep_.baseline) && is_new(row)) rows.push_back(row);
   }
   return rows;
 }
 
 /// A kernel that is wrong for some blocks is mostly right for those that differ from the baseline's by a power of two.
 std::vector<Launch> Auditor::witnesses() const {
-  const std::int64_t own = volume(plan_.sweep.rows[plan_.sweep.baseline].configuration.block);
+  const std::int64_t own = volume(plan_.rows()[plan_.baseline()].configuration.block);
   std::vector<std::size_t> rows = other_shapes();
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
-    const std::int64_t threads = volume(plan_.sweep.rows[row].configuration.block);
+    const std::int64_t threads = volume(plan_.rows()[row].configuration.block);
     const std::int64_t ratio = std::lcm(own, threads) / std::gcd(own, threads);
     return std::pair(!std::has_single_bit(static_cast<std::uint64_t>(ratio)), ratio);
   });
@@ -84,25 +88,25 @@ std::vector<Launch> Auditor::witnesses() const {
 
 /// Returns whether the check is weak.
 bool Auditor::prepare() {
-  Sweep& sweep = plan_.sweep;
   const std::optional<Launch> authority = runner_.authority();
   has_authority_ = authority.has_value();
-  prober_.emplace(runner_, plan_, authority.value_or(plan_.launch_of(sweep.verdict->best)), longest_time(sweep));
-  effort_ = effort_for(sweep);
-  fences_.emplace(*prober_, plan_);
+  prober_.emplace(runner_, authority.value_or(plan_.launch_of(sweep_.verdict->best)), longest_time(sweep_));
+  effort_ = effort_for(sweep_);
+  fences_.emplace(*prober_, runner_.measured());
   const bool compares = has_authority_ && !plan_.has_own_check();
   domain_ =
-      explore_domain(*prober_, plan_.buffer_set, compares ? runner_.inputs() : std::vector<ProbedInput>(), witnesses());
-  sweep.audit->strength = assess_strength(*prober_, plan_, domain_);
-  const bool reads_leftovers = compares && plan_.uses_shared_memory(sweep.baseline) &&
+      explore_domain(*prober_, runner_.buffer_set(), compares ? runner_.inputs() : std::vector<ProbedInput>(), witnesses());
+  runner_.measured().audit->strength = assess_strength(*prober_, plan_, domain_);
+  sweep_.audit = runner_.measured().audit;
+  const bool reads_leftovers = compares && plan_.uses_shared_memory(sweep_.baseline) &&
                                prober_->notices({}, {.shared_poison = kSharedPoisons[1]});
   if (reads_leftovers) {
-    plan_.warn(
+    runner_.measured().warn(
         "The baseline's output depends on what shared memory holds when it starts, so it has a race or reads an entry "
         "that it never writes. Right configurations may have been rejected for differing from it.");
   }
   if (compares) retest_rounding();
-  return has_weak_check(sweep);
+  return has_weak_check(sweep_);
 }
 
 std::vector<Suspect> Auditor::suspects_for(const std::vector<std::size_t>& rows) const {
@@ -115,8 +119,8 @@ std::vector<Suspect> Auditor::suspects_for(const std::vector<std::size_t>& rows)
 void Auditor::run_tests(std::vector<Suspect>& suspects, bool first_is_winner) {
   if (has_authority_ && !plan_.has_own_check()) {
     test_leftover_state(*prober_, plan_, suspects);
-    test_fresh_data(*prober_, plan_.buffer_set, domain_, effort_, suspects);
-    test_planted_values(*prober_, plan_.buffer_set, domain_, effort_, suspects);
+    test_fresh_data(*prober_, runner_.buffer_set(), domain_, effort_, suspects);
+    test_planted_values(*prober_, runner_.buffer_set(), domain_, effort_, suspects);
   } else {
     const char* reason = has_authority_ ? "the registration's own check knows only its own data"
                                         : "the baseline is wrong, so there is no reference for other data";
@@ -134,7 +138,7 @@ bool Auditor::audit(const std::vector<std::size_t>& rows, bool first_is_winner) 
   run_tests(suspects, first_is_winner);
   for (const Suspect& suspect : suspects) {
     tried_.push_back(suspect.row);
-    if (suspect.defect || !suspect.is_unfinished) plan_.sweep.audit->rows.push_back({suspect.row, suspect.steps});
+    if (suspect.defect || !suspect.is_unfinished) add_audited({suspect.row, suspect.steps});
     // No comparison of outputs would find its like among the other rows.
     if (suspect.defect && suspect.steps.back().test >= AuditTest::buffer_bounds) is_thorough_ = true;
   }
@@ -143,8 +147,8 @@ bool Auditor::audit(const std::vector<std::size_t>& rows, bool first_is_winner) 
 
 void Auditor::run_quick_tests(std::vector<Suspect>& suspects) {
   const Effort quick{1, effort_.single_places, false};
-  test_fresh_data(*prober_, plan_.buffer_set, domain_, quick, suspects);
-  test_planted_values(*prober_, plan_.buffer_set, domain_, quick, suspects);
+  test_fresh_data(*prober_, runner_.buffer_set(), domain_, quick, suspects);
+  test_planted_values(*prober_, runner_.buffer_set(), domain_, quick, suspects);
 }
 
 /// Keeps wrong rows out of the ranking, and so out of the knee, as far as its time goes.
@@ -164,7 +168,7 @@ bool Auditor::screen(const std::vector<std::size_t>& rows) {
 
 /// A row that leaves out a few of many terms looks like one that rounds differently, and must not be excused so.
 void Auditor::retest_rounding() {
-  std::vector<Row>& rows = plan_.sweep.rows;
+  const std::vector<Row>& rows = sweep_.rows;
   const auto seems_rounding = [](const Row& row) { return row.rejection && row.rejection->cause == Cause::rounding; };
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < rows.size() && chosen.size() < kMostAuditedShapes; ++i) {
@@ -193,47 +197,51 @@ bool Auditor::reject_failed(const std::vector<Suspect>& suspects) {
 
 /// A race that showed under one cap is there under the others, where it only happened not to show.
 bool Auditor::reject_racy_shapes() {
-  const Sweep& sweep = plan_.sweep;
-  const std::size_t before = rows_by_time(sweep).size();
+  bool rejected = false;
   std::set<Configuration> seen;
-  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    const Row row = sweep.rows[i];
+  for (std::size_t i = 0; i < sweep_.rows.size(); ++i) {
+    const Row& row = sweep_.rows[i];
     const bool is_racy = row.rejection && (row.rejection->cause == Cause::race ||
                                            row.rejection->cause == Cause::unwritten_shared_memory);
-    if (is_racy && seen.insert(row.configuration.shape()).second) runner_.reject_shape(i, row.reason, row.rejection);
+    if (!is_racy || seen.contains(row.configuration.shape())) continue;
+    seen.insert(row.configuration.shape());
+    rejected |= runner_.reject_shape(i, row.reason, row.rejection);
   }
-  return rows_by_time(sweep).size() < before;
+  return rejected;
 }
 
 bool Auditor::review() {
-  Sweep& sweep = plan_.sweep;
-  if (!sweep.verdict || sweep.audit->mode == AuditMode::off) return false;
+  if (runner_.measured().audit->mode == AuditMode::off) return false;
+  sweep_ = runner_.sweep();
+  if (!sweep_.verdict) return false;
   if (reject_racy_shapes()) return true;
   if (!prober_ && prepare()) return true;
 
-  const std::size_t best = sweep.verdict->best;
-  if (are_twins(sweep, best, sweep.baseline) && audit_of(sweep, best) == nullptr) sweep.audit->rows.push_back({best});
-  const bool winner_is_due = audit_of(sweep, best) == nullptr;
+  const std::size_t best = sweep_.verdict->best;
+  if (are_twins(sweep_, best, sweep_.baseline) && audit_of(sweep_, best) == nullptr) add_audited({best});
+  const bool winner_is_due = audit_of(sweep_, best) == nullptr;
   std::vector<std::size_t> others = other_shapes();
-  std::erase_if(others, [&](std::size_t row) { return have_same_shape(sweep.rows[row], sweep.rows[best]); });
-  const bool audits_others = !has_weak_check(sweep) && (is_thorough_ || others.size() + tried_.size() <= kFewShapes);
+  std::erase_if(others, [&](std::size_t row) { return have_same_shape(sweep_.rows[row], sweep_.rows[best]); });
+  const bool audits_others = !has_weak_check(sweep_) && (is_thorough_ || others.size() + tried_.size() <= kFewShapes);
   const std::size_t room = kMostAuditedShapes - std::min(tried_.size(), kMostAuditedShapes);
   std::vector<std::size_t> due = first_of(others, audits_others ? room : 0);
   if (winner_is_due) due.insert(due.begin(), best);
   if (!due.empty() && audit(due, winner_is_due)) return true;
-  return !std::exchange(has_screened_, true) && screen(first_of(other_shapes(), kMostScreenedShapes));
+  if (has_screened_) return false;
+  has_screened_ = true;
+  return screen(first_of(other_shapes(), kMostScreenedShapes));
 }
 
 bool Auditor::review_ladders() {
-  const Sweep& sweep = plan_.sweep;
   if (!prober_) return false;
-  std::vector<StepIndex> steps = steps_worth_mentioning(sweep);
-  if (sweep.challenge) steps.push_back(sweep.challenge->step);
+  sweep_ = runner_.sweep();
+  std::vector<StepIndex> steps = steps_worth_mentioning(sweep_);
+  if (sweep_.challenge) steps.push_back(sweep_.challenge->step);
   return std::ranges::any_of(steps, [&](const StepIndex& step) {
-    const std::size_t row = sweep.ladders[step.ladder].row;
-    if (audit_of(sweep, row) != nullptr) return false;
-    if (!are_twins(sweep, row, sweep.baseline)) return audit({row}, true);
-    plan_.sweep.audit->rows.push_back({row});
+    const std::size_t row = sweep_.ladders[step.ladder].row;
+    if (audit_of(sweep_, row) != nullptr) return false;
+    if (!are_twins(sweep_, row, sweep_.baseline)) return audit({row}, true);
+    add_audited({row});
     return false;
   });
 }

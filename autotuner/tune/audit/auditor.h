@@ -9,7 +9,7 @@ namespace launchtune {
 /// Decides which rows of a judged sweep are audited, and rejects those that fail. docs/output-check.md describes it.
 class Auditor {
  public:
-  Auditor(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan);
+  Auditor(WorkerHandle& worker, KernelRunner& runner);
 
   /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be judged again,
   /// because rows were rejected or the check proved weak. Call it until it returns false.
@@ -19,6 +19,7 @@ class Auditor {
 
  private:
   bool prepare();
+  void add_audited(AuditedRow audited);
   [[nodiscard]] std::vector<Launch> witnesses() const;
   /// The fastest row of each shape that has been neither audited nor tried, the fastest first.
   [[nodiscard]] std::vector<std::size_t> other_shapes() const;
@@ -32,7 +33,8 @@ class Auditor {
   bool reject_racy_shapes();
 
   KernelRunner& runner_;
-  SweepPlan& plan_;
+  const SweepPlan& plan_;
+  Sweep sweep_;  ///< As it stood when a review began, with the audit kept up to date.
   bool is_thorough_;            ///< Whether every shape is audited, and not only the winner's.
   bool has_authority_ = false;  ///< Whether the prober's launch is known to be right.
   std::optional<Prober> prober_;

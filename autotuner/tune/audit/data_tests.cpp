@@ -108,7 +108,7 @@ std::vector<std::string> few_valued_outputs(const Domain& domain) {
   return names;
 }
 
-void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& suspects) {
+void test_leftover_state(Prober& prober, const SweepPlan& plan, std::vector<Suspect>& suspects) {
   std::vector<Suspect*> sharing;
   for (Suspect* suspect : still_standing(suspects)) {
     if (plan.uses_shared_memory(suspect->row)) {

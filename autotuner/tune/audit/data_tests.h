@@ -16,7 +16,7 @@ struct Effort {
 
 std::vector<std::string> few_valued_outputs(const Domain& domain);
 
-void test_leftover_state(Prober& prober, SweepPlan& plan, std::vector<Suspect>& suspects);
+void test_leftover_state(Prober& prober, const SweepPlan& plan, std::vector<Suspect>& suspects);
 void test_fresh_data(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
                      std::vector<Suspect>& suspects);
 void test_planted_values(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,

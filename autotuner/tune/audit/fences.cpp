@@ -54,7 +54,7 @@ void FenceTest::run(Suspect& suspect) {
     }
     if (side.alignment < kFenceAlignments.size()) continue;
     shared = fmt::format("the baseline also reads {} of a buffer", describe_side(side.side));
-    plan_.warn(
+    measured_.warn(
         fmt::format("The baseline reads {} of a buffer, so the audit cannot hold that against the winner. Check the "
                     "kernel's bounds tests, and each buffer's `count`.",
                     describe_side(side.side)));

@@ -7,7 +7,7 @@ namespace launchtune {
 /// Runs launches with every buffer next to unmapped memory, so that a read outside one faults.
 class FenceTest {
  public:
-  FenceTest(Prober& prober, SweepPlan& plan) : prober_(prober), plan_(plan) {}
+  FenceTest(Prober& prober, Measurements& measured) : prober_(prober), measured_(measured) {}
 
   void run(Suspect& suspect);
 
@@ -22,7 +22,7 @@ class FenceTest {
   std::optional<Defect> find_overrun(const Launch& launch, Side& side);
 
   Prober& prober_;
-  SweepPlan& plan_;
+  Measurements& measured_;
   /// Why the baseline cannot run on moved buffers even with room around them, or "". Unknown until it has faulted.
   std::optional<std::string> obstacle_;
   std::array<Side, 2> sides_{{{Fence::Side::after}, {Fence::Side::before}}};

@@ -13,7 +13,7 @@ constexpr const char* kFaults = "the baseline faults";
 Outcome Prober::run(Launch launch, const Probe& probe, ProbeUse use) {
   runner_.make_ready();
   // Other data may keep a kernel from ever converging.
-  launch.timeout_s = std::min(plan_.buffer_set.timeout_s, 1 + 50e-6 * longest_us_);
+  launch.timeout_s = std::min(runner_.buffer_set().timeout_s, 1 + 50e-6 * longest_us_);
   return runner_.probe(launch, probe, use);
 }
 

@@ -21,8 +21,8 @@ class Prober {
   };
 
   /// `longest_us` bounds the time of any launch that it will be given, on the config's own data.
-  Prober(KernelRunner& runner, const SweepPlan& plan, Launch trusted, double longest_us)
-      : runner_(runner), plan_(plan), trusted_(std::move(trusted)), longest_us_(longest_us) {}
+  Prober(KernelRunner& runner, Launch trusted, double longest_us)
+      : runner_(runner), trusted_(std::move(trusted)), longest_us_(longest_us) {}
 
   Result compare(const Probe& probe, const std::vector<Launch>& launches);
 
@@ -47,7 +47,6 @@ class Prober {
   bool widen(const Probe& probe);
 
   KernelRunner& runner_;
-  const SweepPlan& plan_;
   Launch trusted_;
   double longest_us_;
   std::string last_fault_;

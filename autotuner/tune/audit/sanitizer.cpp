@@ -25,14 +25,13 @@ constexpr double kWholeGridBelowUs = 20;
 std::string SanitizerTests::why_not_needed(const Suspect& suspect, AuditTest test) const {
   if (mode_ == AuditMode::full && test == AuditTest::memcheck) return "";
   if (!plan_.uses_shared_memory(suspect.row)) return "it uses no shared memory";
-  const Sweep& sweep = plan_.sweep;
-  const bool is_baseline_shape = have_same_shape(sweep.rows[suspect.row], sweep.rows[sweep.baseline]);
+  const bool is_baseline_shape = have_same_shape(plan_.rows()[suspect.row], plan_.rows()[plan_.baseline()]);
   return is_baseline_shape && mode_ != AuditMode::full ? "it has the baseline's block" : "";
 }
 
 Launch SanitizerTests::fitted(Launch launch, AuditTest test) const {
   launch.timeout_s = mode_ == AuditMode::full ? kFullLaunchLimitS : kLaunchLimitS;
-  const std::optional<Timing>& baseline = plan_.sweep.rows[plan_.sweep.baseline].time;
+  const std::optional<Timing>& baseline = runner_.measured().result(plan_, plan_.baseline()).time;
   const bool is_short = baseline && baseline->median < kWholeGridBelowUs;
   if (test == AuditTest::memcheck || mode_ == AuditMode::full || is_short) return launch;
   std::int64_t room = kRacecheckBlocks;
@@ -63,7 +62,9 @@ SanitizerTests::Report SanitizerTests::run_tool(AuditTest test, const std::vecto
   Report report;
   try {
     WorkerHandle worker([&] { return worker_.start_sanitized(arguments); });
-    KernelRunner runner(worker, plan_);
+    Measurements unused;
+    KernelRunner runner(worker, plan_, unused);
+    runner.use(runner_.buffer_set());
     for (const Launch& launch : launches) {
       const Outcome outcome = runner.probe(fitted(launch, test), {}, ProbeUse::discard);
       if (outcome.result != Outcome::Result::passed) report.unfinished = outcome.reason;
@@ -122,7 +123,7 @@ void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& repor
   }
   const std::string& shared = of_baseline_[test].findings[0].text;
   suspect.note(test, AuditOutcome::warning, "the baseline shares its findings, such as " + shared);
-  plan_.warn(fmt::format("In the baseline too, compute-sanitizer's {} finds {}. Run that tool on your program.",
+  runner_.measured().warn(fmt::format("In the baseline too, compute-sanitizer's {} finds {}. Run that tool on your program.",
                          name_of(test), shared));
 }
 

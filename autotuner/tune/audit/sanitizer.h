@@ -8,8 +8,8 @@ namespace launchtune {
 /// Runs launches under compute-sanitizer's memcheck and racecheck, each tool in a worker of its own.
 class SanitizerTests {
  public:
-  SanitizerTests(WorkerHandle& worker, KernelRunner& runner, SweepPlan& plan, AuditMode mode)
-      : worker_(worker), runner_(runner), plan_(plan), mode_(mode) {}
+  SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode)
+      : worker_(worker), runner_(runner), plan_(runner.plan()), mode_(mode) {}
 
   /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first suspect gets its
   /// turn whatever the others have cost.
@@ -31,7 +31,7 @@ class SanitizerTests {
 
   WorkerHandle& worker_;
   KernelRunner& runner_;
-  SweepPlan& plan_;
+  const SweepPlan& plan_;
   AuditMode mode_;
   Reports of_baseline_;
   double spent_s_ = 0;

@@ -43,7 +43,7 @@ bool has_long_input(const BufferSet& buffer_set) {
 /// For a check that compares something: why that is too little, with the remedy.
 std::optional<std::pair<std::string, std::string>> find_blind_spot(Prober& prober, const SweepPlan& plan,
                                                                    const Domain& domain, std::uint64_t values) {
-  const bool captured = plan.space().kernel->capture.has_value();
+  const bool captured = plan.kernel().capture.has_value();
   const auto threads = static_cast<std::uint64_t>(volume(prober.trusted().grid) * volume(prober.trusted().block));
   const OutputSummary& fullest = *std::ranges::max_element(domain.outputs, {}, &OutputSummary::informative);
   const bool is_sparse = std::ranges::all_of(domain.outputs, [&](const OutputSummary& output) {
@@ -55,13 +55,13 @@ std::optional<std::pair<std::string, std::string>> find_blind_spot(Prober& probe
                      captured ? "capture a launch that does more of the work, with --launch costliest"
                               : "give arguments and data under which the kernel writes most of its output");
   }
-  if (values < kFewestTellingValues && has_long_input(plan.buffer_set)) {
+  if (values < kFewestTellingValues && has_long_input(plan.buffer_set())) {
     return std::pair(fmt::format("the kernel reduces its input to {}, and the audit could not show that every part of "
                                  "the input counts",
                                  counted(values, "value")),
                      "give the input a random `fill`, or check a larger output as well");
   }
-  if (ignores_its_input(prober, plan.buffer_set, domain)) {
+  if (ignores_its_input(prober, plan.buffer_set(), domain)) {
     return std::pair("the output is the same whatever the input holds",
                      "check the scalar arguments, and give the inputs a `fill` in the range that the kernel expects");
   }

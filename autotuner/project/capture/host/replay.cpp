@@ -20,7 +20,7 @@ Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : wo
   const GpuLimits gpu = worker.device().info().limits;
   std::optional<Shard> whole;
   plans_ = plan_sweeps(spaces_of(spec_, gpu, whole), gpu, architecture_name(gpu), queue);
-  runner_.emplace(worker_, plans_[0]);
+  runner_.emplace(worker_, plans_[0], measured_);
 }
 
 std::size_t Replay::place_of(const Region& region) const {
@@ -28,14 +28,12 @@ std::size_t Replay::place_of(const Region& region) const {
 }
 
 void Replay::use(BufferSet buffer_set) {
-  plans_[0].buffer_set = std::move(buffer_set);
-  runner_.emplace(worker_, plans_[0]);
+  runner_->use(std::move(buffer_set));
 }
 
 std::string Replay::fault(int times) {
-  const Row& row = plans_[0].sweep.rows[plans_[0].sweep.baseline];
   has_outputs_ = false;
-  if (row.status != Status::planned) return row.reason;
+  if (runner_->has_failed(plans_[0].baseline())) return runner_->why_failed(plans_[0].baseline());
   try {
     Outcome outcome;
     for (int i = 0; i < times && outcome.result == Outcome::Result::passed; ++i)
@@ -70,7 +68,8 @@ std::optional<Replay::Agreement> Replay::compare_blocks() {
     return std::nullopt;
   }
   Agreement agreement;
-  for (const Row& row : plan.sweep.rows) {
+  const Sweep sweep = runner_->sweep();
+  for (const Row& row : sweep.rows) {
     if (row.status == Status::planned) agreement.blocks.push_back(row.configuration.block);
     if (row.status != Status::planned && row.status != Status::unlaunchable) ++agreement.wrong;
   }

@@ -11,8 +11,8 @@ class Replay {
   /// Throws InputError if the config does not load, or does not fit the kernel.
   Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue);
 
-  [[nodiscard]] const BufferSet& buffer_set() const { return plans_[0].buffer_set; }
-  /// A region's place among the problem's buffers.
+  [[nodiscard]] const BufferSet& buffer_set() const { return runner_->buffer_set(); }
+  /// A region's place among the buffers.
   [[nodiscard]] std::size_t place_of(const Region& region) const;
   /// From now on it runs with these buffers.
   void use(BufferSet buffer_set);
@@ -31,11 +31,12 @@ class Replay {
   std::optional<Agreement> compare_blocks();
 
  private:
-  [[nodiscard]] Launch baseline() const { return plans_[0].launch_of(plans_[0].sweep.baseline); }
+  [[nodiscard]] Launch baseline() const { return plans_[0].launch_of(plans_[0].baseline()); }
 
   WorkerHandle& worker_;
   Spec spec_;
   std::deque<SweepPlan> plans_;
+  Measurements measured_;
   std::optional<KernelRunner> runner_;
   bool has_outputs_ = false;
 };
