@@ -1,5 +1,5 @@
 launchtune_embed(embedded ${PROJECT_SOURCE_DIR}/schema/launchtune.schema.json kConfigSchema)
-launchtune_program(launchtune FOLDERS . SOURCES ${embedded})
+launchtune_program(launchtune FOLDERS . ../app SOURCES ${embedded})
 add_executable(launchtune::launchtune ALIAS launchtune)
 target_link_libraries(launchtune PRIVATE launchtune_project benchmark::benchmark CLI11::CLI11)
 add_dependencies(launchtune launchtune-nvrtc launchtune-worker)

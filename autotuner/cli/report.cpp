@@ -1,5 +1,5 @@
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 #include "results/report/formats.h"
 

@@ -1,4 +1,4 @@
-#include "cli/occupancy_input.h"
+#include "app/occupancy.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/setup.h"
-#include "cli/source_options.h"
+#include "app/setup.h"
+#include "app/source_options.h"
 #include "plan/compile/binary.h"
 #include "plan/compile/names.h"
 #include "plan/compile/user_text.h"

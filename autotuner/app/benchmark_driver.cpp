@@ -1,4 +1,4 @@
-#include "cli/benchmark_driver.h"
+#include "app/benchmark_driver.h"
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "cli/benchmark_reporter.h"
+#include "app/benchmark_reporter.h"
 #include "results/report/words.h"
 
 namespace launchtune {

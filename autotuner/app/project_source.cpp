@@ -1,4 +1,4 @@
-#include "cli/project_source.h"
+#include "app/project_source.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/source_options.h"
+#include "app/source_options.h"
 
 namespace launchtune {
 namespace {

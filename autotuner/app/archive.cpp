@@ -1,4 +1,4 @@
-#include "cli/archive.h"
+#include "app/archive.h"
 
 #include <algorithm>
 

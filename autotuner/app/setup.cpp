@@ -1,4 +1,4 @@
-#include "cli/setup.h"
+#include "app/setup.h"
 
 #include <fmt/core.h>
 

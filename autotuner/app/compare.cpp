@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {

@@ -5,9 +5,9 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/run_folder.h"
-#include "cli/sbatch.h"
-#include "cli/setup.h"
+#include "app/run_folder.h"
+#include "app/sbatch.h"
+#include "app/setup.h"
 #include "plan/space/architecture.h"
 
 namespace launchtune {

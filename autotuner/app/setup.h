@@ -6,7 +6,7 @@
 
 #include "results/analysis/levels.h"
 #include "cli/commands.h"
-#include "cli/run_folder.h"
+#include "app/run_folder.h"
 #include "plan/compile/build_queue.h"
 #include "gpu/protocol/device.h"
 #include "results/run.h"

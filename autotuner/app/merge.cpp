@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/run_folder.h"
-#include "cli/setup.h"
+#include "app/run_folder.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {

@@ -1,4 +1,4 @@
-#include "cli/run_folder.h"
+#include "app/run_folder.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -4,11 +4,11 @@
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/benchmark_driver.h"
+#include "app/benchmark_driver.h"
 #include "cli/console.h"
-#include "cli/gpus.h"
-#include "cli/run_folder.h"
-#include "cli/setup.h"
+#include "measure/gpus.h"
+#include "app/run_folder.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 #include "project/export/winners.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/archive.h"
+#include "app/archive.h"
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {

@@ -1,4 +1,4 @@
-#include "cli/benchmark_reporter.h"
+#include "app/benchmark_reporter.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "cli/sbatch.h"
+#include "app/sbatch.h"
 
 #include <fmt/core.h>
 

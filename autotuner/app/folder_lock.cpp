@@ -1,4 +1,4 @@
-#include "cli/folder_lock.h"
+#include "app/folder_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "cli/source_options.h"
+#include "app/source_options.h"
 
 #include <fmt/core.h>
 

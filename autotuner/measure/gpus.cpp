@@ -1,4 +1,4 @@
-#include "cli/gpus.h"
+#include "measure/gpus.h"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -12,7 +12,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 
 namespace launchtune {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/gpus.h"
-#include "cli/project_source.h"
-#include "cli/setup.h"
+#include "measure/gpus.h"
+#include "app/project_source.h"
+#include "app/setup.h"
 #include "plan/compile/names.h"
 #include "project/capture/host/coalescing.h"
 #include "project/capture/host/destination.h"

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/occupancy_input.h"
+#include "app/occupancy.h"
 #include "results/report/table.h"
 #include "results/report/words.h"
 #include "plan/space/architecture.h"

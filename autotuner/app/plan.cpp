@@ -2,7 +2,7 @@
 
 #include "base/signals.h"
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 #include "results/json/run_json.h"
 #include "results/report/formats.h"
 #include "plan/space/architecture.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cli/folder_lock.h"
+#include "app/folder_lock.h"
 #include "results/run.h"
 
 namespace launchtune {

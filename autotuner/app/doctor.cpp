@@ -4,7 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/setup.h"
+#include "app/setup.h"
 #include "plan/compile/binary.h"
 #include "plan/space/architecture.h"
 
