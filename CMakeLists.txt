@@ -30,7 +30,7 @@ target_include_directories(launchtune_headers INTERFACE $<BUILD_INTERFACE:${PROJ
 target_compile_features(launchtune_headers INTERFACE cxx_std_17)
 
 set(precompiled_by launchtune_base)
-foreach(folder base results plan gpu measure tune project cli)
+foreach(folder base results plan gpu measure tune project app cli)
   add_subdirectory(autotuner/${folder})
 endforeach()
 

@@ -40,7 +40,7 @@ launchtune_options(test_registrations)
 target_link_libraries(test_registrations PRIVATE launchtune::headers)
 
 launchtune_program(cpu_tests FOLDERS cpu)
-target_link_libraries(cpu_tests PRIVATE launchtune_project launchtune_scripted launchtune_testing)
+target_link_libraries(cpu_tests PRIVATE launchtune_app launchtune_scripted launchtune_testing)
 target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
 if(TARGET launchtune_metrics)
   target_sources(cpu_tests PRIVATE cpu/cupti/metrics_test.cpp)

@@ -1,14 +1,13 @@
+#include "app/bench.h"
+
 #include <fmt/core.h>
 
 #include <future>
 
 #include "base/signals.h"
-#include "base/text.h"
+#include "measure/workers.h"
 #include "app/benchmark_driver.h"
-#include "cli/console.h"
 #include "measure/gpus.h"
-#include "app/run_folder.h"
-#include "app/setup.h"
 #include "results/json/run_json.h"
 #include "project/export/winners.h"
 
@@ -39,26 +38,15 @@ BenchOptions sort_inputs(BenchOptions options) {
   return options;
 }
 
-int report_failures(const Run& run) {
-  int status = kFine;
-  for (const Sweep& sweep : run.sweeps) {
-    const Row& row = sweep.rows[sweep.shipped->row];
-    if (row.status == Status::ok) continue;
-    print_note(printable(fmt::format("{} has no time: {}: {}", label_of(sweep), name_of(row.status), row.reason)));
-    status = kFinding;
-  }
-  return status;
-}
-
 }  // namespace
 
-int bench_command(const BenchOptions& given) {
+std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& feedback) {
   const Stopwatch watch;
   const BenchOptions options = sort_inputs(given);
   const Spec spec = load_selected(options.sweep);
-  const std::optional<Run> winners = load_winners(options.winners);
+  const std::optional<Run> winners = load_winners(options.winners, feedback);
   catch_stop_signals();
-  const RunFolder folder(options.out, options.force ? Existing::replace : Existing::refuse);
+  const RunFolder folder(options.out, replace_if(options.force));
   const TempDir scratch;
   const fs::path json = scratch.path() / kBenchmarkFile;
   const std::string file_format = configure_benchmarks(options.flags, options.workers, json);
@@ -66,18 +54,18 @@ int bench_command(const BenchOptions& given) {
   const fs::path earlier_json = folder.path() / kBenchmarkFile;
   const fs::file_time_type earlier_time = fs::last_write_time(earlier_json, ignored);
   if (!options.force && fs::exists(earlier_json, ignored)) throw already_there(earlier_json);
-  const Toolkit toolkit = toolkit_for(spec);
+  const Toolkit toolkit = toolkit_for(spec, feedback);
   std::optional<GpuLock> lock;
   WorkerPool pool([&] { return start_gpu_worker(false, toolkit); }, options.workers);
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
-  lock.emplace(pool.info().uuid);
+  lock.emplace(pool.info().uuid, feedback);
   Benchmark bench(spec, winners ? &*winners : nullptr, pool, queue);
 
   std::exception_ptr failure;
   try {
-    ProgressDisplay progress(options.sweep.quiet);
-    if (!run_benchmarks(bench, file_format, progress.feedback())) return kFine;
+    const bool has_timed = run_benchmarks(bench, file_format, feedback);
+    if (!has_timed) return std::nullopt;
     bench.finish();
   } catch (const InputError&) {
     throw;
@@ -93,10 +81,7 @@ int bench_command(const BenchOptions& given) {
   } else if (run.complete && fs::last_write_time(earlier_json, ignored) == earlier_time) {
     fs::remove(earlier_json, ignored);  // it is that of the run which this one replaces
   }
-  print_warnings(run, false);
-  print_note(printable("saved run.json and the reports in " + saved.string()));
-  if (failure) std::rethrow_exception(failure);
-  return report_failures(run);
+return SavedRun{std::move(run), saved, failure};
 }
 
 }  // namespace launchtune

@@ -1,12 +1,12 @@
+#include "app/capture.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <csignal>
 
 #include "base/text.h"
-#include "cli/console.h"
 #include "measure/gpus.h"
-#include "app/project_source.h"
 #include "app/setup.h"
 #include "plan/compile/names.h"
 #include "project/capture/host/coalescing.h"
@@ -32,38 +32,26 @@ fs::path find_program(const std::vector<std::string>& words) {
                    "Check its name. One in this folder needs ./ in front.");
 }
 
-Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer, bool only_lists) {
+Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer, bool only_lists, const Feedback& feedback) {
   CaptureSettings settings{only_lists, options.wait_s};
   for (const fs::path& folder : find_toolkit().library_folders) settings.cupti_folders.push_back(folder);
   Command command{options.program};
   command.arguments[0] = program;
   Watched watched =
       watch_program(command, helper_program("launchtune-capture.so"), settings, observer, options.stop && !only_lists);
-  if (watched.status != 0) print_note("the program ended with " + describe_status(watched.status));
+  if (watched.status != 0) feedback.notice("the program ended with " + describe_status(watched.status));
   return watched;
 }
 
-/// A program that failed keeps its exit status, whatever `finish` then finds.
-int with_status_of(const Watched& watched, const std::function<void()>& finish) {
+/// Calls `finish` unless watching has failed, and notes how the program ended.
+void finish_watching(const Watched& watched, ProgramEnd& end, const std::function<void()>& finish) {
+  end.status = watched.status;
   try {
     if (watched.failure) std::rethrow_exception(watched.failure);
     finish();
-  } catch (const Error& error) {
-    if (watched.status == 0) throw;
-    print_error(error);
+  } catch (const Error&) {
+    end.failure = std::current_exception();
   }
-  return watched.status < 0 ? kSignalled - watched.status : watched.status;
-}
-
-int list_kernels(const CaptureOptions& options, const fs::path& program) {
-  Listing listing;
-  return with_status_of(watch(options, program, listing, true), [&] {
-    const Table table = listing.table(rows_to_show(options.top));
-    if (!table.rows.empty()) print_result("\n" + to_text(table));
-    if (table.left_out > 0) print_result(fmt::format("and {} more; --top 0 shows all\n", table.left_out));
-    for (const std::string& note : listing.notes()) print_note(note);
-    print_note(table.rows.empty() ? "the program launched no kernel" : "to tune one, add --kernel and its name");
-  });
 }
 
 std::string config_name(const std::string& symbol) {
@@ -109,10 +97,10 @@ FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const Projec
 }
 
 void finish_capture(Draft draft, const CaptureOptions& options, const std::vector<ProjectSource>& sources,
-                    Destination& destination) {
+                    Destination& destination, const Feedback& feedback, CapturedKernel& result) {
   const Toolkit toolkit = sources.empty() ? find_toolkit() : sources[0].toolkit();
   Gpus gpus(toolkit);
-  WorkerHandle& worker = *gpus.claim("").at(0);
+  WorkerHandle& worker = *gpus.claim("", feedback).at(0);
   worker.device().wake();
   BuildQueue queue = make_build_queue({}, toolkit);
   draft.arguments = describe_arguments(adopt_source(sources, options.project, queue, draft), draft.snapshot);
@@ -123,33 +111,44 @@ void finish_capture(Draft draft, const CaptureOptions& options, const std::vecto
   prove(draft, {options.tolerance, options.ignored}, worker, queue);
   if (draft.source && !draft.source->other_code.empty()) draft.warnings.push_back(draft.source->other_code);
 
-  const std::uint64_t bytes = destination.keep(draft);
-  for (const std::string& warning : draft.warnings) print_note("warning: " + warning);
-  print_note(printable(draft.source
-                           ? "the source is " + draft.source->head.source
-                           : "only block sizes can be swept, since register caps need the source: give --source"));
-  print_note(printable(fmt::format("the replay reproduces the launch; {} holds {} of the program's data",
-                                   destination.folder().string(), describe_bytes(bytes))));
-  print_note(printable(fmt::format("next: launchtune run {}", destination.config().string())));
+  result.data_bytes = destination.keep(draft);
+  result.config = destination.config();
+  result.data_folder = destination.folder();
+  if (draft.source) result.source = draft.source->head.source;
+  result.warnings = std::move(draft.warnings);
 }
 
-std::size_t choose_launch(const CaptureOptions& options, const fs::path& program) {
+std::size_t choose_launch(const CaptureOptions& options, const fs::path& program, const Feedback& feedback) {
   if (options.launch != "costliest") return std::stoul(options.launch, nullptr, 0);
-  print_note("running the program once to find the costliest launch, and then again to capture it");
+  feedback.notice("running the program once to find the costliest launch, and then again to capture it");
   Listing listing;
-  const Watched watched = watch(options, program, listing, true);
+  const Watched watched = watch(options, program, listing, true, feedback);
   if (watched.failure) std::rethrow_exception(watched.failure);
   if (watched.status == -SIGINT || watched.status == -SIGTERM)
     throw InputError({}, "the capture was interrupted", "Run it again.");
   return listing.costliest_of(options.kernel);
 }
 
-int capture_kernel(const CaptureOptions& options, const fs::path& program) {
+}  // namespace
+
+KernelList list_kernels(const CaptureOptions& options, std::size_t most, const Feedback& feedback) {
+  Listing listing;
+  KernelList result;
+  finish_watching(watch(options, find_program(options.program), listing, true, feedback), result, [&] {
+    result.table = listing.table(most);
+    result.notes = listing.notes();
+  });
+  return result;
+}
+
+CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& feedback) {
+  const fs::path program = find_program(options.program);
+
   // Whatever can be wrong with the options shows before the program has run.
   std::vector<ProjectSource> sources;
   if (!options.source.empty()) {
     check_regular_file(options.source, {});
-    sources = {find_build(options.source, options.project)};
+    sources = {find_build(options.source, options.project, feedback)};
     make_unit(sources[0], options.project, "");
   } else if (!options.project.database.empty()) {
     CompileDatabases().sources_in(options.project.database, {});
@@ -157,26 +156,21 @@ int capture_kernel(const CaptureOptions& options, const fs::path& program) {
   Destination destination(options.out, options.force);
   if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z")) destination.name_after(options.kernel);
 
-  const std::size_t launch = choose_launch(options, program);
+  const std::size_t launch = choose_launch(options, program, feedback);
   const auto announce = [&](const std::string& symbol) {
     destination.name_after(config_name(symbol));
-    print_note(fmt::format("capturing launch {} of {}", launch, printable(source_name(symbol).substr(0, 200))));
+    feedback.notice(fmt::format("capturing launch {} of {}", launch, printable(source_name(symbol).substr(0, 200))));
   };
   LaunchRecorder recorder({options.kernel, launch, options.max_size, announce}, destination.staging());
-  return with_status_of(watch(options, program, recorder, false), [&] {
+  CapturedKernel result;
+  finish_watching(watch(options, program, recorder, false, feedback), result, [&] {
     Snapshot snapshot = recorder.take();
     Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
     if (std::string warning = recorder.warning(); !warning.empty()) draft.warnings.push_back(std::move(warning));
     if (sources.empty()) sources = find_definitions(draft.name, program, options.project);
-    finish_capture(std::move(draft), options, sources, destination);
+finish_capture(std::move(draft), options, sources, destination, feedback, result);
   });
-}
-
-}  // namespace
-
-int capture_command(const CaptureOptions& options) {
-  const fs::path program = find_program(options.program);
-  return options.kernel.empty() ? list_kernels(options, program) : capture_kernel(options, program);
+  return result;
 }
 
 }  // namespace launchtune

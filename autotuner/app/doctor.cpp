@@ -1,27 +1,25 @@
+#include "app/doctor.h"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "app/setup.h"
+#include "measure/workers.h"
+#include "plan/compile/cache.h"
 #include "plan/compile/binary.h"
 #include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {
 
-void show(std::string_view topic, std::string_view finding) {
-  print_result(fmt::format("{:<10} {}\n", topic, finding));
-}
-
-void show_problem(std::string_view topic, std::string_view problem, std::string_view remedy) {
+void show_problem(const ShowFinding& show, std::string_view topic, std::string_view problem, std::string_view remedy) {
   show(topic, fmt::format("problem: {}", split(problem, '\n')[0]));
   show("", remedy);
 }
 
 /// Compiles a small kernel, since a compiler that answers --version may still lack its host compiler or its headers.
-bool examine_compiler(const Toolchain& toolchain, CompilerChoice compiler) {
+bool examine_compiler(const ShowFinding& show, const Toolchain& toolchain, CompilerChoice compiler) {
   const bool is_nvcc = compiler == CompilerChoice::nvcc;
   const char* topic = is_nvcc ? "nvcc" : "NVRTC";
   const TempDir folder;
@@ -32,7 +30,7 @@ bool examine_compiler(const Toolchain& toolchain, CompilerChoice compiler) {
     const Compiled compiled = compile(unit, toolchain);
     if (compiled.cubin.empty()) throw Error(first_error(compiled), "Reinstall the CUDA Toolkit.");
   } catch (const Error& error) {
-    show_problem(topic, replace_all(error.what(), unit.source.string(), "a file with host code"), error.remedy());
+    show_problem(show, topic, replace_all(error.what(), unit.source.string(), "a file with host code"), error.remedy());
     return false;
   }
   show(topic,
@@ -40,19 +38,19 @@ bool examine_compiler(const Toolchain& toolchain, CompilerChoice compiler) {
   return true;
 }
 
-void examine_cache() {
+void examine_cache(const ShowFinding& show) {
   const fs::path folder = CompileCache::default_folder();
   const char* remedy =
       "Runs work without it, but compile every time. Set LAUNCHTUNE_CACHE_DIR to a folder that you can write to.";
-  if (folder.empty()) return show_problem("cache", "there is no home folder", remedy);
+  if (folder.empty()) return show_problem(show, "cache", "there is no home folder", remedy);
   std::error_code error;
   fs::create_directories(folder, error);
   if (error || access(folder.c_str(), W_OK) != 0)
-    return show_problem("cache", "cannot write to " + folder.string(), remedy);
+    return show_problem(show, "cache", "cannot write to " + folder.string(), remedy);
   show("cache", folder.string());
 }
 
-void show_gpu(const DeviceInfo& gpu) {
+void show_gpu(const ShowFinding& show, const DeviceInfo& gpu) {
   const GpuLimits& limits = gpu.limits;
   show("GPU", fmt::format("{}, {}, {}", gpu.name, architecture_name(limits), gpu.uuid));
   show("driver", gpu.driver);
@@ -64,46 +62,45 @@ void show_gpu(const DeviceInfo& gpu) {
                        limits.registers_per_block, describe_bytes(limits.shared_per_block)));
 }
 
-bool examine_gpu() {
+bool examine_gpu(const ShowFinding& show) {
   try {
     const std::unique_ptr<Device> device = start_gpu_worker(true);
-    show_gpu(device->info());
+    show_gpu(show, device->info());
     const Telemetry now = device->telemetry();
     if (now.sm_clock_mhz > 0)
       show("clocks", fmt::format("SM {} MHz, memory {} MHz", now.sm_clock_mhz, now.memory_clock_mhz));
     if (now.other_processes > 0)
-      show_problem("load", "another process is using this GPU", "Stop it, or times will be disturbed.");
+      show_problem(show, "load", "another process is using this GPU", "Stop it, or times will be disturbed.");
     const Counted probe = device->count({});
     if (probe.problem.empty()) {
       show("counters", "readable");
     } else {
-      show_problem("counters", probe.problem, probe.remedy + " The ranking does not need them.");
+      show_problem(show, "counters", probe.problem, probe.remedy + " The ranking does not need them.");
     }
     return true;
   } catch (const Error& error) {
-    show_problem("GPU", error.what(), error.remedy());
+    show_problem(show, "GPU", error.what(), error.remedy());
   } catch (const DeviceLost& lost) {
-    show_problem("GPU", lost.what(), "Check the GPU with nvidia-smi.");
+    show_problem(show, "GPU", lost.what(), "Check the GPU with nvidia-smi.");
   }
   return false;
 }
 
 }  // namespace
 
-int doctor_command(const DoctorOptions& options) {
+MachineState examine_machine(const ShowFinding& show) {
   show("launchtune", LAUNCHTUNE_VERSION);
   const Toolchain toolchain = find_toolchain();
-  const bool nvcc_works = examine_compiler(toolchain, CompilerChoice::nvcc);
-  const bool nvrtc_works = examine_compiler(toolchain, CompilerChoice::nvrtc);
+  const bool nvcc_works = examine_compiler(show, toolchain, CompilerChoice::nvcc);
+  const bool nvrtc_works = examine_compiler(show, toolchain, CompilerChoice::nvrtc);
   show("cores", fmt::format("{} for compiling", allowed_cores()));
-  examine_cache();
+  examine_cache(show);
   if (std::string_view(LAUNCHTUNE_CUPTI_FOLDER).empty()) {
-    show_problem(
+    show_problem(show, 
         "CUPTI", "this launchtune was built without it",
         "Runs have no achieved occupancy, unconfirmed ladder steps, and only the causes that need no counters.");
   }
-  const bool gpu_works = examine_gpu();
-  return (nvcc_works || nvrtc_works) && (gpu_works || !options.require_gpu) ? kFine : kBadEnvironment;
+return {nvcc_works || nvrtc_works, examine_gpu(show)};
 }
 
 }  // namespace launchtune

@@ -1,26 +1,14 @@
+#include "app/export.h"
+
 #include <fmt/core.h>
 
 #include "base/export_marks.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/console.h"
 #include "results/json/run_json.h"
-#include "project/export/check.h"
 #include "project/export/files.h"
 
 namespace launchtune {
 namespace {
-
-int check_binaries(const Shipment& shipment, const std::vector<fs::path>& binaries) {
-  std::size_t failures = 0;
-  for (const CheckResult& result : check_release(shipment, binaries)) {
-    constexpr std::array kWords{"ok", "note", "FAILED"};
-    print_result(
-        fmt::format("{:<6}  {}: {}\n", kWords.at(static_cast<std::size_t>(result.kind)), result.kernel, result.text));
-    if (result.kind == CheckResult::Kind::failed) ++failures;
-  }
-  return failures == 0 ? kFine : kFinding;
-}
 
 /// Nothing is written unless every file may be, and one that is already right keeps its date, so that nothing rebuilds.
 void write_export(const Export& what, const fs::path& folder) {
@@ -47,7 +35,7 @@ void write_export(const Export& what, const fs::path& folder) {
 
 }  // namespace
 
-int export_command(const ExportOptions& options) {
+ExportResult export_winners(const ExportOptions& options, const Feedback& feedback) {
   if (!is_identifier(options.name)) {
     throw InputError(Location::of_file("--name"), fmt::format("{} cannot be a namespace", quote(options.name)),
                      "Use letters, digits and underscores.");
@@ -58,29 +46,18 @@ int export_command(const ExportOptions& options) {
   const std::vector<Subject> subjects =
       gather_subjects(runs, {options.kernels, options.config_folder, options.baseline}, notes);
   const Shipment shipment = options.baseline ? Shipment() : choose_shipment(subjects, options.compromise);
-  for (const std::string& note : notes) print_note(printable(note));
-  if (!shipment.findings.empty()) {
-    for (const std::string& finding : shipment.findings) print_result(finding + "\n");
-    print_note(options.binaries.empty() ? "nothing was written" : "nothing was checked");
-    return kFinding;
-  }
-  if (!options.binaries.empty()) return check_binaries(shipment, options.binaries);
+  for (const std::string& note : notes) feedback.notice(printable(note));
+if (!shipment.findings.empty()) return {.findings = shipment.findings};
+  if (!options.binaries.empty()) return {.checks = check_release(shipment, options.binaries)};
 
-  const fs::path folder = options.out.empty() ? fs::path(options.name) : options.out;
-  write_export({options.name, fs::weakly_canonical(fs::absolute(folder)), subjects, shipment}, folder);
-  print_result(options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment));
-  for (const std::string& note : shipment.notes) print_result(note + "\n");
+  ExportResult result{.folder = options.out.empty() ? fs::path(options.name) : options.out};
+  write_export({options.name, fs::weakly_canonical(fs::absolute(result.folder)), subjects, shipment}, result.folder);
+  result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
+  for (const std::string& note : shipment.notes) result.summary += note + "\n";
   for (const Subject& subject : subjects) {
-    if (std::error_code ignored; fs::exists(subject.source, ignored)) continue;
-    print_note(
-        printable(fmt::format("{} is not there, so CMake will not find it; name the config's folder with --config-dir",
-                              subject.source.string())));
+    if (std::error_code ignored; !fs::exists(subject.source, ignored)) result.missing_sources.push_back(subject.source);
   }
-  print_note(
-      fmt::format("wrote {0}.h, {0}_macros.h, {0}.cmake and {0}.json in {1}; in CMake, include {0}.cmake and "
-                  "call launchtune_apply_{0}(TARGET)",
-                  options.name, folder.string()));
-  return kFine;
+  return result;
 }
 
 }  // namespace launchtune

@@ -1,4 +1,5 @@
-#include "results/report/history.h"
+#include "app/history.h"
+
 
 #include <fmt/core.h>
 
@@ -6,8 +7,6 @@
 
 #include "base/text.h"
 #include "app/archive.h"
-#include "cli/console.h"
-#include "app/setup.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
@@ -32,30 +31,25 @@ void check_names(const History& history, const HistoryOptions& options, const Th
 
 }  // namespace
 
-int history_command(const HistoryOptions& options) {
+HistoryResult read_history(const HistoryOptions& options, const Feedback& feedback) {
   const Location where = Location::of_file(options.folder);
   if (std::error_code ignored; !fs::is_directory(options.folder, ignored))
     throw InputError(where, "this is not a folder", "Give the folder that holds the runs.");
   const Thresholds thresholds = parse_thresholds(options.thresholds);
-  std::optional<DatedRun> pinned;
-  if (!options.baseline.empty()) pinned = {options.baseline, load_run(options.baseline)};
+  std::unique_ptr<const DatedRun> pinned;
+  if (!options.baseline.empty()) pinned = std::make_unique<const DatedRun>(DatedRun{options.baseline, load_run(options.baseline)});
 
   std::vector<std::string> skipped;
-  const std::deque<DatedRun> runs = read_archive(options.folder, skipped);
-  for (const std::string& each : skipped) print_note("skipped " + each);
-  if (runs.empty())
+  auto runs = std::make_unique<const std::deque<DatedRun>>(read_archive(options.folder, skipped));
+  for (const std::string& each : skipped) feedback.notice("skipped " + each);
+  if (runs->empty())
     throw InputError(where, "there is no finished run in this folder",
                      "Give the folder above those that `bench` writes.");
-  History history = trace_history(runs, pinned ? &*pinned : nullptr, thresholds);
+  History history = trace_history(*runs, pinned.get(), thresholds);
   history.skipped = std::move(skipped);
   check_names(history, options, thresholds);
 
-  if (!options.page.empty()) write_file(options.page, to_html(history));
-  print_result(options.format == "html"   ? to_html(history)
-               : options.format == "json" ? to_json(history)
-                                          : to_text(history));
-  if (options.format == "text" && options.page.empty()) print_note("--out FILE.html also draws the charts");
-  return history.findings() > 0 ? kFinding : kFine;
+return {std::move(runs), std::move(pinned), std::move(history)};
 }
 
 }  // namespace launchtune

@@ -1,11 +1,11 @@
+#include "app/init.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "app/project_source.h"
 #include "app/setup.h"
 #include "project/init/config_writer.h"
 #include "project/init/t1.h"
@@ -30,12 +30,6 @@ void keep_named(const InitOptions& options, std::vector<FoundKernel>& kernels) {
   });
 }
 
-struct Drafted {
-  std::string text;
-  std::string contents;
-  bool is_large = false;  ///< Too large to compile whole, just to test it.
-};
-
 ConfigHead head_for(const fs::path& config, const ProjectSource& source, const ProjectOptions& options) {
   ConfigHead head{path_from_config(source.file, config),
                   path_from_config(source.database, config),
@@ -46,8 +40,8 @@ ConfigHead head_for(const fs::path& config, const ProjectSource& source, const P
   return head;
 }
 
-Drafted draft_from_source(const InitOptions& options, const fs::path& config) {
-  const ProjectSource source = find_build(options.source, options.project);
+DraftedConfig draft_from_source(const InitOptions& options, const fs::path& config, const Feedback& feedback) {
+  const ProjectSource source = find_build(options.source, options.project, feedback);
   const std::string arch = normal_architecture_name(options.arch);
   limits_of_architecture(arch, Location::of_file("--arch"));
   Unit unit = make_unit(source, options.project, arch);
@@ -59,12 +53,12 @@ Drafted draft_from_source(const InitOptions& options, const fs::path& config) {
   return {write_config(head_for(config, source, options.project), kernels), counted(kernels.size(), "kernel")};
 }
 
-Drafted draft_from_t1(const InitOptions& options, const fs::path& config) {
+DraftedConfig draft_from_t1(const InitOptions& options, const fs::path& config, const Feedback& feedback) {
   const Conversion conversion =
       convert_t1(options.source, config, head_for(config, {{}, options.project.database}, options.project));
-  for (const std::string& loss : conversion.losses) print_note("not carried over: " + printable(loss));
+  for (const std::string& loss : conversion.losses) feedback.notice("not carried over: " + printable(loss));
   if (std::error_code ignored; !fs::exists(conversion.source, ignored))
-    print_note(printable(fmt::format("its source, {}, is not there yet", conversion.source.string())));
+    feedback.notice(printable(fmt::format("its source, {}, is not there yet", conversion.source.string())));
   return {conversion.config,
           conversion.configurations ? counted(*conversion.configurations, "configuration") : "1 kernel",
           conversion.configurations > 500};
@@ -72,7 +66,7 @@ Drafted draft_from_t1(const InitOptions& options, const fs::path& config) {
 
 }  // namespace
 
-int init_command(const InitOptions& options) {
+DraftedConfig draft_config(const InitOptions& options, const Feedback& feedback) {
   check_regular_file(options.source, {});
   const bool to_file = options.out != "-";
   const fs::path config = options.out.empty() ? fs::path(options.source).replace_extension(".yaml") : options.out;
@@ -83,18 +77,13 @@ int init_command(const InitOptions& options) {
     throw InputError(Location::of_file(config), "this file exists",
                      "Choose another with --out, or replace it with --force.");
 
-  const Drafted drafted =
-      options.source.extension() == ".json" ? draft_from_t1(options, config) : draft_from_source(options, config);
-  if (!to_file) {
-    print_result(drafted.text);
-    return kFine;
-  }
+  DraftedConfig drafted =
+      options.source.extension() == ".json" ? draft_from_t1(options, config, feedback) : draft_from_source(options, config, feedback);
+if (!to_file) return drafted;
+
   write_file(config, drafted.text, Durability::lasting);
-  print_note(
-      fmt::format("wrote {} with {}; {}test it with `launchtune plan{}`", config.string(), drafted.contents,
-                  contains(drafted.text, kPlaceholder) ? fmt::format("replace each {} in it, and ", kPlaceholder) : "",
-                  drafted.is_large ? " --budget 32" : ""));
-  return kFine;
+  drafted.file = config;
+  return drafted;
 }
 
 }  // namespace launchtune

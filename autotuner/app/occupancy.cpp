@@ -6,7 +6,6 @@
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/console.h"
 #include "app/setup.h"
 #include "app/source_options.h"
 #include "plan/compile/binary.h"
@@ -34,16 +33,16 @@ Dim3 shape_of(const std::string& text, const char* option, std::int64_t most) {
   return shape;
 }
 
-std::string arch_or_default(const std::string& arch) {
+std::string arch_or_default(const std::string& arch, const Feedback& feedback) {
   if (!arch.empty()) return normal_architecture_name(arch);
-  print_note("this is for sm_90; choose another with --arch");
+  feedback.notice("this is for sm_90; choose another with --arch");
   return "sm_90";
 }
 
-std::string compile_source(const OccupancyOptions& options) {
+std::string compile_source(const OccupancyOptions& options, const Feedback& feedback) {
   const Location where = Location::of_file(options.file);
   Unit unit{
-      .source = options.file, .arch = arch_or_default(options.arch), .includes = options.includes, .cap = options.cap};
+      .source = options.file, .arch = arch_or_default(options.arch, feedback), .includes = options.includes, .cap = options.cap};
   limits_of_architecture(unit.arch, Location::of_file("--arch"));
   complete_unit(options.defines, unit);
   if (contains(options.kernel, "<")) unit.instance = entry_name(options.kernel, Location::of_file("--kernel"));
@@ -81,12 +80,12 @@ std::vector<std::string> chosen_symbols(const Elf& cubin, const OccupancyOptions
                    suggest(options.kernel, names));
 }
 
-std::vector<Asked> kernels_in_file(const OccupancyOptions& options) {
+std::vector<OccupancyAnswer> kernels_in_file(const OccupancyOptions& options, const Feedback& feedback) {
   const Location where = Location::of_file(options.file);
   constexpr std::size_t kLargest = std::size_t{1} << 30;
   std::string image = read_input(options.file, {}, kLargest);
   if (options.file.extension() == ".cu") {
-    image = compile_source(options);
+    image = compile_source(options, feedback);
   } else if (options.cap || !options.defines.empty() || !options.includes.empty()) {
     throw InputError(where, "--maxrregcount, -D and -I cannot change a cubin", "Give the .cu file instead.");
   }
@@ -100,7 +99,7 @@ std::vector<Asked> kernels_in_file(const OccupancyOptions& options) {
                        fmt::format("its code is for {}, and does not run on {}", built_for, architecture_name(gpu)),
                        "Leave --arch out, or give the .cu file.");
     }
-    std::vector<Asked> all;
+    std::vector<OccupancyAnswer> all;
     for (const std::string& symbol : chosen_symbols(cubin, options)) {
       const KernelFacts facts = kernel_facts(cubin, symbol);
       if (facts.registers < 1 || facts.registers > kMostCap)
@@ -118,24 +117,24 @@ std::vector<Asked> kernels_in_file(const OccupancyOptions& options) {
 
 }  // namespace
 
-std::vector<Asked> read_questions(const OccupancyOptions& options) {
-  std::vector<Asked> all;
+std::vector<OccupancyAnswer> calculate_occupancy(const OccupancyOptions& options, const Feedback& feedback) {
+  std::vector<OccupancyAnswer> all;
   if (!options.file.empty()) {
-    all = kernels_in_file(options);
+    all = kernels_in_file(options, feedback);
   } else if (options.registers > 0) {
     all.push_back(
         {"",
-         {limits_of_architecture(arch_or_default(options.arch), Location::of_file("--arch")), {options.registers}}});
+         {limits_of_architecture(arch_or_default(options.arch, feedback), Location::of_file("--arch")), {options.registers}}});
   } else {
     throw InputError({}, "there is no kernel to calculate for",
                      "Give --registers and --block, or a .cu or .cubin file.");
   }
-  for (Asked& asked : all) {
-    Question& question = asked.question;
+  for (OccupancyAnswer& answer : all) {
+    Question& question = answer.question;
     question.gpu.sms = options.device_sms;
     question.dynamic_shared_bytes = whole_number(options.shared, "--shared", 0, std::int64_t{1} << 40);
-    asked.block_was_chosen = options.block.empty();
-    if (asked.block_was_chosen) {
+    answer.block_was_chosen = options.block.empty();
+    if (answer.block_was_chosen) {
       const auto shared = [&](int) { return static_cast<std::size_t>(question.dynamic_shared_bytes); };
       question.block[0] = occupancy_api_threads(question.gpu, question.kernel, shared).value_or(kWarpSize);
     } else {
@@ -145,6 +144,7 @@ std::vector<Asked> read_questions(const OccupancyOptions& options) {
     if (const auto obstacle = shape_obstacle(question.block, question.grid.value_or(Dim3{1, 1, 1}))) {
       throw InputError({}, "no GPU can launch this shape: it " + *obstacle, "Give a smaller --block or --grid.");
     }
+    answer.calculation = calculate(question);
   }
   return all;
 }

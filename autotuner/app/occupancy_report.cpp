@@ -1,11 +1,11 @@
+#include "app/occupancy_report.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/console.h"
-#include "app/occupancy.h"
 #include "results/report/table.h"
 #include "results/report/words.h"
 #include "plan/space/architecture.h"
@@ -70,12 +70,12 @@ std::string waves_sentence(const Question& question, const Calculation& result) 
                      describe_occupancy(result.waves->last_fill));
 }
 
-std::string as_text(const Asked& asked, const Calculation& result) {
-  const Question& question = asked.question;
-  std::string text = asked.kernel.empty() ? "" : printable(asked.kernel) + "  ";
+std::string as_text(const OccupancyAnswer& answer, const Calculation& result) {
+  const Question& question = answer.question;
+  std::string text = answer.kernel.empty() ? "" : printable(answer.kernel) + "  ";
   text += fmt::format(
       "{}, block {}{}\n", architecture_name(question.gpu), describe_block(question.block),
-      asked.block_was_chosen ? " (cudaOccupancyMaxPotentialBlockSize's pick; set another with --block)" : "");
+      answer.block_was_chosen ? " (cudaOccupancyMaxPotentialBlockSize's pick; set another with --block)" : "");
   text += result.obstacle ? fmt::format("It cannot launch: it {}.\n", *result.obstacle)
                           : fmt::format("Occupancy {}: {} and {} of {} warps on an SM. Limited by {}.\n",
                                         describe_occupancy(result.residency.occupancy),
@@ -96,10 +96,10 @@ Json as_json(const Neighbours& steps) {
   return {{"up", one(steps.up)}, {"down", one(steps.down)}};
 }
 
-Json as_json(const Asked& asked, const Calculation& result) {
-  const Question& question = asked.question;
+Json as_json(const OccupancyAnswer& answer, const Calculation& result) {
+  const Question& question = answer.question;
   Json json;
-  json["kernel"] = asked.kernel.empty() ? Json() : Json(asked.kernel);
+  json["kernel"] = answer.kernel.empty() ? Json() : Json(answer.kernel);
   json["arch"] = architecture_name(question.gpu);
   json["block"] = question.block;
   json["registers"] = question.kernel.registers;
@@ -134,20 +134,18 @@ Json as_json(const Asked& asked, const Calculation& result) {
 
 }  // namespace
 
-int occupancy_command(const OccupancyOptions& options) {
+std::string to_text(const std::vector<OccupancyAnswer>& answers) {
   std::vector<std::string> texts;
+  texts.reserve(answers.size());
+  for (const OccupancyAnswer& answer : answers) texts.push_back(as_text(answer, answer.calculation));
+  return join(texts, "\n");
+}
+
+std::string to_json(const std::vector<OccupancyAnswer>& answers) {
   Json list = Json::array();
-  bool all_launch = true;
-  for (const Asked& asked : read_questions(options)) {
-    const Calculation result = calculate(asked.question);
-    all_launch = all_launch && !result.obstacle;
-    texts.push_back(as_text(asked, result));
-    list.push_back(as_json(asked, result));
-  }
-  // A file gives a list even if it has one kernel, so that a script need not know how many.
-  const Json& json = options.file.empty() ? list[0] : list;
-  print_result(options.json ? json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n' : join(texts, "\n"));
-  return all_launch ? kFine : kFinding;
+  for (const OccupancyAnswer& answer : answers) list.push_back(as_json(answer, answer.calculation));
+  const Json& json = answers.at(0).kernel.empty() ? list[0] : list;
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace launchtune

@@ -1,10 +1,10 @@
+#include "app/plan.h"
+
 #include <fmt/core.h>
 
 #include "base/signals.h"
-#include "cli/console.h"
-#include "app/setup.h"
-#include "results/json/run_json.h"
-#include "results/report/formats.h"
+#include "app/run_folder.h"
+#include "measure/workers.h"
 #include "plan/space/architecture.h"
 #include "tune/suite.h"
 
@@ -21,7 +21,7 @@ Target named_target(const std::string& arch, const Location& where) {
 }
 
 /// The one asked for, else the one that the config names, else this machine's GPU.
-Target choose_target(const PlanOptions& options, const Spec& spec) {
+Target choose_target(const PlanOptions& options, const Spec& spec, const Feedback& feedback) {
   if (!options.arch.empty()) return named_target(options.arch, Location::of_file("--arch"));
   for (const KernelSpec& kernel : spec.kernels) {
     if (kernel.compile.arch.empty()) continue;
@@ -32,34 +32,31 @@ Target choose_target(const PlanOptions& options, const Spec& spec) {
     const GpuLimits limits = start_gpu_worker(false)->info().limits;
     return {architecture_name(limits), limits};
   } catch (const EnvironmentError&) {
-    print_note("there is no GPU to ask, so this plan is for sm_90; choose another with --arch");
+    feedback.notice("there is no GPU to ask, so this plan is for sm_90; choose another with --arch");
     return named_target("sm_90", {});
   }
 }
 
 }  // namespace
 
-int plan_command(const PlanOptions& options) {
+Run plan_kernels(const PlanOptions& options, const Feedback& feedback) {
   const Stopwatch watch;
   const Spec spec = load_selected(options.sweep);
   const std::optional<Shard> shard = parse_shard(options.shard);
   catch_stop_signals();
   std::optional<RunFolder> folder;
-  if (!options.out.empty()) folder.emplace(options.out, options.force ? Existing::replace : Existing::refuse);
+  if (!options.out.empty()) folder.emplace(options.out, replace_if(options.force));
   std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
-  Target target = choose_target(options, spec);
+  Target target = choose_target(options, spec, feedback);
   if (options.device_sms > 0) target.limits.sms = options.device_sms;
-  BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec));
+  BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec, feedback));
 
-  ProgressDisplay progress(options.sweep.quiet);
-  Run run = make_plan(spec, target.limits, target.arch, queue, progress.feedback(), shard);
-  progress.feedback().pause();
+  Run run = make_plan(spec, target.limits, target.arch, queue, feedback, shard);
+  feedback.pause();
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   if (folder) folder->save(run);
-  print_result(options.json ? to_json(run) : to_text_report(run, rows_to_show(options.top)));
-  print_warnings(run, !options.json);
-  return exit_status_for(run, Status::planned);
+return run;
 }
 
 }  // namespace launchtune

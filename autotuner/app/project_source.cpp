@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/console.h"
 #include "app/source_options.h"
 
 namespace launchtune {
@@ -50,7 +49,7 @@ std::vector<ProjectSource> definitions_in(const fs::path& database, const std::s
 
 }  // namespace
 
-ProjectSource find_build(const fs::path& file, const ProjectOptions& options) {
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options, const Feedback& feedback) {
   const Location where = Location::of_file(file);
   CompileDatabases databases;
   if (!options.database.empty())
@@ -63,7 +62,7 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options) {
     } catch (const InputError&) {
       continue;  // it is another project's
     }
-    print_note(fmt::format("taking the flags from {}; --no-database leaves them out", fs::proximate(near).string()));
+    feedback.notice(fmt::format("taking the flags from {}; --no-database leaves them out", fs::proximate(near).string()));
     return {file, fs::proximate(near), choose_build(commands, options.target, where)};
   }
   return {file};

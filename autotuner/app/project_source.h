@@ -2,11 +2,20 @@
 
 // A source file of the user's project, and how the project compiles it.
 
-#include "cli/commands.h"
+#include "base/feedback.h"
 #include "plan/compile/compiler.h"
 #include "plan/compile/toolkit.h"
 
 namespace launchtune {
+
+/// How the user's project compiles a source.
+struct ProjectOptions {
+  fs::path database;
+  bool no_database = false;
+  std::string target;
+  std::vector<std::string> defines;
+  std::vector<fs::path> includes;
+};
 
 struct ProjectSource {
   fs::path file;
@@ -17,7 +26,7 @@ struct ProjectSource {
 };
 
 /// By the database that the options name, or else the nearest one that has the file. Throws InputError.
-ProjectSource find_build(const fs::path& file, const ProjectOptions& options);
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options, const Feedback& feedback);
 
 /// The files that define a kernel of this name, by the database that the options name, or else the first that has any
 /// near the program or the working folder.

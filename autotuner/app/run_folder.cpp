@@ -8,7 +8,6 @@
 #include <ctime>
 
 #include "base/text.h"
-#include "cli/console.h"
 #include "results/json/run_json.h"
 #include "results/report/formats.h"
 #include "measure/journal.h"
@@ -36,22 +35,32 @@ fs::path newest_unfinished() {
                    "Name the run's folder with --out.");
 }
 
-bool run_says(const fs::path& folder, std::string_view complete) {
-  constexpr std::size_t kHeadBytes = 100;
+/// Nothing if the folder has no run that can be read.
+std::optional<bool> is_complete(const fs::path& folder) {
   try {
-    return contains(read_file(folder / kFiles[0], kHeadBytes), fmt::format("\"complete\": {}", complete));
-  } catch (const std::system_error&) {
-    return false;
+    return load_run(folder / kFiles[0]).complete;
+  } catch (const InputError&) {
+    return std::nullopt;
   }
 }
 
 }  // namespace
 
+SavedRun save_run(Run run, const RunFolder& folder, std::exception_ptr failure) {
+  SavedRun result{std::move(run), {}, std::move(failure)};
+  try {
+    result.saved_in = folder.save(result.run);
+  } catch (const EnvironmentError&) {
+    result.failure = std::current_exception();
+  }
+  return result;
+}
+
 InputError already_there(const fs::path& file) {
   return {Location::of_file(file), "this file is already there", "Choose another --out, or add --force to replace it."};
 }
 
-bool holds_finished_run(const fs::path& folder) { return run_says(folder, "true"); }
+bool holds_finished_run(const fs::path& folder) { return is_complete(folder) == true; }
 
 fs::path make_dated_folder(const fs::path& parent, std::string_view prefix) {
   const std::time_t now = std::time(nullptr);
@@ -119,17 +128,17 @@ void RunFolder::tidy() {
   }
 }
 
-fs::path RunFolder::claim_journal() {
+fs::path RunFolder::claim_journal(const Feedback& feedback) {
   fs::path journal = path_ / kJournal;
   journaled_ = true;
   if (!holds_journal(journal)) return journal;
   tidy();
   if (existing_ == Existing::replace) remove_journal(journal);
-  if (existing_ == Existing::resume) print_note(printable("resuming the run in " + path_.string()));
+  if (existing_ == Existing::resume) feedback.notice(printable("resuming the run in " + path_.string()));
   if (existing_ != Existing::refuse) return journal;
   const fs::path aside = make_dated_folder(path_, "incomplete-");
   fs::rename(journal, aside / kJournal);
-  print_note(
+  feedback.notice(
       printable(fmt::format("a killed run's journal is now in {0}; `--resume --out {0}` finishes it", aside.string())));
   return journal;
 }
@@ -137,7 +146,7 @@ fs::path RunFolder::claim_journal() {
 fs::path RunFolder::save(const Run& run) const {
   std::error_code ignored;
   fs::create_directories(path_, ignored);
-  const bool may_replace = run.complete || (existing_ == Existing::resume && run_says(path_, "false"));
+  const bool may_replace = run.complete || (existing_ == Existing::resume && is_complete(path_) == false);
   fs::path folder =
       !may_replace && fs::exists(path_ / kFiles[0], ignored) ? make_dated_folder(path_, "incomplete-") : path_;
   write_file(folder / kFiles[0], to_json(run), Durability::lasting);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "app/folder_lock.h"
+#include "base/feedback.h"
 #include "results/run.h"
 
 namespace launchtune {
@@ -25,7 +26,7 @@ class RunFolder {
   /// Whether it is to be resumed, and has a finished run and nothing to resume.
   [[nodiscard]] bool is_finished() const { return finished_; }
   /// The journal's place. Unless this run resumes it, one that is there is removed under `replace`, or else set aside.
-  fs::path claim_journal();
+  fs::path claim_journal(const Feedback& feedback);
 
   /// Writes run.json, report.html, report.md and results.csv, and returns where. An incomplete run never replaces an
   /// earlier one, other than the one that it resumes: it goes into a folder beside that run's files. A complete run
@@ -44,9 +45,20 @@ class RunFolder {
   bool journaled_ = false;
 };
 
+/// A run that a workflow has made. It holds what was finished, even if the workflow then failed.
+struct SavedRun {
+  Run run;
+  fs::path saved_in;           ///< Empty if it could not be saved.
+  std::exception_ptr failure;  ///< What stopped the run, or its saving.
+};
+
+/// Saves a run. If the disk refuses it, that becomes the failure, so that the answer is not lost.
+SavedRun save_run(Run run, const RunFolder& folder, std::exception_ptr failure = nullptr);
+
+inline Existing replace_if(bool force) { return force ? Existing::replace : Existing::refuse; }
 InputError already_there(const fs::path& file);
 
-/// Whether the folder has a run.json that says that it is complete. It reads only the start of the file.
+/// Whether the folder has a run.json that says that it is complete.
 bool holds_finished_run(const fs::path& folder);
 
 /// A folder under `parent` that no other run has, named for the time.

@@ -4,58 +4,17 @@
 
 #include <algorithm>
 
+#include "base/process.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "gpu/protocol/worker_client.h"
-#include "results/report/formats.h"
 #include "project/export/winners.h"
 
 namespace launchtune {
-namespace {
-
-Command worker_command(const Toolkit& toolkit, const std::string& gpu) {
-  Command command{{helper_program("launchtune-worker")}, {}, toolkit.environment()};
-  if (!gpu.empty()) command.environment.push_back("CUDA_VISIBLE_DEVICES=" + gpu);
-  return command;
-}
-
-}  // namespace
 
 Spec load_selected(const SweepOptions& options) {
   Spec spec = load_spec(options.configs, {options.database, options.library});
   select_kernels(spec, options.kernels);
   override_search(spec, {options.budget, options.strategy, options.seed});
   return spec;
-}
-
-Spec load_for_run(const RunOptions& options) {
-  if (!options.metrics.empty() && options.counters == "off") {
-    throw InputError(Location::of_file("--metric"), "no metric is read under --counters off",
-                     "Leave one of the two out.");
-  }
-  MeasureOverrides overrides{.no_diagnosis = options.no_diagnosis, .metrics = options.metrics};
-  if (options.ladder == "auto") overrides.ladder = LadderMode::automatic;
-  if (options.ladder == "full") overrides.ladder = LadderMode::full;
-  if (options.ladder == "off") overrides.ladder = LadderMode::off;
-  Spec spec = load_selected(options.sweep);
-  override_measure(spec, overrides);
-  return spec;
-}
-
-void save_and_show(const Run& run, const RunFolder& folder, std::size_t top) {
-  const auto show = [&] {
-    print_result(to_text_report(run, rows_to_show(top)));
-    print_warnings(run, true);
-  };
-  fs::path saved;
-  try {
-    saved = folder.save(run);
-  } catch (const EnvironmentError&) {
-    show();
-    throw;
-  }
-  show();
-  print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.string()));
 }
 
 std::optional<Shard> parse_shard(const std::string& text) {
@@ -77,15 +36,15 @@ Thresholds parse_thresholds(const std::vector<std::string>& texts) {
   return thresholds;
 }
 
-std::optional<Run> load_winners(const fs::path& path) {
+std::optional<Run> load_winners(const fs::path& path, const Feedback& feedback) {
   if (path.empty()) return std::nullopt;
   std::vector<std::string> notes;
   Run winners = winners_of(path, notes);
-  for (const std::string& note : notes) print_note(printable(note));
+  for (const std::string& note : notes) feedback.notice(printable(note));
   return winners;
 }
 
-Toolkit toolkit_for(const Spec& spec) {
+Toolkit toolkit_for(const Spec& spec, const Feedback& feedback) {
   const KernelSpec* first = nullptr;
   for (const KernelSpec& kernel : spec.kernels) {
     if (!kernel.compile.project) continue;
@@ -98,7 +57,7 @@ Toolkit toolkit_for(const Spec& spec) {
   Toolkit toolkit = find_toolkit(wanted);
   std::error_code ignored;
   if (!wanted.empty() && !toolkit.nvcc.empty() && !fs::equivalent(wanted, toolkit.nvcc, ignored)) {
-    print_note(fmt::format("the build's compiler is {}, but {} is used, so the code may differ from what you ship",
+    feedback.notice(fmt::format("the build's compiler is {}, but {} is used, so the code may differ from what you ship",
                            wanted.string(), toolkit.nvcc.string()));
   }
   return toolkit;
@@ -107,20 +66,6 @@ Toolkit toolkit_for(const Spec& spec) {
 BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit) {
   return {find_toolchain(toolkit), options.no_cache ? fs::path() : CompileCache::default_folder(),
           options.jobs > 0 ? options.jobs : allowed_cores()};
-}
-
-std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit, const std::string& gpu) {
-  Command command = worker_command(toolkit, gpu);
-  if (with_counters) command.arguments.emplace_back("--counters");
-  return start_worker(command);
-}
-
-std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options, const Toolkit& toolkit,
-                                               const std::string& gpu) {
-  Command command = worker_command(toolkit, gpu);
-  command.arguments.insert(command.arguments.begin(), options.begin(), options.end());
-  command.arguments.insert(command.arguments.begin(), toolkit.sanitizer());
-  return start_worker(command, true);
 }
 
 std::string commit_of(const fs::path& config) {
@@ -136,13 +81,6 @@ std::string commit_of(const fs::path& config) {
   }
 }
 
-int exit_status_for(const Run& run, Status valid) {
-  const auto has_valid_row = [&](const Sweep& sweep) {
-    return std::ranges::find(sweep.rows, valid, &Row::status) != sweep.rows.end();
-  };
-  return std::ranges::all_of(run.sweeps, has_valid_row) ? kFine : kFinding;
-}
 
-std::size_t rows_to_show(std::size_t top) { return top == 0 ? kAllRows : top; }
 
 }  // namespace launchtune

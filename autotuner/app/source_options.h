@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/commands.h"
 #include "plan/compile/compiler.h"
 
 namespace launchtune {

@@ -1,13 +1,12 @@
+#include "app/submit.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "app/run_folder.h"
 #include "app/sbatch.h"
-#include "app/setup.h"
 #include "plan/space/architecture.h"
 
 namespace launchtune {
@@ -27,12 +26,12 @@ Words shard_command(const SubmitOptions& options) {
   const RunOptions& run = options.run;
   Words words{fs::read_symlink("/proc/self/exe"), options.plan ? "plan" : "run"};
   for (const fs::path& config : run.sweep.configs) words.push_back(as_argument(config));
-  const auto add = [&](const char* name, const std::string& value) {
+  const auto add = [&](const char* name, std::string_view value) {
     if (!value.empty()) words.push_back(fmt::format("{}={}", name, value));
   };
   for (const std::string& kernel : run.sweep.kernels) add("--kernel", kernel);
-  add("--database", run.sweep.database);
-  add("--library", run.sweep.library);
+  add("--database", run.sweep.database.native());
+  add("--library", run.sweep.library.native());
   add("--budget", run.sweep.budget);
   if (run.sweep.jobs > 0) add("--jobs", std::to_string(run.sweep.jobs));
   if (run.sweep.no_cache) words.emplace_back("--no-cache");
@@ -43,14 +42,14 @@ Words shard_command(const SubmitOptions& options) {
     append(words, {"--top=10", "--force"});
     return words;
   }
-  add("--counters", run.counters);
-  if (run.audit != RunOptions().audit) add("--audit", run.audit);
-  add("--ladder", run.ladder);
+  add("--counters", name_of(run.counters));
+  if (run.audit != RunOptions().audit) add("--audit", name_of(run.audit));
+  if (run.measure.ladder) add("--ladder", name_of(*run.measure.ladder));
   add("--strategy", run.sweep.strategy);
   add("--seed", run.sweep.seed);
   add("--devices", run.devices);
-  for (const std::string& metric : run.metrics) add("--metric", metric);
-  if (run.no_diagnosis) words.emplace_back("--no-diagnosis");
+  for (const std::string& metric : run.measure.metrics) add("--metric", metric);
+  if (run.measure.no_diagnosis) words.emplace_back("--no-diagnosis");
   words.emplace_back("--resume");
   return words;
 }
@@ -187,7 +186,7 @@ std::string submit_array(const Submission& submission, const Words& call, bool f
 
 }  // namespace
 
-int submit_command(const SubmitOptions& options) {
+int submit_jobs(const SubmitOptions& options, const std::function<void(std::string_view)>& report) {
   const Spec spec = load_for_run(options.run);
   if (!options.arch.empty()) limits_of_architecture(options.arch, Location::of_file("--arch"));
   const SbatchOptions user = sort_sbatch_options(options.sbatch);
@@ -201,14 +200,14 @@ int submit_command(const SubmitOptions& options) {
   const std::vector<std::size_t> numbers = unfinished_shards(submission, count);
   const Words array_call = submission.array_call(numbers, count);
   if (options.dry_run) {
-    if (!numbers.empty()) print_result(shown(array_call) + '\n');
-    print_result(shown(submission.merge_call(numbers.empty() ? "" : "JOB")) + '\n');
+    if (!numbers.empty()) report(shown(array_call) + '\n');
+    report(shown(submission.merge_call(numbers.empty() ? "" : "JOB")) + '\n');
     return kFine;
   }
 
   submission.write_files(count);
   const std::string array = numbers.empty() ? "" : submit_array(submission, array_call, first);
-  if (!array.empty()) print_result(fmt::format("Job {}: shards {} of {}.\n", array, array_indexes(numbers), count));
+  if (!array.empty()) report(fmt::format("Job {}: shards {} of {}.\n", array, array_indexes(numbers), count));
   folder.reset();  // the merge writes there
   const Finished merge = call_sbatch(submission.merge_call(array));
   const std::optional<std::size_t> job = job_in(merge.output);
@@ -216,12 +215,12 @@ int submit_command(const SubmitOptions& options) {
     throw EnvironmentError("sbatch refused the merge: " + std::string(trim(merge.output)),
                            "The shards stay queued. When they have ended, run: " + shown(submission.merge_command()));
   }
-  print_result(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", *job, path.string(),
+  report(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", *job, path.string(),
                                      submission.logs().string())) +
                '\n');
   if (!options.wait && !user.waits) return kFine;
   if (std::error_code ignored; fs::exists(submission.logs() / "merge.log", ignored))
-    print_result(read_input(submission.logs() / "merge.log", {}));
+    report(read_input(submission.logs() / "merge.log", {}));
   // Slurm gives 1, the status of a finding, also for a job that was killed.
   if (merge.status == kBadInput || holds_finished_run(path)) return merge.status;
   throw EnvironmentError("the merge did not finish", "Submit again with --resume.");

@@ -6,6 +6,9 @@
 
 namespace launchtune {
 
+/// What the program exits with. After a signal, it is kSignalled plus the signal's number.
+enum ExitStatus { kFine = 0, kFinding = 1, kBadInput = 2, kBadEnvironment = 3, kSignalled = 128 };
+
 /// A place in a user's file. Line 0 means the file as a whole.
 struct Location {
   std::shared_ptr<const std::string> file;

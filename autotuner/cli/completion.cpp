@@ -1,10 +1,10 @@
-#include "cli/completion.h"
-
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
 
 #include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
 
 namespace launchtune {
 namespace {
@@ -79,8 +79,7 @@ std::string fish_script(const CLI::App& app) {
   return text;
 }
 
-}  // namespace
-
+/// It is made from the program's own commands and options.
 std::string completion_script(const CLI::App& app, const std::string& shell) {
   if (shell == "fish") return fish_script(app);
   if (shell == "zsh") {
@@ -102,6 +101,25 @@ if [[ ${{funcstack[1]}} == _launchtune ]]; then _launchtune; else compdef _launc
 complete -o default -F _launchtune launchtune
 )",
                      choose_words(app));
+}
+
+struct CompletionFlags {
+  const CLI::App* app = nullptr;
+  std::string shell;
+};
+
+int completion_command(const CompletionFlags& flags) {
+  print_result(completion_script(*flags.app, flags.shell));
+  return kFine;
+}
+
+}  // namespace
+
+void add_completion_command(CommandLine& line) {
+  auto [command, flags] = line.add("completion", "Print a shell's completion script", completion_command);
+  flags.app = &line.app;
+  command.add_option("SHELL", flags.shell, "The shell")->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  command.footer("Example: source <(launchtune completion bash)");
 }
 
 }  // namespace launchtune

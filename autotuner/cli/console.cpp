@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "results/report/formats.h"
 
 namespace launchtune {
 namespace {
@@ -45,18 +46,34 @@ void print_warnings(const Run& run, bool report_shows_them) {
   }
 }
 
-ProgressDisplay::ProgressDisplay(bool quiet)
+void show_saved_run(const SavedRun& saved, std::size_t top) {
+  print_result(to_text_report(saved.run, rows_to_show(top)));
+  print_warnings(saved.run, true);
+  if (!saved.saved_in.empty())
+    print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.saved_in.string()));
+  if (saved.failure) std::rethrow_exception(saved.failure);
+}
+
+int exit_status_for(const Run& run) {
+  const Status valid = run.kind == RunKind::plan ? Status::planned : Status::ok;
+  const auto has_valid_row = [&](const Sweep& sweep) { return std::ranges::count(sweep.rows, valid, &Row::status) > 0; };
+  return std::ranges::all_of(run.sweeps, has_valid_row) ? kFine : kFinding;
+}
+
+std::size_t rows_to_show(std::size_t top) { return top == 0 ? kAllRows : top; }
+
+Console::Console(bool quiet)
     : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
-Feedback ProgressDisplay::feedback() {
+Feedback Console::feedback() {
   const auto notice = [this](const std::string& text) {
     clear();
     print_note(text);
   };
-  return {std::bind_front(&ProgressDisplay::show, this), notice, [this] { clear(); }};
+  return {std::bind_front(&Console::show, this), notice, [this] { clear(); }};
 }
 
-void ProgressDisplay::show(const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+void Console::show(const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
   const bool changed = sweep != sweep_ || stage != stage_;
   if (quiet_ || (!changed && since_shown_.seconds() < (terminal_ ? 0.05 : 10))) return;
   sweep_ = sweep;
@@ -76,7 +93,7 @@ void ProgressDisplay::show(const std::string& sweep, std::string_view stage, std
   drawn_ = true;
 }
 
-void ProgressDisplay::clear() {
+void Console::clear() {
   if (std::exchange(drawn_, false)) write_all(STDERR_FILENO, kEraseLine);
 }
 

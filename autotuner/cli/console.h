@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "app/run_folder.h"
 #include "base/error.h"
 #include "base/feedback.h"
 #include "base/stopwatch.h"
@@ -18,15 +19,24 @@ void print_error(const Error& error);
 /// Repeats a run's warnings on standard error. If the report that shows them goes to the same place, it does not.
 void print_warnings(const Run& run, bool report_shows_them);
 
-/// Progress on standard error: a bar on a terminal, and a plain line now and then in a log.
-class ProgressDisplay {
- public:
-  explicit ProgressDisplay(bool quiet);
-  ProgressDisplay(const ProgressDisplay&) = delete;
-  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-  ~ProgressDisplay() { clear(); }
+/// Prints a run's report and where it is, and then throws its failure, if it has one.
+void show_saved_run(const SavedRun& saved, std::size_t top);
 
-  /// Progress goes to this display, and notices to standard error.
+/// kFinding if a sweep has no valid configuration.
+int exit_status_for(const Run& run);
+
+/// `--top 0` means all.
+std::size_t rows_to_show(std::size_t top);
+
+/// A workflow's feedback on standard error. Progress is a bar on a terminal, and a plain line now and then in a log.
+class Console {
+ public:
+  explicit Console(bool quiet = true);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { clear(); }
+
+  /// The console must outlive it.
   Feedback feedback();
 
  private:

@@ -1,6 +1,20 @@
 #include "cli/options.h"
 
+#include "results/json/values.h"
+
 namespace launchtune {
+namespace {
+
+/// An option whose value is the name of one of an enum's three values.
+template <class Enum, class Target>
+CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target, const char* help) {
+  std::vector<std::string> names;
+  for (const int value : {0, 1, 2}) names.emplace_back(name_of(static_cast<Enum>(value)));
+  const auto set = [&target](const std::string& word) { target = *enum_named<Enum>(word); };
+  return command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(names));
+}
+
+}  // namespace
 
 void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
   add_repeated(command, "--kernel", kernels, "NAME", "Only this kernel; may be repeated");
@@ -9,11 +23,11 @@ void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
 void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command.add_option("CONFIG", options.configs, "YAML files that describe the kernels")->required()->type_name("FILE");
   add_kernel_option(command, options.kernels);
-  command.add_option("--database", options.database, "The compile database for every kernel, over the config's")
+  command.add_option("--database", options.database, "The compile database for every kernel, instead of the config's")
       ->type_name("FILE");
-  command.add_option("--library", options.library, "The registrations' library for every kernel, over the config's")
+  command.add_option("--library", options.library, "The registrations' library for every kernel, instead of the config's")
       ->type_name("FILE");
-  command.add_option("-j,--jobs", options.jobs, "Compilers to run at once (default: all allowed cores)")
+  command.add_option("-j,--jobs", options.jobs, "How many compilers to run at once (default: all allowed cores)")
       ->check(CLI::Range(1, 1024));
   command.add_flag("--no-cache", options.no_cache, "Neither read nor write the compile cache");
   command.add_flag("-q,--quiet", options.quiet, "Show no progress");
@@ -23,55 +37,52 @@ void add_budget_option(CLI::App& command, SweepOptions& options) {
   command
       .add_option(
           "--budget", options.budget,
-          "Search instead of measuring all: a time for the run, such as 60s, or evaluations for each sweep, or none")
+          "Search instead of measuring everything: a time for the whole run, such as 60s, a number of configurations for each sweep, or none")
       ->type_name("AMOUNT");
 }
 
 void add_project_options(CLI::App& command, ProjectOptions& options) {
   CLI::Option* database =
       command
-          .add_option("--database", options.database, "compile_commands.json (default: the nearest that has the file)")
+          .add_option("--database", options.database, "The compile_commands.json to take flags from (default: the nearest that has the file)")
           ->type_name("FILE");
-  command.add_flag("--no-database", options.no_database, "Look for no compile database")->excludes(database);
+  command.add_flag("--no-database", options.no_database, "Do not look for a compile database")->excludes(database);
   command.add_option("--target", options.target, "The CMake target, if several compile the file")->type_name("NAME");
   add_repeated(command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
   add_repeated(command, "-I", options.includes, "DIR", "Compile with this include folder");
 }
 
 void add_top_option(CLI::App& command, std::size_t& top) {
-  command.add_option("--top", top, "Rows to show for each sweep; 0 for all")
+  command.add_option("--top", top, "How many rows to show for each sweep; 0 for all")
       ->capture_default_str()
       ->check(CLI::Range(0, 1'000'000'000).description(""));
 }
 
 CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force) {
-  command.add_option("-o,--out", out, "Folder for run.json and the reports (default: a new one in launchtune-runs/)")
+  command.add_option("-o,--out", out, "The folder for run.json and the reports (default: a new one in launchtune-runs/)")
       ->type_name("DIR");
   return command.add_flag("--force", force, "Replace a run that is already in the folder");
 }
 
 void add_measure_options(CLI::App& command, RunOptions& options) {
   add_budget_option(command, options.sweep);
-  command.add_option("--strategy", options.sweep.strategy, "Under a budget; `random` is a control (default: model)")
-      ->check(CLI::IsMember({"model", "random"}));
-  command.add_option("--seed", options.sweep.seed, "For the search (default: 1)")->type_name("N");
-  command
-      .add_option("--devices", options.devices,
-                  "`all`, or such as 0,2 within CUDA_VISIBLE_DEVICES (default: the first)")
-      ->type_name("LIST");
-  command.add_option("--counters", options.counters, "Read achieved occupancy if possible, never, or fail without it")
-      ->capture_default_str()
-      ->check(CLI::IsMember({"auto", "off", "required"}));
-  command.add_option("--audit", options.audit, "Test the winner further: as needed, at any cost, or not at all")
-      ->capture_default_str()
-      ->check(CLI::IsMember({"auto", "full", "off"}));
-  command
-      .add_option("--ladder", options.ladder,
-                  "The occupancy ladder: within a fifth more time, whole, or not at all (default: auto)")
-      ->check(CLI::IsMember({"auto", "full", "off"}));
-  CLI::Option* metric = add_repeated(command, "--metric", options.metrics, "NAME",
-                                     "Also read this CUPTI metric for the diagnosed rows; may be repeated");
-  command.add_flag("--no-diagnosis", options.no_diagnosis, "Do not look for causes")->excludes(metric);
+command.add_option("--strategy", options.sweep.strategy, "How to search under a budget; `random` is for comparison (default: model)")->check(CLI::IsMember({"model", "random"}));
+  command.add_option("--seed", options.sweep.seed, "The search's random seed (default: 1)")->type_name("N");
+  command.add_option("--devices", options.devices, "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES (default: the first)")->type_name("LIST");
+  add_mode_option<CounterMode>(command, "--counters", options.counters, "Read achieved occupancy if possible (auto), never (off), or fail without it (required)")->default_str("auto");
+  add_mode_option<AuditMode>(command, "--audit", options.audit, "Test the winner on other data and under sanitizers: as needed (auto), at any cost (full), or never")->default_str("auto");
+  add_mode_option<LadderMode>(command, "--ladder", options.measure.ladder, "Time the winner at lower occupancies: within a fifth more time (auto), at every step (full), or never (default: auto)");
+  CLI::Option* metric = add_repeated(command, "--metric", options.measure.metrics, "NAME", "Also read this CUPTI metric for the diagnosed rows; may be repeated");
+  command.add_flag("--no-diagnosis", options.measure.no_diagnosis, "Do not read the counters that explain the result")->excludes(metric);
+}
+
+void add_shard_option(CLI::App& command, std::string& shard) {
+  command.add_option("--shard", shard, "Only every Nth sweep, starting with the Ith; `merge` joins the shards")->type_name("I/N");
+}
+
+void add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds) {
+  add_repeated(command, "--threshold", thresholds, "[KERNEL=]PERCENT",
+               "The slowdown to tolerate, such as 5% or flux=8%; may be repeated (default: the config's, or 3%)");
 }
 
 }  // namespace launchtune

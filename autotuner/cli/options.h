@@ -4,7 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/commands.h"
+#include "app/project_source.h"
+#include "app/run.h"
 
 namespace launchtune {
 
@@ -24,7 +25,7 @@ CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, b
 /// What `run` measures, and where.
 void add_measure_options(CLI::App& command, RunOptions& options);
 
-/// Adds bench, compare, history, merge and submit. Once one of them is parsed, `chosen` runs it.
-void add_nightly_commands(CLI::App& app, const std::vector<std::string>& after_dashes, std::function<int()>& chosen);
+void add_shard_option(CLI::App& command, std::string& shard);
+void add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds);
 
 }  // namespace launchtune

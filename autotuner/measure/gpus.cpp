@@ -11,8 +11,7 @@
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/console.h"
-#include "app/setup.h"
+#include "measure/workers.h"
 
 namespace launchtune {
 namespace {
@@ -37,16 +36,16 @@ std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t vis
 
 // A name in the abstract socket namespace needs no folder that all users can write to, and a job's private /tmp does
 // not hide it. Nothing listens on it.
-GpuLock::GpuLock(const std::string& uuid) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+GpuLock::GpuLock(const std::string& uuid, const Feedback& feedback) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   ("launchtune/" + uuid).copy(&address.sun_path[1], sizeof address.sun_path - 1);
   for (bool told = false; bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
        told = true) {
     if (errno != EADDRINUSE) {
-      print_note("warning: cannot lock the GPU against other runs: " + last_system_error());
+      feedback.notice("warning: cannot lock the GPU against other runs: " + last_system_error());
       return;
     }
-    if (!told) print_note(fmt::format("another launchtune is using {}; waiting for it", printable(uuid)));
+    if (!told) feedback.notice(fmt::format("another launchtune is using {}; waiting for it", printable(uuid)));
     throw_if_stopped();
     std::this_thread::sleep_for(std::chrono::milliseconds(kStopPollMs));
   }
@@ -69,7 +68,7 @@ WorkerHandle& Gpus::start(std::size_t ordinal) {
   return handles_.emplace_back(factory(false), factory(true), sanitized);
 }
 
-std::vector<WorkerHandle*> Gpus::claim(const std::string& devices) {
+std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedback& feedback) {
   const auto visible = static_cast<std::size_t>(handles_[0].device().info().visible_gpus);
   std::vector<WorkerHandle*> chosen;
   for (const std::size_t ordinal : ordinals_of(devices.empty() ? "0" : devices, visible))
@@ -87,7 +86,7 @@ std::vector<WorkerHandle*> Gpus::claim(const std::string& devices) {
                                  first.limits.sms, gpu.name, gpu.limits.sms),
                      "A run is for one model. List only its GPUs, and run again for the others.");
   }
-  for (const std::string& uuid : uuids) locks_.emplace_back(uuid);
+  for (const std::string& uuid : uuids) locks_.emplace_back(uuid, feedback);
   return chosen;
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/feedback.h"
 #include "plan/compile/toolkit.h"
 #include "measure/worker_handle.h"
 
@@ -13,7 +14,7 @@ namespace launchtune {
 class GpuLock {
  public:
   /// Waits, with a note, for as long as another holds it.
-  explicit GpuLock(const std::string& uuid);
+  GpuLock(const std::string& uuid, const Feedback& feedback);
 
  private:
   Descriptor socket_;
@@ -27,7 +28,7 @@ class Gpus {
 
   /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws InputError for GPUs that are
   /// not there, or not of one model.
-  std::vector<WorkerHandle*> claim(const std::string& devices);
+  std::vector<WorkerHandle*> claim(const std::string& devices, const Feedback& feedback);
 
  private:
   WorkerHandle& start(std::size_t ordinal);

@@ -27,6 +27,11 @@ void require_counters(WorkerHandle& worker) {
 
 }  // namespace
 
+std::string_view name_of(CounterMode mode) {
+  constexpr std::array kNames{"auto", "off", "required"};
+  return kNames.at(static_cast<std::size_t>(mode));
+}
+
 Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options)
     : queue_(queue), counters_(options.counters) {
   for (WorkerHandle* worker : handles) {

@@ -10,6 +10,7 @@
 namespace launchtune {
 
 enum class CounterMode { automatic, off, required };
+std::string_view name_of(CounterMode mode);
 
 struct SessionOptions {
   CounterMode counters = CounterMode::automatic;

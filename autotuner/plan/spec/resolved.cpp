@@ -37,14 +37,13 @@ Json node_json(const Node& node) {
 
 /// The command line can change these after the config is read.
 Json measure_json(const MeasureSpec& spec) {
-  constexpr std::array kLadderModes{"auto", "full", "off"};
   Json measure;
   measure["cache"] = spec.cold ? "cold" : "warm";
   measure["timeout"] = spec.timeout_s;
   measure["knee_tolerance"] = spec.knee_tolerance;
   if (spec.regression_threshold) measure["regression_threshold"] = *spec.regression_threshold;
   measure["min_samples"] = spec.min_samples;
-  measure["ladder"] = kLadderModes.at(static_cast<std::size_t>(spec.ladder));
+  measure["ladder"] = name_of(spec.ladder);
   measure["diagnosis"] = spec.diagnosis;
   measure["metrics"] = Json::array();
   for (const MetricSpec& metric : spec.metrics) measure["metrics"].push_back(metric.name);
@@ -54,6 +53,11 @@ Json measure_json(const MeasureSpec& spec) {
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
+
+std::string_view name_of(LadderMode mode) {
+  constexpr std::array kNames{"auto", "full", "off"};
+  return kNames.at(static_cast<std::size_t>(mode));
+}
 
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
   Json json = node_json(node);

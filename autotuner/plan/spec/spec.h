@@ -168,6 +168,7 @@ struct RegistrationSpec {
 
 /// `automatic` keeps the ladder within its share of the time.
 enum class LadderMode { automatic, full, off };
+std::string_view name_of(LadderMode mode);
 
 struct MetricSpec {
   std::string name;

@@ -1,0 +1,2 @@
+launchtune_library(app FOLDERS .)
+target_link_libraries(launchtune_app PUBLIC launchtune_project PRIVATE benchmark::benchmark)

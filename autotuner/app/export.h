@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/feedback.h"
+#include "project/export/check.h"
+
+namespace launchtune {
+
+struct ExportOptions {
+  std::vector<fs::path> runs;
+  fs::path out;  ///< Empty for a folder called `name`.
+  std::string name = "tuned";
+  std::vector<std::string> kernels;
+  fs::path config_folder;
+  bool baseline = false;
+  bool compromise = false;
+  std::vector<fs::path> binaries;  ///< To check, in place of writing.
+};
+
+struct ExportResult {
+  std::vector<std::string> findings;  ///< Why nothing was written or checked, each with its remedy.
+  std::vector<CheckResult> checks;
+  fs::path folder;      ///< Empty if nothing was written.
+  std::string summary;  ///< What was written, in whole lines.
+  std::vector<fs::path> missing_sources;
+};
+
+/// Writes the runs' winners for the user's build or, given binaries, checks that they hold them.
+ExportResult export_winners(const ExportOptions& options, const Feedback& feedback);
+
+}  // namespace launchtune
