@@ -1,29 +1,13 @@
 #include "tune/search/gaussian_process.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace launchtune {
 namespace {
 
 constexpr double kLeastNoise = 1e-4;
-
-/// In separate sums, which the compiler may then vectorise.
-template <class A, class B>
-A dot(const std::vector<A>& a, const std::vector<B>& b, std::size_t size) {
-  std::array<A, 8> sums{};
-  std::size_t i = 0;
-  for (; i + sums.size() <= size; i += sums.size()) {
-    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += a[i + lane] * b[i + lane];
-  }
-  for (; i < size; ++i) sums[0] += a[i] * b[i];
-  return std::accumulate(sums.begin(), sums.end(), A{0});
-}
-
-void add_scaled(std::vector<double>& sum, double factor, const std::vector<double>& row, std::size_t size) {
-  for (std::size_t i = 0; i < size; ++i) sum[i] += factor * row[i];
-}
 
 }  // namespace
 
@@ -47,58 +31,46 @@ std::array<float, GaussianProcess::kTerms> GaussianProcess::distances(std::size_
           a.power_of_two != b.power_of_two ? 1.0F : 0.0F};
 }
 
-const std::vector<float>& GaussianProcess::factors(std::size_t dimension, std::uint32_t level) {
-  std::vector<float>& row = factors_[dimension][level];
-  for (std::size_t i = row.size(); i < points_.size(); ++i) {
+const Eigen::VectorXf& GaussianProcess::factors(std::size_t dimension, std::uint32_t level) {
+  Eigen::VectorXf& row = factors_[dimension][level];
+  if (row.size() > 0) return row;
+
+  row.resize(std::ssize(points_));
+  for (Eigen::Index i = 0; i < row.size(); ++i) {
     const std::array<float, kTerms> terms = distances(dimension, level, space_.level(points_[i], dimension));
     double distance = 0;
     for (std::size_t term = 0; term < kTerms; ++term) distance += weights_[dimension][term].value * terms[term];
-    row.push_back(std::exp(static_cast<float>(-distance)));
+    row[i] = std::exp(static_cast<float>(-distance));
   }
   return row;
 }
 
-const std::vector<float>& GaussianProcess::correlations(std::size_t point) {
-  scratch_.assign(points_.size(), 1);
-  for (std::size_t d = 0; d < weights_.size(); ++d) {
-    const std::vector<float>& row = factors(d, space_.level(point, d));
-    for (std::size_t i = 0; i < scratch_.size(); ++i) scratch_[i] *= row[i];
-  }
+const Eigen::VectorXf& GaussianProcess::correlations(std::size_t point) {
+  scratch_.setOnes(std::ssize(points_));
+  for (std::size_t d = 0; d < weights_.size(); ++d) scratch_.array() *= factors(d, space_.level(point, d)).array();
   return scratch_;
 }
 
-/// Each row of the whitener follows from those above it, so the Cholesky factor itself is never kept.
 void GaussianProcess::factorise() {
-  kernel_.clear();
-  whitener_.clear();
-  for (std::size_t i = 0; i < points_.size(); ++i) {
-    const std::vector<float>& row = kernel_.emplace_back(correlations(points_[i]));
-    std::vector<double> inverse(i + 1);
-    double rest = 1 + noise_.value + kLeastNoise;
-    for (std::size_t j = 0; j < i; ++j) {
-      const double factor = dot(whitener_[j], row, j + 1);
-      rest -= factor * factor;
-      add_scaled(inverse, -factor, whitener_[j], j + 1);
-    }
-    inverse[i] = 1;
-    const double scale = 1 / std::sqrt(std::max(rest, kLeastNoise));
-    for (double& each : inverse) each *= scale;
-    whitener_.push_back(std::move(inverse));
-  }
+  const Eigen::Index count = std::ssize(points_);
+  kernel_.resize(count, count);
+  for (Eigen::Index i = 0; i < count; ++i) kernel_.col(i) = correlations(points_[i]).cast<double>();
+  kernel_.diagonal().array() += noise_.value + kLeastNoise;
+  whitener_ = kernel_.llt().matrixL().solve(Eigen::MatrixXd::Identity(count, count));
 }
 
-GaussianProcess::Regression GaussianProcess::regress(std::vector<double> values) const {
+/// The values are for the first of the points, whose whitener is the top left corner of the whole one.
+GaussianProcess::Regression GaussianProcess::regress(const std::vector<double>& values) const {
+  const Eigen::Map<const Eigen::VectorXd> given(values.data(), std::ssize(values));
+  const auto whitener = whitener_.topLeftCorner(given.size(), given.size());
+
   // The plain mean rises as the search finds good points, which keeps unknown regions attractive.
-  const auto count = static_cast<double>(values.size());
-  Regression fitted{std::accumulate(values.begin(), values.end(), 0.0) / count};
-  for (double& value : values) value -= fitted.mean;
-  std::vector<double> coefficients(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double white = dot(whitener_[i], values, i + 1);
-    fitted.variance += white * white / count;
-    add_scaled(coefficients, white, whitener_[i], i + 1);
-  }
-  for (const double each : coefficients) fitted.coefficients.push_back(static_cast<float>(each));
+  Regression fitted{given.mean()};
+  const Eigen::VectorXd centred = given.array() - fitted.mean;
+  const Eigen::VectorXd white = whitener * centred;
+  const Eigen::VectorXd coefficients = whitener.transpose() * white;
+  fitted.variance += white.squaredNorm() / static_cast<double>(given.size());
+  fitted.coefficients = coefficients.cast<float>();
   return fitted;
 }
 
@@ -112,43 +84,43 @@ void GaussianProcess::fit(std::vector<std::size_t> points, const std::vector<dou
 }
 
 void GaussianProcess::learn() {
-  const std::size_t count = value_.coefficients.size();
+  const Eigen::VectorXd coefficients = value_.coefficients.cast<double>();
+  const Eigen::Index count = coefficients.size();
+  const auto whitener = whitener_.topLeftCorner(count, count);
+  // Twice the log likelihood's gradient with respect to the kernel matrix.
+  Eigen::MatrixXd slopes = coefficients * coefficients.transpose() / value_.variance;
+  slopes.noalias() -= whitener.transpose() * whitener;
+
   std::vector<std::array<double, kTerms>> gradients(weights_.size());
-  double noise_gradient = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    // A row of the log likelihood's gradient with respect to the kernel matrix.
-    std::vector<double> slopes(i + 1);
-    for (std::size_t j = 0; j <= i; ++j) slopes[j] = value_.coefficients[i] / value_.variance * value_.coefficients[j];
-    for (std::size_t below = i; below < count; ++below)
-      add_scaled(slopes, -whitener_[below][i], whitener_[below], i + 1);
-    noise_gradient += slopes[i] / 2;
-    for (std::size_t d = 0; d < weights_.size(); ++d) {
-      for (std::size_t j = 0; j < i; ++j) {
+  for (std::size_t d = 0; d < weights_.size(); ++d) {
+    for (Eigen::Index i = 0; i < count; ++i) {
+      for (Eigen::Index j = 0; j < i; ++j) {
         const std::array<float, kTerms> terms = distances(d, space_.level(points_[i], d), space_.level(points_[j], d));
-        for (std::size_t term = 0; term < kTerms; ++term) gradients[d][term] -= slopes[j] * kernel_[i][j] * terms[term];
+        for (std::size_t term = 0; term < kTerms; ++term) gradients[d][term] -= slopes(j, i) * kernel_(j, i) * terms[term];
       }
     }
   }
-  noise_.climb(noise_gradient);
+
+  noise_.climb(slopes.trace() / 2);
   for (std::size_t d = 0; d < weights_.size(); ++d) {
     for (std::size_t term = 0; term < kTerms; ++term) weights_[d][term].climb(gradients[d][term]);
   }
 }
 
 GaussianProcess::Glance GaussianProcess::glance(std::size_t point) {
-  const std::vector<float>& row = correlations(point);
+  const Eigen::VectorXf& row = correlations(point);
   const auto at = [&](const Regression& fitted) {
-    return fitted.mean + dot(fitted.coefficients, row, fitted.coefficients.size());
+    return fitted.mean + fitted.coefficients.dot(row.head(fitted.coefficients.size()));
   };
-  const double nearest = std::ranges::max(row);
+  const double nearest = row.maxCoeff();
   return {at(value_), std::sqrt(value_.variance * (1 - nearest * nearest / (1 + noise_.value + kLeastNoise))),
           at(chance_)};
 }
 
 double GaussianProcess::deviation(std::size_t point) {
-  const std::vector<float>& row = correlations(point);
-  double unexplained = 1;
-  for (const std::vector<double>& weights : whitener_) unexplained -= std::pow(dot(weights, row, weights.size()), 2);
+  const Eigen::VectorXd row = correlations(point).cast<double>();
+  const Eigen::VectorXd white = whitener_.triangularView<Eigen::Lower>() * row;
+  const double unexplained = 1 - white.squaredNorm();
   return std::sqrt(value_.variance * std::max(unexplained, 1e-9));
 }
 

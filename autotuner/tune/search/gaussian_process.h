@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <array>
 
 #include "tune/search/search_space.h"
@@ -45,14 +46,14 @@ class GaussianProcess {
   struct Regression {
     double mean = 0;
     double variance = 1e-12;
-    std::vector<float> coefficients;
+    Eigen::VectorXf coefficients;
   };
 
-  [[nodiscard]] Regression regress(std::vector<double> values) const;
+  [[nodiscard]] Regression regress(const std::vector<double>& values) const;
   [[nodiscard]] std::array<float, kTerms> distances(std::size_t dimension, std::uint32_t one,
                                                     std::uint32_t other) const;
-  const std::vector<float>& factors(std::size_t dimension, std::uint32_t level);
-  const std::vector<float>& correlations(std::size_t point);
+  const Eigen::VectorXf& factors(std::size_t dimension, std::uint32_t level);
+  const Eigen::VectorXf& correlations(std::size_t point);
   void factorise();
 
   const SearchSpace& space_;
@@ -60,10 +61,10 @@ class GaussianProcess {
   Weight noise_{0.01};
 
   std::vector<std::size_t> points_;
-  std::vector<std::vector<std::vector<float>>> factors_;  ///< By dimension and level, against each of `points_`.
-  std::vector<float> scratch_;
-  std::vector<std::vector<float>> kernel_;     ///< The lower triangle, by rows.
-  std::vector<std::vector<double>> whitener_;  ///< The same of the inverse of its Cholesky factor.
+  std::vector<std::vector<Eigen::VectorXf>> factors_;  ///< By dimension and level, against each of `points_`.
+  Eigen::VectorXf scratch_;
+  Eigen::MatrixXd kernel_;    ///< With the noise on its diagonal.
+  Eigen::MatrixXd whitener_;  ///< The inverse of its Cholesky factor, so lower triangular.
   Regression value_;
   Regression chance_;
 };
