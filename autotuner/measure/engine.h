@@ -65,6 +65,8 @@ class Engine {
   /// same speed.
   bool start_control(std::size_t row, const std::string& card, const ResumeState& past);
   [[nodiscard]] bool has_control() const { return control_.has_value(); }
+  /// 0 without a control.
+  [[nodiscard]] double control_us() const { return usual_us_; }
 
   /// Settles what is usual for the control, from all that has been seen. `measure` does so itself.
   void review();

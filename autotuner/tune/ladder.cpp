@@ -82,7 +82,8 @@ class LadderRunner {
   [[nodiscard]] double spare_us() const { return left_us() / sharers_; }
 
   [[nodiscard]] std::size_t affordable(const std::vector<Trial*>& trials, std::size_t rounds) const {
-    return static_cast<std::size_t>(std::clamp(spare_us() / cost_of_round(trials), 0.0, static_cast<double>(rounds)));
+    const double for_rounds_us = spare_us() - cost_of_sample(engine_.control_us());
+    return static_cast<std::size_t>(std::clamp(for_rounds_us / cost_of_round(trials), 0.0, static_cast<double>(rounds)));
   }
 
   [[nodiscard]] Timing timing_of(const Trial& trial, bool afresh) const {
@@ -177,7 +178,8 @@ class LadderRunner {
     std::size_t taken = affordable(close, kFewestForOwnInterval);
     const std::vector<Trial*> afresh = taken >= kFewestAfresh ? close : std::vector<Trial*>();
     for (Trial* trial : afresh) trial->samples.clear();
-    engine_.measure(close, afresh.empty() ? fixed_rounds(taken, false) : until_clean(engine_, taken));
+    engine_.measure(close, fixed_rounds(taken, !afresh.empty()));
+    engine_.measure(afresh, until_clean(engine_, kFewestAfresh));
 
     const double stop_us = runner_.spent_us() + kSettlingUs;
     engine_.measure(close, [&](const std::vector<Trial*>& sound) {
@@ -202,17 +204,21 @@ class LadderRunner {
     std::vector<Trial> trials = descend(ladder);
     if (trials.back().samples.empty() || runner_.has_failed(ladder.row)) return;
 
-    // The verdict quotes these two whatever their times.
+    // The verdict quotes these two whatever their times. One round has all, so that they need one reading of the control.
     const std::vector<Trial*> quoted{&unlimited, &trials.back()};
-    engine_.measure(quoted, fixed_rounds(affordable(quoted, 2), false));
+    std::vector<Trial*> again;
+    for (std::size_t i = affordable(quoted, 2); i > 0; --i) again.insert(again.end(), quoted.begin(), quoted.end());
+    std::vector<Trial*> with_close = again;
+    for (Trial* trial : within(trials, kSecondLook)) {
+      if (trial != &trials.back()) with_close.push_back(trial);
+    }
+    if (!with_close.empty() && affordable(with_close, 1) > 0) again = with_close;
+    engine_.measure(again, fixed_rounds(1, false));
     engine_.end_batch();
+
     std::vector<Trial*> timed = within(trials, HUGE_VAL);
     timed.push_back(&unlimited);
     engine_.measure(timed, retake_tainted(engine_));
-
-    std::vector<Trial*> again = within(trials, kSecondLook);
-    std::erase(again, &trials.back());
-    if (!again.empty()) engine_.measure(again, fixed_rounds(affordable(again, 1), false));
     ladder.unlimited = timing_of(unlimited, false);
     settle(ladder, trials);
 

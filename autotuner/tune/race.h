@@ -25,7 +25,7 @@ class Race {
   std::optional<double> look_at(std::size_t row);
   void end_batch() { engine_.end_batch(); }
   /// 0 without a control.
-  [[nodiscard]] double control_us() const { return engine_.calibration().empty() ? 0 : engine_.calibration().back(); }
+  [[nodiscard]] double control_us() const { return engine_.control_us(); }
   void run_rounds();
   void run_final();
   /// These write what is known by now into the measurements. They use no device, so they also serve after an interruption.

@@ -67,6 +67,31 @@ TEST_F(Climbing, NoiseAndOutliersDoNotChangeTheShape) {
   }
 }
 
+TEST_F(Climbing, ADisturbanceDuringTheLadderIsSeenAndItsStepsAreTimedAgain) {
+  // It begins with one step's first sample, and slows every launch for a while.
+  for (const int first_blocks : {12, 6, 4}) {
+    std::optional<int> start;
+    script.time_us = [&](const Launch& launch) {
+      if (!start && launch.carveout_percent >= 0 && resident_blocks(launch) == first_blocks) start = script.launches;
+      return saturating(launch) * (start && script.launches < *start + 32 ? 1.5 : 1);
+    };
+    const Sweep result = climb().sweeps[0];
+    ASSERT_TRUE(start);
+    for (const Step& step : result.ladders.at(0).steps)
+      EXPECT_DOUBLE_EQ(step.time->median, 100 / std::min(step.occupancy / 0.25, 1.0)) << first_blocks;
+  }
+}
+
+TEST_F(Climbing, ADisturbanceThatOutlastsTheRetakesIsAWarning) {
+  bool disturbed = false;
+  script.time_us = [&](const Launch& launch) {
+    disturbed = disturbed || launch.carveout_percent >= 0;
+    return saturating(launch) * (disturbed ? 1.5 : 1);
+  };
+  const Sweep result = sweep({kLarge, "sweep: {block: {from: 32, to: 1024, step: 32}, maxrregcount: none}"});
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("drifted while a ladder was timed")));
+}
+
 TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
   script.time_us = [](const Launch& launch) { return saturating(launch) * (launch.block[0] == 64 ? 1 : 2); };
   const Sweep result = sweep({kLarge});
