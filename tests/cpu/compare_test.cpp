@@ -33,6 +33,14 @@ class Comparing : public ::testing::Test {
   CompareOptions options;
 };
 
+TEST_F(Comparing, ARowThatNowFailsIsFoundWhateverTheOrderOfItsParameters) {
+  base = next = swept(100, 110, 120);
+  for (Row& row : base.sweeps[0].rows) row.configuration.parameters = {{"A", 1}, {"B", 2}};
+  for (Row& row : next.sweeps[0].rows) row.configuration.parameters = {{"B", 2}, {"A", 1}};
+  break_row(next.sweeps[0].rows[2], Status::wrong_result);
+  EXPECT_THAT(result().warnings, Contains(HasSubstr("1 configuration that worked in the base and now fails")));
+}
+
 TEST_F(Comparing, ASlowdownMustPassBothTheThresholdAndTheNoise) {
   next.sweeps = {retimed_at("a", 102.9), retimed_at("b", 103.5)};
   EXPECT_THAT(changes(), ElementsAre(Change::same, Change::slower));

@@ -77,6 +77,13 @@ TEST_F(Config, ReadsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST_F(Config, NamesTheSameMistakesInUtf16) {
+  const auto error_in_utf16 = [&](const std::string& text) { return error("\xff\xfe" + utf16(text, false)); };
+  EXPECT_THAT(error_in_utf16(scale_config({"problem: {n: 1,024}"})), HasSubstr("k.yaml:4: YAML splits a number"));
+  EXPECT_THAT(error_in_utf16(scale_config({"threads: n\xa0* 2"})), HasSubstr("k.yaml:5: this line holds a non-breaking"));
+  EXPECT_THAT(error_in_utf16("kernels:\n\t- name: a\n"), AllOf(HasSubstr("k.yaml:2:"), HasSubstr("tabs")));
+}
+
 TEST_F(Config, ExpandsAnchorsAndMergeKeys) {
   load(
       "x-common: &common {source: k.cu, threads: 64, baseline: {block: 32}, shared_bytes: 1}\n"
@@ -222,7 +229,7 @@ TEST_F(Config, EveryMistakeNamesItsLineAndItsRemedy) {
       {"threads: n - n", 5, "threads is out of range: 0"},
       {"threads: n // (block.x - 128)", 5, "threads is out of range"},
       {"shared_bytes: 128 // (128 - block.x)", 9, "division by zero"},
-      {"sweep: {maxrregcount: [0]}", 7, "a register cap cannot be 0"},
+      {"sweep: {maxrregcount: [0]}", 7, "maxrregcount cannot be 0"},
       {"sweep: {maxrregcount: 23}", 7, "Give 24 to 255, or `none`"},
       {"sweep: {maxrregcount: 256}", 7, "cannot be 256"},
       {"sweep: {block: []}", 7, "has no values"},
@@ -232,7 +239,7 @@ TEST_F(Config, EveryMistakeNamesItsLineAndItsRemedy) {
       {"sweep: {where: [min(block.x, 2) < 4]}", 7, "quote it"},
       {"sweep: {where: block.x < 0}", 7, "leave no candidate"},
       {"sweep: {parameters: {n: [1]}}", 7, "both a problem name and a parameter"},
-      {"sweep: {min_blocks: [2, 33]}", 7, "from 1 to 32"},
+      {"sweep: {min_blocks: [2, 33]}", 7, "Give 1 to 32"},
       {"measure: {cache: hot}", 9, "Choose from: cold, warm"},
       {"measure: {knee_tolerance: 2}", 9, "0.02 or 2%"},
       {"measure: {timeout: 0}", 9, "out of range"},

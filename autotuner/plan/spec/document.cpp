@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "plan/spec/encoding.h"
+#include "plan/spec/typing_mistakes.h"
 #include "plan/spec/limits.h"
 
 namespace launchtune {
@@ -34,7 +34,7 @@ std::size_t depth_of(const Node& node) {
 /// Builds a Node from yaml-cpp's events.
 class Builder : public YAML::EventHandler {
  public:
-  Builder(std::string_view source, Location file) : source_(source), file_(std::move(file)) {
+  explicit Builder(Location file) : file_(std::move(file)) {
     root_.where = file_.at(1);
   }
 
@@ -62,6 +62,7 @@ class Builder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     const bool plain = tag == "?";
+    check_typed_value(text, !plain, at(mark));
     if (!plain && tag != "!" && !tag.starts_with("tag:yaml.org")) {
       throw InputError(at(mark), fmt::format("YAML reads {} as a tag", quote(tag)),
                        "If it is part of the value, quote it. In a condition, write `not` for `!`.");
@@ -74,6 +75,10 @@ class Builder : public YAML::EventHandler {
       throw InputError(at(mark),
                        fmt::format("YAML splits a number at its comma, and reads {} as a value of its own", text),
                        "Write 1_000 for a thousand. If these are two values, put a space after the comma.");
+    }
+    if (plain && !text.empty() && is_digit(text.back())) {
+      after_number_ = mark;
+      after_number_.pos += static_cast<int>(text.size());
     }
     add({.kind = Node::Kind::scalar, .where = at(mark), .text = text, .quoted = !plain}, anchor);
   }
@@ -104,9 +109,9 @@ class Builder : public YAML::EventHandler {
 
   /// The 024 of 1,024. In a list, [64,128] is ordinary, so there only a leading zero gives it away.
   [[nodiscard]] bool is_group_of_thousands(const std::string& text, const YAML::Mark& mark) const {
-    const std::string_view before = source_.substr(0, mark.pos);
-    return text.size() == 3 && std::ranges::all_of(text, is_digit) && before.size() > 1 && before.ends_with(',') &&
-           is_digit(before[before.size() - 2]) && !open_.empty() && (text[0] == '0' || open_.back().node.is_map());
+    const bool follows_comma = mark.line == after_number_.line && mark.pos == after_number_.pos + 1;
+    return follows_comma && text.size() == 3 && std::ranges::all_of(text, is_digit) && !open_.empty() &&
+           open_.back().flow && (text[0] == '0' || open_.back().node.is_map());
   }
 
   static void check_depth(std::size_t depth, const Location& where) {
@@ -176,7 +181,7 @@ class Builder : public YAML::EventHandler {
     map.key.reset();
   }
 
-  std::string_view source_;
+  YAML::Mark after_number_ = YAML::Mark::null_mark();  ///< The end of the last plain value that ended in a digit.
   Location file_;
   Node root_;
   std::vector<Open> open_;
@@ -192,9 +197,14 @@ Node parse_document(std::string_view bytes, const Location& file) {
     throw InputError(file, fmt::format("the config is larger than {}", describe_bytes(kMostConfigBytes)),
                      "Split it into several files, and keep data in .npy or raw files.");
   }
-  const std::string text = clean_text(bytes, file);
+  // yaml-cpp decodes UTF-16 and takes CRLF, but before 0.8 it does not end a line at a lone CR. In UTF-16, which has
+  // zero bytes, a byte of that value may be half of another character.
+  std::string text(bytes);
+  if (text.find('\0') == std::string::npos) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  check_typed_lines(text, file);
+
   std::istringstream stream(text);
-  Builder builder(text, file);
+  Builder builder(file);
   try {
     YAML::Parser parser(stream);
     // On some malformed endings yaml-cpp reports empty documents forever.
@@ -207,8 +217,7 @@ Node parse_document(std::string_view bytes, const Location& file) {
     const auto last_line = static_cast<int>(std::ranges::count(trim(text), '\n')) + 1;
     throw InputError(file.at(std::clamp(error.mark.line + 1, 1, last_line)),
                      "this is not valid YAML: " + printable(error.msg),
-                     "Check the indentation and the brackets here and just above. If a value holds braces, commas or "
-                     "a colon, quote it.");
+                     "Check the brackets and the indentation, which takes no tabs, here and just above. If a value holds braces, commas or a colon, quote it.");
   }
   return builder.take();
 }

@@ -74,19 +74,6 @@ SeriesItem parse_macro_value(const Node& node, std::string_view name, const Scop
   }
 }
 
-std::size_t declare(const Node& key, Source source, Scope& scope) {
-  const std::vector<std::string> reserved{"and", "or", "not", "if", "else", "block", "grid", "device"};
-  if (!is_identifier(key.text) || std::ranges::find(reserved, key.text) != reserved.end()) {
-    throw InputError(key.where, fmt::format("{} cannot be a name", quote(key.text)),
-                     fmt::format("Use letters, digits and underscores, and none of: {}.", join(reserved, ", ")));
-  }
-  if (const Name* earlier = scope.find(key.text); earlier != nullptr && earlier->source == kFromProblem) {
-    throw InputError(key.where, fmt::format("{} is both a problem name and a parameter", key.text),
-                     "Rename one of them.");
-  }
-  return scope.add(key.text, source);
-}
-
 /// The parts of 16x16 or 8x8x4, or nothing for any other text.
 std::vector<std::string_view> written_shape(const Node& node) {
   std::vector<std::string_view> parts = split(node.text, 'x');
@@ -165,7 +152,7 @@ void parse_parameters(const Node& node, KernelSpec& kernel) {
     for (const Node* item : non_empty_list(node.items[i], axis.name)) {
       axis.values.push_back(parse_macro_value(*item, axis.name, kernel.scope));
     }
-    axis.slot = declare(node.keys[i], kFromParameters, kernel.scope);
+    axis.slot = declare_name(node.keys[i], kFromParameters, kernel.scope);
     kernel.sweep.parameters.push_back(std::move(axis));
   }
 }
@@ -180,6 +167,19 @@ std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::
 }
 
 }  // namespace
+
+std::size_t declare_name(const Node& key, Source source, Scope& scope) {
+  const std::vector<std::string> reserved{"and", "or", "not", "if", "else", "block", "grid", "device"};
+  if (!is_identifier(key.text) || std::ranges::find(reserved, key.text) != reserved.end()) {
+    throw InputError(key.where, fmt::format("{} cannot be a name", quote(key.text)),
+                     fmt::format("Use letters, digits and underscores, and none of: {}.", join(reserved, ", ")));
+  }
+  if (const Name* earlier = scope.find(key.text); earlier != nullptr && earlier->source == kFromProblem) {
+    throw InputError(key.where, fmt::format("{} is both a problem name and a parameter", key.text),
+                     "Rename one of them.");
+  }
+  return scope.add(key.text, source);
+}
 
 std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
   std::vector<Expression> shape;
@@ -217,7 +217,7 @@ void parse_problem(const Node& node, KernelSpec& kernel) {
       kernel.problems[i].push_back(
           {key.text, kernel.scope.size(), parse_series(maps[i]->require(key.text, "1024"), key.text, kernel.scope)});
     }
-    declare(key, kFromProblem, kernel.scope);
+    declare_name(key, kFromProblem, kernel.scope);
   }
 }
 

@@ -18,6 +18,12 @@ inline TextTemplate parse_template(const Node& node, std::string_view what, cons
 /// One to three sizes: 256, 16x16, [16, 16] or {x: 16, y: 16}.
 std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed);
 
+/// Reads the keys that a kernel and its reference kernel have in common, over what `launch` already holds.
+void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch);
+
+/// Adds a problem's or a parameter's name to the scope, and returns its slot.
+std::size_t declare_name(const Node& key, Source source, Scope& scope);
+
 /// These three add their names to the kernel's scope or rely on them, so they come first, in this order.
 void parse_problem(const Node& node, KernelSpec& kernel);
 void parse_sweep(const Node& node, KernelSpec& kernel);

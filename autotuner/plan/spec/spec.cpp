@@ -28,28 +28,6 @@ void parse_source(const Node& source, LaunchSpec& launch) {
   check_regular_file(launch.source, source.where);
 }
 
-/// Reads the keys that a kernel and its reference kernel have in common, over what `launch` already holds.
-void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
-  if (const Node* entry = node.find("entry")) launch.entry = parse_template(*entry, "entry", scope, kPerCandidate);
-  const Node* threads = node.find("threads");
-  const Node* grid = node.find("grid");
-  if (threads != nullptr && grid != nullptr) {
-    throw InputError(grid->where, "both `threads` and `grid` are given",
-                     "Keep `threads` to have the grid rounded up from the work items, or `grid` to set it yourself.");
-  }
-  if (threads != nullptr || grid != nullptr) {
-    launch.counts_threads = threads != nullptr;
-    launch.extent = parse_shape(launch.counts_threads ? *threads : *grid, launch.counts_threads ? "threads" : "grid",
-                                scope, kPerCandidate);
-  }
-  if (launch.extent.empty() && node.find("registration") == nullptr) {
-    throw InputError(node.where, "the kernel has neither `threads` nor `grid`",
-                     "Add `threads: [n]` for one thread per work item, or `grid` for a number of blocks.");
-  }
-  if (const Node* shared = node.find("shared_bytes"))
-    launch.shared_bytes = parse_expression(*shared, "shared_bytes", scope, kPerLaunch);
-}
-
 ReferenceSpec parse_reference(const Node& node, const KernelSpec& kernel) {
   ReferenceSpec reference{kernel.launch, kernel.baseline.block};
   if (node.is_scalar()) {
@@ -221,6 +199,27 @@ void add_file(const fs::path& path, Loading& loading, Spec& spec) {
 
 }  // namespace
 
+void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
+  if (const Node* entry = node.find("entry")) launch.entry = parse_template(*entry, "entry", scope, kPerCandidate);
+  const Node* threads = node.find("threads");
+  const Node* grid = node.find("grid");
+  if (threads != nullptr && grid != nullptr) {
+    throw InputError(grid->where, "both `threads` and `grid` are given",
+                     "Keep `threads` to have the grid rounded up from the work items, or `grid` to set it yourself.");
+  }
+  if (threads != nullptr || grid != nullptr) {
+    launch.counts_threads = threads != nullptr;
+    launch.extent = parse_shape(launch.counts_threads ? *threads : *grid, launch.counts_threads ? "threads" : "grid",
+                                scope, kPerCandidate);
+  }
+  if (launch.extent.empty() && node.find("registration") == nullptr) {
+    throw InputError(node.where, "the kernel has neither `threads` nor `grid`",
+                     "Add `threads: [n]` for one thread per work item, or `grid` for a number of blocks.");
+  }
+  if (const Node* shared = node.find("shared_bytes"))
+    launch.shared_bytes = parse_expression(*shared, "shared_bytes", scope, kPerLaunch);
+}
+
 std::string function_name(std::string_view entry) {
   entry = trim(entry.substr(0, entry.find('<')));
   return {std::find_if_not(entry.rbegin(), entry.rend(), is_word_character).base(), entry.end()};
@@ -230,23 +229,6 @@ Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& override
   Spec spec;
   Loading loading{overrides};
   for (const fs::path& file : files) add_file(file, loading, spec);
-  return spec;
-}
-
-Spec stored_spec(const std::string& config_json, const Location& where) {
-  const Node top = parse_document(config_json, where);
-  top.expect_map("the run's config");
-  Spec spec;
-  for (const Node* node : top.require("kernels", "[]").as_list()) {
-    node->expect_map("a kernel");
-    KernelSpec& kernel = spec.kernels.emplace_back();
-    kernel.name = node->require("name", "saxpy").as_text("name");
-    kernel.where = Location::of_file(node->require("config_file", "saxpy.yaml").as_text("config_file"));
-    kernel.launch.source = node->require("source", "saxpy.cu").as_text("source");
-    if (const Node* problem = node->find("problem")) parse_problem(*problem, kernel);
-    parse_sweep(node->require("sweep", "{}"), kernel);
-    parse_launch(*node, kernel.scope, kernel.launch);
-  }
   return spec;
 }
 

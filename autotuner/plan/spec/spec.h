@@ -235,7 +235,7 @@ inline std::string default_bounds_macro(std::string_view entry) { return "LAUNCH
 /// Reads and validates config files. Every mistake is an InputError with its file and line.
 Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& overrides = {});
 
-/// The kernels of the config that a run has stored, with only their names, sweeps and launches. It reads no file, and
+/// The kernels of the config that a run has stored, with only their names, scopes and launches. It reads no file, and
 /// `where.file` is the config's path as that run was given it. Throws InputError at `where`.
 Spec stored_spec(const std::string& config_json, const Location& where);
 
