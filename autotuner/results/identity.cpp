@@ -1,5 +1,7 @@
 #include "results/identity.h"
 
+#include <set>
+
 #include "results/json/field_reader.h"
 #include "results/json/field_writer.h"
 
@@ -27,8 +29,12 @@ std::optional<std::string> changed(std::string_view what, const std::string& ear
   return fmt::format("the {} is {}, not {}", what, shown(later), shown(earlier));
 }
 
-/// As it comes back from a file, which holds only valid UTF-8.
-std::string as_stored(const std::string& text) { return Json::parse(dump_line(text)).get<std::string>(); }
+/// A label as it comes back from a file, which holds only valid UTF-8, and may have its problem's keys in any order.
+std::multiset<std::string> words_of(const std::string& label) {
+  const auto stored = Json::parse(dump_line(label)).get<std::string>();
+  const std::vector<std::string_view> words = split(stored, ' ');
+  return {words.begin(), words.end()};
+}
 
 struct NewerJournal {};
 
@@ -82,7 +88,7 @@ std::optional<std::string> difference_between(const Identity& earlier, const Ide
   for (std::size_t i = 0; i < earlier.sweeps.size(); ++i) {
     const Identity::Part& was = earlier.sweeps[i];
     const Identity::Part& is = later.sweeps[i];
-    if (as_stored(was.label) != as_stored(is.label)) return "the order of the sweeps differs";
+    if (words_of(was.label) != words_of(is.label)) return "the order of the sweeps differs";
     if (was.source_hash != is.source_hash) return fmt::format("the source of {} differs", printable(is.label));
     if (!was.inputs_hash.empty() && was.inputs_hash != is.inputs_hash) {
       return fmt::format("the flags, the data files, the reference kernel or the registration of {} differ",

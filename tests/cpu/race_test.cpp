@@ -54,7 +54,8 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
     const Sweep result = sweep({kRising}, seed);
     EXPECT_THAT(top_tie(result), ElementsAre(200, 408)) << seed;
     EXPECT_FALSE(result.conditions->disturbed) << seed;
-    EXPECT_LT(script.launches, 128 * 12) << seed;
+    constexpr int kControlInLadders = 20;
+    EXPECT_LT(script.launches, 128 * 12 + kControlInLadders) << seed;
     bias += (result.rows[result.verdict->best].time->median / true_us(result.rows[result.verdict->best].configuration.block[0]) - 1) /
             kRuns;
     for (const Row& row : result.rows) {

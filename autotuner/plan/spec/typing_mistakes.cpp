@@ -8,6 +8,10 @@
 namespace launchtune {
 namespace {
 
+InputError not_text(const Location& where) {
+  return {where, "this is not a text file: it holds control characters", "Give a YAML file saved as UTF-8."};
+}
+
 void refuse_look_alikes(std::string_view text, const Location& where) {
   if (contains(text, "\u00a0"))
     throw InputError(where, "this line holds a non-breaking space", "Replace it with an ordinary space.");
@@ -18,6 +22,10 @@ void refuse_look_alikes(std::string_view text, const Location& where) {
 }  // namespace
 
 void check_typed_lines(std::string_view bytes, const Location& file) {
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    if (bytes[at] == 0 && bytes[at + 1] == 0) throw not_text(file);  // in neither UTF-8 nor UTF-16
+  }
+
   int number = 0;
   for (const std::string_view line : split(bytes, '\n')) {
     const Location where = file.at(++number);
@@ -34,8 +42,7 @@ void check_typed_lines(std::string_view bytes, const Location& file) {
 void check_typed_value(const std::string& text, bool quoted, const Location& where) {
   if (!quoted) {
     const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; };
-    if (std::ranges::any_of(text, is_control))
-      throw InputError(where, "this is not a text file: it holds control characters", "Give a YAML file saved as UTF-8.");
+    if (std::ranges::any_of(text, is_control)) throw not_text(where);
     refuse_look_alikes(text, where);
   }
   try {

@@ -7,7 +7,7 @@
 
 namespace launchtune {
 
-/// Throws InputError for a line that is indented with a tab, is a code fence, or has a look-alike character.
+/// Throws InputError for a binary file, and for a line that is indented with a tab, is a code fence, or has a look-alike character.
 void check_typed_lines(std::string_view bytes, const Location& file);
 
 /// Throws InputError for a value that is not UTF-8 or, unless it is quoted, has a control or look-alike character.
