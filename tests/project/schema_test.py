@@ -85,7 +85,7 @@ class Schema(Workspace):
 
     def test_no_section_of_the_parser_is_left_out_above(self):
         code = "".join(file.read_text() for file in (CHECKOUT / "autotuner/plan/spec").glob("*.cpp"))
-        self.assertEqual(len(re.findall(r"[.>]expect_keys\([^,;]*,\s*(\{|kAxes)", code)), 1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT))
+        self.assertEqual(len(re.findall(r"[.>]expect_keys\([^,;]*,\s*(\{|kDimensions|axis_keys_and)", code)), 1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT))
         self.assertEqual(len(re.findall(r"[.>]as_choice\(", code)), len(WORDS))
 
     def test_both_require_the_same_keys(self):
