@@ -240,7 +240,7 @@ void SweepPlan::describe_row(std::size_t index) {
     return;
   }
   row.status = Status::planned;
-  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes);
+  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes, row.configuration.carveout);
   if (row.resources->cap_ignored && row.configuration.maxrregcount) {
     warn(
         "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows marked \"cap ignored\". "

@@ -42,6 +42,7 @@ struct BuiltInAxes {
   std::optional<int> maxrregcount;
   std::optional<int> min_blocks;  ///< Only a baseline can have both this and a cap.
   bool over_bounds = false;       ///< The cap is made to win over the kernel's own bounds.
+  std::optional<int> carveout;    ///< The percentage of L1's store that is asked for as shared memory.
 
   auto operator<=>(const BuiltInAxes&) const = default;
 
@@ -105,6 +106,16 @@ inline constexpr std::array kIntegerAxes{
                 .label = "min_blocks",
                 .advice = "It is the number of blocks that an SM should hold.",
                 .is_in_format_1 = true},
+    IntegerAxis{.key = "carveout",
+                .value = &BuiltInAxes::carveout,
+                .kind = IntegerAxis::Kind::launch_attribute,
+                .least = 0,
+                .most = 100,
+                .unset = -1,
+                .label = "carveout",
+                .unit = "%",
+                .advice = "It is the percentage of the most shared memory that an SM can have.",
+                .attribute = "cudaFuncAttributePreferredSharedMemoryCarveout"},
 };
 inline constexpr const IntegerAxis& kCapAxis = kIntegerAxes[0];
 inline constexpr const IntegerAxis& kMinBlocksAxis = kIntegerAxes[1];

@@ -120,5 +120,17 @@ TEST_F(GpuExplanation, WarnsOfAKernelThatDoesNothing) {
   EXPECT_THAT(run.sweeps.at(1).warnings, Contains(HasSubstr("empty launch")));
 }
 
+TEST_F(GpuExplanation, ASweptCarveoutChangesTheResidentBlocksAsTheCounterConfirms) {
+  const StoredRun run = project.run(
+      scale_config({"problem: {n: 64 * 1024 * 1024}", "shared_bytes: 16KiB", "baseline: {block: 128}", "measure: {ladder: off}",
+                    "sweep: {block: 128, maxrregcount: none, carveout: [none, 0, 25, 50]}"}));
+  const std::vector<Row>& rows = run.sweeps.at(0).rows;
+  ASSERT_THAT(statuses(run.sweeps[0]), Each(Status::ok));
+  for (const Row& row : rows) EXPECT_LE(row.achieved_occupancy.value(), 1.01 * row.residency->occupancy);
+  EXPECT_LT(rows.at(1).achieved_occupancy, rows.at(2).achieved_occupancy);
+  EXPECT_LT(rows.at(2).achieved_occupancy, rows.at(3).achieved_occupancy);
+  EXPECT_GT(rows.at(1).time->median, 2 * rows.at(0).time->median);
+}
+
 }  // namespace
 }  // namespace launchtune::test

@@ -69,6 +69,7 @@ Launch make_launch(const Space& space, const Candidate& candidate, const LaunchS
   Bindings bindings = space.bind(candidate);
   Launch launch{.grid = bind_grid(spec, candidate.block, bindings), .block = candidate.block};
   launch.shared_bytes = shared_bytes_of(spec, bindings);
+  launch.carveout_percent = candidate.carveout.value_or(-1);
   launch.arguments = bytes_of(space.kernel->arguments, bindings);
   launch.symbols = bytes_of(space.kernel->symbols, bindings);
   for (const BufferSpec& buffer : space.kernel->buffers) {

@@ -49,10 +49,11 @@ void require_known(cudaOccError status, const GpuLimits& gpu) {
 }
 
 cudaOccResult model(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
-                    std::int64_t dynamic_shared_bytes) {
+                    std::int64_t dynamic_shared_bytes, std::optional<int> carveout_percent = std::nullopt) {
   const cudaOccDeviceProp properties = properties_of(gpu);
   const cudaOccFuncAttributes attributes = attributes_of(gpu, kernel);
-  const cudaOccDeviceState state;
+  cudaOccDeviceState state;
+  state.carveoutConfig = carveout_percent.value_or(SHAREDMEM_CARVEOUT_DEFAULT);
   cudaOccResult result{};
   require_known(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &attributes, &state,
                                                         static_cast<int>(volume(block)), dynamic_shared_bytes),
@@ -111,8 +112,8 @@ std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelN
 }
 
 Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
-                          std::int64_t dynamic_shared_bytes) {
-  const cudaOccResult result = model(gpu, kernel, block, dynamic_shared_bytes);
+                          std::int64_t dynamic_shared_bytes, std::optional<int> carveout_percent) {
+  const cudaOccResult result = model(gpu, kernel, block, dynamic_shared_bytes, carveout_percent);
   Residency residency{result.activeBlocksPerMultiprocessor,
                       occupancy_of(gpu, block, result.activeBlocksPerMultiprocessor)};
   for (const Limiter& limiter : kLimiters) {

@@ -31,7 +31,7 @@ std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelN
 
 /// Resident blocks and what limits them, by cuda_occupancy.h. No blocks means that it cannot launch.
 Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
-                          std::int64_t dynamic_shared_bytes);
+                          std::int64_t dynamic_shared_bytes, std::optional<int> carveout_percent = std::nullopt);
 
 /// The fraction of an SM's warps that this many blocks occupy.
 double occupancy_of(const GpuLimits& gpu, const Dim3& block, int blocks_per_sm);

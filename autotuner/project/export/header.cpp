@@ -63,6 +63,7 @@ class KernelWriter {
       for (const Sweep* sweep : subject.sizes) {
         for (const auto& [name, datum] : sweep->problem) types_[name].admit(datum);
         for (const Row& row : sweep->rows) {
+          sweeps_carveout_ = sweeps_carveout_ || row.configuration.carveout;
           for (const auto& [name, datum] : row.configuration.parameters) types_[name].admit(datum);
         }
         has_formulas_ =
@@ -175,6 +176,14 @@ inline constexpr Config fallback ={};
     return names;
   }
 
+  /// A ladder's step has a carve-out and padded bytes. A swept carve-out has no padding, and serves at other sizes too.
+  [[nodiscard]] const char* shared_bytes_to_launch() const {
+    if (!sweeps_carveout_) return "with.carveout_percent < 0 ? shared_bytes : with.shared_bytes";
+    const auto has_step = [](const Shipped* kernel) { return std::ranges::any_of(kernel->picks, [](const Pick& pick) { return pick.step.has_value(); }); };
+    if (std::ranges::none_of(shipped_, has_step)) return "shared_bytes";
+    return "with.carveout_percent < 0 || with.shared_bytes < shared_bytes ? shared_bytes : with.shared_bytes";
+  }
+
   std::string launch() {
     const LaunchSpec& spec = first_.spec->launch;
     const std::vector<std::string> names = cpp_names();
@@ -187,7 +196,7 @@ inline constexpr Config fallback ={};
         R"(inline Launch launch({}) {{
   const dim3 grid = {}({});
   const std::size_t shared_bytes = static_cast<std::size_t>({});
-  return {{grid, with.block, with.carveout_percent < 0 ? shared_bytes : with.shared_bytes, with.carveout_percent}};
+  return {{grid, with.block, {}, with.carveout_percent}};
 }}
 
 // For the current GPU.
@@ -197,7 +206,7 @@ inline Launch launch({}) {{
 
 )",
         join(problem(true, {"const Config& with"}), ", "), spec.counts_threads ? "with.grid_for" : "dim3",
-        join(sizes, ", "), spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0", join(problem(true), ", "),
+        join(sizes, ", "), spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0", shared_bytes_to_launch(), join(problem(true), ", "),
         join(problem(false, {fmt::format("config({})", join(problem(false, {"current_arch()"}), ", "))}), ", "));
   }
 
@@ -223,6 +232,7 @@ inline Launch launch({}) {{
   std::vector<const Shipped*> shipped_;
   std::map<std::string, ValueType> types_;
   bool has_formulas_ = true;
+  bool sweeps_carveout_ = false;
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ std::int64_t Pick::shared_bytes() const {
 }
 
 std::optional<int> Pick::carveout_percent() const {
-  return step ? sweep->ladders[step->ladder].carveout_percent : std::nullopt;
+  return step ? sweep->ladders[step->ladder].carveout_percent : row->configuration.carveout;
 }
 
 double Pick::us() const { return step ? sweep->challenge->step_time.median : row->time->median; }

@@ -28,6 +28,11 @@ std::optional<std::size_t> fine_row(const Sweep& sweep) {
   return std::nullopt;
 }
 
+/// A step has a carve-out of its own, so it cannot be shipped as a row that has another.
+bool may_recommend_step(const Sweep& sweep, std::size_t row) {
+  return may_recommend(sweep, row) && !sweep.rows[row].configuration.carveout;
+}
+
 }  // namespace
 
 std::vector<std::size_t> ladder_rows(const Sweep& sweep) {
@@ -102,7 +107,7 @@ std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder
   std::optional<StepIndex> found;
   for (std::size_t i = 0; i < ladders.size(); ++i) {
     const Ladder& ladder = ladders[i];
-    if (!may_recommend(sweep, ladder.row)) continue;
+    if (!may_recommend_step(sweep, ladder.row)) continue;
     if (!ladder.verdict || ladder.steps[ladder.verdict->fastest].time->median >= to_beat) continue;
     found = {i, ladder.verdict->fastest};
     to_beat = ladder.steps[found->step].time->median;
@@ -120,7 +125,7 @@ std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {
   std::vector<StepIndex> found;
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
-    if (!may_recommend(sweep, ladder.row)) continue;
+    if (!may_recommend_step(sweep, ladder.row)) continue;
     const bool recommended = won && won->ladder == i;
     if (!ladder.verdict || !ladder.unlimited || recommended || &ladder == ladder_of(sweep, sweep.verdict->best))
       continue;
