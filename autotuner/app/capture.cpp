@@ -28,7 +28,7 @@ fs::path find_program(const std::vector<std::string>& words) {
   const std::optional<fs::path> found = contains(words[0], "/") ? words[0] : find_in_path(words[0]);
   std::error_code ignored;
   if (found && fs::is_regular_file(*found, ignored) && access(found->c_str(), X_OK) == 0) return *found;
-  throw InputError(where, fmt::format("{} is no program that can be run", quote(words[0])),
+  throw InputError(where, fmt::format("{} is not a program that can be run", quote(words[0])),
                    "Check its name. One in this folder needs ./ in front.");
 }
 
@@ -87,7 +87,7 @@ FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const Projec
   if (!best) return {};
   draft.source->other_code = best->same_code ? ""
                                              : fmt::format(
-                                                   "{} compiles to other code than the program ran ({} registers, "
+                                                   "{} compiles to different code than the program ran ({} registers, "
                                                    "against {}), so the baseline is not quite what you "
                                                    "ship. Build both for this GPU's architecture, and give the build's "
                                                    "flags with --database or under `compile`.",

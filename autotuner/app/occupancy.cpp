@@ -55,7 +55,7 @@ std::string compile_source(const OccupancyOptions& options, const Feedback& feed
   LaunchSpec launch{.source_where = where};
   launch.entry = TextTemplate("", Location::of_file("--kernel"), Scope(), 0);
   throw compile_failure(build.get(), unit, launch,
-                        "Mend the source, or give its include folders and macros with -I and -D.");
+                        "Fix the source, or give its include folders and macros with -I and -D.");
 }
 
 /// The kernels that --kernel names, or all.

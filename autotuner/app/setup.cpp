@@ -22,7 +22,7 @@ std::optional<Shard> parse_shard(const std::string& text) {
   const std::vector<std::string_view> parts = split(text, '/');
   const Shard shard{parse_count(parts[0]).value_or(0), parse_count(parts.back()).value_or(0)};
   if (parts.size() == 2 && shard.number >= 1 && shard.number <= shard.count) return shard;
-  throw InputError(Location::of_file("--shard"), fmt::format("{} is no shard", quote(text)),
+  throw InputError(Location::of_file("--shard"), fmt::format("{} is not a shard", quote(text)),
                    "Give I/N with I from 1 to N, such as 2/4.");
 }
 
@@ -50,7 +50,7 @@ Toolkit toolkit_for(const Spec& spec, const Feedback& feedback) {
     if (!kernel.compile.project) continue;
     if (first == nullptr) first = &kernel;
     if (kernel.compile.project->flags.nvcc == first->compile.project->flags.nvcc) continue;
-    throw InputError(kernel.where, fmt::format("{} is built with another nvcc than {}", kernel.name, first->name),
+    throw InputError(kernel.where, fmt::format("{} is built with a different nvcc than {}", kernel.name, first->name),
                      "Tune them in separate runs, with --kernel.");
   }
   const fs::path wanted = first != nullptr ? first->compile.project->flags.nvcc : fs::path();

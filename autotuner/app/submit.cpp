@@ -177,7 +177,7 @@ std::string submit_array(const Submission& submission, const Words& call, bool f
     const Finished finished = call_sbatch(call);
     if (const auto job = job_in(finished.output); job && finished.status == 0) return std::to_string(*job);
     throw EnvironmentError("sbatch refused the shards: " + std::string(trim(finished.output)),
-                           "Mend the options after `--`; --dry-run shows the whole command.");
+                           "Correct the options after `--`; --dry-run shows the whole command.");
   } catch (const EnvironmentError&) {
     if (first) submission.remove_files();
     throw;

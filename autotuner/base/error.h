@@ -24,7 +24,7 @@ struct Location {
   }
 };
 
-/// A failure that the user can mend: what is wrong, and what to do about it.
+/// A failure that the user can fix: what is wrong, and what to do about it.
 class Error : public std::runtime_error {
  public:
   Error(const std::string& problem, std::string remedy) : std::runtime_error(problem), remedy_(std::move(remedy)) {}

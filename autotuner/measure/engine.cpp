@@ -116,7 +116,7 @@ std::optional<std::vector<double>> Engine::time_together(const std::vector<const
       runner_.fail(culprit.row, lost);
     } else {
       runner_.measured().warn(
-          fmt::format("The worker was lost in a batch, whose rows were then timed singly: {}.", lost.what()));
+          fmt::format("The worker was lost in a batch, whose rows were then timed one at a time: {}.", lost.what()));
     }
     return std::nullopt;
   }

@@ -24,7 +24,7 @@ std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t vis
     const std::optional<std::size_t> ordinal = parse_count(trim(word));
     if (!ordinal || *ordinal >= visible || std::ranges::count(ordinals, *ordinal) > 0) {
       throw InputError(Location::of_file("--devices"),
-                       fmt::format("{} is not another of the {}", quote(word), counted(visible, "visible GPU")),
+                       fmt::format("{} is repeated, or is not one of the {}", quote(word), counted(visible, "visible GPU")),
                        "Give `all`, or a list such as 0,2. They count from 0 within CUDA_VISIBLE_DEVICES.");
     }
     ordinals.push_back(*ordinal);

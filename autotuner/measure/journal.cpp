@@ -21,7 +21,7 @@ std::string checksum_of(std::string_view record) { return Hasher().add(record).f
 
 InputError stale(const fs::path& path, const std::string& difference) {
   return {Location::of_file(path), "this run cannot be resumed, because " + difference,
-          "Put that back as it was, or start again with --force in place of --resume."};
+          "Undo that change, or start again with --force in place of --resume."};
 }
 
 void replay_batch(const Json& record, ResumeState& past) {
@@ -97,7 +97,7 @@ std::optional<Sweep> SweepJournal::recall_timed() const {
 void SweepJournal::check_code(const SweepPlan& plan, std::size_t row, const std::string& code_hash) const {
   const std::optional<Resources>& now = plan.rows().at(row).resources;
   if (code_hash == (now ? now->code_hash : "")) return;
-  throw stale(stem_.parent_path(), fmt::format("{} now compiles to other code", printable(plan.label())));
+  throw stale(stem_.parent_path(), fmt::format("{} now compiles to different code", printable(plan.label())));
 }
 
 void SweepJournal::append(const std::string& record) {

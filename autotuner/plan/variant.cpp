@@ -109,7 +109,7 @@ void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
         fmt::format("{} holds code for {}, which does not run on {}", path.string(), arch, architecture_name(gpu_)),
         "Use a GPU of that architecture, or name the .cu file under `source`.");
   } catch (const UnreadableBinary& error) {
-    throw InputError(where, fmt::format("{} is no whole cubin: {}", path.string(), error.what()),
+    throw InputError(where, fmt::format("{} is not a complete cubin: {}", path.string(), error.what()),
                      "Copy or build it again.");
   }
 }
@@ -172,8 +172,8 @@ void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launc
   if (compiled.cubin.empty()) {
     const bool unset = std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
     std::string remedy = kernel.compile.project
-                             ? "Build the project once, so that its generated headers exist, or mend the source."
-                             : "Mend the source, or give its include folders, macros and flags under `compile`.";
+                             ? "Build the project once, so that its generated headers exist, or fix the source."
+                             : "Fix the source, or give its include folders, macros and flags under `compile`.";
     if (unset) remedy += " A swept macro is not set for the baseline unless `baseline.parameters` gives its value.";
     if (compiled.compiler == "nvrtc") remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
     throw compile_failure(compiled, variant.unit, launch, remedy);

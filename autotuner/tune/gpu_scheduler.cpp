@@ -131,7 +131,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
 
     bool stands = true;
     if (task.plan.kernel().measure.ladder != LadderMode::off) {
-      stands = stage("ladder", "climbing the ladder", [&] { return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_); });
+      stands = stage("ladder", "timing the occupancy ladder", [&] { return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_); });
     }
     if (stands) stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
     if (stands) {

@@ -26,7 +26,7 @@ constexpr int kTieExtensions = 2;
 void Race::use_as_control(std::size_t row) {
   if (engine_.start_control(row, card_, past_) || past_.timed.empty()) return;
   runner_.measured().warn(fmt::format("This sweep was timed again from its start when the run was resumed, because {}.",
-                         past_.card == card_ ? "the GPU's speed had changed" : "the card or its driver was another"));
+                         past_.card == card_ ? "the GPU's speed had changed" : "the card or its driver had changed"));
   past_.timed.clear();
 }
 

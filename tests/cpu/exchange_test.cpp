@@ -117,7 +117,7 @@ TEST_F(Exchange, WhatCannotBeCarriedOverIsNamed) {
 
 TEST_F(Exchange, ABrokenT1FileIsAClearError) {
   t1["ConfigurationSpace"]["Conditions"] = 5;
-  EXPECT_THAT(convert(2).err, HasSubstr("t1.json: this is no T1 file that can be read: Conditions should be a list"));
+  EXPECT_THAT(convert(2).err, HasSubstr("t1.json: this is not a readable T1 file: Conditions should be a list"));
   t1 = {1, 2};
   EXPECT_THAT(convert(2).err, HasSubstr("KernelName is missing"));
   project.write("bad.json", "{\n\"a\": 1,\n}");

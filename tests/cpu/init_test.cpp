@@ -88,7 +88,7 @@ TEST_F(Init, WritesRealTypesAndItsConfigPlansOnceFilledIn) {
 
   const Result unfilled = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});
   EXPECT_EQ(unfilled.status, 2);
-  EXPECT_THAT(unfilled.err, HasSubstr("<fill in> still stands on lines "));
+  EXPECT_THAT(unfilled.err, HasSubstr("<fill in> is still on lines "));
   std::string filled = replace_all(replace_all(config, "<fill in>", "4"), "maxrregcount: auto", "maxrregcount: none");
   project.write("src/all.yaml", replace_all(filled, "{block: [64, 128, 256, 512, 1024]}", "{block: 128}"));
   const Result plan = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});

@@ -140,7 +140,7 @@ TEST_F(Climbing, AStepThatDidNotTakeDecidesNothing) {
   const Ladder& ladder = result.sweeps[0].ladders.at(0);
   EXPECT_EQ(std::ranges::count(ladder.steps, StepState::did_not_take, &Step::state), 5);
   EXPECT_FALSE(ladder.verdict);
-  EXPECT_THAT(to_text_report(result, 10), HasSubstr("5 steps left out, as the limit did not take"));
+  EXPECT_THAT(to_text_report(result, 10), HasSubstr("5 steps left out, as the limit did not hold"));
 }
 
 TEST_F(Climbing, ACarveOutThatLimitsTheTopStepVoidsTheLadder) {
@@ -148,7 +148,7 @@ TEST_F(Climbing, ACarveOutThatLimitsTheTopStepVoidsTheLadder) {
   script.occupancy = [](const Launch& launch) {
     return launch.carveout_percent < 0 ? 0.9 : std::min(occupancy(launch), 0.5);
   };
-  EXPECT_THAT(report(), HasSubstr("no verdict: 1 step left out, as the limit did not take"));
+  EXPECT_THAT(report(), HasSubstr("no verdict: 1 step left out, as the limit did not hold"));
 }
 
 TEST_F(Climbing, WithoutCountersEveryStepIsUnconfirmedAndSaysWhy) {

@@ -149,7 +149,7 @@ class WorkerClient : public Device {
       throw DeviceLost(lost);
     }
     throw InputError({}, fmt::format("{} ended with {}{}", activity, status, last_errors()),
-                     "Mend it, and build the library again. To find the place, call the same code from a small program "
+                     "Fix the registration, and build its library again. To find the place, call the same code from a small program "
                      "under a debugger.");
   }
 

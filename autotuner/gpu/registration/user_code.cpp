@@ -107,12 +107,12 @@ void UserCode::watch(const std::string& during, const std::function<void()>& tur
   announce("");
   if (recorder_->exception) {
     throw error(fmt::format("threw {}: {}", during, printable(*recorder_->exception)),
-                "Mend it, and build the library again. To leave a configuration out, call launch.skip(reason); for "
+                "Fix the registration, and build its library again. To leave a configuration out, call launch.skip(reason); for "
                 "a wrong output, return the reason from the check.");
   }
   // A configuration that is skipped need make no sense.
   if (!recorder_->proposal.rejected.empty()) recorder_->mistake.clear();
-  if (!recorder_->mistake.empty()) throw error(recorder_->mistake, "Mend it, and build the library again.");
+  if (!recorder_->mistake.empty()) throw error(recorder_->mistake, "Fix the registration, and build its library again.");
   if (recorder_->has_left) {
     throw error("returned " + during,
                 "End it with `for (auto& launch : state) { ... }`, and leave that loop by neither break nor return.");

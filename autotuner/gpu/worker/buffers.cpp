@@ -80,7 +80,7 @@ Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
   for (std::uint64_t done = 0; done < bytes; done += chunk.size()) {
     chunk.resize(std::min<std::uint64_t>(bytes - done, 16 << 20));
     if (!input.read(chunk.data(), static_cast<std::streamsize>(chunk.size()))) {
-      throw EnvironmentError("cannot read all of " + file.path, "Leave the data files alone until the run ends.");
+      throw EnvironmentError("cannot read all of " + file.path, "Do not change the data files until the run ends.");
     }
     upload(memory.address() + done, chunk, stream);
   }

@@ -44,7 +44,7 @@ void Registered::await_gpu(const std::string& during) const {
   const CUresult result = cuCtxSynchronize();
   if (result == CUDA_SUCCESS) return;
   throw code_.error(fmt::format("ran GPU work {} that failed: {}", during, describe(result)),
-                    "Mend it. compute-sanitizer finds the place, in a program that calls the same code.");
+                    "Fix the registration's own GPU work. compute-sanitizer finds the place, in a program that calls the same code.");
 }
 
 void Registered::check_buffer(const Declaration& buffer) const {
@@ -126,14 +126,14 @@ BufferSet Registered::placed(BufferSet buffer_set) const {
            declared[next].bytes() == buffer.bytes();
     if (same) buffer.declared_at = declared[next++].address;
   }
-  if (!same || next != declared.size()) throw code_.error("declares other buffers than it did before", kBeRepeatable);
+  if (!same || next != declared.size()) throw code_.error("declares different buffers than it did before", kBeRepeatable);
   return buffer_set;
 }
 
 void Registered::complete(Launch& launch) {
   const Proposal& proposal = proposal_for(launch);
   if (proposal.grid != launch.grid || !proposal.rejected.empty())
-    throw code_.error("gives another launch than it did before " + for_configuration(launch), kBeRepeatable);
+    throw code_.error("gives a different launch than it did before " + for_configuration(launch), kBeRepeatable);
   launch.arguments = proposal.arguments;
   launch.symbols.insert(launch.symbols.end(), proposal.symbols.begin(), proposal.symbols.end());
 }

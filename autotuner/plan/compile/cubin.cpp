@@ -97,7 +97,7 @@ std::int64_t static_shared_bytes(const Elf& cubin, const std::string& symbol) {
   constexpr std::int64_t kReserved = 1024;
   const auto section = std::ranges::find(cubin.sections, ".nv.shared." + symbol, &Elf::Section::name);
   if (section == cubin.sections.end()) return 0;
-  if (section->header.sh_size > INT32_MAX) throw UnreadableBinary("a kernel's shared memory has no sensible size");
+  if (section->header.sh_size > INT32_MAX) throw UnreadableBinary("a kernel's shared memory has an invalid size");
   const auto size = static_cast<std::int64_t>(section->header.sh_size);
   return architecture_number(cubin) >= 90 && size >= kReserved ? size - kReserved : size;
 }

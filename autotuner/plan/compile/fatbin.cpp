@@ -56,7 +56,7 @@ Function* unpacker(const char* library, const char* name) {
 std::string unpack(const ImageHeader& header, std::string_view payload) {
   const std::string_view packed = slice(payload, 0, header.packed_bytes);
   if (header.unpacked_bytes > INT_MAX || packed.size() > INT_MAX)
-    throw UnreadableBinary("its GPU code has no sensible size");
+    throw UnreadableBinary("its GPU code has an invalid size");
   std::string cubin(header.unpacked_bytes, '\0');
   std::size_t size = 0;
   if ((header.flags & ImageHeader::kZstd) != 0) {

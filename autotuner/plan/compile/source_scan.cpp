@@ -139,7 +139,7 @@ void check_unchanged(const SourceScan& scan) {
   for (const SourceScan::File& file : scan.files) {
     if (stamp_of(file.path) == file.stamp || Hasher().add(read_input(file.path, {})).finish() == file.hash) continue;
     throw InputError(Location::of_file(file.path), "this file changed while its variants were being compiled",
-                     "Run again, and leave the sources alone until the run ends.");
+                     "Run again, and do not edit the sources until the run ends.");
   }
 }
 

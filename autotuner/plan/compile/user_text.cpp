@@ -27,7 +27,7 @@ std::string entry_name(const std::string& text, const Location& where) {
 void check_includable(const fs::path& source, const Location& where) {
   const std::string path = fs::absolute(source);
   if (printable(path) != path || (contains(path, "\"") && contains(path, ">"))) {
-    throw InputError(where, fmt::format("the path {} cannot stand in an #include", quote(path)), "Rename it.");
+    throw InputError(where, fmt::format("the path {} cannot be used in an #include", quote(path)), "Rename it.");
   }
 }
 

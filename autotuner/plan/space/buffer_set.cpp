@@ -57,7 +57,7 @@ void set_distribution(const FillSpec& spec, const Buffer& buffer, const Bindings
   fill.second = spec.numbers[1].number(bindings);
   if (!std::isfinite(fill.second - fill.first) || fill.second <= (fill.kind == Fill::Kind::uniform ? fill.first : 0)) {
     throw InputError(
-        spec.where, fmt::format("[{}, {}] is no range to draw from", fill.first, fill.second),
+        spec.where, fmt::format("[{}, {}] is not a valid range for random values", fill.first, fill.second),
         "Write `uniform: [low, high]` with low < high, or `normal: [mean, deviation]` with deviation > 0.");
   }
   evaluate_bits(spec.numbers[0], bindings, buffer.scalar);

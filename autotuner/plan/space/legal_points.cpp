@@ -132,7 +132,7 @@ class Walker {
     throw_if_stopped();
     if ((survey_.tried += kTriesPerReport) <= kMostTried) return;
     throw InputError(survey_.conditions.at(0).where(),
-                     fmt::format("the conditions have been tried on {} combinations, with no end in sight", kMostTried),
+                     fmt::format("the conditions have been tried on {} combinations, and more remain", kMostTried),
                      "Shorten the lists, or add conditions that each name only a few parameters.");
   }
 

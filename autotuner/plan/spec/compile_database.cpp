@@ -31,7 +31,7 @@ void write_out(const std::vector<std::string>& words, const Location& where, int
   constexpr std::size_t kMostWords = 100'000;
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (depth > kDeepestResponse || command.words.size() > kMostWords) {
-      throw InputError(where, "the build's response files name each other without end", "Configure the project again.");
+      throw InputError(where, "the build's response files include each other in a loop", "Configure the project again.");
     }
     const std::optional<std::string> files = response_files(words, at);
     if (!files) {
@@ -101,7 +101,7 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
     throw InputError(Location::of_file(file).at(static_cast<int>(line)), "this is not valid JSON", kMakeDatabase);
   } catch (const nlohmann::json::exception&) {
     throw InputError(Location::of_file(file),
-                     "this is no compile database: it must list entries with `directory`, `file` and `command`",
+                     "this is not a compile database: it must list entries with `directory`, `file` and `command`",
                      kMakeDatabase);
   }
   return entries;

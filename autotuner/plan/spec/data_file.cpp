@@ -98,7 +98,7 @@ DataExtent inspect_data_file(const fs::path& path, Scalar scalar, const Location
   }
   if (size % size_of(scalar) != 0) {
     throw InputError(
-        where, fmt::format("{} has {} bytes, which is no whole number of {}", path.string(), size, name_of(scalar)),
+        where, fmt::format("{} has {} bytes, which is not a whole number of {}", path.string(), size, name_of(scalar)),
         "A raw file holds only the values, in binary, with no header.");
   }
   return {0, size / size_of(scalar)};

@@ -129,7 +129,7 @@ TextTemplate::TextTemplate(std::string_view text, const Location& where, const S
     }
     const std::size_t end = text.find('}', at);
     if (c == '}' || end == std::string_view::npos) {
-      throw InputError(where, fmt::format("a brace has no partner in {}", quote(text)),
+      throw InputError(where, fmt::format("a brace is not matched in {}", quote(text)),
                        "Write {expression} for a value, and {{ or }} for a brace.");
     }
     expressions_.emplace_back(text.substr(at + 1, end - at - 1), where, scope, allowed);

@@ -77,7 +77,7 @@ Manifest verify_capture(const fs::path& folder, const Location& where) {
   const fs::path path = folder / kManifestFile;
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) {
-    throw InputError(where, fmt::format("{} is no capture: it has no {}", folder.string(), kManifestFile),
+    throw InputError(where, fmt::format("{} is not a capture: it has no {}", folder.string(), kManifestFile),
                      "Keep the capture's folder beside its config. The path is relative to the config file.");
   }
   try {

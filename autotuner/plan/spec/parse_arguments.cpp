@@ -78,7 +78,7 @@ std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& ke
       (default_fill || buffer.fill.kind == FillSpec::Kind::normal)) {
     throw InputError(
         node.where,
-        fmt::format("the integer buffer {} needs an explicit `fill`, since random indices time nonsense", name),
+        fmt::format("the integer buffer {} needs an explicit `fill`, since random indices would give meaningless times", name),
         "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or `access: write` for an output.");
   }
   parse_buffer_checks(node, kernel.scope, buffer);
@@ -125,7 +125,7 @@ void lay_out_numbers(const Node& node, const Scope& scope, ValueSpec& value) {
     throw InputError(
         given->where,
         fmt::format("{} holds {}, but {} are given", value.name, counted(scalars, "number"), values.size()),
-        "Give one for each, or a lone value for all. An array also needs its `length`.");
+        "Give one for each, or a single value for all. An array also needs its `length`.");
   }
   std::vector<Expression> expressions;
   expressions.reserve(values.size());
@@ -238,7 +238,7 @@ void parse_symbols(const Node& node, KernelSpec& kernel) {
       const std::size_t buffer = add_buffer(*item.node, item.name, kernel);
       kernel.buffers[buffer].is_symbol = true;
       if (kernel.buffers[buffer].address != 0)
-        throw InputError(item.node->where, "a symbol lies where the driver puts it", "Remove its `address`.");
+        throw InputError(item.node->where, "a symbol's address is the driver's choice", "Remove its `address`.");
     } else {
       kernel.symbols.push_back(parse_value(*item.node, item.name, kernel));
     }

@@ -17,7 +17,7 @@ RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& k
   if (node.is_scalar()) {
     spec.name = node.text;
     if (spec.name.ends_with(".so")) {
-      throw InputError(node.where, "a lone value is the registration's name, not its library",
+      throw InputError(node.where, "a single value is the registration's name, not its library",
                        "Write `registration: {library: build/libtuning.so, name: set_up}`.");
     }
     return spec;

@@ -166,7 +166,7 @@ void refuse_placeholders(const Node& top) {
   for (const int line : lines) numbers.push_back(std::to_string(line));
   throw InputError(
       top.where.at(*lines.begin()),
-      fmt::format("{} still stands on line{} {}", kPlaceholder, lines.size() > 1 ? "s" : "", join(numbers, ", ")),
+      fmt::format("{} is still on line{} {}", kPlaceholder, lines.size() > 1 ? "s" : "", join(numbers, ", ")),
       "Replace each with your own value, and delete the kernels that you do not want to tune.");
 }
 

@@ -88,7 +88,7 @@ bool has_code_of(const Copy& copy, const Sweep& sweep, const Row& row) {
 std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
   const Sweep& sweep = *kernel.any_size.sweep;
   const Row& won = *kernel.any_size.row;
-  std::string text = fmt::format("{} holds other code of {}, with {} registers against the winner's {}", copy.file,
+  std::string text = fmt::format("{} holds different code for {}, with {} registers against the winner's {}", copy.file,
                                  source_name(copy.symbol), copy.facts.registers, won.resources->registers);
   const Row* same = nullptr;
   for (const Row& row : sweep.rows) {

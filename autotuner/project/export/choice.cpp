@@ -172,7 +172,7 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
       continue;
     }
     shipment.findings.push_back(
-        fmt::format("{} has no valid configuration. Mend it, or choose the others with --kernel.", name));
+        fmt::format("{} has no valid configuration. Fix the kernel or its config, or choose the others with --kernel.", name));
     return {};
   }
   std::vector<Shipped> variants = variants_of(subject);

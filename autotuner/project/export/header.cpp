@@ -285,7 +285,7 @@ namespace {2} {{
       throw InputError({},
                        fmt::format("the kernels {} and {} would both be {} in C++", quote(place->second),
                                    quote(first->name()), place->first),
-                       "Export them apart, with --kernel and --name.");
+                       "Export them separately, with --kernel and --name.");
     }
     text += fmt::format("\nnamespace {0} {{\n\n{1}\n}}  // namespace {0}\n", place->first,
                         KernelWriter(what, {first, last}).write());

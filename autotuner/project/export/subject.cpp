@@ -80,7 +80,7 @@ void merge(Subject subject, const Location& where, std::vector<Subject>& subject
     if (std::ranges::count(same->sizes, sweep->problem, &Sweep::problem) == 0) {
       same->sizes.push_back(sweep);
     } else {
-      notes.push_back(fmt::format("{}{} {} is also in a newer run, which counts.", where.prefix(), sweep->kernel,
+      notes.push_back(fmt::format("{}{} {} is also in a newer run, which is used instead.", where.prefix(), sweep->kernel,
                                   to_text(sweep->problem)));
     }
   }

@@ -148,7 +148,7 @@ class ListReader {
     const std::string function = pieces.size() == 2 && pieces[1].text == "(" ? pieces[0].text : "?";
     if (is_one_of(function, "range np.arange numpy.arange")) return range(pieces[1].inside);
     if (!is_one_of(function, "list tuple sorted"))
-      not_understood(quote(text_of(pieces)) + " is no list, range or comprehension");
+      not_understood(quote(text_of(pieces)) + " is not a list, range or comprehension");
     std::vector<Datum> items =
         cut_at(pieces[1].inside, "for").size() > 1 ? contents(pieces[1].inside) : sum(pieces[1].inside);
     if (function == "sorted") std::ranges::sort(items);

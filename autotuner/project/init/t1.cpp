@@ -40,7 +40,7 @@ class Converter {
     text += references();
 
     const std::vector<std::string> losses = file_.losses();
-    std::string top = fmt::format("# Converted from {}. Look over each line whose comment says \"check\".\n",
+    std::string top = fmt::format("# Converted from {}. Review each line whose comment says \"check\".\n",
                                   printable(path_.filename().string()));
     for (const std::string& loss : losses) top += fmt::format("# Not carried over: {}\n", printable(loss));
     return {top + "\n" + compile_section(head) + text, losses, space_.size(), path_.parent_path() / source};

@@ -26,7 +26,7 @@ T1File::T1File(const fs::path& path) : where_(Location::of_file(path)) {
 }
 
 void T1File::fail(const std::string& problem) const {
-  throw InputError(where_, "this is no T1 file that can be read: " + problem, "Check it against the T1 schema.");
+  throw InputError(where_, "this is not a readable T1 file: " + problem, "Check it against the T1 schema.");
 }
 
 const T1File::Json& T1File::take(const Json& object, const std::string& key) {

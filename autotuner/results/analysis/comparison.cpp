@@ -30,7 +30,7 @@ void check_comparable(const Run& base, const Location& base_at, const Run& next,
   const std::string& is = plans ? next.environment.arch : next.environment.gpu;
   if (was == is) return;
   const std::string difference = printable(fmt::format("the base is for {}, and this for {}", was, is));
-  if (!options.other_gpu) throw InputError(next_at, difference, "Compare like with like, or add --allow gpu.");
+  if (!options.other_gpu) throw InputError(next_at, difference, "Compare runs from the same GPU model, or add --allow gpu.");
   warnings.push_back(printable(fmt::format("The GPUs differ: {} against {}.", is, was)));
 }
 

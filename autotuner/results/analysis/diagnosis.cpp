@@ -217,7 +217,7 @@ Found grid_size(const Case& c) {
   }
   return Finding{
       "partial_wave",
-      fmt::format("The grid is {:.2f} waves, so in the last one {:.0f}% of the places for blocks stand empty.", waves,
+      fmt::format("The grid is {:.2f} waves, so in the last one {:.0f}% of the block slots are empty.", waves,
                   100 * (std::ceil(waves) - waves))};
 }
 

@@ -42,7 +42,7 @@ std::string what_runs_out(const Row& row, const Step& top) {
   if (limits("registers")) return "registers run out";
   if (limits("shared_memory")) return "shared memory runs out";
   if (limits("barriers")) return "barriers run out";
-  return limits("blocks") ? "the SM's places for blocks run out" : "the SM's warps run out";
+  return limits("blocks") ? "the SM's block slots run out" : "the SM's warps run out";
 }
 
 std::string time_at(const Step& step) {
@@ -72,7 +72,7 @@ std::string ladder_line(const Sweep& sweep, const Ladder& ladder) {
   std::vector<std::string> caveats;
   if (ladder.verdict && ladder.verdict->borderline) caveats.emplace_back("borderline");
   if (const auto dropped = std::ranges::count(ladder.steps, StepState::did_not_take, &Step::state)) {
-    caveats.push_back(counted(dropped, "step") + " left out, as the limit did not take");
+    caveats.push_back(counted(dropped, "step") + " left out, as the limit did not hold");
   }
   if (!ladder.note.empty()) caveats.push_back(printable(ladder.note));
   const std::string subject = describe_ladder(sweep, ladder);

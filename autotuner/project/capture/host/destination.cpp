@@ -30,7 +30,7 @@ void Destination::name_after(const std::string& kernel) {
 void Destination::check_free() const {
   std::error_code ignored;
   if (config_.extension() != ".yaml" && config_.extension() != ".yml")
-    throw InputError(Location::of_file(config_), "this is no name for a config",
+    throw InputError(Location::of_file(config_), "this is not a name for a config",
                      "Give --out a name that ends in .yaml.");
   if (fs::is_directory(config_, ignored) ||
       (fs::exists(folder(), ignored) && !fs::exists(folder() / kManifestFile, ignored))) {

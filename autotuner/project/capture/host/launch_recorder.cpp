@@ -31,7 +31,7 @@ void refuse_obstacle(const SeenLaunch& launch) {
       throw Refusal("another stream is recording a CUDA graph, which a pause would spoil",
                     std::string(kWithoutGraphs) + " Or choose another launch with --launch.");
     case SeenLaunch::Obstacle::never_idle:
-      throw Refusal("the GPU did not fall idle before the launch", kWaitLonger);
+      throw Refusal("the GPU did not become idle before the launch", kWaitLonger);
     case SeenLaunch::Obstacle::failed:
       throw Refusal("CUDA reports " + printable(launch.failure), kMendTheProgram);
   }
