@@ -1,6 +1,7 @@
 
 launchtune_program(host_benchmark SOURCES host_benchmark.cpp)
-target_link_libraries(host_benchmark PRIVATE launchtune_report launchtune_scripted launchtune_tune benchmark::benchmark)
+target_link_libraries(host_benchmark PRIVATE launchtune_report launchtune_scripted launchtune_tune
+  benchmark::benchmark)
 add_dependencies(host_benchmark launchtune-nvrtc)
 
 find_package(ZLIB)

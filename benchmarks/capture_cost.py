@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""What capturing 1 GiB of buffers adds to a program's time and memory. It needs a GPU, and 5 GiB in TMPDIR.
+"""What capturing 1 GiB of buffers adds to a program's time and memory. It needs a GPU, and 5 GiB in
+TMPDIR.
 
 Usage: benchmarks/capture_cost.py [LAUNCHTUNE]
 """
@@ -49,10 +50,25 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["nvcc", "-arch=native", str(SOURCE), "-o", f"{folder}/large"], check=True)
         for kernel, program in (("combine", ["./large"]), ("update", ["./large", "in place"])):
-            capture = [launchtune, "capture", "--force", "--kernel", kernel, "--source", str(SOURCE), "--", *program]
+            capture = [
+                launchtune,
+                "capture",
+                "--force",
+                "--kernel",
+                kernel,
+                "--source",
+                str(SOURCE),
+                "--",
+                *program,
+            ]
             for name, command in (("alone", program), ("captured", capture)):
-                seconds, peaks = zip(*(measure(command, folder) for _ in range(REPEATS)), strict=True)
-                print(f"{kernel:8} {name:9} {statistics.median(seconds):5.1f} s {max(peaks):5.0f} MB", flush=True)
+                seconds, peaks = zip(
+                    *(measure(command, folder) for _ in range(REPEATS)), strict=True
+                )
+                print(
+                    f"{kernel:8} {name:9} {statistics.median(seconds):5.1f} s {max(peaks):5.0f} MB",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

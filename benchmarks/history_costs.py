@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Time `launchtune history` on 1,000 stored benches, and on 1,000 full sweeps. It needs 1.5 GB under TMPDIR."""
+"""Time `launchtune history` on 1,000 stored benches, and on 1,000 full sweeps. It needs 1.5 GB
+under TMPDIR.
+"""
 
 import argparse
 import os
@@ -14,7 +16,10 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/browser"))
 
 from runs import ROOT, store_nights
 
-MODELS = {"benches": "tests/fixtures/nightly/run-format-1-bench.json", "sweeps": "results/h100-workloads/run.json"}
+MODELS = {
+    "benches": "tests/fixtures/nightly/run-format-1-bench.json",
+    "sweeps": "results/h100-workloads/run.json",
+}
 
 
 def history_cost(launchtune: Path, folder: Path) -> tuple[float, float]:
@@ -37,9 +42,12 @@ def main() -> None:
             folder = Path(scratch)
             store_nights(folder / "runs", 1000, model)
             costs = [history_cost(launchtune, folder) for _ in range(3)]
-            print(f"1,000 {name} of {(ROOT / model).stat().st_size / 1e3:.0f} kB:",
-                  f"{statistics.median(seconds for seconds, _ in costs):.1f} s, {costs[0][1]:.0f} MB,",
-                  f"a page of {(folder / 'history.html').stat().st_size / 1e6:.1f} MB")
+            print(
+                f"1,000 {name} of {(ROOT / model).stat().st_size / 1e3:.0f} kB:",
+                f"{statistics.median(seconds for seconds, _ in costs):.1f} s, {costs[0][1]:.0f} "
+                "MB,",
+                f"a page of {(folder / 'history.html').stat().st_size / 1e6:.1f} MB",
+            )
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include "plan/space/architecture.h"
 #include "results/analysis/ranking.h"
 #include "results/json/run_json.h"
 #include "results/report/formats.h"
-#include "plan/space/architecture.h"
 #include "support/scripted_device.h"
 #include "tune/session.h"
 
@@ -21,18 +21,20 @@ void note_peak_memory(benchmark::State& state) {
   state.counters["peak_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
-/// A sweep of one kernel over 1,000 blocks, with a parameter value for each thousand candidates. Its variants are
-/// compiled before timing starts.
+/// A sweep of one kernel over 1,000 blocks, with a parameter value for each thousand candidates.
+/// Its variants are compiled before timing starts.
 struct Workload {
   explicit Workload(std::int64_t candidates) {
     write_file(folder.path() / "k.cu", "__global__ void k(float* out) { out[threadIdx.x] = U; }");
     write_file(
         config,
-        fmt::format("kernels: {{name: k, source: k.cu, grid: 1, baseline: {{block: 256, parameters: {{U: 1}}}},\n"
-                    "  args: {{name: out, type: float, count: 1024, access: write}},\n"
-                    "  sweep: {{block: {{from: 1, to: 1000}}, maxrregcount: none, where: block.x * U > 0,\n"
-                    "          parameters: {{U: {{from: 1, to: {}}}}}}}}}",
-                    candidates / 1000));
+        fmt::format(
+            "kernels: {{name: k, source: k.cu, grid: 1, baseline: {{block: 256, parameters: {{U: "
+            "1}}}},\n"
+            "  args: {{name: out, type: float, count: 1024, access: write}},\n"
+            "  sweep: {{block: {{from: 1, to: 1000}}, maxrregcount: none, where: block.x * U > 0,\n"
+            "          parameters: {{U: {{from: 1, to: {}}}}}}}}}",
+            candidates / 1000));
     sweep();
   }
 
@@ -40,11 +42,14 @@ struct Workload {
     return make_plan(load_spec({config}), limits_of_architecture("sm_90", {}), "sm_90", queue, {});
   }
 
-  /// All that the host does for a run. The device answers at once, so the times that it gives mean nothing.
+  /// All that the host does for a run. The device answers at once, so the times that it gives mean
+  /// nothing.
   Run sweep() {
     const Spec spec = load_spec({config});
     test::Script script;
-    script.time_us = [](const Launch& launch) { return 100.0 + static_cast<double>(launch.block[0] + launch.module); };
+    script.time_us = [](const Launch& launch) {
+      return 100.0 + static_cast<double>(launch.block[0] + launch.module);
+    };
     WorkerHandle worker([&] { return std::make_unique<test::ScriptedDevice>(script); });
     Session session(spec, {&worker}, queue, {});
     remove_journal(folder.path() / "journal");
@@ -68,8 +73,8 @@ void sweep_and_save(benchmark::State& state) {
   Workload workload(state.range());
   for ([[maybe_unused]] auto each : state) {
     const Run run = workload.sweep();
-    benchmark::DoNotOptimize(to_json(run).size() + to_markdown(run, 50).size() + to_csv(run).size() +
-                             to_html(run).size());
+    benchmark::DoNotOptimize(to_json(run).size() + to_markdown(run, 50).size() +
+                             to_csv(run).size() + to_html(run).size());
   }
   note_peak_memory(state);
 }

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Measure what needs no GPU: the compile cache's gain, and how time and memory grow with the candidates."""
+"""Measure what needs no GPU: the compile cache's gain, and how time and memory grow with the
+candidates.
+"""
 
 import argparse
 import json
@@ -21,35 +23,69 @@ LARGE_SPACES = [
 
 
 def plan_seconds(programs: Path, cache: str) -> float:
-    command = [str(programs / "launchtune"), "plan", str(ROOT / "configs/workloads.yaml"), "--arch", "sm_90", "--json"]
+    command = [
+        str(programs / "launchtune"),
+        "plan",
+        str(ROOT / "configs/workloads.yaml"),
+        "--arch",
+        "sm_90",
+        "--json",
+    ]
     start = time.perf_counter()
-    subprocess.run(command, env=os.environ | {"LAUNCHTUNE_CACHE_DIR": cache}, capture_output=True, check=True)
+    subprocess.run(
+        command, env=os.environ | {"LAUNCHTUNE_CACHE_DIR": cache}, capture_output=True, check=True
+    )
     return time.perf_counter() - start
 
 
 def cost(programs: Path, case: str, candidates: int) -> tuple[float, float]:
     """The median milliseconds and peak megabytes of one benchmark, in a process of its own."""
-    options = [f"--benchmark_filter=^{case}/{candidates}/", "--benchmark_repetitions=5", "--benchmark_format=json"]
-    output = subprocess.run([programs / "host_benchmark", *options], capture_output=True, check=True).stdout
-    median = next(each for each in json.loads(output)["benchmarks"] if each["name"].endswith("median"))
+    options = [
+        f"--benchmark_filter=^{case}/{candidates}/",
+        "--benchmark_repetitions=5",
+        "--benchmark_format=json",
+    ]
+    output = subprocess.run(
+        [programs / "host_benchmark", *options], capture_output=True, check=True
+    ).stdout
+    median = next(
+        each for each in json.loads(output)["benchmarks"] if each["name"].endswith("median")
+    )
     return median["real_time"], median["peak_mb"]
 
 
 def large_space_cost(programs: Path, conditions: list[str]) -> tuple[int, float, float]:
-    """The legal points, seconds and peak megabytes of a plan under a budget, for a product of 10^8."""
+    """The legal points, seconds and peak megabytes of a budgeted plan of a product of 10^8."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "k.cu").write_text("__global__ void k(int* out) { *out = A + B + C + D + E + F + G + H; }")
+        Path(folder, "k.cu").write_text(
+            "__global__ void k(int* out) { *out = A + B + C + D + E + F + G + H; }"
+        )
         parameters = {name: list(range(10)) for name in "ABCDEFGH"}
         kernel = {
             "name": "k",
             "source": "k.cu",
             "grid": [1],
             "baseline": {"block": 32, "parameters": dict.fromkeys(parameters, 0)},
-            "sweep": {"block": 32, "maxrregcount": "none", "parameters": parameters, "where": conditions, "budget": 100},
+            "sweep": {
+                "block": 32,
+                "maxrregcount": "none",
+                "parameters": parameters,
+                "where": conditions,
+                "budget": 100,
+            },
             "args": [{"name": "out", "type": "int", "count": 1, "access": "write"}],
         }
         Path(folder, "k.yaml").write_text(json.dumps({"kernels": [kernel]}))
-        command = [str(programs / "launchtune"), "plan", f"{folder}/k.yaml", "--arch", "sm_90", "--no-cache", "-q", "--json"]
+        command = [
+            str(programs / "launchtune"),
+            "plan",
+            f"{folder}/k.yaml",
+            "--arch",
+            "sm_90",
+            "--no-cache",
+            "-q",
+            "--json",
+        ]
         start = time.perf_counter()
         with Path(folder, "plan.json").open("w") as plan:
             _, status, usage = os.wait4(subprocess.Popen(command, stdout=plan).pid, 0)
@@ -62,7 +98,9 @@ def large_space_cost(programs: Path, conditions: list[str]) -> tuple[int, float,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="where the programs are")
+    parser.add_argument(
+        "--bin", type=Path, default=ROOT / "build/bin", help="where the programs are"
+    )
     programs = parser.parse_args().bin
 
     with tempfile.TemporaryDirectory() as cache:
@@ -71,15 +109,22 @@ def main() -> None:
     print(f"plan: {cold:.2f} s cold, {warm:.3f} s warm, {warm / cold:.1%}")
 
     for case in ("plan", "sweep_and_save", "load"):
-        (small_ms, small_mb), (large_ms, large_mb) = cost(programs, case, 10_000), cost(programs, case, 100_000)
+        (small_ms, small_mb), (large_ms, large_mb) = (
+            cost(programs, case, 10_000),
+            cost(programs, case, 100_000),
+        )
         print(
-            f"{case}, 10,000 to 100,000 candidates: {small_ms:.0f} to {large_ms:.0f} ms ({large_ms / small_ms:.1f}x),"
+            f"{case}, 10,000 to 100,000 candidates: {small_ms:.0f} to {large_ms:.0f} ms "
+            f"({large_ms / small_ms:.1f}x),"
             f" {small_mb:.0f} to {large_mb:.0f} MB ({large_mb / small_mb:.1f}x)"
         )
 
     for conditions in LARGE_SPACES:
         points, seconds, megabytes = large_space_cost(programs, conditions)
-        print(f"{points:,} of 10^8 where {' and '.join(conditions)}: {seconds:.1f} s, {megabytes:.0f} MB")
+        print(
+            f"{points:,} of 10^8 where {' and '.join(conditions)}: {seconds:.1f} s, "
+            f"{megabytes:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-// One launch over 1 GiB of buffers, for capture_cost.py. With an argument, it updates all of it in place.
+// One launch over 1 GiB of buffers, for capture_cost.py. With an argument, it updates all of it in
+// place.
 
 constexpr int kCount = 1 << 26;
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures, on a GPU, how often `launchtune compare` cries wolf and how often it misses a slowdown.
 
-Every bench is a process of its own. Each slow try gives one kernel more work: it scales the problem, and the stored
-problem is then relabelled so that the two runs pair up. The kernel itself is really slower, by the printed amount.
+Every bench is a process of its own. Each slow try gives one kernel more work: it scales the
+problem, and the stored problem is then relabelled so that the two runs pair up. The kernel itself
+is really slower, by the printed amount.
 """
 
 import argparse
@@ -14,7 +15,8 @@ import tempfile
 import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-# For each kernel: its text in configs/workloads.yaml, and the same with enough more work to take about 5% longer on an H100.
+# For each kernel: its text in configs/workloads.yaml, and the same with enough more work to take
+# about 5% longer on an H100.
 MORE_WORK = {
     "chain": ("problem: {n: 1048576}", "problem: {n: 1122304}"),
     "axpy": ("problem: {n: 4194304}", "problem: {n: 4292608}"),
@@ -29,21 +31,35 @@ class Gate:
         self.program = program
         self.folder = folder
         self.options = options
-        self.config = (ROOT / "configs/workloads.yaml").read_text().replace("../kernels", str(ROOT / "kernels"))
+        self.config = (
+            (ROOT / "configs/workloads.yaml")
+            .read_text()
+            .replace("../kernels", str(ROOT / "kernels"))
+        )
         self.seconds: list[float] = []
 
     def bench(self, name: str, config: str) -> pathlib.Path:
         (self.folder / "suite.yaml").write_text(config)
         start = time.perf_counter()
-        subprocess.run([self.program, "bench", "suite.yaml", "--no-cache", "--out", name, *self.options],
-                       cwd=self.folder, capture_output=True, check=True)
+        subprocess.run(
+            [self.program, "bench", "suite.yaml", "--no-cache", "--out", name, *self.options],
+            cwd=self.folder,
+            capture_output=True,
+            check=True,
+        )
         self.seconds.append(time.perf_counter() - start)
         return self.folder / name / "run.json"
 
     def compare(self, base: pathlib.Path, new: pathlib.Path) -> dict[str, tuple[str, float]]:
-        done = subprocess.run([self.program, "compare", str(base), str(new), "--format", "json"],
-                              capture_output=True, check=False)
-        return {each["kernel"]: (each["result"], each["ratio"]) for each in json.loads(done.stdout)["kernels"]}
+        done = subprocess.run(
+            [self.program, "compare", str(base), str(new), "--format", "json"],
+            capture_output=True,
+            check=False,
+        )
+        return {
+            each["kernel"]: (each["result"], each["ratio"])
+            for each in json.loads(done.stdout)["kernels"]
+        }
 
 
 def relabel(run: pathlib.Path, like: pathlib.Path) -> None:
@@ -66,12 +82,20 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         gate = Gate(arguments.program, folder, arguments.options)
         same = [gate.bench(f"same-{i:02}", gate.config) for i in range(arguments.pairs + 1)]
-        print(f"bench: {statistics.median(gate.seconds):.2f} s, from {min(gate.seconds):.2f} to {max(gate.seconds):.2f}")
-        for name, pairs in [("neighbours", list(zip(same, same[1:]))),
-                            ("all pairs", [(a, b) for a in same for b in same if a != b])]:
+        print(
+            f"bench: {statistics.median(gate.seconds):.2f} s, from {min(gate.seconds):.2f} to "
+            f"{max(gate.seconds):.2f}"
+        )
+        for name, pairs in [
+            ("neighbours", list(zip(same, same[1:]))),
+            ("all pairs", [(a, b) for a in same for b in same if a != b]),
+        ]:
             results = [gate.compare(*pair) for pair in pairs]
             passed = sum(all(result != "slower" for result, _ in each.values()) for each in results)
-            worst = {kernel: f"{max(each[kernel][1] for each in results) - 1:+.1%}" for kernel in MORE_WORK}
+            worst = {
+                kernel: f"{max(each[kernel][1] for each in results) - 1:+.1%}"
+                for kernel in MORE_WORK
+            }
             print(f"unchanged, {name}: {passed} of {len(pairs)} pass; the largest rises: {worst}")
         for kernel, (old, new) in MORE_WORK.items():
             found = []
@@ -79,8 +103,11 @@ def main() -> None:
                 slow = gate.bench(f"slow-{kernel}-{i}", gate.config.replace(old, new))
                 relabel(slow, same[0])
                 found.append(gate.compare(same[i % len(same)], slow)[kernel])
-            print(f"{kernel} slowed: fails in {sum(result == 'slower' for result, _ in found)} of {len(found)}, at",
-                  " ".join(f"{ratio - 1:+.1%}" for _, ratio in found))
+            print(
+                f"{kernel} slowed: fails in {sum(result == 'slower' for result, _ in found)} of "
+                f"{len(found)}, at",
+                " ".join(f"{ratio - 1:+.1%}" for _, ratio in found),
+            )
 
 
 if __name__ == "__main__":

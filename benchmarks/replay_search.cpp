@@ -1,7 +1,8 @@
-// Scores a search strategy on exhaustively measured spaces, through the interface that a real sweep uses.
+// Scores a search strategy on exhaustively measured spaces, through the interface that a real sweep
+// uses.
 //
-// A space is a Kernel Tuner cache, gzipped or not. The score is the optimum's time over the best time in the first N
-// evaluations, failures included.
+// A space is a Kernel Tuner cache, gzipped or not. The score is the optimum's time over the best
+// time in the first N evaluations, failures included.
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -12,9 +13,9 @@
 #include <numeric>
 
 #include "base/files.h"
+#include "base/statistics.h"
 #include "base/stopwatch.h"
 #include "tune/search/search.h"
-#include "base/statistics.h"
 
 namespace launchtune {
 namespace {
@@ -46,15 +47,18 @@ Recording load_recording(const std::string& path) {
     for (const nlohmann::json& entry : cache.at("cache")) {
       values.push_back(
           numeric ? entry.at(name).get<double>()
-                  : static_cast<double>(std::find(listed.begin(), listed.end(), entry.at(name)) - listed.begin()));
+                  : static_cast<double>(std::find(listed.begin(), listed.end(), entry.at(name)) -
+                                        listed.begin()));
     }
-    builder.add(values, numeric ? SearchSpaceBuilder::Kind::size : SearchSpaceBuilder::Kind::unordered);
+    builder.add(values,
+                numeric ? SearchSpaceBuilder::Kind::size : SearchSpaceBuilder::Kind::unordered);
   }
   Recording recording{builder.finish()};
   for (const nlohmann::json& entry : cache.at("cache")) {
     const nlohmann::json& time = entry.at("time");
-    recording.times.push_back(time.is_number() && time > 0 && time < 1e19 ? std::optional(time.get<double>())
-                                                                          : std::nullopt);
+    recording.times.push_back(time.is_number() && time > 0 && time < 1e19
+                                  ? std::optional(time.get<double>())
+                                  : std::nullopt);
     recording.optimum = std::min(recording.optimum, recording.times.back().value_or(HUGE_VAL));
   }
   if (recording.optimum == HUGE_VAL) throw std::runtime_error("no configuration has a time");
@@ -112,11 +116,13 @@ std::vector<double> replay(const std::string& path, const Options& options) {
     search(*(options.strategy == "model" ? make_model_strategy(recording.space, seed)
                                          : std::make_unique<Strategy>(recording.space, seed)),
            playback, options.width);
-    for (std::size_t i = 0; i < scores.size(); ++i) scores[i].push_back(playback.score(options.budgets[i]));
+    for (std::size_t i = 0; i < scores.size(); ++i)
+      scores[i].push_back(playback.score(options.budgets[i]));
   }
   std::vector<double> medians;
   fmt::print("{:<34}{:>7}", fs::path(path).filename().string(), recording.space.size);
-  for (const std::vector<double>& each : scores) fmt::print("{:>7.3f}", medians.emplace_back(median(each)));
+  for (const std::vector<double>& each : scores)
+    fmt::print("{:>7.3f}", medians.emplace_back(median(each)));
   fmt::print("{:>7.1f}{:>7.1f}{:>7.1f}\n", median(proposal_ms), quantile(proposal_ms, 0.99),
              std::ranges::max(proposal_ms));
   return medians;
@@ -125,9 +131,14 @@ std::vector<double> replay(const std::string& path, const Options& options) {
 int replay_all(int argc, char** argv) {
   Options options;
   CLI::App app("Scores a search strategy on recorded spaces.");
-  app.add_option("SPACE", options.paths, "Kernel Tuner caches")->required()->check(CLI::ExistingFile);
+  app.add_option("SPACE", options.paths, "Kernel Tuner caches")
+      ->required()
+      ->check(CLI::ExistingFile);
   app.add_option("--strategy", options.strategy)->check(CLI::IsMember({"model", "random"}));
-  app.add_option("--budgets", options.budgets)->delimiter(',')->allow_extra_args(false)->check(CLI::PositiveNumber);
+  app.add_option("--budgets", options.budgets)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::PositiveNumber);
   app.add_option("--seeds", options.seeds)->check(CLI::PositiveNumber);
   app.add_option("--first-seed", options.first_seed);
   app.add_option("--width", options.width, "Points under way at once, as when that many compile")
@@ -142,12 +153,14 @@ int replay_all(int argc, char** argv) {
     try {
       std::ranges::transform(sums, replay(path, options), sums.begin(), std::plus());
     } catch (const std::exception& error) {
-      fmt::print(stderr, "{}: {}\n  Give a Kernel Tuner cache, as .json or .json.gz.\n", path, error.what());
+      fmt::print(stderr, "{}: {}\n  Give a Kernel Tuner cache, as .json or .json.gz.\n", path,
+                 error.what());
       return 2;
     }
   }
   fmt::print("{:<41}", "mean");
-  for (const double sum : sums) fmt::print("{:>7.3f}", sum / static_cast<double>(options.paths.size()));
+  for (const double sum : sums)
+    fmt::print("{:>7.3f}", sum / static_cast<double>(options.paths.size()));
   fmt::print("\n");
   return 0;
 }
@@ -155,7 +168,9 @@ int replay_all(int argc, char** argv) {
 }  // namespace
 }  // namespace launchtune
 
-int main(int argc, char** argv) try { return launchtune::replay_all(argc, argv); } catch (const std::exception& error) {
+int main(int argc, char** argv) try {
+  return launchtune::replay_all(argc, argv);
+} catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 3;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the HTML report of a run of 100,000 rows in headless Chromium, or save the README's chart."""
+"""Time the HTML report of a run of 100,000 rows in Chromium, or save the README's chart."""
 
 import argparse
 import json
@@ -48,7 +48,12 @@ def time_page(browser: Browser, page: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--launchtune", type=Path, default=ROOT / "build/bin/launchtune")
-    parser.add_argument("--chart", type=Path, metavar="PNG", help="save the recorded chain's first two charts instead")
+    parser.add_argument(
+        "--chart",
+        type=Path,
+        metavar="PNG",
+        help="save the recorded chain's first two charts instead",
+    )
     options = parser.parse_args()
     browser = Browser("chromium")
     try:
@@ -56,8 +61,13 @@ def main() -> None:
             if not options.chart:
                 time_page(browser, make_page(options.launchtune, large_run(100_000), Path(folder)))
                 return
-            browser.open(make_page(options.launchtune, recorded("h100-workloads", "chain"), Path(folder)))
-            browser.evaluate("document.querySelectorAll('figure:nth-child(n+3), label').forEach((e) => e.remove())")
+            browser.open(
+                make_page(options.launchtune, recorded("h100-workloads", "chain"), Path(folder))
+            )
+            browser.evaluate(
+                "document.querySelectorAll('figure:nth-child(n+3), label').forEach((e) => "
+                "e.remove())"
+            )
             browser.evaluate("document.querySelector('.figures').style.padding = '12px'")
             options.chart.write_bytes(browser.screenshot(".figures"))
     finally:

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """How near a search gets to the exhaustive sweep's best, in a tenth of its time. It needs a GPU.
 
-Nothing comes from the compile cache. A winner is scored by its time in the exhaustive sweep, so that the search's own
-noise cannot flatter it.
+Nothing comes from the compile cache. A winner is scored by its time in the exhaustive sweep, so
+that the search's own noise cannot flatter it.
 
-Usage: benchmarks/search_budget.py [CONFIG [LAUNCHTUNE [FOLDER]]]    A FOLDER keeps the exhaustive run, and reuses it.
+Usage: benchmarks/search_budget.py [CONFIG [LAUNCHTUNE [FOLDER]]]
+
+A FOLDER keeps the exhaustive run, and reuses it.
 """
 
 import json
@@ -33,7 +35,17 @@ def main() -> None:
 
     def run(folder: Path, *options: str) -> float:
         start = time.monotonic()
-        command = [launchtune, "run", config, "--no-cache", "--quiet", "--force", "--out", str(folder), *options]
+        command = [
+            launchtune,
+            "run",
+            config,
+            "--no-cache",
+            "--quiet",
+            "--force",
+            "--out",
+            str(folder),
+            *options,
+        ]
         finished = subprocess.run(command, check=False, capture_output=True, text=True)
         if finished.returncode != 0:
             sys.exit(finished.stderr)
@@ -48,16 +60,30 @@ def main() -> None:
         times = {key_of(row): row["time_us"]["median"] for row in rows if row["time_us"]}
         best = min(times.values())
         near = sum(us <= 1.02 * best for us in times.values())
-        print(f"exhaustive: {len(rows)} configurations in {whole_s:.0f} s; {best:.0f} us, and {near} within 2%", flush=True)
+        print(
+            f"exhaustive: {len(rows)} configurations in {whole_s:.0f} s; {best:.0f} us, and {near} "
+            "within 2%",
+            flush=True,
+        )
 
         for strategy in ("model", "random"):
             losses = []
             for seed in SEEDS:
-                options = [f"--budget={whole_s / 10:.1f}s", f"--strategy={strategy}", f"--seed={seed}"]
+                options = [
+                    f"--budget={whole_s / 10:.1f}s",
+                    f"--strategy={strategy}",
+                    f"--seed={seed}",
+                ]
                 seconds = run(folder / "part", *options)
                 sweep = sweep_in(folder / "part")
-                losses.append(times[key_of(sweep["configurations"][sweep["verdict"]["best"]])] / best - 1)
-                print(f"{strategy} {seed}: {len(sweep['configurations'])} in {seconds:.1f} s, {losses[-1]:.1%} slower", flush=True)
+                losses.append(
+                    times[key_of(sweep["configurations"][sweep["verdict"]["best"]])] / best - 1
+                )
+                print(
+                    f"{strategy} {seed}: {len(sweep['configurations'])} in {seconds:.1f} s, "
+                    f"{losses[-1]:.1%} slower",
+                    flush=True,
+                )
             print(f"{strategy}: median {statistics.median(losses):.1%} slower", flush=True)
 
 

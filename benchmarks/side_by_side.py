@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Time launchtune beside Kernel Tuner on one GPU, and see how well launchtune's runs agree with each other.
+"""Time launchtune beside Kernel Tuner on one GPU, and see how well launchtune's runs agree with
+each other.
 
 WORKLOADS is a folder with the yardstick: workloads.yaml, its kernels, check.py and peer_kernel_tuner.py.
 This Python needs kernel-tuner and CuPy. Every time is that of a whole process that starts with empty caches.
@@ -34,9 +35,13 @@ class Run:
 
 
 def timed(command: list[str | Path], scratch: Path) -> float:
-    caches = {name: tempfile.mkdtemp(dir=scratch) for name in ("LAUNCHTUNE_CACHE_DIR", "CUDA_CACHE_PATH")}
+    caches = {
+        name: tempfile.mkdtemp(dir=scratch) for name in ("LAUNCHTUNE_CACHE_DIR", "CUDA_CACHE_PATH")
+    }
     start = time.perf_counter()
-    done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=os.environ | caches, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         print(f"{command[0]} exited with {done.returncode}:\n{done.stderr}", file=sys.stderr)
         return math.nan
@@ -47,7 +52,12 @@ def run_launchtune(program: Path, config: Path, scratch: Path, *options: str) ->
     folder = Path(tempfile.mkdtemp(dir=scratch))
     seconds = timed([program, "run", config, *options, "--out", folder], scratch)
     stored = json.loads((folder / "run.json").read_text())
-    return Run(seconds, folder / "run.json", {each["kernel"]: each for each in stored["sweeps"]}, stored["phases_s"])
+    return Run(
+        seconds,
+        folder / "run.json",
+        {each["kernel"]: each for each in stored["sweeps"]},
+        stored["phases_s"],
+    )
 
 
 def reversed_config(config: Path, scratch: Path) -> Path:
@@ -58,9 +68,13 @@ def reversed_config(config: Path, scratch: Path) -> Path:
 
     text = re.sub(r"\{from: (\d+), to: (\d+), step: (\d+)\}", written_out, config.read_text())
     text = re.sub(
-        r"\b(block|maxrregcount|x|y): \[([^\]]*)\]", lambda m: f"{m[1]}: [{', '.join(m[2].split(', ')[::-1])}]", text
+        r"\b(block|maxrregcount|x|y): \[([^\]]*)\]",
+        lambda m: f"{m[1]}: [{', '.join(m[2].split(', ')[::-1])}]",
+        text,
     )
-    text = re.sub(r"source: (\S+)", lambda m: "source: " + json.dumps(str(config.parent / m[1])), text)
+    text = re.sub(
+        r"source: (\S+)", lambda m: "source: " + json.dumps(str(config.parent / m[1])), text
+    )
     (scratch / "reversed.yaml").write_text(text)
     return scratch / "reversed.yaml"
 
@@ -80,12 +94,19 @@ def top_tie(sweep: Json) -> set[Key]:
 def gaps_to_fastest(sweep: Json, block: tuple[int, ...], among: set[Key]) -> list[float]:
     rows = sweep["configurations"]
     fastest = rows[sweep["verdict"]["fastest"]]["time_us"]["median"]
-    return [row["time_us"]["median"] / fastest - 1 for row in rows if key(row) in among and key(row)[0] == block]
+    return [
+        row["time_us"]["median"] / fastest - 1
+        for row in rows
+        if key(row) in among and key(row)[0] == block
+    ]
 
 
 def show_times(title: str, times: list[float], peer: float) -> None:
     middle = statistics.median(times)
-    print(f"{title:<28}{middle:6.2f} s ({min(times):.2f} to {max(times):.2f}, n={len(times)})  {peer / middle:.2f}x")
+    print(
+        f"{title:<28}{middle:6.2f} s ({min(times):.2f} to {max(times):.2f}, n={len(times)})  "
+        f"{peer / middle:.2f}x"
+    )
 
 
 def show_agreement(runs: list[Run], backwards: Run) -> None:
@@ -94,13 +115,21 @@ def show_agreement(runs: list[Run], backwards: Run) -> None:
         ties = [top_tie(run.sweeps[kernel]) for run in runs]
         everywhere = sum(all(each in tie for tie in ties) for each in picks)
         print(
-            f"{kernel}: {everywhere}/{len(runs)} picks are in every top tie, {len(set(picks))} distinct;"
+            f"{kernel}: {everywhere}/{len(runs)} picks are in every top tie, {len(set(picks))} "
+            "distinct;"
             f" the reversed run's top tie equals {ties.count(top_tie(sweep))}/{len(runs)}"
         )
         unsteady = set.union(top_tie(sweep), *ties) - top_tie(sweep).intersection(*ties)
         for block in sorted({block for block, _ in unsteady}):
-            gaps = [gap for run in [*runs, backwards] for gap in gaps_to_fastest(run.sweeps[kernel], block, unsteady)]
-            print(f"  block {block} is in only some top ties, {min(gaps):.2%} to {max(gaps):.2%} behind the fastest")
+            gaps = [
+                gap
+                for run in [*runs, backwards]
+                for gap in gaps_to_fastest(run.sweeps[kernel], block, unsteady)
+            ]
+            print(
+                f"  block {block} is in only some top ties, {min(gaps):.2%} to {max(gaps):.2%} "
+                "behind the fastest"
+            )
 
 
 def show_explanations(runs: list[Run]) -> None:
@@ -110,12 +139,22 @@ def show_explanations(runs: list[Run]) -> None:
         for sweep in (run.sweeps[kernel] for run in runs):
             rows = sweep["configurations"]
             for ladder in sweep["ladder"]:
-                enough = ladder["steps"][ladder["enough_step"]]["theoretical_occupancy"] if ladder["shape"] else 0
-                found[f"{math.prod(rows[ladder['row']]['block'])} threads {ladder['shape']} at {enough:.0%}"] += 1
+                enough = (
+                    ladder["steps"][ladder["enough_step"]]["theoretical_occupancy"]
+                    if ladder["shape"]
+                    else 0
+                )
+                found[
+                    f"{math.prod(rows[ladder['row']]['block'])} threads {ladder['shape']} at "
+                    f"{enough:.0%}"
+                ] += 1
                 found.update(f"steps {step['status']}" for step in ladder["steps"])
             for each in sweep["diagnosis"]:
                 if each["step"] is None:
-                    found[f"{each['findings'][0]['cause']} at {rows[each['row']]['theoretical_occupancy']:.0%}"] += 1
+                    found[
+                        f"{each['findings'][0]['cause']} at "
+                        f"{rows[each['row']]['theoretical_occupancy']:.0%}"
+                    ] += 1
             found["steps recommended"] += sweep.get("challenge", {}).get("won", False)
         print(f"{kernel}: {dict(sorted(found.items()))}")
 
@@ -133,7 +172,9 @@ def main() -> None:
         scratch = Path(name)
 
         def repeat(count: int, *flags: str) -> list[Run]:
-            return [run_launchtune(options.launchtune, config, scratch, *flags) for _ in range(count)]
+            return [
+                run_launchtune(options.launchtune, config, scratch, *flags) for _ in range(count)
+            ]
 
         runs = repeat(options.runs)
         quick = repeat(5, "--counters=off")
@@ -141,13 +182,24 @@ def main() -> None:
         quick_without_ladder = repeat(3, "--counters=off", "--ladder=off")
         without_audit = repeat(3, "--audit=off")
         quick_without_audit = repeat(5, "--counters=off", "--audit=off")
-        backwards = run_launchtune(options.launchtune, reversed_config(config, scratch), scratch, "--counters=off")
+        backwards = run_launchtune(
+            options.launchtune, reversed_config(config, scratch), scratch, "--counters=off"
+        )
         peer_script = options.workloads / "peer_kernel_tuner.py"
-        peer_command = [sys.executable, peer_script, "expert", scratch / "peer.json", *backwards.sweeps]
+        peer_command = [
+            sys.executable,
+            peer_script,
+            "expert",
+            scratch / "peer.json",
+            *backwards.sweeps,
+        ]
         peers = [timed(peer_command, scratch) for _ in range(options.peer_runs)]
 
         peer = min(peers, default=math.nan)
-        print(f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of {[round(each, 2) for each in peers]})")
+        print(
+            f"{'Kernel Tuner, expert':<28}{peer:6.2f} s (the fastest of "
+            f"{[round(each, 2) for each in peers]})"
+        )
         show_times("launchtune", [run.seconds for run in runs], peer)
         show_times("launchtune --counters off", [run.seconds for run in quick], peer)
         for title, whole, bare in (
@@ -156,12 +208,23 @@ def main() -> None:
             ("the audit with counters", runs, without_audit),
             ("the audit without counters", quick, quick_without_audit),
         ):
-            more, less = (statistics.median(run.seconds for run in group) for group in (whole, bare))
+            more, less = (
+                statistics.median(run.seconds for run in group) for group in (whole, bare)
+            )
             print(f"{title}: {less:.2f} to {more:.2f} s, {more / less - 1:+.1%}")
         for group in (runs, quick):
-            print({phase: round(statistics.median(run.phases[phase] for run in group), 2) for phase in group[0].phases})
+            print(
+                {
+                    phase: round(statistics.median(run.phases[phase] for run in group), 2)
+                    for phase in group[0].phases
+                }
+            )
         checks = [
-            subprocess.run([sys.executable, options.workloads / "check.py", run.path], capture_output=True, text=True)
+            subprocess.run(
+                [sys.executable, options.workloads / "check.py", run.path],
+                capture_output=True,
+                text=True,
+            )
             for run in runs
         ]
         print(f"check.py passes on {sum(check.returncode == 0 for check in checks)}/{len(runs)}")

@@ -15,16 +15,19 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
-# NVIDIA's installers, its wheels, its HPC SDK, conda and Debian each lay a toolkit out differently, and
-# FindCUDAToolkit misses some. compile/toolkit.cpp searches the same places at run time.
+# NVIDIA's installers, its wheels, its HPC SDK, conda and Debian each lay a toolkit out differently,
+# and FindCUDAToolkit misses some. compile/toolkit.cpp searches the same places at run time.
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
 file(GLOB cuda_targets ${cuda_root}/targets/*-linux)
-set(cuda_roots ${cuda_targets} ${cuda_root} ${CUDAToolkit_TARGET_DIR} ${cuda_root}/extras/CUPTI ${cuda_root}/../cuda)
+set(cuda_roots ${cuda_targets} ${cuda_root} ${CUDAToolkit_TARGET_DIR} ${cuda_root}/extras/CUPTI
+  ${cuda_root}/../cuda)
 
-# Sets LAUNCHTUNE_<name>_INCLUDE and LAUNCHTUNE_<name>_LIBRARY. A wheel has only the library's versioned name.
+# Sets LAUNCHTUNE_<name>_INCLUDE and LAUNCHTUNE_<name>_LIBRARY. A wheel has only the library's
+# versioned name.
 function(launchtune_find_cuda name header)
   find_path(LAUNCHTUNE_${name}_INCLUDE ${header} ${ARGN}
-    HINTS ${cuda_roots} ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include NO_SYSTEM_ENVIRONMENT_PATH)
+    HINTS ${cuda_roots} ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include
+      NO_SYSTEM_ENVIRONMENT_PATH)
   find_library(LAUNCHTUNE_${name}_LIBRARY lib${name}.so.${CUDAToolkit_VERSION_MAJOR} ${ARGN}
     HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
 endfunction()
@@ -41,7 +44,8 @@ if(LAUNCHTUNE_CUPTI)
 endif()
 if(NOT cupti_folder)
   message(WARNING
-    "launchtune is built without CUPTI. Times, output checks and rankings are the same, but runs have no achieved "
-    "occupancy, ladder steps stay unconfirmed, and the diagnosis finds only the causes that need no counters. "
-    "To have them, install CUPTI 12.6 or newer, or set LAUNCHTUNE_cupti_INCLUDE and LAUNCHTUNE_cupti_LIBRARY.")
+    "launchtune is built without CUPTI. Times, output checks and rankings are the same, but runs "
+    "have no achieved occupancy, ladder steps stay unconfirmed, and the diagnosis finds only the "
+    "causes that need no counters. To have them, install CUPTI 12.6 or newer, or set "
+    "LAUNCHTUNE_cupti_INCLUDE and LAUNCHTUNE_cupti_LIBRARY.")
 endif()

@@ -5,9 +5,11 @@ set(programs launchtune launchtune-nvrtc launchtune-worker)
 set(private_libraries ${CMAKE_INSTALL_LIBDIR}/launchtune)
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/launchtune)
 
-# The libraries whose versions differ between distributions are installed too, so that the tree runs wherever it is
-# unpacked. The C and C++ libraries stay the system's, and CUDA's are found beside nvcc at run time.
-cmake_path(ABSOLUTE_PATH private_libraries BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE from_programs)
+# The libraries whose versions differ between distributions are installed too, so that the tree runs
+# wherever it is unpacked. The C and C++ libraries stay the system's, and CUDA's are found beside
+# nvcc at run time.
+cmake_path(ABSOLUTE_PATH private_libraries BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE
+  from_programs)
 cmake_path(RELATIVE_PATH from_programs BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/${from_programs}")
 set_target_properties(launchtune_headers PROPERTIES EXPORT_NAME headers)
@@ -16,16 +18,19 @@ install(TARGETS launchtune launchtune_headers EXPORT launchtuneTargets RUNTIME_D
 install(TARGETS launchtune-nvrtc launchtune-worker)
 if(TARGET launchtune-capture)
   install(TARGETS launchtune-capture DESTINATION ${CMAKE_INSTALL_BINDIR}
-    PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+    PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+      WORLD_EXECUTE)
 endif()
 install(PROGRAMS scripts/nightly.sh TYPE BIN RENAME launchtune-nightly)
 if(LAUNCHTUNE_BUNDLE)
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${private_libraries}
-    PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|simdjson|yaml-cpp|crypto)\\.so" PRE_EXCLUDE_REGEXES ".*")
+    PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|simdjson|yaml-cpp|crypto)\\.so" PRE_EXCLUDE_REGEXES
+      ".*")
   # Their licences ask that the notices go with them.
   file(GLOB notices /usr/share/doc/libfmt-dev/copyright /usr/share/doc/libyaml-cpp-dev/copyright
                     /usr/share/doc/libssl-dev/copyright /usr/share/doc/libcli11-dev/copyright
-                    /usr/share/doc/nlohmann-json3-dev/copyright /usr/share/doc/libbenchmark-dev/copyright
+                    /usr/share/doc/nlohmann-json3-dev/copyright
+                      /usr/share/doc/libbenchmark-dev/copyright
                     /usr/share/doc/libsimdjson-dev/copyright /usr/share/doc/libeigen3-dev/copyright)
   foreach(notice IN LISTS notices)
     string(REGEX REPLACE ".*/([^/]+)-dev/copyright" "\\1" package ${notice})
@@ -36,13 +41,16 @@ endif()
 
 install(DIRECTORY autotuner/include/launchtune TYPE INCLUDE)
 install(FILES schema/launchtune.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/launchtune)
-install(DIRECTORY configs kernels examples DESTINATION ${CMAKE_INSTALL_DATADIR}/launchtune PATTERN build EXCLUDE)
+install(DIRECTORY configs kernels examples DESTINATION ${CMAKE_INSTALL_DATADIR}/launchtune PATTERN
+  build EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 
-write_basic_package_version_file(launchtuneConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(launchtuneConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+  ARCH_INDEPENDENT)
 install(EXPORT launchtuneTargets NAMESPACE launchtune:: DESTINATION ${package_folder})
-install(FILES cmake/launchtuneConfig.cmake cmake/Tuning.cmake ${PROJECT_BINARY_DIR}/launchtuneConfigVersion.cmake
+install(FILES cmake/launchtuneConfig.cmake cmake/Tuning.cmake
+  ${PROJECT_BINARY_DIR}/launchtuneConfigVersion.cmake
   DESTINATION ${package_folder})
 
 set(shells bash zsh fish)

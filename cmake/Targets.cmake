@@ -3,16 +3,19 @@ function(launchtune_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/autotuner)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+      -Wno-missing-field-initializers)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    target_compile_options(${target} PRIVATE -Wno-restrict)  # GCC 12 reports it falsely inside std::string
+    # GCC 12 reports it falsely inside std::string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
   if(LAUNCHTUNE_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
   if(LAUNCHTUNE_SANITIZE)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
-    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all
+      -g1)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
 endfunction()
@@ -30,7 +33,8 @@ function(launchtune_sources target)
   endforeach()
   target_sources(${target} PRIVATE ${given_SOURCES})
   target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ${LAUNCHTUNE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   launchtune_options(${target})
 endfunction()
 
@@ -44,7 +48,8 @@ function(launchtune_program name)
   launchtune_sources(${name} ${ARGN})
 endfunction()
 
-# launchtune_embed(<variable> [<file> <constant>]...) makes a source that holds each file as a std::string_view.
+# launchtune_embed(<variable> [<file> <constant>]...) makes a source that holds each file as a
+# std::string_view.
 function(launchtune_embed variable)
   set(code "#include <string_view>\nnamespace launchtune {\n")
   while(ARGN)

@@ -6,9 +6,11 @@
 #
 # Adds these targets, none of which is built by default:
 #
-#   <name>          sweeps on the GPU, with this build's own flags, into RUN_DIR (<name>-run in this build folder)
+#   <name>          sweeps on the GPU, with this build's own flags, into RUN_DIR
+#                   (<name>-run in this build folder)
 #   <name>-plan     compiles and lists the candidates
-#   <name>-export   writes the winners to EXPORT_DIR (EXPORT_NAME, or `tuned`, in this source folder)
+#   <name>-export   writes the winners to EXPORT_DIR
+#                   (EXPORT_NAME, or `tuned`, in this source folder)
 #   <name>-check    builds the CHECK targets, and fails unless they hold the winners
 #
 # REGISTRATIONS become the library <name>-registrations. Relative paths start in this source folder.
@@ -16,7 +18,9 @@ function(launchtune_add_tuning name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUN_DIR;EXPORT_DIR;EXPORT_NAME"
     "CONFIG;REGISTRATIONS;LINK;CHECK;DEPENDS;RUN_OPTIONS;EXPORT_OPTIONS")
   if(NOT arg_CONFIG OR arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "Write launchtune_add_tuning(${name} CONFIG <yaml>...). Not understood: ${arg_UNPARSED_ARGUMENTS}")
+    message(FATAL_ERROR
+      "Write launchtune_add_tuning(${name} CONFIG <yaml>...). "
+      "Not understood: ${arg_UNPARSED_ARGUMENTS}")
   endif()
   if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
     message(FATAL_ERROR "launchtune takes the kernels' flags from compile_commands.json. "
@@ -47,7 +51,8 @@ function(launchtune_add_tuning name)
   endif()
   add_custom_target(${name} ${program} run ${sweep} --out ${arg_RUN_DIR} --force ${arg_RUN_OPTIONS}
     DEPENDS ${arg_DEPENDS} ${here})
-  add_custom_target(${name}-export ${program} ${export} --out ${arg_EXPORT_DIR} --name ${arg_EXPORT_NAME} ${here})
+  add_custom_target(${name}-export ${program} ${export} --out ${arg_EXPORT_DIR} --name
+    ${arg_EXPORT_NAME} ${here})
 
   if(arg_CHECK)
     list(TRANSFORM arg_CHECK REPLACE "(.+)" "--check=$<TARGET_FILE:\\1>")

@@ -1,4 +1,5 @@
-# A space in which every configuration needs a compilation of its own. Try `launchtune run configs/matmul.yaml --budget 10s`.
+# A space in which every configuration needs a compilation of its own. Try `launchtune run
+# configs/matmul.yaml --budget 10s`.
 kernels:
   - name: matmul
     source: ../kernels/matmul.cu

@@ -1,4 +1,5 @@
-# Two kernels, with the default sweep: every sensible block under every cap at which occupancy steps, on a cold cache.
+# Two kernels, with the default sweep: every sensible block under every cap at which occupancy
+# steps, on a cold cache.
 version: 1
 
 kernels:

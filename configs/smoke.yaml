@@ -1,4 +1,5 @@
-# Tiny, odd sizes that exercise the worker in seconds, even under compute-sanitizer. The times mean little.
+# Tiny, odd sizes that exercise the worker in seconds, even under compute-sanitizer. The times mean
+# little.
 version: 1
 
 sweep:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fails if a folder of autotuner/ includes one that it may not use. docs/development.md explains the layers.
+# Fails if a folder of autotuner/ includes one that it may not use. docs/development.md explains the
+# layers.
 set -euo pipefail
 cd "$(dirname "$0")/../autotuner"
 
@@ -45,9 +46,11 @@ while IFS=: read -r file line text; do
   fi
 done < <(grep -rn '^#include "' -- *)
 
-# Two types of one name would link without a word, and share their inline code. The public headers have their own namespace.
+# Two types of one name would link without a word, and share their inline code. The public headers
+# have their own namespace.
 while read -r name; do
   echo "autotuner/ has two headers that define a type $name" >&2
   status=1
-done < <(grep -rhoP --include='*.h' --exclude-dir=include '^(struct|class|enum class) \K\w+(?= [{:])' . | sort | uniq -d)
+done < <(grep -rhoP --include='*.h' --exclude-dir=include \
+  '^(struct|class|enum class) \K\w+(?= [{:])' . | sort | uniq -d)
 exit $status

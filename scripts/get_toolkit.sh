@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Puts the parts of CUDA 13.0 that launchtune needs into .toolkit/cuda, from NVIDIA's own wheels. They are under
-# NVIDIA's licence, and need no root and no GPU.
+# Puts the parts of CUDA 13.0 that launchtune needs into .toolkit/cuda, from NVIDIA's own wheels.
+# They are under NVIDIA's licence, and need no root and no GPU.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -8,8 +8,10 @@ source "$(dirname "$0")/common.sh"
 echo "There is no CUDA toolkit, so one is downloaded into $PWD/.toolkit (about 200 MB)." >&2
 rm -rf .toolkit/wheels
 python_tools --no-deps --only-binary=:all: --target .toolkit/wheels \
-  nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-nvrtc==13.0.88 \
-  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85 nvidia-cuda-culibos==13.0.85
+  nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
+    nvidia-cuda-nvrtc==13.0.88 \
+  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85 \
+    nvidia-cuda-culibos==13.0.85
 
 # nvcc and CMake look for names that a wheel, which cannot hold links, leaves out.
 root=.toolkit/wheels/nvidia/cu13

@@ -3,9 +3,9 @@
 #
 #   nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT...
 #
-# The arguments go to `launchtune bench`, or with --sweep to `launchtune run`. --accept makes tonight's run the new
-# baseline even if it is slower, provided that it is sound. The exit status is launchtune's: 1 for a regression.
-# docs/nightly.md describes the store.
+# The arguments go to `launchtune bench`, or with --sweep to `launchtune run`. --accept makes
+# tonight's run the new baseline even if it is slower, provided that it is sound. The exit status is
+# launchtune's: 1 for a regression. docs/nightly.md describes the store.
 set -euo pipefail
 
 say() { printf 'nightly: %s\n' "$*" >&2; }
@@ -64,8 +64,10 @@ while [[ ${1:-} == -* ]]; do
   esac
   shift || true
 done
-[ $# -ge 2 ] || stop 2 "usage: nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT..."
-command -v "$launchtune" >/dev/null || stop 3 "cannot find $launchtune; set LAUNCHTUNE to the program"
+[ $# -ge 2 ] ||
+  stop 2 "usage: nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT..."
+command -v "$launchtune" >/dev/null || stop 3 \
+  "cannot find $launchtune; set LAUNCHTUNE to the program"
 store=$1
 shift
 
@@ -85,7 +87,8 @@ run=$store/runs/$name
 note_status "$launchtune" "$command" "$@" --out "$run" >"$store/log.txt" 2>&1 9>&-
 if [ $status -gt 1 ] || [ ! -f "$run/run.json" ]; then
   cat "$store/log.txt" >&2
-  stop $((status > 1 ? status : 3)) "launchtune $command left no finished run, so nothing was compared"
+  stop $((status > 1 ? status : 3)) \
+    "launchtune $command left no finished run, so nothing was compared"
 fi
 mv "$store/log.txt" "$run/log.txt"
 point latest
@@ -102,15 +105,18 @@ if $accept || [ ! -L "$store/baseline" ]; then
 else
   note_status compare "$store/baseline" >"$run/compare.txt"
   cat "$run/compare.txt"
-  [ $status -le 1 ] || stop $status "the runs cannot be compared; if that is meant, start afresh with --accept"
+  [ $status -le 1 ] || stop $status \
+    "the runs cannot be compared; if that is meant, start afresh with --accept"
   compare "$store/baseline" --format md >"$run/compare.md" || true
   compare "$store/baseline" --format json >"$run/compare.json" 2>/dev/null || true
   compare "$store/baseline" --format junit >"$run/compare.xml" 2>/dev/null || true
 fi
 
 echo
-note_status "$launchtune" history "$store/runs" --baseline "$store/pinned" --out "$store/history.html" "${thresholds[@]}"
-# Passing is not enough: a slowdown that hid in the noise, or small ones that add up, would become the new normal.
+note_status "$launchtune" history "$store/runs" --baseline "$store/pinned" --out \
+  "$store/history.html" "${thresholds[@]}"
+# Passing is not enough: a slowdown that hid in the noise, or small ones that add up, would become
+# the new normal.
 if [ $status -eq 0 ] && beyond_doubt "$store/baseline" && beyond_doubt "$store/pinned"; then
   point baseline
 else

@@ -44,7 +44,8 @@ std::deque<DatedRun> read_archive(const fs::path& folder, std::vector<std::strin
     try {
       Run run = load_run(path);
       if (run.kind == RunKind::plan || !run.complete) {
-        skip(path, run.complete ? "a plan has no times" : "this run was stopped before its end", skipped);
+        skip(path, run.complete ? "a plan has no times" : "this run was stopped before its end",
+             skipped);
         continue;
       }
       fs::path name = path.lexically_relative(folder);
@@ -55,7 +56,8 @@ std::deque<DatedRun> read_archive(const fs::path& folder, std::vector<std::strin
       skipped.push_back(printable(error.what()));
     }
   }
-  std::ranges::stable_sort(runs, {}, [](const DatedRun& each) -> const std::string& { return each.run.started; });
+  std::ranges::stable_sort(
+      runs, {}, [](const DatedRun& each) -> const std::string& { return each.run.started; });
   return runs;
 }
 

@@ -4,12 +4,12 @@
 
 #include <future>
 
-#include "base/signals.h"
-#include "measure/workers.h"
 #include "app/benchmark_driver.h"
+#include "base/signals.h"
 #include "measure/gpus.h"
-#include "results/json/run_json.h"
+#include "measure/workers.h"
 #include "project/export/winners.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
@@ -57,7 +57,8 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
   const Toolkit toolkit = toolkit_for(spec, feedback);
   std::optional<GpuLock> lock;
   WorkerPool pool([&] { return start_gpu_worker(false, toolkit); }, options.workers);
-  std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
+  std::future<std::string> commit =
+      std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
   lock.emplace(pool.info().uuid, feedback);
   Benchmark bench(spec, winners ? &*winners : nullptr, pool, queue);
@@ -81,7 +82,7 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
   } else if (run.complete && fs::last_write_time(earlier_json, ignored) == earlier_time) {
     fs::remove(earlier_json, ignored);  // it is that of the run which this one replaces
   }
-return SavedRun{std::move(run), saved, failure};
+  return SavedRun{std::move(run), saved, failure};
 }
 
 }  // namespace launchtune

@@ -14,8 +14,8 @@ struct BenchOptions {
   std::vector<std::string> flags;  ///< For Google Benchmark.
 };
 
-/// Times the shipped configurations again, and saves that as a run. Google Benchmark prints its own table. Returns
-/// nothing if its flags only list the benchmarks.
+/// Times the shipped configurations again, and saves that as a run. Google Benchmark prints its own
+/// table. Returns nothing if its flags only list the benchmarks.
 std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& feedback);
 
 }  // namespace launchtune

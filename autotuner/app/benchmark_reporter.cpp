@@ -16,7 +16,8 @@ void TidyReporter::ReportRuns(const std::vector<Run>& runs) {
 }
 
 void TidyReporter::Finalize() {
-  std::ranges::stable_sort(groups_, {}, [](const std::vector<Run>& runs) { return runs[0].family_index; });
+  std::ranges::stable_sort(groups_, {},
+                           [](const std::vector<Run>& runs) { return runs[0].family_index; });
   benchmark::UserCounters zeros;
   for (const std::vector<Run>& runs : groups_) {
     for (const auto& counter : runs[0].counters) zeros[counter.first] = 0;
@@ -33,7 +34,8 @@ void TidyReporter::Finalize() {
 }
 
 std::unique_ptr<benchmark::BenchmarkReporter> make_file_reporter(std::string_view format) {
-  if (format == "console") return std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
+  if (format == "console")
+    return std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
   if (format == "json") return std::make_unique<benchmark::JSONReporter>();
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // the library still offers the format

@@ -8,9 +8,10 @@
 
 namespace launchtune {
 
-/// Hands one of Google Benchmark's own reporters the results in the config's order, however they were interleaved. It
-/// also corrects two things: a counter of 0 has no coefficient of variation, which would be NaN and so no JSON; and the
-/// CSV reporter aborts unless a failed result has the counters too.
+/// Hands one of Google Benchmark's own reporters the results in the config's order, however they
+/// were interleaved. It also corrects two things: a counter of 0 has no coefficient of variation,
+/// which would be NaN and so no JSON; and the CSV reporter aborts unless a failed result has the
+/// counters too.
 class TidyReporter : public benchmark::BenchmarkReporter {
  public:
   explicit TidyReporter(benchmark::BenchmarkReporter& inner) : inner_(inner) {}

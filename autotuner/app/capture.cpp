@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <csignal>
 
+#include "app/setup.h"
 #include "base/text.h"
 #include "measure/gpus.h"
-#include "app/setup.h"
 #include "plan/compile/names.h"
 #include "project/capture/host/coalescing.h"
 #include "project/capture/host/destination.h"
+#include "project/capture/host/launch_recorder.h"
 #include "project/capture/host/listing.h"
 #include "project/capture/host/source_match.h"
-#include "project/capture/host/launch_recorder.h"
 #include "project/capture/host/trials.h"
 
 namespace launchtune {
@@ -24,22 +24,27 @@ constexpr std::size_t kMostSourcesTried = 4;
 fs::path find_program(const std::vector<std::string>& words) {
   const Location where = Location::of_file("capture");
   if (words.empty())
-    throw InputError(where, "no program is given", "Put it last, after two dashes: `-- ./solver mesh.dat`.");
+    throw InputError(where, "no program is given",
+                     "Put it last, after two dashes: `-- ./solver mesh.dat`.");
   const std::optional<fs::path> found = contains(words[0], "/") ? words[0] : find_in_path(words[0]);
   std::error_code ignored;
-  if (found && fs::is_regular_file(*found, ignored) && access(found->c_str(), X_OK) == 0) return *found;
+  if (found && fs::is_regular_file(*found, ignored) && access(found->c_str(), X_OK) == 0)
+    return *found;
   throw InputError(where, fmt::format("{} is not a program that can be run", quote(words[0])),
                    "Check its name. One in this folder needs ./ in front.");
 }
 
-Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer, bool only_lists, const Feedback& feedback) {
+Watched watch(const CaptureOptions& options, const fs::path& program, Observer& observer,
+              bool only_lists, const Feedback& feedback) {
   CaptureSettings settings{only_lists, options.wait_s};
-  for (const fs::path& folder : find_toolkit().library_folders) settings.cupti_folders.push_back(folder);
+  for (const fs::path& folder : find_toolkit().library_folders)
+    settings.cupti_folders.push_back(folder);
   Command command{options.program};
   command.arguments[0] = program;
-  Watched watched =
-      watch_program(command, helper_program("launchtune-capture.so"), settings, observer, options.stop && !only_lists);
-  if (watched.status != 0) feedback.notice("the program ended with " + describe_status(watched.status));
+  Watched watched = watch_program(command, helper_program("launchtune-capture.so"), settings,
+                                  observer, options.stop && !only_lists);
+  if (watched.status != 0)
+    feedback.notice("the program ended with " + describe_status(watched.status));
   return watched;
 }
 
@@ -59,15 +64,18 @@ std::string config_name(const std::string& symbol) {
   return name.empty() ? "kernel" : name;
 }
 
-/// Prefers a file that compiles to the program's own code. Returns what it says about the kernel's types.
-FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const ProjectOptions& options, BuildQueue& queue,
-                         Draft& draft) {
+/// Prefers a file that compiles to the program's own code. Returns what it says about the kernel's
+/// types.
+FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const ProjectOptions& options,
+                         BuildQueue& queue, Draft& draft) {
   std::optional<SourceMatch> best;
   std::string failure;
-  for (std::size_t i = 0; i < std::min(sources.size(), kMostSourcesTried) && !(best && best->same_code); ++i) {
+  for (std::size_t i = 0;
+       i < std::min(sources.size(), kMostSourcesTried) && !(best && best->same_code); ++i) {
     try {
       Unit unit = make_unit(sources[i], options, draft.snapshot.arch);
-      unit.compiler = queue.toolchain().nvcc.empty() ? CompilerChoice::automatic : CompilerChoice::nvcc;
+      unit.compiler =
+          queue.toolchain().nvcc.empty() ? CompilerChoice::automatic : CompilerChoice::nvcc;
       const SourceMatch match = match_source(unit, draft.snapshot, queue);
       if (best && !match.same_code) continue;
       best = match;
@@ -85,31 +93,36 @@ FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const Projec
   }
   if (!best && !failure.empty()) draft.warnings.push_back(failure);
   if (!best) return {};
-  draft.source->other_code = best->same_code ? ""
-                                             : fmt::format(
-                                                   "{} compiles to different code than the program ran ({} registers, "
-                                                   "against {}), so the baseline is not quite what you "
-                                                   "ship. Build both for this GPU's architecture, and give the build's "
-                                                   "flags with --database or under `compile`.",
-                                                   printable(best->unit.source.filename().string()), best->registers,
-                                                   draft.snapshot.launch.registers);
+  draft.source->other_code =
+      best->same_code
+          ? ""
+          : fmt::format(
+                "{} compiles to different code than the program ran ({} registers, against {}), so "
+                "the baseline is not quite what you ship. Build both for this GPU's architecture, "
+                "and give the build's flags with --database or under `compile`.",
+                printable(best->unit.source.filename().string()), best->registers,
+                draft.snapshot.launch.registers);
   return inspect_kernel(best->unit, queue, Elf(best->build.get().cubin), best->symbol);
 }
 
-void finish_capture(Draft draft, const CaptureOptions& options, const std::vector<ProjectSource>& sources,
-                    Destination& destination, const Feedback& feedback, CapturedKernel& result) {
+void finish_capture(Draft draft, const CaptureOptions& options,
+                    const std::vector<ProjectSource>& sources, Destination& destination,
+                    const Feedback& feedback, CapturedKernel& result) {
   const Toolkit toolkit = sources.empty() ? find_toolkit() : sources[0].toolkit();
   Gpus gpus(toolkit);
   WorkerHandle& worker = *gpus.claim("", feedback).at(0);
   worker.device().wake();
   BuildQueue queue = make_build_queue({}, toolkit);
-  draft.arguments = describe_arguments(adopt_source(sources, options.project, queue, draft), draft.snapshot);
+  draft.arguments =
+      describe_arguments(adopt_source(sources, options.project, queue, draft), draft.snapshot);
   coalesce(draft.snapshot);
   if (draft.snapshot.launch.has_cache_hints)
     draft.warnings.emplace_back(
-        "The program sets a carve-out or an L2 access policy for this launch, and the replay does not.");
+        "The program sets a carve-out or an L2 access policy for this launch, and the replay does "
+        "not.");
   prove(draft, {options.tolerance, options.ignored}, worker, queue);
-  if (draft.source && !draft.source->other_code.empty()) draft.warnings.push_back(draft.source->other_code);
+  if (draft.source && !draft.source->other_code.empty())
+    draft.warnings.push_back(draft.source->other_code);
 
   result.data_bytes = destination.keep(draft);
   result.config = destination.config();
@@ -118,9 +131,11 @@ void finish_capture(Draft draft, const CaptureOptions& options, const std::vecto
   result.warnings = std::move(draft.warnings);
 }
 
-std::size_t choose_launch(const CaptureOptions& options, const fs::path& program, const Feedback& feedback) {
+std::size_t choose_launch(const CaptureOptions& options, const fs::path& program,
+                          const Feedback& feedback) {
   if (options.launch != "costliest") return std::stoul(options.launch, nullptr, 0);
-  feedback.notice("running the program once to find the costliest launch, and then again to capture it");
+  feedback.notice(
+      "running the program once to find the costliest launch, and then again to capture it");
   Listing listing;
   const Watched watched = watch(options, program, listing, true, feedback);
   if (watched.failure) std::rethrow_exception(watched.failure);
@@ -134,10 +149,11 @@ std::size_t choose_launch(const CaptureOptions& options, const fs::path& program
 KernelList list_kernels(const CaptureOptions& options, std::size_t most, const Feedback& feedback) {
   Listing listing;
   KernelList result;
-  finish_watching(watch(options, find_program(options.program), listing, true, feedback), result, [&] {
-    result.table = listing.table(most);
-    result.notes = listing.notes();
-  });
+  finish_watching(watch(options, find_program(options.program), listing, true, feedback), result,
+                  [&] {
+                    result.table = listing.table(most);
+                    result.notes = listing.notes();
+                  });
   return result;
 }
 
@@ -154,21 +170,25 @@ CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& fee
     CompileDatabases().sources_in(options.project.database, {});
   }
   Destination destination(options.out, options.force);
-  if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z")) destination.name_after(options.kernel);
+  if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z"))
+    destination.name_after(options.kernel);
 
   const std::size_t launch = choose_launch(options, program, feedback);
   const auto announce = [&](const std::string& symbol) {
     destination.name_after(config_name(symbol));
-    feedback.notice(fmt::format("capturing launch {} of {}", launch, printable(source_name(symbol).substr(0, 200))));
+    feedback.notice(fmt::format("capturing launch {} of {}", launch,
+                                printable(source_name(symbol).substr(0, 200))));
   };
-  LaunchRecorder recorder({options.kernel, launch, options.max_size, announce}, destination.staging());
+  LaunchRecorder recorder({options.kernel, launch, options.max_size, announce},
+                          destination.staging());
   CapturedKernel result;
   finish_watching(watch(options, program, recorder, false, feedback), result, [&] {
     Snapshot snapshot = recorder.take();
     Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
-    if (std::string warning = recorder.warning(); !warning.empty()) draft.warnings.push_back(std::move(warning));
+    if (std::string warning = recorder.warning(); !warning.empty())
+      draft.warnings.push_back(std::move(warning));
     if (sources.empty()) sources = find_definitions(draft.name, program, options.project);
-finish_capture(std::move(draft), options, sources, destination, feedback, result);
+    finish_capture(std::move(draft), options, sources, destination, feedback, result);
   });
   return result;
 }

@@ -9,9 +9,9 @@ namespace launchtune {
 
 struct CaptureOptions {
   std::vector<std::string> program;
-  std::string kernel;       
-  std::string launch = "1";   ///< A number, or "costliest".
-  fs::path out;  ///< Empty for the kernel's name.
+  std::string kernel;
+  std::string launch = "1";  ///< A number, or "costliest".
+  fs::path out;              ///< Empty for the kernel's name.
   bool force = false;
   fs::path source;
   ProjectOptions project;
@@ -22,7 +22,8 @@ struct CaptureOptions {
   std::vector<std::string> ignored;
 };
 
-/// How the user's program ended. If it failed, that matters more than what then went wrong in launchtune.
+/// How the user's program ended. If it failed, that matters more than what then went wrong in
+/// launchtune.
 struct ProgramEnd {
   int status = 0;  ///< Its exit status, or minus the signal.
   std::exception_ptr failure;

@@ -6,20 +6,23 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "measure/workers.h"
-#include "plan/compile/cache.h"
 #include "plan/compile/binary.h"
+#include "plan/compile/cache.h"
 #include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {
 
-void show_problem(const ShowFinding& show, std::string_view topic, std::string_view problem, std::string_view remedy) {
+void show_problem(const ShowFinding& show, std::string_view topic, std::string_view problem,
+                  std::string_view remedy) {
   show(topic, fmt::format("problem: {}", split(problem, '\n')[0]));
   show("", remedy);
 }
 
-/// Compiles a small kernel, since a compiler that answers --version may still lack its host compiler or its headers.
-bool examine_compiler(const ShowFinding& show, const Toolchain& toolchain, CompilerChoice compiler) {
+/// Compiles a small kernel, since a compiler that answers --version may still lack its host
+/// compiler or its headers.
+bool examine_compiler(const ShowFinding& show, const Toolchain& toolchain,
+                      CompilerChoice compiler) {
   const bool is_nvcc = compiler == CompilerChoice::nvcc;
   const char* topic = is_nvcc ? "nvcc" : "NVRTC";
   const TempDir folder;
@@ -30,18 +33,21 @@ bool examine_compiler(const ShowFinding& show, const Toolchain& toolchain, Compi
     const Compiled compiled = compile(unit, toolchain);
     if (compiled.cubin.empty()) throw Error(first_error(compiled), "Reinstall the CUDA Toolkit.");
   } catch (const Error& error) {
-    show_problem(show, topic, replace_all(error.what(), unit.source.string(), "a file with host code"), error.remedy());
+    show_problem(show, topic,
+                 replace_all(error.what(), unit.source.string(), "a file with host code"),
+                 error.remedy());
     return false;
   }
-  show(topic,
-       is_nvcc ? fmt::format("{} at {}", toolchain.nvcc_version, toolchain.nvcc.string()) : toolchain.nvrtc_version);
+  show(topic, is_nvcc ? fmt::format("{} at {}", toolchain.nvcc_version, toolchain.nvcc.string())
+                      : toolchain.nvrtc_version);
   return true;
 }
 
 void examine_cache(const ShowFinding& show) {
   const fs::path folder = CompileCache::default_folder();
   const char* remedy =
-      "Runs work without it, but compile every time. Set LAUNCHTUNE_CACHE_DIR to a folder that you can write to.";
+      "Runs work without it, but compile every time. Set LAUNCHTUNE_CACHE_DIR to a folder that you "
+      "can write to.";
   if (folder.empty()) return show_problem(show, "cache", "there is no home folder", remedy);
   std::error_code error;
   fs::create_directories(folder, error);
@@ -54,12 +60,14 @@ void show_gpu(const ShowFinding& show, const DeviceInfo& gpu) {
   const GpuLimits& limits = gpu.limits;
   show("GPU", fmt::format("{}, {}, {}", gpu.name, architecture_name(limits), gpu.uuid));
   show("driver", gpu.driver);
-  show("limits", fmt::format("{} SMs, {} of memory, {} of L2", limits.sms, describe_bytes(limits.memory_bytes),
-                             describe_bytes(gpu.l2_bytes)));
-  show("", fmt::format("for an SM: {} threads, {} registers, {} of shared memory", limits.threads_per_sm,
-                       limits.registers_per_sm, describe_bytes(limits.shared_per_sm)));
-  show("", fmt::format("for a block: {} threads, {} registers, {} of shared memory", kMostThreadsPerBlock,
-                       limits.registers_per_block, describe_bytes(limits.shared_per_block)));
+  show("limits", fmt::format("{} SMs, {} of memory, {} of L2", limits.sms,
+                             describe_bytes(limits.memory_bytes), describe_bytes(gpu.l2_bytes)));
+  show("", fmt::format("for an SM: {} threads, {} registers, {} of shared memory",
+                       limits.threads_per_sm, limits.registers_per_sm,
+                       describe_bytes(limits.shared_per_sm)));
+  show("", fmt::format("for a block: {} threads, {} registers, {} of shared memory",
+                       kMostThreadsPerBlock, limits.registers_per_block,
+                       describe_bytes(limits.shared_per_block)));
 }
 
 bool examine_gpu(const ShowFinding& show) {
@@ -68,14 +76,17 @@ bool examine_gpu(const ShowFinding& show) {
     show_gpu(show, device->info());
     const Telemetry now = device->telemetry();
     if (now.sm_clock_mhz > 0)
-      show("clocks", fmt::format("SM {} MHz, memory {} MHz", now.sm_clock_mhz, now.memory_clock_mhz));
+      show("clocks",
+           fmt::format("SM {} MHz, memory {} MHz", now.sm_clock_mhz, now.memory_clock_mhz));
     if (now.other_processes > 0)
-      show_problem(show, "load", "another process is using this GPU", "Stop it, or times will be disturbed.");
+      show_problem(show, "load", "another process is using this GPU",
+                   "Stop it, or times will be disturbed.");
     const Counted probe = device->count({});
     if (probe.problem.empty()) {
       show("counters", "readable");
     } else {
-      show_problem(show, "counters", probe.problem, probe.remedy + " The ranking does not need them.");
+      show_problem(show, "counters", probe.problem,
+                   probe.remedy + " The ranking does not need them.");
     }
     return true;
   } catch (const Error& error) {
@@ -96,11 +107,11 @@ MachineState examine_machine(const ShowFinding& show) {
   show("cores", fmt::format("{} for compiling", allowed_cores()));
   examine_cache(show);
   if (std::string_view(LAUNCHTUNE_CUPTI_FOLDER).empty()) {
-    show_problem(show, 
-        "CUPTI", "this launchtune was built without it",
-        "Runs have no achieved occupancy, unconfirmed ladder steps, and only the causes that need no counters.");
+    show_problem(show, "CUPTI", "this launchtune was built without it",
+                 "Runs have no achieved occupancy, unconfirmed ladder steps, and only the causes "
+                 "that need no counters.");
   }
-return {nvcc_works || nvrtc_works, examine_gpu(show)};
+  return {nvcc_works || nvrtc_works, examine_gpu(show)};
 }
 
 }  // namespace launchtune

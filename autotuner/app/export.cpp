@@ -4,31 +4,36 @@
 
 #include "base/export_marks.h"
 #include "base/text.h"
-#include "results/json/run_json.h"
 #include "project/export/files.h"
+#include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
 
-/// Nothing is written unless every file may be, and one that is already right keeps its date, so that nothing rebuilds.
+/// Nothing is written unless every file may be, and one that is already right keeps its date, so
+/// that nothing rebuilds.
 void write_export(const Export& what, const fs::path& folder) {
-  std::map<fs::path, std::string> files{{folder / (what.name + ".h"), to_header(what)},
-                                        {folder / (what.name + "_macros.h"), to_macros_header(what)},
-                                        {folder / (what.name + ".cmake"), to_cmake(what)},
-                                        {folder / (what.name + ".json"), to_export_json(what)}};
+  std::map<fs::path, std::string> files{
+      {folder / (what.name + ".h"), to_header(what)},
+      {folder / (what.name + "_macros.h"), to_macros_header(what)},
+      {folder / (what.name + ".cmake"), to_cmake(what)},
+      {folder / (what.name + ".json"), to_export_json(what)}};
   std::error_code error;
   std::erase_if(files, [&](const auto& file) {
     if (!fs::exists(file.first, error)) return false;
     check_regular_file(file.first, {});
     const std::string present = read_input(file.first, {});
-    if (contains(std::string_view(present).substr(0, 100), kGeneratedMark.substr(3))) return present == file.second;
-    throw InputError(Location::of_file(file.first), "this file is not from an export, so it is not replaced",
+    if (contains(std::string_view(present).substr(0, 100), kGeneratedMark.substr(3)))
+      return present == file.second;
+    throw InputError(Location::of_file(file.first),
+                     "this file is not from an export, so it is not replaced",
                      "Choose another --out or --name.");
   });
   fs::create_directories(folder, error);
   if (error) {
-    throw EnvironmentError(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()),
-                           "Choose another with --out.");
+    throw EnvironmentError(
+        fmt::format("cannot make the folder {}: {}", folder.string(), error.message()),
+        "Choose another with --out.");
   }
   for (const auto& [path, text] : files) write_file(path, text, Durability::lasting);
 }
@@ -37,7 +42,8 @@ void write_export(const Export& what, const fs::path& folder) {
 
 ExportResult export_winners(const ExportOptions& options, const Feedback& feedback) {
   if (!is_identifier(options.name)) {
-    throw InputError(Location::of_file("--name"), fmt::format("{} cannot be a namespace", quote(options.name)),
+    throw InputError(Location::of_file("--name"),
+                     fmt::format("{} cannot be a namespace", quote(options.name)),
                      "Use letters, digits and underscores.");
   }
   std::deque<NamedRun> runs;
@@ -45,17 +51,21 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   std::vector<std::string> notes;
   const std::vector<Subject> subjects =
       gather_subjects(runs, {options.kernels, options.config_folder, options.baseline}, notes);
-  const Shipment shipment = options.baseline ? Shipment() : choose_shipment(subjects, options.compromise);
+  const Shipment shipment =
+      options.baseline ? Shipment() : choose_shipment(subjects, options.compromise);
   for (const std::string& note : notes) feedback.notice(printable(note));
-if (!shipment.findings.empty()) return {.findings = shipment.findings};
+  if (!shipment.findings.empty()) return {.findings = shipment.findings};
   if (!options.binaries.empty()) return {.checks = check_release(shipment, options.binaries)};
 
   ExportResult result{.folder = options.out.empty() ? fs::path(options.name) : options.out};
-  write_export({options.name, fs::weakly_canonical(fs::absolute(result.folder)), subjects, shipment}, result.folder);
+  write_export(
+      {options.name, fs::weakly_canonical(fs::absolute(result.folder)), subjects, shipment},
+      result.folder);
   result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
   for (const std::string& note : shipment.notes) result.summary += note + "\n";
   for (const Subject& subject : subjects) {
-    if (std::error_code ignored; !fs::exists(subject.source, ignored)) result.missing_sources.push_back(subject.source);
+    if (std::error_code ignored; !fs::exists(subject.source, ignored))
+      result.missing_sources.push_back(subject.source);
   }
   return result;
 }

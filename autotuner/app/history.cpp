@@ -1,31 +1,35 @@
 #include "app/history.h"
 
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "app/archive.h"
+#include "base/text.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
 
-void check_names(const History& history, const HistoryOptions& options, const Thresholds& thresholds) {
+void check_names(const History& history, const HistoryOptions& options,
+                 const Thresholds& thresholds) {
   std::vector<std::string> kernels;
   for (const Trend& trend : history.trends) {
-    if (std::ranges::count(kernels, trend.any().sweep->kernel) == 0) kernels.push_back(trend.any().sweep->kernel);
+    if (std::ranges::count(kernels, trend.any().sweep->kernel) == 0)
+      kernels.push_back(trend.any().sweep->kernel);
   }
   for (const auto& each : thresholds.by_kernel) {
     if (std::ranges::count(kernels, each.first) > 0) continue;
-    throw InputError(Location::of_file("--threshold"), fmt::format("no run has a kernel {}", quote(each.first)),
+    throw InputError(Location::of_file("--threshold"),
+                     fmt::format("no run has a kernel {}", quote(each.first)),
                      suggest(each.first, kernels));
   }
-  if (history.pinned == nullptr ||
-      std::ranges::any_of(history.trends, [](const Trend& each) { return each.pinned && each.current; }))
+  if (history.pinned == nullptr || std::ranges::any_of(history.trends, [](const Trend& each) {
+        return each.pinned && each.current;
+      }))
     return;
-  throw InputError(Location::of_file(options.baseline), "this baseline has no time for anything in the newest run",
+  throw InputError(Location::of_file(options.baseline),
+                   "this baseline has no time for anything in the newest run",
                    "Pin a run of the same command, kernels, GPU model and cache policy.");
 }
 
@@ -37,7 +41,9 @@ HistoryResult read_history(const HistoryOptions& options, const Feedback& feedba
     throw InputError(where, "this is not a folder", "Give the folder that holds the runs.");
   const Thresholds thresholds = parse_thresholds(options.thresholds);
   std::unique_ptr<const DatedRun> pinned;
-  if (!options.baseline.empty()) pinned = std::make_unique<const DatedRun>(DatedRun{options.baseline, load_run(options.baseline)});
+  if (!options.baseline.empty())
+    pinned =
+        std::make_unique<const DatedRun>(DatedRun{options.baseline, load_run(options.baseline)});
 
   std::vector<std::string> skipped;
   auto runs = std::make_unique<const std::deque<DatedRun>>(read_archive(options.folder, skipped));
@@ -49,7 +55,7 @@ HistoryResult read_history(const HistoryOptions& options, const Feedback& feedba
   history.skipped = std::move(skipped);
   check_names(history, options, thresholds);
 
-return {std::move(runs), std::move(pinned), std::move(history)};
+  return {std::move(runs), std::move(pinned), std::move(history)};
 }
 
 }  // namespace launchtune

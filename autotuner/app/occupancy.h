@@ -29,6 +29,7 @@ struct OccupancyAnswer {
 };
 
 /// Compiles a .cu file if need be. Throws InputError for options that make no question.
-std::vector<OccupancyAnswer> calculate_occupancy(const OccupancyOptions& options, const Feedback& feedback);
+std::vector<OccupancyAnswer> calculate_occupancy(const OccupancyOptions& options,
+                                                 const Feedback& feedback);
 
 }  // namespace launchtune

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "plan/space/architecture.h"
 #include "results/report/table.h"
 #include "results/report/words.h"
-#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {
@@ -17,27 +17,38 @@ using Json = nlohmann::ordered_json;
 
 std::string describe_neighbour(const std::optional<Neighbour>& neighbour, std::string_view bound) {
   if (!neighbour) return "none";
-  if (neighbour->blocks_per_sm == 0) return fmt::format("{}{}: cannot launch", neighbour->value, bound);
-  return fmt::format("{}{}: {} ({})", neighbour->value, bound, describe_occupancy(neighbour->occupancy),
+  if (neighbour->blocks_per_sm == 0)
+    return fmt::format("{}{}: cannot launch", neighbour->value, bound);
+  return fmt::format("{}{}: {} ({})", neighbour->value, bound,
+                     describe_occupancy(neighbour->occupancy),
                      counted(neighbour->blocks_per_sm, "block"));
 }
 
 Table resource_table(const Question& question, const Calculation& result) {
-  Table table{
-      {{"resource"}, {"now", true}, {"share of SM", true}, {"room for", true}, {"next step up"}, {"next step down"}}};
+  Table table{{{"resource"},
+               {"now", true},
+               {"share of SM", true},
+               {"room for", true},
+               {"next step up"},
+               {"next step down"}}};
   const auto add = [&](const char* title, std::string_view limiter, std::int64_t now, double share,
                        const Neighbours& steps) {
-    const auto room = std::ranges::find(result.allocation.room, limiter,
-                                        [](const auto& each) { return std::string_view(each.first); });
+    const auto room = std::ranges::find(result.allocation.room, limiter, [](const auto& each) {
+      return std::string_view(each.first);
+    });
     const bool monotonic = limiter != "warps";
-    table.rows.push_back({title, std::to_string(now), describe_occupancy(share),
-                          room == result.allocation.room.end() ? "" : counted(room->second, "block"),
-                          describe_neighbour(steps.up, monotonic ? " or fewer" : ""),
-                          describe_neighbour(steps.down, monotonic ? " or more" : "")});
+    table.rows.push_back(
+        {title, std::to_string(now), describe_occupancy(share),
+         room == result.allocation.room.end() ? "" : counted(room->second, "block"),
+         describe_neighbour(steps.up, monotonic ? " or fewer" : ""),
+         describe_neighbour(steps.down, monotonic ? " or more" : "")});
   };
-  add("registers a thread", "registers", question.kernel.registers, result.register_share, result.registers);
-  add("shared bytes a block", "shared_memory", question.shared_bytes(), result.shared_share, result.shared_bytes);
-  add("threads a block", "warps", volume(question.block), result.residency.occupancy, result.threads);
+  add("registers a thread", "registers", question.kernel.registers, result.register_share,
+      result.registers);
+  add("shared bytes a block", "shared_memory", question.shared_bytes(), result.shared_share,
+      result.shared_bytes);
+  add("threads a block", "warps", volume(question.block), result.residency.occupancy,
+      result.threads);
   drop_empty_columns(table);
   return table;
 }
@@ -63,26 +74,32 @@ std::string waves_sentence(const Question& question, const Calculation& result) 
   const std::string grid = "A grid of " + counted(volume(*question.grid), "block");
   if (!result.waves) {
     const double sms = static_cast<double>(volume(*question.grid)) / result.residency.blocks_per_sm;
-    return fmt::format("{} fills {:.1f} SMs once. For its waves, give the GPU's SMs with --device-sms.\n", grid, sms);
+    return fmt::format(
+        "{} fills {:.1f} SMs once. For its waves, give the GPU's SMs with --device-sms.\n", grid,
+        sms);
   }
   return fmt::format("{} is {} waves of {} blocks on {} SMs. The last is {} full.\n", grid,
-                     describe_waves(result.waves->count), result.waves->blocks_per_wave, question.gpu.sms,
-                     describe_occupancy(result.waves->last_fill));
+                     describe_waves(result.waves->count), result.waves->blocks_per_wave,
+                     question.gpu.sms, describe_occupancy(result.waves->last_fill));
 }
 
 std::string as_text(const OccupancyAnswer& answer, const Calculation& result) {
   const Question& question = answer.question;
   std::string text = answer.kernel.empty() ? "" : printable(answer.kernel) + "  ";
-  text += fmt::format(
-      "{}, block {}{}\n", architecture_name(question.gpu), describe_block(question.block),
-      answer.block_was_chosen ? " (cudaOccupancyMaxPotentialBlockSize's pick; set another with --block)" : "");
-  text += result.obstacle ? fmt::format("It cannot launch: it {}.\n", *result.obstacle)
-                          : fmt::format("Occupancy {}: {} and {} of {} warps on an SM. Limited by {}.\n",
-                                        describe_occupancy(result.residency.occupancy),
-                                        counted(result.residency.blocks_per_sm, "block"), result.warps_per_sm,
-                                        question.gpu.threads_per_sm / kWarpSize,
-                                        replace_all(join(result.residency.limiter, ", "), "_", " "));
-  return text + waves_sentence(question, result) + '\n' + to_text(resource_table(question, result)) +
+  text += fmt::format("{}, block {}{}\n", architecture_name(question.gpu),
+                      describe_block(question.block),
+                      answer.block_was_chosen
+                          ? " (cudaOccupancyMaxPotentialBlockSize's pick; set another with --block)"
+                          : "");
+  text += result.obstacle
+              ? fmt::format("It cannot launch: it {}.\n", *result.obstacle)
+              : fmt::format("Occupancy {}: {} and {} of {} warps on an SM. Limited by {}.\n",
+                            describe_occupancy(result.residency.occupancy),
+                            counted(result.residency.blocks_per_sm, "block"), result.warps_per_sm,
+                            question.gpu.threads_per_sm / kWarpSize,
+                            replace_all(join(result.residency.limiter, ", "), "_", " "));
+  return text + waves_sentence(question, result) + '\n' +
+         to_text(resource_table(question, result)) +
          "\nThe most that this block may use at each level:\n" + to_text(level_table(result));
 }
 
@@ -137,7 +154,8 @@ Json as_json(const OccupancyAnswer& answer, const Calculation& result) {
 std::string to_text(const std::vector<OccupancyAnswer>& answers) {
   std::vector<std::string> texts;
   texts.reserve(answers.size());
-  for (const OccupancyAnswer& answer : answers) texts.push_back(as_text(answer, answer.calculation));
+  for (const OccupancyAnswer& answer : answers)
+    texts.push_back(as_text(answer, answer.calculation));
   return join(texts, "\n");
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/signals.h"
 #include "app/run_folder.h"
+#include "base/signals.h"
 #include "measure/workers.h"
 #include "plan/space/architecture.h"
 #include "tune/suite.h"
@@ -32,7 +32,8 @@ Target choose_target(const PlanOptions& options, const Spec& spec, const Feedbac
     const GpuLimits limits = start_gpu_worker(false)->info().limits;
     return {architecture_name(limits), limits};
   } catch (const EnvironmentError&) {
-    feedback.notice("there is no GPU to ask, so this plan is for sm_90; choose another with --arch");
+    feedback.notice(
+        "there is no GPU to ask, so this plan is for sm_90; choose another with --arch");
     return named_target("sm_90", {});
   }
 }
@@ -46,7 +47,8 @@ Run plan_kernels(const PlanOptions& options, const Feedback& feedback) {
   catch_stop_signals();
   std::optional<RunFolder> folder;
   if (!options.out.empty()) folder.emplace(options.out, replace_if(options.force));
-  std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
+  std::future<std::string> commit =
+      std::async(std::launch::async, commit_of, options.sweep.configs.front());
   Target target = choose_target(options, spec, feedback);
   if (options.device_sms > 0) target.limits.sms = options.device_sms;
   BuildQueue queue = make_build_queue(options.sweep, toolkit_for(spec, feedback));
@@ -56,7 +58,7 @@ Run plan_kernels(const PlanOptions& options, const Feedback& feedback) {
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   if (folder) folder->save(run);
-return run;
+  return run;
 }
 
 }  // namespace launchtune

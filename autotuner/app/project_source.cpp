@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "app/source_options.h"
+#include "base/text.h"
 
 namespace launchtune {
 namespace {
 
-/// The compile databases in the folders above a source and in their build folders, the nearest first.
+/// The compile databases in the folders above a source and in their build folders, the nearest
+/// first.
 std::vector<fs::path> databases_near(const fs::path& source) {
   std::vector<fs::path> found;
   std::error_code ignored;
@@ -37,8 +38,10 @@ std::vector<ProjectSource> definitions_in(const fs::path& database, const std::s
   std::vector<ProjectSource> found;
   for (const fs::path& file : databases.sources_in(database, {})) {
     try {
-      const ProjectBuild build = choose_build(databases.commands_for(database, file, {}), target, {});
-      if (scan_source(file, build.flags.includes, {}, build.flags.pre_includes).kernels.contains(kernel))
+      const ProjectBuild build =
+          choose_build(databases.commands_for(database, file, {}), target, {});
+      if (scan_source(file, build.flags.includes, {}, build.flags.pre_includes)
+              .kernels.contains(kernel))
         found.push_back({file, database, build});
     } catch (const InputError&) {
       continue;  // it is not compiled by nvcc, or not for this target
@@ -49,20 +52,24 @@ std::vector<ProjectSource> definitions_in(const fs::path& database, const std::s
 
 }  // namespace
 
-ProjectSource find_build(const fs::path& file, const ProjectOptions& options, const Feedback& feedback) {
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
+                         const Feedback& feedback) {
   const Location where = Location::of_file(file);
   CompileDatabases databases;
   if (!options.database.empty())
-    return {file, options.database,
-            choose_build(databases.commands_for(options.database, file, where), options.target, where)};
-  for (const fs::path& near : options.no_database ? std::vector<fs::path>() : databases_near(file)) {
+    return {
+        file, options.database,
+        choose_build(databases.commands_for(options.database, file, where), options.target, where)};
+  for (const fs::path& near :
+       options.no_database ? std::vector<fs::path>() : databases_near(file)) {
     std::vector<BuildCommand> commands;
     try {
       commands = databases.commands_for(near, file, where);
     } catch (const InputError&) {
       continue;  // it is another project's
     }
-    feedback.notice(fmt::format("taking the flags from {}; --no-database leaves them out", fs::proximate(near).string()));
+    feedback.notice(fmt::format("taking the flags from {}; --no-database leaves them out",
+                                fs::proximate(near).string()));
     return {file, fs::proximate(near), choose_build(commands, options.target, where)};
   }
   return {file};
@@ -85,10 +92,12 @@ std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs:
   return {};
 }
 
-Unit make_unit(const ProjectSource& source, const ProjectOptions& options, const std::string& arch) {
+Unit make_unit(const ProjectSource& source, const ProjectOptions& options,
+               const std::string& arch) {
   Unit unit{.source = source.file, .arch = arch, .includes = options.includes};
   if (source.build) unit.add_project(source.build->flags);
-  if (source.build && std::ranges::count(source.build->flags.flavours, arch + "a") > 0) unit.arch += 'a';
+  if (source.build && std::ranges::count(source.build->flags.flavours, arch + "a") > 0)
+    unit.arch += 'a';
   complete_unit(options.defines, unit);
   return unit;
 }

@@ -22,14 +22,18 @@ struct ProjectSource {
   fs::path database;  ///< Empty if none has it.
   std::optional<ProjectBuild> build;
 
-  [[nodiscard]] Toolkit toolkit() const { return find_toolkit(build ? build->flags.nvcc : fs::path()); }
+  [[nodiscard]] Toolkit toolkit() const {
+    return find_toolkit(build ? build->flags.nvcc : fs::path());
+  }
 };
 
-/// By the database that the options name, or else the nearest one that has the file. Throws InputError.
-ProjectSource find_build(const fs::path& file, const ProjectOptions& options, const Feedback& feedback);
+/// By the database that the options name, or else the nearest one that has the file. Throws
+/// InputError.
+ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
+                         const Feedback& feedback);
 
-/// The files that define a kernel of this name, by the database that the options name, or else the first that has any
-/// near the program or the working folder.
+/// The files that define a kernel of this name, by the database that the options name, or else the
+/// first that has any near the program or the working folder.
 std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
                                             const ProjectOptions& options);
 

@@ -15,7 +15,8 @@ namespace {
 RunResult finished_run(const RunFolder& folder, const Identity& wanted) {
   Run run = load_run(folder.path());
   if (const auto difference = difference_between(identity_of(run), wanted)) {
-    throw InputError(Location::of_file(folder.path()), "the finished run here is not this one: " + *difference,
+    throw InputError(Location::of_file(folder.path()),
+                     "the finished run here is not this one: " + *difference,
                      "Choose another --out, or replace it with --force in place of --resume.");
   }
   return {{std::move(run), folder.path()}, folder.path(), true};
@@ -36,13 +37,15 @@ Spec load_for_run(const RunOptions& options) {
 RunResult run_sweeps(const RunOptions& options, const Feedback& feedback) {
   const Stopwatch watch;
   const Spec spec = load_for_run(options);
-  const SessionOptions settings{options.counters, std::random_device()(), parse_shard(options.shard), watch, options.audit};
+  const SessionOptions settings{options.counters, std::random_device()(),
+                                parse_shard(options.shard), watch, options.audit};
 
   catch_stop_signals();
   RunFolder folder(options.out, options.resume ? Existing::resume : replace_if(options.force));
   const Toolkit toolkit = toolkit_for(spec, feedback);
   Gpus gpus(toolkit);
-  std::future<std::string> commit = std::async(std::launch::async, commit_of, options.sweep.configs.front());
+  std::future<std::string> commit =
+      std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
 
   const Stopwatch finding_gpu;

@@ -26,8 +26,8 @@ struct RunResult : SavedRun {
 /// Loads the configs, with the options' changes to what is measured.
 Spec load_for_run(const RunOptions& options);
 
-/// Sweeps the configs' kernels on the GPU, and saves the run. A fault before measuring begins is thrown, and a later one
-/// is in the result.
+/// Sweeps the configs' kernels on the GPU, and saves the run. A fault before measuring begins is
+/// thrown, and a later one is in the result.
 RunResult run_sweeps(const RunOptions& options, const Feedback& feedback);
 
 }  // namespace launchtune

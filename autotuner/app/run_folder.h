@@ -11,12 +11,12 @@ namespace launchtune {
 /// What becomes of a run that is already in the folder.
 enum class Existing { refuse, replace, resume };
 
-/// The folder that one run writes to. It is locked against other runs, and removed again if this one made it and
-/// saved nothing.
+/// The folder that one run writes to. It is locked against other runs, and removed again if this
+/// one made it and saved nothing.
 class RunFolder {
  public:
-  /// An empty `path` makes a new dated folder or, to resume, finds the newest that can be. Throws InputError if the
-  /// folder holds a run that it may not touch.
+  /// An empty `path` makes a new dated folder or, to resume, finds the newest that can be. Throws
+  /// InputError if the folder holds a run that it may not touch.
   RunFolder(fs::path path, Existing existing);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
@@ -25,12 +25,13 @@ class RunFolder {
   [[nodiscard]] const fs::path& path() const { return path_; }
   /// Whether it is to be resumed, and has a finished run and nothing to resume.
   [[nodiscard]] bool is_finished() const { return finished_; }
-  /// The journal's place. Unless this run resumes it, one that is there is removed under `replace`, or else set aside.
+  /// The journal's place. Unless this run resumes it, one that is there is removed under `replace`,
+  /// or else set aside.
   fs::path claim_journal(const Feedback& feedback);
 
-  /// Writes run.json, report.html, report.md and results.csv, and returns where. An incomplete run never replaces an
-  /// earlier one, other than the one that it resumes: it goes into a folder beside that run's files. A complete run
-  /// ends its journal.
+  /// Writes run.json, report.html, report.md and results.csv, and returns where. An incomplete run
+  /// never replaces an earlier one, other than the one that it resumes: it goes into a folder
+  /// beside that run's files. A complete run ends its journal.
   fs::path save(const Run& run) const;
 
  private:

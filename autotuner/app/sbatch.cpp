@@ -19,15 +19,16 @@ constexpr std::string_view kReserved = "-a --array -D --chdir --wrap --test-only
 
 SbatchOptions sort_sbatch_options(const std::vector<std::string>& options) {
   SbatchOptions sorted;
-  for (const char* name : {"SBATCH_GRES", "SBATCH_GPUS", "SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_TASK"})
+  for (const char* name :
+       {"SBATCH_GRES", "SBATCH_GPUS", "SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_TASK"})
     sorted.asks_for_gpu = sorted.asks_for_gpu || !environment_variable(name).empty();
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string& word = options[i];
     const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
     if (is_one_of(name, kReserved)) {
-      throw InputError(
-          Location::of_file(printable(word)), "submit cannot pass this on to sbatch",
-          "Set the array with --shards and --at-once, submit from the folder to work in, and try with --dry-run.");
+      throw InputError(Location::of_file(printable(word)), "submit cannot pass this on to sbatch",
+                       "Set the array with --shards and --at-once, submit from the folder to work "
+                       "in, and try with --dry-run.");
     }
     if (is_one_of(name, "-W --wait")) {
       sorted.waits = true;
@@ -57,8 +58,8 @@ std::string array_indexes(const std::vector<std::size_t>& numbers) {
 std::string log_option(const fs::path& folder, std::string_view pattern) {
   // With a backslash anywhere in it, Slurm expands no code.
   if (contains(folder.string(), "\\"))
-    throw InputError(Location::of_file(folder), "Slurm cannot write logs to a path with a backslash",
-                     "Choose another --out.");
+    throw InputError(Location::of_file(folder),
+                     "Slurm cannot write logs to a path with a backslash", "Choose another --out.");
   return fmt::format("--output={}/{}", replace_all(folder.string(), "%", "%%"), pattern);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The command lines for Slurm's sbatch. Users' text is only ever an argument: the two scripts are constants.
+// The command lines for Slurm's sbatch. Users' text is only ever an argument: the two scripts are
+// constants.
 
 #include <string>
 #include <string_view>

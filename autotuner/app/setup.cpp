@@ -30,8 +30,10 @@ Thresholds parse_thresholds(const std::vector<std::string>& texts) {
   Thresholds thresholds;
   for (const std::string& text : texts) {
     const std::size_t sign = text.rfind('=');
-    const double fraction = parse_threshold(text.substr(sign + 1), Location::of_file("--threshold"));
-    (sign == std::string::npos ? thresholds.all.emplace() : thresholds.by_kernel[text.substr(0, sign)]) = fraction;
+    const double fraction =
+        parse_threshold(text.substr(sign + 1), Location::of_file("--threshold"));
+    (sign == std::string::npos ? thresholds.all.emplace()
+                               : thresholds.by_kernel[text.substr(0, sign)]) = fraction;
   }
   return thresholds;
 }
@@ -50,15 +52,18 @@ Toolkit toolkit_for(const Spec& spec, const Feedback& feedback) {
     if (!kernel.compile.project) continue;
     if (first == nullptr) first = &kernel;
     if (kernel.compile.project->flags.nvcc == first->compile.project->flags.nvcc) continue;
-    throw InputError(kernel.where, fmt::format("{} is built with a different nvcc than {}", kernel.name, first->name),
-                     "Tune them in separate runs, with --kernel.");
+    throw InputError(
+        kernel.where,
+        fmt::format("{} is built with a different nvcc than {}", kernel.name, first->name),
+        "Tune them in separate runs, with --kernel.");
   }
   const fs::path wanted = first != nullptr ? first->compile.project->flags.nvcc : fs::path();
   Toolkit toolkit = find_toolkit(wanted);
   std::error_code ignored;
   if (!wanted.empty() && !toolkit.nvcc.empty() && !fs::equivalent(wanted, toolkit.nvcc, ignored)) {
-    feedback.notice(fmt::format("the build's compiler is {}, but {} is used, so the code may differ from what you ship",
-                           wanted.string(), toolkit.nvcc.string()));
+    feedback.notice(fmt::format(
+        "the build's compiler is {}, but {} is used, so the code may differ from what you ship",
+        wanted.string(), toolkit.nvcc.string()));
   }
   return toolkit;
 }
@@ -72,15 +77,13 @@ std::string commit_of(const fs::path& config) {
   const std::optional<fs::path> git = find_in_path("git");
   if (!git) return "";
   try {
-    const Finished finished =
-        run_to_end({{*git, "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"},
-                    fs::absolute(config).parent_path()});
+    const Finished finished = run_to_end({{*git, "--no-optional-locks", "describe", "--always",
+                                           "--dirty", "--abbrev=40", "--exclude=*"},
+                                          fs::absolute(config).parent_path()});
     return finished.status == 0 ? std::string(split(trim(finished.output), '\n').back()) : "";
   } catch (const std::runtime_error&) {
     return "";  // a run is saved without it, also after a signal
   }
 }
-
-
 
 }  // namespace launchtune

@@ -23,7 +23,6 @@ struct SweepOptions {
   std::string seed;
 };
 
-
 /// Loads the configs, with only the chosen kernels and with the options' changes.
 Spec load_selected(const SweepOptions& options);
 /// What a stored run ships, in the shape of a bench. Nothing for an empty path.
@@ -36,7 +35,8 @@ Thresholds parse_thresholds(const std::vector<std::string>& texts);
 Toolkit toolkit_for(const Spec& spec, const Feedback& feedback);
 BuildQueue make_build_queue(const SweepOptions& options, const Toolkit& toolkit = find_toolkit());
 
-/// The git commit of the folder that holds a config, with "-dirty" if tracked files differ from it, or "".
+/// The git commit of the folder that holds a config, with "-dirty" if tracked files differ from it,
+/// or "".
 std::string commit_of(const fs::path& config);
 
 }  // namespace launchtune

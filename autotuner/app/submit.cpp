@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "app/sbatch.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "app/sbatch.h"
 #include "plan/space/architecture.h"
 
 namespace launchtune {
@@ -14,7 +14,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
 
 /// So that it cannot be taken for an option.
 std::string as_argument(const fs::path& path) {
@@ -66,7 +68,8 @@ std::string shown(const Words& words) {
   return printable(join(quoted, " "));
 }
 
-/// The job's number, if sbatch has printed one. With several clusters, a semicolon and a name follow it.
+/// The job's number, if sbatch has printed one. With several clusters, a semicolon and a name
+/// follow it.
 std::optional<std::size_t> job_in(const std::string& output) {
   for (const std::string_view line : split(output, '\n')) {
     if (const auto job = parse_count(trim(line.substr(0, line.find(';'))))) return job;
@@ -92,8 +95,8 @@ class Submission {
     if (!options_.plan && !user_.asks_for_gpu) words.emplace_back("--gres=gpu:1");
     append(words, user_.shards);
     const std::string limit = options_.at_once > 0 ? fmt::format("%{}", options_.at_once) : "";
-    append(words, {"--parsable", "--array=" + array_indexes(numbers) + limit, as_argument(shard_script()),
-                   std::to_string(count), as_argument(shards())});
+    append(words, {"--parsable", "--array=" + array_indexes(numbers) + limit,
+                   as_argument(shard_script()), std::to_string(count), as_argument(shards())});
     append(words, shard_command(options_));
     return words;
   }
@@ -112,14 +115,19 @@ class Submission {
   }
 
   [[nodiscard]] Words merge_command() const {
-    return {
-        fs::read_symlink("/proc/self/exe"), "merge", as_argument(shards()), "--out", as_argument(folder_), "--force"};
+    return {fs::read_symlink("/proc/self/exe"),
+            "merge",
+            as_argument(shards()),
+            "--out",
+            as_argument(folder_),
+            "--force"};
   }
 
   /// The number of shards of an earlier submission to this folder.
   [[nodiscard]] std::optional<std::size_t> earlier_count() const {
     std::error_code ignored;
-    return fs::exists(count_file(), ignored) ? parse_count(trim(read_input(count_file(), {}))) : std::nullopt;
+    return fs::exists(count_file(), ignored) ? parse_count(trim(read_input(count_file(), {})))
+                                             : std::nullopt;
   }
 
   void write_files(std::size_t count) const {
@@ -143,7 +151,8 @@ class Submission {
   fs::path folder_;
 };
 
-std::size_t count_shards(const SubmitOptions& options, const Submission& submission, const Spec& spec) {
+std::size_t count_shards(const SubmitOptions& options, const Submission& submission,
+                         const Spec& spec) {
   const std::optional<std::size_t> earlier = submission.earlier_count();
   const Location where = Location::of_file(options.run.out);
   if (earlier && !options.run.resume)
@@ -158,7 +167,8 @@ std::size_t count_shards(const SubmitOptions& options, const Submission& submiss
 std::vector<std::size_t> unfinished_shards(const Submission& submission, std::size_t count) {
   std::vector<std::size_t> numbers;
   for (std::size_t number = 1; number <= count; ++number) {
-    if (!holds_finished_run(submission.shards() / std::to_string(number))) numbers.push_back(number);
+    if (!holds_finished_run(submission.shards() / std::to_string(number)))
+      numbers.push_back(number);
   }
   return numbers;
 }
@@ -175,7 +185,8 @@ Finished call_sbatch(Words words) {
 std::string submit_array(const Submission& submission, const Words& call, bool first) {
   try {
     const Finished finished = call_sbatch(call);
-    if (const auto job = job_in(finished.output); job && finished.status == 0) return std::to_string(*job);
+    if (const auto job = job_in(finished.output); job && finished.status == 0)
+      return std::to_string(*job);
     throw EnvironmentError("sbatch refused the shards: " + std::string(trim(finished.output)),
                            "Correct the options after `--`; --dry-run shows the whole command.");
   } catch (const EnvironmentError&) {
@@ -191,7 +202,8 @@ int submit_jobs(const SubmitOptions& options, const std::function<void(std::stri
   if (!options.arch.empty()) limits_of_architecture(options.arch, Location::of_file("--arch"));
   const SbatchOptions user = sort_sbatch_options(options.sbatch);
   if (!options.run.out.empty() && holds_finished_run(options.run.out))
-    throw InputError(Location::of_file(options.run.out), "a finished run is already there", "Choose another --out.");
+    throw InputError(Location::of_file(options.run.out), "a finished run is already there",
+                     "Choose another --out.");
   std::optional<RunFolder> folder(std::in_place, options.run.out, Existing::refuse);
   const fs::path path = folder->path();
   const Submission submission(options, user, path);
@@ -207,17 +219,19 @@ int submit_jobs(const SubmitOptions& options, const std::function<void(std::stri
 
   submission.write_files(count);
   const std::string array = numbers.empty() ? "" : submit_array(submission, array_call, first);
-  if (!array.empty()) report(fmt::format("Job {}: shards {} of {}.\n", array, array_indexes(numbers), count));
+  if (!array.empty())
+    report(fmt::format("Job {}: shards {} of {}.\n", array, array_indexes(numbers), count));
   folder.reset();  // the merge writes there
   const Finished merge = call_sbatch(submission.merge_call(array));
   const std::optional<std::size_t> job = job_in(merge.output);
   if (!job) {
-    throw EnvironmentError("sbatch refused the merge: " + std::string(trim(merge.output)),
-                           "The shards stay queued. When they have ended, run: " + shown(submission.merge_command()));
+    throw EnvironmentError(
+        "sbatch refused the merge: " + std::string(trim(merge.output)),
+        "The shards stay queued. When they have ended, run: " + shown(submission.merge_command()));
   }
-  report(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", *job, path.string(),
-                                     submission.logs().string())) +
-               '\n');
+  report(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", *job,
+                               path.string(), submission.logs().string())) +
+         '\n');
   if (!options.wait && !user.waits) return kFine;
   if (std::error_code ignored; fs::exists(submission.logs() / "merge.log", ignored))
     report(read_input(submission.logs() / "merge.log", {}));

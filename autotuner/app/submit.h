@@ -17,8 +17,9 @@ struct SubmitOptions {
   std::vector<std::string> merge_options;
 };
 
-/// Submits a suite's shards as a Slurm job array, and a job that merges them. `report` hears of each job at once, in
-/// whole lines. Returns the merge's exit status if it is waited for, and otherwise kFine.
+/// Submits a suite's shards as a Slurm job array, and a job that merges them. `report` hears of
+/// each job at once, in whole lines. Returns the merge's exit status if it is waited for, and
+/// otherwise kFine.
 int submit_jobs(const SubmitOptions& options, const std::function<void(std::string_view)>& report);
 
 }  // namespace launchtune

@@ -1,6 +1,7 @@
 #pragma once
 
-// Choices that the config makes and the worker carries out. The order of each is that of its words in the config.
+// Choices that the config makes and the worker carries out. The order of each is that of its words
+// in the config.
 
 namespace launchtune {
 

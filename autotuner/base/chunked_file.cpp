@@ -10,7 +10,8 @@
 
 namespace launchtune {
 
-ChunkReader::ChunkReader(fs::path path) : path_(std::move(path)), file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+ChunkReader::ChunkReader(fs::path path)
+    : path_(std::move(path)), file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   at(0, 0);
   size_ = static_cast<std::uint64_t>(lseek(file_.get(), 0, SEEK_END));
 }
@@ -21,7 +22,9 @@ std::string_view ChunkReader::at(std::uint64_t offset, std::size_t most) {
   if (chunk_.size() < most) chunk_.resize(most);
   std::size_t size = 0;
   for (ssize_t count = 1; count != 0; size += static_cast<std::size_t>(count)) {
-    count = file_.get() < 0 ? -1 : pread(file_.get(), &chunk_[size], most - size, static_cast<off_t>(offset + size));
+    count = file_.get() < 0
+                ? -1
+                : pread(file_.get(), &chunk_[size], most - size, static_cast<off_t>(offset + size));
     if (count >= 0) continue;
     throw EnvironmentError(fmt::format("cannot read {}: {}", path_.string(), last_system_error()),
                            "Check the disk and the file's permissions.");
@@ -31,7 +34,8 @@ std::string_view ChunkReader::at(std::uint64_t offset, std::size_t most) {
 }
 
 ChunkWriter::ChunkWriter(fs::path path)
-    : path_(std::move(path)), file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) {
+    : path_(std::move(path)),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) {
   append({});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The rules for single elements. The worker's kernels apply them, and the tests run them on the host.
+// The rules for single elements. The worker's kernels apply them, and the tests run them on the
+// host.
 
 #include <cmath>
 #include <cstdint>
@@ -10,14 +11,21 @@
 
 namespace launchtune {
 
-/// Repeated, this is a NaN as half, bfloat16, float and double, and one that arithmetic does not produce.
+/// Repeated, this is a NaN as half, bfloat16, float and double, and one that arithmetic does not
+/// produce.
 constexpr std::uint64_t kPoison = 0x7ff57ff57ff57ff5;
 
 /// A one-byte type holds the low half of the pattern in every element.
-LAUNCHTUNE_SHARED inline bool is_poison(Scalar type, std::uint64_t bits) { return bits == (kPoison & mask_of(type)); }
+LAUNCHTUNE_SHARED inline bool is_poison(Scalar type, std::uint64_t bits) {
+  return bits == (kPoison & mask_of(type));
+}
 
-LAUNCHTUNE_SHARED inline bool is_finite(double value) { return fabs(value) <= 1.7976931348623157e308; }
-LAUNCHTUNE_SHARED inline bool is_nan(double value) { return !is_finite(value) && !(fabs(value) > 0); }
+LAUNCHTUNE_SHARED inline bool is_finite(double value) {
+  return fabs(value) <= 1.7976931348623157e308;
+}
+LAUNCHTUNE_SHARED inline bool is_nan(double value) {
+  return !is_finite(value) && !(fabs(value) > 0);
+}
 
 /// NaN matches only NaN, and an infinity only itself.
 LAUNCHTUNE_SHARED inline bool values_match(double value, double reference, Tolerance tolerance) {
@@ -26,19 +34,23 @@ LAUNCHTUNE_SHARED inline bool values_match(double value, double reference, Toler
   return fabs(value - reference) <= tolerance.absolute + tolerance.relative * fabs(reference);
 }
 
-/// `poisoned` says that the buffer was poisoned before the launch, so that poison means "not written".
-LAUNCHTUNE_SHARED inline bool elements_match(Scalar type, std::uint64_t bits, std::uint64_t reference,
-                                             Tolerance tolerance, bool poisoned) {
+/// `poisoned` says that the buffer was poisoned before the launch, so that poison means "not
+/// written".
+LAUNCHTUNE_SHARED inline bool elements_match(Scalar type, std::uint64_t bits,
+                                             std::uint64_t reference, Tolerance tolerance,
+                                             bool poisoned) {
   if (bits == reference) return true;
   if (poisoned && (is_poison(type, bits) || is_poison(type, reference))) return false;
-  if (is_floating(type)) return values_match(to_double(type, bits), to_double(type, reference), tolerance);
+  if (is_floating(type))
+    return values_match(to_double(type, bits), to_double(type, reference), tolerance);
   // The difference is taken in integers: as doubles, large neighbours would be equal.
   const std::int64_t a = widen(type, bits);
   const std::int64_t b = widen(type, reference);
   const bool above = is_unsigned(type) ? bits > reference : a > b;
   const std::uint64_t difference =
       static_cast<std::uint64_t>(above ? a : b) - static_cast<std::uint64_t>(above ? b : a);
-  return static_cast<double>(difference) <= tolerance.absolute + tolerance.relative * fabs(to_double(type, reference));
+  return static_cast<double>(difference) <=
+         tolerance.absolute + tolerance.relative * fabs(to_double(type, reference));
 }
 
 /// Random bits for a place in a stream, by the SplitMix64 generator's mixing function.
@@ -54,25 +66,32 @@ LAUNCHTUNE_SHARED inline std::uint64_t random_bits(std::uint64_t seed, std::uint
 }
 
 /// In [0, 1).
-LAUNCHTUNE_SHARED inline double unit_fraction(std::uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
+LAUNCHTUNE_SHARED inline double unit_fraction(std::uint64_t bits) {
+  return static_cast<double>(bits >> 11) * 0x1p-53;
+}
 
 /// A value of the type in [low, high).
-LAUNCHTUNE_SHARED inline std::uint64_t uniform_element(Scalar type, double low, double high, std::uint64_t random) {
+LAUNCHTUNE_SHARED inline std::uint64_t uniform_element(Scalar type, double low, double high,
+                                                       std::uint64_t random) {
   const double offset = (high - low) * unit_fraction(random);
   if (!is_floating(type)) {
-    return (static_cast<std::uint64_t>(static_cast<std::int64_t>(low)) + static_cast<std::uint64_t>(offset)) &
+    return (static_cast<std::uint64_t>(static_cast<std::int64_t>(low)) +
+            static_cast<std::uint64_t>(offset)) &
            mask_of(type);
   }
   const std::uint64_t bits = floating_bits(type, low + offset);
-  return to_double(type, bits) < high ? bits : floating_bits(type, low);  // rounding can reach the excluded end
+  return to_double(type, bits) < high
+             ? bits
+             : floating_bits(type, low);  // rounding can reach the excluded end
 }
 
 /// By the Box-Muller transform.
 LAUNCHTUNE_SHARED inline std::uint64_t normal_element(Scalar type, double mean, double deviation,
                                                       std::uint64_t random) {
   const double radius = sqrt(-2 * log(1 - unit_fraction(random)));
-  return floating_bits(type,
-                       mean + deviation * radius * cos(6.283185307179586 * unit_fraction(random_bits(random, 0))));
+  return floating_bits(
+      type,
+      mean + deviation * radius * cos(6.283185307179586 * unit_fraction(random_bits(random, 0))));
 }
 
 }  // namespace launchtune

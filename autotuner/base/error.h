@@ -14,7 +14,9 @@ struct Location {
   std::shared_ptr<const std::string> file;
   int line = 0;
 
-  static Location of_file(std::string path) { return {std::make_shared<const std::string>(std::move(path)), 0}; }
+  static Location of_file(std::string path) {
+    return {std::make_shared<const std::string>(std::move(path)), 0};
+  }
   [[nodiscard]] Location at(int other_line) const { return {file, other_line}; }
 
   /// "file:line: ", "file: " or nothing, to stand in front of a message.
@@ -27,7 +29,8 @@ struct Location {
 /// A failure that the user can fix: what is wrong, and what to do about it.
 class Error : public std::runtime_error {
  public:
-  Error(const std::string& problem, std::string remedy) : std::runtime_error(problem), remedy_(std::move(remedy)) {}
+  Error(const std::string& problem, std::string remedy)
+      : std::runtime_error(problem), remedy_(std::move(remedy)) {}
   [[nodiscard]] const std::string& remedy() const { return remedy_; }
 
  private:

@@ -25,8 +25,9 @@ TempDir::TempDir()
 TempDir::TempDir(const fs::path& parent, const char* remedy) {
   std::string pattern = fs::absolute(parent) / "launchtune-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
-    throw EnvironmentError(
-        fmt::format("cannot make a temporary folder in {}: {}", parent.string(), last_system_error()), remedy);
+    throw EnvironmentError(fmt::format("cannot make a temporary folder in {}: {}", parent.string(),
+                                       last_system_error()),
+                           remedy);
   }
   path_ = pattern;
 }
@@ -44,7 +45,8 @@ std::string read_file(const fs::path& path, std::size_t most) {
   std::string bytes;
   std::array<char, 1 << 16> chunk{};
   while (bytes.size() < most) {
-    const ssize_t count = read(file.get(), chunk.data(), std::min(chunk.size(), most - bytes.size()));
+    const ssize_t count =
+        read(file.get(), chunk.data(), std::min(chunk.size(), most - bytes.size()));
     if (count == 0) break;
     if (count > 0) {
       bytes.append(chunk.data(), static_cast<std::size_t>(count));
@@ -59,7 +61,8 @@ std::string read_input(const fs::path& path, const Location& where, std::size_t 
   try {
     return read_file(path, most);
   } catch (const std::system_error& error) {
-    throw InputError(where, fmt::format("cannot read {}: {}", path.string(), error.code().message()),
+    throw InputError(where,
+                     fmt::format("cannot read {}: {}", path.string(), error.code().message()),
                      where.line > 0 ? kCheckRelativePath : "Check the path.");
   }
 }
@@ -68,7 +71,8 @@ void check_regular_file(const fs::path& path, const Location& where) {
   std::error_code error;
   if (fs::is_regular_file(path, error)) return;
   throw InputError(where,
-                   fmt::format("cannot read {}: {}", path.string(), error ? error.message() : "it is not a file"),
+                   fmt::format("cannot read {}: {}", path.string(),
+                               error ? error.message() : "it is not a file"),
                    kCheckRelativePath);
 }
 
@@ -82,10 +86,12 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes, Durability durability) {
-  const fs::path partial = fmt::format("{}.{}-{:08x}.partial", path.string(), getpid(), std::random_device()());
+  const fs::path partial =
+      fmt::format("{}.{}-{:08x}.partial", path.string(), getpid(), std::random_device()());
   const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.get() >= 0 && write_all(file.get(), bytes) &&
-      (durability == Durability::scratch || fsync(file.get()) == 0) && rename(partial.c_str(), path.c_str()) == 0) {
+      (durability == Durability::scratch || fsync(file.get()) == 0) &&
+      rename(partial.c_str(), path.c_str()) == 0) {
     return;
   }
   const std::string cause = last_system_error();

@@ -48,13 +48,15 @@ class TempDir {
 std::string last_system_error();
 
 /// Up to `most` bytes from the start of a file. Throws std::system_error if it cannot be read.
-std::string read_file(const fs::path& path, std::size_t most = std::numeric_limits<std::size_t>::max());
+std::string read_file(const fs::path& path,
+                      std::size_t most = std::numeric_limits<std::size_t>::max());
 
 /// As read_file, for a file that the user named at `where`: failure is an InputError.
 std::string read_input(const fs::path& path, const Location& where,
                        std::size_t most = std::numeric_limits<std::size_t>::max());
 
-/// Throws InputError unless the user named an ordinary file at `where`. Reading a pipe or a device might never end.
+/// Throws InputError unless the user named an ordinary file at `where`. Reading a pipe or a device
+/// might never end.
 void check_regular_file(const fs::path& path, const Location& where);
 
 /// Writes all of `bytes`, and returns false with errno set if that fails.
@@ -63,10 +65,13 @@ bool write_all(int descriptor, std::string_view bytes);
 /// Whether a file must also survive a power cut, which costs a flush to disk.
 enum class Durability { scratch, lasting };
 
-/// Replaces a file in one step, so that a reader sees the old contents or the new. Throws EnvironmentError.
-void write_file(const fs::path& path, std::string_view bytes, Durability durability = Durability::scratch);
+/// Replaces a file in one step, so that a reader sees the old contents or the new. Throws
+/// EnvironmentError.
+void write_file(const fs::path& path, std::string_view bytes,
+                Durability durability = Durability::scratch);
 
-/// The path of a helper program that is installed beside this one. Throws EnvironmentError if it is missing.
+/// The path of a helper program that is installed beside this one. Throws EnvironmentError if it is
+/// missing.
 fs::path helper_program(std::string_view name);
 
 /// The value of an environment variable, or "" if it is not set.

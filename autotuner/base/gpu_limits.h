@@ -25,6 +25,8 @@ constexpr int kMostThreadsPerBlock = 1024;
 /// A kernel that wants more must opt in.
 constexpr int kDefaultSharedPerBlock = 48 << 10;
 
-inline std::int64_t warps_in(const Dim3& block) { return (volume(block) + kWarpSize - 1) / kWarpSize; }
+inline std::int64_t warps_in(const Dim3& block) {
+  return (volume(block) + kWarpSize - 1) / kWarpSize;
+}
 
 }  // namespace launchtune

@@ -11,7 +11,8 @@ namespace launchtune {
 
 Hasher::Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
-    throw EnvironmentError("OpenSSL offers no SHA-256", "Check this machine's OpenSSL configuration.");
+    throw EnvironmentError("OpenSSL offers no SHA-256",
+                           "Check this machine's OpenSSL configuration.");
   }
 }
 

@@ -9,7 +9,8 @@ struct evp_md_ctx_st;
 
 namespace launchtune {
 
-/// SHA-256 over a sequence of parts. Each part's length is hashed too, so ("ab", "c") differs from ("a", "bc").
+/// SHA-256 over a sequence of parts. Each part's length is hashed too, so ("ab", "c") differs from
+/// ("a", "bc").
 class Hasher {
  public:
   Hasher();

@@ -11,13 +11,15 @@ Estimate estimate_mean(const std::vector<double>& values, double least_deviation
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  return {mean, std::max(squares / (count - 1), least_deviation * least_deviation) / count, count - 1};
+  return {mean, std::max(squares / (count - 1), least_deviation * least_deviation) / count,
+          count - 1};
 }
 
 double student_tail(double t, double degrees_of_freedom) {
   constexpr double kAsGoodAsNormal = 1000;
   if (degrees_of_freedom > kAsGoodAsNormal) return std::erfc(t / std::numbers::sqrt2) / 2;
-  // With t = sqrt(freedom) / tan(angle), the density is sin(angle)^(freedom - 1) on a finite range: Simpson's rule.
+  // With t = sqrt(freedom) / tan(angle), the density is sin(angle)^(freedom - 1) on a finite range:
+  // Simpson's rule.
   constexpr int kSlices = 512;
   const double width = std::atan2(std::sqrt(degrees_of_freedom), std::abs(t)) / kSlices;
   double sum = 0;
@@ -42,12 +44,15 @@ double student_quantile(double chance, double degrees_of_freedom) {
 
 Estimate welch_difference(const Estimate& before, const Estimate& after) {
   const double variance = before.variance + after.variance;
-  const double denominator =
-      before.variance * before.variance / before.degrees_of_freedom + after.variance * after.variance / after.degrees_of_freedom;
-  return {after.mean - before.mean, variance, denominator > 0 ? variance * variance / denominator : HUGE_VAL};
+  const double denominator = before.variance * before.variance / before.degrees_of_freedom +
+                             after.variance * after.variance / after.degrees_of_freedom;
+  return {after.mean - before.mean, variance,
+          denominator > 0 ? variance * variance / denominator : HUGE_VAL};
 }
 
-double one_sided_p(const Estimate& gap) { return student_tail(gap.mean / std::sqrt(gap.variance), gap.degrees_of_freedom); }
+double one_sided_p(const Estimate& gap) {
+  return student_tail(gap.mean / std::sqrt(gap.variance), gap.degrees_of_freedom);
+}
 
 double margin_of_error(const Estimate& estimate) {
   return student_quantile(0.025, estimate.degrees_of_freedom) * std::sqrt(estimate.variance);

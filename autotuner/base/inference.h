@@ -10,12 +10,12 @@ namespace launchtune {
 /// A mean, and how well it is known.
 struct Estimate {
   double mean = 0;
-  double variance = 0;        ///< Of the mean.
+  double variance = 0;                   ///< Of the mean.
   double degrees_of_freedom = HUGE_VAL;  ///< Infinite if the variance is given, and not estimated.
 };
 
-/// Of two or more independent values. Their deviation is taken to be at least `least_deviation`, since a few can agree
-/// by chance.
+/// Of two or more independent values. Their deviation is taken to be at least `least_deviation`,
+/// since a few can agree by chance.
 Estimate estimate_mean(const std::vector<double>& values, double least_deviation);
 
 /// The chance that Student's t exceeds `t`.
@@ -33,7 +33,8 @@ double one_sided_p(const Estimate& gap);
 /// How far the mean's 95% bounds lie to either side of it.
 double margin_of_error(const Estimate& estimate);
 
-/// Holm's adjustment: acting on all results under some level makes a false alarm no likelier than that level.
+/// Holm's adjustment: acting on all results under some level makes a false alarm no likelier than
+/// that level.
 std::vector<double> holm_adjust(const std::vector<double>& p_values);
 
 }  // namespace launchtune

@@ -29,7 +29,8 @@ std::vector<std::string> environment_with(const std::vector<std::string>& overri
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view setting = *entry;
     const std::string_view name = setting.substr(0, setting.find('=') + 1);
-    if (std::ranges::none_of(overrides, [&](const std::string& other) { return other.starts_with(name); })) {
+    if (std::ranges::none_of(overrides,
+                             [&](const std::string& other) { return other.starts_with(name); })) {
       settings.emplace_back(setting);
     }
   }
@@ -66,19 +67,21 @@ Process::Process(const Command& command, const Streams& streams) {
     if (streams.channel >= 0) redirect(actions, streams.channel, kChannelDescriptor);
     redirect(actions, -1, STDIN_FILENO);
   }
-  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   if (!command.attached) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  const int error = posix_spawn(&id_, arguments.front().c_str(), &actions, &attributes,
-                                null_terminated(arguments).data(), null_terminated(environment).data());
+  const int error =
+      posix_spawn(&id_, arguments.front().c_str(), &actions, &attributes,
+                  null_terminated(arguments).data(), null_terminated(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw EnvironmentError(
-        fmt::format("cannot start {}: {}", arguments.front(), std::generic_category().message(error)),
-        "Check that it exists and may be executed.");
+    throw EnvironmentError(fmt::format("cannot start {}: {}", arguments.front(),
+                                       std::generic_category().message(error)),
+                           "Check that it exists and may be executed.");
   }
   if (command.background) setpriority(PRIO_PROCESS, static_cast<id_t>(id_), 2);
 }
@@ -106,7 +109,8 @@ int Process::wait() { return reap(0).value_or(EXIT_FAILURE); }
 
 std::optional<int> Process::wait_for(double seconds) {
   const Stopwatch watch;
-  while (!reap(WNOHANG) && watch.seconds() < seconds) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (!reap(WNOHANG) && watch.seconds() < seconds)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return status_;
 }
 
@@ -119,7 +123,8 @@ void Process::kill() {
 Finished run_to_end(const Command& command, const std::stop_token& stop) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw EnvironmentError("cannot make a pipe: " + last_system_error(), "Raise the limit on open files.");
+    throw EnvironmentError("cannot make a pipe: " + last_system_error(),
+                           "Raise the limit on open files.");
   }
   const Descriptor reader(ends[0]);
   Descriptor writer(ends[1]);
@@ -136,7 +141,8 @@ Finished run_to_end(const Command& command, const std::stop_token& stop) {
     if (poll(&waiting, 1, kStopPollMs) <= 0) continue;
     const ssize_t count = read(reader.get(), chunk.data(), chunk.size());
     if (count <= 0) break;
-    if (finished.output.size() < kMostOutput) finished.output.append(chunk.data(), static_cast<std::size_t>(count));
+    if (finished.output.size() < kMostOutput)
+      finished.output.append(chunk.data(), static_cast<std::size_t>(count));
   }
   finished.status = child.wait();
   return finished;
@@ -161,8 +167,9 @@ std::optional<fs::path> find_in_path(const std::string& name) {
 
 unsigned allowed_cores() {
   cpu_set_t mask;
-  unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<unsigned>(CPU_COUNT(&mask))
-                                                                 : std::thread::hardware_concurrency();
+  unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0
+                       ? static_cast<unsigned>(CPU_COUNT(&mask))
+                       : std::thread::hardware_concurrency();
   double quota = 0;
   double period = 0;
   if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {

@@ -16,7 +16,8 @@ struct Command {
   std::vector<std::string> arguments;
   fs::path folder;                       ///< The working folder, or empty for this process's.
   std::vector<std::string> environment;  ///< NAME=VALUE settings that override this process's.
-  /// The user's own program: it keeps this process's streams and its process group, and so the terminal.
+  /// The user's own program: it keeps this process's streams and its process group, and so the
+  /// terminal.
   bool attached = false;
   bool background = false;  ///< Yield the CPU to the processes that time kernels.
 };
@@ -24,7 +25,8 @@ struct Command {
 /// The descriptor at which a child finds its channel to the parent.
 constexpr int kChannelDescriptor = 3;
 
-/// A child in a process group of its own, so that Ctrl-C reaches only the parent. It is killed on destruction.
+/// A child in a process group of its own, so that Ctrl-C reaches only the parent. It is killed on
+/// destruction.
 class Process {
  public:
   /// Descriptors for the child. -1 gives /dev/null for the first two, and no channel.
@@ -60,7 +62,8 @@ struct Finished {
   std::string output;  ///< Standard output and standard error together.
 };
 
-/// Runs a command to its end. Throws Interrupted, with the child gone, on a stop signal or a stop request.
+/// Runs a command to its end. Throws Interrupted, with the child gone, on a stop signal or a stop
+/// request.
 Finished run_to_end(const Command& command, const std::stop_token& stop = {});
 
 /// "exit status 1" or "signal 11 (Segmentation fault)".

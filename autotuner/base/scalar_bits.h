@@ -1,6 +1,7 @@
 #pragma once
 
-// Conversions between a scalar's bits, held in the low end of 64, and its value. For host and device code.
+// Conversions between a scalar's bits, held in the low end of 64, and its value. For host and
+// device code.
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -21,7 +22,9 @@ LAUNCHTUNE_SHARED To same_bits(From from) {
 }
 
 /// All the bits that a value of this type occupies.
-LAUNCHTUNE_SHARED constexpr std::uint64_t mask_of(Scalar type) { return ~std::uint64_t{0} >> (64 - 8 * size_of(type)); }
+LAUNCHTUNE_SHARED constexpr std::uint64_t mask_of(Scalar type) {
+  return ~std::uint64_t{0} >> (64 - 8 * size_of(type));
+}
 
 /// An integer widened to 64 bits, with its sign if it has one.
 LAUNCHTUNE_SHARED inline std::int64_t widen(Scalar type, std::uint64_t bits) {

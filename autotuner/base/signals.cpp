@@ -19,17 +19,20 @@ std::map<int, struct sigaction> inherited;
 
 void catch_stop_signals() {
   if (inherited.empty()) {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) sigaction(number, nullptr, &inherited[number]);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ})
+      sigaction(number, nullptr, &inherited[number]);
   }
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action = inherited[number];
-    // nohup's choice stands. A shell also ignores SIGINT in background jobs, where `kill -INT` should still work.
+    // nohup's choice stands. A shell also ignores SIGINT in background jobs, where `kill -INT`
+    // should still work.
     if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;
     action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     sigaction(number, &action, nullptr);
   }
-  // A closed pipe or a file size limit must come back as an error from write(), not end the process unsaved.
+  // A closed pipe or a file size limit must come back as an error from write(), not end the process
+  // unsaved.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }

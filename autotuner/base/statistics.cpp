@@ -6,8 +6,9 @@
 namespace launchtune {
 namespace {
 
-/// The most samples that can be cut from each end while the rest still bracket the median with 95% confidence.
-/// The count of samples below the true median is binomial with p = 1/2, so each tail may hold 2.5%.
+/// The most samples that can be cut from each end while the rest still bracket the median with 95%
+/// confidence. The count of samples below the true median is binomial with p = 1/2, so each tail
+/// may hold 2.5%.
 std::size_t samples_to_cut(std::size_t count) {
   const auto n = static_cast<double>(count);
   double log_term = -n * std::log(2.0);
@@ -49,7 +50,8 @@ std::vector<bool> slow_rounds(const std::vector<std::vector<double>>& series) {
   std::vector<std::vector<double>> relative(slow.size());
   for (const std::vector<double>& samples : series) {
     const double usual = quantile(samples, 0.25);
-    for (std::size_t round = 0; round < slow.size(); ++round) relative[round].push_back(samples.at(round) / usual);
+    for (std::size_t round = 0; round < slow.size(); ++round)
+      relative[round].push_back(samples.at(round) / usual);
   }
   std::vector<double> levels;
   std::vector<double> jumps;
@@ -57,7 +59,8 @@ std::vector<bool> slow_rounds(const std::vector<std::vector<double>>& series) {
     levels.push_back(series.size() == 2 ? std::ranges::min(round) : median(round));
     if (levels.size() > 1) jumps.push_back(std::abs(levels.back() - levels[levels.size() - 2]));
   }
-  // The typical jump between neighbours measures the levels' own noise, and a lasting step hardly adds to it.
+  // The typical jump between neighbours measures the levels' own noise, and a lasting step hardly
+  // adds to it.
   constexpr double kSmallestStep = 0.003;
   const double limit = quantile(levels, 0.25) + kSmallestStep + 3 * median(jumps);
   for (std::size_t round = 0; round < slow.size(); ++round) slow[round] = levels[round] > limit;

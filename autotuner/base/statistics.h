@@ -18,13 +18,13 @@ double median(std::vector<double> values);
 /// The fewest samples whose own order gives a 95% interval for their median.
 constexpr std::size_t kFewestForOwnInterval = 6;
 
-/// Bounds on the true median that hold at least 95% of the time, whatever the distribution of independent samples.
-/// With fewer than kFewestForOwnInterval samples their order cannot give that, and the bounds reach at least a
-/// factor of 1 + `pooled_spread` to either side of the median.
+/// Bounds on the true median that hold at least 95% of the time, whatever the distribution of
+/// independent samples. With fewer than kFewestForOwnInterval samples their order cannot give that,
+/// and the bounds reach at least a factor of 1 + `pooled_spread` to either side of the median.
 Interval median_interval(std::vector<double> samples, double pooled_spread);
 
-/// Which rounds were slow for every series at once. Each series has one sample from each round, and it takes two
-/// series to tell a slow round from an outlier.
+/// Which rounds were slow for every series at once. Each series has one sample from each round, and
+/// it takes two series to tell a slow round from an outlier.
 std::vector<bool> slow_rounds(const std::vector<std::vector<double>>& series);
 
 /// Learns how far one sample strays, from series that have more than one.
@@ -32,8 +32,9 @@ class SpreadPool {
  public:
   /// Takes repeated timings of one thing.
   void add(const std::vector<double>& series);
-  /// The relative difference that 97.5% of neighbouring samples stay within, or the largest seen among a few.
-  /// Two samples differ by more than one differs from the truth, so as a bound on the latter this errs wide.
+  /// The relative difference that 97.5% of neighbouring samples stay within, or the largest seen
+  /// among a few. Two samples differ by more than one differs from the truth, so as a bound on the
+  /// latter this errs wide.
   [[nodiscard]] double spread() const;
 
  private:

@@ -8,7 +8,8 @@
 namespace launchtune {
 namespace {
 
-/// Insertions, deletions, substitutions and swaps of neighbours needed to turn one word into the other.
+/// Insertions, deletions, substitutions and swaps of neighbours needed to turn one word into the
+/// other.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -17,8 +18,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
         cost[i][j] = i + j;
         continue;
       }
-      cost[i][j] =
-          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                             cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
         cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
       }
@@ -38,7 +39,8 @@ std::string_view trim(std::string_view text) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+  for (std::size_t end = text.find(separator); end != std::string_view::npos;
+       end = text.find(separator)) {
     parts.push_back(text.substr(0, end));
     text.remove_prefix(end + 1);
   }
@@ -56,7 +58,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
   }
   return text;
@@ -95,7 +98,8 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
   std::size_t most = 100;
   if (text.size() <= most) return '"' + printable(text) + '"';
-  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0) == 0x80) --most;  // keep UTF-8 whole
+  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0) == 0x80)
+    --most;  // keep UTF-8 whole
   return '"' + printable(text.substr(0, most)) + "...\"";
 }
 
@@ -105,7 +109,8 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
   std::optional<std::string> found;
   std::size_t least = lower.size() / 3 + 1;
   for (const std::string& choice : choices) {
-    const std::size_t distance = edit_distance(lower, lower_case(choice.substr(0, kLongestCompared)));
+    const std::size_t distance =
+        edit_distance(lower, lower_case(choice.substr(0, kLongestCompared)));
     if (distance < least) {
       least = distance;
       found = choice;

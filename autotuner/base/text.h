@@ -14,7 +14,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string lower_case(std::string_view text);
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_word_character(char c) {
   return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -38,7 +40,8 @@ std::string cpp_literal(std::string_view text);
 /// The choice that `word` could be a misspelling of.
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices);
 
-/// The remedy for an unknown word: the near one among `choices` if there is one, and otherwise all of them.
+/// The remedy for an unknown word: the near one among `choices` if there is one, and otherwise all
+/// of them.
 std::string suggest(std::string_view word, const std::vector<std::string>& choices);
 
 /// "512 bytes", "48 KiB", "1.5 GiB".

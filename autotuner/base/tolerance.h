@@ -1,6 +1,7 @@
 #pragma once
 
-// How close an output must be to its reference. docs/output-check.md gives the reasons for the numbers.
+// How close an output must be to its reference. docs/output-check.md gives the reasons for the
+// numbers.
 
 #include <algorithm>
 
@@ -41,13 +42,17 @@ inline double rounding_limit(Scalar scalar) {
   }
 }
 
-/// The tolerance for a floating output whose config gives no `absolute`. `typical` is the output's median magnitude,
-/// and `noise` is how far rounding its inputs moves it, or 0 if that has not been measured.
+/// The tolerance for a floating output whose config gives no `absolute`. `typical` is the output's
+/// median magnitude, and `noise` is how far rounding its inputs moves it, or 0 if that has not been
+/// measured.
 inline Tolerance scaled_tolerance(Scalar scalar, double relative, double typical, double noise) {
   const Tolerance usual = default_tolerance(scalar);
   const double scaled = 0.1 * usual.relative * typical;
-  // Half's subnormal values start at 6e-5, and among them one step can exceed the relative tolerance.
-  const double step = scalar == Scalar::f16 ? 0x1p-24 : scalar == Scalar::f64 ? 0x1p-1022 : 0x1p-126;
+  // Half's subnormal values start at 6e-5, and among them one step can exceed the relative
+  // tolerance.
+  const double step = scalar == Scalar::f16   ? 0x1p-24
+                      : scalar == Scalar::f64 ? 0x1p-1022
+                                              : 0x1p-126;
   if (relative >= usual.relative) return {std::max({scaled, noise, step}), relative};
   // A strict `relative` must not be swamped by the absolute part.
   return {std::max({0.1 * relative * typical, std::min(usual.absolute, scaled), step}), relative};

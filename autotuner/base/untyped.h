@@ -17,10 +17,10 @@ struct UntypedDifference {
   std::string expected;
 };
 
-/// Where two contents of one size differ. Bytes that read as floats or doubles of an ordinary size may differ by these
-/// tolerances. Integers below 2^23 never read as such, so they must be equal.
-UntypedDifference untyped_difference(std::string_view contents, std::string_view reference, Tolerance for_float,
-                                     Tolerance for_double);
+/// Where two contents of one size differ. Bytes that read as floats or doubles of an ordinary size
+/// may differ by these tolerances. Integers below 2^23 never read as such, so they must be equal.
+UntypedDifference untyped_difference(std::string_view contents, std::string_view reference,
+                                     Tolerance for_float, Tolerance for_double);
 
 /// How many 4-byte words are not the same in two contents of one size.
 std::uint64_t changed_words(std::string_view before, std::string_view after);

@@ -16,7 +16,8 @@ struct CompareFlags : CompareInputs {
 int compare_command(const CompareFlags& flags) {
   const auto allows = [&](const char* what) { return std::ranges::count(flags.allowed, what) > 0; };
   CompareInputs inputs = flags;
-  if (!flags.only.empty()) inputs.rules.only = flags.only == "baseline" ? Role::baseline : Role::winner;
+  if (!flags.only.empty())
+    inputs.rules.only = flags.only == "baseline" ? Role::baseline : Role::winner;
   inputs.rules.other_gpu = allows("gpu");
   inputs.rules.other_cache = allows("cache");
   inputs.rules.other_outputs = allows("outputs");
@@ -35,19 +36,37 @@ int compare_command(const CompareFlags& flags) {
 }  // namespace
 
 void add_compare_command(CommandLine& line) {
-  auto [command, flags] = line.add("compare", "Fail if a run or a plan is worse than an earlier one; needs no GPU", compare_command);
-  command.add_option("BASE", flags.base, "The earlier bench, run or plan")->required()->type_name("PATH");
-command.add_option("NEW", flags.next, "The one to judge")->required()->type_name("PATH");
-command.add_option("--format", flags.format, "The output format. Markdown suits a pull request")->capture_default_str()->check(CLI::IsMember({"text", "md", "json", "junit"}));
-add_threshold_option(command, flags.thresholds);
-add_kernel_option(command, flags.rules.kernels);
-CLI::Option* winners = command.add_option("--winners", flags.winners, "In plans and runs, judge the configurations that won in this stored run")->type_name("RUN");
-command.add_option("--shipped", flags.only, "In two runs, judge only the baseline or only the winner (default: both)")->check(CLI::IsMember({"baseline", "winner"}))->excludes(winners);
-add_repeated(command, "--allow", flags.allowed, "TEXT", "Allow this to differ between the two; may be repeated")->check(CLI::IsMember({"gpu", "cache", "outputs"}));
-command.add_flag("--strict", flags.rules.strict, "Also fail on a slowdown that may be noise, and on a disturbed GPU");
-command.footer("Example: launchtune compare last-good tonight --threshold flux=8% --format md\n"
-"Exits 1 if a shipped configuration is slower, wrong, broken or missing.\n"
-"For plans, exits 1 if it spills more or has lower occupancy.");
+  auto [command, flags] =
+      line.add("compare", "Fail if a run or a plan is worse than an earlier one; needs no GPU",
+               compare_command);
+  command.add_option("BASE", flags.base, "The earlier bench, run or plan")
+      ->required()
+      ->type_name("PATH");
+  command.add_option("NEW", flags.next, "The one to judge")->required()->type_name("PATH");
+  command.add_option("--format", flags.format, "The output format. Markdown suits a pull request")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"text", "md", "json", "junit"}));
+  add_threshold_option(command, flags.thresholds);
+  add_kernel_option(command, flags.rules.kernels);
+  CLI::Option* winners =
+      command
+          .add_option("--winners", flags.winners,
+                      "In plans and runs, judge the configurations that won in this stored run")
+          ->type_name("RUN");
+  command
+      .add_option("--shipped", flags.only,
+                  "In two runs, judge only the baseline or only the winner (default: both)")
+      ->check(CLI::IsMember({"baseline", "winner"}))
+      ->excludes(winners);
+  add_repeated(command, "--allow", flags.allowed, "TEXT",
+               "Allow this to differ between the two; may be repeated")
+      ->check(CLI::IsMember({"gpu", "cache", "outputs"}));
+  command.add_flag("--strict", flags.rules.strict,
+                   "Also fail on a slowdown that may be noise, and on a disturbed GPU");
+  command.footer(
+      "Example: launchtune compare last-good tonight --threshold flux=8% --format md\n"
+      "Exits 1 if a shipped configuration is slower, wrong, broken or missing.\n"
+      "For plans, exits 1 if it spills more or has lower occupancy.");
 }
 
 }  // namespace launchtune

@@ -19,7 +19,8 @@ struct OptionWords {
 std::vector<OptionWords> options_of(const CLI::App& command) {
   std::vector<OptionWords> all;
   for (const CLI::Option* option : command.get_options()) {
-    OptionWords words{.description = option->get_description(), .takes_value = option->get_items_expected_max() > 0};
+    OptionWords words{.description = option->get_description(),
+                      .takes_value = option->get_items_expected_max() > 0};
     for (const std::string& name : option->get_lnames()) words.names.push_back("--" + name);
     for (const std::string& name : option->get_snames()) words.names.push_back("-" + name);
     // CLI11 gives a set of choices only in the type's name, as TEXT:{a,b}.
@@ -33,8 +34,8 @@ std::vector<OptionWords> options_of(const CLI::App& command) {
 
 std::vector<const CLI::App*> commands_of(const CLI::App& app) { return app.get_subcommands({}); }
 
-/// Sets `choices` from `command`, `previous` and `current`, in the syntax that bash and zsh share. With none, a shell
-/// completes file names.
+/// Sets `choices` from `command`, `previous` and `current`, in the syntax that bash and zsh share.
+/// With none, a shell completes file names.
 std::string choose_words(const CLI::App& app) {
   std::vector<std::string> commands;
   std::string cases;
@@ -47,14 +48,18 @@ std::string choose_words(const CLI::App& app) {
       names.insert(names.end(), option.names.begin(), option.names.end());
       if (option.names.empty()) positional = option.choices;
       if (!option.names.empty() && option.takes_value)
-        cases += fmt::format("        {}) choices='{}' ;;\n", join(option.names, "|"), option.choices);
+        cases +=
+            fmt::format("        {}) choices='{}' ;;\n", join(option.names, "|"), option.choices);
     }
-    cases +=
-        fmt::format("        *) if [[ $current == -* ]]; then choices='{}'; else choices='{}'; fi ;;\n      esac ;;\n",
-                    join(names, " "), positional);
+    cases += fmt::format(
+        "        *) if [[ $current == -* ]]; then choices='{}'; else choices='{}'; fi ;;\n      "
+        "esac ;;\n",
+        join(names, " "), positional);
   }
-  return fmt::format("  local choices=''\n  case $command in\n    '') choices='{} --help --version' ;;\n{}  esac\n",
-                     join(commands, " "), cases);
+  return fmt::format(
+      "  local choices=''\n  case $command in\n    '') choices='{} --help --version' ;;\n{}  "
+      "esac\n",
+      join(commands, " "), cases);
 }
 
 std::string fish_text(const std::string& text) {
@@ -64,11 +69,12 @@ std::string fish_text(const std::string& text) {
 std::string fish_script(const CLI::App& app) {
   std::string text;
   for (const CLI::App* command : commands_of(app)) {
-    text += fmt::format("complete -c launchtune -f -n __fish_use_subcommand -a {} -d {}\n", command->get_name(),
-                        fish_text(command->get_description()));
+    text += fmt::format("complete -c launchtune -f -n __fish_use_subcommand -a {} -d {}\n",
+                        command->get_name(), fish_text(command->get_description()));
     for (const OptionWords& option : options_of(*command)) {
       if (option.names.empty() && option.choices.empty()) continue;
-      text += fmt::format("complete -c launchtune -n '__fish_seen_subcommand_from {}'", command->get_name());
+      text += fmt::format("complete -c launchtune -n '__fish_seen_subcommand_from {}'",
+                          command->get_name());
       for (const std::string& name : option.names)
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       if (option.takes_value && !option.names.empty()) text += " -r";
@@ -116,9 +122,12 @@ int completion_command(const CompletionFlags& flags) {
 }  // namespace
 
 void add_completion_command(CommandLine& line) {
-  auto [command, flags] = line.add("completion", "Print a shell's completion script", completion_command);
+  auto [command, flags] =
+      line.add("completion", "Print a shell's completion script", completion_command);
   flags.app = &line.app;
-  command.add_option("SHELL", flags.shell, "The shell")->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  command.add_option("SHELL", flags.shell, "The shell")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   command.footer("Example: source <(launchtune completion bash)");
 }
 

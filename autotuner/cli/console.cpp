@@ -17,8 +17,8 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 bool output_and_errors_meet() {
   struct stat output {};
   struct stat errors {};
-  return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 && output.st_dev == errors.st_dev &&
-         output.st_ino == errors.st_ino;
+  return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+         output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
 }
 
 std::size_t terminal_width() {
@@ -30,12 +30,17 @@ std::size_t terminal_width() {
 
 void print_result(std::string_view text) {
   if (write_all(STDOUT_FILENO, text) || errno == EPIPE) return;
-  throw EnvironmentError("cannot write to standard output: " + last_system_error(), "Free some disk space.");
+  throw EnvironmentError("cannot write to standard output: " + last_system_error(),
+                         "Free some disk space.");
 }
 
-void print_note(std::string_view text) { write_all(STDERR_FILENO, fmt::format("launchtune: {}\n", text)); }
+void print_note(std::string_view text) {
+  write_all(STDERR_FILENO, fmt::format("launchtune: {}\n", text));
+}
 
-void print_error(const Error& error) { print_note(fmt::format("error: {}\n  {}", error.what(), error.remedy())); }
+void print_error(const Error& error) {
+  print_note(fmt::format("error: {}\n  {}", error.what(), error.remedy()));
+}
 
 void print_warnings(const Run& run, bool report_shows_them) {
   if (report_shows_them && output_and_errors_meet()) return;
@@ -50,20 +55,24 @@ void show_saved_run(const SavedRun& saved, std::size_t top) {
   print_result(to_text_report(saved.run, rows_to_show(top)));
   print_warnings(saved.run, true);
   if (!saved.saved_in.empty())
-    print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}", saved.saved_in.string()));
+    print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}",
+                           saved.saved_in.string()));
   if (saved.failure) std::rethrow_exception(saved.failure);
 }
 
 int exit_status_for(const Run& run) {
   const Status valid = run.kind == RunKind::plan ? Status::planned : Status::ok;
-  const auto has_valid_row = [&](const Sweep& sweep) { return std::ranges::count(sweep.rows, valid, &Row::status) > 0; };
+  const auto has_valid_row = [&](const Sweep& sweep) {
+    return std::ranges::count(sweep.rows, valid, &Row::status) > 0;
+  };
   return std::ranges::all_of(run.sweeps, has_valid_row) ? kFine : kFinding;
 }
 
 std::size_t rows_to_show(std::size_t top) { return top == 0 ? kAllRows : top; }
 
 Console::Console(bool quiet)
-    : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
+    : quiet_(quiet),
+      terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 Feedback Console::feedback() {
   const auto notice = [this](const std::string& text) {
@@ -73,7 +82,8 @@ Feedback Console::feedback() {
   return {std::bind_front(&Console::show, this), notice, [this] { clear(); }};
 }
 
-void Console::show(const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+void Console::show(const std::string& sweep, std::string_view stage, std::size_t done,
+                   std::size_t total) {
   const bool changed = sweep != sweep_ || stage != stage_;
   if (quiet_ || (!changed && since_shown_.seconds() < (terminal_ ? 0.05 : 10))) return;
   sweep_ = sweep;
@@ -88,7 +98,8 @@ void Console::show(const std::string& sweep, std::string_view stage, std::size_t
   }
   constexpr std::size_t kBarWidth = 24;
   const std::size_t filled = total > 0 ? kBarWidth * done / total : kBarWidth;
-  line = fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), line);
+  line = fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'),
+                     line);
   write_all(STDERR_FILENO, std::string(kEraseLine) + line.substr(0, terminal_width() - 1));
   drawn_ = true;
 }

@@ -11,12 +11,14 @@
 
 namespace launchtune {
 
-/// Writes to standard output. Throws EnvironmentError if that fails, unless the reader has merely gone.
+/// Writes to standard output. Throws EnvironmentError if that fails, unless the reader has merely
+/// gone.
 void print_result(std::string_view text);
 void print_note(std::string_view text);
 void print_error(const Error& error);
 
-/// Repeats a run's warnings on standard error. If the report that shows them goes to the same place, it does not.
+/// Repeats a run's warnings on standard error. If the report that shows them goes to the same
+/// place, it does not.
 void print_warnings(const Run& run, bool report_shows_them);
 
 /// Prints a run's report and where it is, and then throws its failure, if it has one.
@@ -28,7 +30,8 @@ int exit_status_for(const Run& run);
 /// `--top 0` means all.
 std::size_t rows_to_show(std::size_t top);
 
-/// A workflow's feedback on standard error. Progress is a bar on a terminal, and a plain line now and then in a log.
+/// A workflow's feedback on standard error. Progress is a bar on a terminal, and a plain line now
+/// and then in a log.
 class Console {
  public:
   explicit Console(bool quiet = true);

@@ -28,14 +28,26 @@ int history_command(const HistoryFlags& flags) {
 }  // namespace
 
 void add_history_command(CommandLine& line) {
-  auto [command, flags] = line.add("history", "Find sudden and gradual slowdowns in a folder of runs, and chart them; needs no GPU", history_command);
-  command.add_option("DIR", flags.folder, "The folder to search for runs")->required()->type_name("");
-command.add_option("--baseline", flags.baseline, "The run to measure gradual slowdowns against (default: the first)")->type_name("RUN");
-command.add_option("--format", flags.format, "The output format")->capture_default_str()->check(CLI::IsMember({"text", "html", "json"}));
-command.add_option("-o,--out", flags.page, "Also write the HTML page with the charts")->type_name("FILE");
-add_threshold_option(command, flags.thresholds);
-command.footer("Example: launchtune history nightly/runs --baseline nightly/pinned --out history.html\n"
-"Exits 1 if the latest runs are slower than --baseline.");
+  auto [command, flags] = line.add(
+      "history",
+      "Find sudden and gradual slowdowns in a folder of runs, and chart them; needs no GPU",
+      history_command);
+  command.add_option("DIR", flags.folder, "The folder to search for runs")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("--baseline", flags.baseline,
+                  "The run to measure gradual slowdowns against (default: the first)")
+      ->type_name("RUN");
+  command.add_option("--format", flags.format, "The output format")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"text", "html", "json"}));
+  command.add_option("-o,--out", flags.page, "Also write the HTML page with the charts")
+      ->type_name("FILE");
+  add_threshold_option(command, flags.thresholds);
+  command.footer(
+      "Example: launchtune history nightly/runs --baseline nightly/pinned --out history.html\n"
+      "Exits 1 if the latest runs are slower than --baseline.");
 }
 
 }  // namespace launchtune

@@ -9,7 +9,11 @@ namespace launchtune {
 namespace {
 
 /// In the order of the help.
-constexpr std::array kCommands{add_init_command, add_capture_command, add_run_command, add_plan_command, add_report_command, add_export_command, add_bench_command, add_compare_command, add_history_command, add_submit_command, add_merge_command, add_occupancy_command, add_doctor_command, add_schema_command, add_completion_command};
+constexpr std::array kCommands{add_init_command,   add_capture_command, add_run_command,
+                               add_plan_command,   add_report_command,  add_export_command,
+                               add_bench_command,  add_compare_command, add_history_command,
+                               add_submit_command, add_merge_command,   add_occupancy_command,
+                               add_doctor_command, add_schema_command,  add_completion_command};
 
 /// Cuts off what follows `--` in the two commands that pass it on to another program.
 std::vector<std::string> take_after_dashes(int& argc, char** argv) {
@@ -26,7 +30,9 @@ int dispatch(int argc, char** argv) {
   line.after_dashes = take_after_dashes(argc, argv);
   CLI::App& app = line.app;
   app.name("launchtune");
-  app.description("Finds the best block size and register cap for CUDA kernels, and where occupancy stops helping.");
+  app.description(
+      "Finds the best block size and register cap for CUDA kernels, and where occupancy stops "
+      "helping.");
   app.set_version_flag("--version", "launchtune " LAUNCHTUNE_VERSION);
   app.require_subcommand(0, 1);
   app.footer(kExitStatuses);
@@ -59,7 +65,9 @@ int main(int argc, char** argv) {
     print_error(error);
     return kBadEnvironment;
   } catch (const std::exception& error) {
-    print_error({error.what(), "Check the disk, the memory and the permissions; `launchtune doctor` checks the rest."});
+    print_error(
+        {error.what(),
+         "Check the disk, the memory and the permissions; `launchtune doctor` checks the rest."});
     return kBadEnvironment;
   }
 }

@@ -19,11 +19,16 @@ int merge_command(const MergeFlags& flags) {
 }  // namespace
 
 void add_merge_command(CommandLine& line) {
-  auto [command, flags] = line.add("merge", "Join the shards of a run or a plan; needs no GPU", merge_command);
-  command.add_option("SHARD", flags.shards, "Shards, or a folder that holds them")->required()->type_name("PATH");
-add_folder_options(command, flags.out, flags.force);
-add_top_option(command, flags.top);
-command.footer("Example: launchtune merge part-1 part-2 --out whole\nExits 2 if a shard is missing or duplicated.");
+  auto [command, flags] =
+      line.add("merge", "Join the shards of a run or a plan; needs no GPU", merge_command);
+  command.add_option("SHARD", flags.shards, "Shards, or a folder that holds them")
+      ->required()
+      ->type_name("PATH");
+  add_folder_options(command, flags.out, flags.force);
+  add_top_option(command, flags.top);
+  command.footer(
+      "Example: launchtune merge part-1 part-2 --out whole\nExits 2 if a shard is missing or "
+      "duplicated.");
 }
 
 }  // namespace launchtune

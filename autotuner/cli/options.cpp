@@ -7,7 +7,8 @@ namespace {
 
 /// An option whose value is the name of one of an enum's three values.
 template <class Enum, class Target>
-CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target, const char* help) {
+CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target,
+                             const char* help) {
   std::vector<std::string> names;
   for (const int value : {0, 1, 2}) names.emplace_back(name_of(static_cast<Enum>(value)));
   const auto set = [&target](const std::string& word) { target = *enum_named<Enum>(word); };
@@ -21,13 +22,21 @@ void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
 }
 
 void add_sweep_options(CLI::App& command, SweepOptions& options) {
-  command.add_option("CONFIG", options.configs, "YAML files that describe the kernels")->required()->type_name("FILE");
+  command.add_option("CONFIG", options.configs, "YAML files that describe the kernels")
+      ->required()
+      ->type_name("FILE");
   add_kernel_option(command, options.kernels);
-  command.add_option("--database", options.database, "The compile database for every kernel, instead of the config's")
+  command
+      .add_option("--database", options.database,
+                  "The compile database for every kernel, instead of the config's")
       ->type_name("FILE");
-  command.add_option("--library", options.library, "The registrations' library for every kernel, instead of the config's")
+  command
+      .add_option("--library", options.library,
+                  "The registrations' library for every kernel, instead of the config's")
       ->type_name("FILE");
-  command.add_option("-j,--jobs", options.jobs, "How many compilers to run at once (default: all allowed cores)")
+  command
+      .add_option("-j,--jobs", options.jobs,
+                  "How many compilers to run at once (default: all allowed cores)")
       ->check(CLI::Range(1, 1024));
   command.add_flag("--no-cache", options.no_cache, "Neither read nor write the compile cache");
   command.add_flag("-q,--quiet", options.quiet, "Show no progress");
@@ -35,19 +44,22 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
 
 void add_budget_option(CLI::App& command, SweepOptions& options) {
   command
-      .add_option(
-          "--budget", options.budget,
-          "Search instead of measuring everything: a time for the whole run, such as 60s, a number of configurations for each sweep, or none")
+      .add_option("--budget", options.budget,
+                  "Search instead of measuring everything: a time for the whole run, such as 60s, "
+                  "a number of configurations for each sweep, or none")
       ->type_name("AMOUNT");
 }
 
 void add_project_options(CLI::App& command, ProjectOptions& options) {
-  CLI::Option* database =
-      command
-          .add_option("--database", options.database, "The compile_commands.json to take flags from (default: the nearest that has the file)")
-          ->type_name("FILE");
-  command.add_flag("--no-database", options.no_database, "Do not look for a compile database")->excludes(database);
-  command.add_option("--target", options.target, "The CMake target, if several compile the file")->type_name("NAME");
+  CLI::Option* database = command
+                              .add_option("--database", options.database,
+                                          "The compile_commands.json to take flags from (default: "
+                                          "the nearest that has the file)")
+                              ->type_name("FILE");
+  command.add_flag("--no-database", options.no_database, "Do not look for a compile database")
+      ->excludes(database);
+  command.add_option("--target", options.target, "The CMake target, if several compile the file")
+      ->type_name("NAME");
   add_repeated(command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
   add_repeated(command, "-I", options.includes, "DIR", "Compile with this include folder");
 }
@@ -59,30 +71,58 @@ void add_top_option(CLI::App& command, std::size_t& top) {
 }
 
 CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force) {
-  command.add_option("-o,--out", out, "The folder for run.json and the reports (default: a new one in launchtune-runs/)")
+  command
+      .add_option(
+          "-o,--out", out,
+          "The folder for run.json and the reports (default: a new one in launchtune-runs/)")
       ->type_name("DIR");
   return command.add_flag("--force", force, "Replace a run that is already in the folder");
 }
 
 void add_measure_options(CLI::App& command, RunOptions& options) {
   add_budget_option(command, options.sweep);
-command.add_option("--strategy", options.sweep.strategy, "How to search under a budget; `random` is for comparison (default: model)")->check(CLI::IsMember({"model", "random"}));
-  command.add_option("--seed", options.sweep.seed, "The search's random seed (default: 1)")->type_name("N");
-  command.add_option("--devices", options.devices, "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES (default: the first)")->type_name("LIST");
-  add_mode_option<CounterMode>(command, "--counters", options.counters, "Read achieved occupancy if possible (auto), never (off), or fail without it (required)")->default_str("auto");
-  add_mode_option<AuditMode>(command, "--audit", options.audit, "Test the winner on other data and under sanitizers: as needed (auto), at any cost (full), or never")->default_str("auto");
-  add_mode_option<LadderMode>(command, "--ladder", options.measure.ladder, "Time the winner at lower occupancies: within a fifth more time (auto), at every step (full), or never (default: auto)");
-  CLI::Option* metric = add_repeated(command, "--metric", options.measure.metrics, "NAME", "Also read this CUPTI metric for the diagnosed rows; may be repeated");
-  command.add_flag("--no-diagnosis", options.measure.no_diagnosis, "Do not read the counters that explain the result")->excludes(metric);
+  command
+      .add_option("--strategy", options.sweep.strategy,
+                  "How to search under a budget; `random` is for comparison (default: model)")
+      ->check(CLI::IsMember({"model", "random"}));
+  command.add_option("--seed", options.sweep.seed, "The search's random seed (default: 1)")
+      ->type_name("N");
+  command
+      .add_option("--devices", options.devices,
+                  "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES "
+                  "(default: the first)")
+      ->type_name("LIST");
+  add_mode_option<CounterMode>(
+      command, "--counters", options.counters,
+      "Read achieved occupancy if possible (auto), never (off), or fail without it (required)")
+      ->default_str("auto");
+  add_mode_option<AuditMode>(command, "--audit", options.audit,
+                             "Test the winner on other data and under sanitizers: as needed "
+                             "(auto), at any cost (full), or never")
+      ->default_str("auto");
+  add_mode_option<LadderMode>(command, "--ladder", options.measure.ladder,
+                              "Time the winner at lower occupancies: within a fifth more time "
+                              "(auto), at every step (full), or never (default: auto)");
+  CLI::Option* metric =
+      add_repeated(command, "--metric", options.measure.metrics, "NAME",
+                   "Also read this CUPTI metric for the diagnosed rows; may be repeated");
+  command
+      .add_flag("--no-diagnosis", options.measure.no_diagnosis,
+                "Do not read the counters that explain the result")
+      ->excludes(metric);
 }
 
 void add_shard_option(CLI::App& command, std::string& shard) {
-  command.add_option("--shard", shard, "Only every Nth sweep, starting with the Ith; `merge` joins the shards")->type_name("I/N");
+  command
+      .add_option("--shard", shard,
+                  "Only every Nth sweep, starting with the Ith; `merge` joins the shards")
+      ->type_name("I/N");
 }
 
 void add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds) {
   add_repeated(command, "--threshold", thresholds, "[KERNEL=]PERCENT",
-               "The slowdown to tolerate, such as 5% or flux=8%; may be repeated (default: the config's, or 3%)");
+               "The slowdown to tolerate, such as 5% or flux=8%; may be repeated (default: the "
+               "config's, or 3%)");
 }
 
 }  // namespace launchtune

@@ -11,7 +11,8 @@ namespace launchtune {
 
 /// An option that takes one value each time, and may be repeated.
 template <class Values>
-CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, const char* type, const char* help) {
+CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, const char* type,
+                          const char* help) {
   return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
 }
 

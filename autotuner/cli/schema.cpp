@@ -16,6 +16,8 @@ int schema_command(const std::monostate& /*no flags*/) {
 
 }  // namespace
 
-void add_schema_command(CommandLine& line) { line.add("schema", "Print the config's JSON Schema, for editors", schema_command); }
+void add_schema_command(CommandLine& line) {
+  line.add("schema", "Print the config's JSON Schema, for editors", schema_command);
+}
 
 }  // namespace launchtune

@@ -11,29 +11,37 @@ namespace launchtune {
 void ConditionLog::add(const Telemetry& now) {
   gated_ = gated_ && now.gated;
   if (now.sm_clock_mhz > 0) {
-    conditions_.sm_clock_min_mhz = std::min(conditions_.sm_clock_min_mhz.value_or(now.sm_clock_mhz), now.sm_clock_mhz);
-    conditions_.sm_clock_max_mhz = std::max(conditions_.sm_clock_max_mhz.value_or(0), now.sm_clock_mhz);
+    conditions_.sm_clock_min_mhz =
+        std::min(conditions_.sm_clock_min_mhz.value_or(now.sm_clock_mhz), now.sm_clock_mhz);
+    conditions_.sm_clock_max_mhz =
+        std::max(conditions_.sm_clock_max_mhz.value_or(0), now.sm_clock_mhz);
   }
   if (now.memory_clock_mhz > 0) conditions_.memory_clock_mhz = now.memory_clock_mhz;
   if (now.other_processes >= 0)
-    conditions_.other_processes = std::max(conditions_.other_processes.value_or(0), now.other_processes);
+    conditions_.other_processes =
+        std::max(conditions_.other_processes.value_or(0), now.other_processes);
 }
 
-void ConditionLog::publish(Measurements& measured, const std::vector<std::string>& signs, int remeasured) const {
+void ConditionLog::publish(Measurements& measured, const std::vector<std::string>& signs,
+                           int remeasured) const {
   Conditions& conditions = measured.conditions.emplace(conditions_);
   conditions.remeasured = remeasured;
   std::vector<std::string> all;
   if (conditions.other_processes > 0) all.emplace_back("another process was using it");
-  if (conditions.sm_clock_min_mhz && *conditions.sm_clock_min_mhz < 0.95 * *conditions.sm_clock_max_mhz) {
+  if (conditions.sm_clock_min_mhz &&
+      *conditions.sm_clock_min_mhz < 0.95 * *conditions.sm_clock_max_mhz) {
     all.push_back(fmt::format("its clock moved between {} and {} MHz", *conditions.sm_clock_min_mhz,
                               *conditions.sm_clock_max_mhz));
   }
   all.insert(all.end(), signs.begin(), signs.end());
   conditions.disturbed = !all.empty();
   if (conditions.disturbed)
-    measured.warn(fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(all, ", and ")));
+    measured.warn(
+        fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(all, ", and ")));
   if (!gated_)
-    measured.warn("Launches could not be queued behind a gate, as under a debugger, so times include launch latency.");
+    measured.warn(
+        "Launches could not be queued behind a gate, as under a debugger, so times include launch "
+        "latency.");
 }
 
 }  // namespace launchtune

@@ -11,8 +11,10 @@ namespace launchtune {
 class ConditionLog {
  public:
   void add(const Telemetry& now);
-  /// Gives the sweep its conditions and their warnings. `signs` are the caller's own signs of a disturbance.
-  void publish(Measurements& measured, const std::vector<std::string>& signs = {}, int remeasured = 0) const;
+  /// Gives the sweep its conditions and their warnings. `signs` are the caller's own signs of a
+  /// disturbance.
+  void publish(Measurements& measured, const std::vector<std::string>& signs = {},
+               int remeasured = 0) const;
 
  private:
   Conditions conditions_;

@@ -26,7 +26,8 @@ void mark_slow_rounds(const std::vector<Trial*>& trials) {
 
   const std::vector<bool> slow = slow_rounds(series);
   for (Trial* trial : trials) {
-    for (std::size_t round = 0; round < slow.size(); ++round) trial->samples[round].in_slow_round = slow[round];
+    for (std::size_t round = 0; round < slow.size(); ++round)
+      trial->samples[round].in_slow_round = slow[round];
   }
 }
 
@@ -69,9 +70,12 @@ void Engine::take(Rounds rounds) {
   for (auto next = sequence.begin(); next != sequence.end();) {
     std::vector<const Trial*> batch;
     double cost_us = 0;
-    for (auto last = next; last != sequence.end() && cost_us < batch_budget_us() && batch.size() < kMostInBatch; ++last) {
+    for (auto last = next;
+         last != sequence.end() && cost_us < batch_budget_us() && batch.size() < kMostInBatch;
+         ++last) {
       const Trial* trial = batch.emplace_back(*last);
-      cost_us += cost_of_sample(trial->samples.empty() ? trial->rough_us : trial->samples.back().us);
+      cost_us +=
+          cost_of_sample(trial->samples.empty() ? trial->rough_us : trial->samples.back().us);
     }
     for (const std::optional<double>& us : time_batch(batch)) {
       if (us) add_sample(**next, *us);
@@ -83,7 +87,8 @@ void Engine::take(Rounds rounds) {
 
 /// A sample for each trial, or nothing for one whose row has failed.
 std::vector<std::optional<double>> Engine::time_batch(const std::vector<const Trial*>& batch) {
-  const bool all_sound = std::ranges::none_of(batch, [&](const Trial* trial) { return runner_.has_failed(trial->row); });
+  const bool all_sound = std::ranges::none_of(
+      batch, [&](const Trial* trial) { return runner_.has_failed(trial->row); });
   if (all_sound && batch.size() > 1) {
     if (const auto together = time_together(batch)) return {together->begin(), together->end()};
   }
@@ -105,7 +110,8 @@ std::optional<std::vector<double>> Engine::time_together(const std::vector<const
   runner_.make_ready();
   std::vector<Launch> launches;
   launches.reserve(batch.size());
-  for (const Trial* trial : batch) launches.push_back(trial->launch ? *trial->launch : runner_.plan().launch_of(trial->row));
+  for (const Trial* trial : batch)
+    launches.push_back(trial->launch ? *trial->launch : runner_.plan().launch_of(trial->row));
 
   try {
     return runner_.time(launches);
@@ -115,8 +121,9 @@ std::optional<std::vector<double>> Engine::time_together(const std::vector<const
     if (lost.culprit || batch.size() == 1) {
       runner_.fail(culprit.row, lost);
     } else {
-      runner_.measured().warn(
-          fmt::format("The worker was lost in a batch, whose rows were then timed one at a time: {}.", lost.what()));
+      runner_.measured().warn(fmt::format(
+          "The worker was lost in a batch, whose rows were then timed one at a time: {}.",
+          lost.what()));
     }
     return std::nullopt;
   }
@@ -134,7 +141,9 @@ void Engine::record(Trial& trial, double us) {
 }
 
 /// The control takes at most a twentieth of the time.
-double Engine::batch_budget_us() const { return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_)); }
+double Engine::batch_budget_us() const {
+  return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_));
+}
 
 void Engine::end_batch() {
   const bool has_samples = spent_in_batch_us_ > 0;
@@ -157,7 +166,8 @@ void Engine::add_reading(double us) {
 
 std::vector<double> Engine::warm_up(std::size_t row, std::size_t fewest, double gpu_us) {
   std::vector<double> times;
-  for (double spent_us = 0; times.size() < fewest || (spent_us < gpu_us && times.size() < kMostWarmUpSamples);) {
+  for (double spent_us = 0;
+       times.size() < fewest || (spent_us < gpu_us && times.size() < kMostWarmUpSamples);) {
     const std::optional<double> us = time_once({row});
     if (!us) break;
     times.push_back(*us);
@@ -171,7 +181,8 @@ bool Engine::start_control(std::size_t row, const std::string& card, const Resum
   calibration_ = warm_up(row, 3, kWarmUpUs);
 
   const bool sound = !runner_.has_failed(row);
-  const bool continues = sound && past.card == card && past.control == row && continue_from(past.readings);
+  const bool continues =
+      sound && past.card == card && past.control == row && continue_from(past.readings);
   runner_.journal().start(card, row, continues);
   if (!sound) return false;
   usual_us_ = median(calibration_);
@@ -189,13 +200,16 @@ bool Engine::continue_from(const std::vector<double>& readings) {
 
 void Engine::review() {
   if (readings_.empty()) return;
-  // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters of the sweep.
+  // Disturbances slow a GPU down, so the lower quartile stays true until they fill three quarters
+  // of the sweep.
   usual_us_ = quantile(readings_, 0.25);
 
-  // A long launch has only a few samples of calibration. A disturbance lasts, so it adds little to the typical jump.
+  // A long launch has only a few samples of calibration. A disturbance lasts, so it adds little to
+  // the typical jump.
   std::vector<double> jumps;
   for (const std::vector<double>* series : {&calibration_, &readings_}) {
-    for (std::size_t i = 1; i < series->size(); ++i) jumps.push_back(std::abs((*series)[i] - (*series)[i - 1]));
+    for (std::size_t i = 1; i < series->size(); ++i)
+      jumps.push_back(std::abs((*series)[i] - (*series)[i - 1]));
   }
   noise_ = std::min(5 * median(jumps) / usual_us_, kMostNoise);
 }
@@ -211,7 +225,8 @@ bool Engine::is_unusual(std::size_t reading) const {
 std::vector<double> Engine::clean_times(const Trial& trial) const {
   std::vector<double> times;
   for (const Sample& sample : trial.samples) {
-    if (!sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1)) times.push_back(sample.us);
+    if (!sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1))
+      times.push_back(sample.us);
   }
   return times;
 }

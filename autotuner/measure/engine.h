@@ -33,7 +33,8 @@ double cost_of_round(const std::vector<Trial*>& trials);
 struct Rounds {
   std::vector<Trial*> trials;
   std::size_t count = 0;
-  /// The trials have had all their rounds together, so a round that was slow for all can be set aside.
+  /// The trials have had all their rounds together, so a round that was slow for all can be set
+  /// aside.
   bool are_shared = false;
 };
 
@@ -61,8 +62,8 @@ class Engine {
   /// Times a row at least `fewest` times, and for about `gpu_us`. Returns those times.
   std::vector<double> warm_up(std::size_t row, std::size_t fewest, double gpu_us);
   /// Warms the GPU up with a verified row, and learns how much that row varies. Returns whether it
-  /// goes on from the past's batches, which it does if the same control runs on the same card at the
-  /// same speed.
+  /// goes on from the past's batches, which it does if the same control runs on the same card at
+  /// the same speed.
   bool start_control(std::size_t row, const std::string& card, const ResumeState& past);
   [[nodiscard]] bool has_control() const { return control_.has_value(); }
   /// 0 without a control.

@@ -23,9 +23,11 @@ std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t vis
   for (const std::string_view word : split(devices, ',')) {
     const std::optional<std::size_t> ordinal = parse_count(trim(word));
     if (!ordinal || *ordinal >= visible || std::ranges::count(ordinals, *ordinal) > 0) {
-      throw InputError(Location::of_file("--devices"),
-                       fmt::format("{} is repeated, or is not one of the {}", quote(word), counted(visible, "visible GPU")),
-                       "Give `all`, or a list such as 0,2. They count from 0 within CUDA_VISIBLE_DEVICES.");
+      throw InputError(
+          Location::of_file("--devices"),
+          fmt::format("{} is repeated, or is not one of the {}", quote(word),
+                      counted(visible, "visible GPU")),
+          "Give `all`, or a list such as 0,2. They count from 0 within CUDA_VISIBLE_DEVICES.");
     }
     ordinals.push_back(*ordinal);
   }
@@ -34,18 +36,22 @@ std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t vis
 
 }  // namespace
 
-// A name in the abstract socket namespace needs no folder that all users can write to, and a job's private /tmp does
-// not hide it. Nothing listens on it.
-GpuLock::GpuLock(const std::string& uuid, const Feedback& feedback) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+// A name in the abstract socket namespace needs no folder that all users can write to, and a job's
+// private /tmp does not hide it. Nothing listens on it.
+GpuLock::GpuLock(const std::string& uuid, const Feedback& feedback)
+    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   ("launchtune/" + uuid).copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  for (bool told = false; bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
+  for (bool told = false;
+       bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
        told = true) {
     if (errno != EADDRINUSE) {
       feedback.notice("warning: cannot lock the GPU against other runs: " + last_system_error());
       return;
     }
-    if (!told) feedback.notice(fmt::format("another launchtune is using {}; waiting for it", printable(uuid)));
+    if (!told)
+      feedback.notice(
+          fmt::format("another launchtune is using {}; waiting for it", printable(uuid)));
     throw_if_stopped();
     std::this_thread::sleep_for(std::chrono::milliseconds(kStopPollMs));
   }
@@ -59,7 +65,9 @@ WorkerHandle& Gpus::start(std::size_t ordinal) {
   const std::string own = ordinal == 0      ? ""
                           : visible.empty() ? std::to_string(ordinal)
                                             : std::string(trim(split(visible, ',').at(ordinal)));
-  const auto factory = [&](bool counters) { return [=, this] { return start_gpu_worker(counters, toolkit_, own); }; };
+  const auto factory = [&](bool counters) {
+    return [=, this] { return start_gpu_worker(counters, toolkit_, own); };
+  };
   WorkerHandle::SanitizedFactory sanitized;
   if (!toolkit_.sanitizer().empty())
     sanitized = [=, this](const std::vector<std::string>& options) {
@@ -76,14 +84,15 @@ std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedbac
   if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().discard();
 
   const DeviceInfo first = chosen[0]->device().info();
-  std::set<std::string> uuids;  // in one order for every run, so that two cannot wait for each other
+  std::set<std::string>
+      uuids;  // in one order for every run, so that two cannot wait for each other
   for (WorkerHandle* worker : chosen) {
     const DeviceInfo gpu = worker->device().info();
     uuids.insert(gpu.uuid);
     if (gpu.name == first.name && gpu.limits.sms == first.limits.sms) continue;
     throw InputError(Location::of_file("--devices"),
-                     fmt::format("these GPUs are not all alike: {} with {} SMs, and {} with {}", first.name,
-                                 first.limits.sms, gpu.name, gpu.limits.sms),
+                     fmt::format("these GPUs are not all alike: {} with {} SMs, and {} with {}",
+                                 first.name, first.limits.sms, gpu.name, gpu.limits.sms),
                      "A run is for one model. List only its GPUs, and run again for the others.");
   }
   for (const std::string& uuid : uuids) locks_.emplace_back(uuid, feedback);

@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "base/feedback.h"
-#include "plan/compile/toolkit.h"
 #include "measure/worker_handle.h"
+#include "plan/compile/toolkit.h"
 
 namespace launchtune {
 
-/// Keeps every other launchtune on this machine, whoever runs it, off a GPU. It ends with the process, however that
-/// ends.
+/// Keeps every other launchtune on this machine, whoever runs it, off a GPU. It ends with the
+/// process, however that ends.
 class GpuLock {
  public:
   /// Waits, with a note, for as long as another holds it.
@@ -26,8 +26,8 @@ class Gpus {
   /// Starts the first worker, and returns at once.
   explicit Gpus(Toolkit toolkit);
 
-  /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws InputError for GPUs that are
-  /// not there, or not of one model.
+  /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws
+  /// InputError for GPUs that are not there, or not of one model.
   std::vector<WorkerHandle*> claim(const std::string& devices, const Feedback& feedback);
 
  private:

@@ -6,18 +6,21 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "results/json/values.h"
 #include "results/json/run_json.h"
+#include "results/json/values.h"
 
 namespace launchtune {
 namespace {
 
 constexpr const char* kIdentityFile = "identity.json";
 constexpr std::size_t kChecksumDigits = 8;
-/// A killed process loses nothing that it has written. This bounds what a power cut or a lost node can.
+/// A killed process loses nothing that it has written. This bounds what a power cut or a lost node
+/// can.
 constexpr double kFlushEveryS = 5;
 
-std::string checksum_of(std::string_view record) { return Hasher().add(record).finish().substr(0, kChecksumDigits); }
+std::string checksum_of(std::string_view record) {
+  return Hasher().add(record).finish().substr(0, kChecksumDigits);
+}
 
 InputError stale(const fs::path& path, const std::string& difference) {
   return {Location::of_file(path), "this run cannot be resumed, because " + difference,
@@ -36,7 +39,8 @@ void replay_batch(const Json& record, ResumeState& past) {
   for (const Json& sample : record.at("samples")) {
     const auto timed = past.timed.find(sample.at(0).get<std::size_t>());
     if (timed == past.timed.end()) continue;
-    timed->second.samples.push_back({sample.at(1), std::max<std::size_t>(past.readings.size(), 1) - 1});
+    timed->second.samples.push_back(
+        {sample.at(1), std::max<std::size_t>(past.readings.size(), 1) - 1});
   }
   if (!record.at("reading").is_null()) past.readings.push_back(record.at("reading"));
 }
@@ -52,9 +56,11 @@ void replay(const Json& record, ResumeState& past) {
     past.counts.clear();  // the ladders will be others
   } else if (record.contains("failed")) {
     ResumeState::Failure failure{record.at("code_hash")};
-    failure.status = enum_named<Status>(record.at("status").get<std::string>()).value_or(Status::crashed);
+    failure.status =
+        enum_named<Status>(record.at("status").get<std::string>()).value_or(Status::crashed);
     failure.reason = record.at("reason");
-    if (record.contains("rejection")) failure.rejection = parse_rejection(record.at("rejection").dump());
+    if (record.contains("rejection"))
+      failure.rejection = parse_rejection(record.at("rejection").dump());
     past.failures[record.at("failed")] = std::move(failure);
   } else if (record.contains("chosen")) {
     past.chosen.push_back(record.at("chosen"));
@@ -83,21 +89,25 @@ ResumeState SweepJournal::recall() {
   sound_bytes_ = 0;
   if (std::error_code ignored; stem_.empty() || !fs::exists(file(".log"), ignored)) return past;
   const std::string text = read_input(file(".log"), {});
-  for (std::size_t end = 0; (end = text.find('\n', sound_bytes_)) != std::string::npos; sound_bytes_ = end + 1) {
+  for (std::size_t end = 0; (end = text.find('\n', sound_bytes_)) != std::string::npos;
+       sound_bytes_ = end + 1) {
     if (!replay_line(std::string_view(text).substr(sound_bytes_, end - sound_bytes_), past)) break;
   }
   return past;
 }
 
 std::optional<Sweep> SweepJournal::recall_timed() const {
-  if (std::error_code ignored; stem_.empty() || !fs::exists(file(".json"), ignored)) return std::nullopt;
+  if (std::error_code ignored; stem_.empty() || !fs::exists(file(".json"), ignored))
+    return std::nullopt;
   return parse_stored_sweep(read_input(file(".json"), {}));
 }
 
-void SweepJournal::check_code(const SweepPlan& plan, std::size_t row, const std::string& code_hash) const {
+void SweepJournal::check_code(const SweepPlan& plan, std::size_t row,
+                              const std::string& code_hash) const {
   const std::optional<Resources>& now = plan.rows().at(row).resources;
   if (code_hash == (now ? now->code_hash : "")) return;
-  throw stale(stem_.parent_path(), fmt::format("{} now compiles to different code", printable(plan.label())));
+  throw stale(stem_.parent_path(),
+              fmt::format("{} now compiles to different code", printable(plan.label())));
 }
 
 void SweepJournal::append(const std::string& record) {
@@ -106,10 +116,11 @@ void SweepJournal::append(const std::string& record) {
   // A run may have more sweeps than it may keep files open.
   const Descriptor log(open(file(".log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   const bool flush = since_flushed_.seconds() > kFlushEveryS;
-  if (log.get() < 0 || ftruncate(log.get(), static_cast<off_t>(sound_bytes_)) != 0 || !write_all(log.get(), line) ||
-      (flush && fdatasync(log.get()) != 0)) {
-    throw EnvironmentError(fmt::format("cannot write {}: {}", file(".log").string(), last_system_error()),
-                           "Free some disk space.");
+  if (log.get() < 0 || ftruncate(log.get(), static_cast<off_t>(sound_bytes_)) != 0 ||
+      !write_all(log.get(), line) || (flush && fdatasync(log.get()) != 0)) {
+    throw EnvironmentError(
+        fmt::format("cannot write {}: {}", file(".log").string(), last_system_error()),
+        "Free some disk space.");
   }
   if (flush) since_flushed_ = {};
   sound_bytes_ += line.size();
@@ -135,8 +146,9 @@ void SweepJournal::end_batch(std::optional<double> reading) {
   Json first_samples = Json::array();
   for (const FirstSample& first : std::exchange(first_samples_, {}))
     first_samples.push_back({first.row, first.code_hash, first.rough_us, first.blocks_per_sm});
-  append(dump_line(
-      {{"looks", std::move(first_samples)}, {"samples", std::exchange(samples_, {})}, {"reading", or_null(reading)}}));
+  append(dump_line({{"looks", std::move(first_samples)},
+                    {"samples", std::exchange(samples_, {})},
+                    {"reading", or_null(reading)}}));
 }
 
 void SweepJournal::add_failure(std::size_t row, const ResumeState::Failure& failure) {
@@ -151,8 +163,9 @@ void SweepJournal::add_failure(std::size_t row, const ResumeState::Failure& fail
 void SweepJournal::add_counts(const std::vector<OccupancyReading>& counts) {
   Json list = Json::array();
   for (const OccupancyReading& count : counts) {
-    list.push_back(count.step ? Json{count.row, count.occupancy, count.step->ladder, count.step->step}
-                              : Json{count.row, count.occupancy});
+    list.push_back(count.step
+                       ? Json{count.row, count.occupancy, count.step->ladder, count.step->step}
+                       : Json{count.row, count.occupancy});
   }
   append(dump_line({{"counts", std::move(list)}}));
 }
@@ -189,7 +202,8 @@ void remove_journal(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("sweep-") || name.starts_with(kIdentityFile)) files.push_back(entry.path());
+    if (name.starts_with("sweep-") || name.starts_with(kIdentityFile))
+      files.push_back(entry.path());
   }
   for (const fs::path& path : files) fs::remove(path, ignored);
   rmdir(folder.c_str());

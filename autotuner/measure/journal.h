@@ -47,7 +47,8 @@ struct ResumeState {
   std::map<std::size_t, Timed> timed;
   std::map<std::size_t, Failure> failures;
   std::vector<OccupancyReading> counts;
-  std::vector<std::size_t> chosen;  ///< The points of the pool that a search has begun, after the baseline.
+  std::vector<std::size_t>
+      chosen;  ///< The points of the pool that a search has begun, after the baseline.
   double searched_s = 0;
 };
 
@@ -59,7 +60,8 @@ class SweepJournal {
   /// Its files are `stem`.log and `stem`.json.
   explicit SweepJournal(fs::path stem) : stem_(std::move(stem)) {}
 
-  /// Reads the log up to its first damaged line, from where it is then continued. Call it before any write.
+  /// Reads the log up to its first damaged line, from where it is then continued. Call it before
+  /// any write.
   ResumeState recall();
   /// The whole sweep, if its timing was finished.
   [[nodiscard]] std::optional<Sweep> recall_timed() const;

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/analysis/clearance.h"
-#include "results/analysis/rejections.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "results/analysis/clearance.h"
+#include "results/analysis/rejections.h"
 
 namespace launchtune {
 namespace {
@@ -16,27 +16,32 @@ namespace {
 constexpr int kMostWorkersForAddresses = 5;
 
 bool lacks_expected_file(const BufferSet& buffer_set) {
-  return std::ranges::any_of(
-      buffer_set.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+  return std::ranges::any_of(buffer_set.buffers, [](const Buffer& buffer) {
+    return buffer.is_checked_output() && buffer.expected.path.empty();
+  });
 }
 
-// What the worker's own kernels cost on an H100. They only weigh the ladder against the sweep, and are never reported.
+// What the worker's own kernels cost on an H100. They only weigh the ladder against the sweep, and
+// are never reported.
 constexpr double kFlushUs = 70;
 
 /// Each buffer is reset and then compared, which moves it about four times.
 double cost_of_comparing(const BufferSet& buffer_set) {
   constexpr double kBytesPerUs = 2.5e6;
   double us = 150;
-  for (const Buffer& buffer : buffer_set.buffers) us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
+  for (const Buffer& buffer : buffer_set.buffers)
+    us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
   return us;
 }
 
-/// Extends the hash of the inputs from the buffers' contents to all else that the config gives the kernel.
+/// Extends the hash of the inputs from the buffers' contents to all else that the config gives the
+/// kernel.
 Outputs with_arguments(Outputs outputs, const BufferSet& buffer_set, const Launch& launch) {
   Hasher inputs;
   inputs.add(outputs.inputs);
   for (const Buffer& buffer : buffer_set.buffers)
-    inputs.add(static_cast<std::int64_t>(buffer.scalar)).add(static_cast<std::int64_t>(buffer.check));
+    inputs.add(static_cast<std::int64_t>(buffer.scalar))
+        .add(static_cast<std::int64_t>(buffer.check));
   for (const Bytes& bytes : launch.arguments) inputs.add(bytes.data);
   for (const Bytes& bytes : launch.symbols) inputs.add(bytes.data);
   for (const Setting& option : buffer_set.registration.options) inputs.add(option.text);
@@ -44,7 +49,8 @@ Outputs with_arguments(Outputs outputs, const BufferSet& buffer_set, const Launc
   return outputs;
 }
 
-/// An output that differs from one worker to the next, as an address would, cannot show that a later run is wrong.
+/// An output that differs from one worker to the next, as an address would, cannot show that a
+/// later run is wrong.
 void keep_steady(const Outputs& seen, std::optional<Outputs>& kept) {
   if (!kept) kept = seen;
   std::erase_if(kept->buffers, [&](const OutputDigest& digest) { return seen.contradict(digest); });
@@ -52,23 +58,28 @@ void keep_steady(const Outputs& seen, std::optional<Outputs>& kept) {
 
 NoReference baseline_disagrees(const std::optional<Rejection>& rejection) {
   const bool is_known = rejection && rejection->cause != Cause::race;
-  return NoReference{
-      "the baseline disagrees with itself, so no output can be verified; " +
-      (is_known ? remedy_for(*rejection)
-                : "fix its race, or, if it only sums in varying order, raise `tolerance` or give `expected`")};
+  return NoReference{"the baseline disagrees with itself, so no output can be verified; " +
+                     (is_known ? remedy_for(*rejection)
+                               : "fix its race, or, if it only sums in varying order, raise "
+                                 "`tolerance` or give `expected`")};
 }
 
 }  // namespace
 
-bool KernelRunner::baseline_is_reference() const { return !plan_.reference_launch() && lacks_expected_file(buffer_set_); }
+bool KernelRunner::baseline_is_reference() const {
+  return !plan_.reference_launch() && lacks_expected_file(buffer_set_);
+}
 
-/// No file gives the values of variables, so they are taken from the baseline unless that has failed.
+/// No file gives the values of variables, so they are taken from the baseline unless that has
+/// failed.
 bool KernelRunner::needs_adoption() const {
-  return lacks_expected_file(buffer_set_) || (plan_.has_variables() && !has_failed(plan_.baseline()));
+  return lacks_expected_file(buffer_set_) ||
+         (plan_.has_variables() && !has_failed(plan_.baseline()));
 }
 
 std::optional<Launch> KernelRunner::authority() const {
-  return has_failed(plan_.baseline()) ? plan_.reference_launch() : plan_.launch_of(plan_.baseline());
+  return has_failed(plan_.baseline()) ? plan_.reference_launch()
+                                      : plan_.launch_of(plan_.baseline());
 }
 
 void KernelRunner::lose_device() {
@@ -76,7 +87,8 @@ void KernelRunner::lose_device() {
   open_ = adopted_ = false;
 }
 
-void KernelRunner::fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection) {
+void KernelRunner::fail(std::size_t row, Status status, const std::string& reason,
+                        const std::optional<Rejection>& rejection) {
   RowResult& result = measured_.edit_result(plan_, row);
   result.status = status;
   result.reason = reason;
@@ -89,7 +101,9 @@ std::string KernelRunner::why_failed(std::size_t row) const {
   return planned.status != Status::planned ? planned.reason : measured_.result(plan_, row).reason;
 }
 
-void KernelRunner::pass(std::size_t row, int blocks_per_sm) { measured_.edit_result(plan_, row).blocks_per_sm = blocks_per_sm; }
+void KernelRunner::pass(std::size_t row, int blocks_per_sm) {
+  measured_.edit_result(plan_, row).blocks_per_sm = blocks_per_sm;
+}
 
 void KernelRunner::use(BufferSet buffer_set) {
   buffer_set_ = std::move(buffer_set);
@@ -97,27 +111,31 @@ void KernelRunner::use(BufferSet buffer_set) {
 }
 
 void KernelRunner::note_failure(std::size_t row, Status status, const std::string& reason,
-                         const std::optional<Rejection>& rejection) {
+                                const std::optional<Rejection>& rejection) {
   fail(row, status, reason, rejection);
-  journal().add_failure(plan_.measured_row(row), {plan_.rows()[row].resources->code_hash, status, reason, rejection});
+  journal().add_failure(plan_.measured_row(row),
+                        {plan_.rows()[row].resources->code_hash, status, reason, rejection});
 }
 
 void KernelRunner::fail(std::size_t row, const DeviceLost& lost) {
-  // Whatever kills a job may reach its worker a moment before this process, so a resumed run tries the row again.
+  // Whatever kills a job may reach its worker a moment before this process, so a resumed run tries
+  // the row again.
   if (lost.was_killed) return fail(row, Status::crashed, lost.what(), std::nullopt);
   note_failure(row, lost.timed_out ? Status::timed_out : Status::crashed, lost.what());
 }
 
 void KernelRunner::fail(std::size_t row, const Outcome& outcome) {
-  note_failure(row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
-               outcome.reason, evident_cause_of(outcome));
+  note_failure(
+      row, outcome.result == Outcome::Result::refused ? Status::unlaunchable : Status::wrong_result,
+      outcome.reason, evident_cause_of(outcome));
 }
 
 std::optional<Rejection> KernelRunner::evident_cause_of(const Outcome& outcome) const {
   return evident_cause(buffer_set_, outcome.mismatch, leniency_.noise_of(outcome.mismatch.name));
 }
 
-void KernelRunner::reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+void KernelRunner::reject(std::size_t row, const std::string& reason,
+                          const std::optional<Rejection>& rejection) {
   const bool is_reference =
       baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.baseline());
   if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
@@ -126,7 +144,8 @@ void KernelRunner::reject(std::size_t row, const std::string& reason, const std:
   throw baseline_disagrees(cause);
 }
 
-bool KernelRunner::reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection) {
+bool KernelRunner::reject_shape(std::size_t row, const std::string& reason,
+                                const std::optional<Rejection>& rejection) {
   bool rejected = !has_failed(row);
   if (rejected) reject(row, reason, rejection);
   const std::vector<Row>& rows = plan_.rows();
@@ -143,17 +162,20 @@ bool KernelRunner::reject_shape(std::size_t row, const std::string& reason, cons
 
 Device& KernelRunner::opened() {
   if (open_) return worker_.device();
-  // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at random.
-  const bool fixed = std::ranges::any_of(buffer_set_.buffers, [](const Buffer& each) { return each.fixed_at != 0; });
+  // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at
+  // random.
+  const bool fixed = std::ranges::any_of(buffer_set_.buffers,
+                                         [](const Buffer& each) { return each.fixed_at != 0; });
   for (int workers = 1;; ++workers) {
     try {
       worker_.device().open(buffer_set_);
       break;
     } catch (const DeviceLost& lost) {
       if (!fixed || workers == kMostWorkersForAddresses) {
-        throw EnvironmentError(fmt::format("cannot set up the buffers of {}: {}", plan_.kernel().name, lost.what()),
-                               fixed ? "Capture again. If address-space randomisation is off here, turn it on."
-                                     : "Check the GPU with nvidia-smi and `launchtune doctor`.");
+        throw EnvironmentError(
+            fmt::format("cannot set up the buffers of {}: {}", plan_.kernel().name, lost.what()),
+            fixed ? "Capture again. If address-space randomisation is off here, turn it on."
+                  : "Check the GPU with nvidia-smi and `launchtune doctor`.");
       }
       worker_.discard();
     }
@@ -179,13 +201,15 @@ auto KernelRunner::with_device(const std::vector<Launch>& launches, Work work) {
 
 NoReference KernelRunner::baseline_failed() {
   const RowResult& baseline = measured_.result(plan_, plan_.baseline());
-  const bool faulted = baseline.status == Status::crashed || baseline.status == Status::wrong_result;
-  const bool accumulates = faulted && !plan_.facts().shipped &&
-                           runs_on_zeroed_outputs(*this, buffer_set_, plan_.launch_of(plan_.baseline()));
+  const bool faulted =
+      baseline.status == Status::crashed || baseline.status == Status::wrong_result;
+  const bool accumulates =
+      faulted && !plan_.facts().shipped &&
+      runs_on_zeroed_outputs(*this, buffer_set_, plan_.launch_of(plan_.baseline()));
   return NoReference{fmt::format(
       "the baseline failed ({}), so no output can be verified; {}", why_failed(plan_.baseline()),
-      accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads `access: read_write` "
-                    "and `fill: 0`"
+      accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads "
+                    "`access: read_write` and `fill: 0`"
                   : "fix it, or give `expected`")};
 }
 
@@ -195,7 +219,8 @@ void KernelRunner::adopt_reference() {
   std::string failure;
   try {
     const Launch launch = own ? plan_.launch_of(baseline) : *plan_.reference_launch();
-    const Outcome outcome = with_device({launch}, [&](Device& device) { return device.adopt(launch); });
+    const Outcome outcome =
+        with_device({launch}, [&](Device& device) { return device.adopt(launch); });
     weaknesses_ = outcome.weaknesses;
     if (outcome.result == Outcome::Result::passed) {
       if (baseline_is_reference())
@@ -209,7 +234,9 @@ void KernelRunner::adopt_reference() {
     failure = lost.what();
   }
   lose_device();
-  if (!own) throw NoReference(fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
+  if (!own)
+    throw NoReference(
+        fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
   if (baseline_is_reference()) throw baseline_failed();
   opened();
 }
@@ -223,15 +250,17 @@ void KernelRunner::make_ready() {
 /// An accumulator that is declared `write` also explains any doubt about the outputs, and better.
 void KernelRunner::warn_of_reference() {
   const std::optional<Launch> launch = plan_.facts().shipped ? std::nullopt : authority();
-  if (const auto accumulator = launch ? find_accumulator(*this, buffer_set_, *launch) : std::nullopt) {
+  if (const auto accumulator =
+          launch ? find_accumulator(*this, buffer_set_, *launch) : std::nullopt) {
     return measured_.warn(fmt::format(
-        "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not reset between timed "
-        "launches. Give {0} `access: read_write` and a `fill`, such as 0.",
+        "The kernel reads {0} or adds to it, but a `write` buffer starts as poison and is not "
+        "reset between timed launches. Give {0} `access: read_write` and a `fill`, such as 0.",
         printable(*accumulator)));
   }
   for (const std::string& weakness : weaknesses_) {
     measured_.warn(fmt::format("The output check is weak on the config's data: the {} {}.",
-                           plan_.reference_launch() ? "reference kernel" : "baseline", weakness));
+                               plan_.reference_launch() ? "reference kernel" : "baseline",
+                               weakness));
   }
 }
 
@@ -240,8 +269,8 @@ bool KernelRunner::establish_reference() {
   if (!passed && baseline_is_reference()) throw baseline_failed();
   if (!passed && plan_.kernel().capture) {
     throw NoReference(
-        fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be verified; undo the "
-                    "change to the config or the source, or capture again",
+        fmt::format("the baseline does not reproduce the captured launch ({}), so no output can be "
+                    "verified; undo the change to the config or the source, or capture again",
                     why_failed(plan_.baseline())));
   }
   warn_of_reference();
@@ -276,13 +305,15 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_
     fail(row, outcome);
   } else {
     const std::optional<Rejection> evident = evident_cause_of(outcome);
-    reject(row, outcome.reason, evident ? evident : causes_.find(*this, plan_, row, outcome.mismatch));
+    reject(row, outcome.reason,
+           evident ? evident : causes_.find(*this, plan_, row, outcome.mismatch));
   }
   return std::nullopt;
 }
 
 Outcome KernelRunner::check_launch(const Launch& launch, double sample_above_us) {
-  Outcome outcome = with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
+  Outcome outcome =
+      with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
   spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
   return outcome;
@@ -303,22 +334,27 @@ Outcome KernelRunner::probe(const Launch& launch, const Probe& probe, ProbeUse u
 
 const std::vector<ProbedInput>& KernelRunner::inputs() {
   if (!inputs_)
-    inputs_ = find_inputs(buffer_set_, with_device({}, [](Device& device) { return device.profile_inputs(); }));
+    inputs_ = find_inputs(buffer_set_,
+                          with_device({}, [](Device& device) { return device.profile_inputs(); }));
   return *inputs_;
 }
 
 std::vector<double> KernelRunner::time(const std::vector<Launch>& launches) {
-  std::vector<double> times = with_device(launches, [&](Device& device) { return device.time(launches); });
+  std::vector<double> times =
+      with_device(launches, [&](Device& device) { return device.time(launches); });
   for (const double us : times) spent_us_ += cost_of_sample(us) + (buffer_set_.cold ? kFlushUs : 0);
   return times;
 }
 
 std::vector<double> KernelRunner::time_empty(const Row& row) {
-  return with_device({}, [&](Device& device) { return device.time_empty(row.grid, row.configuration.block); });
+  return with_device(
+      {}, [&](Device& device) { return device.time_empty(row.grid, row.configuration.block); });
 }
 
-std::vector<std::size_t> KernelRunner::find_written(const Launch& launch, const std::vector<std::size_t>& buffers) {
-  return with_device({launch}, [&](Device& device) { return device.find_written(launch, buffers); });
+std::vector<std::size_t> KernelRunner::find_written(const Launch& launch,
+                                                    const std::vector<std::size_t>& buffers) {
+  return with_device({launch},
+                     [&](Device& device) { return device.find_written(launch, buffers); });
 }
 
 void KernelRunner::dump(std::size_t buffer, const std::string& path) {
@@ -329,7 +365,8 @@ Counted KernelRunner::count(const std::vector<Launch>& launches) {
   return with_device(launches, [&](Device& device) { return device.count(launches); });
 }
 
-Profiled KernelRunner::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+Profiled KernelRunner::profile(const std::vector<Launch>& launches,
+                               const std::vector<std::string>& metrics) {
   return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });
 }
 

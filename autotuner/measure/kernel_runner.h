@@ -25,13 +25,19 @@ class NoReference : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs a sweep's rows on a worker. A row that turns out wrong, faults or hangs gets its status and its reason, and
-/// the device is replaced and set up again if need be. A call for a row may throw NoReference.
+/// Runs a sweep's rows on a worker. A row that turns out wrong, faults or hangs gets its status and
+/// its reason, and the device is replaced and set up again if need be. A call for a row may throw
+/// NoReference.
 class KernelRunner {
  public:
   /// Results go to `measured`, and failures to the journal too, if there is one.
-  KernelRunner(WorkerHandle& worker, const SweepPlan& plan, Measurements& measured, SweepJournal* journal = nullptr)
-      : worker_(worker), plan_(plan), measured_(measured), journal_(journal), buffer_set_(plan.buffer_set()) {}
+  KernelRunner(WorkerHandle& worker, const SweepPlan& plan, Measurements& measured,
+               SweepJournal* journal = nullptr)
+      : worker_(worker),
+        plan_(plan),
+        measured_(measured),
+        journal_(journal),
+        buffer_set_(plan.buffer_set()) {}
 
   [[nodiscard]] const SweepPlan& plan() const { return plan_; }
   [[nodiscard]] Measurements& measured() { return measured_; }
@@ -43,20 +49,27 @@ class KernelRunner {
   /// Runs with these buffers from now on.
   void use(BufferSet buffer_set);
 
-  /// Makes the reference outputs, then runs the baseline against them. Returns whether the baseline passed.
+  /// Makes the reference outputs, then runs the baseline against them. Returns whether the baseline
+  /// passed.
   bool establish_reference();
   /// Returns nothing if the row failed.
   std::optional<Outcome> check(std::size_t row, double sample_above_us);
   /// Gives a row the driver's count of resident blocks.
   void pass(std::size_t row, int blocks_per_sm);
-  void fail(std::size_t row, Status status, const std::string& reason, const std::optional<Rejection>& rejection);
+  void fail(std::size_t row, Status status, const std::string& reason,
+            const std::optional<Rejection>& rejection);
   /// Fails a row that has faulted or hung, in the journal too.
   void fail(std::size_t row, const DeviceLost& lost);
-  /// Fails a row as wrong, in the journal too. Throws NoReference if it is the baseline, and that is the reference.
-  void reject(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection);
-  /// The same, and so for its block under the other register limits, unless that is the baseline's block. Returns whether any had not failed before.
-  bool reject_shape(std::size_t row, const std::string& reason, const std::optional<Rejection>& rejection);
-  /// Checks a launch on a device that it makes ready, and once more if the check proves too strict. It fails no row.
+  /// Fails a row as wrong, in the journal too. Throws NoReference if it is the baseline, and that
+  /// is the reference.
+  void reject(std::size_t row, const std::string& reason,
+              const std::optional<Rejection>& rejection);
+  /// The same, and so for its block under the other register limits, unless that is the baseline's
+  /// block. Returns whether any had not failed before.
+  bool reject_shape(std::size_t row, const std::string& reason,
+                    const std::optional<Rejection>& rejection);
+  /// Checks a launch on a device that it makes ready, and once more if the check proves too strict.
+  /// It fails no row.
   Outcome check_fairly(const Launch& launch, double sample_above_us);
   /// What a wrong outcome shows of its cause, with no further launch.
   [[nodiscard]] std::optional<Rejection> evident_cause_of(const Outcome& outcome) const;
@@ -65,10 +78,12 @@ class KernelRunner {
   void make_ready();
   /// Ends the worker, so that another can have the GPU's memory.
   void release() { lose_device(); }
-  /// The launch whose results are taken as right on any data: the baseline's, or else the reference kernel's.
+  /// The launch whose results are taken as right on any data: the baseline's, or else the reference
+  /// kernel's.
   [[nodiscard]] std::optional<Launch> authority() const;
 
-  // These take any launch, fail no row and never throw NoReference. A lost device is thrown, and replaced on next use.
+  // These take any launch, fail no row and never throw NoReference. A lost device is thrown, and
+  // replaced on next use.
 
   [[nodiscard]] bool is_ready() const { return adopted_; }
   /// The runner must be ready.
@@ -78,12 +93,14 @@ class KernelRunner {
   const std::vector<ProbedInput>& inputs();
   std::vector<double> time(const std::vector<Launch>& launches);
   std::vector<double> time_empty(const Row& row);
-  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers);
+  std::vector<std::size_t> find_written(const Launch& launch,
+                                        const std::vector<std::size_t>& buffers);
   void dump(std::size_t buffer, const std::string& path);
   Counted count(const std::vector<Launch>& launches);
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
 
-  /// The GPU time that checks and samples have taken: their own times, and an estimate for the work around them.
+  /// The GPU time that checks and samples have taken: their own times, and an estimate for the work
+  /// around them.
   [[nodiscard]] double spent_us() const { return spent_us_; }
   /// The same for probes.
   [[nodiscard]] double probed_us() const { return probed_us_; }
@@ -91,7 +108,8 @@ class KernelRunner {
   [[nodiscard]] std::string why_failed(std::size_t row) const;
   [[nodiscard]] bool has_failed(std::size_t row) const {
     const Status status = measured_.result(plan_, row).status;
-    return plan_.rows()[row].status != Status::planned || (status != Status::planned && status != Status::ok);
+    return plan_.rows()[row].status != Status::planned ||
+           (status != Status::planned && status != Status::ok);
   }
 
  private:

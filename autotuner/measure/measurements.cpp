@@ -63,7 +63,8 @@ void explain_missing_counters(const std::string& why, Sweep& sweep) {
 void add_findings(const std::string& why_no_counters, int sms, Sweep& sweep) {
   if (sweep.diagnoses.empty()) sweep.diagnoses = choose_subjects(sweep);
   for (Diagnosis& each : sweep.diagnoses) {
-    if (each.counters.empty() && each.why_no_counters.empty()) each.why_no_counters = why_no_counters;
+    if (each.counters.empty() && each.why_no_counters.empty())
+      each.why_no_counters = why_no_counters;
   }
   diagnose(sweep, sms);
 }
@@ -94,7 +95,9 @@ const RowResult& Measurements::result(const SweepPlan& plan, std::size_t row) co
   return found != results_.end() ? found->second : kNotRun;
 }
 
-RowResult& Measurements::edit_result(const SweepPlan& plan, std::size_t row) { return results_[result_key(plan, row)]; }
+RowResult& Measurements::edit_result(const SweepPlan& plan, std::size_t row) {
+  return results_[result_key(plan, row)];
+}
 
 void Measurements::withdraw(const std::string& why) {
   for (auto& [row, result] : results_) {
@@ -136,7 +139,8 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
               .audit = measured.audit};
   for (const std::string& warning : measured.warnings) add_warning(sweep.warnings, warning);
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    if (sweep.rows[i].status == Status::planned) add_result(measured.result(plan, i), plan.gpu(), sweep.rows[i]);
+    if (sweep.rows[i].status == Status::planned)
+      add_result(measured.result(plan, i), plan.gpu(), sweep.rows[i]);
   }
   add_readings(measured.readings, sweep);
   if (measured.why_not_measured) explain_missing_times(*measured.why_not_measured, sweep);

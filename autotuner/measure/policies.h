@@ -10,7 +10,9 @@ constexpr std::size_t kRetakes = 3;
 
 /// So many rounds of all the trials, whatever they show.
 inline Policy fixed_rounds(std::size_t count, bool are_shared) {
-  return [=](const std::vector<Trial*>& trials) mutable { return Rounds{trials, std::exchange(count, 0), are_shared}; };
+  return [=](const std::vector<Trial*>& trials) mutable {
+    return Rounds{trials, std::exchange(count, 0), are_shared};
+  };
 }
 
 /// Shared rounds, until every trial has `wanted` clean samples or the retakes are spent.

@@ -9,15 +9,16 @@ namespace launchtune {
 
 /// The device that a run uses now, and the means to replace it.
 ///
-/// Counters are read by a worker of their own, once timing is over. So the worker that times is in the same state, with
-/// its buffers on the same pages, whether or not counters are wanted.
+/// Counters are read by a worker of their own, once timing is over. So the worker that times is in
+/// the same state, with its buffers on the same pages, whether or not counters are wanted.
 class WorkerHandle {
  public:
   using Factory = std::function<std::unique_ptr<Device>()>;
   /// Starts a worker under compute-sanitizer, with these options for that tool.
   using SanitizedFactory = std::function<std::unique_ptr<Device>(const std::vector<std::string>&)>;
 
-  /// With no factory for counting, the one for timing serves. With none for sanitizing, the tool is missing.
+  /// With no factory for counting, the one for timing serves. With none for sanitizing, the tool is
+  /// missing.
   explicit WorkerHandle(Factory timing, Factory counting = {}, SanitizedFactory sanitized = {})
       : factory_(std::move(timing)),
         counting_(counting ? std::move(counting) : factory_),
@@ -27,7 +28,8 @@ class WorkerHandle {
   Device& device() {
     if (!device_) {
       device_ = factory_();
-      static_cast<void>(device_->info());  // a GPU that has gone is the machine's fault, not a row's
+      static_cast<void>(
+          device_->info());  // a GPU that has gone is the machine's fault, not a row's
     }
     return *device_;
   }
@@ -35,7 +37,8 @@ class WorkerHandle {
   /// The next use starts a new one.
   void discard() { device_.reset(); }
 
-  /// The worker that will read counters. It is started early, so that CUPTI's slow set-up is over by then.
+  /// The worker that will read counters. It is started early, so that CUPTI's slow set-up is over
+  /// by then.
   Device& counter() {
     if (!counter_) counter_ = counting_();
     return *counter_;
@@ -49,7 +52,8 @@ class WorkerHandle {
 
   [[nodiscard]] bool can_sanitize() const { return static_cast<bool>(sanitized_); }
   /// A worker beside the rig's own. Any thread may ask for one.
-  [[nodiscard]] std::unique_ptr<Device> start_sanitized(const std::vector<std::string>& options) const {
+  [[nodiscard]] std::unique_ptr<Device> start_sanitized(
+      const std::vector<std::string>& options) const {
     return sanitized_(options);
   }
 

@@ -45,7 +45,8 @@ bool WorkerPool::go_alone() {
 
 Telemetry WorkerPool::without_siblings(Telemetry seen) const {
   const auto alive = static_cast<int>(std::ranges::count_if(handles_, &WorkerHandle::is_running));
-  if (seen.other_processes > 0) seen.other_processes = std::max(seen.other_processes - (alive - 1), 0);
+  if (seen.other_processes > 0)
+    seen.other_processes = std::max(seen.other_processes - (alive - 1), 0);
   return seen;
 }
 

@@ -7,8 +7,9 @@
 
 namespace launchtune {
 
-/// Several worker processes on one GPU, of which one works at a time. They stay alive side by side, so that each is
-/// started only once. Where the GPU cannot hold them all, as in exclusive mode, each turn gets a new process instead.
+/// Several worker processes on one GPU, of which one works at a time. They stay alive side by side,
+/// so that each is started only once. Where the GPU cannot hold them all, as in exclusive mode,
+/// each turn gets a new process instead.
 class WorkerPool {
  public:
   /// Starts them all.

@@ -13,14 +13,15 @@ Command worker_command(const Toolkit& toolkit, const std::string& gpu) {
 
 }  // namespace
 
-std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit, const std::string& gpu) {
+std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit,
+                                         const std::string& gpu) {
   Command command = worker_command(toolkit, gpu);
   if (with_counters) command.arguments.emplace_back("--counters");
   return start_worker(command);
 }
 
-std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options, const Toolkit& toolkit,
-                                               const std::string& gpu) {
+std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options,
+                                               const Toolkit& toolkit, const std::string& gpu) {
   Command command = worker_command(toolkit, gpu);
   command.arguments.insert(command.arguments.begin(), options.begin(), options.end());
   command.arguments.insert(command.arguments.begin(), toolkit.sanitizer());

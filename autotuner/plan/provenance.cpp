@@ -16,12 +16,17 @@ bool lies_under(const fs::path& path, const fs::path& folder) {
 }
 
 void add_files(const KernelSpec& kernel, const SourceScan& scan, Origin& origin) {
-  const fs::path config_folder = fs::weakly_canonical(fs::absolute(*kernel.where.file).parent_path());
-  // What a build generates or fetches is not there in another build's folder. Its effect shows in the code.
-  const fs::path build = kernel.compile.project ? fs::weakly_canonical(kernel.compile.project->folder) : fs::path();
-  const bool build_is_apart = !build.empty() && !lies_under(fs::weakly_canonical(kernel.launch.source), build);
+  const fs::path config_folder =
+      fs::weakly_canonical(fs::absolute(*kernel.where.file).parent_path());
+  // What a build generates or fetches is not there in another build's folder. Its effect shows in
+  // the code.
+  const fs::path build =
+      kernel.compile.project ? fs::weakly_canonical(kernel.compile.project->folder) : fs::path();
+  const bool build_is_apart =
+      !build.empty() && !lies_under(fs::weakly_canonical(kernel.launch.source), build);
   for (const SourceScan::File& file : scan.files) {
-    const fs::path path = fs::weakly_canonical(fs::absolute(file.path).parent_path()) / file.path.filename();
+    const fs::path path =
+        fs::weakly_canonical(fs::absolute(file.path).parent_path()) / file.path.filename();
     if (!file.exported && !(build_is_apart && lies_under(path, build)))
       origin.files[path.lexically_relative(config_folder)] = file.hash;
   }
@@ -38,7 +43,8 @@ bool changes_nothing(const SweepPlan& plan, std::size_t axis) {
   for (std::size_t i = 0; i < space.candidates.size(); ++i) {
     const Candidate& candidate = space.candidates[i];
     if (candidate.parameters == Candidate::kBaselineParameters) continue;
-    if (!plan.rows()[i].resources) return false;  // a value that does not compile has changed something
+    if (!plan.rows()[i].resources)
+      return false;  // a value that does not compile has changed something
     const std::size_t value = candidate.parameters / stride % space.parameter_values[axis].size();
     const auto [first, is_new] =
         first_row.try_emplace({candidate, candidate.parameters - value * stride}, i);
@@ -67,7 +73,8 @@ Origin origin_of(const SweepPlan& plan) {
     if (name != own_name) origin.other_kernels.push_back(name);
   }
   for (const Variant& variant : plan.variants()) {
-    if (variant.binary) origin.kernel_hashes[variant.binary->resources.code_hash] = variant.binary->facts.kernel_hash;
+    if (variant.binary)
+      origin.kernel_hashes[variant.binary->resources.code_hash] = variant.binary->facts.kernel_hash;
   }
   return origin;
 }
@@ -92,7 +99,8 @@ std::vector<std::string> idle_parameters(const SweepPlan& plan) {
   const bool is_sample = plan.rows().size() < plan.space().pool.size();
   const std::vector<Axis>& axes = plan.kernel().sweep.parameters;
   for (std::size_t axis = 0; axis < axes.size() && !is_sample; ++axis) {
-    if (plan.space().parameter_values[axis].size() > 1 && changes_nothing(plan, axis)) names.push_back(axes[axis].name);
+    if (plan.space().parameter_values[axis].size() > 1 && changes_nothing(plan, axis))
+      names.push_back(axes[axis].name);
   }
   return names;
 }

@@ -15,12 +15,13 @@ Registration registration_of(const Space& space) {
   std::error_code ignored;
   if (!fs::is_regular_file(spec.library, ignored)) {
     throw InputError(spec.where,
-                     spec.library.empty() ? "the registration has no library"
-                                          : fmt::format("the library {} does not exist", spec.library.string()),
+                     spec.library.empty()
+                         ? "the registration has no library"
+                         : fmt::format("the library {} does not exist", spec.library.string()),
                      "Build it, and name it in `registration.library` or with --library.");
   }
-  Registration registration{fs::absolute(spec.library), spec.name, *spec.where.file, spec.where.line,
-                            fs::absolute(*spec.where.file).parent_path()};
+  Registration registration{fs::absolute(spec.library), spec.name, *spec.where.file,
+                            spec.where.line, fs::absolute(*spec.where.file).parent_path()};
   for (const auto& [name, value] : space.problem)
     registration.problem.push_back({name, to_text(value), to_text(value)});
   for (const auto& [name, value] : spec.options) {
@@ -36,16 +37,19 @@ void check_symbols_agree(const Survey& survey, const RegistrationSpec& spec) {
   for (const Proposal& proposal : survey.proposals) {
     if (!proposal.rejected.empty()) continue;
     if (first == nullptr) first = &proposal;
-    if (std::ranges::equal(proposal.symbols, first->symbols, {}, &Bytes::name, &Bytes::name)) continue;
+    if (std::ranges::equal(proposal.symbols, first->symbols, {}, &Bytes::name, &Bytes::name))
+      continue;
     throw InputError(spec.where,
-                     fmt::format("the registration {} sets a symbol for only some configurations", quote(spec.name)),
+                     fmt::format("the registration {} sets a symbol for only some configurations",
+                                 quote(spec.name)),
                      "Give it a value for the others with state.symbol(), before the loop.");
   }
 }
 
 }  // namespace
 
-RegisteredLaunches::RegisteredLaunches(const Space& space, Device& device) : registration_(registration_of(space)) {
+RegisteredLaunches::RegisteredLaunches(const Space& space, Device& device)
+    : registration_(registration_of(space)) {
   std::vector<Launch> launches;
   for (const Candidate& candidate : space.choosable()) {
     if (place_of_.try_emplace({candidate.block, candidate.parameters}, launches.size()).second)

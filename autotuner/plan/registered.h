@@ -17,7 +17,8 @@ class RegisteredLaunches {
   [[nodiscard]] const Registration& registration() const { return registration_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
   [[nodiscard]] const Proposal& proposal_for(const Candidate& candidate) const;
-  /// Gives a launch from the config the registration's grid, shared bytes and counts. The worker adds the arguments.
+  /// Gives a launch from the config the registration's grid, shared bytes and counts. The worker
+  /// adds the arguments.
   void amend(const Candidate& candidate, Launch& launch) const;
 
  private:

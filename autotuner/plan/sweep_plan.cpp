@@ -8,16 +8,17 @@
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "plan/space/launches.h"
-#include "plan/space/occupancy.h"
-#include "plan/space/buffer_set.h"
 #include "plan/provenance.h"
 #include "plan/signature.h"
+#include "plan/space/buffer_set.h"
+#include "plan/space/launches.h"
+#include "plan/space/occupancy.h"
 
 namespace launchtune {
 namespace {
 
-std::optional<double> amount_of(const std::optional<Expression>& expression, const Bindings& bindings) {
+std::optional<double> amount_of(const std::optional<Expression>& expression,
+                                const Bindings& bindings) {
   if (!expression) return std::nullopt;
   const double amount = expression->number(bindings);
   if (amount > 0 && std::isfinite(amount)) return amount;
@@ -28,28 +29,34 @@ std::optional<double> amount_of(const std::optional<Expression>& expression, con
 void widen(std::vector<CountRange>& ranges, const Launch& launch) {
   ranges.resize(launch.counts.size(), {std::numeric_limits<std::uint64_t>::max(), 0});
   for (std::size_t i = 0; i < ranges.size(); ++i) {
-    ranges[i] = {std::min(ranges[i].least, launch.counts[i]), std::max(ranges[i].most, launch.counts[i])};
+    ranges[i] = {std::min(ranges[i].least, launch.counts[i]),
+                 std::max(ranges[i].most, launch.counts[i])};
   }
 }
 
 }  // namespace
 
 SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device)
-    : space_(std::move(space)), gpu_(maker->gpu()), maker_(std::move(maker)), open_(!space_.pool.empty()) {
+    : space_(std::move(space)),
+      gpu_(maker->gpu()),
+      maker_(std::move(maker)),
+      open_(!space_.pool.empty()) {
   const KernelSpec& kernel = *space_.kernel;
   facts_.bytes = amount_of(kernel.bytes, space_.bindings);
   facts_.operations = amount_of(kernel.operations, space_.bindings);
   if (kernel.registration && device != nullptr) registered_.emplace(space_, *device);
   const SearchSpec& search = kernel.sweep.search;
-  if (open_) facts_.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
+  if (open_)
+    facts_.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
   add_rows();
   const SourceScan& scan = *variant_of(space_.baseline).unit.scan;
   facts_.source_hash = scan.own_hash;
-  const bool bounded =
-      std::ranges::any_of(space_.choosable(), [](const Candidate& each) { return each.min_blocks.has_value(); });
-  // A name that is pasted together cannot be searched for. Then each variant shows whether it took the bounds.
-  if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() && find_in_sources(scan, {"#", "#"}).empty() &&
-      !scan.has_computed_include) {
+  const bool bounded = std::ranges::any_of(
+      space_.choosable(), [](const Candidate& each) { return each.min_blocks.has_value(); });
+  // A name that is pasted together cannot be searched for. Then each variant shows whether it took
+  // the bounds.
+  if (bounded && find_in_sources(scan, {kernel.bounds_macro}).empty() &&
+      find_in_sources(scan, {"#", "#"}).empty() && !scan.has_computed_include) {
     throw missing_bounds_macro(kernel);
   }
 }
@@ -66,15 +73,16 @@ void SweepPlan::add_row(const Launch& launch) {
   BuiltInAxes compiled = candidate.register_limit();
   if (candidate.min_blocks) compiled.block[0] = volume(candidate.block);
   if (compiles_per_block(kernel)) compiled.block = candidate.block;
-  const auto [place, is_new] = variant_for_.try_emplace({candidate.parameters, compiled}, variants_.size());
+  const auto [place, is_new] =
+      variant_for_.try_emplace({candidate.parameters, compiled}, variants_.size());
   if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
   variant_of_row_.push_back(place->second);
   brings_variant_.push_back(is_new);
   fingerprints_.push_back(registered_ ? fingerprint_of(rows_.size(), launch) : fingerprint(launch));
   Row& row = rows_.emplace_back(Row{.configuration = space_.configuration(candidate),
-                        .grid = launch.grid,
-                        .flags = variants_[place->second].unit.user_flags(),
-                        .dynamic_shared_bytes = launch.shared_bytes});
+                                    .grid = launch.grid,
+                                    .flags = variants_[place->second].unit.user_flags(),
+                                    .dynamic_shared_bytes = launch.shared_bytes});
   // The config's own flags can override the bounds too.
   row.configuration.over_bounds = candidate.maxrregcount && overrides_bounds(row.flags);
 }
@@ -96,24 +104,27 @@ void SweepPlan::add_rows() {
   for (const Candidate& candidate : space_.choosable()) {
     throw_if_stopped();
     const Launch launch = launch_for(candidate);
-    if (!registered_ || registered_->proposal_for(candidate).rejected.empty()) widen(counts, launch);
+    if (!registered_ || registered_->proposal_for(candidate).rejected.empty())
+      widen(counts, launch);
     if (rows_.size() < space_.candidates.size()) add_row(launch);
   }
   if (!open_) variant_for_.clear();
   if (kernel.reference) {
-    const Candidate candidate{
-        {evaluate_block(kernel.reference->block, space_.bindings)}, space_.candidates[space_.baseline].parameters};
+    const Candidate candidate{{evaluate_block(kernel.reference->block, space_.bindings)},
+                              space_.candidates[space_.baseline].parameters};
     reference_ = make_launch(space_, candidate, kernel.reference->launch);
     reference_->module = variants_.size();
     widen(counts, *reference_);
     variants_.push_back(maker_->make(space_, candidate, kernel.reference->launch));
   }
-  if (const Proposal* baseline = proposal_of(space_.baseline); baseline != nullptr && !baseline->rejected.empty()) {
-    throw InputError(kernel.baseline.where, "the registration skips the baseline: " + printable(baseline->rejected),
+  if (const Proposal* baseline = proposal_of(space_.baseline);
+      baseline != nullptr && !baseline->rejected.empty()) {
+    throw InputError(kernel.baseline.where,
+                     "the registration skips the baseline: " + printable(baseline->rejected),
                      "Give the configuration that you ship as the baseline.");
   }
-  buffer_set_ =
-      registered_ ? make_buffer_set(space_, counts, gpu_, registered_->survey()) : make_buffer_set(space_, counts, gpu_);
+  buffer_set_ = registered_ ? make_buffer_set(space_, counts, gpu_, registered_->survey())
+                            : make_buffer_set(space_, counts, gpu_);
   if (registered_) buffer_set_.registration = registered_->registration();
 }
 
@@ -121,7 +132,8 @@ const Proposal* SweepPlan::proposal_of(std::size_t row) const {
   return registered_ ? &registered_->proposal_for(space_.candidates[row]) : nullptr;
 }
 
-/// Once the registration has answered, its arguments count and not the parameters that it made them from.
+/// Once the registration has answered, its arguments count and not the parameters that it made them
+/// from.
 std::size_t SweepPlan::fingerprint_of(std::size_t row, Launch launch) const {
   const Proposal& proposal = *proposal_of(row);
   launch.parameters.clear();
@@ -138,7 +150,8 @@ bool SweepPlan::are_alike(std::size_t one, std::size_t other) const {
 void SweepPlan::request_essentials(BuildQueue& queue) {
   Variant& baseline = variants_[variant_of_row_[space_.baseline]];
   baseline.build = queue.request(baseline.unit);
-  if (reference_) variants_[reference_->module].build = queue.request(variants_[reference_->module].unit);
+  if (reference_)
+    variants_[reference_->module].build = queue.request(variants_[reference_->module].unit);
 }
 
 void SweepPlan::request_all(BuildQueue& queue) {
@@ -151,7 +164,8 @@ void SweepPlan::validate() {
   resolve(baseline, kernel, kernel.launch, buffer_set_, proposal_of(space_.baseline));
   for (std::size_t i = 0; i < kernel.buffers.size(); ++i) {
     Buffer& buffer = buffer_set_.buffers[i];
-    const auto variable = std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
+    const auto variable =
+        std::ranges::find(baseline.variables, buffer.name, &Module::Variable::config_name);
     if (!buffer.is_symbol || !variable->constant) continue;
     if (buffer.access == Access::write) {
       throw InputError(kernel.buffers[i].where,
@@ -160,50 +174,59 @@ void SweepPlan::validate() {
     }
     buffer.access = Access::read;
   }
-  if (reference_) resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set_);
+  if (reference_)
+    resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set_);
 
   describe_row(space_.baseline);
-  // The API's pick depends on the shared bytes at every thread count, which only the config can give.
+  // The API's pick depends on the shared bytes at every thread count, which only the config can
+  // give.
   const auto as_config_says = [&](const Candidate& candidate) {
     return registered_->proposal_for(candidate).shared_bytes ==
            make_launch(space_, candidate, kernel.launch).shared_bytes;
   };
   if (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says)) {
-    facts_.occupancy_api_threads = occupancy_api_threads(
-        gpu_, needs_of(*baseline.binary), [&](int threads) { return baseline_shared_bytes(space_, threads); });
+    facts_.occupancy_api_threads =
+        occupancy_api_threads(gpu_, needs_of(*baseline.binary),
+                              [&](int threads) { return baseline_shared_bytes(space_, threads); });
   }
   add_warnings();
 }
 
 void SweepPlan::add_warnings() {
   const KernelSpec& kernel = *space_.kernel;
-  for (std::size_t i = 0; kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
+  for (std::size_t i = 0;
+       kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
     warn(kernel.compile.project->flags.warnings[i]);
-  for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i) warn(kernel.capture->warnings[i]);
+  for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i)
+    warn(kernel.capture->warnings[i]);
   if (is_cubin(kernel.launch.source))
     warn(
-        "Only block sizes are swept, since register caps need the source. Name the .cu file under `source`, or capture "
-        "with --source.");
+        "Only block sizes are swept, since register caps need the source. Name the .cu file under "
+        "`source`, or capture with --source.");
   if (kernel.registration && !registered_) {
     warn(
-        "A plan does not run the registration, so its arguments are unchecked, and occupancy allows only for the "
-        "config's `shared_bytes`.");
+        "A plan does not run the registration, so its arguments are unchecked, and occupancy "
+        "allows only for the config's `shared_bytes`.");
     return;
   }
   const Variant& baseline = variant_of(space_.baseline);
   std::vector<std::string> unset;
   for (std::size_t i = 0; i < baseline.variables.size(); ++i) {
     const Variable& variable = baseline.binary->variables[i];
-    if (variable.all_zero && baseline.variables[i].config_name.empty()) unset.push_back(variable.name);
+    if (variable.all_zero && baseline.variables[i].config_name.empty())
+      unset.push_back(variable.name);
   }
   if (!unset.empty()) {
-    warn(
-        fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.", join(unset, ", "),
-                    registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module" : "under `symbols`"));
+    warn(fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.",
+                     join(unset, ", "),
+                     registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module"
+                                 : "under `symbols`"));
   }
-  if (std::ranges::none_of(buffer_set_.buffers, &Buffer::is_checked_output) && !has_own_check() && !has_variables()) {
-    warn(fmt::format("No output is checked, so a wrong configuration could win. {}.",
-                     registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
+  if (std::ranges::none_of(buffer_set_.buffers, &Buffer::is_checked_output) && !has_own_check() &&
+      !has_variables()) {
+    warn(fmt::format(
+        "No output is checked, so a wrong configuration could win. {}.",
+        registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
   }
 }
 
@@ -224,15 +247,20 @@ void SweepPlan::describe_row(std::size_t index) {
       variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
       // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
       if (!compiled.cubin.empty() && variant.bound_threads)
-        warn(fmt::format("Some rows are not measured, because {}. {}", error.what(), error.remedy()));
+        warn(fmt::format("Some rows are not measured, because {}. {}", error.what(),
+                         error.remedy()));
     }
   }
   std::optional<std::string> obstacle = shape_obstacle(row.configuration.block, row.grid);
   if (variant.error.empty()) {
-    // Each of a variant's launches has arguments of its own, and the driver would read past too short a list.
-    if (proposal != nullptr) check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
+    // Each of a variant's launches has arguments of its own, and the driver would read past too
+    // short a list.
+    if (proposal != nullptr)
+      check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
     row.resources = variant.binary->resources;
-    if (!obstacle) obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes);
+    if (!obstacle)
+      obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.configuration.block,
+                                   row.dynamic_shared_bytes);
   }
   if (obstacle || !variant.error.empty()) {
     row.status = obstacle ? Status::unlaunchable : Status::compile_error;
@@ -240,11 +268,13 @@ void SweepPlan::describe_row(std::size_t index) {
     return;
   }
   row.status = Status::planned;
-  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block, row.dynamic_shared_bytes, row.configuration.carveout);
+  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block,
+                                  row.dynamic_shared_bytes, row.configuration.carveout);
   if (row.resources->cap_ignored && row.configuration.maxrregcount) {
     warn(
-        "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows marked \"cap ignored\". "
-        "Sweep the bounds with `sweep.min_blocks`, or let the cap win with `sweep.override_bounds: true`.");
+        "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows "
+        "marked \"cap ignored\". Sweep the bounds with `sweep.min_blocks`, or let the cap win with "
+        "`sweep.override_bounds: true`.");
   }
 }
 
@@ -252,12 +282,12 @@ void SweepPlan::close_compilation() {
   first_row_with_.clear();
   facts_.origin = origin_of(*this);
   for (const std::string& found : redefined_macros(*this))
-    warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}", found,
-                     kGuardTheDefault));
+    warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}",
+                     found, kGuardTheDefault));
   for (const std::string& name : idle_parameters(*this)) {
     warn(
-        fmt::format("The parameter {} changes nothing: every value gives the same code and launch. Check its spelling, "
-                    "and that the source uses it for this kernel.",
+        fmt::format("The parameter {} changes nothing: every value gives the same code and launch. "
+                    "Check its spelling, and that the source uses it for this kernel.",
                     name));
   }
 }
@@ -269,7 +299,8 @@ bool SweepPlan::resolve_next() {
   ++resolved_;
   Row& row = rows_[index];
   if (row.status == Status::planned) {
-    const auto [first, is_new] = first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
+    const auto [first, is_new] =
+        first_row_with_.try_emplace({fingerprints_[index], row.resources->code_hash}, index);
     if (!is_new) row.same_as = first->second;
   }
   if (all_resolved() && !open_) close_compilation();
@@ -292,12 +323,15 @@ std::vector<std::size_t> SweepPlan::resolve_rest() {
   return fresh;
 }
 
-void SweepPlan::write_fills(const fs::path& folder) { write_index_fills(space_, folder, buffer_set_); }
+void SweepPlan::write_fills(const fs::path& folder) {
+  write_index_fills(space_, folder, buffer_set_);
+}
 
 void SweepPlan::ship_last_row(std::optional<int> carveout_percent, std::int64_t padded_bytes) {
   facts_.shipped = BenchResult{rows_.size() - 1};
   Row& row = rows_.back();
-  row.same_as.reset();  // it is the one that is timed, even if the baseline has the same code and launch
+  row.same_as
+      .reset();  // it is the one that is timed, even if the baseline has the same code and launch
   if (!carveout_percent || !row.residency) return;
 
   facts_.shipped->carveout_percent = carveout_percent;
@@ -327,19 +361,21 @@ bool SweepPlan::uses_shared_memory(std::size_t row) const {
 }
 
 bool SweepPlan::has_variables() const {
-  return std::ranges::any_of(variant_of(space_.baseline).variables, [&](const Module::Variable& variable) {
-    const auto is_its_buffer = [&](const Buffer& buffer) {
-      return buffer.is_symbol && buffer.name == variable.config_name;
-    };
-    return !variable.constant && std::ranges::none_of(buffer_set_.buffers, is_its_buffer);
-  });
+  return std::ranges::any_of(
+      variant_of(space_.baseline).variables, [&](const Module::Variable& variable) {
+        const auto is_its_buffer = [&](const Buffer& buffer) {
+          return buffer.is_symbol && buffer.name == variable.config_name;
+        };
+        return !variable.constant && std::ranges::none_of(buffer_set_.buffers, is_its_buffer);
+      });
 }
 
-std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
-                                  BuildQueue& queue, Device* device) {
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu,
+                                  const std::string& arch, BuildQueue& queue, Device* device) {
   const auto maker = std::make_shared<VariantMaker>(gpu, arch);
   std::deque<SweepPlan> plans;
-  for (Space& space : spaces) plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
+  for (Space& space : spaces)
+    plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
   for (SweepPlan& plan : plans) plan.request_all(queue);
   for (SweepPlan& plan : plans) plan.validate();
   return plans;

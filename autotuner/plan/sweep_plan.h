@@ -27,8 +27,8 @@ struct PlanFacts {
 /// measurement: a row that can be launched has the status `planned`.
 class SweepPlan {
  public:
-  /// Evaluates every candidate's launch, so that a mistake in the config shows before anything runs.
-  /// Without a `device`, a kernel's registration is not run.
+  /// Evaluates every candidate's launch, so that a mistake in the config shows before anything
+  /// runs. Without a `device`, a kernel's registration is not run.
   SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* device);
 
   /// Queues the baseline's and the reference kernel's compilation.
@@ -47,8 +47,8 @@ class SweepPlan {
 
   [[nodiscard]] std::size_t resolved() const { return resolved_; }
   [[nodiscard]] bool all_resolved() const { return resolved_ == rows_.size(); }
-  /// Waits for the next row's variant, and fills the row in. Returns whether it needs measuring: it can launch, and
-  /// repeats no earlier row.
+  /// Waits for the next row's variant, and fills the row in. Returns whether it needs measuring: it
+  /// can launch, and repeats no earlier row.
   bool resolve_next();
   /// The same, and then for the rows that are compiled by now. Returns those that need measuring.
   std::vector<std::size_t> resolve_more();
@@ -58,8 +58,8 @@ class SweepPlan {
   void write_fills(const fs::path& folder);
   /// Notes that the rows were chosen at random, whatever the config's strategy.
   void mark_as_random() { facts_.search->strategy = "random"; }
-  /// Makes this the plan of a bench that times the last row. A ladder's step is that row with a carve-out, and at least
-  /// `padded_bytes` of dynamic shared memory.
+  /// Makes this the plan of a bench that times the last row. A ladder's step is that row with a
+  /// carve-out, and at least `padded_bytes` of dynamic shared memory.
   void ship_last_row(std::optional<int> carveout_percent, std::int64_t padded_bytes);
 
   [[nodiscard]] const KernelSpec& kernel() const { return *space_.kernel; }
@@ -71,9 +71,13 @@ class SweepPlan {
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const GpuLimits& gpu() const { return gpu_; }
   [[nodiscard]] const std::deque<Variant>& variants() const { return variants_; }
-  [[nodiscard]] const Variant& variant_of(std::size_t row) const { return variants_[variant_of_row_[row]]; }
+  [[nodiscard]] const Variant& variant_of(std::size_t row) const {
+    return variants_[variant_of_row_[row]];
+  }
   /// The row that is measured for this one.
-  [[nodiscard]] std::size_t measured_row(std::size_t row) const { return rows_[row].same_as.value_or(row); }
+  [[nodiscard]] std::size_t measured_row(std::size_t row) const {
+    return rows_[row].same_as.value_or(row);
+  }
   /// Whether two compiled rows have the same code and launch.
   [[nodiscard]] bool are_alike(std::size_t one, std::size_t other) const;
   [[nodiscard]] Launch launch_of(std::size_t row) const;
@@ -82,8 +86,11 @@ class SweepPlan {
   /// The row must have been compiled.
   [[nodiscard]] bool uses_shared_memory(std::size_t row) const;
   /// Whether a registration judges the output itself.
-  [[nodiscard]] bool has_own_check() const { return registered_ && registered_->survey().checks_output; }
-  /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel may write.
+  [[nodiscard]] bool has_own_check() const {
+    return registered_ && registered_->survey().checks_output;
+  }
+  /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel
+  /// may write.
   [[nodiscard]] bool has_variables() const;
 
  private:
@@ -112,12 +119,15 @@ class SweepPlan {
   std::vector<std::size_t> variant_of_row_;
   std::vector<std::size_t> fingerprints_;
   std::optional<Launch> reference_;
-  std::map<std::pair<std::size_t, std::string>, std::size_t> first_row_with_;  ///< By fingerprint and code.
+  std::map<std::pair<std::size_t, std::string>, std::size_t>
+      first_row_with_;  ///< By fingerprint and code.
   std::size_t resolved_ = 0;
 };
 
-/// Plans a sweep of each space, queues all compilation, and returns once every baseline has proved sound.
-std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu, const std::string& arch,
-                                  BuildQueue& queue, Device* device = nullptr);
+/// Plans a sweep of each space, queues all compilation, and returns once every baseline has proved
+/// sound.
+std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gpu,
+                                  const std::string& arch, BuildQueue& queue,
+                                  Device* device = nullptr);
 
 }  // namespace launchtune

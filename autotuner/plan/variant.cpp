@@ -6,40 +6,47 @@
 
 #include "base/text.h"
 #include "plan/compile/user_text.h"
-#include "plan/space/architecture.h"
 #include "plan/signature.h"
+#include "plan/space/architecture.h"
 
 namespace launchtune {
 namespace {
 
-/// Gives the module's variable the config's name for it. A buffer may fill only the front of its variable.
-void claim_variable(Variant& variant, const std::string& name, std::uint64_t bytes, bool exact, const Location& where) {
+/// Gives the module's variable the config's name for it. A buffer may fill only the front of its
+/// variable.
+void claim_variable(Variant& variant, const std::string& name, std::uint64_t bytes, bool exact,
+                    const Location& where) {
   const std::vector<Variable>& all = variant.binary->variables;
-  const auto found =
-      std::ranges::find_if(all, [&](const Variable& each) { return each.name == name || each.symbol == name; });
+  const auto found = std::ranges::find_if(
+      all, [&](const Variable& each) { return each.name == name || each.symbol == name; });
   if (found == all.end()) {
     std::vector<std::string> names;
     names.reserve(all.size());
     for (const Variable& each : all) names.push_back(each.name);
-    throw InputError(
-        where,
-        fmt::format("{} has no __constant__ or __device__ variable {}", variant.unit.source.string(), quote(name)),
-        suggest(name, names));
+    throw InputError(where,
+                     fmt::format("{} has no __constant__ or __device__ variable {}",
+                                 variant.unit.source.string(), quote(name)),
+                     suggest(name, names));
   }
   if (exact ? bytes != found->size : bytes > found->size) {
-    throw InputError(where, fmt::format("{} takes {} bytes here, but {} in the source", name, bytes, found->size),
-                     "Correct its type, and give an array its count.");
+    throw InputError(
+        where,
+        fmt::format("{} takes {} bytes here, but {} in the source", name, bytes, found->size),
+        "Correct its type, and give an array its count.");
   }
   variant.variables[found - all.begin()].config_name = name;
 }
 
-/// A reference kernel from another file needs only the symbols that it has, and those that are outputs.
+/// A reference kernel from another file needs only the symbols that it has, and those that are
+/// outputs.
 void claim_variables(Variant& variant, const KernelSpec& kernel, const BufferSet& buffer_set) {
   const std::vector<Variable>& all = variant.binary->variables;
   variant.variables.clear();
-  for (const Variable& each : all) variant.variables.push_back({each.symbol, "", each.constant, each.name});
+  for (const Variable& each : all)
+    variant.variables.push_back({each.symbol, "", each.constant, each.name});
   const auto needed = [&](const std::string& name) {
-    return variant.unit.source == kernel.launch.source || std::ranges::find(all, name, &Variable::name) != all.end();
+    return variant.unit.source == kernel.launch.source ||
+           std::ranges::find(all, name, &Variable::name) != all.end();
   };
   for (const ValueSpec& symbol : kernel.symbols) {
     if (needed(symbol.name)) claim_variable(variant, symbol.name, symbol.size, true, symbol.where);
@@ -74,15 +81,16 @@ void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const Axis& axis = kernel.sweep.parameters[i];
     // As a macro it would wreck `template <int TILE>`, which is what `k<{TILE}>` is there to fill.
-    const bool template_argument =
-        kernel.launch.entry.uses_slot(axis.slot) && unit.scan->template_parameters.contains(axis.name);
+    const bool template_argument = kernel.launch.entry.uses_slot(axis.slot) &&
+                                   unit.scan->template_parameters.contains(axis.name);
     if (template_argument || std::holds_alternative<std::monostate>(chosen[i]->value)) continue;
     unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
     unit.swept.push_back(axis.name);
   }
   if (!candidate.min_blocks) return;
-  unit.defines.emplace_back(kernel.bounds_macro, fmt::format("__launch_bounds__({},{})", volume(candidate.block),
-                                                             *candidate.min_blocks));
+  unit.defines.emplace_back(
+      kernel.bounds_macro,
+      fmt::format("__launch_bounds__({},{})", volume(candidate.block), *candidate.min_blocks));
   unit.swept.push_back(kernel.bounds_macro);
 }
 
@@ -90,11 +98,13 @@ void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
 
 std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Location& where) {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const SourceScan>& known = scans_[{unit.source, unit.includes, unit.pre_includes}];
+  std::shared_ptr<const SourceScan>& known =
+      scans_[{unit.source, unit.includes, unit.pre_includes}];
   if (known) return known;
   check_includable(unit.source, where);
   for (const fs::path& header : unit.pre_includes) check_includable(header, where);
-  known = std::make_shared<const SourceScan>(scan_source(unit.source, unit.includes, where, unit.pre_includes));
+  known = std::make_shared<const SourceScan>(
+      scan_source(unit.source, unit.includes, where, unit.pre_includes));
   return known;
 }
 
@@ -104,20 +114,23 @@ void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
   try {
     const std::string arch = architecture_of(Elf(read_input(path, where)));
     if (runs_on(arch, gpu_, where)) return;
-    throw InputError(
-        where,
-        fmt::format("{} holds code for {}, which does not run on {}", path.string(), arch, architecture_name(gpu_)),
-        "Use a GPU of that architecture, or name the .cu file under `source`.");
+    throw InputError(where,
+                     fmt::format("{} holds code for {}, which does not run on {}", path.string(),
+                                 arch, architecture_name(gpu_)),
+                     "Use a GPU of that architecture, or name the .cu file under `source`.");
   } catch (const UnreadableBinary& error) {
-    throw InputError(where, fmt::format("{} is not a complete cubin: {}", path.string(), error.what()),
+    throw InputError(where,
+                     fmt::format("{} is not a complete cubin: {}", path.string(), error.what()),
                      "Copy or build it again.");
   }
 }
 
-Variant VariantMaker::make(const Space& space, const Candidate& candidate, const LaunchSpec& launch) {
+Variant VariantMaker::make(const Space& space, const Candidate& candidate,
+                           const LaunchSpec& launch) {
   const CompileSpec& compile = space.kernel->compile;
   // Not one nested initialiser: GCC 12 destroys the inner aggregate twice if a later member throws.
-  Variant variant{.entry = entry_name(launch.entry.render(space.bind(candidate)), launch.entry.where())};
+  Variant variant{.entry =
+                      entry_name(launch.entry.render(space.bind(candidate)), launch.entry.where())};
   Unit& unit = variant.unit;
   unit = {.source = launch.source,
           .compiler = compile.compiler,
@@ -131,9 +144,10 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
   }
   unit.scan = scan(unit, launch.source_where);
   if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
-    throw InputError(compile.arch_where,
-                     fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
-                     "Remove `compile.arch`, or use a GPU of that architecture.");
+    throw InputError(
+        compile.arch_where,
+        fmt::format("code for {} does not run on {}", unit.arch, architecture_name(gpu_)),
+        "Remove `compile.arch`, or use a GPU of that architecture.");
   }
   if (is_cubin(unit.source)) {
     check_cubin(*unit.scan, launch.source_where);
@@ -149,11 +163,13 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate, const
 
 InputError missing_bounds_macro(const KernelSpec& kernel) {
   const Series& swept = kernel.sweep.min_blocks;
-  return {swept.empty() ? kernel.baseline.where : swept[0].where,
-          fmt::format("`min_blocks` defines {}, which is not on the kernel", kernel.bounds_macro),
-          fmt::format("Write `__global__ void {0} name(...)`, in place of any __launch_bounds__, and above it give {0} "
-                      "an empty default with #ifndef. For a macro of your own, set `bounds_macro`.",
-                      kernel.bounds_macro)};
+  return {
+      swept.empty() ? kernel.baseline.where : swept[0].where,
+      fmt::format("`min_blocks` defines {}, which is not on the kernel", kernel.bounds_macro),
+      fmt::format(
+          "Write `__global__ void {0} name(...)`, in place of any __launch_bounds__, and above it "
+          "give {0} an empty default with #ifndef. For a macro of your own, set `bounds_macro`.",
+          kernel.bounds_macro)};
 }
 
 KernelNeeds needs_of(const Binary& binary) {
@@ -163,29 +179,38 @@ KernelNeeds needs_of(const Binary& binary) {
 
 bool compiles_per_block(const KernelSpec& kernel) {
   return kernel.launch.entry.uses(kFromBlock) ||
-         std::ranges::any_of(kernel.compile.defines, [](const auto& define) { return define.second.uses(kFromBlock); });
+         std::ranges::any_of(kernel.compile.defines,
+                             [](const auto& define) { return define.second.uses(kFromBlock); });
 }
 
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const BufferSet& buffer_set,
-             const Proposal* proposal) {
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch,
+             const BufferSet& buffer_set, const Proposal* proposal) {
   const Compiled& compiled = variant.build.get();
   if (compiled.cubin.empty()) {
-    const bool unset = std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
-    std::string remedy = kernel.compile.project
-                             ? "Build the project once, so that its generated headers exist, or fix the source."
-                             : "Fix the source, or give its include folders, macros and flags under `compile`.";
-    if (unset) remedy += " A swept macro is not set for the baseline unless `baseline.parameters` gives its value.";
-    if (compiled.compiler == "nvrtc") remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
+    const bool unset =
+        std::ranges::any_of(kernel.baseline.parameters, [](const auto& value) { return !value; });
+    std::string remedy =
+        kernel.compile.project
+            ? "Build the project once, so that its generated headers exist, or fix the source."
+            : "Fix the source, or give its include folders, macros and flags under `compile`.";
+    if (unset)
+      remedy +=
+          " A swept macro is not set for the baseline unless `baseline.parameters` gives its "
+          "value.";
+    if (compiled.compiler == "nvrtc")
+      remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
     throw compile_failure(compiled, variant.unit, launch, remedy);
   }
   variant.binary = describe_kernel(compiled, variant.unit, variant.entry, launch.entry.where());
   if (variant.bound_threads) {
-    if (const std::string found = redefinition_of(kernel.bounds_macro, compiled, variant.unit); !found.empty())
+    if (const std::string found = redefinition_of(kernel.bounds_macro, compiled, variant.unit);
+        !found.empty())
       throw InputError({}, found, kGuardTheDefault);
     // ptxas passes over bounds that no SM can meet, with a warning.
     const bool dropped = contains(compiled.log, ".minnctapersm will be ignored");
     const bool too_large = *variant.bound_threads > kMostThreadsPerBlock;
-    if (variant.binary->facts.max_threads != variant.bound_threads && !too_large) throw missing_bounds_macro(kernel);
+    if (variant.binary->facts.max_threads != variant.bound_threads && !too_large)
+      throw missing_bounds_macro(kernel);
     if (!variant.unit.cap) variant.binary->resources.cap_ignored = dropped;
   }
   if (!kernel.registration) check_arguments(*variant.binary, kernel);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "gpu/protocol/device.h"
 #include "plan/compile/binary.h"
 #include "plan/compile/build_queue.h"
-#include "gpu/protocol/device.h"
 #include "plan/space/occupancy.h"
 #include "plan/space/space.h"
 
@@ -21,8 +21,9 @@ struct Variant {
   Build build;
   std::optional<Binary> binary;  ///< Set by `resolve`.
   std::vector<Module::Variable> variables;
-  std::optional<std::int64_t> bound_threads;  ///< What its `min_blocks` gives __launch_bounds__ as the block.
-  std::string error;                          ///< Why it cannot be used, once that is known.
+  std::optional<std::int64_t>
+      bound_threads;  ///< What its `min_blocks` gives __launch_bounds__ as the block.
+  std::string error;  ///< Why it cannot be used, once that is known.
 };
 
 /// Makes the variants of a run, reading each source file once. Any thread may use it.
@@ -43,7 +44,8 @@ class VariantMaker {
   std::string arch_;
   std::mutex mutex_;
   std::set<const SourceScan*> sound_cubins_;
-  std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>, std::shared_ptr<const SourceScan>>
+  std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>,
+           std::shared_ptr<const SourceScan>>
       scans_;
 };
 
@@ -52,10 +54,11 @@ KernelNeeds needs_of(const Binary& binary);
 /// Whether the kernel must be compiled again for each block.
 bool compiles_per_block(const KernelSpec& kernel);
 
-/// Waits for the variant's compilation, finds its kernel, and holds the config's arguments and symbols against it, and
-/// those of a registration's `proposal`, if there is one. Throws InputError if it does not compile or does not match.
-void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch, const BufferSet& buffer_set,
-             const Proposal* proposal = nullptr);
+/// Waits for the variant's compilation, finds its kernel, and holds the config's arguments and
+/// symbols against it, and those of a registration's `proposal`, if there is one. Throws InputError
+/// if it does not compile or does not match.
+void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launch,
+             const BufferSet& buffer_set, const Proposal* proposal = nullptr);
 
 /// The error for a kernel that does not carry the macro that `min_blocks` defines.
 InputError missing_bounds_macro(const KernelSpec& kernel);

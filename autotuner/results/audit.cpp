@@ -21,8 +21,9 @@ std::string_view name_of(AuditOutcome outcome) {
 }
 
 std::string_view name_of(Cause cause) {
-  constexpr std::array kNames{"rounding",       "any_order",    "random_numbers", "race", "unwritten_shared_memory",
-                              "invalid_access", "skipped_input"};
+  constexpr std::array kNames{
+      "rounding",       "any_order",    "random_numbers", "race", "unwritten_shared_memory",
+      "invalid_access", "skipped_input"};
   return kNames.at(static_cast<std::size_t>(cause));
 }
 

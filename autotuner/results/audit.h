@@ -1,6 +1,7 @@
 #pragma once
 
-// What a sweep's winner was put through, and why rows were rejected. docs/run-format.md describes each field.
+// What a sweep's winner was put through, and why rows were rejected. docs/run-format.md describes
+// each field.
 
 #include <cstdint>
 #include <optional>
@@ -13,10 +14,25 @@
 namespace launchtune {
 
 enum class AuditMode { automatic, full, off };
-enum class AuditTest { leftover_state, fresh_data, planted_values, buffer_bounds, memcheck, racecheck };
+enum class AuditTest {
+  leftover_state,
+  fresh_data,
+  planted_values,
+  buffer_bounds,
+  memcheck,
+  racecheck
+};
 /// `not_needed` leaves no gap in the audit, and `skipped` does.
 enum class AuditOutcome { passed, failed, warning, not_needed, skipped };
-enum class Cause { rounding, any_order, random_numbers, race, unwritten_shared_memory, invalid_access, skipped_input };
+enum class Cause {
+  rounding,
+  any_order,
+  random_numbers,
+  race,
+  unwritten_shared_memory,
+  invalid_access,
+  skipped_input
+};
 
 std::string_view name_of(AuditMode mode);
 std::string_view name_of(AuditTest test);
@@ -55,6 +71,8 @@ struct Audit {
 };
 
 /// Whether the audit has found that the output check could not tell a wrong block from a right one.
-inline bool is_weak(const std::optional<Audit>& audit) { return audit && audit->strength && !audit->strength->weakness.empty(); }
+inline bool is_weak(const std::optional<Audit>& audit) {
+  return audit && audit->strength && !audit->strength->weakness.empty();
+}
 
 }  // namespace launchtune

@@ -9,7 +9,8 @@ namespace launchtune {
 std::string to_text(const Datum& datum) {
   std::string text = std::visit([](const auto& value) { return fmt::format("{}", value); }, datum);
   // As a macro, 2.0 must stay a floating literal.
-  if (std::holds_alternative<double>(datum) && text.find_first_of(".en") == std::string::npos) text += ".0";
+  if (std::holds_alternative<double>(datum) && text.find_first_of(".en") == std::string::npos)
+    text += ".0";
   return text;
 }
 
@@ -41,8 +42,9 @@ Mechanism BuiltInAxes::mechanism() const {
 }
 
 bool BuiltInAxes::sets_attribute() const {
-  return std::ranges::any_of(launch_attributes(),
-                             [&](const IntegerAxis& axis) { return (this->*axis.value).has_value(); });
+  return std::ranges::any_of(launch_attributes(), [&](const IntegerAxis& axis) {
+    return (this->*axis.value).has_value();
+  });
 }
 
 BuiltInAxes BuiltInAxes::register_limit() const {
@@ -73,7 +75,9 @@ Configuration Configuration::with_block(const Dim3& other) const {
 const std::vector<IntegerAxis>& launch_attributes() {
   static const std::vector<IntegerAxis> kAttributes = [] {
     std::vector<IntegerAxis> axes(kIntegerAxes.begin(), kIntegerAxes.end());
-    std::erase_if(axes, [](const IntegerAxis& axis) { return axis.kind != IntegerAxis::Kind::launch_attribute; });
+    std::erase_if(axes, [](const IntegerAxis& axis) {
+      return axis.kind != IntegerAxis::Kind::launch_attribute;
+    });
     return axes;
   }();
   return kAttributes;

@@ -42,7 +42,8 @@ struct BuiltInAxes {
   std::optional<int> maxrregcount;
   std::optional<int> min_blocks;  ///< Only a baseline can have both this and a cap.
   bool over_bounds = false;       ///< The cap is made to win over the kernel's own bounds.
-  std::optional<int> carveout;    ///< The percentage of L1's store that is asked for as shared memory.
+  std::optional<int>
+      carveout;  ///< The percentage of L1's store that is asked for as shared memory.
 
   auto operator<=>(const BuiltInAxes&) const = default;
 
@@ -78,10 +79,10 @@ struct IntegerAxis {
   Kind kind;
   int least;
   int most;
-  int unset;              ///< Stands for "no value" where a number is needed, as in a search.
-  const char* label;      ///< In tables and sentences.
-  const char* unit = "";  ///< Follows a value in sentences.
-  const char* advice;     ///< For a value that is out of range.
+  int unset;                   ///< Stands for "no value" where a number is needed, as in a search.
+  const char* label;           ///< In tables and sentences.
+  const char* unit = "";       ///< Follows a value in sentences.
+  const char* advice;          ///< For a value that is out of range.
   const char* attribute = "";  ///< The name of a launch attribute in CUDA's runtime API.
   /// Files have the keys of format 1 even where they are null, and later keys only where set.
   bool is_in_format_1 = false;

@@ -30,7 +30,9 @@ struct Step {
   std::optional<Timing> time;  ///< Absent if, and only if, it failed.
 
   /// Whether conclusions may rest on it.
-  [[nodiscard]] bool counts() const { return state == StepState::confirmed || state == StepState::unconfirmed; }
+  [[nodiscard]] bool counts() const {
+    return state == StepState::confirmed || state == StepState::unconfirmed;
+  }
 };
 
 struct LadderVerdict {

@@ -23,13 +23,17 @@ std::map<std::string, std::string> configs_of(const Run& run) {
   return configs;
 }
 
-std::optional<std::string> changed(std::string_view what, const std::string& earlier, const std::string& later) {
+std::optional<std::string> changed(std::string_view what, const std::string& earlier,
+                                   const std::string& later) {
   if (earlier == later) return std::nullopt;
-  const auto shown = [](const std::string& text) { return text.empty() ? "none" : printable(text); };
+  const auto shown = [](const std::string& text) {
+    return text.empty() ? "none" : printable(text);
+  };
   return fmt::format("the {} is {}, not {}", what, shown(later), shown(earlier));
 }
 
-/// A label as it comes back from a file, which holds only valid UTF-8, and may have its problem's keys in any order.
+/// A label as it comes back from a file, which holds only valid UTF-8, and may have its problem's
+/// keys in any order.
 std::multiset<std::string> words_of(const std::string& label) {
   const auto stored = Json::parse(dump_line(label)).get<std::string>();
   const std::vector<std::string_view> words = split(stored, ' ');
@@ -63,7 +67,8 @@ Identity identity_of(const Run& run) {
   if (run.kind == RunKind::plan) identity.gpu = run.environment.arch;
   if (run.shard) identity.shard = fmt::format("{}/{}", run.shard->number, run.shard->count);
   identity.configs = configs_of(run);
-  for (const Sweep& sweep : run.sweeps) identity.sweeps.push_back({label_of(sweep), sweep.source_hash});
+  for (const Sweep& sweep : run.sweeps)
+    identity.sweeps.push_back({label_of(sweep), sweep.source_hash});
   return identity;
 }
 
@@ -72,11 +77,14 @@ std::optional<std::string> suite_difference(const Identity& earlier, const Ident
   if (auto found = changed("GPU model", earlier.gpu, later.gpu)) return found;
   if (auto found = changed("CUDA toolkit", earlier.toolkit, later.toolkit)) return found;
   for (const auto& [kernel, config] : earlier.configs) {
-    if (!later.configs.contains(kernel)) return fmt::format("the kernel {} is missing", printable(kernel));
-    if (later.configs.at(kernel) != config) return fmt::format("the config of {} differs", printable(kernel));
+    if (!later.configs.contains(kernel))
+      return fmt::format("the kernel {} is missing", printable(kernel));
+    if (later.configs.at(kernel) != config)
+      return fmt::format("the config of {} differs", printable(kernel));
   }
   for (const auto& each : later.configs) {
-    if (!earlier.configs.contains(each.first)) return fmt::format("the kernel {} is new", printable(each.first));
+    if (!earlier.configs.contains(each.first))
+      return fmt::format("the kernel {} is new", printable(each.first));
   }
   return std::nullopt;
 }
@@ -89,25 +97,31 @@ std::optional<std::string> difference_between(const Identity& earlier, const Ide
     const Identity::Part& was = earlier.sweeps[i];
     const Identity::Part& is = later.sweeps[i];
     if (words_of(was.label) != words_of(is.label)) return "the order of the sweeps differs";
-    if (was.source_hash != is.source_hash) return fmt::format("the source of {} differs", printable(is.label));
+    if (was.source_hash != is.source_hash)
+      return fmt::format("the source of {} differs", printable(is.label));
     if (!was.inputs_hash.empty() && was.inputs_hash != is.inputs_hash) {
-      return fmt::format("the flags, the data files, the reference kernel or the registration of {} differ",
-                         printable(is.label));
+      return fmt::format(
+          "the flags, the data files, the reference kernel or the registration of {} differ",
+          printable(is.label));
     }
   }
   return std::nullopt;
 }
 
-std::string to_json(const Identity& identity) { return dump_line(FieldWriter::encode(identity)) + '\n'; }
+std::string to_json(const Identity& identity) {
+  return dump_line(FieldWriter::encode(identity)) + '\n';
+}
 
 Identity load_identity(const fs::path& file) {
   const Location where = Location::of_file(file);
   try {
     return read_fields<Identity>(read_input(file, {}));
   } catch (const NewerJournal&) {
-    throw InputError(where, "a newer launchtune wrote this journal", "Resume the run with that one.");
+    throw InputError(where, "a newer launchtune wrote this journal",
+                     "Resume the run with that one.");
   } catch (const Damaged&) {
-    throw InputError(where, "this journal is damaged", "Start the run again with --force in place of --resume.");
+    throw InputError(where, "this journal is damaged",
+                     "Start the run again with --force in place of --resume.");
   }
 }
 

@@ -16,21 +16,24 @@ struct Identity {
   struct Part {
     std::string label;
     std::string source_hash;
-    std::string inputs_hash;  ///< Of its flags, data files and registration library. Empty if it is not known.
+    std::string inputs_hash;  ///< Of its flags, data files and registration library. Empty if it is
+                              ///< not known.
   };
 
   std::string kind;
   std::string gpu;  ///< The model, or a plan's architecture.
   std::string toolkit;
-  std::string shard;                           ///< "2/4", or empty.
-  std::map<std::string, std::string> configs;  ///< By kernel, without the file's path, which differs between machines.
+  std::string shard;  ///< "2/4", or empty.
+  std::map<std::string, std::string>
+      configs;  ///< By kernel, without the file's path, which differs between machines.
   std::vector<Part> sweeps;
 };
 
 /// With no hashes of inputs.
 Identity identity_of(const Run& run);
 
-/// The first difference in what all the shards of a suite share, as a clause: "the config of flux differs".
+/// The first difference in what all the shards of a suite share, as a clause: "the config of flux
+/// differs".
 std::optional<std::string> suite_difference(const Identity& earlier, const Identity& later);
 
 /// The same for everything.

@@ -8,8 +8,9 @@
 namespace launchtune {
 
 std::string_view name_of(Status status) {
-  constexpr std::array kNames{"ok",           "planned", "not_measured", "unlaunchable", "compile_error",
-                              "wrong_result", "crashed", "timed_out"};
+  constexpr std::array kNames{"ok",           "planned",       "not_measured",
+                              "unlaunchable", "compile_error", "wrong_result",
+                              "crashed",      "timed_out"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -24,7 +25,8 @@ std::string_view name_of(RunKind kind) {
 }
 
 std::optional<std::int64_t> Row::spill_stores() const {
-  return resources && resources->knows_spills() ? std::optional(resources->spill_store_bytes) : std::nullopt;
+  return resources && resources->knows_spills() ? std::optional(resources->spill_store_bytes)
+                                                : std::nullopt;
 }
 
 std::optional<std::int64_t> Row::spill_loads() const {
@@ -48,7 +50,8 @@ std::size_t count_rows(const Run& run) {
 }
 
 void add_warning(std::vector<std::string>& warnings, std::string warning) {
-  if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(std::move(warning));
+  if (std::ranges::find(warnings, warning) == warnings.end())
+    warnings.push_back(std::move(warning));
 }
 
 std::string label_of(const std::string& kernel, const Settings& problem) {
@@ -57,8 +60,9 @@ std::string label_of(const std::string& kernel, const Settings& problem) {
 
 const Sweep* find_sweep(const Run& run, const std::string& kernel, Settings problem) {
   problem = sorted(std::move(problem));
-  const auto found = std::ranges::find_if(
-      run.sweeps, [&](const Sweep& sweep) { return sweep.kernel == kernel && sorted(sweep.problem) == problem; });
+  const auto found = std::ranges::find_if(run.sweeps, [&](const Sweep& sweep) {
+    return sweep.kernel == kernel && sorted(sweep.problem) == problem;
+  });
   return found != run.sweeps.end() ? &*found : nullptr;
 }
 
@@ -71,8 +75,12 @@ std::optional<std::size_t> find_row(const Sweep& sweep, const Configuration& con
 std::vector<IntegerAxis> axes_of(const Run& run) {
   std::vector<IntegerAxis> axes;
   for (const IntegerAxis& axis : kIntegerAxes) {
-    const auto sets_it = [&](const Row& row) { return (row.configuration.*axis.value).has_value(); };
-    const auto uses_it = [&](const Sweep& sweep) { return std::ranges::any_of(sweep.rows, sets_it); };
+    const auto sets_it = [&](const Row& row) {
+      return (row.configuration.*axis.value).has_value();
+    };
+    const auto uses_it = [&](const Sweep& sweep) {
+      return std::ranges::any_of(sweep.rows, sets_it);
+    };
     if (axis.is_in_format_1 || std::ranges::any_of(run.sweeps, uses_it)) axes.push_back(axis);
   }
   return axes;

@@ -22,7 +22,16 @@ namespace launchtune {
 
 constexpr int kRunFormat = 1;
 
-enum class Status { ok, planned, not_measured, unlaunchable, compile_error, wrong_result, crashed, timed_out };
+enum class Status {
+  ok,
+  planned,
+  not_measured,
+  unlaunchable,
+  compile_error,
+  wrong_result,
+  crashed,
+  timed_out
+};
 enum class AboveKnee { hurts, flat, nothing_higher };
 enum class RunKind { run, plan, bench };
 std::string_view name_of(Status status);
@@ -43,7 +52,8 @@ struct Resources {
   std::int64_t local_bytes = 0;
   std::int64_t static_shared_bytes = 0;
 
-  /// Only the compiler's log tells spills from local arrays. Where this is false, both counts are 0 and mean nothing.
+  /// Only the compiler's log tells spills from local arrays. Where this is false, both counts are 0
+  /// and mean nothing.
   [[nodiscard]] bool knows_spills() const { return compiler != kNoCompiler || local_bytes == 0; }
 };
 
@@ -84,7 +94,8 @@ struct Verdict {
   bool knee_is_lowest = false;
   AboveKnee above_knee = AboveKnee::nothing_higher;
   bool borderline = false;
-  std::optional<std::size_t> occupancy_api_row;  ///< The row that stands for Sweep::occupancy_api_threads.
+  std::optional<std::size_t>
+      occupancy_api_row;  ///< The row that stands for Sweep::occupancy_api_threads.
 };
 
 /// What was seen of the GPU's state while a sweep was timed.
@@ -99,10 +110,13 @@ struct Conditions {
 
 /// What a sweep was compiled from, for an export and its check.
 struct Origin {
-  std::map<std::string, std::string> files;          ///< The hash of each, by its path from the config's folder.
-  std::vector<std::string> project_flags;            ///< Those of the rows' flags that the project's build has itself.
-  std::vector<std::string> other_kernels;            ///< In the same source.
-  std::map<std::string, std::string> kernel_hashes;  ///< By code_hash. They leave out the rest of the source's code.
+  std::map<std::string, std::string>
+      files;  ///< The hash of each, by its path from the config's folder.
+  std::vector<std::string>
+      project_flags;  ///< Those of the rows' flags that the project's build has itself.
+  std::vector<std::string> other_kernels;  ///< In the same source.
+  std::map<std::string, std::string>
+      kernel_hashes;  ///< By code_hash. They leave out the rest of the source's code.
 };
 
 /// Samples from one process understate the noise, and it takes this many to estimate it.
@@ -111,8 +125,9 @@ constexpr std::size_t kFewestWorkers = 3;
 /// How `bench` timed the shipped configuration.
 struct BenchResult {
   std::size_t row = 0;
-  std::optional<int> carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
-  std::vector<double> worker_us;        ///< The median in each worker process.
+  std::optional<int>
+      carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
+  std::vector<double> worker_us;  ///< The median in each worker process.
 };
 
 /// How a sweep's rows were chosen, if it had a budget.
@@ -131,26 +146,30 @@ struct Sweep {
   std::string source_hash;
   double knee_tolerance = 0.02;
   std::size_t baseline = 0;
-  std::optional<int> occupancy_api_threads;  ///< What cudaOccupancyMaxPotentialBlockSize picks for the baseline.
+  std::optional<int>
+      occupancy_api_threads;  ///< What cudaOccupancyMaxPotentialBlockSize picks for the baseline.
   std::vector<Row> rows;
   std::optional<Conditions> conditions;
   std::vector<std::string> warnings;
   std::optional<Verdict> verdict;
   std::optional<double> bytes;  ///< What the config says that one launch moves.
   std::optional<double> operations;
-  std::optional<double> empty_launch_us;  ///< Of a kernel with no body, in the recommended row's grid and block.
+  std::optional<double>
+      empty_launch_us;  ///< Of a kernel with no body, in the recommended row's grid and block.
   std::vector<Ladder> ladders;
   std::optional<Challenge> challenge;
   std::vector<Diagnosis> diagnoses;
   std::optional<Origin> origin;                ///< Older runs have none.
   std::optional<double> regression_threshold;  ///< A fraction, if the config sets one.
   std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
-  std::optional<BenchResult> shipped;             ///< In a bench, and only there.
+  std::optional<BenchResult> shipped;          ///< In a bench, and only there.
   std::optional<Search> search;
   std::optional<Audit> audit;  ///< Plans, benches and older runs have none.
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
-  [[nodiscard]] const Step& step_at(StepIndex index) const { return ladders[index.ladder].steps[index.step]; }
+  [[nodiscard]] const Step& step_at(StepIndex index) const {
+    return ladders[index.ladder].steps[index.step];
+  }
 };
 
 /// Text that is unknown is empty here, and null in the file.
@@ -163,13 +182,16 @@ struct Environment {
   std::optional<int> sms;
 };
 
-/// Part `number` of `count`, from 1. It has every `count`th sweep of the suite, starting with sweep `number`.
+/// Part `number` of `count`, from 1. It has every `count`th sweep of the suite, starting with sweep
+/// `number`.
 struct Shard {
   std::size_t number = 1;
   std::size_t count = 1;
   std::size_t suite_sweeps = 0;
 
-  [[nodiscard]] bool has(std::size_t sweep_index) const { return sweep_index % count == number - 1; }
+  [[nodiscard]] bool has(std::size_t sweep_index) const {
+    return sweep_index % count == number - 1;
+  }
   [[nodiscard]] std::size_t size() const { return (suite_sweeps + count - number) / count; }
 };
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "results/analysis/levels.h"
 #include "base/statistics.h"
+#include "results/analysis/levels.h"
 #include "tune/suite.h"
 
 namespace launchtune {
@@ -17,7 +17,8 @@ constexpr std::size_t kMostKept = 200;
 /// A worker's first launches are slower.
 constexpr double kVisitWarmUpUs = 2'000;
 
-/// A visit takes more samples than it is asked for while its median's bounds are wider than this, within a budget.
+/// A visit takes more samples than it is asked for while its median's bounds are wider than this,
+/// within a budget.
 constexpr double kWantedWidth = 0.01;
 constexpr double kVisitBudgetUs = 200'000;
 
@@ -26,7 +27,9 @@ std::size_t shortfall(const std::vector<double>& samples) {
   const double middle = median(samples);
   const Interval bounds = median_interval(samples, 0);
   const auto affordable = static_cast<std::size_t>(kVisitBudgetUs / cost_of_sample(middle));
-  if (bounds.high - bounds.low <= kWantedWidth * middle || samples.size() >= std::min(affordable, kMostKept)) return 0;
+  if (bounds.high - bounds.low <= kWantedWidth * middle ||
+      samples.size() >= std::min(affordable, kMostKept))
+    return 0;
   return std::min(samples.size(), affordable - samples.size());
 }
 
@@ -43,7 +46,8 @@ const Sweep* winner_for(const Run* winners, const Space& space) {
 
 }  // namespace
 
-Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue) : pool_(pool) {
+Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue)
+    : pool_(pool) {
   const DeviceInfo gpu = pool.info();
   pool.wake();
   run_ = begin_run(RunKind::bench, spec, gpu, queue);
@@ -53,8 +57,10 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
     const Sweep* winner = winner_for(winners, space);
     narrow(space, winner != nullptr ? &winner->rows[winner->shipped->row].configuration : nullptr);
   }
-  // Only a registration needs a worker this early. Otherwise the contexts are made while the kernels compile.
-  const bool registered = std::ranges::any_of(spec.kernels, [](const auto& each) { return !!each.registration; });
+  // Only a registration needs a worker this early. Otherwise the contexts are made while the
+  // kernels compile.
+  const bool registered =
+      std::ranges::any_of(spec.kernels, [](const auto& each) { return !!each.registration; });
   plans_ = plan_sweeps(std::move(spaces), gpu.limits, run_.environment.arch, queue,
                        registered ? &pool.turn(0).device() : nullptr);
   write_fills(plans_, fills_.path());
@@ -64,19 +70,23 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
     plan.resolve_rest();
     visits_[i].measured.gpu_uuid = gpu.uuid;
     if (const Sweep* winner = winner_for(winners, plan.space())) {
-      plan.ship_last_row(winner->shipped->carveout_percent, winner->rows[winner->shipped->row].dynamic_shared_bytes);
+      plan.ship_last_row(winner->shipped->carveout_percent,
+                         winner->rows[winner->shipped->row].dynamic_shared_bytes);
     } else {
       plan.ship_last_row(std::nullopt, 0);
-      if (winners != nullptr) visits_[i].measured.warn("The stored run has no winner for it, so its baseline is timed.");
+      if (winners != nullptr)
+        visits_[i].measured.warn("The stored run has no winner for it, so its baseline is timed.");
     }
   }
   if (winners != nullptr && winners->environment.gpu != gpu.name)
-    run_.warnings.push_back(fmt::format("The winners were tuned on another GPU model, {}.", winners->environment.gpu));
+    run_.warnings.push_back(
+        fmt::format("The winners were tuned on another GPU model, {}.", winners->environment.gpu));
 }
 
 bool Benchmark::can_time(std::size_t index) const {
   const Measurements& measured = visits_[index].measured;
-  return !measured.why_not_measured && plans_[index].rows()[shipped(index)].status == Status::planned &&
+  return !measured.why_not_measured &&
+         plans_[index].rows()[shipped(index)].status == Status::planned &&
          measured.result(plans_[index], shipped(index)).status == Status::planned;
 }
 
@@ -92,7 +102,8 @@ void Benchmark::set_up(std::size_t index, std::size_t worker) {
   engine_->warm_up(shipped(index), 1, kVisitWarmUpUs);
 }
 
-/// Adds samples to the sweep's last visit, and returns as many as were asked for, or none if the row fails.
+/// Adds samples to the sweep's last visit, and returns as many as were asked for, or none if the
+/// row fails.
 std::vector<double> Benchmark::sample(std::size_t index) {
   Visits& visits = visits_[index];
   Trial trial{shipped(index)};
@@ -137,7 +148,8 @@ std::vector<double> Benchmark::visit(std::size_t index, std::size_t count, bool 
 void Benchmark::finish() {
   for (std::size_t index = 0; index < size(); ++index) {
     const Visits& visits = visits_[index];
-    while (!visits.samples.empty() && visits.samples.size() < pool_.size()) visit(index, visits.count, false);
+    while (!visits.samples.empty() && visits.samples.size() < pool_.size())
+      visit(index, visits.count, false);
   }
   run_.complete = true;
 }

@@ -11,34 +11,41 @@ namespace launchtune {
 /// One `launchtune bench`: times each sweep's shipped configuration in one worker after another.
 class Benchmark {
  public:
-  /// `winners` is in the shape of a bench. With none, or for a sweep that it lacks, the baseline is shipped.
+  /// `winners` is in the shape of a bench. With none, or for a sweep that it lacks, the baseline is
+  /// shipped.
   Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue);
 
   [[nodiscard]] const Environment& environment() const { return run_.environment; }
   [[nodiscard]] std::size_t size() const { return plans_.size(); }
   /// As it stands, with no time yet.
-  [[nodiscard]] Sweep sweep(std::size_t index) const { return build_sweep(plans_[index], visits_[index].measured); }
+  [[nodiscard]] Sweep sweep(std::size_t index) const {
+    return build_sweep(plans_[index], visits_[index].measured);
+  }
 
   /// `count`, or as many more as a median needs.
   [[nodiscard]] std::size_t samples_for(std::size_t index, std::size_t count) const;
   /// Takes that many samples. Each visit has the sweep's next worker, which first
-  /// checks the output. With `again`, the last visit goes on. A noisy kernel gets more samples than are returned.
-  /// Returns none if the row has failed.
+  /// checks the output. With `again`, the last visit goes on. A noisy kernel gets more samples than
+  /// are returned. Returns none if the row has failed.
   std::vector<double> visit(std::size_t index, std::size_t count, bool again);
-  /// Gives each sweep that was visited at all a visit in every worker. The others are left out of the run.
+  /// Gives each sweep that was visited at all a visit in every worker. The others are left out of
+  /// the run.
   void finish();
   /// Call it once.
   Run take_run();
 
  private:
   struct Visits {
-    std::vector<std::vector<double>> samples;  ///< Of each visit. Visit v is in worker v modulo their number.
-    std::size_t count = 0;                     ///< Asked for in the last one.
+    std::vector<std::vector<double>>
+        samples;            ///< Of each visit. Visit v is in worker v modulo their number.
+    std::size_t count = 0;  ///< Asked for in the last one.
     ConditionLog conditions;
     Measurements measured;
   };
 
-  [[nodiscard]] std::size_t shipped(std::size_t index) const { return plans_[index].facts().shipped->row; }
+  [[nodiscard]] std::size_t shipped(std::size_t index) const {
+    return plans_[index].facts().shipped->row;
+  }
   [[nodiscard]] bool can_time(std::size_t index) const;
   void set_up(std::size_t index, std::size_t worker);
   std::vector<double> sample(std::size_t index);

@@ -59,7 +59,8 @@ class Counting {
     KernelRunner runner(worker_, plan, task.measured);
     for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
       feedback.progress(plan.label(), "reading counters", done, all.size());
-      const std::vector<Target> batch(all.data() + done, all.data() + std::min(done + kLaunchesAtOnce, all.size()));
+      const std::vector<Target> batch(all.data() + done,
+                                      all.data() + std::min(done + kLaunchesAtOnce, all.size()));
       if (read_batch(runner, task, batch) || batch.size() == 1) continue;
       for (const Target& target : batch) read_batch(runner, task, {target});
     }
@@ -96,7 +97,8 @@ class Counting {
       return;
     }
     task.measured.edit_result(task.plan, targets[0].row).why_no_achieved_occupancy = problem;
-    task.measured.warn("A row that passed its check has no achieved occupancy, because " + problem + ".");
+    task.measured.warn("A row that passed its check has no achieved occupancy, because " + problem +
+                       ".");
   }
 
   WorkerHandle& worker_;
@@ -114,18 +116,23 @@ void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> sub
   std::vector<Diagnosis>& diagnoses = task.measured.diagnoses = std::move(subjects);
   std::vector<Launch> launches;
   launches.reserve(diagnoses.size());
-  for (const Diagnosis& each : diagnoses) launches.push_back(launch_of(task, {each.row, each.step}));
+  for (const Diagnosis& each : diagnoses)
+    launches.push_back(launch_of(task, {each.row, each.step}));
 
   Profiled profiled;
   try {
     profiled = KernelRunner(worker, plan, task.measured).profile(launches, metrics);
   } catch (const DeviceLost& lost) {
-    profiled = {{}, lost_under_profiler(lost), "Check the kernel with compute-sanitizer, or use --no-diagnosis."};
+    profiled = {{},
+                lost_under_profiler(lost),
+                "Check the kernel with compute-sanitizer, or use --no-diagnosis."};
   }
   if (profiled.problem.empty()) {
-    for (std::size_t i = 0; i < launches.size(); ++i) diagnoses[i].counters = std::move(profiled.values.at(i));
+    for (std::size_t i = 0; i < launches.size(); ++i)
+      diagnoses[i].counters = std::move(profiled.values.at(i));
   } else {
-    task.measured.warn(fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
+    task.measured.warn(
+        fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
   }
   for (Diagnosis& each : diagnoses) {
     each.requested = requested;
@@ -136,7 +143,8 @@ void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> sub
 
 }  // namespace
 
-std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks, const Feedback& feedback) {
+std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks,
+                                   const Feedback& feedback) {
   Counting counting(worker);
   try {
     for (Task* task : tasks) counting.read(*task, feedback);
@@ -146,7 +154,8 @@ std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*
   return std::nullopt;
 }
 
-void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks, const Feedback& feedback) {
+void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks,
+                    const Feedback& feedback) {
   for (Task* task : tasks) {
     if (!task->plan.kernel().measure.diagnosis) continue;
     const Sweep sweep = build_sweep(task->plan, task->measured);
@@ -160,7 +169,8 @@ void vet_metrics(WorkerHandle& worker, const Spec& spec) {
   std::vector<MetricSpec> wanted;
   for (const KernelSpec& kernel : spec.kernels) {
     const MeasureSpec& measure = kernel.measure;
-    if (measure.diagnosis) wanted.insert(wanted.end(), measure.metrics.begin(), measure.metrics.end());
+    if (measure.diagnosis)
+      wanted.insert(wanted.end(), measure.metrics.begin(), measure.metrics.end());
   }
   if (wanted.empty()) return;
   std::vector<std::string> names;
@@ -168,8 +178,8 @@ void vet_metrics(WorkerHandle& worker, const Spec& spec) {
   for (const MetricSpec& metric : wanted) names.push_back(metric.name);
   const std::vector<MetricFault> faults = worker.counter().vet_metrics(names);
   if (faults.empty()) return;
-  throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where, faults[0].problem,
-                   faults[0].remedy);
+  throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where,
+                   faults[0].problem, faults[0].remedy);
 }
 
 }  // namespace launchtune

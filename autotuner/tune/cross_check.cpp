@@ -5,7 +5,9 @@
 namespace launchtune {
 namespace {
 
-bool built_by_nvrtc(const Variant& variant) { return variant.binary && variant.binary->resources.compiler == "nvrtc"; }
+bool built_by_nvrtc(const Variant& variant) {
+  return variant.binary && variant.binary->resources.compiler == "nvrtc";
+}
 
 Unit for_nvcc(const Variant& variant) {
   Unit unit = variant.unit;
@@ -22,9 +24,11 @@ std::string difference(const Variant& variant, BuildQueue& queue) {
     const Binary shipped = describe_kernel(build.get(), unit, variant.entry, {});
     const Binary& timed = *variant.binary;
     if (shipped.resources.registers == timed.resources.registers)
-      return shipped.facts.instructions_hash == timed.facts.instructions_hash ? "" : "nvcc makes other code of it";
-    return fmt::format("nvcc makes other code of it, with {} registers against {}", shipped.resources.registers,
-                       timed.resources.registers);
+      return shipped.facts.instructions_hash == timed.facts.instructions_hash
+                 ? ""
+                 : "nvcc compiles it to different code";
+    return fmt::format("nvcc compiles it to different code, with {} registers against {}",
+                       shipped.resources.registers, timed.resources.registers);
   } catch (const Error& error) {
     return fmt::format("nvcc could not confirm its code: {}", error.what());
   }
@@ -37,17 +41,21 @@ void start_nvcc_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue)
 }
 
 void start_nvcc_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
-  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.baseline()))) return;
+  if (plan.variants().size() > queue.jobs() || !built_by_nvrtc(plan.variant_of(plan.baseline())))
+    return;
   for (const Variant& variant : plan.variants()) queue.request(for_nvcc(variant));
 }
 
-void compare_with_nvcc(const SweepPlan& plan, std::size_t best, Measurements& measured, BuildQueue& queue) {
+void compare_with_nvcc(const SweepPlan& plan, std::size_t best, Measurements& measured,
+                       BuildQueue& queue) {
   for (const std::size_t row : {best, plan.baseline()}) {
     if (!built_by_nvrtc(plan.variant_of(row))) continue;
     const std::string found = difference(plan.variant_of(row), queue);
     if (found.empty()) continue;
-    measured.warn(fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with `compile: {{compiler: nvcc}}`.",
-                          row == plan.baseline() ? "baseline" : "recommended row", found));
+    measured.warn(
+        fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with `compile: "
+                    "{{compiler: nvcc}}`.",
+                    row == plan.baseline() ? "baseline" : "recommended row", found));
   }
 }
 

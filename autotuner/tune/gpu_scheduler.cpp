@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "results/analysis/scaling.h"
-#include "base/text.h"
 #include "base/statistics.h"
+#include "base/text.h"
+#include "results/analysis/scaling.h"
 #include "tune/audit/auditor.h"
 #include "tune/cross_check.h"
 #include "tune/searcher.h"
@@ -22,7 +22,8 @@ std::string long_sweep_notice(const SweepPlan& plan, double expected_s) {
                       : fmt::format("{:.0f}h", s / 3600);
   };
   return fmt::format(
-      "{}: all {} configurations will take about {}; to search them instead, stop this and give --budget {}",
+      "{}: all {} configurations will take about {}; to search them instead, stop this and give "
+      "--budget {}",
       printable(plan.label()), plan.rows().size(), rounded(expected_s),
       rounded(std::clamp(expected_s / 10, 15.0, 600.0)));
 }
@@ -34,7 +35,8 @@ void compare_with_empty_launch(KernelRunner& runner, const Row& best) {
   } catch (const DeviceLost& lost) {
     return measured.warn(fmt::format("An empty launch could not be timed: {}.", lost.what()));
   }
-  if (const auto warning = empty_launch_warning(best.time->median, *measured.empty_launch_us)) measured.warn(*warning);
+  if (const auto warning = empty_launch_warning(best.time->median, *measured.empty_launch_us))
+    measured.warn(*warning);
 }
 
 }  // namespace
@@ -79,13 +81,15 @@ std::vector<Candidate> GpuScheduler::winners_at_other_sizes(const Task& task) co
 
 void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
-  // The first variants may be the quickest to compile, so it speaks again whenever its estimate has doubled.
+  // The first variants may be the quickest to compile, so it speaks again whenever its estimate has
+  // doubled.
   for (double worth_telling_s = kLongSweepS; !plan.all_resolved();) {
     const std::size_t before = plan.resolved();
-    const double rows_left =
-        static_cast<double>(plan.rows().size() - before) - static_cast<double>(task.past.timed.size());
+    const double rows_left = static_cast<double>(plan.rows().size() - before) -
+                             static_cast<double>(task.past.timed.size());
     const double expected_s =
-        std::max(queue_.backlog_s(), rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6) +
+        std::max(queue_.backlog_s(),
+                 rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6) +
         static_cast<double>(plan.rows().size()) * task.counting_s(race.control_us());
     if (expected_s > worth_telling_s) {
       feedback.notice(long_sweep_notice(plan, expected_s));
@@ -99,14 +103,16 @@ void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedba
     std::size_t seen = 0;
     const ScopeTimer timer(phases_s["screen"]);
     race.screen(rows, [&] {
-      feedback.progress(plan.label(), "checking", before + (plan.resolved() - before) * ++seen / rows.size(),
-               plan.rows().size());
+      feedback.progress(plan.label(), "checking",
+                        before + (plan.resolved() - before) * ++seen / rows.size(),
+                        plan.rows().size());
     });
   }
 }
 
 /// Races the rows that are left, until a winner stands its audit and its ladder.
-void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race, const Feedback& feedback) {
+void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race,
+                                 const Feedback& feedback) {
   const auto stage = [&](const char* phase, const char* shown, const auto& work) {
     feedback.progress(task.plan.label(), shown, 0, 0);
     return in_phase(phase, work);
@@ -118,7 +124,8 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     stage("final", "timing the finalists", [&] { race.run_final(); });
     runner.make_ready();
     race.publish_times();
-    const bool has_changed = stage("audit", "auditing the winner", [&] { return auditor.review(); });
+    const bool has_changed =
+        stage("audit", "auditing the winner", [&] { return auditor.review(); });
     if (has_changed) continue;
 
     const Sweep judged = runner.sweep();
@@ -131,9 +138,12 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
 
     bool stands = true;
     if (task.plan.kernel().measure.ladder != LadderMode::off) {
-      stands = stage("ladder", "timing the occupancy ladder", [&] { return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_); });
+      stands = stage("ladder", "timing the occupancy ladder", [&] {
+        return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_);
+      });
     }
-    if (stands) stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
+    if (stands)
+      stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
     if (stands) {
       task.winner = best;
       return compare_with_empty_launch(runner, judged.rows[best]);
@@ -159,20 +169,24 @@ bool GpuScheduler::race(Task& task, const Feedback& feedback) {
       if (baseline_passed) race.use_as_control(plan.baseline());
     });
     if (plan.is_open()) {
-      in_phase("search", [&] { search_sweep(task, race, {queue_, feedback, since_start, winners_at_other_sizes(task)}); });
+      in_phase("search", [&] {
+        search_sweep(task, race, {queue_, feedback, since_start, winners_at_other_sizes(task)});
+      });
     } else {
       screen_all(task, race, resumed, feedback);
     }
     choose_winner(task, runner, engine, race, feedback);
   } catch (const NoReference& missing) {
-    // Rows that passed were checked against a reference that has since proved unreliable, so none is published.
+    // Rows that passed were checked against a reference that has since proved unreliable, so none
+    // is published.
     task.journal.forget();
     plan.close();
     plan.resolve_rest();
     task.measured.withdraw(missing.what());
     return false;
   } catch (...) {
-    if (task.measured.ladders.empty()) race.publish_times();  // ladders rest on the times as they were published
+    if (task.measured.ladders.empty())
+      race.publish_times();  // ladders rest on the times as they were published
     race.publish_conditions();
     throw;
   }

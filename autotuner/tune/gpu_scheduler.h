@@ -9,7 +9,8 @@
 
 namespace launchtune {
 
-/// One GPU's share of a run: whole sweeps, so that rows are only ever ranked against rows from the same card.
+/// One GPU's share of a run: whole sweeps, so that rows are only ever ranked against rows from the
+/// same card.
 class GpuScheduler {
  public:
   GpuScheduler(WorkerHandle& worker, BuildQueue& queue, std::uint64_t shuffle_seed)
@@ -22,7 +23,8 @@ class GpuScheduler {
 
   /// Times a sweep and its ladders, apart from what its journal has.
   void time(Task& task, const Feedback& feedback);
-  /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it cannot.
+  /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it
+  /// cannot.
   std::optional<Error> count(const Feedback& feedback);
 
   std::map<std::string, double> phases_s;
@@ -30,7 +32,8 @@ class GpuScheduler {
  private:
   bool recall_whole(Task& task);
   bool race(Task& task, const Feedback& feedback);
-  void choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race, const Feedback& feedback);
+  void choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race,
+                     const Feedback& feedback);
   void screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback);
   /// Calls `work`, and adds its time to the phase's.
   template <class Work>

@@ -6,7 +6,8 @@
 
 namespace launchtune {
 
-/// The GPU time that ladders may still spend, in microseconds. What one sweep leaves, the next may use.
+/// The GPU time that ladders may still spend, in microseconds. What one sweep leaves, the next may
+/// use.
 class LadderBudget {
  public:
   /// Adds the ladders' share of what a sweep has cost.
@@ -23,10 +24,11 @@ class LadderBudget {
   double credit_us_ = kShare * kStartUpUs;
 };
 
-/// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended row. `spread` is the
-/// race's pooled one. A step with a wrong result rejects its row: it then returns false, and the sweep must be judged
-/// again. May throw NoReference.
-bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread, LadderBudget& budget);
+/// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended
+/// row. `spread` is the race's pooled one. A step with a wrong result rejects its row: it then
+/// returns false, and the sweep must be judged again. May throw NoReference.
+bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread,
+                   LadderBudget& budget);
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);
 

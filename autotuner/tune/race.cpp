@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/analysis/clearance.h"
-#include "results/analysis/ranking.h"
 #include "base/text.h"
 #include "measure/policies.h"
+#include "results/analysis/clearance.h"
+#include "results/analysis/ranking.h"
 
 namespace launchtune {
 namespace {
@@ -25,8 +25,9 @@ constexpr int kTieExtensions = 2;
 
 void Race::use_as_control(std::size_t row) {
   if (engine_.start_control(row, card_, past_) || past_.timed.empty()) return;
-  runner_.measured().warn(fmt::format("This sweep was timed again from its start when the run was resumed, because {}.",
-                         past_.card == card_ ? "the GPU's speed had changed" : "the card or its driver had changed"));
+  runner_.measured().warn(fmt::format(
+      "This sweep was timed again from its start when the run was resumed, because {}.",
+      past_.card == card_ ? "the GPU's speed had changed" : "the card or its driver had changed"));
   past_.timed.clear();
 }
 
@@ -57,7 +58,8 @@ bool Race::recall(std::size_t row) {
 }
 
 void Race::first_look(std::size_t row) {
-  const std::optional<Outcome> outcome = runner_.has_failed(row) ? std::nullopt : runner_.check(row, kLongLaunchUs);
+  const std::optional<Outcome> outcome =
+      runner_.has_failed(row) ? std::nullopt : runner_.check(row, kLongLaunchUs);
   if (!outcome) return;
 
   const bool sampled = outcome->sample_us > 0 && has_control();
@@ -65,7 +67,8 @@ void Race::first_look(std::size_t row) {
   const std::optional<double> us = sampled ? outcome->sample_us : engine_.time_once({row});
   if (!us) return;
 
-  const FirstSample first{row, plan_.rows()[row].resources->code_hash, outcome->first_launch_us, outcome->blocks_per_sm};
+  const FirstSample first{row, plan_.rows()[row].resources->code_hash, outcome->first_launch_us,
+                          outcome->blocks_per_sm};
   enter(first);
   runner_.journal().add_first_sample(first);
   engine_.record(entrants_.back().trial, *us);
@@ -80,7 +83,8 @@ std::optional<double> Race::look_at(std::size_t row) {
 void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
   std::ranges::shuffle(rows, random_);
   if (!has_control())
-    std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) { return row == past_.control; });
+    std::stable_partition(rows.begin(), rows.end(),
+                          [&](std::size_t row) { return row == past_.control; });
   for (const std::size_t row : rows) {
     look_at(row);
     after_each();
@@ -90,17 +94,22 @@ void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& af
 
 std::vector<double> Race::times_of(const Entrant& entrant) const {
   const std::size_t least = plan_.kernel().measure.min_samples;
-  return engine_.times_of(entrant.trial, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
+  return engine_.times_of(entrant.trial,
+                          entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
 }
 
 std::vector<RowEstimate> Race::review(Among among) {
   engine_.review();
   sound_.clear();
-  const bool only_baseline_shape = among == Among::contenders && is_weak(runner_.measured().audit) && !runner_.has_failed(plan_.baseline());
+  const bool only_baseline_shape = among == Among::contenders &&
+                                   is_weak(runner_.measured().audit) &&
+                                   !runner_.has_failed(plan_.baseline());
   SpreadPool pool = retired_samples_;
   for (Entrant& entrant : entrants_) {
     if (runner_.has_failed(entrant.trial.row)) continue;
-    if (!only_baseline_shape || have_same_shape(plan_.rows()[entrant.trial.row], plan_.rows()[plan_.baseline()])) sound_.push_back(&entrant);
+    if (!only_baseline_shape ||
+        have_same_shape(plan_.rows()[entrant.trial.row], plan_.rows()[plan_.baseline()]))
+      sound_.push_back(&entrant);
     pool.add(engine_.clean_times(entrant.trial));
   }
   pool.add(engine_.calibration());
@@ -112,7 +121,8 @@ std::vector<RowEstimate> Race::review(Among among) {
     const Trial& trial = entrant->trial;
     RowEstimate estimate = estimate_row(times_of(*entrant), spread_);
     // A tainted sample does not count until the row has had its retakes.
-    estimate.samples = std::max(engine_.clean_times(trial).size() + kRetakes, trial.samples.size()) - kRetakes;
+    estimate.samples =
+        std::max(engine_.clean_times(trial).size() + kRetakes, trial.samples.size()) - kRetakes;
     estimate.rough = trial.rough_us;
     estimate.occupancy = entrant->occupancy;
     estimates.push_back(estimate);
@@ -125,35 +135,42 @@ void Race::run_rounds() {
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {
     const std::vector<RowEstimate> estimates = review(Among::contenders);
     Rounds next{.count = 1};
-    for (const std::size_t place : still_racing(estimates, spread_, plan_.kernel().measure.min_samples))
+    for (const std::size_t place :
+         still_racing(estimates, spread_, plan_.kernel().measure.min_samples))
       next.trials.push_back(&sound_[place]->trial);
     return next;
   });
 }
 
-/// Takes the first rounds of a final, and then more of the rows near the top while their tie is open.
+/// Takes the first rounds of a final, and then more of the rows near the top while their tie is
+/// open.
 void Race::settle_tie(std::vector<Trial*> open) {
   // Nine samples are the fewest whose interval shrugs off one outlier.
-  std::size_t rounds = std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
-                                plan_.kernel().measure.min_samples);
+  std::size_t rounds =
+      std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
+               plan_.kernel().measure.min_samples);
   const double grant = std::max(
-      kLeastTieBudgetUs, kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
+      kLeastTieBudgetUs,
+      kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
   double budget = grant;
   int extensions = 0;
   for (const std::size_t fewest = rounds;;) {
     open = engine_.measure(open, until_clean(engine_, fewest));
     std::vector<RowEstimate> estimates;
     estimates.reserve(open.size());
-    for (const Trial* trial : open) estimates.push_back(estimate_row(engine_.times_of(*trial, kFewestForOwnInterval), spread_));
+    for (const Trial* trial : open)
+      estimates.push_back(estimate_row(engine_.times_of(*trial, kFewestForOwnInterval), spread_));
     std::vector<Trial*> still_open;
     for (const std::size_t place : undecided(estimates)) still_open.push_back(open[place]);
     open = std::move(still_open);
     if (open.empty() || rounds >= kMostFinalRounds) break;
-    if (budget < 3 * cost_of_round(open) && tie_is_loose(estimates) && extensions < kTieExtensions) {
+    if (budget < 3 * cost_of_round(open) && tie_is_loose(estimates) &&
+        extensions < kTieExtensions) {
       budget += grant;
       ++extensions;
     }
-    const std::size_t more = std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
+    const std::size_t more =
+        std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
     if (more < 3) break;
     budget -= static_cast<double>(more) * cost_of_round(open);
     rounds += more;
@@ -183,8 +200,10 @@ void Race::run_final() {
   for (std::size_t final = 0; final < kMostFinals; ++final) {
     const std::vector<RowEstimate> estimates = review(Among::contenders);
     if (estimates.empty()) return;
-    // A final is held again, with more rows, only if one that sat out the last could share the first rank.
-    const double reach = std::ranges::min(estimates, {}, &RowEstimate::median).interval.high * (1 + kTieMargin);
+    // A final is held again, with more rows, only if one that sat out the last could share the
+    // first rank.
+    const double reach =
+        std::ranges::min(estimates, {}, &RowEstimate::median).interval.high * (1 + kTieMargin);
     bool settled = true;
     for (std::size_t i = 0; i < estimates.size(); ++i)
       settled = settled && (sound_[i]->finalist || estimates[i].interval.low > reach);
@@ -194,12 +213,14 @@ void Race::run_final() {
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
-      if (!entrant.finalist && entrant.trial.row != baseline && !std::ranges::binary_search(chosen, i)) continue;
-      // A second check, of one launch alone, catches some races and whatever only a first launch gets wrong.
+      if (!entrant.finalist && entrant.trial.row != baseline &&
+          !std::ranges::binary_search(chosen, i))
+        continue;
+      // A second check, of one launch alone, catches some races and whatever only a first launch
+      // gets wrong.
       if (!entrant.checked_again) runner_.check(entrant.trial.row, HUGE_VAL);
       entrant.checked_again = true;
-      if (!runner_.has_failed(entrant.trial.row))
-        finalists.push_back(&entrant);
+      if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
     if (!finalists.empty()) time_afresh(finalists);
     run_rounds();  // if a finalist has failed, rows that were given up may matter again
@@ -220,8 +241,9 @@ void Race::publish_conditions() {
   }
   std::vector<std::string> signs;
   if (tainted_rows > 0)
-    signs.push_back(fmt::format("its speed drifted while {} timed",
-                                counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
+    signs.push_back(
+        fmt::format("its speed drifted while {} timed",
+                    counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
   if (engine_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
   engine_.conditions().publish(runner_.measured(), signs, remeasured);
@@ -232,8 +254,8 @@ void Race::publish_times() {
   for (std::size_t i = 0; i < sound_.size(); ++i) {
     RowResult& row = runner_.measured().edit_result(plan_, sound_[i]->trial.row);
     row.status = Status::ok;
-    row.time = {estimates[i].median, estimates[i].interval.low, estimates[i].interval.high, sound_[i]->finalist,
-                times_of(*sound_[i])};
+    row.time = {estimates[i].median, estimates[i].interval.low, estimates[i].interval.high,
+                sound_[i]->finalist, times_of(*sound_[i])};
   }
 }
 

@@ -9,9 +9,11 @@
 namespace launchtune {
 namespace {
 
-/// A level whose best is within this factor of the overall best could hold the knee, so its rows race each other.
+/// A level whose best is within this factor of the overall best could hold the knee, so its rows
+/// race each other.
 constexpr double kNearLevel = 1.15;
-/// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none, two, and three.
+/// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none,
+/// two, and three.
 constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;
 
@@ -19,7 +21,8 @@ const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates) {
   return *std::ranges::min_element(estimates, {}, &RowEstimate::median);
 }
 
-std::map<double, double> best_at_levels(const std::vector<RowEstimate>& estimates, double RowEstimate::*time) {
+std::map<double, double> best_at_levels(const std::vector<RowEstimate>& estimates,
+                                        double RowEstimate::*time) {
   std::map<double, double> best;
   for (const RowEstimate& each : estimates) {
     double& least = best.try_emplace(each.occupancy, each.*time).first->second;
@@ -43,7 +46,8 @@ RowEstimate estimate_row(const std::vector<double>& times, double spread) {
   return {times.size(), std::ranges::min(times), median(times), median_interval(times, spread)};
 }
 
-std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread, std::size_t min_samples) {
+std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,
+                                      std::size_t min_samples) {
   if (estimates.empty()) return {};
   const double best = leader_of(estimates).median;
   const double best_rough = std::ranges::min(estimates, {}, &RowEstimate::rough).rough;
@@ -59,9 +63,11 @@ std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates,
 
     const double level = levels.at(row.occupancy);
     if (level <= best * kNearLevel) {
-      return row.samples < kSamplesForLevel && row.least <= level * (1 + spread + (row.samples == 1 ? 0.02 : 0));
+      return row.samples < kSamplesForLevel &&
+             row.least <= level * (1 + spread + (row.samples == 1 ? 0.02 : 0));
     }
-    const bool is_quoted = row.occupancy == levels.rbegin()->first;  // the verdict gives the highest level's time
+    const bool is_quoted =
+        row.occupancy == levels.rbegin()->first;  // the verdict gives the highest level's time
     return row.least == level && row.samples < 2 && (is_quoted || level <= 2 * best);
   });
 }
@@ -72,14 +78,17 @@ std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estima
   const std::map<double, double> levels = best_at_levels(estimates, &RowEstimate::median);
   return places_where(estimates, [&](const RowEstimate& row) {
     if (row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin)) return true;
-    const bool is_vague_quote =
-        row.occupancy == levels.rbegin()->first && row.interval.high > row.interval.low * kNearLevel;
-    return row.median == levels.at(row.occupancy) && (row.median <= leader.median * kNearLevel || is_vague_quote);
+    const bool is_vague_quote = row.occupancy == levels.rbegin()->first &&
+                                row.interval.high > row.interval.low * kNearLevel;
+    return row.median == levels.at(row.occupancy) &&
+           (row.median <= leader.median * kNearLevel || is_vague_quote);
   });
 }
 
 bool tie_is_loose(const std::vector<RowEstimate>& finalists) {
-  const auto timing = [](const RowEstimate& row) { return Timing{row.median, row.interval.low, row.interval.high}; };
+  const auto timing = [](const RowEstimate& row) {
+    return Timing{row.median, row.interval.low, row.interval.high};
+  };
   const Timing best = timing(leader_of(finalists));
   return std::ranges::any_of(finalists, [&](const RowEstimate& row) {
     return row.median > best.median * (1 + 1.5 * kTieMargin) && ties_with(best, timing(row));
@@ -95,8 +104,9 @@ std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists) {
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
   // A row that sat out while the GPU slowed would seem to have gained on the rest.
-  return places_where(finalists,
-                      [&](const RowEstimate& row) { return row.interval.low <= best.high * (factor + kUnseenDrift); });
+  return places_where(finalists, [&](const RowEstimate& row) {
+    return row.interval.low <= best.high * (factor + kUnseenDrift);
+  });
 }
 
 }  // namespace launchtune

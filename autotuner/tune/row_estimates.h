@@ -1,6 +1,7 @@
 #pragma once
 
-// Who needs more samples, and who is a finalist. Pure functions: docs/method.md gives the reasons for the numbers.
+// Who needs more samples, and who is a finalist. Pure functions: docs/method.md gives the reasons
+// for the numbers.
 
 #include <cstddef>
 #include <vector>
@@ -22,17 +23,20 @@ struct RowEstimate {
 
 RowEstimate estimate_row(const std::vector<double>& times, double spread);
 
-/// The places in `standings` of the rows that the race still cannot do without. `spread` is the pooled one.
-std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread, std::size_t min_samples);
+/// The places in `standings` of the rows that the race still cannot do without. `spread` is the
+/// pooled one.
+std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,
+                                      std::size_t min_samples);
 
-/// The places of the rows that may tie with the best, of the best at each occupancy level near it, and of the best
-/// at the highest level, which the verdict quotes, if its time is vague.
+/// The places of the rows that may tie with the best, of the best at each occupancy level near it,
+/// and of the best at the highest level, which the verdict quotes, if its time is vague.
 std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates);
 
 /// Whether a row that is half as far again behind the best as the margin allows still ties with it.
 bool tie_is_loose(const std::vector<RowEstimate>& finalists);
 
-/// While any finalist's tie with the best is open either way, the places of all that are close to the best.
+/// While any finalist's tie with the best is open either way, the places of all that are close to
+/// the best.
 std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists);
 
 }  // namespace launchtune

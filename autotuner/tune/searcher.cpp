@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tune/search/search.h"
 #include "plan/space/occupancy.h"
+#include "tune/search/search.h"
 
 namespace launchtune {
 namespace {
@@ -22,7 +22,8 @@ template <class Read>
 std::vector<double> column_of(const Space& space, Read read) {
   std::vector<double> values;
   values.reserve(space.pool.size());
-  for (const Candidate& candidate : space.pool) values.push_back(static_cast<double>(read(candidate)));
+  for (const Candidate& candidate : space.pool)
+    values.push_back(static_cast<double>(read(candidate)));
   return values;
 }
 
@@ -30,29 +31,36 @@ SearchSpace search_space_of(const Space& space) {
   using Kind = SearchSpaceBuilder::Kind;
   SearchSpaceBuilder builder;
   for (std::size_t axis = 0; axis < 3; ++axis)
-    builder.add(column_of(space, [&](const Candidate& each) { return each.block.at(axis); }), Kind::size);
+    builder.add(column_of(space, [&](const Candidate& each) { return each.block.at(axis); }),
+                Kind::size);
   for (const IntegerAxis& axis : kIntegerAxes) {
-    const auto read = [&](const Candidate& each) { return (each.*axis.value).value_or(axis.unset); };
+    const auto read = [&](const Candidate& each) {
+      return (each.*axis.value).value_or(axis.unset);
+    };
     builder.add(column_of(space, read), Kind::ordered);
   }
 
-  const auto is_number = [](const Choice& choice) { return std::isfinite(Bounds::of(choice.value).most); };
+  const auto is_number = [](const Choice& choice) {
+    return std::isfinite(Bounds::of(choice.value).most);
+  };
   for (std::size_t axis = 0; axis < space.parameter_values.size(); ++axis) {
     const std::vector<Choice>& values = space.parameter_values[axis];
     const bool numeric = std::ranges::all_of(values, is_number);
     const auto read = [&](const Candidate& each) {
       const Choice& choice = *space.choices(each)[axis];
       if (!numeric)
-        return static_cast<double>(std::ranges::find(values, choice.value, &Choice::value) - values.begin());
-      return as_double(is_number(choice) ? choice.value : values[0].value);  // the baseline may leave it unset
+        return static_cast<double>(std::ranges::find(values, choice.value, &Choice::value) -
+                                   values.begin());
+      return as_double(is_number(choice) ? choice.value
+                                         : values[0].value);  // the baseline may leave it unset
     };
     builder.add(column_of(space, read), numeric ? Kind::size : Kind::unordered);
   }
   return builder.finish();
 }
 
-/// Enough to keep the cores busy while the oldest compilation is awaited, but few against a small budget, since a
-/// proposal learns nothing from the points under way.
+/// Enough to keep the cores busy while the oldest compilation is awaited, but few against a small
+/// budget, since a proposal learns nothing from the points under way.
 std::size_t width_for(const Budget& budget, unsigned jobs) {
   const std::size_t width = std::min<std::size_t>(jobs + (jobs + 3) / 4, kWidest);
   return budget.evaluations > 0 ? std::clamp<std::size_t>(budget.evaluations / 8, 1, width) : width;
@@ -70,7 +78,8 @@ class RowEvaluator : public Evaluator {
     dictated_.insert(dictated_.end(), task.past.chosen.begin(), task.past.chosen.end());
     for (const Candidate& lead : setting.leads) {
       const std::size_t point = std::ranges::find(pool, lead) - pool.begin();
-      if (point < pool.size() && std::ranges::count(dictated_, point) == 0) dictated_.push_back(point);
+      if (point < pool.size() && std::ranges::count(dictated_, point) == 0)
+        dictated_.push_back(point);
     }
   }
 
@@ -78,10 +87,13 @@ class RowEvaluator : public Evaluator {
     const std::size_t next = begun_s_.size();
     if (next < plan_.rows().size()) return true;
     if (evaluations_ > 0) return next < evaluations_;
-    const bool sanitizes = task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
-    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
+    const bool sanitizes =
+        task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
+    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) +
+                               (sanitizes ? kSanitizingS : 0) +
                                kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
-    const double end_s = task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
+    const double end_s =
+        task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
     return searched_s() + latency_s_ < end_s;
   }
 
@@ -112,7 +124,8 @@ class RowEvaluator : public Evaluator {
       race_.end_batch();
       since_batch_ = {};
     }
-    setting_.feedback.progress(plan_.label(), "searching", times_.size(), evaluations_ > 0 ? evaluations_ : expected_rows());
+    setting_.feedback.progress(plan_.label(), "searching", times_.size(),
+                               evaluations_ > 0 ? evaluations_ : expected_rows());
     return us;
   }
 
@@ -123,8 +136,8 @@ class RowEvaluator : public Evaluator {
   }
 
   [[nodiscard]] std::size_t expected_rows() const {
-    const auto at_this_rate =
-        static_cast<std::size_t>(static_cast<double>(times_.size()) * task_.budget_s / searched_s());
+    const auto at_this_rate = static_cast<std::size_t>(static_cast<double>(times_.size()) *
+                                                       task_.budget_s / searched_s());
     return std::clamp(at_this_rate, times_.size(), plan_.space().pool.size());
   }
 
@@ -149,7 +162,8 @@ void search_sweep(Task& task, Race& race, const SearchSetting& setting) {
   const SearchSpec& spec = task.plan.kernel().sweep.search;
   const SearchSpace space = search_space_of(task.plan.space());
   RowEvaluator evaluator(task, race, setting);
-  search(*(spec.random ? std::make_unique<Strategy>(space, spec.seed) : make_model_strategy(space, spec.seed)),
+  search(*(spec.random ? std::make_unique<Strategy>(space, spec.seed)
+                       : make_model_strategy(space, spec.seed)),
          evaluator, width_for(spec.budget, setting.queue.jobs()));
   race.end_batch();
   task.plan.close();

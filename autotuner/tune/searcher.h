@@ -15,8 +15,8 @@ struct SearchSetting {
   std::vector<Candidate> leads;  ///< Tried first, where the pool has them.
 };
 
-/// Adds rows to the task's plan and gives each its first look, until the budget is spent. The plan must already have a
-/// row for each point that the task's past has chosen.
+/// Adds rows to the task's plan and gives each its first look, until the budget is spent. The plan
+/// must already have a row for each point that the task's past has chosen.
 void search_sweep(Task& task, Race& race, const SearchSetting& setting);
 
 /// For a plan, which has no times to learn from: a few rows at random.

@@ -20,7 +20,8 @@ void require_counters(WorkerHandle& worker) {
   } catch (const DeviceLost& lost) {
     probe = {{}, lost.what(), "Run `launchtune doctor`."};
   }
-  if (!probe.problem.empty()) throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
+  if (!probe.problem.empty())
+    throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
   worker.discard_counter();  // its context would share the GPU with the timing
   worker.counter();
 }
@@ -32,7 +33,8 @@ std::string_view name_of(CounterMode mode) {
   return kNames.at(static_cast<std::size_t>(mode));
 }
 
-Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options)
+Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue,
+                 const SessionOptions& options)
     : queue_(queue), counters_(options.counters) {
   for (WorkerHandle* worker : handles) {
     schedulers_.emplace_back(*worker, queue, options.shuffle_seed + schedulers_.size());
@@ -45,7 +47,8 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
   run_.shard = options.shard;
 
   const ScopeTimer timer(run_.phases_s["prepare"]);
-  plans_ = plan_sweeps(spaces_of(spec, gpu, run_.shard), gpu, run_.environment.arch, queue, &first.device());
+  plans_ = plan_sweeps(spaces_of(spec, gpu, run_.shard), gpu, run_.environment.arch, queue,
+                       &first.device());
   identity_ = identity_of(run_, plans_);
   write_fills(plans_, fills_.path());
   for (SweepPlan& plan : plans_) {
@@ -54,7 +57,8 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
     tasks_.back().measured.audit = Audit{options.audit};
   }
   // No later work would hide the last winner's second build, unless counters are read.
-  if (counters_ == CounterMode::off && !plans_.empty()) start_nvcc_builds_ahead(plans_.back(), queue);
+  if (counters_ == CounterMode::off && !plans_.empty())
+    start_nvcc_builds_ahead(plans_.back(), queue);
   for (WorkerHandle* worker : handles) {
     if (counters_ == CounterMode::required) require_counters(*worker);
   }
@@ -64,7 +68,8 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
 
 /// Each sweep pays its part of the preparation, but keeps at least half of its time.
 void Session::share_time(double spent_s) {
-  const double in_a_row = std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(schedulers_.size()));
+  const double in_a_row =
+      std::ceil(static_cast<double>(tasks_.size()) / static_cast<double>(schedulers_.size()));
   for (Task& task : tasks_) {
     const Budget& budget = task.plan.kernel().sweep.search.budget;
     const double share = budget.for_whole_run ? budget.seconds / in_a_row : budget.seconds;
@@ -85,7 +90,8 @@ void Session::use_journal(const fs::path& folder) {
 Task* Session::claim(const GpuScheduler& scheduler) {
   const std::scoped_lock lock(mutex_);
   const auto next = std::ranges::find_if(waiting_, [&](const Task* task) {
-    return task->past.card == scheduler.card() || std::ranges::count(schedulers_, task->past.card, &GpuScheduler::card) == 0;
+    return task->past.card == scheduler.card() ||
+           std::ranges::count(schedulers_, task->past.card, &GpuScheduler::card) == 0;
   });
   if (failure_ || next == waiting_.end()) return nullptr;
   Task* task = *next;
@@ -97,13 +103,15 @@ void Session::work(GpuScheduler& scheduler, const Feedback& feedback) {
   try {
     while (Task* task = claim(scheduler)) scheduler.time(*task, feedback);
 
-    const std::optional<Error> fault = counters_ == CounterMode::off ? std::nullopt : scheduler.count(feedback);
+    const std::optional<Error> fault =
+        counters_ == CounterMode::off ? std::nullopt : scheduler.count(feedback);
     if (fault && counters_ == CounterMode::required)
-      throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()), fault->remedy());
+      throw EnvironmentError(fmt::format("counters are required, but {}", fault->what()),
+                             fault->remedy());
     if (fault) {
       const std::scoped_lock lock(mutex_);
-      add_warning(run_.warnings,
-                  fmt::format("Achieved occupancy was not measured: {}. {}", fault->what(), fault->remedy()));
+      add_warning(run_.warnings, fmt::format("Achieved occupancy was not measured: {}. {}",
+                                             fault->what(), fault->remedy()));
     }
   } catch (const std::exception&) {
     const std::scoped_lock lock(mutex_);
@@ -120,7 +128,8 @@ void Session::measure(const Feedback& feedback) {
     const std::scoped_lock lock(mutex_);
     feedback.notice(text);
   };
-  in_turn.progress = [&](const std::string& sweep, std::string_view stage, std::size_t done, std::size_t total) {
+  in_turn.progress = [&](const std::string& sweep, std::string_view stage, std::size_t done,
+                         std::size_t total) {
     const std::scoped_lock lock(mutex_);
     feedback.progress(sweep, stage, done, total);
   };
@@ -128,7 +137,8 @@ void Session::measure(const Feedback& feedback) {
   for (Task& task : tasks_) waiting_.push_back(&task);
   {
     std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < schedulers_.size(); ++i) others.emplace_back([&, i] { work(schedulers_[i], in_turn); });
+    for (std::size_t i = 1; i < schedulers_.size(); ++i)
+      others.emplace_back([&, i] { work(schedulers_[i], in_turn); });
     work(schedulers_[0], in_turn);
   }
   if (failure_) std::rethrow_exception(failure_);
@@ -148,7 +158,9 @@ Run Session::take_run() {
     if (measured.gpu_uuid.empty()) measured.gpu_uuid = schedulers_[0].gpu().uuid;
     if (!measured.why_not_measured) measured.why_not_measured = "the run was stopped first";
     if (!measured.why_no_counters) {
-      measured.why_no_counters = counters_ == CounterMode::off ? "--counters off" : "the run was stopped before counters were read";
+      measured.why_no_counters = counters_ == CounterMode::off
+                                     ? "--counters off"
+                                     : "the run was stopped before counters were read";
     }
     run_.sweeps.push_back(build_sweep(task.plan, measured));
   }

@@ -23,15 +23,17 @@ struct SessionOptions {
 /// One `launchtune run`.
 class Session {
  public:
-  /// Does all that can reveal a mistake in the config, so that none shows after measuring has begun. Each worker is on a GPU
-  /// of the same model.
-  Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue, const SessionOptions& options);
+  /// Does all that can reveal a mistake in the config, so that none shows after measuring has
+  /// begun. Each worker is on a GPU of the same model.
+  Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, BuildQueue& queue,
+          const SessionOptions& options);
 
   [[nodiscard]] const Identity& identity() const { return identity_; }
-  /// Keeps a journal in this folder, and goes on from the one that is there. Throws InputError if that is stale.
+  /// Keeps a journal in this folder, and goes on from the one that is there. Throws InputError if
+  /// that is stale.
   void use_journal(const fs::path& folder);
-  /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the rows that were
-  /// finished.
+  /// Times every sweep and its ladders, then reads counters. If it throws, `take_run` still has the
+  /// rows that were finished.
   void measure(const Feedback& feedback);
 
   /// Call it once.

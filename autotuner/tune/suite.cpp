@@ -13,7 +13,8 @@
 namespace launchtune {
 namespace {
 
-Run run_for(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::string& arch, const BuildQueue& queue) {
+Run run_for(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::string& arch,
+            const BuildQueue& queue) {
   const std::time_t now = std::time(nullptr);
   std::tm utc{};
   std::array<char, 32> started{};
@@ -27,14 +28,16 @@ Run run_for(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::str
                           .sms = gpu.sms > 0 ? std::optional(gpu.sms) : std::nullopt}};
 }
 
-/// By its contents, unless reading them would delay every run. Its inode would differ from one node to the next.
+/// By its contents, unless reading them would delay every run. Its inode would differ from one node
+/// to the next.
 std::string version_of(const fs::path& file) {
   constexpr std::uintmax_t kLargestRead = 64 << 20;
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
   if (error) return "";
   if (size <= kLargestRead) return Hasher().add(read_input(file, {})).finish();
-  return std::to_string(size) + " " + std::to_string(fs::last_write_time(file, error).time_since_epoch().count());
+  return std::to_string(size) + " " +
+         std::to_string(fs::last_write_time(file, error).time_since_epoch().count());
 }
 
 }  // namespace
@@ -51,7 +54,8 @@ std::vector<Space> spaces_of(const Spec& spec, const GpuLimits& gpu, std::option
   std::ranges::for_each(all, prepare_search);
   std::map<fs::path, std::size_t> sweeps_of_source;
   for (const Space& space : all) ++sweeps_of_source[space.kernel->launch.source.lexically_normal()];
-  for (Space& space : all) space.shares_build = sweeps_of_source[space.kernel->launch.source.lexically_normal()] > 1;
+  for (Space& space : all)
+    space.shares_build = sweeps_of_source[space.kernel->launch.source.lexically_normal()] > 1;
   if (!shard) return all;
   shard->suite_sweeps = all.size();
   std::vector<Space> own;
@@ -78,7 +82,8 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
       add_file(buffer.expected.path);
     }
     add_file(plan.buffer_set().registration.library);
-    if (plan.reference_launch()) inputs.add(plan.variants()[plan.reference_launch()->module].unit.scan->own_hash);
+    if (plan.reference_launch())
+      inputs.add(plan.variants()[plan.reference_launch()->module].unit.scan->own_hash);
     identity.sweeps.push_back({plan.label(), plan.facts().source_hash, inputs.finish()});
   }
   return identity;

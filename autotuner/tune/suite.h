@@ -5,9 +5,9 @@
 #include <deque>
 #include <optional>
 
-#include "results/identity.h"
-#include "plan/sweep_plan.h"
 #include "base/feedback.h"
+#include "plan/sweep_plan.h"
+#include "results/identity.h"
 
 namespace launchtune {
 

@@ -1,5 +1,5 @@
-# Can more work for each thread stand in for occupancy? Five kernels, so that each gets a ladder of its own.
-# docs/examples.md has the answer.
+# Can more work for each thread stand in for occupancy? Five kernels, so that each gets a ladder of
+# its own. docs/examples.md has the answer.
 x-copy: &copy
   source: ../../kernels/examples/copy.cu
   entry: copy<{items}>

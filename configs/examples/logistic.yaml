@@ -1,4 +1,5 @@
-# Why does time grow linearly with N, if all threads run in parallel? docs/examples.md has the answer.
+# Why does time grow linearly with N, if all threads run in parallel? docs/examples.md has the
+# answer.
 kernels:
   - name: logistic
     source: ../../kernels/examples/logistic.cu

@@ -1,5 +1,5 @@
-# I kept my accumulators in 200 registers instead of writing to global memory with 90. Which wins, and why?
-# docs/examples.md has the answer.
+# I kept my accumulators in 200 registers instead of writing to global memory with 90. Which wins,
+# and why? docs/examples.md has the answer.
 kernels:
   - name: moments
     source: ../../kernels/examples/moments.cu

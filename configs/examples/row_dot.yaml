@@ -1,4 +1,5 @@
-# Why are 16-thread blocks three times faster than larger ones on my uncoalesced kernel? docs/examples.md has the answer.
+# Why are 16-thread blocks three times faster than larger ones on my uncoalesced kernel?
+# docs/examples.md has the answer.
 kernels:
   - name: row_dot
     source: ../../kernels/examples/row_dot.cu

@@ -1,4 +1,5 @@
-# I want as much shared memory per thread as I can get. How low may occupancy go? docs/examples.md has the answer.
+# I want as much shared memory per thread as I can get. How low may occupancy go? docs/examples.md
+# has the answer.
 x-scratch: &scratch
   entry: scratch
   source: ../../kernels/examples/scratch.cu

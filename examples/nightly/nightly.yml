@@ -1,4 +1,5 @@
-# For .github/workflows/. It needs a runner of your own with a GPU and launchtune, whose disk keeps the store.
+# For .github/workflows/. It needs a runner of your own with a GPU and launchtune, whose disk keeps
+# the store.
 name: Kernel times
 on:
   schedule:

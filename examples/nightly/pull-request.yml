@@ -1,4 +1,5 @@
-# For .github/workflows/. It needs no GPU. Set the variable LAUNCHTUNE_REPOSITORY to the owner/name of your copy.
+# For .github/workflows/. It needs no GPU. Set the variable LAUNCHTUNE_REPOSITORY to the owner/name
+# of your copy.
 name: Spills and occupancy
 on: pull_request
 permissions:

@@ -1,4 +1,5 @@
-# A project that tunes its kernels with launchtune and ships the winners. docs/release-guide.md walks through it.
+# A project that tunes its kernels with launchtune and ships the winners. docs/release-guide.md
+# walks through it.
 cmake_minimum_required(VERSION 3.25)
 set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPUs to build for")
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
@@ -22,5 +23,6 @@ endif()
 
 find_package(launchtune QUIET)
 if(launchtune_FOUND)
-  launchtune_add_tuning(tune CONFIG tuning/tune.yaml RUN_DIR tuning/run REGISTRATIONS tuning/register.cu CHECK particles)
+  launchtune_add_tuning(tune CONFIG tuning/tune.yaml RUN_DIR tuning/run REGISTRATIONS
+    tuning/register.cu CHECK particles)
 endif()

@@ -24,7 +24,13 @@ class Browser:
             os.dup2(ends[0], 3)
             os.dup2(ends[1], 4)
 
-        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-pipe"]
+        flags = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            "--disable-dev-shm-usage",
+            "--remote-debugging-pipe",
+        ]
         offline = [
             "--disable-background-networking",
             "--disable-component-update",
@@ -43,7 +49,9 @@ class Browser:
         self.events: list[Any] = []
         self.session = ""
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
-        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)[
+            "sessionId"
+        ]
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
         self.resize(1280, 900)
@@ -55,7 +63,9 @@ class Browser:
 
     def receive(self) -> Any:
         while b"\0" not in self.unread:
-            more = select.select([self.input], [], [], PATIENCE_S)[0] and os.read(self.input, 1 << 20)
+            more = select.select([self.input], [], [], PATIENCE_S)[0] and os.read(
+                self.input, 1 << 20
+            )
             if not more:
                 raise RuntimeError("Chromium does not answer")
             self.unread += more
@@ -67,7 +77,9 @@ class Browser:
         self.calls += 1
         request = {"id": self.calls, "method": method, "params": params}
         os.write(
-            self.output, json.dumps(request | ({"sessionId": self.session} if self.session else {})).encode() + b"\0"
+            self.output,
+            json.dumps(request | ({"sessionId": self.session} if self.session else {})).encode()
+            + b"\0",
         )
         while (reply := self.receive()).get("id") != self.calls:
             pass
@@ -93,13 +105,18 @@ class Browser:
         return [each["request"]["url"] for each in self.seen("Network.requestWillBeSent")]
 
     def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        reply = self.call(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
         if "exceptionDetails" in reply:
             raise RuntimeError(reply["exceptionDetails"])
         return reply["result"].get("value")
 
     def texts(self, selector: str) -> Any:
-        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((each) => each.textContent)")
+        return self.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map((each) => "
+            "each.textContent)"
+        )
 
     def point_at(self, selector: str) -> tuple[float, float]:
         """Scrolls to an element and moves the mouse to its middle."""
@@ -124,19 +141,30 @@ class Browser:
         self.call("Input.insertText", text=text)
 
     def resize(self, width: int, height: int) -> None:
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
 
     def emulate(self, scheme: str, media: str = "") -> None:
         self.call(
-            "Emulation.setEmulatedMedia", media=media, features=[{"name": "prefers-color-scheme", "value": scheme}]
+            "Emulation.setEmulatedMedia",
+            media=media,
+            features=[{"name": "prefers-color-scheme", "value": scheme}],
         )
 
     def screenshot(self, selector: str) -> bytes:
         clip = self.evaluate(f"""(() => {{
             const box = document.querySelector({json.dumps(selector)}).getBoundingClientRect();
-            return {{x: box.x + scrollX, y: box.y + scrollY, width: box.width, height: box.height, scale: 1}};
+            return {{x: box.x + scrollX, y: box.y + scrollY,
+                    width: box.width, height: box.height, scale: 1}};
         }})()""")
-        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
+        return base64.b64decode(
+            self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
+        )
 
     def pdf(self) -> bytes:
         return base64.b64decode(self.call("Page.printToPDF")["data"])

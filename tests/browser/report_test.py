@@ -1,4 +1,6 @@
-"""The HTML report in headless Chromium. With SCREENSHOTS set to a folder, it saves a picture of each page there."""
+"""The HTML report in headless Chromium. With SCREENSHOTS set to a folder, it saves a picture of
+each page there.
+"""
 
 import copy
 import json
@@ -14,7 +16,9 @@ from chromium import Browser
 from runs import ROOT, large_run, recorded, store_nights, with_rows
 
 LAUNCHTUNE = os.environ.get("LAUNCHTUNE", ROOT / "build/bin/launchtune")
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
 ALL_CHARTS = ["frontier", "ladder", "heat-map", "resources", "achieved"]
 
 
@@ -27,21 +31,32 @@ class Report(unittest.TestCase):
 
     def tearDown(self):
         self.assertEqual(self.browser.complaints(), [])
-        self.assertEqual([url for url in self.browser.requests() if not url.startswith("data:")], [self.page.as_uri()])
+        self.assertEqual(
+            [url for url in self.browser.requests() if not url.startswith("data:")],
+            [self.page.as_uri()],
+        )
         self.browser.emulate("light")
 
     def show(self, run):
         (self.folder / "run.json").write_text(json.dumps(run))
         self.page = self.folder / f"{self._testMethodName}.html"
         with self.page.open("w") as page:
-            subprocess.run([LAUNCHTUNE, "report", self.folder, "--format", "html"], stdout=page, check=True)
+            subprocess.run(
+                [LAUNCHTUNE, "report", self.folder, "--format", "html"], stdout=page, check=True
+            )
         self.browser.open(self.page)
-        self.assertNotRegex(" ".join(self.every("figure, table", "outerHTML")), r"NaN|undefined|Infinity|\bnull\b")
+        self.assertNotRegex(
+            " ".join(self.every("figure, table", "outerHTML")), r"NaN|undefined|Infinity|\bnull\b"
+        )
         if folder := os.environ.get("SCREENSHOTS"):
-            Path(folder, f"{self._testMethodName}.png").write_bytes(self.browser.screenshot("section"))
+            Path(folder, f"{self._testMethodName}.png").write_bytes(
+                self.browser.screenshot("section")
+            )
 
     def every(self, selector, member):
-        return self.browser.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => e.{member})")
+        return self.browser.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => e.{member})"
+        )
 
     def charts(self):
         return self.every("figure:has(> svg)", "dataset.chart")
@@ -59,16 +74,26 @@ class Report(unittest.TestCase):
 
     def test_a_bench(self):
         self.show(json.loads((ROOT / "tests/fixtures/nightly/run-format-1-bench.json").read_text()))
-        self.assertIn("The shipped configuration (block 256, no cap) takes", self.browser.texts(".verdict")[0])
+        self.assertIn(
+            "The shipped configuration (block 256, no cap) takes", self.browser.texts(".verdict")[0]
+        )
 
     def test_a_history(self):
         store_nights(self.folder / "nights", 60, "tests/fixtures/nightly/run-format-1-bench.json")
         self.page = self.folder / "history.html"
-        subprocess.run([LAUNCHTUNE, "history", self.folder / "nights", "--out", self.page], capture_output=True, check=True)
+        subprocess.run(
+            [LAUNCHTUNE, "history", self.folder / "nights", "--out", self.page],
+            capture_output=True,
+            check=True,
+        )
         self.browser.open(self.page)
         self.assertEqual(self.every("section svg", "querySelectorAll('circle').length"), [60] * 5)
-        self.assertEqual(self.every("section svg", "querySelectorAll('.step').length"), [1, 0, 0, 0, 0])
-        self.assertIn("first appears in run night-0040 (commit 0040)", self.browser.texts("section li")[0])
+        self.assertEqual(
+            self.every("section svg", "querySelectorAll('.step').length"), [1, 0, 0, 0, 0]
+        )
+        self.assertIn(
+            "first appears in run night-0040 (commit 0040)", self.browser.texts("section li")[0]
+        )
         self.assertIn("Slow creep", self.browser.texts(".verdict")[1])
         if folder := os.environ.get("SCREENSHOTS"):
             Path(folder, "history.png").write_bytes(self.browser.screenshot("body"))
@@ -78,12 +103,17 @@ class Report(unittest.TestCase):
         self.assertEqual(self.charts(), 5 * ALL_CHARTS)
         self.assertRegex(self.browser.texts("nav dd")[0], r"^Use block \d+ with -maxrregcount=80")
         self.assertIn("knee, 38%", self.browser.texts("#sweep-0 [data-chart=frontier] .label"))
-        self.assertEqual(set(self.every("svg[role=img]:has(.grid)", "querySelectorAll('.axis-title').length")), {2})
+        self.assertEqual(
+            set(self.every("svg[role=img]:has(.grid)", "querySelectorAll('.axis-title').length")),
+            {2},
+        )
 
     def test_a_run_without_counters(self):
         self.show(json.loads((ROOT / "tests/fixtures/run-format-1-no-counters.json").read_text()))
         self.assertNotIn("achieved", self.charts())
-        self.assertIn("not measured: --counters off", self.browser.texts("[data-chart=achieved]")[0])
+        self.assertIn(
+            "not measured: --counters off", self.browser.texts("[data-chart=achieved]")[0]
+        )
         self.assertIn("hollow: unconfirmed", self.browser.texts("[data-chart=ladder] .legend")[0])
 
     def test_a_run_from_before_the_ladder(self):
@@ -128,7 +158,8 @@ class Report(unittest.TestCase):
         self.show(recorded("h100-examples/logistic"))
         self.assertEqual(self.charts()[:2], ["scaling", "throughput"])
         self.assertLessEqual(
-            {"1 wave", "flat up to here", "linear from here"}, set(self.browser.texts("[data-chart=scaling] .label"))
+            {"1 wave", "flat up to here", "linear from here"},
+            set(self.browser.texts("[data-chart=scaling] .label")),
         )
 
     def test_sorting(self):
@@ -152,7 +183,9 @@ class Report(unittest.TestCase):
         self.assertEqual(self.column("cap"), ["255"])
         self.assertEqual(self.filter("no-such-row"), "No row matches.")
         self.browser.click(".controls input[type=checkbox]")
-        wanted = sum(row["registers"] <= 64 and (row["theoretical_occupancy"] or 0) > 0.5 for row in rows)
+        wanted = sum(
+            row["registers"] <= 64 and (row["theoretical_occupancy"] or 0) > 0.5 for row in rows
+        )
         self.assertEqual(self.filter("regs<=64 occupancy>50"), f"1 to 20 of {wanted}")
         self.assertEqual(self.filter("UNLAUNCHABLE"), "1 to 20 of 64")
         self.assertIn("needs", self.column("note")[0])
@@ -163,7 +196,8 @@ class Report(unittest.TestCase):
         self.show(recorded("h100-workloads", "chain"))
         self.browser.point_at("[data-chart=frontier] > svg .mark:last-child")
         self.assertRegex(
-            self.browser.texts("#tip:not([hidden])")[0], r"cap 80\n1\d\d\.\d µs \(95%.*\noccupancy 38%, achieved"
+            self.browser.texts("#tip:not([hidden])")[0],
+            r"cap 80\n1\d\d\.\d µs \(95%.*\noccupancy 38%, achieved",
         )
         self.browser.point_at("h1")
         self.assertEqual(self.browser.texts("#tip:not([hidden])"), [])
@@ -175,7 +209,9 @@ class Report(unittest.TestCase):
         run["environment"].update(gpu=name, driver=name)
         for sweep in run["sweeps"]:
             sweep.update(kernel=name, warnings=[name], problem={name: sweep["problem"]["n"]})
-            sweep["diagnosis"][0].update(counters={name: 1}, requested=[name], findings=[{"cause": name, "text": name}])
+            sweep["diagnosis"][0].update(
+                counters={name: 1}, requested=[name], findings=[{"cause": name, "text": name}]
+            )
             for row in sweep["configurations"]:
                 row.update(parameters={"T": name}, reason=name)
         self.show(run)
@@ -213,7 +249,9 @@ class Report(unittest.TestCase):
         self.sort_by("regs")
         self.assertEqual(set(self.column("regs")), {"24"})
         rows = run["sweeps"][0]["configurations"]
-        wanted = sum(row["parameters"]["TILE"] == 339 and row["maxrregcount"] is None for row in rows)
+        wanted = sum(
+            row["parameters"]["TILE"] == 339 and row["maxrregcount"] is None for row in rows
+        )
         self.assertEqual(self.filter("tile=339 cap=none"), f"1 to 20 of {wanted}")
 
 

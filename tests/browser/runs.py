@@ -17,7 +17,9 @@ def recorded(name: str, kernel: str | None = None) -> Any:
 
 
 def with_rows(run: Any, rows: list[Any]) -> Any:
-    """The run's first sweep with other rows, the first of which stands for every row that the sweep names."""
+    """The run's first sweep with other rows, the first of which stands for every row that the sweep
+    names.
+    """
     sweep = run["sweeps"][0]
     sweep.update(configurations=rows, baseline=0, ladder=None, challenge=None, diagnosis=None)
     best = 0 if rows[0]["status"] == "ok" else None
@@ -28,7 +30,10 @@ def with_rows(run: Any, rows: list[Any]) -> Any:
 def large_run(count: int) -> Any:
     """One sweep's rows over and over, each time with another parameter and a little slower."""
     run = recorded("h100-workloads", "stencil")
-    timed = sorted((row for row in run["sweeps"][0]["configurations"] if row["rank"]), key=lambda row: row["rank"])
+    timed = sorted(
+        (row for row in run["sweeps"][0]["configurations"] if row["rank"]),
+        key=lambda row: row["rank"],
+    )
 
     def row_at(i: int) -> Any:
         row = timed[i % len(timed)]
@@ -40,26 +45,47 @@ def large_run(count: int) -> Any:
 
 
 def store_nights(folder: Path, nights: int, model: str) -> None:
-    """Edited copies of a stored run. The first kernel steps up after two thirds of them, and the second creeps."""
+    """Edited copies of a stored run. The first kernel steps up after two thirds of them, and the
+    second creeps.
+    """
     noise = random.Random(1)
     head, *sweeps = (ROOT / model).read_text().split("\n  {\n")
-    # Only the times of the rows that a history follows are changed. The rest is cut out once, and shared.
+    # Only the times of the rows that a history follows are changed. The rest is cut out once, and
+    # shared.
     pieces = []
     for text in sweeps:
-        named = {int(row) for row in re.findall(r'"(?:baseline": |best":|shipped": \{"row":)(\d+)', text)}
+        named = {
+            int(row) for row in re.findall(r'"(?:baseline": |best":|shipped": \{"row":)(\d+)', text)
+        }
         rows = list(re.finditer(r'^    \{"block".*', text, re.MULTILINE))
         cuts = [0, *(edge for row in sorted(named) for edge in rows[row].span()), len(text)]
         pieces.append([text[start:end] for start, end in zip(cuts, cuts[1:])])
 
     def scaled(row: str, factor: float) -> str:
-        return re.sub(r'("(?:median|low|high)":)([\d.]+)', lambda each: f"{each[1]}{float(each[2]) * factor:.3f}", row)
+        return re.sub(
+            r'("(?:median|low|high)":)([\d.]+)',
+            lambda each: f"{each[1]}{float(each[2]) * factor:.3f}",
+            row,
+        )
 
     for night in range(nights):
         day = datetime.date(2024, 1, 1) + datetime.timedelta(night)
-        texts = [re.sub(r'"started": .*\n "commit": .*', f'"started": "{day}T02:30:00Z",\n "commit": "{night:04}",', head)]
-        trends = [1.08 if night >= nights * 2 // 3 else 1, 1 + 0.07 * night / nights, *[1] * len(pieces)]
+        texts = [
+            re.sub(
+                r'"started": .*\n "commit": .*',
+                f'"started": "{day}T02:30:00Z",\n "commit": "{night:04}",',
+                head,
+            )
+        ]
+        trends = [
+            1.08 if night >= nights * 2 // 3 else 1,
+            1 + 0.07 * night / nights,
+            *[1] * len(pieces),
+        ]
         for parts, trend in zip(pieces, trends):
             factor = trend * noise.gauss(1, 0.003)
-            texts.append("".join(scaled(part, factor) if i % 2 else part for i, part in enumerate(parts)))
+            texts.append(
+                "".join(scaled(part, factor) if i % 2 else part for i, part in enumerate(parts))
+            )
         (folder / f"night-{night:04}").mkdir(parents=True)
         (folder / f"night-{night:04}/run.json").write_text("\n  {\n".join(texts))

@@ -17,15 +17,15 @@ std::vector<int> ranks_of(const Sweep& sweep) {
 Verdict verdict_of(std::vector<Row> rows) { return judged(std::move(rows)).verdict.value(); }
 
 TEST(Ranking, TiesAreMeasuredFromTheFastestAndNeverChained) {
-  EXPECT_THAT(ranks_of(judged({timed_row(32, {}, 1, 100), timed_row(64, {}, 1, 100.4), timed_row(96, {}, 1, 100.8),
-                               timed_row(128, {}, 1, 101.2)})),
+  EXPECT_THAT(ranks_of(judged({timed_row(32, {}, 1, 100), timed_row(64, {}, 1, 100.4),
+                               timed_row(96, {}, 1, 100.8), timed_row(128, {}, 1, 101.2)})),
               ElementsAre(1, 1, 2, 2));
 }
 
 TEST(Ranking, RowsThatTheDataCannotTellApartTie) {
-  EXPECT_THAT(
-      ranks_of(judged({timed_row(32, {}, 1, 103, 2), timed_row(64, {}, 1, 100, 2), timed_row(96, {}, 1, 106, 2)})),
-      ElementsAre(1, 1, 2));
+  EXPECT_THAT(ranks_of(judged({timed_row(32, {}, 1, 103, 2), timed_row(64, {}, 1, 100, 2),
+                               timed_row(96, {}, 1, 106, 2)})),
+              ElementsAre(1, 1, 2));
 }
 
 TEST(Ranking, ARowLeavesTheTieOnceItIsShownToBeTheMarginBehind) {
@@ -57,18 +57,21 @@ TEST(Ranking, TheRecommendationIgnoresOrderAndNoiseWithinTheTie) {
   for (int trial = 0; trial < 100; ++trial) {
     std::vector<Row> rows{timed_row(256, {}, 1, 150), timed_row(256, 40, 1, 100.45)};
     for (const std::int64_t block : {64, 128, 384, 512})
-      rows.insert(rows.end(), {timed_row(block, 40, 1, us(random)), timed_row(block, 64, 1, us(random))});
+      rows.insert(rows.end(),
+                  {timed_row(block, 40, 1, us(random)), timed_row(block, 64, 1, us(random))});
     rows.push_back(timed_row(1024, 32, 1, 100));
     std::shuffle(rows.begin() + 1, rows.end(), random);
     const Row& best = rows[verdict_of(rows).best];
-    ASSERT_EQ(std::make_pair(best.configuration.block[0], best.configuration.maxrregcount.value_or(0)), std::make_pair(std::int64_t{384}, 64));
+    ASSERT_EQ(
+        std::make_pair(best.configuration.block[0], best.configuration.maxrregcount.value_or(0)),
+        std::make_pair(std::int64_t{384}, 64));
   }
 }
 
 TEST(Ranking, ARowWhoseMedianAloneIsNearTheFastestIsNotPreferred) {
   const auto best_with = [](double half_width) {
-    return verdict_of(
-               {timed_row(256, {}, 1, 150), timed_row(512, 40, 1, 100), timed_row(256, 40, 1, 100.2, half_width)})
+    return verdict_of({timed_row(256, {}, 1, 150), timed_row(512, 40, 1, 100),
+                       timed_row(256, 40, 1, 100.2, half_width)})
         .best;
   };
   EXPECT_EQ(best_with(0.01), 2);
@@ -78,8 +81,9 @@ TEST(Ranking, ARowWhoseMedianAloneIsNearTheFastestIsNotPreferred) {
 TEST(Knee, IsTheLowestLevelWithinTheTolerance) {
   const auto knee = [](double top_us, double half_width) {
     const Verdict verdict =
-        verdict_of({timed_row(32, {}, 0.125, 200), timed_row(64, {}, 0.25, 101.5), timed_row(96, {}, 0.25, 300),
-                    timed_row(128, {}, 0.5, 100), timed_row(256, {}, 1, top_us, half_width)});
+        verdict_of({timed_row(32, {}, 0.125, 200), timed_row(64, {}, 0.25, 101.5),
+                    timed_row(96, {}, 0.25, 300), timed_row(128, {}, 0.5, 100),
+                    timed_row(256, {}, 1, top_us, half_width)});
     EXPECT_EQ(verdict.knee_occupancy, 0.25);
     EXPECT_FALSE(verdict.knee_is_lowest);
     return std::make_pair(verdict.above_knee, verdict.borderline);
@@ -93,14 +97,17 @@ TEST(Knee, IsTheLowestLevelWithinTheTolerance) {
 TEST(Knee, ClaimsNothingBeyondTheSweptLevels) {
   EXPECT_EQ(verdict_of({timed_row(32, {}, 0.5, 200), timed_row(64, {}, 0.75, 100)}).above_knee,
             AboveKnee::nothing_higher);
-  EXPECT_TRUE(verdict_of({timed_row(32, {}, 0.5, 100), timed_row(64, {}, 0.75, 200)}).knee_is_lowest);
+  EXPECT_TRUE(
+      verdict_of({timed_row(32, {}, 0.5, 100), timed_row(64, {}, 0.75, 200)}).knee_is_lowest);
 }
 
 TEST(OccupancyApi, IsTheBaselinesOwnVariantAtThatThreadCount) {
-  EXPECT_EQ(verdict_of({timed_row(256, {}, 1, 100), timed_row(1024, 32, 1, 90), timed_row(1024, {}, 1, 130)})
+  EXPECT_EQ(verdict_of({timed_row(256, {}, 1, 100), timed_row(1024, 32, 1, 90),
+                        timed_row(1024, {}, 1, 130)})
                 .occupancy_api_row,
             2);
-  EXPECT_EQ(verdict_of({timed_row(256, {}, 1, 100), timed_row(1024, 32, 1, 90)}).occupancy_api_row, std::nullopt);
+  EXPECT_EQ(verdict_of({timed_row(256, {}, 1, 100), timed_row(1024, 32, 1, 90)}).occupancy_api_row,
+            std::nullopt);
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ namespace launchtune::test {
 namespace {
 
 bool has_plants(const Probe& probe) {
-  return std::ranges::any_of(probe.inputs, [](const VariedInput& each) { return !each.plants.empty(); });
+  return std::ranges::any_of(probe.inputs,
+                             [](const VariedInput& each) { return !each.plants.empty(); });
 }
 
 bool has_flat_data(const Probe& probe) {
@@ -23,20 +24,24 @@ const AuditStep& step_of_winner(const Sweep& sweep, AuditTest test) {
 
 TEST_F(Auditing, ASoundWinnerIsRecommendedWithWhatItPassed) {
   EXPECT_EQ(winner_of(tune()), 64);
-  EXPECT_THAT(report, HasSubstr("Output check: strong. It compares 100000 values, and the winner passed the audit: "
-                                "fresh data, planted extremes, buffer bounds."));
+  EXPECT_THAT(report, HasSubstr("Output check: strong. It compares 100000 values, and the winner "
+                                "passed the audit: fresh data, planted extremes, buffer bounds."));
   const Result shipped = export_runs();
-  EXPECT_THAT(shipped.out + shipped.err, AllOf(HasSubstr("block 64"), Not(HasSubstr("Output check"))));
+  EXPECT_THAT(shipped.out + shipped.err,
+              AllOf(HasSubstr("block 64"), Not(HasSubstr("Output check"))));
 }
 
 TEST_F(Auditing, AWinnerThatMissesAPlantIsRejectedUnderEveryCapAndTheNextIsAudited) {
-  differ_when([](const Launch& launch, const Probe& probe) { return launch.block[0] == 64 && has_plants(probe); });
+  differ_when([](const Launch& launch, const Probe& probe) {
+    return launch.block[0] == 64 && has_plants(probe);
+  });
   const Sweep sweep = tune();
   for (const std::optional<int> cap : {std::optional<int>(), std::optional(32)}) {
     EXPECT_EQ(row_with(sweep, 64, cap).status, Status::wrong_result);
     EXPECT_EQ(row_with(sweep, 64, cap).rejection.value().cause, Cause::skipped_input);
   }
-  EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("with high values planted in in[], out[3] is 1"));
+  EXPECT_THAT(row_with(sweep, 64).reason,
+              HasSubstr("with high values planted in in[], out[3] is 1"));
   EXPECT_EQ(winner_of(sweep), 128);
   EXPECT_EQ(step_of_winner(sweep, AuditTest::planted_values).outcome, AuditOutcome::passed);
   EXPECT_THAT(export_runs().out, HasSubstr("block 128"));
@@ -45,8 +50,11 @@ TEST_F(Auditing, AWinnerThatMissesAPlantIsRejectedUnderEveryCapAndTheNextIsAudit
 TEST_F(Auditing, AFaultOfOneCapSparesTheOtherCapsOfTheBaselinesBlock) {
   project.write("k.cu", chain_source(""));
   make_fastest(1, 256);
-  differ_when([](const Launch& launch, const Probe& probe) { return launch.module == 1 && !probe.inputs.empty(); });
-  const Sweep sweep = tune({"name: chain", kChainArguments, "sweep: {block: 256, maxrregcount: [none, 32, 48]}"});
+  differ_when([](const Launch& launch, const Probe& probe) {
+    return launch.module == 1 && !probe.inputs.empty();
+  });
+  const Sweep sweep =
+      tune({"name: chain", kChainArguments, "sweep: {block: 256, maxrregcount: [none, 32, 48]}"});
   EXPECT_EQ(row_with(sweep, 256, 32).status, Status::wrong_result);
   EXPECT_EQ(row_with(sweep, 256, 48).status, Status::ok);
   EXPECT_EQ(row_with(sweep, 256).status, Status::ok);
@@ -66,7 +74,8 @@ TEST_F(Auditing, NorIsOneOnWhichTheBaselineDisagreesWithItself) {
   };
   const Sweep sweep = tune();
   EXPECT_EQ(winner_of(sweep), 64);
-  EXPECT_THAT(step_of_winner(sweep, AuditTest::planted_values).detail, HasSubstr("disagrees with itself"));
+  EXPECT_THAT(step_of_winner(sweep, AuditTest::planted_values).detail,
+              HasSubstr("disagrees with itself"));
 }
 
 TEST_F(Auditing, ABlockThatReadsLeftoversInSharedMemoryIsRejected) {
@@ -82,8 +91,11 @@ TEST_F(Auditing, AReadPastABufferCountsOnlyIfTheBaselineMakesNone) {
   const auto is_tight = [](const Probe& probe) {
     return probe.fence.side == Fence::Side::after && probe.fence.gap == 0;
   };
-  fault_when([&](const Launch& launch, const Probe& probe) { return launch.block[0] == 64 && is_tight(probe); });
-  EXPECT_THAT(row_with(tune(), 64).reason, HasSubstr("past the end of a buffer, which the baseline does not"));
+  fault_when([&](const Launch& launch, const Probe& probe) {
+    return launch.block[0] == 64 && is_tight(probe);
+  });
+  EXPECT_THAT(row_with(tune(), 64).reason,
+              HasSubstr("past the end of a buffer, which the baseline does not"));
 
   fault_when([&](const Launch&, const Probe& probe) { return is_tight(probe); });
   const Sweep shared = tune();
@@ -93,14 +105,16 @@ TEST_F(Auditing, AReadPastABufferCountsOnlyIfTheBaselineMakesNone) {
 
 TEST_F(Auditing, ABlockThatNeedsAlignedBuffersIsNotTakenToOverrunThem) {
   fault_when([](const Launch& launch, const Probe& probe) {
-    return launch.block[0] == 64 && probe.fence.side == Fence::Side::after && probe.fence.alignment < 16;
+    return launch.block[0] == 64 && probe.fence.side == Fence::Side::after &&
+           probe.fence.alignment < 16;
   });
   EXPECT_EQ(winner_of(tune()), 64);
 }
 
 TEST_F(Auditing, AFlagIsTriedOnConstantDataWhereOnlyMissingThePlantCounts) {
   constexpr int kSet = 1;
-  // On constant data block 64 never sets the flag, and block 128 gives a third value, as after a tie.
+  // On constant data block 64 never sets the flag, and block 128 gives a third value, as after a
+  // tie.
   const auto value_of = [](const Launch& launch, const Probe& probe) {
     if (!has_flat_data(probe)) return probe.inputs.empty() ? 0 : kSet;
     return launch.block[0] == 128 ? 2 : launch.block[0] == 256 && has_plants(probe) ? kSet : 0;
@@ -108,11 +122,12 @@ TEST_F(Auditing, AFlagIsTriedOnConstantDataWhereOnlyMissingThePlantCounts) {
   script.output_follows_data = false;
   script.on_probe = [=, kept = 0](const Launch& launch, const Probe& probe, ProbeUse use) mutable {
     if (use == ProbeUse::keep) kept = value_of(launch, probe);
-    return use == ProbeUse::compare && value_of(launch, probe) != kept ? mismatch_in_out() : Outcome();
+    return use == ProbeUse::compare && value_of(launch, probe) != kept ? mismatch_in_out()
+                                                                       : Outcome();
   };
   const Sweep sweep =
-      tune({"args: [{name: out, type: float, count: 1, access: write}, "
-            "{name: in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"});
+      tune({"args: [{name: out, type: float, count: 1, access: write}, {name: in, type: float, "
+            "count: n, access: read}, {name: n, type: int, value: n}]"});
   EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("among constant values"));
   EXPECT_EQ(winner_of(sweep), 128);
 }
@@ -121,14 +136,17 @@ TEST_F(Auditing, AFlagIsAlsoTriedJustOverItsThreshold) {
   // Block 64 drops the thread that sees the plant, but its neighbours see half of it.
   const auto is_set = [](const Launch& launch, const Probe& probe) {
     if (!has_flat_data(probe)) return true;
-    return has_plants(probe) && probe.inputs[0].plants[0].value > (launch.block[0] == 64 ? 2e-3 : 1e-3);
+    return has_plants(probe) &&
+           probe.inputs[0].plants[0].value > (launch.block[0] == 64 ? 2e-3 : 1e-3);
   };
   script.output_follows_data = false;
   differ_when(is_set);
-  project.write("k.cu", "__global__ void scale(int* out, const float* in, int n) { if (in[n] > 0) *out = 1; }");
+  project.write(
+      "k.cu",
+      "__global__ void scale(int* out, const float* in, int n) { if (in[n] > 0) *out = 1; }");
   const Sweep sweep =
-      tune({"args: [{name: out, type: int, count: 1, access: write}, "
-            "{name: in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"});
+      tune({"args: [{name: out, type: int, count: 1, access: write}, {name: in, type: float, "
+            "count: n, access: read}, {name: n, type: int, value: n}]"});
   EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("with 0.00138107 planted"));
   EXPECT_EQ(winner_of(sweep), 128);
 }
@@ -151,9 +169,10 @@ TEST_F(Auditing, AWeakCheckKeepsTheBlockAndTheExportSaysWhy) {
   const Sweep sweep = tune();
   EXPECT_EQ(winner_of(sweep), 256);
   EXPECT_EQ(row_with(sweep, 64).status, Status::ok);
-  const std::string line = "Output check: weak, so no change of block or parameters is recommended: the launch changes";
-  EXPECT_THAT(report,
-              AllOf(HasSubstr(line + " only 16 of the 100000 values of out. Give"), Not(HasSubstr("Use block"))));
+  const std::string line =
+      "Output check: weak, so no change of block or parameters is recommended: the launch changes";
+  EXPECT_THAT(report, AllOf(HasSubstr(line + " only 16 of the 100000 values of out. Give"),
+                            Not(HasSubstr("Use block"))));
   const Result shipped = export_runs();
   EXPECT_THAT(shipped.out, HasSubstr("block 256"));
   EXPECT_THAT(shipped.out, HasSubstr(line));
@@ -169,8 +188,9 @@ TEST_F(Auditing, AWeakCheckStillRecommendsACap) {
 }
 
 TEST_F(Auditing, NoCheckedOutputIsAWeakCheck) {
-  EXPECT_EQ(winner_of(tune({"args: [{name: out, type: float, count: n, access: write, check: none}, "
-                            "{name: in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"})),
+  EXPECT_EQ(winner_of(tune(
+                {"args: [{name: out, type: float, count: n, access: write, check: none}, {name: "
+                 "in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"})),
             256);
   EXPECT_THAT(report, HasSubstr("no output is checked"));
 }
@@ -194,7 +214,9 @@ TEST_F(Auditing, OfManyBlocksOnlyFullAuditsAll) {
 }
 
 TEST_F(Auditing, OneRejectionHasEveryBlockScreened) {
-  differ_when([](const Launch& launch, const Probe& probe) { return launch.block[0] != 256 && has_plants(probe); });
+  differ_when([](const Launch& launch, const Probe& probe) {
+    return launch.block[0] != 256 && has_plants(probe);
+  });
   const Sweep sweep = tune({"sweep: {maxrregcount: none}"});
   EXPECT_EQ(std::ranges::count(sweep.rows, Status::ok, &Row::status), 1);
   EXPECT_THAT(report, HasSubstr("appears to assume its block size"));
@@ -217,7 +239,9 @@ class NamingCauses : public Auditing {
     mismatch.kind = Mismatch::Kind::buffer;
     mismatch.name = "out";
     script.on_launch = [=](Script::Call, const Launch& launch) {
-      return launch.block[0] == 256 ? Outcome() : Outcome{.result = Outcome::Result::wrong, .mismatch = mismatch};
+      return launch.block[0] == 256
+                 ? Outcome()
+                 : Outcome{.result = Outcome::Result::wrong, .mismatch = mismatch};
     };
     return tune();
   }
@@ -228,12 +252,15 @@ class NamingCauses : public Auditing {
 TEST_F(NamingCauses, RoundingComesWithAToleranceThatWouldPass) {
   const Sweep sweep = tune_with({.largest_error = 9e-4, .relative_error = 3e-4, .typical = 2});
   EXPECT_THAT(report,
-              AllOf(HasSubstr("`tolerance: {absolute: 0.002, relative: 0.0006}` would pass"), Not(HasSubstr(assumes))));
+              AllOf(HasSubstr("`tolerance: {absolute: 0.002, relative: 0.0006}` would pass"),
+                    Not(HasSubstr(assumes))));
   EXPECT_EQ(row_with(sweep, 64).rejection.value().cause, Cause::rounding);
 }
 
 TEST_F(NamingCauses, ASmallErrorThatAPlantMagnifiesIsNoRounding) {
-  differ_when([](const Launch& launch, const Probe& probe) { return launch.block[0] != 256 && has_plants(probe); });
+  differ_when([](const Launch& launch, const Probe& probe) {
+    return launch.block[0] != 256 && has_plants(probe);
+  });
   tune_with({.largest_error = 9e-4, .relative_error = 3e-4, .typical = 2});
   EXPECT_THAT(report, AllOf(Not(HasSubstr("rounding")), HasSubstr(assumes)));
 }
@@ -249,7 +276,8 @@ TEST_F(NamingCauses, RandomNumbersNeedAGeneratorInTheSource) {
   EXPECT_THAT(report, HasSubstr(assumes));
   project.write("k.cu", "constexpr int seed = 1;\n" + kScaleSource);
   tune_with(alike);
-  EXPECT_THAT(report, AllOf(HasSubstr("random numbers follow the thread"), Not(HasSubstr(assumes))));
+  EXPECT_THAT(report,
+              AllOf(HasSubstr("random numbers follow the thread"), Not(HasSubstr(assumes))));
 }
 
 TEST_F(NamingCauses, ARaceIsALaunchThatDisagreesWithItself) {
@@ -257,7 +285,8 @@ TEST_F(NamingCauses, ARaceIsALaunchThatDisagreesWithItself) {
     return use == ProbeUse::compare && launch.block[0] != 256 ? mismatch_in_out() : Outcome();
   };
   tune_with({.largest_error = 5, .relative_error = 1});
-  EXPECT_THAT(report, AllOf(HasSubstr("4 configurations were rejected for a race"), Not(HasSubstr(assumes))));
+  EXPECT_THAT(report, AllOf(HasSubstr("4 configurations were rejected for a race"),
+                            Not(HasSubstr(assumes))));
 }
 
 TEST_F(NamingCauses, AnAccumulatorThatIsDeclaredWrite) {
@@ -271,7 +300,8 @@ TEST_F(AuditOption, IsOnByDefaultAndStored) {
   for (const auto& [word, mode] : {std::pair("full", AuditMode::full), {"off", AuditMode::off}})
     EXPECT_EQ(project.run(scale_config(), 0, {"--audit", word}).sweeps[0].audit.value().mode, mode);
   EXPECT_EQ(project.run(scale_config()).sweeps[0].audit.value().mode, AuditMode::automatic);
-  EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--audit", "on"}), AllOf(HasSubstr("--audit"), HasSubstr("full")));
+  EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--audit", "on"}),
+              AllOf(HasSubstr("--audit"), HasSubstr("full")));
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ TEST_F(Benching, TimesTheBaselineInFiveWorkersThatEachCheckIt) {
   EXPECT_THAT(run.sweeps[0].shipped->worker_us, ElementsAre(356, 356, 356, 356, 356));
 
   const auto results = nlohmann::json::parse(result.out).at("benchmarks");
-  EXPECT_EQ(results, nlohmann::json::parse(read_file(project.path("b/benchmark.json"))).at("benchmarks"));
+  EXPECT_EQ(results,
+            nlohmann::json::parse(read_file(project.path("b/benchmark.json"))).at("benchmarks"));
   ASSERT_EQ(results.size(), 5 + 4);
   EXPECT_EQ(results[0]["name"], "scale/n:100000/manual_time");
   EXPECT_NEAR(results[0]["real_time"].get<double>(), 356, 1e-6);
@@ -46,7 +47,8 @@ TEST_F(Benching, TimesTheBaselineInFiveWorkersThatEachCheckIt) {
 }
 
 TEST_F(Benching, TimesARunsWinnersWithTodaysSourceAndChecksThemAgainstTheBaseline) {
-  const std::string sweep = "sweep: {block: [64, 256], maxrregcount: none, parameters: {U: [1, 2]}}";
+  const std::string sweep =
+      "sweep: {block: [64, 256], maxrregcount: none, parameters: {U: [1, 2]}}";
   project.write("k.cu", replace_all(kScaleSource, "2 *", "U * 3.f *"));
   project.write("k.yaml", scale_config({sweep, "baseline: {block: 256, parameters: {U: 1}}"}));
   errors_of(0, {"run", "k.yaml", "--out", "tuned"}, {"SCRIPT_FAST_MODULE=1"});
@@ -56,13 +58,16 @@ TEST_F(Benching, TimesARunsWinnersWithTodaysSourceAndChecksThemAgainstTheBaselin
   const Row winner = shipped(stored("b").sweeps[0]);
   EXPECT_EQ(winner.configuration.block[0], 64);
   EXPECT_EQ(to_text(winner.configuration.parameters), "U=2");
-  EXPECT_THAT(errors_of(1, {"bench", "tuned"}, {"SCRIPT_WRONG=64"}), HasSubstr("wrong_result: out[3] is 1"));
+  EXPECT_THAT(errors_of(1, {"bench", "tuned"}, {"SCRIPT_WRONG=64"}),
+              HasSubstr("wrong_result: out[3] is 1"));
 
-  project.write("k.yaml", read_file(project.path("k.yaml")) + another_kernel("added", {"compile: {define: U=1}"}));
+  project.write("k.yaml", read_file(project.path("k.yaml")) +
+                              another_kernel("added", {"compile: {define: U=1}"}));
   EXPECT_THAT(errors_of(0, {"bench", "k.yaml", "--winners", "b"}),
               HasSubstr("added n=100000: The stored run has no winner"));
   project.write("k.yaml", replace_all(read_file(project.path("k.yaml")), "U: [1, 2]", "U: [1, 4]"));
-  EXPECT_THAT(errors_of(2, {"bench", "k.yaml", "tuned"}), HasSubstr("k.yaml:7: the winner of scale has U=2"));
+  EXPECT_THAT(errors_of(2, {"bench", "k.yaml", "tuned"}),
+              HasSubstr("k.yaml:7: the winner of scale has U=2"));
   fs::remove(project.path("k.yaml"));
   EXPECT_THAT(errors_of(2, {"bench", "tuned"}), HasSubstr("its config, k.yaml, is not there"));
 }
@@ -73,9 +78,9 @@ TEST_F(Benching, GoogleBenchmarksFlagsWork) {
             "scale/n:100000/manual_time\nsecond/n:100000/manual_time\n");
   EXPECT_FALSE(fs::exists(project.path("launchtune-runs")));
 
-  errors_of(0,
-            {"bench", "--benchmark_filter=^sec", "k.yaml", "--out", "b", "--workers", "3", "--benchmark_repetitions=1",
-             "--benchmark_min_time=0.1s", "--benchmark_time_unit=ms", "--benchmark_out=own.json"});
+  errors_of(0, {"bench", "--benchmark_filter=^sec", "k.yaml", "--out", "b", "--workers", "3",
+                "--benchmark_repetitions=1", "--benchmark_min_time=0.1s",
+                "--benchmark_time_unit=ms", "--benchmark_out=own.json"});
   const auto results = nlohmann::json::parse(read_file(project.path("own.json"))).at("benchmarks");
   ASSERT_EQ(results.size(), 1);
   EXPECT_GE(results[0]["iterations"].get<double>() * results[0]["real_time"].get<double>(), 100);
@@ -99,9 +104,10 @@ TEST_F(Benching, TheFoldersBenchmarkJsonIsNeverLostOrStale) {
 
 TEST_F(Benching, AFlagThatWouldLeaveNothingTimedIsBadInput) {
   for (const char* flag :
-       {"--benchmark_filter=nothing", "--benchmark_filter=(", "--benchmark_format=xml", "--benchmark_time_unit=h",
-        "--benchmark_repetitions=0", "--benchmark_min_time=soon", "--benchmark_out=no/such.json",
-        "--benchmark_out=", "--benchmark_filtre=x", "--fiter", "--workers=2"}) {
+       {"--benchmark_filter=nothing", "--benchmark_filter=(", "--benchmark_format=xml",
+        "--benchmark_time_unit=h", "--benchmark_repetitions=0", "--benchmark_min_time=soon",
+        "--benchmark_out=no/such.json", "--benchmark_out=", "--benchmark_filtre=x", "--fiter",
+        "--workers=2"}) {
     EXPECT_NE(errors_of(2, {"bench", "k.yaml", flag}), "") << flag;
   }
   EXPECT_FALSE(fs::exists(project.path("launchtune-runs")));
@@ -111,10 +117,11 @@ TEST_F(Benching, ACrashCostsItsOwnKernelInEveryFormat) {
   project.write("k.yaml", scale_config({"baseline: {block: 64}"}) + another_kernel("second"));
   for (const std::string format : {"console", "json", "csv"}) {
     const Result result =
-        call({"bench", "k.yaml", "--out", "b", "--force", "--benchmark_format=" + format}, {"SCRIPT_SEGFAULT=64"});
+        call({"bench", "k.yaml", "--out", "b", "--force", "--benchmark_format=" + format},
+             {"SCRIPT_SEGFAULT=64"});
     EXPECT_EQ(result.status, 1) << result.err;
-    EXPECT_THAT(result.out,
-                AllOf(HasSubstr("crashed: the worker ended"), HasSubstr("second/n:100000/manual_time_mean")));
+    EXPECT_THAT(result.out, AllOf(HasSubstr("crashed: the worker ended"),
+                                  HasSubstr("second/n:100000/manual_time_mean")));
     EXPECT_EQ(shipped(stored("b").sweeps[1]).status, Status::ok);
   }
 }
@@ -122,10 +129,11 @@ TEST_F(Benching, ACrashCostsItsOwnKernelInEveryFormat) {
 TEST_F(Benching, AStoppedBenchIsSavedAndFailsAComparison) {
   errors_of(0, {"bench", "k.yaml", "--out", "base"});
   project.environment.emplace_back("SCRIPT_STALL=256");
-  const Result result = project.launchtune({"bench", "k.yaml", "--out", "b"}, [&](Process& process) {
-    EXPECT_TRUE(eventually([&] { return fs::exists(project.path("stalled")); }));
-    kill(process.id(), SIGTERM);
-  });
+  const Result result =
+      project.launchtune({"bench", "k.yaml", "--out", "b"}, [&](Process& process) {
+        EXPECT_TRUE(eventually([&] { return fs::exists(project.path("stalled")); }));
+        kill(process.id(), SIGTERM);
+      });
   EXPECT_EQ(result.status, 128 + SIGTERM) << result.err;
   EXPECT_FALSE(stored("b").complete);
   errors_of(1, {"compare", "base", "b"});
@@ -181,13 +189,15 @@ TEST_F(FiveWorkers, OnlyOutputsThatEveryWorkerAgreesOnAreRecorded) {
     outcome.outputs.buffers.push_back({"address", 1, static_cast<double>(script.launches)});
     return outcome;
   };
-  EXPECT_THAT(retime().outputs->buffers, ElementsAre(::testing::Field(&OutputDigest::name, "steady")));
+  EXPECT_THAT(retime().outputs->buffers,
+              ElementsAre(::testing::Field(&OutputDigest::name, "steady")));
 }
 
 TEST_F(FiveWorkers, AFailureInOneWorkerFailsTheKernel) {
   int checks = 0;
   script.on_launch = [&](Script::Call call, const Launch&) {
-    return call == Script::Call::check && ++checks == 4 ? Outcome{Outcome::Result::wrong, "a race"} : Outcome();
+    return call == Script::Call::check && ++checks == 4 ? Outcome{Outcome::Result::wrong, "a race"}
+                                                        : Outcome();
   };
   EXPECT_EQ(retime().rows[0].status, Status::wrong_result);
 }

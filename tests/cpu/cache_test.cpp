@@ -15,8 +15,8 @@ class Cache : public ::testing::Test {
 
   void write_kernel(const std::string& include) {
     project.write("k.cu", include +
-                              "\n__global__ void scale(float* out, float*, int n) { __shared__ float s[SIZE]; s[n] = "
-                              "n; __syncthreads(); *out = s[1]; }");
+                              "\n__global__ void scale(float* out, float*, int n) { __shared__ "
+                              "float s[SIZE]; s[n] = n; __syncthreads(); *out = s[1]; }");
   }
 
   std::int64_t floats(const std::string& compile = "compile: {include: [first, second]}") {
@@ -37,10 +37,10 @@ class Cache : public ::testing::Test {
 TEST_F(Cache, AHitGivesWhatAMissGaveAndCompilesNothing) {
   project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/rows.cu") +
                             read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"));
-  const std::string config = scale_config(
-      {"name: chain", "sweep: {block: 256, maxrregcount: [none, 24]}",
-       "args: [{name: a, type: float, count: n}, {name: b, type: float, count: n}, {name: n, type: int, value: n}, "
-       "{name: r, type: int, value: 1}]"});
+  const std::string config =
+      scale_config({"name: chain", "sweep: {block: 256, maxrregcount: [none, 24]}",
+                    "args: [{name: a, type: float, count: n}, {name: b, type: float, count: n}, "
+                    "{name: n, type: int, value: n}, {name: r, type: int, value: 1}]"});
   const StoredRun miss{.sweeps = {project.plan(config)}};
   project.environment.emplace_back("TMPDIR=/no/such/folder");  // so any compilation would fail
   EXPECT_EQ(to_json({.sweeps = {project.plan(config)}}), to_json(miss));
@@ -75,8 +75,8 @@ TEST_F(Cache, HealsADamagedEntry) {
   floats();
   ASSERT_EQ(entries().size(), 1);
   const std::string whole = read_file(entries()[0]);
-  for (const std::string& damaged :
-       {std::string(), whole.substr(0, whole.size() / 2), std::string(whole).replace(200, 1, "~")}) {
+  for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() / 2),
+                                     std::string(whole).replace(200, 1, "~")}) {
     write_file(entries()[0], damaged);
     EXPECT_EQ(floats(), 10);
     EXPECT_GT(fs::file_size(entries()[0]), whole.size() - 100);

@@ -44,7 +44,8 @@ class Calculator : public ::testing::Test {
 
   void make_cubin(const std::string& arch) {
     const Finished built =
-        run_to_end({{find_toolchain().nvcc, "-cubin", "-arch=" + arch, "two.cu", "-o", "two.cubin"}, folder.path()});
+        run_to_end({{find_toolchain().nvcc, "-cubin", "-arch=" + arch, "two.cu", "-o", "two.cubin"},
+                    folder.path()});
     ASSERT_EQ(built.status, 0) << built.output;
     project.write("two.cubin", read_file(folder.path() / "two.cubin"));
   }
@@ -54,8 +55,9 @@ class Calculator : public ::testing::Test {
 };
 
 TEST_F(Calculator, AnswersForNumbers) {
-  const std::vector<std::string> options{"--arch",   "sm_90", "--registers", "80",  "--block",      "16x16",
-                                         "--shared", "4KiB",  "--grid",      "500", "--device-sms", "132"};
+  const std::vector<std::string> options{"--arch",  "sm_90", "--registers",  "80",
+                                         "--block", "16x16", "--shared",     "4KiB",
+                                         "--grid",  "500",   "--device-sms", "132"};
   const Json json = answer(options);
   EXPECT_EQ(json["blocks_per_sm"], 3);
   EXPECT_EQ(json["warps_per_sm"], 24);
@@ -68,17 +70,18 @@ TEST_F(Calculator, AnswersForNumbers) {
   EXPECT_EQ(json["steps"]["shared_bytes"]["up"], nullptr);
   EXPECT_EQ(json["steps"]["shared_bytes"]["down"]["value"], 76801);
   EXPECT_EQ(json["levels"][4]["shared_bytes_per_thread"], 224);
-  EXPECT_THAT(ask(options).out,
-              AllOf(HasSubstr("Occupancy 38%: 3 blocks and 24 of 64 warps on an SM. Limited by registers."),
-                    HasSubstr("1.26 waves of 396 blocks on 132 SMs. The last is 26% full."),
-                    HasSubstr("64 or fewer: 50% (4 blocks)")));
+  EXPECT_THAT(
+      ask(options).out,
+      AllOf(HasSubstr("Occupancy 38%: 3 blocks and 24 of 64 warps on an SM. Limited by registers."),
+            HasSubstr("1.26 waves of 396 blocks on 132 SMs. The last is 26% full."),
+            HasSubstr("64 or fewer: 50% (4 blocks)")));
 }
 
 TEST_F(Calculator, SaysWhatWouldMakeAKernelLaunch) {
   const Result result = ask({"--arch", "sm_90", "--registers", "80", "--block", "1024"});
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.out,
-              AllOf(HasSubstr("cannot launch"), HasSubstr("64 or fewer: 50% (1 block)"), HasSubstr("768: 38%")));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("cannot launch"), HasSubstr("64 or fewer: 50% (1 block)"),
+                                HasSubstr("768: 38%")));
 }
 
 TEST_F(Calculator, ReadsFromACubinWhatTheCompilerReports) {
@@ -91,9 +94,11 @@ TEST_F(Calculator, ReadsFromACubinWhatTheCompilerReports) {
     EXPECT_EQ(both[0]["static_shared_bytes"], 0);
     EXPECT_EQ(both[1]["arch"], arch);
     EXPECT_EQ(both[1]["static_shared_bytes"], 400);
-    project.write("k.yaml", scale_config({"name: fixed", "source: two.cu", "compile: {compiler: nvcc}",
-                                          "args: [{name: out, type: float, count: n}]"}));
-    const Json plan = Json::parse(project.launchtune({"plan", "k.yaml", "--arch", arch, "--json"}).out);
+    project.write("k.yaml",
+                  scale_config({"name: fixed", "source: two.cu", "compile: {compiler: nvcc}",
+                                "args: [{name: out, type: float, count: n}]"}));
+    const Json plan =
+        Json::parse(project.launchtune({"plan", "k.yaml", "--arch", arch, "--json"}).out);
     EXPECT_EQ(both[1]["registers"], plan["sweeps"][0]["configurations"][0]["registers"]);
   }
   EXPECT_THAT(ask({"two.cubin", "--arch", "sm_90"}).err, HasSubstr("its code is for sm_120"));
@@ -110,12 +115,13 @@ TEST_F(Calculator, ReadsFromACubinWhatTheCompilerReports) {
 }
 
 TEST_F(Calculator, CompilesASourceFile) {
-  EXPECT_EQ(answer({"two.cu", "--kernel", "fixed", "-D", "WORDS=2000", "--block", "64"})[0]["static_shared_bytes"],
+  EXPECT_EQ(answer({"two.cu", "--kernel", "fixed", "-D", "WORDS=2000", "--block",
+                    "64"})[0]["static_shared_bytes"],
             8000);
   EXPECT_EQ(answer({"two.cu", "--kernel", "sized<1 + 2>"})[0]["kernel"], "sized<3>");
-  EXPECT_EQ(
-      answer({LAUNCHTUNE_SOURCE_DIR "/kernels/flux.cu", "--maxrregcount", "56", "--block", "128"})[0]["blocks_per_sm"],
-      9);
+  EXPECT_EQ(answer({LAUNCHTUNE_SOURCE_DIR "/kernels/flux.cu", "--maxrregcount", "56", "--block",
+                    "128"})[0]["blocks_per_sm"],
+            9);
 }
 
 TEST_F(Calculator, RefusesWhatMakesNoQuestion) {
@@ -145,8 +151,8 @@ TEST_F(Calculator, RefusesWhatMakesNoQuestion) {
 TEST(Calculation, EveryStepAndLevelIsTheExactBoundary) {
   std::mt19937 random(9);
   for (int trial = 0; trial < 300; ++trial) {
-    const GpuLimits gpu =
-        limits_of_architecture(std::array{"sm_75", "sm_80", "sm_86", "sm_90", "sm_120"}.at(random() % 5), {});
+    const GpuLimits gpu = limits_of_architecture(
+        std::array{"sm_75", "sm_80", "sm_86", "sm_90", "sm_120"}.at(random() % 5), {});
     const Dim3 block{static_cast<std::int64_t>(1 + random() % 1024), 1, 1};
     const auto registers = static_cast<std::int64_t>(1 + random() % 128);
     const auto shared = static_cast<std::int64_t>(random() % 60000);
@@ -156,12 +162,15 @@ TEST(Calculation, EveryStepAndLevelIsTheExactBoundary) {
     const Calculation result = calculate({gpu, {static_cast<int>(registers)}, block, shared});
     const int now = result.residency.blocks_per_sm;
     if (const auto up = result.registers.up) {
-      EXPECT_TRUE(blocks_with(up->value, shared) > now && blocks_with(up->value + 1, shared) == now) << trial;
+      EXPECT_TRUE(blocks_with(up->value, shared) > now && blocks_with(up->value + 1, shared) == now)
+          << trial;
     } else {
       EXPECT_EQ(blocks_with(1, shared), now) << trial;
     }
     if (const auto down = result.shared_bytes.down) {
-      EXPECT_TRUE(blocks_with(registers, down->value) < now && blocks_with(registers, down->value - 1) == now) << trial;
+      EXPECT_TRUE(blocks_with(registers, down->value) < now &&
+                  blocks_with(registers, down->value - 1) == now)
+          << trial;
     }
     for (const Level& level : result.levels) {
       ASSERT_GE(blocks_with(level.registers, level.shared_bytes), level.blocks_per_sm) << trial;

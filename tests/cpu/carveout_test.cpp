@@ -2,15 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "project/export/winners.h"
 #include "results/report/formats.h"
 #include "support/exporting.h"
 #include "tune/benchmark.h"
-#include "project/export/winners.h"
 
 namespace launchtune::test {
 namespace {
 
-const std::string kCarveouts = "sweep: {block: [64, 256], maxrregcount: [none, 64], carveout: [none, 25, 50]}";
+const std::string kCarveouts =
+    "sweep: {block: [64, 256], maxrregcount: [none, 64], carveout: [none, 25, 50]}";
 
 class Carveout : public Exporting {
  protected:
@@ -37,34 +38,45 @@ TEST_F(Carveout, IsInEveryFormatOfARunThatSweepsIt) {
   const StoredRun run = store(scale_config({kCarveouts}));
   EXPECT_EQ(to_json(parse_run(to_json(run), {})), to_json(run));
   EXPECT_THAT(to_text_report(run, 10),
-              AllOf(HasSubstr("Use block 64 with no register cap and cudaFuncAttributePreferredSharedMemoryCarveout = 25"),
+              AllOf(HasSubstr("Use block 64 with no register cap and "
+                              "cudaFuncAttributePreferredSharedMemoryCarveout = 25"),
                     HasSubstr("carveout  regs")));
-  EXPECT_THAT(to_csv(run), AllOf(HasSubstr(",mechanism,carveout\n"), HasSubstr(",none,25\n"), HasSubstr(",none,\n")));
+  EXPECT_THAT(to_csv(run), AllOf(HasSubstr(",mechanism,carveout\n"), HasSubstr(",none,25\n"),
+                                 HasSubstr(",none,\n")));
   EXPECT_THAT(to_t4(run), AllOf(HasSubstr("\"carveout\":25"), HasSubstr("\"carveout\":-1")));
   EXPECT_THAT(to_html(run), HasSubstr("carveout=25"));
 }
 
 TEST_F(Carveout, IsRecommendedOnlyWhereItGains) {
   script.time_us = [](const Launch& launch) { return launch.block[0] == 64 ? 100.0 : 110.0; };
-  const Sweep result = sweep({"sweep: {block: [64, 256], maxrregcount: none, carveout: [25, none]}"});
+  const Sweep result =
+      sweep({"sweep: {block: [64, 256], maxrregcount: none, carveout: [25, none]}"});
   EXPECT_EQ(result.rows[result.verdict->best].configuration, (Configuration{{{64, 1, 1}}}));
 }
 
 TEST_F(Carveout, IsFoundByASearch) {
-  const Sweep result = sweep({"sweep: {block: 64, maxrregcount: none, carveout: {from: 0, to: 100, step: 25}, budget: 5}"});
+  const Sweep result =
+      sweep({"sweep: {block: 64, maxrregcount: none, carveout: {from: 0, to: 100, step: 25}, "
+             "budget: 5}"});
   EXPECT_TRUE(result.is_sample());
-  EXPECT_EQ(std::ranges::count_if(result.rows, [](const Row& row) { return row.configuration.sets_attribute(); }), 4);
+  EXPECT_EQ(std::ranges::count_if(
+                result.rows, [](const Row& row) { return row.configuration.sets_attribute(); }),
+            4);
 }
 
 TEST_F(Carveout, IsExportedWithEachSizesOwnSharedBytes) {
-  store(scale_config({kCarveouts, "shared_bytes: n // 100", "baseline: {block: 256, carveout: 50}"}));
+  store(
+      scale_config({kCarveouts, "shared_bytes: n // 100", "baseline: {block: 256, carveout: 50}"}));
   EXPECT_THAT(export_runs().out, HasSubstr("SharedMemoryCarveout = 25: 100 us"));
-  EXPECT_EQ(nlohmann::json::parse(exported("tuned.json"))["kernels"][0]["sizes"][0]["carveout_percent"], 25);
+  EXPECT_EQ(
+      nlohmann::json::parse(exported("tuned.json"))["kernels"][0]["sizes"][0]["carveout_percent"],
+      25);
   EXPECT_EQ(print_with_header(R"(using namespace tuned::scale;
     for (const int n : {100000, 300000}) {
       const tuned::Launch l = launch(config(90, n), n);
       std::printf("%u %zu %d;", l.block.x, l.shared_bytes, l.carveout_percent);
-    })"), "64 1000 25;256 3000 50;");
+    })"),
+            "64 1000 25;256 3000 50;");
 }
 
 TEST_F(Carveout, IsTimedByABenchOfTheWinner) {
@@ -80,7 +92,8 @@ TEST_F(Carveout, IsTimedByABenchOfTheWinner) {
 TEST_F(Carveout, AMistakeNamesItsLine) {
   EXPECT_THAT(project.try_plan(scale_config({"sweep: {carveout: [101]}"})).err,
               AllOf(HasSubstr("k.yaml:7: carveout cannot be 101"), HasSubstr("Give 0 to 100")));
-  EXPECT_THAT(project.try_plan(scale_config({"sweep: {carveout: auto}"})).err, HasSubstr("k.yaml:7: carveout has no `auto`"));
+  EXPECT_THAT(project.try_plan(scale_config({"sweep: {carveout: auto}"})).err,
+              HasSubstr("k.yaml:7: carveout has no `auto`"));
 }
 
 }  // namespace

@@ -19,10 +19,10 @@ class Cli : public ::testing::Test {
   /// Runs two kernels, and sends the signal while the worker is stuck in the second.
   Result signal_during_run(
       int signal, const std::function<void()>& meanwhile = [] {}) {
-    project.write(
-        "k.yaml",
-        scale_config() +
-            scale_config({"name: second", "entry: scale", "sweep: {block: 96, maxrregcount: none}"}).substr(9));
+    project.write("k.yaml",
+                  scale_config() + scale_config({"name: second", "entry: scale",
+                                                 "sweep: {block: 96, maxrregcount: none}"})
+                                       .substr(9));
     project.environment.emplace_back("SCRIPT_STALL=96");
     fs::remove(project.path("stalled"));
     return project.launchtune({"run", "k.yaml", "--out", "out", "--force"}, [&](Process& process) {
@@ -46,12 +46,15 @@ class Cli : public ::testing::Test {
 TEST_F(Cli, RunWritesItsFilesAndReportRepeatsThem) {
   const Result run = project.launchtune({"run", "k.yaml", "--out", "a/b"});
   ASSERT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(run.out, HasSubstr("Use block 64 with no register cap: 164 us, 2.17x faster than the baseline"));
+  EXPECT_THAT(
+      run.out,
+      HasSubstr("Use block 64 with no register cap: 164 us, 2.17x faster than the baseline"));
   EXPECT_THAT(run.err, AllOf(HasSubstr("scale n=100000: checking"), Not(HasSubstr("\r"))));
   EXPECT_EQ(project.launchtune({"report", "a/b"}).out, run.out);
   EXPECT_EQ(project.launchtune({"report", "a/b/run.json", "--format", "csv"}).out,
             read_file(project.path("a/b/results.csv")));
-  EXPECT_EQ(project.launchtune({"report", "a/b", "--format", "md"}).out, read_file(project.path("a/b/report.md")));
+  EXPECT_EQ(project.launchtune({"report", "a/b", "--format", "md"}).out,
+            read_file(project.path("a/b/report.md")));
   const StoredRun stored = load_run(project.path("a/b"));
   EXPECT_GT(stored.phases_s.at("total"), stored.phases_s.at("screen"));
   EXPECT_THAT(stored.config_json, HasSubstr(R"("cache":"cold")"));
@@ -99,7 +102,8 @@ TEST_F(Cli, TwoRunsNeverShareAFolder) {
 }
 
 TEST_F(Cli, AWorkerThatDiesCostsOneRow) {
-  project.environment.insert(project.environment.end(), {"SCRIPT_SEGFAULT=64", "SCRIPT_ASSERT=128"});
+  project.environment.insert(project.environment.end(),
+                             {"SCRIPT_SEGFAULT=64", "SCRIPT_ASSERT=128"});
   const Sweep sweep = project.run(scale_config()).sweeps[0];
   EXPECT_THAT(row_with(sweep, 64).reason, HasSubstr("the worker ended with signal 9"));
   EXPECT_THAT(row_with(sweep, 128).reason, HasSubstr("Assertion `i < n` failed"));
@@ -154,7 +158,8 @@ TEST_F(Cli, TheRealWorkerSaysWhenThereIsNoGpu) {
   EXPECT_EQ(doctor.status, 0);
   EXPECT_THAT(doctor.out, HasSubstr("problem: no GPU"));
   EXPECT_EQ(project.launchtune({"doctor", "--require-gpu"}).status, 3);
-  EXPECT_THAT(project.launchtune({"plan", "k.yaml"}).out, HasSubstr("plan for sm_90, nothing measured"));
+  EXPECT_THAT(project.launchtune({"plan", "k.yaml"}).out,
+              HasSubstr("plan for sm_90, nothing measured"));
 }
 
 TEST_F(Cli, FlagsOverrideTheLadderAndTheDiagnosisAndAreRecorded) {
@@ -163,18 +168,21 @@ TEST_F(Cli, FlagsOverrideTheLadderAndTheDiagnosisAndAreRecorded) {
   EXPECT_THAT(run.sweeps[0].ladders, IsEmpty());
   EXPECT_THAT(run.sweeps[0].diagnoses, Not(IsEmpty()));
   EXPECT_THAT(run.config_json, HasSubstr(R"("ladder":"off","diagnosis":true,"metrics":["a.sum"])"));
-  EXPECT_EQ(read_file(project.path("out/report.html")), project.launchtune({"report", "out", "--format", "html"}).out);
+  EXPECT_EQ(read_file(project.path("out/report.html")),
+            project.launchtune({"report", "out", "--format", "html"}).out);
 
   run = project.run(scale_config(), 0, {"--no-diagnosis"});
   EXPECT_THAT(run.sweeps[0].ladders, Not(IsEmpty()));
   EXPECT_THAT(run.sweeps[0].diagnoses, IsEmpty());
-  EXPECT_THAT(project.launchtune({"run", "k.yaml", "--metric", "typo"}).err, HasSubstr("--metric: no such metric"));
-  EXPECT_EQ(project.launchtune({"run", "k.yaml", "--metric", "a.sum", "--counters", "off"}).status, 2);
+  EXPECT_THAT(project.launchtune({"run", "k.yaml", "--metric", "typo"}).err,
+              HasSubstr("--metric: no such metric"));
+  EXPECT_EQ(project.launchtune({"run", "k.yaml", "--metric", "a.sum", "--counters", "off"}).status,
+            2);
 }
 
 TEST_F(Cli, EveryCommandHasHelp) {
-  for (const std::string command :
-       {"run", "plan", "report", "occupancy", "doctor", "bench", "compare", "history", "submit", "merge"}) {
+  for (const std::string command : {"run", "plan", "report", "occupancy", "doctor", "bench",
+                                    "compare", "history", "submit", "merge"}) {
     const Result result = project.launchtune({command, "--help"});
     EXPECT_EQ(result.status, 0);
     EXPECT_THAT(result.out, HasSubstr("launchtune " + command));
@@ -182,9 +190,11 @@ TEST_F(Cli, EveryCommandHasHelp) {
 }
 
 TEST_F(Cli, TheBundledConfigsAreValid) {
-  for (const fs::directory_entry& config : fs::recursive_directory_iterator(LAUNCHTUNE_SOURCE_DIR "/configs")) {
+  for (const fs::directory_entry& config :
+       fs::recursive_directory_iterator(LAUNCHTUNE_SOURCE_DIR "/configs")) {
     if (config.is_directory()) continue;
-    const Result result = project.launchtune({"plan", config.path(), "--arch", "sm_90", "-q", "--budget", "1000"});
+    const Result result =
+        project.launchtune({"plan", config.path(), "--arch", "sm_90", "-q", "--budget", "1000"});
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(result.err, "") << config.path();
   }

@@ -24,8 +24,8 @@ class Comparing : public ::testing::Test {
 
   /// A full run in which blocks 256 (the baseline), 128 and 64 take these times.
   static StoredRun swept(double at_256, double at_128, double at_64) {
-    return run_with(
-        {judged({timed_row(256, {}, 1, at_256), timed_row(128, {}, 0.5, at_128), timed_row(64, {}, 0.25, at_64)})});
+    return run_with({judged({timed_row(256, {}, 1, at_256), timed_row(128, {}, 0.5, at_128),
+                             timed_row(64, {}, 0.25, at_64)})});
   }
 
   StoredRun base = run_with({retimed_at("a", 100), retimed_at("b", 100)});
@@ -38,7 +38,8 @@ TEST_F(Comparing, ARowThatNowFailsIsFoundWhateverTheOrderOfItsParameters) {
   for (Row& row : base.sweeps[0].rows) row.configuration.parameters = {{"A", 1}, {"B", 2}};
   for (Row& row : next.sweeps[0].rows) row.configuration.parameters = {{"B", 2}, {"A", 1}};
   break_row(next.sweeps[0].rows[2], Status::wrong_result);
-  EXPECT_THAT(result().warnings, Contains(HasSubstr("1 configuration that worked in the base and now fails")));
+  EXPECT_THAT(result().warnings,
+              Contains(HasSubstr("1 configuration that worked in the base and now fails")));
 }
 
 TEST_F(Comparing, ASlowdownMustPassBothTheThresholdAndTheNoise) {
@@ -91,7 +92,8 @@ TEST_F(Comparing, NoiseRarelyFailsManyKernelsAndFivePercentAlwaysFailsOne) {
   };
   int alarms = 0;
   for (int trial = 0; trial < 60; ++trial) {
-    base = noisy(0.04, 100);  // so noisy that the threshold alone would fail nine comparisons in ten
+    base =
+        noisy(0.04, 100);  // so noisy that the threshold alone would fail nine comparisons in ten
     next = noisy(0.04, 100);
     if (result().failures() > 0) ++alarms;
     base = noisy(0.005, 100);
@@ -105,8 +107,8 @@ TEST_F(Comparing, WhatVanishesOrBreaksFails) {
   next.sweeps = {retimed_at("b", 100), retimed_at("c", 100)};
   EXPECT_THAT(changes(), ElementsAre(Change::vanished, Change::same, Change::added));
   next = base;
-  for (const Status status : {Status::wrong_result, Status::crashed, Status::timed_out, Status::compile_error,
-                              Status::unlaunchable, Status::not_measured}) {
+  for (const Status status : {Status::wrong_result, Status::crashed, Status::timed_out,
+                              Status::compile_error, Status::unlaunchable, Status::not_measured}) {
     break_row(next.sweeps[0].rows[0], status);
     EXPECT_THAT(text(), AllOf(HasSubstr("FAIL: 1 broken"), HasSubstr(name_of(status))));
   }
@@ -151,7 +153,8 @@ TEST_F(Comparing, OtherModelsAndCachesAreRefusedAndOtherCardsWarnedOf) {
   next.sweeps[0].gpu_uuid = "GPU-2";
   EXPECT_THAT(result().warnings, ElementsAre(HasSubstr("different cards of the same model")));
   next.sweeps[1].cache = "warm";
-  EXPECT_THAT(refusal(), AllOf(HasSubstr("b was timed with a warm cache"), HasSubstr("--allow cache")));
+  EXPECT_THAT(refusal(),
+              AllOf(HasSubstr("b was timed with a warm cache"), HasSubstr("--allow cache")));
   next.environment.gpu = "GPU B";
   EXPECT_THAT(refusal(), AllOf(HasSubstr("GPU B"), HasSubstr("--allow gpu")));
   options.other_gpu = options.other_cache = true;
@@ -168,8 +171,9 @@ TEST_F(Comparing, ItSaysWhatChangedWithTheTime) {
   next.environment.toolkit = "13.1";
   EXPECT_THAT(changes(), ElementsAre(Change::same, Change::slower));
   for (const char* part :
-       {"registers 32 -> 48", "spill stores 0 -> 16", "the code", "occupancy 50% -> 38%", "knee 50% -> 25%",
-        "driver 580 -> 590", "toolkit 13.0 -> 13.1", "no longer the best: it is 11% slower than block 64"}) {
+       {"registers 32 -> 48", "spill stores 0 -> 16", "the code", "occupancy 50% -> 38%",
+        "knee 50% -> 25%", "driver 580 -> 590", "toolkit 13.0 -> 13.1",
+        "no longer the best: it is 11% slower than block 64"}) {
     EXPECT_THAT(text(), HasSubstr(part));
   }
   options.only = Role::baseline;
@@ -202,7 +206,8 @@ TEST(RunJson, Format1BenchOpensWhole) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/nightly/run-format-1-bench.json";
   const StoredRun run = load_run(fixture);
   EXPECT_EQ(to_json(run), read_file(fixture));
-  EXPECT_THAT(to_text_report(run, 10), HasSubstr("The shipped configuration (block 256, no cap) takes 152 us"));
+  EXPECT_THAT(to_text_report(run, 10),
+              HasSubstr("The shipped configuration (block 256, no cap) takes 152 us"));
   EXPECT_EQ(compare(run, "", run, "", {}).failures(), 0);
 }
 
@@ -233,11 +238,11 @@ using PlanGate = ScriptedCli;
 TEST_F(PlanGate, FailsOnSpillsAndOnLostOccupancyWithNoGpu) {
   project.write("k.cu", chain_source(""));
   const auto plan = [&](const std::string& name, const std::string& key) {
-    project.write(
-        name, project
-                  .try_plan(scale_config({"name: chain", kChainArguments, "baseline: {block: 256, maxrregcount: 80}",
-                                          "sweep: {block: 256, maxrregcount: 80}", key}))
-                  .out);
+    project.write(name, project
+                            .try_plan(scale_config({"name: chain", kChainArguments,
+                                                    "baseline: {block: 256, maxrregcount: 80}",
+                                                    "sweep: {block: 256, maxrregcount: 80}", key}))
+                            .out);
   };
   plan("base.json", "threads: n");
   plan("spills.json", "baseline: {block: 256, maxrregcount: 32}");
@@ -257,7 +262,8 @@ TEST_F(PlanGate, FailsOnSpillsAndOnLostOccupancyWithNoGpu) {
   EXPECT_THAT(gate("crowded.json", "base.json"), HasSubstr("0 PASS"));
 
   project.write("other.json", call({"plan", "k.yaml", "--arch", "sm_86", "--json"}).out);
-  EXPECT_THAT(errors_of(2, {"compare", "base.json", "other.json"}), HasSubstr("the base is for sm_90"));
+  EXPECT_THAT(errors_of(2, {"compare", "base.json", "other.json"}),
+              HasSubstr("the base is for sm_90"));
   EXPECT_THAT(errors_of(2, {"compare", "base.json", "base.json", "--threshold", "3"}),
               HasSubstr("300% is out of range"));
 }
@@ -265,12 +271,14 @@ TEST_F(PlanGate, FailsOnSpillsAndOnLostOccupancyWithNoGpu) {
 TEST_F(PlanGate, JudgesAStoredRunsWinners) {
   errors_of(0, {"run", "k.yaml", "--out", "tuned"});
   project.write("base.json", project.try_plan(scale_config()).out);
-  project.write("new.json",
-                project.try_plan(scale_config({"shared_bytes: 20000"})).out);  // it crowds small blocks alone
+  project.write(
+      "new.json",
+      project.try_plan(scale_config({"shared_bytes: 20000"})).out);  // it crowds small blocks alone
   errors_of(0, {"compare", "base.json", "new.json"});
   errors_of(1, {"compare", "base.json", "new.json", "--winners", "tuned"});
   project.write("new.json", project.try_plan(scale_config({"sweep: {block: 256}"})).out);
-  EXPECT_THAT(call({"compare", "base.json", "new.json", "--winners", "tuned"}).out, HasSubstr("FAIL: 1 vanished"));
+  EXPECT_THAT(call({"compare", "base.json", "new.json", "--winners", "tuned"}).out,
+              HasSubstr("FAIL: 1 vanished"));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "plan/space/architecture.h"
-#include "plan/space/launches.h"
 #include "plan/space/buffer_set.h"
+#include "plan/space/launches.h"
 #include "support/project.h"
 
 namespace launchtune::test {
@@ -24,7 +24,8 @@ class Config : public ::testing::Test {
       for (const Candidate& candidate : space.candidates) {
         launch = make_launch(space, candidate, space.kernel->launch);
         for (std::size_t i = 0; i < counts.size(); ++i) {
-          counts[i] = {std::min(counts[i].least, launch.counts[i]), std::max(counts[i].most, launch.counts[i])};
+          counts[i] = {std::min(counts[i].least, launch.counts[i]),
+                       std::max(counts[i].most, launch.counts[i])};
         }
       }
       buffer_set = make_buffer_set(space, counts, gpu);
@@ -36,8 +37,8 @@ class Config : public ::testing::Test {
     load(text);
     std::vector<std::string> all;
     for (const Candidate& each : spaces[0].candidates) {
-      std::string line =
-          std::to_string(each.block[0]) + "," + std::to_string(each.block[1]) + "," + std::to_string(each.block[2]);
+      std::string line = std::to_string(each.block[0]) + "," + std::to_string(each.block[1]) + "," +
+                         std::to_string(each.block[2]);
       if (each.maxrregcount) line += "/" + std::to_string(*each.maxrregcount);
       all.emplace_back(trim(line + " " + to_text(spaces[0].configuration(each).parameters)));
     }
@@ -51,7 +52,7 @@ class Config : public ::testing::Test {
   Project project;
   Spec spec;
   std::vector<Space> spaces;
-  Launch launch;    ///< The last.
+  Launch launch;         ///< The last.
   BufferSet buffer_set;  ///< The last.
 };
 
@@ -67,10 +68,11 @@ TEST_F(Config, ReadsTheSameHoweverItWasSaved) {
   for (const std::string& saved :
        {"\xef\xbb\xbf" + clean, replace_all(clean, "\n", "\r\n"), replace_all(clean, "\n", "\r"),
         "\xff\xfe" + utf16(clean, false), "\xfe\xff" + utf16(clean, true), utf16(clean, false),
-        "---\n" + clean + "...\n", clean + "---\n", "# caf\xe9\n" + clean, replace_all(clean, ": ", ":\t"),
-        replace_all(clean, "64, 128", "064, \"128\""), replace_all(clean, "100000", "1e5"),
-        replace_all(clean, "100000", "100_000"), replace_all(clean, "none", "None"),
-        replace_all(clean, "none", "[null]"), replace_all(clean, "none", "~"), replace_all(clean, "[n]", "n"),
+        "---\n" + clean + "...\n", clean + "---\n", "# caf\xe9\n" + clean,
+        replace_all(clean, ": ", ":\t"), replace_all(clean, "64, 128", "064, \"128\""),
+        replace_all(clean, "100000", "1e5"), replace_all(clean, "100000", "100_000"),
+        replace_all(clean, "none", "None"), replace_all(clean, "none", "[null]"),
+        replace_all(clean, "none", "~"), replace_all(clean, "[n]", "n"),
         clean + "    shared_bytes: None\n    expected: null\n"}) {
     EXPECT_EQ(candidates(saved), expected) << saved;
     EXPECT_EQ(to_text(spaces[0].problem), "n=100000");
@@ -78,58 +80,70 @@ TEST_F(Config, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST_F(Config, NamesTheSameMistakesInUtf16) {
-  const auto error_in_utf16 = [&](const std::string& text) { return error("\xff\xfe" + utf16(text, false)); };
-  EXPECT_THAT(error_in_utf16(scale_config({"problem: {n: 1,024}"})), HasSubstr("k.yaml:4: YAML splits a number"));
-  EXPECT_THAT(error_in_utf16(scale_config({"threads: n\xa0* 2"})), HasSubstr("k.yaml:5: this line holds a non-breaking"));
-  EXPECT_THAT(error_in_utf16("kernels:\n\t- name: a\n"), AllOf(HasSubstr("k.yaml:2:"), HasSubstr("tabs")));
+  const auto error_in_utf16 = [&](const std::string& text) {
+    return error("\xff\xfe" + utf16(text, false));
+  };
+  EXPECT_THAT(error_in_utf16(scale_config({"problem: {n: 1,024}"})),
+              HasSubstr("k.yaml:4: YAML splits a number"));
+  EXPECT_THAT(error_in_utf16(scale_config({"threads: n\xa0* 2"})),
+              HasSubstr("k.yaml:5: this line holds a non-breaking"));
+  EXPECT_THAT(error_in_utf16("kernels:\n\t- name: a\n"),
+              AllOf(HasSubstr("k.yaml:2:"), HasSubstr("tabs")));
 }
 
 TEST_F(Config, ExpandsAnchorsAndMergeKeys) {
   load(
       "x-common: &common {source: k.cu, threads: 64, baseline: {block: 32}, shared_bytes: 1}\n"
       "x-more: &more {shared_bytes: 2, entry: scale}\n"
-      "kernels:\n  - {<<: [*common, *more], name: a}\n  - {shared_bytes: 48KiB, <<: *common, name: b}\n");
+      "kernels:\n  - {<<: [*common, *more], name: a}\n  - {shared_bytes: 48KiB, <<: *common, name: "
+      "b}\n");
   EXPECT_EQ(make_launch(spaces[0], {}, spec.kernels[0].launch).shared_bytes, 1);
   EXPECT_EQ(spec.kernels[0].launch.entry.render({}), "scale");
   EXPECT_EQ(launch.shared_bytes, 49152);
 }
 
 TEST_F(Config, AKernelReplacesOneDefaultKeyWhole) {
-  const std::string defaults = "sweep: {block: [32, 64], maxrregcount: [40]}\nmeasure: {cache: warm, timeout: 500ms}\n";
-  EXPECT_THAT(candidates(defaults + scale_config({"sweep: {block: 256}", "measure: {knee_tolerance: 5%}"})),
-              ElementsAre("256,1,1", "256,1,1/40"));
+  const std::string defaults =
+      "sweep: {block: [32, 64], maxrregcount: [40]}\nmeasure: {cache: warm, timeout: 500ms}\n";
+  EXPECT_THAT(
+      candidates(defaults + scale_config({"sweep: {block: 256}", "measure: {knee_tolerance: 5%}"})),
+      ElementsAre("256,1,1", "256,1,1/40"));
   EXPECT_FALSE(buffer_set.cold);
   EXPECT_EQ(buffer_set.timeout_s, 0.5);
   EXPECT_EQ(spec.kernels[0].measure.knee_tolerance, 0.05);
 }
 
 TEST_F(Config, TakesBlocksInEveryForm) {
-  EXPECT_THAT(candidates(scale_config(
-                  {"sweep: {maxrregcount: none, block: [256, {from: 32, to: 96, step: 32}, 32, 8x4, [4, 4, 2], "
-                   "{x: {from: 1, to: 5, times: 4}, z: 2}]}"})),
-              ElementsAre("256,1,1", "32,1,1", "64,1,1", "96,1,1", "8,4,1", "4,4,2", "1,1,2", "4,1,2"));
+  EXPECT_THAT(
+      candidates(
+          scale_config({"sweep: {maxrregcount: none, block: [256, {from: 32, to: 96, step: 32}, "
+                        "32, 8x4, [4, 4, 2], {x: {from: 1, to: 5, times: 4}, z: 2}]}"})),
+      ElementsAre("256,1,1", "32,1,1", "64,1,1", "96,1,1", "8,4,1", "4,4,2", "1,1,2", "4,1,2"));
 }
 
 TEST_F(Config, AutoFollowsTheDimensionsAndTheGpu) {
   EXPECT_EQ(candidates(scale_config({"sweep: {}"})).size(), 32 * 12);
-  EXPECT_THAT(candidates(scale_config({"threads: [n, 8]", "sweep: {maxrregcount: none}"})), Contains("32,4,1"));
-  EXPECT_THAT(candidates(scale_config({"threads: [n, 8, 8]", "sweep: {maxrregcount: none}"})), Contains("8,8,8"));
+  EXPECT_THAT(candidates(scale_config({"threads: [n, 8]", "sweep: {maxrregcount: none}"})),
+              Contains("32,4,1"));
+  EXPECT_THAT(candidates(scale_config({"threads: [n, 8, 8]", "sweep: {maxrregcount: none}"})),
+              Contains("8,8,8"));
 }
 
 TEST_F(Config, AppliesConditionsButAlwaysKeepsTheBaseline) {
   EXPECT_THAT(candidates(scale_config(
                   {"baseline: {block: 256, parameters: {T: half}}",
-                   "sweep: {block: [32, 64], maxrregcount: none, parameters: {U: [1, 02], T: [float, half]}, "
-                   "where: ['U * block.x == 64', T != 'half']}"})),
+                   "sweep: {block: [32, 64], maxrregcount: none, parameters: {U: [1, 02], T: "
+                   "[float, half]}, where: ['U * block.x == 64', T != 'half']}"})),
               ElementsAre("256,1,1 T=half", "64,1,1 U=1 T=float", "32,1,1 U=2 T=float"));
   EXPECT_EQ(spaces[0].baseline, 0);
 }
 
 TEST_F(Config, KeepsTheSpellingOfMacroValues) {
-  EXPECT_THAT(candidates(scale_config(
-                  {"baseline: {block: 32, parameters: {A: 2.0}}",
-                   "sweep: {block: 32, maxrregcount: none, parameters: {A: [2.0, 0.5f, True, unsigned int]}}"})),
-              ElementsAre("32,1,1 A=2.0", "32,1,1 A=0.5f", "32,1,1 A=true", "32,1,1 A=unsigned int"));
+  EXPECT_THAT(
+      candidates(scale_config({"baseline: {block: 32, parameters: {A: 2.0}}",
+                               "sweep: {block: 32, maxrregcount: none, parameters: {A: [2.0, 0.5f, "
+                               "True, unsigned int]}}"})),
+      ElementsAre("32,1,1 A=2.0", "32,1,1 A=0.5f", "32,1,1 A=true", "32,1,1 A=unsigned int"));
 }
 
 TEST_F(Config, MakesASweepForEachProblemSize) {
@@ -152,10 +166,11 @@ TEST_F(Config, MovesACapInTheFlagsToTheBaseline) {
 }
 
 TEST_F(Config, LaysStructsOutAsTheCompilerDoes) {
-  load(scale_config(
-      {"args: [{name: p, fields: [{name: c, type: char, value: 1}, {name: d, type: double, value: 2}, "
-       "{name: t, type: short, length: 3, value: [3, 4, grid.x]}, {name: data, type: 'const float*', count: n}, "
-       "{name: inner, fields: {name: v, type: float4, value: 5}}, {name: b, type: bool, value: true}]}]"}));
+  load(
+      scale_config({"args: [{name: p, fields: [{name: c, type: char, value: 1}, {name: d, type: "
+                    "double, value: 2}, {name: t, type: short, length: 3, value: [3, 4, grid.x]}, "
+                    "{name: data, type: 'const float*', count: n}, {name: inner, fields: {name: v, "
+                    "type: float4, value: 5}}, {name: b, type: bool, value: true}]}]"}));
   struct alignas(16) Expected {
     char c;
     double d;
@@ -174,9 +189,10 @@ TEST_F(Config, LaysStructsOutAsTheCompilerDoes) {
 }
 
 TEST_F(Config, AKernelsToleranceSparesIntegersBesideFloats) {
-  load(scale_config({"tolerance: {relative: 0.1}",
-                     "args: [{name: f, type: float, count: n}, {name: i, type: int, count: n, access: write}, "
-                     "{name: g, type: double, count: n, tolerance: {relative: 0}}]"}));
+  load(scale_config(
+      {"tolerance: {relative: 0.1}",
+       "args: [{name: f, type: float, count: n}, {name: i, type: int, count: n, access: write}, "
+       "{name: g, type: double, count: n, tolerance: {relative: 0}}]"}));
   EXPECT_EQ(buffer_set.buffers[0].tolerance.relative, 0.1);
   EXPECT_EQ(buffer_set.buffers[0].tolerance.absolute, 1e-6);
   EXPECT_EQ(buffer_set.buffers[1].tolerance.relative, 0);
@@ -203,7 +219,8 @@ TEST_F(Config, ChecksDataFiles) {
               AllOf(HasSubstr("k.yaml:8:"), HasSubstr("Save it as '<f4'")));
   EXPECT_THAT(with_file("a.npy", npy_file(">f4", "(6,)", six)), HasSubstr("Save it as '<f4'"));
   EXPECT_THAT(with_file("a.npy", npy_file("<f4", "(3, 2)", six, true)), HasSubstr("Fortran order"));
-  EXPECT_THAT(with_file("a.npy", npy_file("<f4", "(5,)", six)), HasSubstr("holds 5 values of float, but a needs 6"));
+  EXPECT_THAT(with_file("a.npy", npy_file("<f4", "(5,)", six)),
+              HasSubstr("holds 5 values of float, but a needs 6"));
   EXPECT_THAT(with_file("a.bin", six + "x"), HasSubstr("no whole number of float"));
   const std::string whole = npy_file("<f4", "(6,)", six);
   for (std::size_t size = 0; size < whole.size(); size += 5)
@@ -287,7 +304,8 @@ TEST_F(Config, NamesTheCauseWhenAFileIsNotAConfig) {
       {",", "not valid YAML"},
       {scale_config() + "---\nversion: 1\n", "k.yaml:10: the file holds a second YAML document"},
       {"kernels: &loop [*loop]", "refers to a value that contains it"},
-      {scale_config() + scale_config().substr(9), "k.yaml:9: the kernel name \"scale\" is already used"},
+      {scale_config() + scale_config().substr(9),
+       "k.yaml:9: the kernel name \"scale\" is already used"},
       {"sweep: {blok: 1}\n" + scale_config(), "k.yaml:1: unknown key"}};
   for (const auto& [text, expected] : cases) EXPECT_THAT(error(text), HasSubstr(expected)) << text;
 }
@@ -301,21 +319,26 @@ TEST_F(Config, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(error(bomb), HasSubstr("more than 100000 values"));
   EXPECT_THAT(error("kernels: " + std::string(5000, '[')), HasSubstr("nested more than 32 deep"));
   EXPECT_THAT(error(std::string(300'000, '#')), HasSubstr("larger than 256 KiB"));
-  EXPECT_THAT(error(scale_config({"sweep: {block: {from: 1, to: 1e15}}"})), HasSubstr("more than 1000000 candidates"));
-  EXPECT_THAT(error(scale_config({"sweep: {parameters: {A: &r {from: 1, to: 1000}, B: *r, C: *r}}"})),
+  EXPECT_THAT(error(scale_config({"sweep: {block: {from: 1, to: 1e15}}"})),
               HasSubstr("more than 1000000 candidates"));
-  EXPECT_THAT(error(scale_config({"problem: {n: {from: 1, to: 2000}}"})), HasSubstr("more than 1000 sweeps"));
+  EXPECT_THAT(
+      error(scale_config({"sweep: {parameters: {A: &r {from: 1, to: 1000}, B: *r, C: *r}}"})),
+      HasSubstr("more than 1000000 candidates"));
+  EXPECT_THAT(error(scale_config({"problem: {n: {from: 1, to: 2000}}"})),
+              HasSubstr("more than 1000 sweeps"));
 }
 
 TEST_F(Config, ADamagedFileLoadsOrIsAnInputError) {
-  const std::string clean = scale_config({"measure: &m {cache: warm}", "compile: {define: {A: '{n}'}}"});
+  const std::string clean =
+      scale_config({"measure: &m {cache: warm}", "compile: {define: {A: '{n}'}}"});
   const std::string characters = "{}[]:,-&*!|>'\"#%? \n\t0n\xff";
   std::mt19937 random(3);
   int refused = 0;
   for (int i = 0; i < 600; ++i) {
     std::string text = clean;
     for (auto edits = 1 + random() % 3; edits > 0; --edits) {
-      text.replace(random() % text.size(), random() % 3, random() % 2, characters[random() % characters.size()]);
+      text.replace(random() % text.size(), random() % 3, random() % 2,
+                   characters[random() % characters.size()]);
     }
     const std::string message = error(text);
     if (message == "no error") continue;

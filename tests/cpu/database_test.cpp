@@ -24,7 +24,8 @@ class Database : public ::testing::Test {
     project.write("build/compile_commands.json", "[" + join(entries, ",\n") + "]");
   }
 
-  KernelSpec load(const std::string& compile = "{database: build}", std::vector<std::string> keys = {}) {
+  KernelSpec load(const std::string& compile = "{database: build}",
+                  std::vector<std::string> keys = {}) {
     keys.push_back("compile: " + compile);
     return load_spec({project.write("k.yaml", scale_config(keys))}).kernels.at(0);
   }
@@ -51,7 +52,8 @@ TEST(Commands, SplittingUndoesQuoting) {
       std::string escaped = word;
       for (const char* special : {"\\", "\"", "$", "`"})
         escaped = replace_all(escaped, special, std::string("\\") + special);
-      command += random() % 2 == 0 ? " \"" + escaped + "\"" : "\n'" + replace_all(word, "'", "'\\''") + "'";
+      command += random() % 2 == 0 ? " \"" + escaped + "\""
+                                   : "\n'" + replace_all(word, "'", "'\\''") + "'";
     }
     EXPECT_EQ(split_command(command, {}), words) << command;
   }
@@ -62,14 +64,17 @@ TEST_F(Database, KeepsOnlyWhatDecidesTheCode) {
   project.write("build/includes.rsp", "-I\"../inc dir\" -I../gone\n@more.rsp");
   project.write("build/more.rsp", "-isystem . -DA=1,B");
   const ProjectFlags flags = flags_of(
-      "ccache /opt/cuda/bin/nvcc -forward-unknown-to-host-compiler --options-file includes.rsp -DA=2 -DGONE -UGONE "
+      "ccache /opt/cuda/bin/nvcc -forward-unknown-to-host-compiler --options-file includes.rsp "
+      "-DA=2 -DGONE -UGONE "
       R"(-DPAIR=1\\,2 -DTEXT=\"a,b\" -O3 "--generate-code=arch=compute_90a,code=[compute_90a,sm_90a]" -arch sm_80 )"
-      "-Xcompiler=-fPIC,-Wall,-Wpedantic -Xptxas -O2,-dlcm=cg -Werror all-warnings -Wextra -maxrregcount 64 -std=c++17 "
-      "'-ffile-prefix-map=/a b=.' -rdc=false -MD -MT k.o -MF k.d -x cu -c ../k.cu -o CMakeFiles/app.dir/k.cu.o");
-  EXPECT_THAT(flags.flags, ElementsAre("-forward-unknown-to-host-compiler", "-O3", "-Xcompiler=-fPIC", "-Xptxas=-O2",
-                                       "-Xptxas=-dlcm=cg", "-std=c++17", "-rdc=false"));
-  EXPECT_THAT(flags.defines, ElementsAre(std::pair("B", "1"), std::pair("A", "2"), std::pair("PAIR", "1,2"),
-                                         std::pair("TEXT", "\"a,b\"")));
+      "-Xcompiler=-fPIC,-Wall,-Wpedantic -Xptxas -O2,-dlcm=cg -Werror all-warnings -Wextra "
+      "-maxrregcount 64 -std=c++17 '-ffile-prefix-map=/a b=.' -rdc=false -MD -MT k.o -MF k.d -x cu "
+      "-c ../k.cu -o CMakeFiles/app.dir/k.cu.o");
+  EXPECT_THAT(flags.flags,
+              ElementsAre("-forward-unknown-to-host-compiler", "-O3", "-Xcompiler=-fPIC",
+                          "-Xptxas=-O2", "-Xptxas=-dlcm=cg", "-std=c++17", "-rdc=false"));
+  EXPECT_THAT(flags.defines, ElementsAre(std::pair("B", "1"), std::pair("A", "2"),
+                                         std::pair("PAIR", "1,2"), std::pair("TEXT", "\"a,b\"")));
   EXPECT_THAT(flags.includes, ElementsAre(fs::canonical(project.path("inc dir"))));
   EXPECT_THAT(flags.system_includes, ElementsAre(fs::canonical(project.path("build"))));
   EXPECT_THAT(flags.flavours, ElementsAre("sm_90a"));
@@ -78,7 +83,8 @@ TEST_F(Database, KeepsOnlyWhatDecidesTheCode) {
 }
 
 TEST_F(Database, PassesOverWhatAnExportAdded) {
-  EXPECT_EQ(flags_of("nvcc -O3 -DLAUNCHTUNE_EXPORT_BEGIN=1 -maxrregcount=80 --pre-include=m.h -DLAUNCHTUNE_EXPORT_END"),
+  EXPECT_EQ(flags_of("nvcc -O3 -DLAUNCHTUNE_EXPORT_BEGIN=1 -maxrregcount=80 --pre-include=m.h "
+                     "-DLAUNCHTUNE_EXPORT_END"),
             flags_of("nvcc -O3"));
 }
 
@@ -86,36 +92,44 @@ TEST_F(Database, APlanIsBuiltAsTheProjectBuildsIt) {
   project.write("inc/factor.h", "#define FACTOR TWICE(FIRST)\n");
   project.write("system/s.h", "");
   project.write("build/first.h", "#define FIRST 1\n");
-  project.write("k.cu", "#include <s.h>\n#include <factor.h>\n" + replace_all(kScaleSource, "2 *", "FACTOR * TILE *"));
+  project.write("k.cu", "#include <s.h>\n#include <factor.h>\n" +
+                            replace_all(kScaleSource, "2 *", "FACTOR * TILE *"));
   write_commands(
-      {"nvcc -I../inc -isystem=../system -include first.h '-DTWICE(x)=(2*x)' -DTILE=3 '-DODD={$(touch hacked)}' "
-       "-arch=sm_90a -maxrregcount=64 -c ../k.cu"});
-  const Sweep sweep =
-      project.plan(scale_config({"compile: {database: build/compile_commands.json}",
-                                 "sweep: {block: 256, maxrregcount: none, parameters: {TILE: [5, 7]}}"}));
+      {"nvcc -I../inc -isystem=../system -include first.h '-DTWICE(x)=(2*x)' -DTILE=3 "
+       "'-DODD={$(touch hacked)}' -arch=sm_90a -maxrregcount=64 -c ../k.cu"});
+  const Sweep sweep = project.plan(
+      scale_config({"compile: {database: build/compile_commands.json}",
+                    "sweep: {block: 256, maxrregcount: none, parameters: {TILE: [5, 7]}}"}));
   const Row& baseline = sweep.rows.at(sweep.baseline);
   EXPECT_EQ(baseline.configuration.maxrregcount, 64);
   EXPECT_EQ(to_text(baseline.configuration.parameters), "TILE=3");
   EXPECT_EQ(baseline.resources->compiler, "nvcc");
-  EXPECT_THAT(sweep.rows.at(1).flags, AllOf(Contains("-arch=sm_90a"), Contains("-DTILE=5"), Not(Contains("-DTILE=3")),
-                                            Not(Contains("-maxrregcount=64"))));
-  EXPECT_THAT(sweep.origin->files, ElementsAre(::testing::Key("inc/factor.h"), ::testing::Key("k.cu")));
+  EXPECT_THAT(sweep.rows.at(1).flags,
+              AllOf(Contains("-arch=sm_90a"), Contains("-DTILE=5"), Not(Contains("-DTILE=3")),
+                    Not(Contains("-maxrregcount=64"))));
+  EXPECT_THAT(sweep.origin->files,
+              ElementsAre(::testing::Key("inc/factor.h"), ::testing::Key("k.cu")));
   EXPECT_THAT(sweep.warnings, IsEmpty());
   EXPECT_FALSE(fs::exists(project.path("hacked")));
 }
 
 TEST_F(Database, ASourceThatIsBuiltInTwoWaysNeedsATarget) {
-  write_commands({"nvcc -DA -o CMakeFiles/app.dir/k.o", "nvcc -DA -Wall -o CMakeFiles/copy.dir/k.o"});
+  write_commands(
+      {"nvcc -DA -o CMakeFiles/app.dir/k.o", "nvcc -DA -Wall -o CMakeFiles/copy.dir/k.o"});
   EXPECT_EQ(load().compile.defines.size(), 1);
-  write_commands({"nvcc -DA -o CMakeFiles/app.dir/k.o", "nvcc -DTESTING -o CMakeFiles/tests.dir/k.o"});
-  EXPECT_THAT(input_error_of([&] { load(); }),
-              AllOf(HasSubstr("k.yaml:9: the build compiles k.cu in 2 ways"), HasSubstr("app, tests")));
+  write_commands(
+      {"nvcc -DA -o CMakeFiles/app.dir/k.o", "nvcc -DTESTING -o CMakeFiles/tests.dir/k.o"});
+  EXPECT_THAT(
+      input_error_of([&] { load(); }),
+      AllOf(HasSubstr("k.yaml:9: the build compiles k.cu in 2 ways"), HasSubstr("app, tests")));
   EXPECT_EQ(load("{database: build, target: tests}").compile.defines.at(0).first, "TESTING");
-  EXPECT_THAT(input_error_of([&] { load("{database: build, target: test}"); }), HasSubstr("Did you mean \"tests\""));
+  EXPECT_THAT(input_error_of([&] { load("{database: build, target: test}"); }),
+              HasSubstr("Did you mean \"tests\""));
 }
 
 TEST_F(Database, RefusesWhatItCannotBuildAlike) {
-  EXPECT_THAT(error("nvcc -rdc=true"), AllOf(HasSubstr("k.yaml:9: -rdc needs a device link"), HasSubstr("SEPARABLE")));
+  EXPECT_THAT(error("nvcc -rdc=true"),
+              AllOf(HasSubstr("k.yaml:9: -rdc needs a device link"), HasSubstr("SEPARABLE")));
   EXPECT_THAT(error("clang++ -x cuda"), HasSubstr("not with nvcc"));
   EXPECT_THAT(error("nvcc '--x-flag=$(id)'"), HasSubstr("pass to a shell"));
   EXPECT_THAT(error("nvcc -Xptxas --maxrregcount=32"), HasSubstr("ptxas alone"));

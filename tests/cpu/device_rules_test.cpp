@@ -25,7 +25,8 @@ TEST(Elements, PoisonIsANotANumberThatMatchesOnlyItself) {
 TEST(Elements, NanAndInfinityNeverEqualANumber) {
   for (const Scalar type : kFloatingTypes) {
     const auto match = [&](double value, double reference) {
-      return elements_match(type, floating_bits(type, value), floating_bits(type, reference), {1, 0.5}, false);
+      return elements_match(type, floating_bits(type, value), floating_bits(type, reference),
+                            {1, 0.5}, false);
     };
     EXPECT_FALSE(match(NAN, 1) || match(1, NAN) || match(1, INFINITY) || match(INFINITY, 1) ||
                  match(-INFINITY, INFINITY));
@@ -48,11 +49,13 @@ TEST(Elements, RandomFillsHaveTheirRangeAndMoments) {
   double sum = 0;
   double squares = 0;
   for (std::uint64_t i = 0; i < kCount; ++i) {
-    const double coarse = to_double(Scalar::bf16, uniform_element(Scalar::bf16, 1, 2, random_bits(1, i)));
+    const double coarse =
+        to_double(Scalar::bf16, uniform_element(Scalar::bf16, 1, 2, random_bits(1, i)));
     ASSERT_TRUE(coarse >= 1 && coarse < 2) << coarse;
     ASSERT_NE(random_bits(1, i + 1), random_bits(2, i));
     integers.insert(widen(Scalar::i16, uniform_element(Scalar::i16, -2, 2, random_bits(1, i))));
-    const double normal = to_double(Scalar::f64, normal_element(Scalar::f64, 5, 2, random_bits(1, i)));
+    const double normal =
+        to_double(Scalar::f64, normal_element(Scalar::f64, 5, 2, random_bits(1, i)));
     sum += normal;
     squares += (normal - 5) * (normal - 5);
   }

@@ -12,7 +12,8 @@ using Counters = std::map<std::string, double>;
 
 const std::string kLoadSectors = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld";
 
-/// The counters of a healthy, coalesced kernel that saturates nothing. Each change names part of one metric's name.
+/// The counters of a healthy, coalesced kernel that saturates nothing. Each change names part of
+/// one metric's name.
 Counters counters_with(const Counters& changes = {}) {
   Counters all{{"dram__bytes.sum.pct", 30},
                {"per_second", 1e12},
@@ -38,7 +39,8 @@ Counters counters_with(const Counters& changes = {}) {
   return counters;
 }
 
-/// A recommended row of 64 threads, and a baseline of 256 that is three times slower. The tests diagnose the baseline.
+/// A recommended row of 64 threads, and a baseline of 256 that is three times slower. The tests
+/// diagnose the baseline.
 class Diagnosing : public ::testing::Test {
  protected:
   Diagnosing() {
@@ -52,7 +54,8 @@ class Diagnosing : public ::testing::Test {
     sweep.diagnoses.at(1).counters = counters;
     diagnose(sweep, 132);
     std::vector<std::string> lines;
-    for (const Finding& finding : sweep.diagnoses[1].findings) lines.push_back(finding.cause + ": " + finding.text);
+    for (const Finding& finding : sweep.diagnoses[1].findings)
+      lines.push_back(finding.cause + ": " + finding.text);
     return lines;
   }
 
@@ -60,14 +63,17 @@ class Diagnosing : public ::testing::Test {
     return ElementsAre(AllOf(::testing::StartsWith(cause + ":"), HasSubstr(figure)));
   }
 
-  void give_ladder(LadderShape shape) { sweep.ladders = {{.row = 0, .verdict = LadderVerdict{shape}}}; }
+  void give_ladder(LadderShape shape) {
+    sweep.ladders = {{.row = 0, .verdict = LadderVerdict{shape}}};
+  }
 
   Sweep sweep = judged({timed_row(256, {}, 1, 300), timed_row(64, {}, 0.25, 100)});
   Row& row = sweep.rows[0];
 };
 
 TEST_F(Diagnosing, SaysSoWhereTheEvidenceShowsNoCause) {
-  EXPECT_THAT(found(counters_with()), only("none", "no clear cause: DRAM is at 30% of its peak, 40% of issue slots"));
+  EXPECT_THAT(found(counters_with()),
+              only("none", "no clear cause: DRAM is at 30% of its peak, 40% of issue slots"));
   EXPECT_THAT(found({}), only("unknown", "Without counters"));
 }
 
@@ -86,7 +92,8 @@ TEST_F(Diagnosing, ThrashingTakesAFasterLaunchWithFewerThreadsAndMoreHits) {
   sweep.diagnoses[0].counters = counters_with({{kLoadSectors, 32000}});
   EXPECT_THAT(found(counters_with({{kLoadSectors, 32000}, {"hits", 40}})),
               only("cache_thrashing",
-                   "touches 32 sectors, and L1's hit rate falls from 80% with 256 resident threads to 40% with 1024"));
+                   "touches 32 sectors, and L1's hit rate falls from 80% with 256 resident threads "
+                   "to 40% with 1024"));
   EXPECT_THAT(found(counters_with({{kLoadSectors, 32000}})), only("uncoalesced", "32 sectors"));
   EXPECT_THAT(found(counters_with({{"hits", 40}})), only("none", ""));
   row.resources->code_hash = "other";
@@ -95,9 +102,12 @@ TEST_F(Diagnosing, ThrashingTakesAFasterLaunchWithFewerThreadsAndMoreHits) {
 
 TEST_F(Diagnosing, WideLoadsAreNotScatteredOnes) {
   sweep.diagnoses[0].counters = counters_with({{kLoadSectors, 16000}});
-  EXPECT_THAT(found(counters_with({{kLoadSectors, 17000}, {"set_accesses", 5000}})), only("none", ""));
-  EXPECT_THAT(found(counters_with({{kLoadSectors, 16500}, {"set_accesses", 16500}})), only("uncoalesced", "Loads"));
-  EXPECT_THAT(found(counters_with({{"sectors_pipe_lsu_mem_global_op_st", 32000}})), only("uncoalesced", "Stores"));
+  EXPECT_THAT(found(counters_with({{kLoadSectors, 17000}, {"set_accesses", 5000}})),
+              only("none", ""));
+  EXPECT_THAT(found(counters_with({{kLoadSectors, 16500}, {"set_accesses", 16500}})),
+              only("uncoalesced", "Loads"));
+  EXPECT_THAT(found(counters_with({{"sectors_pipe_lsu_mem_global_op_st", 32000}})),
+              only("uncoalesced", "Stores"));
 }
 
 TEST_F(Diagnosing, NamesWhatIsSaturated) {
@@ -123,7 +133,8 @@ TEST_F(Diagnosing, NamesConflictsDivergenceBarriersAndTraffic) {
   row.dynamic_shared_bytes = 4096;
   EXPECT_THAT(found(conflicts), only("bank_conflicts", "60%"));
   EXPECT_THAT(found(counters_with({{"stalled_barrier", 45}})), only("barriers", "45%"));
-  EXPECT_THAT(found(counters_with({{"_mem_global", 40000}, {"t_requests", 10000}, {"set_accesses", 10000}})),
+  EXPECT_THAT(found(counters_with(
+                  {{"_mem_global", 40000}, {"t_requests", 10000}, {"set_accesses", 10000}})),
               only("extra_traffic", "10.0x"));
   EXPECT_THAT(found(counters_with({{"thread_inst", 16}})), only("divergence", "16 of a warp's 32"));
   row.configuration.block[0] = 16;
@@ -145,8 +156,10 @@ TEST_F(Diagnosing, TheGridAndTheBlockLimitNeedNoCounters) {
 }
 
 TEST_F(Diagnosing, AnyCounterMayBeMissing) {
-  const Counters all =
-      counters_with({{kLoadSectors, 32000}, {"dram__bytes.sum.pct", 88}, {"bank_conflicts", 600}, {"local", 90000}});
+  const Counters all = counters_with({{kLoadSectors, 32000},
+                                      {"dram__bytes.sum.pct", 88},
+                                      {"bank_conflicts", 600},
+                                      {"local", 90000}});
   for (const auto& missing : all) {
     Counters rest = all;
     rest.erase(missing.first);
@@ -163,8 +176,10 @@ TEST_F(DiagnosedSweep, ReadsAndShowsTheUsersMetrics) {
   };
   const StoredRun result = run(scale_config({"measure: {metrics: [my__metric.sum]}"}));
   EXPECT_THAT(script.metrics, Contains("my__metric.sum"));
-  EXPECT_THAT(to_text_report(result, 10), AllOf(HasSubstr("my__metric.sum = 64."), HasSubstr("my__metric.sum = 256.")));
-  EXPECT_THAT(input_error_of([&] { sweep({"measure: {metrics: [typo]}"}); }), HasSubstr("k.yaml:9: no such metric"));
+  EXPECT_THAT(to_text_report(result, 10),
+              AllOf(HasSubstr("my__metric.sum = 64."), HasSubstr("my__metric.sum = 256.")));
+  EXPECT_THAT(input_error_of([&] { sweep({"measure: {metrics: [typo]}"}); }),
+              HasSubstr("k.yaml:9: no such metric"));
   EXPECT_THAT(sweep({"measure: {diagnosis: false}"}).diagnoses, IsEmpty());
 }
 

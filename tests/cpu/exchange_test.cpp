@@ -25,8 +25,9 @@ TEST(PythonText, ListsRangesAndComprehensions) {
 }
 
 TEST(PythonText, IsNeverRun) {
-  for (const char* python : {"__import__('os').system('x')", "[open('f')]", "[1, 2", "range(0, 9, 0)", "range(10**12)",
-                             "[x for x]", "[0 for a in range(999) for b in range(999)]", "7"})
+  for (const char* python :
+       {"__import__('os').system('x')", "[open('f')]", "[1, 2", "range(0, 9, 0)", "range(10**12)",
+        "[x for x]", "[0 for a in range(999) for b in range(999)]", "7"})
     EXPECT_THROW(python_values(python), InputError) << python;
   EXPECT_THROW(python_values(std::string(100'000, '[')), InputError);
 
@@ -47,7 +48,8 @@ TEST(PythonText, IsNeverRun) {
 }
 
 TEST(PythonText, BecomesAnExpression) {
-  EXPECT_EQ(python_to_expression("32 <= bx*bxy <= Size[ 0 ] or t == 'bx'", {{"bx", "block.x"}, {"Size[0]", "n"}}),
+  EXPECT_EQ(python_to_expression("32 <= bx*bxy <= Size[ 0 ] or t == 'bx'",
+                                 {{"bx", "block.x"}, {"Size[0]", "n"}}),
             "32 <= block.x*bxy <= n or t == 'bx'");
   EXPECT_EQ(python_to_expression("a and b + 1 not in [2, 3] or (t in ('x',))", {}),
             "a and not (b + 1 == 2 or b + 1 == 3) or ((t == 'x'))");
@@ -88,16 +90,19 @@ class Exchange : public ScriptedCli {
 };
 
 TEST_F(Exchange, AT1FileBecomesAConfigWithTheSamePoints) {
-  EXPECT_THAT(convert().err, AllOf(HasSubstr("not carried over: Search\n"), HasSubstr("with 4 configurations")));
+  EXPECT_THAT(convert().err,
+              AllOf(HasSubstr("not carried over: Search\n"), HasSubstr("with 4 configurations")));
   errors_of(0, {"run", "t.yaml", "-o", "out"});
   const Sweep sweep = stored("out").sweeps[0];
   std::vector<std::string> rows;
   rows.reserve(sweep.rows.size());
   for (const Row& row : sweep.rows)
-    rows.push_back(to_text(
-        {{"x", row.configuration.block[0]}, {"y", row.configuration.block[1]}, {"grid", row.grid[0]}, {"shared", row.dynamic_shared_bytes}}));
-  EXPECT_THAT(rows, ElementsAre("x=64 y=2 grid=6 shared=96", "x=64 y=2 grid=4 shared=128", "x=32 y=4 grid=11 shared=96",
-                                "x=32 y=4 grid=8 shared=128"));
+    rows.push_back(to_text({{"x", row.configuration.block[0]},
+                            {"y", row.configuration.block[1]},
+                            {"grid", row.grid[0]},
+                            {"shared", row.dynamic_shared_bytes}}));
+  EXPECT_THAT(rows, ElementsAre("x=64 y=2 grid=6 shared=96", "x=64 y=2 grid=4 shared=128",
+                                "x=32 y=4 grid=11 shared=96", "x=32 y=4 grid=8 shared=128"));
   EXPECT_EQ(sweep.baseline, 3);  // the defaults together are not legal
 }
 
@@ -106,18 +111,21 @@ TEST_F(Exchange, WhatCannotBeCarriedOverIsNamed) {
                   {{"Type", "TuningDuration"}, {"BudgetValue", 9}}};
   t1["KernelSpecification"]["Arguments"][0]["FillType"] = "Script";
   t1["KernelSpecification"]["Arguments"][0]["DataSource"] = "fill.py";
-  EXPECT_THAT(convert().err, AllOf(HasSubstr("\"Script\" fill of out"), HasSubstr("Arguments[0].DataSource"),
-                                   HasSubstr("\"TuningDuration\" of 9")));
+  EXPECT_THAT(convert().err,
+              AllOf(HasSubstr("\"Script\" fill of out"), HasSubstr("Arguments[0].DataSource"),
+                    HasSubstr("\"TuningDuration\" of 9")));
   EXPECT_THAT(read_file(project.path("t.yaml")), HasSubstr("budget: 2\n"));
   t1["ConfigurationSpace"]["Conditions"][0]["Expression"] = "os.system('touch\nhacked')";
   t1["ConfigurationSpace"]["TuningParameters"][2]["Values"] = "tiles()";
-  EXPECT_THAT(convert().err, AllOf(HasSubstr("the condition \"os.system"), HasSubstr("the values of TILE")));
+  EXPECT_THAT(convert().err,
+              AllOf(HasSubstr("the condition \"os.system"), HasSubstr("the values of TILE")));
   EXPECT_THAT(errors_of(2, {"plan", "t.yaml"}), HasSubstr("<fill in>"));
 }
 
 TEST_F(Exchange, ABrokenT1FileIsAClearError) {
   t1["ConfigurationSpace"]["Conditions"] = 5;
-  EXPECT_THAT(convert(2).err, HasSubstr("t1.json: this is not a readable T1 file: Conditions should be a list"));
+  EXPECT_THAT(convert(2).err,
+              HasSubstr("t1.json: this is not a readable T1 file: Conditions should be a list"));
   t1 = {1, 2};
   EXPECT_THAT(convert(2).err, HasSubstr("KernelName is missing"));
   project.write("bad.json", "{\n\"a\": 1,\n}");
@@ -125,10 +133,11 @@ TEST_F(Exchange, ABrokenT1FileIsAClearError) {
 }
 
 TEST_F(Exchange, T4HasEveryEvaluatedRowInMilliseconds) {
-  project.write("k.yaml",
-                scale_config({"sweep: {block: [64, 128, 256, 2048], maxrregcount: none}", "problem: {n: [10, 20]}"}));
+  project.write("k.yaml", scale_config({"sweep: {block: [64, 128, 256, 2048], maxrregcount: none}",
+                                        "problem: {n: [10, 20]}"}));
   errors_of(0, {"run", "k.yaml", "-o", "out"}, {"SCRIPT_WRONG=128"});
-  const auto results = nlohmann::json::parse(call({"report", "out", "--format", "t4"}).out).at("results");
+  const auto results =
+      nlohmann::json::parse(call({"report", "out", "--format", "t4"}).out).at("results");
   ASSERT_EQ(results.size(), 8);
   EXPECT_EQ(
       results[4]["configuration"].dump(),

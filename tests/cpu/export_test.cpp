@@ -9,17 +9,17 @@ namespace launchtune::test {
 namespace {
 
 const std::string kShow =
-    "const auto show = [](const tuned::Launch& l) { std::printf(\"%u %u %zu %d;\", l.grid.x, l.block.x, "
-    "l.shared_bytes, "
-    "l.carveout_percent); };";
+    "const auto show = [](const tuned::Launch& l) { std::printf(\"%u %u %zu %d;\", l.grid.x, "
+    "l.block.x, l.shared_bytes, l.carveout_percent); };";
 
 class Export : public Exporting {
  protected:
-  /// `chain` and its copy `other`, in one file. Each is fastest in the module of its own problem size.
+  /// `chain` and its copy `other`, in one file. Each is fastest in the module of its own problem
+  /// size.
   void store_neighbours(const std::string& sweep, double other_loses) {
     const std::string defaults = "#ifndef B1\n#define B1\n#endif\n#ifndef B2\n#define B2\n#endif\n";
-    project.write("k.cu",
-                  defaults + chain_source("B1") + replace_all(chain_source("B2"), "chain(", "other(") + kScaleSource);
+    project.write("k.cu", defaults + chain_source("B1") +
+                              replace_all(chain_source("B2"), "chain(", "other(") + kScaleSource);
     script.time_us = [=](const Launch& launch) {
       const bool is_other = launch.grid[0] == 8;
       return launch.module == (is_other ? 2U : 1U) ? 100.0 : is_other ? 100 * other_loses : 150.0;
@@ -38,13 +38,15 @@ TEST_F(Export, TheHeaderGivesEachMeasuredSizeItsWinnerAndTheRestTheBaseline) {
     return launch.block[0] == (large ? 128 : 64) ? 100.0 : 120.0;
   };
   store(scale_config({"problem: {n: [1000, 9000]}", "shared_bytes: 4 * block.threads + grid.x"}));
-  EXPECT_THAT(export_runs().out, AllOf(HasSubstr("n=9000: block 128 with no register cap: 100 us, 1.20x"),
-                                       HasSubstr("fall back to the baseline's block, 256")));
+  EXPECT_THAT(export_runs().out,
+              AllOf(HasSubstr("n=9000: block 128 with no register cap: 100 us, 1.20x"),
+                    HasSubstr("fall back to the baseline's block, 256")));
   const std::string statements = kShow + R"(using namespace tuned::scale;
     static_assert(baseline.block.x == 256 && config(80, 1000).basis != tuned::Basis::measured);
     for (const int n : {1000, 9000, 5000}) show(launch(config(90, n), n));
     show(launch(config(80, 1000), 1000));)";
-  EXPECT_EQ(print_with_header(statements), "16 64 272 -1;71 128 583 -1;20 256 1044 -1;4 256 1028 -1;");
+  EXPECT_EQ(print_with_header(statements),
+            "16 64 272 -1;71 128 583 -1;20 256 1044 -1;4 256 1028 -1;");
   EXPECT_EQ(print_with_header(statements, {"-DLAUNCHTUNE_TUNED_FOR=0"}),
             "4 256 1028 -1;36 256 1060 -1;20 256 1044 -1;4 256 1028 -1;");
 }
@@ -62,18 +64,23 @@ TEST_F(Export, TheHeadersArithmeticIsTheConfigs) {
   std::string config = "kernels:\n";
   std::string statements;
   for (std::size_t i = 0; i < formulas.size(); ++i) {
-    config += scale_config({fmt::format("name: {} k", i), "entry: scale", "problem: {n: 1}",
-                            "shared_bytes: " + formulas[i], "baseline: {block: 64, parameters: {T: a \"b\", F: 0.5f}}",
-                            "sweep: {block: 64, maxrregcount: none, parameters: {T: a \"b\", F: 0.5f}}"})
-                  .substr(9);
+    config +=
+        scale_config({fmt::format("name: {} k", i), "entry: scale", "problem: {n: 1}",
+                      "shared_bytes: " + formulas[i],
+                      "baseline: {block: 64, parameters: {T: a \"b\", F: 0.5f}}",
+                      "sweep: {block: 64, maxrregcount: none, parameters: {T: a \"b\", F: 0.5f}}"})
+            .substr(9);
     statements += fmt::format(
-        "for (int n = 1; n <= 30; ++n) std::printf(\"%zu \", launch(tuned::k{}_k::any_size, n).shared_bytes);", i);
+        "for (int n = 1; n <= 30; ++n) std::printf(\"%zu \", launch(tuned::k{}_k::any_size, "
+        "n).shared_bytes);",
+        i);
   }
   store(config);
   ASSERT_EQ(export_runs().status, 0);
   std::string expected;
   for (const Sweep& sweep :
-       parse_run(project.try_plan(replace_all(config, "{n: 1}", "{n: {from: 1, to: 30}}")).out, {}).sweeps)
+       parse_run(project.try_plan(replace_all(config, "{n: 1}", "{n: {from: 1, to: 30}}")).out, {})
+           .sweeps)
     expected += fmt::format("{} ", sweep.rows.at(0).dynamic_shared_bytes);
   EXPECT_EQ(print_with_header(statements), expected);
 }
@@ -81,7 +88,8 @@ TEST_F(Export, TheHeadersArithmeticIsTheConfigs) {
 TEST_F(Export, CodeThatIsBuiltForOneBlockNeverFallsBackToAnother) {
   project.write("k.cu", chain_source("LAUNCHTUNE_BOUNDS_chain"));
   make_fastest(2, 128);
-  store(scale_config({"name: chain", kChainArguments, "compile: {define: {LAUNCHTUNE_BOUNDS_chain: ''}}",
+  store(scale_config({"name: chain", kChainArguments,
+                      "compile: {define: {LAUNCHTUNE_BOUNDS_chain: ''}}",
                       "sweep: {block: 128, min_blocks: [2, 6]}"}));
   EXPECT_THAT(export_runs().out, AllOf(HasSubstr("block 128 with __launch_bounds__(128, 6)"),
                                        HasSubstr("Other sizes and GPUs get block 128")));
@@ -91,34 +99,38 @@ TEST_F(Export, CodeThatIsBuiltForOneBlockNeverFallsBackToAnother) {
 TEST_F(Export, SizesThatWantDifferentCodeShareTheLeastCostly) {
   project.write("k.cu", chain_source(""));
   script.time_us = [](const Launch& launch) {
-    return (launch.grid[0] == 4 ? std::array{130.0, 100.0, 104.0} : std::array{130.0, 150.0, 100.0}).at(launch.module);
+    return (launch.grid[0] == 4 ? std::array{130.0, 100.0, 104.0} : std::array{130.0, 150.0, 100.0})
+        .at(launch.module);
   };
   store(scale_config({"name: chain", kChainArguments, "problem: {n: [1024, 4096]}",
                       "sweep: {block: 256, maxrregcount: [none, 40, 64]}"}));
-  EXPECT_THAT(
-      export_runs().out,
-      HasSubstr("n=1024: block 256 with -maxrregcount=64: 104 us, 1.25x the baseline's speed; 4.0% slower than"));
+  EXPECT_THAT(export_runs().out, HasSubstr("n=1024: block 256 with -maxrregcount=64: 104 us, 1.25x "
+                                           "the baseline's speed; 4.0% slower than"));
 }
 
 TEST_F(Export, KernelsOfOneFileThatNeedDifferentCapsAreReported) {
   store_neighbours("sweep: {block: 256, maxrregcount: [none, 40, 64]}", 1.1);
   const Result refused = export_runs();
   EXPECT_EQ(refused.status, 1);
-  EXPECT_THAT(refused.out,
-              AllOf(HasSubstr("In k.cu, chain is best with -maxrregcount=40 and other is best with -maxrregcount=64"),
-                    HasSubstr("makes other 10% slower"), HasSubstr("min_blocks")));
+  EXPECT_THAT(refused.out, AllOf(HasSubstr("In k.cu, chain is best with -maxrregcount=40 and other "
+                                           "is best with -maxrregcount=64"),
+                                 HasSubstr("makes other 10% slower"), HasSubstr("min_blocks")));
   EXPECT_FALSE(fs::exists(project.path("tuned")));
-  EXPECT_THAT(export_runs({"run", "--compromise"}).out, HasSubstr("-maxrregcount=40 also reaches scale"));
-  EXPECT_THAT(exported("tuned.cmake"),
-              AllOf(HasSubstr("[=[../k.cu]=]"), HasSubstr("-maxrregcount=40"), Not(HasSubstr("=64"))));
-  EXPECT_THAT(export_runs({"run", "--kernel", "other"}).out, HasSubstr("-maxrregcount=64 also reaches chain, scale"));
+  EXPECT_THAT(export_runs({"run", "--compromise"}).out,
+              HasSubstr("-maxrregcount=40 also reaches scale"));
+  EXPECT_THAT(exported("tuned.cmake"), AllOf(HasSubstr("[=[../k.cu]=]"),
+                                             HasSubstr("-maxrregcount=40"), Not(HasSubstr("=64"))));
+  EXPECT_THAT(export_runs({"run", "--kernel", "other"}).out,
+              HasSubstr("-maxrregcount=64 also reaches chain, scale"));
 }
 
 TEST_F(Export, ACommonCapThatCostsLittleIsTakenAndSaid) {
   store_neighbours("sweep: {block: 256, maxrregcount: [none, 40, 64]}", 1.01);
   const Result result = export_runs();
   EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(result.out, HasSubstr("The best for all, -maxrregcount=40, makes other 1.0% slower. It is exported."));
+  EXPECT_THAT(
+      result.out,
+      HasSubstr("The best for all, -maxrregcount=40, makes other 1.0% slower. It is exported."));
 }
 
 TEST_F(Export, BoundsGiveKernelsOfOneFileTheirOwnLimits) {
@@ -127,9 +139,9 @@ TEST_F(Export, BoundsGiveKernelsOfOneFileTheirOwnLimits) {
   EXPECT_THAT(exported("tuned_macros.h"), AllOf(HasSubstr("#define B1 __launch_bounds__(256,4)"),
                                                 HasSubstr("#define B2 __launch_bounds__(256,6)")));
   EXPECT_THAT(exported("tuned.cmake"), Not(HasSubstr("maxrregcount")));
-  ASSERT_EQ(
-      build("#include \"k.cu\"", {"-c", "-arch=sm_90", "-DLAUNCHTUNE_EXPORT_BEGIN=1", "--pre-include=tuned_macros.h"}),
-      "");
+  ASSERT_EQ(build("#include \"k.cu\"", {"-c", "-arch=sm_90", "-DLAUNCHTUNE_EXPORT_BEGIN=1",
+                                        "--pre-include=tuned_macros.h"}),
+            "");
   EXPECT_EQ(export_runs({"run", "--check", "app"}).status, 0);
 }
 
@@ -139,7 +151,8 @@ TEST_F(Export, ACapOverBoundsGoesOutWithItsFlag) {
   store(scale_config({"name: chain", kChainArguments, "baseline: {block: 256, maxrregcount: 99}",
                       "sweep: {block: 256, maxrregcount: 40, override_bounds: true}"}));
   EXPECT_THAT(export_runs().out, HasSubstr("Take -maxrregcount=99 off k.cu in your own build"));
-  EXPECT_THAT(exported("tuned.cmake"), HasSubstr("-Xptxas=--override-directive-values\n      -maxrregcount=40"));
+  EXPECT_THAT(exported("tuned.cmake"),
+              HasSubstr("-Xptxas=--override-directive-values\n      -maxrregcount=40"));
   EXPECT_THAT(exported("tuned.json"), HasSubstr(R"("mechanism": "maxrregcount_over_bounds")"));
 }
 
@@ -151,7 +164,8 @@ TEST_F(Export, ArchitecturesStandSideBySideAndTheNewestRunCounts) {
   project.write("ampere/run.json", to_json(older));
   make_fastest(0, 128);
   store(scale_config());
-  EXPECT_THAT(export_runs({"run", "old", "ampere"}).err, HasSubstr("old: scale n=100000 is also in a newer run"));
+  EXPECT_THAT(export_runs({"run", "old", "ampere"}).err,
+              HasSubstr("old: scale n=100000 is also in a newer run"));
   EXPECT_EQ(
       print_with_header(
           R"(for (const int arch : {75, 80, 90}) std::printf("%u ", tuned::scale::config(arch, 100000).block.x);)"),
@@ -163,20 +177,25 @@ TEST_F(Export, ArchitecturesStandSideBySideAndTheNewestRunCounts) {
 }
 
 TEST_F(Export, AWinningStepGoesOutWithItsPaddingAndCarveOut) {
-  script.time_us = [](const Launch& launch) { return resident_blocks(launch) == 2 ? 100.0 : 300.0; };
-  const Sweep sweep = store(scale_config({"problem: {n: 1048576}", "sweep: {block: 256, maxrregcount: none}",
-                                          "measure: {ladder: full}"}))
-                          .sweeps.at(0);
+  script.time_us = [](const Launch& launch) {
+    return resident_blocks(launch) == 2 ? 100.0 : 300.0;
+  };
+  const Sweep sweep =
+      store(scale_config({"problem: {n: 1048576}", "sweep: {block: 256, maxrregcount: none}",
+                          "measure: {ladder: full}"}))
+          .sweeps.at(0);
   ASSERT_EQ(export_runs().status, 0);
   const Ladder& ladder = sweep.ladders.at(0);
-  EXPECT_EQ(
-      print_with_header(kShow + "for (const int n : {1048576, 256}) show(launch(tuned::scale::config(90, n), n));"),
-      fmt::format("4096 256 {} {};1 256 0 -1;", ladder.steps.at(1).dynamic_shared_bytes,
-                  ladder.carveout_percent.value()));
+  EXPECT_EQ(print_with_header(
+                kShow +
+                "for (const int n : {1048576, 256}) show(launch(tuned::scale::config(90, n), n));"),
+            fmt::format("4096 256 {} {};1 256 0 -1;", ladder.steps.at(1).dynamic_shared_bytes,
+                        ladder.carveout_percent.value()));
 }
 
 TEST_F(Export, EveryStoredFormatIsExported) {
-  for (const fs::directory_entry& fixture : fs::directory_iterator(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures")) {
+  for (const fs::directory_entry& fixture :
+       fs::directory_iterator(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures")) {
     if (fixture.path().extension() != ".json") continue;
     const Result result = export_runs({fixture.path(), "--compromise"});
     EXPECT_EQ(result.status, 0) << fixture.path() << result.out << result.err;

@@ -70,11 +70,10 @@ TEST_F(Histories, NamesTheRunAndTheCommitOfAStepAndWhatChanged) {
   });
   const Result result = call({"history", "runs", "--out", "h.html"});
   EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(
-      result.out,
-      HasSubstr(
-          "A step of +10.0% first appears in run n92 (commit c7), after commit c6. Changed: registers 32 -> 40."));
-  EXPECT_THAT(result.out, AllOf(HasSubstr("It has no time in 1 run, last in run n96"), Not(HasSubstr("creep"))));
+  EXPECT_THAT(result.out, HasSubstr("A step of +10.0% first appears in run n92 (commit c7), after "
+                                    "commit c6. Changed: registers 32 -> 40."));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("It has no time in 1 run, last in run n96"),
+                                Not(HasSubstr("creep"))));
   EXPECT_EQ(read_file(project.path("h.html")), call({"history", "runs", "--format", "html"}).out);
   errors_of(1, {"history", "runs", "--baseline", "runs/n99"});
   errors_of(0, {"history", "runs", "--baseline", "runs/n91"});
@@ -85,8 +84,8 @@ TEST_F(Histories, FindsCreepThatNoNightShows) {
   store(30, [](int night, Sweep& sweep) { sweep = retimed_at("k", 100 + 0.2 * night); });
   const Result result = call({"history", "runs", "--baseline", "runs/n99"});
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.out,
-              AllOf(HasSubstr("+5.6% against the pinned baseline"), HasSubstr("Slow creep"), Not(HasSubstr("A step"))));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("+5.6% against the pinned baseline"),
+                                HasSubstr("Slow creep"), Not(HasSubstr("A step"))));
 }
 
 TEST_F(Histories, KeepsCachePoliciesApart) {
@@ -108,8 +107,8 @@ TEST_F(Histories, ADamagedFileIsNamedAndSkipped) {
   const Result result = call({"history", "runs"});
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.out, HasSubstr("3 runs"));
-  EXPECT_THAT(result.err,
-              AllOf(HasSubstr("skipped runs/n98/run.json:"), HasSubstr("cut short"), HasSubstr("plan.json: a plan")));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("skipped runs/n98/run.json:"), HasSubstr("cut short"),
+                                HasSubstr("plan.json: a plan")));
   fs::create_directory(project.path("empty"));
   EXPECT_THAT(errors_of(2, {"history", "empty"}), HasSubstr("no finished run"));
   EXPECT_THAT(errors_of(2, {"history", "k.cu"}), HasSubstr("not a folder"));

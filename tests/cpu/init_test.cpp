@@ -57,40 +57,45 @@ class Init : public ::testing::Test {
 TEST_F(Init, WritesRealTypesAndItsConfigPlansOnceFilledIn) {
   project.write("src/all.cu", kSource);
   project.write("inc/types.h", kTypes);
-  const Result result = project.launchtune({"init", "src/all.cu", "-I", "inc", "-D", "NOTE={a: \"b\"}"});
+  const Result result =
+      project.launchtune({"init", "src/all.cu", "-I", "inc", "-D", "NOTE={a: \"b\"}"});
   ASSERT_EQ(result.status, 0) << result.err;
   const std::string config = read_file(project.path("src/all.yaml"));
-  for (const char* part : {"include: [../inc]",
-                           "- {name: out, type: float, count: <fill in>, access: read_write}",
-                           "- {name: in, type: float, count: <fill in>, access: read}",
-                           "- {name: width, type: int, value: width}",
-                           "- {name: mode, type: int8, value: <fill in>}",
-                           "- {name: taps, type: float, count: 6, fill: <fill in>}",
-                           "threads: [<fill in>, <fill in>]",
-                           "shared_bytes: <fill in>",
-                           "LAUNCHTUNE_BOUNDS_blur",
-                           "entry: \"solver::flux<double, {block.x}>\"",
-                           "block: 128",
-                           "- {name: cells, type: double, count: num_cells",
-                           "align: 16",
-                           "- {name: low, type: float, length: 3, value: <fill in>}",
-                           "- {name: order, type: unsigned int, count: num_cells, access: read, fill: <fill in>}",
-                           "entry: \"never<float, <fill in>>\"",
-                           "name: twin_2",
-                           "entry: _Z4twinPd",
-                           "image is a texture",
-                           "tree.nodes is a Node*",
-                           "child is a Child, whose layout is not plain",
-                           "- name: made"}) {
+  for (const char* part :
+       {"include: [../inc]",
+        "- {name: out, type: float, count: <fill in>, access: read_write}",
+        "- {name: in, type: float, count: <fill in>, access: read}",
+        "- {name: width, type: int, value: width}",
+        "- {name: mode, type: int8, value: <fill in>}",
+        "- {name: taps, type: float, count: 6, fill: <fill in>}",
+        "threads: [<fill in>, <fill in>]",
+        "shared_bytes: <fill in>",
+        "LAUNCHTUNE_BOUNDS_blur",
+        "entry: \"solver::flux<double, {block.x}>\"",
+        "block: 128",
+        "- {name: cells, type: double, count: num_cells",
+        "align: 16",
+        "- {name: low, type: float, length: 3, value: <fill in>}",
+        "- {name: order, type: unsigned int, count: num_cells, access: read, fill: <fill in>}",
+        "entry: \"never<float, <fill in>>\"",
+        "name: twin_2",
+        "entry: _Z4twinPd",
+        "image is a texture",
+        "tree.nodes is a Node*",
+        "child is a Child, whose layout is not plain",
+        "- name: made"}) {
     EXPECT_THAT(config, HasSubstr(part));
   }
-  EXPECT_THAT(config, AllOf(Not(HasSubstr("commented")), Not(HasSubstr("left_out")), Not(HasSubstr("kSides"))));
+  EXPECT_THAT(config, AllOf(Not(HasSubstr("commented")), Not(HasSubstr("left_out")),
+                            Not(HasSubstr("kSides"))));
 
   const Result unfilled = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});
   EXPECT_EQ(unfilled.status, 2);
   EXPECT_THAT(unfilled.err, HasSubstr("<fill in> is still on lines "));
-  std::string filled = replace_all(replace_all(config, "<fill in>", "4"), "maxrregcount: auto", "maxrregcount: none");
-  project.write("src/all.yaml", replace_all(filled, "{block: [64, 128, 256, 512, 1024]}", "{block: 128}"));
+  std::string filled = replace_all(replace_all(config, "<fill in>", "4"), "maxrregcount: auto",
+                                   "maxrregcount: none");
+  project.write("src/all.yaml",
+                replace_all(filled, "{block: [64, 128, 256, 512, 1024]}", "{block: 128}"));
   const Result plan = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});
   EXPECT_EQ(plan.status, 0) << plan.err;
 }
@@ -98,18 +103,21 @@ TEST_F(Init, WritesRealTypesAndItsConfigPlansOnceFilledIn) {
 TEST_F(Init, ReplacesNothingUnasked) {
   project.write("k.yaml", "mine");
   EXPECT_THAT(project.launchtune({"init", "k.cu"}).err, HasSubstr("k.yaml: this file exists"));
-  EXPECT_THAT(project.launchtune({"init", "k.cu", "-o", "k.cu", "--force"}).err, HasSubstr("the source itself"));
+  EXPECT_THAT(project.launchtune({"init", "k.cu", "-o", "k.cu", "--force"}).err,
+              HasSubstr("the source itself"));
   EXPECT_THAT(project.launchtune({"init", "k.cu", "-o", "-"}).out, HasSubstr("threads: [n]"));
   EXPECT_EQ(read_file(project.path("k.yaml")), "mine");
   EXPECT_EQ(project.launchtune({"init", "k.cu", "--force"}).status, 0);
 }
 
 TEST_F(Init, SaysWhyItFindsNoKernel) {
-  EXPECT_THAT(project.launchtune({"init", "k.cu", "--kernel", "scal"}).err, HasSubstr("Did you mean \"scale\""));
+  EXPECT_THAT(project.launchtune({"init", "k.cu", "--kernel", "scal"}).err,
+              HasSubstr("Did you mean \"scale\""));
   project.write("k.cu", "int main() {}");
   EXPECT_THAT(project.launchtune({"init", "k.cu"}).err, HasSubstr("it has no kernel"));
   project.write("k.cu", "#include \"gone.h\"");
-  EXPECT_THAT(project.launchtune({"init", "k.cu"}).err, AllOf(HasSubstr("gone.h"), HasSubstr("--database")));
+  EXPECT_THAT(project.launchtune({"init", "k.cu"}).err,
+              AllOf(HasSubstr("gone.h"), HasSubstr("--database")));
   EXPECT_FALSE(fs::exists(project.path("k.yaml")));
 }
 

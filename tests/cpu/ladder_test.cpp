@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <random>
 
-#include "results/json/run_json.h"
-#include "results/report/formats.h"
 #include "plan/space/architecture.h"
 #include "plan/space/limiting.h"
+#include "results/json/run_json.h"
+#include "results/report/formats.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {
@@ -24,18 +24,23 @@ double occupancy(const Launch& launch) {
 
 double saturating(const Launch& launch) { return 100 / std::min(occupancy(launch) / 0.25, 1.0); }
 double rising(const Launch& launch) { return 100 / occupancy(launch); }
-double thrashing(const Launch& launch) { return saturating(launch) * std::max(occupancy(launch) / 0.25, 1.0); }
+double thrashing(const Launch& launch) {
+  return saturating(launch) * std::max(occupancy(launch) / 0.25, 1.0);
+}
 
 class Climbing : public ScriptedSweep {
  protected:
-  StoredRun climb(std::vector<std::string> keys = {}, CounterMode counters = CounterMode::automatic) {
+  StoredRun climb(std::vector<std::string> keys = {},
+                  CounterMode counters = CounterMode::automatic) {
     keys.insert(keys.begin(), {kLarge, kOnly128, kBaseline128});
     StoredRun result = run(scale_config(keys), counters);
     EXPECT_EQ(to_json(parse_run(to_json(result), {})), to_json(result));
     return result;
   }
 
-  std::string report(const std::vector<std::string>& keys = {}) { return to_text_report(climb(keys), 10); }
+  std::string report(const std::vector<std::string>& keys = {}) {
+    return to_text_report(climb(keys), 10);
+  }
 
   void fail_below(int blocks, const std::function<Outcome()>& how) {
     script.on_launch = [=](Script::Call, const Launch& launch) {
@@ -46,10 +51,13 @@ class Climbing : public ScriptedSweep {
 
 TEST_F(Climbing, TellsTheThreeShapesApart) {
   script.time_us = saturating;
-  EXPECT_THAT(report(), HasSubstr("(best, baseline): saturates at 25%: 100 us there, 100 us at 100%."));
+  EXPECT_THAT(report(),
+              HasSubstr("(best, baseline): saturates at 25%: 100 us there, 100 us at 100%."));
   script.time_us = rising;
-  EXPECT_THAT(report(), HasSubstr("still rising when the SM is full: 114 us at 88%, 100 us at 100%."));
-  EXPECT_THAT(report({"shared_bytes: 40000"}), HasSubstr("still rising when shared memory runs out"));
+  EXPECT_THAT(report(),
+              HasSubstr("still rising when the SM is full: 114 us at 88%, 100 us at 100%."));
+  EXPECT_THAT(report({"shared_bytes: 40000"}),
+              HasSubstr("still rising when shared memory runs out"));
   script.time_us = thrashing;
   EXPECT_THAT(report(), HasSubstr("more warps make it slower: 100 us at 25%, 400 us at 100%."));
 }
@@ -57,7 +65,8 @@ TEST_F(Climbing, TellsTheThreeShapesApart) {
 TEST_F(Climbing, NoiseAndOutliersDoNotChangeTheShape) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     script.time_us = [random = std::mt19937(seed)](const Launch& launch) mutable {
-      return saturating(launch) * std::normal_distribution<double>(1, 0.004)(random) * (random() % 40 == 0 ? 1.2 : 1);
+      return saturating(launch) * std::normal_distribution<double>(1, 0.004)(random) *
+             (random() % 40 == 0 ? 1.2 : 1);
     };
     const Sweep result = climb().sweeps[0];
     const Ladder& ladder = result.ladders.at(0);
@@ -72,13 +81,15 @@ TEST_F(Climbing, ADisturbanceDuringTheLadderIsSeenAndItsStepsAreTimedAgain) {
   for (const int first_blocks : {12, 6, 4}) {
     std::optional<int> start;
     script.time_us = [&](const Launch& launch) {
-      if (!start && launch.carveout_percent >= 0 && resident_blocks(launch) == first_blocks) start = script.launches;
+      if (!start && launch.carveout_percent >= 0 && resident_blocks(launch) == first_blocks)
+        start = script.launches;
       return saturating(launch) * (start && script.launches < *start + 32 ? 1.5 : 1);
     };
     const Sweep result = climb().sweeps[0];
     ASSERT_TRUE(start);
     for (const Step& step : result.ladders.at(0).steps)
-      EXPECT_DOUBLE_EQ(step.time->median, 100 / std::min(step.occupancy / 0.25, 1.0)) << first_blocks;
+      EXPECT_DOUBLE_EQ(step.time->median, 100 / std::min(step.occupancy / 0.25, 1.0))
+          << first_blocks;
   }
 }
 
@@ -88,16 +99,20 @@ TEST_F(Climbing, ADisturbanceThatOutlastsTheRetakesIsAWarning) {
     disturbed = disturbed || launch.carveout_percent >= 0;
     return saturating(launch) * (disturbed ? 1.5 : 1);
   };
-  const Sweep result = sweep({kLarge, "sweep: {block: {from: 32, to: 1024, step: 32}, maxrregcount: none}"});
+  const Sweep result =
+      sweep({kLarge, "sweep: {block: {from: 32, to: 1024, step: 32}, maxrregcount: none}"});
   EXPECT_THAT(result.warnings, Contains(HasSubstr("drifted while a ladder was timed")));
 }
 
 TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
-  script.time_us = [](const Launch& launch) { return saturating(launch) * (launch.block[0] == 64 ? 1 : 2); };
+  script.time_us = [](const Launch& launch) {
+    return saturating(launch) * (launch.block[0] == 64 ? 1 : 2);
+  };
   const Sweep result = sweep({kLarge});
   std::vector<std::int64_t> blocks;
   blocks.reserve(result.ladders.size());
-  for (const Ladder& ladder : result.ladders) blocks.push_back(result.rows[ladder.row].configuration.block[0]);
+  for (const Ladder& ladder : result.ladders)
+    blocks.push_back(result.rows[ladder.row].configuration.block[0]);
   EXPECT_THAT(blocks, ElementsAre(64, 256, 128));
   EXPECT_EQ(result.rows.size(), 3);
 }
@@ -105,11 +120,11 @@ TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
 TEST_F(Climbing, RecommendsAStepThatBeatsTheWinnerWithItsSettings) {
   script.time_us = thrashing;
   const StoredRun result = climb();
-  EXPECT_THAT(
-      to_text_report(result, 10),
-      HasSubstr("cache\nUse block 128 with no register cap, held to 4 blocks an SM: 100 us, 4.00x faster than the best "
-                "without a limit. Set cudaFuncAttributePreferredSharedMemoryCarveout to 8, and launch with 7168 "
-                "bytes of dynamic shared memory.\nWithout a limit, keep the baseline"));
+  EXPECT_THAT(to_text_report(result, 10),
+              HasSubstr("cache\nUse block 128 with no register cap, held to 4 blocks an SM: 100 "
+                        "us, 4.00x faster than the best without a limit. Set "
+                        "cudaFuncAttributePreferredSharedMemoryCarveout to 8, and launch with 7168 "
+                        "bytes of dynamic shared memory.\nWithout a limit, keep the baseline"));
   EXPECT_GE(result.sweeps[0].challenge->step_time.samples.size(), 6);
 }
 
@@ -123,17 +138,20 @@ TEST_F(Climbing, AStepThatWasOnlyLuckyLosesItsChallenge) {
 }
 
 TEST_F(Climbing, MentionsAStepThatBeatsOnlyTheBaseline) {
-  script.time_us = [](const Launch& launch) { return launch.block[0] == 64 ? 90 : thrashing(launch); };
-  EXPECT_THAT(
-      to_text_report(run(scale_config({kLarge})), 10),
-      AllOf(HasSubstr("\nUse block 64 with no register cap: 90.0 us"),
-            HasSubstr(
-                "If you must keep block 256, no cap, hold it to 2 blocks an SM: 100 us, 4.0x faster than unlimited.")));
+  script.time_us = [](const Launch& launch) {
+    return launch.block[0] == 64 ? 90 : thrashing(launch);
+  };
+  EXPECT_THAT(to_text_report(run(scale_config({kLarge})), 10),
+              AllOf(HasSubstr("\nUse block 64 with no register cap: 90.0 us"),
+                    HasSubstr("If you must keep block 256, no cap, hold it to 2 blocks an SM: 100 "
+                              "us, 4.0x faster than unlimited.")));
 }
 
 TEST_F(Climbing, AStepThatDidNotTakeDecidesNothing) {
   // The driver ignores every limit above three blocks, so those steps are as fast as the top.
-  const auto real = [](const Launch& launch) { return resident_blocks(launch) > 3 ? 1 : occupancy(launch); };
+  const auto real = [](const Launch& launch) {
+    return resident_blocks(launch) > 3 ? 1 : occupancy(launch);
+  };
   script.time_us = [=](const Launch& launch) { return 100 / real(launch); };
   script.occupancy = [=](const Launch& launch) { return 0.95 * real(launch); };
   const StoredRun result = climb();
@@ -153,7 +171,8 @@ TEST_F(Climbing, ACarveOutThatLimitsTheTopStepVoidsTheLadder) {
 
 TEST_F(Climbing, WithoutCountersEveryStepIsUnconfirmedAndSaysWhy) {
   script.time_us = saturating;
-  EXPECT_THAT(to_text_report(climb({}, CounterMode::off), 10), HasSubstr("(steps unconfirmed: --counters off)"));
+  EXPECT_THAT(to_text_report(climb({}, CounterMode::off), 10),
+              HasSubstr("(steps unconfirmed: --counters off)"));
   script.counter_fault = {{}, "no permission", "Ask for it."};
   const Sweep result = climb().sweeps[0];
   for (const Step& step : result.ladders.at(0).steps) {
@@ -168,10 +187,8 @@ TEST_F(Climbing, AFailingStepEndsTheLadderAndSparesTheRow) {
   Sweep result = climb().sweeps[0];
   EXPECT_EQ(result.rows[0].status, Status::ok);
   EXPECT_EQ(result.ladders.at(0).steps.at(0).state, StepState::failed);
-  EXPECT_THAT(
-      report(),
-      HasSubstr(
-          "saturates at 38% or lower: 100 us there, 100 us at 100% (the step of 4 blocks failed: it did not end"));
+  EXPECT_THAT(report(), HasSubstr("saturates at 38% or lower: 100 us there, 100 us at 100% (the "
+                                  "step of 4 blocks failed: it did not end"));
 }
 
 TEST_F(Climbing, AWrongStepUnranksItsBlockUnderEveryCap) {
@@ -209,9 +226,12 @@ TEST_F(Climbing, AWorkerLostAtAnyLaunchLeavesARunThatOpens) {
 
 TEST_F(Climbing, StopsWhereTheGridOrTheSmDoes) {
   script.time_us = rising;
-  EXPECT_THAT(report({"problem: {n: 3 * 128 * device.sms}"}), HasSubstr("still rising when the grid runs out"));
-  EXPECT_THAT(report({"problem: {n: 1000}"}), HasSubstr("no ladder: the grid has no more than one block for each SM"));
-  EXPECT_THAT(report({"shared_bytes: 200KiB"}), HasSubstr("no ladder: only one block fits on an SM"));
+  EXPECT_THAT(report({"problem: {n: 3 * 128 * device.sms}"}),
+              HasSubstr("still rising when the grid runs out"));
+  EXPECT_THAT(report({"problem: {n: 1000}"}),
+              HasSubstr("no ladder: the grid has no more than one block for each SM"));
+  EXPECT_THAT(report({"shared_bytes: 200KiB"}),
+              HasSubstr("no ladder: only one block fits on an SM"));
 }
 
 TEST_F(Climbing, TakesAtMostAFifthMoreGpuTimeUnlessToldOtherwise) {
@@ -220,10 +240,12 @@ TEST_F(Climbing, TakesAtMostAFifthMoreGpuTimeUnlessToldOtherwise) {
     double total = 0.25;  // to start the worker
     script.on_launch = [&](Script::Call call, const Launch& launch) {
       // A sample is two launches, and so is the check of a long one.
-      if (call == Script::Call::time || call == Script::Call::check) total += 2 * script.time_us(launch) / 1e6;
+      if (call == Script::Call::time || call == Script::Call::check)
+        total += 2 * script.time_us(launch) / 1e6;
       return Outcome();
     };
-    climb({"measure: {ladder: " + mode + "}", "sweep: {maxrregcount: none, block: " + blocks + "}"});
+    climb(
+        {"measure: {ladder: " + mode + "}", "sweep: {maxrregcount: none, block: " + blocks + "}"});
     return total;
   };
   for (const std::string blocks : {"128", "[64, 128, 256]", "{from: 32, to: 1024, step: 32}"}) {
@@ -232,12 +254,14 @@ TEST_F(Climbing, TakesAtMostAFifthMoreGpuTimeUnlessToldOtherwise) {
   EXPECT_GT(seconds("full", "128"), 2 * seconds("off", "128"));
   script.on_launch = Script().on_launch;
   EXPECT_THAT(report(), HasSubstr("`--ladder full` lifts that limit"));
-  EXPECT_THAT(report({"measure: {ladder: full, timeout: 150ms}"}), HasSubstr("could outlast `measure.timeout`"));
+  EXPECT_THAT(report({"measure: {ladder: full, timeout: 150ms}"}),
+              HasSubstr("could outlast `measure.timeout`"));
 }
 
 TEST_F(Climbing, RefiningOneLadderDoesNotStarveTheOthers) {
   script.time_us = [random = std::mt19937(1)](const Launch& launch) mutable {
-    return (launch.block[0] == 64 ? 2.5 : 3) * saturating(launch) * std::normal_distribution<double>(1, 0.015)(random);
+    return (launch.block[0] == 64 ? 2.5 : 3) * saturating(launch) *
+           std::normal_distribution<double>(1, 0.015)(random);
   };
   const Sweep result = sweep({kLarge});
   ASSERT_EQ(result.ladders.size(), 3);
@@ -262,7 +286,8 @@ TEST(Limiting, EveryStepHoldsExactlyItsBlocksOnEveryArchitecture) {
       for (const Step& step : limiting.steps) {
         const std::int64_t fit =
             carveout /
-            std::max<std::int64_t>(model_allocation(gpu, kernel, block, step.dynamic_shared_bytes).shared_bytes, 1);
+            std::max<std::int64_t>(
+                model_allocation(gpu, kernel, block, step.dynamic_shared_bytes).shared_bytes, 1);
         ASSERT_GE(step.dynamic_shared_bytes, own);
         ASSERT_EQ(std::min<std::int64_t>(fit, top), step.blocks_per_sm) << arch << " " << trial;
       }

@@ -69,7 +69,8 @@ TEST(OutputRules, AnyOrderMatchesAndAnyOtherValueDoesNot) {
   std::mt19937 random(3);
   for (int trial = 0; trial < 100; ++trial) {
     std::vector<double> expected{NAN, HUGE_VAL};
-    for (auto i = random() % 50; i < 50; ++i) expected.push_back(static_cast<double>(random() % 20));
+    for (auto i = random() % 50; i < 50; ++i)
+      expected.push_back(static_cast<double>(random() % 20));
     std::vector<double> values = expected;
     values.back() *= 1 + 1e-6;
     std::ranges::shuffle(values, random);
@@ -83,7 +84,8 @@ TEST(OutputRules, TwoDrawsShareADistributionAndAScaledOneDoesNot) {
   std::mt19937 random(4);
   const auto draw = [&](double high) {
     std::vector<double> values(10'000);
-    std::ranges::generate(values, [&] { return std::uniform_real_distribution(0.0, high)(random); });
+    std::ranges::generate(values,
+                          [&] { return std::uniform_real_distribution(0.0, high)(random); });
     return profile_of(values);
   };
   EXPECT_TRUE(could_share_distribution(draw(1), draw(1)));
@@ -98,8 +100,10 @@ TEST(UntypedVariables, FloatsMayRoundAndCountsMayNot) {
   EXPECT_EQ(difference(std::vector{1 + 1e-12}, std::vector{1.0}).words, 0);
   EXPECT_EQ(difference(std::vector{1.001}, std::vector{1.0}).value, "1.001");
   EXPECT_EQ(difference(std::vector{4'000'001LL}, std::vector{4'000'000LL}).words, 1);
-  EXPECT_EQ(difference(std::vector<char>{1, 2, 3, 4, 5}, std::vector<char>{1, 2, 3, 4, 6}).first_byte, 4);
-  const UntypedDifference counts = difference(std::vector{7, 7, 4'000'001}, std::vector{7, 7, 4'000'000});
+  EXPECT_EQ(
+      difference(std::vector<char>{1, 2, 3, 4, 5}, std::vector<char>{1, 2, 3, 4, 6}).first_byte, 4);
+  const UntypedDifference counts =
+      difference(std::vector{7, 7, 4'000'001}, std::vector{7, 7, 4'000'000});
   EXPECT_EQ(counts.first_byte, 8);
   EXPECT_EQ(counts.expected, "4000000");
 }

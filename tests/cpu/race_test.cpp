@@ -34,9 +34,11 @@ class Racing : public ScriptedSweep {
       unsigned seed, const std::function<double(int)>& slowdown = [](int) { return 1; }) {
     script.launches = 0;
     script.time_us = [=, this, random = std::mt19937(seed)](const Launch& launch) mutable {
-      const double outlier = random() % 50 == 0 ? std::uniform_real_distribution<double>(0, 1)(random) : 0;
+      const double outlier =
+          random() % 50 == 0 ? std::uniform_real_distribution<double>(0, 1)(random) : 0;
       const double wander = 0.002 * std::sin(script.launches / 40.0);
-      return true_us(launch.block[0]) * (std::normal_distribution<double>(1, 0.003)(random) + wander + outlier) *
+      return true_us(launch.block[0]) *
+             (std::normal_distribution<double>(1, 0.003)(random) + wander + outlier) *
              slowdown(script.launches);
     };
   }
@@ -56,10 +58,15 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
     EXPECT_FALSE(result.conditions->disturbed) << seed;
     constexpr int kControlInLadders = 20;
     EXPECT_LT(script.launches, 128 * 12 + kControlInLadders) << seed;
-    bias += (result.rows[result.verdict->best].time->median / true_us(result.rows[result.verdict->best].configuration.block[0]) - 1) /
+    bias += (result.rows[result.verdict->best].time->median /
+                 true_us(result.rows[result.verdict->best].configuration.block[0]) -
+             1) /
             kRuns;
     for (const Row& row : result.rows) {
-      const int hit = row.time->low <= true_us(row.configuration.block[0]) && true_us(row.configuration.block[0]) <= row.time->high ? 1 : 0;
+      const int hit = row.time->low <= true_us(row.configuration.block[0]) &&
+                              true_us(row.configuration.block[0]) <= row.time->high
+                          ? 1
+                          : 0;
       ++rows;
       covered += hit;
       finalists += row.time->finalist ? 1 : 0;
@@ -104,25 +111,32 @@ TEST_F(Racing, APassingDisturbanceIsMeasuredAgain) {
   for (int start = 60; start < 500; start += 40) {
     add_noise(2, [=](int launch) { return launch >= start && launch < start + 170 ? 1.4 : 1; });
     const Sweep result = sweep({kRising});
-    EXPECT_TRUE(result.conditions->disturbed || top_tie(result) == (std::set<std::int64_t>{200, 408})) << start;
+    EXPECT_TRUE(result.conditions->disturbed ||
+                top_tie(result) == (std::set<std::int64_t>{200, 408}))
+        << start;
     if (!result.conditions->disturbed) remeasured += result.conditions->remeasured;
   }
   EXPECT_GT(remeasured, 100);
 }
 
-// An H100 under steady load does this: a step of about 2%, too small for the control, that comes and goes.
+// An H100 under steady load does this: a step of about 2%, too small for the control, that comes
+// and goes.
 TEST_F(Racing, ASmallStepInSpeedDoesNotReorderTheFinalists) {
-  const std::map<std::int64_t, double> close{{96, 143.3}, {128, 144.02}, {160, 145.3}, {192, 145.6}, {224, 146.2}};
+  const std::map<std::int64_t, double> close{
+      {96, 143.3}, {128, 144.02}, {160, 145.3}, {192, 145.6}, {224, 146.2}};
   for (const int length : {60, 150, 400, 100'000}) {
     for (int start = 60; start < 330; start += 15) {
       script.launches = 0;
       script.time_us = [&, random = std::mt19937(start)](const Launch& launch) mutable {
-        const double step = script.launches >= start && script.launches < start + length ? 1.018 : 1;
+        const double step =
+            script.launches >= start && script.launches < start + length ? 1.018 : 1;
         const double us = close.contains(launch.block[0]) ? close.at(launch.block[0]) : 150;
         return us * step * std::normal_distribution<double>(1, 0.002)(random);
       };
-      const Sweep result = sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"});
-      EXPECT_THAT(top_tie(result), AllOf(Contains(96), Each(::testing::Le(128)))) << start << " for " << length;
+      const Sweep result =
+          sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"});
+      EXPECT_THAT(top_tie(result), AllOf(Contains(96), Each(::testing::Le(128))))
+          << start << " for " << length;
     }
   }
 }
@@ -140,7 +154,8 @@ TEST_F(Racing, ABaselineThatIsNoisyByItselfIsNoDisturbance) {
   int flagged = 0;
   for (unsigned seed = 0; seed < 40; ++seed) {
     script.time_us = [random = std::mt19937(seed)](const Launch& launch) mutable {
-      return launch.block[0] == 256 ? std::normal_distribution<double>(1700, 70)(random) : 6 * true_us(launch.block[0]);
+      return launch.block[0] == 256 ? std::normal_distribution<double>(1700, 70)(random)
+                                    : 6 * true_us(launch.block[0]);
     };
     flagged += sweep({kRising}, seed).conditions->disturbed ? 1 : 0;
   }
@@ -155,8 +170,8 @@ TEST_F(Racing, ARowOnTheMarginKeepsItsRankFromRunToRun) {
       return (close.contains(launch.block[0]) ? close.at(launch.block[0]) : 150) *
              std::normal_distribution<double>(1, 0.003)(random);
     };
-    steady += top_tie(sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"}, seed)) ==
-                      std::set<std::int64_t>{96, 128}
+    steady += top_tie(sweep({"sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: none}"},
+                            seed)) == std::set<std::int64_t>{96, 128}
                   ? 1
                   : 0;
   }
@@ -167,22 +182,27 @@ TEST_F(Racing, AnErraticRowThatTheVerdictQuotesIsTimedAfresh) {
   script.time_us = [seen = 0](const Launch& launch) mutable {
     return launch.block[0] == 1024 ? 300 + ++seen % 2 * 200 : launch.block[0] == 32 ? 100 : 900;
   };
-  const StoredRun result = run(scale_config({"sweep: {block: [32, 256, 1024], maxrregcount: none}"}));
+  const StoredRun result =
+      run(scale_config({"sweep: {block: [32, 256, 1024], maxrregcount: none}"}));
   EXPECT_GE(row_with(result.sweeps[0], 1024).time->samples.size(), 6);
   EXPECT_THAT(to_text_report(result, 1), HasSubstr("(its time varies, from 300 us to 500 us)"));
 }
 
 TEST_F(Racing, RecordsClocksAndOtherProcesses) {
-  script.telemetry = [calls = 0]() mutable { return Telemetry{++calls == 2 ? 1400 : 1980, 2619, 1, false}; };
+  script.telemetry = [calls = 0]() mutable {
+    return Telemetry{++calls == 2 ? 1400 : 1980, 2619, 1, false};
+  };
   const Sweep result = sweep();
   EXPECT_EQ(result.conditions->sm_clock_min_mhz, 1400);
-  EXPECT_THAT(result.warnings, ElementsAre(AllOf(HasSubstr("another process"), HasSubstr("between 1400 and 1980 MHz")),
+  EXPECT_THAT(result.warnings, ElementsAre(AllOf(HasSubstr("another process"),
+                                                 HasSubstr("between 1400 and 1980 MHz")),
                                            HasSubstr("launch latency")));
 }
 
 TEST_F(Racing, MinSamplesAppliesToEveryRow) {
   add_noise(4);
-  for (const Row& row : sweep({kRising, "measure: {min_samples: 11}"}).rows) EXPECT_GE(row.time->samples.size(), 11);
+  for (const Row& row : sweep({kRising, "measure: {min_samples: 11}"}).rows)
+    EXPECT_GE(row.time->samples.size(), 11);
 }
 
 }  // namespace

@@ -8,9 +8,12 @@ namespace {
 using Call = Script::Call;
 using Recovery = ScriptedSweep;
 
-const std::string kManyBlocks = "sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: [none, 64]}";
+const std::string kManyBlocks =
+    "sweep: {block: {from: 32, to: 256, step: 32}, maxrregcount: [none, 64]}";
 
-std::size_t count_of(const Sweep& sweep, Status status) { return std::ranges::count(sweep.rows, status, &Row::status); }
+std::size_t count_of(const Sweep& sweep, Status status) {
+  return std::ranges::count(sweep.rows, status, &Row::status);
+}
 
 TEST_F(Recovery, ASoundSweepMeasuresIdenticalCodeOnce) {
   const Sweep result = sweep({kManyBlocks});
@@ -45,7 +48,8 @@ TEST_F(Recovery, AFaultInABatchIsTracedToItsRow) {
   for (const bool named : {true, false}) {
     script.names_culprit = named;
     script.on_launch = [samples = 0](Call call, const Launch& launch) mutable {
-      if (call == Call::time && launch.block[0] == 32 && ++samples > 5) throw DeviceLost("late fault", false);
+      if (call == Call::time && launch.block[0] == 32 && ++samples > 5)
+        throw DeviceLost("late fault", false);
       return Outcome();
     };
     const Sweep result = sweep({kManyBlocks});
@@ -57,8 +61,9 @@ TEST_F(Recovery, AFaultInABatchIsTracedToItsRow) {
 
 TEST_F(Recovery, AFinalistIsCheckedAgain) {
   script.on_launch = [&](Call, const Launch& launch) {
-    return launch.block[0] == 64 && script.checks_of_block[64] == 2 ? Outcome{Outcome::Result::wrong, "a race"}
-                                                                    : Outcome();
+    return launch.block[0] == 64 && script.checks_of_block[64] == 2
+               ? Outcome{Outcome::Result::wrong, "a race"}
+               : Outcome();
   };
   EXPECT_EQ(row_with(sweep(), 64).status, Status::wrong_result);
 }
@@ -66,7 +71,8 @@ TEST_F(Recovery, AFinalistIsCheckedAgain) {
 TEST_F(Recovery, ARowIsNotBlamedForAReferenceThatAnotherDamaged) {
   script.on_launch = [&](Call call, const Launch& launch) {
     const bool spoiled =
-        call == Call::check && (launch.block[0] == 128 || (launch.block[0] == 64 && script.checks_of_block[64] == 1));
+        call == Call::check &&
+        (launch.block[0] == 128 || (launch.block[0] == 64 && script.checks_of_block[64] == 1));
     return spoiled ? Outcome{Outcome::Result::wrong, "differs", true} : Outcome();
   };
   script.time_us = [](const Launch&) { return 100; };
@@ -78,7 +84,9 @@ TEST_F(Recovery, ARowIsNotBlamedForAReferenceThatAnotherDamaged) {
 TEST_F(Recovery, NothingIsRankedAgainstABaselineThatFailsOrDisagreesWithItself) {
   for (const Call failing : {Call::adopt, Call::check}) {
     script.on_launch = [=](Call call, const Launch& launch) {
-      return call == failing && launch.block[0] == 256 ? Outcome{Outcome::Result::wrong, "out[0] is 1"} : Outcome();
+      return call == failing && launch.block[0] == 256
+                 ? Outcome{Outcome::Result::wrong, "out[0] is 1"}
+                 : Outcome();
     };
     const Sweep result = sweep();
     EXPECT_FALSE(result.verdict);
@@ -89,7 +97,9 @@ TEST_F(Recovery, NothingIsRankedAgainstABaselineThatFailsOrDisagreesWithItself) 
 }
 
 TEST_F(Recovery, ABaselineThatFaultsOnlyOnPoisonedOutputsIsToldToDeclareThem) {
-  script.on_launch = [](Call, const Launch&) -> Outcome { throw DeviceLost("illegal address", false); };
+  script.on_launch = [](Call, const Launch&) -> Outcome {
+    throw DeviceLost("illegal address", false);
+  };
   script.on_probe = [](const Launch&, const Probe& probe, ProbeUse) {
     return probe.zero_outputs ? Outcome() : throw DeviceLost("illegal address", false);
   };
@@ -98,8 +108,9 @@ TEST_F(Recovery, ABaselineThatFaultsOnlyOnPoisonedOutputsIsToldToDeclareThem) {
 
 TEST_F(Recovery, ABaselineThatDisagreesOnlyLaterStillVoidsTheRanking) {
   script.on_launch = [&](Call, const Launch& launch) {
-    return launch.block[0] == 256 && script.checks_of_block[256] == 3 ? Outcome{Outcome::Result::wrong, "a race"}
-                                                                      : Outcome();
+    return launch.block[0] == 256 && script.checks_of_block[256] == 3
+               ? Outcome{Outcome::Result::wrong, "a race"}
+               : Outcome();
   };
   EXPECT_EQ(count_of(sweep(), Status::ok), 0);
 }
@@ -109,7 +120,8 @@ TEST_F(Recovery, WithExpectedOutputsAWrongBaselineIsJustARow) {
     return launch.block[0] == 256 ? Outcome{Outcome::Result::wrong, "no"} : Outcome();
   };
   project.write("out.bin", std::string(400'000, '\0'));
-  for (const char* expected : {"expected: {out: out.bin}", "expected: {kernel: {entry: scale, block: 32}}"}) {
+  for (const char* expected :
+       {"expected: {out: out.bin}", "expected: {kernel: {entry: scale, block: 32}}"}) {
     const Sweep result = sweep({expected});
     EXPECT_EQ(row_with(result, 256).status, Status::wrong_result);
     EXPECT_EQ(result.rows[result.verdict->best].configuration.block[0], 64);
@@ -148,7 +160,8 @@ TEST_F(Recovery, WithoutCountersTheRankingStillComesOut) {
 
 TEST_F(Recovery, AFaultUnderTheProfilerCostsOneRowsCounter) {
   script.on_launch = [](Call call, const Launch& launch) {
-    return call == Call::count && launch.block[0] == 128 ? throw DeviceLost("fault", false) : Outcome();
+    return call == Call::count && launch.block[0] == 128 ? throw DeviceLost("fault", false)
+                                                         : Outcome();
   };
   const Sweep result = sweep();
   EXPECT_THAT(row_with(result, 128).why_no_achieved_occupancy, HasSubstr("under the profiler"));
@@ -159,7 +172,9 @@ TEST_F(Recovery, WarnsWhenNvccWouldShipOtherCode) {
   project.write("k.cu",
                 "__global__ void scale(float* out, const float* in, int n) {\n"
                 "#ifdef __CUDACC_RTC__\n out[n] = 1;\n#else\n out[n] = in[n];\n#endif\n}");
-  EXPECT_THAT(sweep().warnings, Contains(HasSubstr("NVRTC built the recommended row, and nvcc makes other code")));
+  EXPECT_THAT(sweep().warnings,
+              Contains(HasSubstr(
+                  "NVRTC built the recommended row, and nvcc compiles it to different code")));
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ class RegistrationInCpp : public ::testing::Test {
   /// The registration is on line 7.
   static std::string config(const std::string& registration, std::vector<std::string> keys = {}) {
     keys.insert(keys.end(), {"threads: null", "args: null"});
-    return replace_all(scale_config(keys), "    sweep:", "    registration: " + registration + "\n    sweep:");
+    return replace_all(scale_config(keys),
+                       "    sweep:", "    registration: " + registration + "\n    sweep:");
   }
 
   static std::string wayward(const std::string& how) {
@@ -37,8 +38,9 @@ class RegistrationInCpp : public ::testing::Test {
 TEST_F(RegistrationInCpp, ItsWinnerIsBenchedWithTheSameLaunch) {
   const Sweep tuned =
       project
-          .run(config("{library: lib.so}", {"baseline: {block: 256, parameters: {WORK: 1}}",
-                                            "sweep: {block: [128, 256], maxrregcount: none, parameters: {WORK: 1}}"}))
+          .run(config("{library: lib.so}",
+                      {"baseline: {block: 256, parameters: {WORK: 1}}",
+                       "sweep: {block: [128, 256], maxrregcount: none, parameters: {WORK: 1}}"}))
           .sweeps.at(0);
   ASSERT_EQ(project.launchtune({"bench", "out", "--out", "bench"}).status, 0);
   const Row timed = load_run(project.path("bench")).sweeps.at(0).rows.at(1);
@@ -51,12 +53,15 @@ TEST_F(RegistrationInCpp, ALibraryBuiltForTheFirstReleaseStillRuns) {
 #ifndef __x86_64__
   GTEST_SKIP() << "The fixture is built for x86-64.";
 #endif
-  project.write("old.so", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/registration-format-1/libscale.so"));
-  const Sweep sweep = project
-                          .run(config("{library: old.so}",
-                                      {"baseline: {block: 256, parameters: {WORK: 2}}",
-                                       "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: 2}}"}))
-                          .sweeps.at(0);
+  project.write("old.so", read_file(LAUNCHTUNE_SOURCE_DIR
+                                    "/tests/fixtures/registration-format-1/libscale.so"));
+  const Sweep sweep =
+      project
+          .run(
+              config("{library: old.so}",
+                     {"baseline: {block: 256, parameters: {WORK: 2}}",
+                      "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: 2}}"}))
+          .sweeps.at(0);
   EXPECT_EQ(row_with(sweep, 64).reason, "the registration skips it: two warps are too few");
   EXPECT_EQ(row_with(sweep, 128).status, Status::ok);
   EXPECT_EQ(row_with(sweep, 128).grid[0], 391);
@@ -65,14 +70,16 @@ TEST_F(RegistrationInCpp, ALibraryBuiltForTheFirstReleaseStillRuns) {
 
 TEST_F(RegistrationInCpp, SetsEachLaunchAndMaySkipOne) {
   const StoredRun run = project.run(
-      config("{library: lib.so}", {"problem: {n: [1024, 4096]}", "baseline: {block: 256, parameters: {WORK: 1}}",
-                                   "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: [1, 4]}}"}));
+      config("{library: lib.so}",
+             {"problem: {n: [1024, 4096]}", "baseline: {block: 256, parameters: {WORK: 1}}",
+              "sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {WORK: [1, 4]}}"}));
   const Sweep& sweep = run.sweeps.at(1);
   std::vector<std::pair<std::int64_t, std::int64_t>> launches;
   for (const Row& row : sweep.rows) {
     if (row.status == Status::ok) launches.emplace_back(row.grid[0], row.dynamic_shared_bytes);
   }
-  EXPECT_THAT(launches, ElementsAre(std::pair(32, 512), std::pair(16, 1024), std::pair(8, 512), std::pair(4, 1024)));
+  EXPECT_THAT(launches, ElementsAre(std::pair(32, 512), std::pair(16, 1024), std::pair(8, 512),
+                                    std::pair(4, 1024)));
   EXPECT_EQ(sweep.rows[0].reason, "the registration skips it: two warps are too few");
   EXPECT_EQ(sweep.occupancy_api_threads, std::nullopt);
   EXPECT_THAT(sweep.warnings, IsEmpty());
@@ -81,7 +88,8 @@ TEST_F(RegistrationInCpp, SetsEachLaunchAndMaySkipOne) {
 
 TEST_F(RegistrationInCpp, APlanNeedsNoLibraryAndInventsNoGrid) {
   const Result result = project.try_plan(config("scale"));
-  EXPECT_THAT(result.out, AllOf(HasSubstr(R"("grid":null)"), HasSubstr("does not run the registration")));
+  EXPECT_THAT(result.out,
+              AllOf(HasSubstr(R"("grid":null)"), HasSubstr("does not run the registration")));
   EXPECT_EQ(to_json(parse_run(result.out, {})), result.out);
   EXPECT_THAT(error(config("scale")), HasSubstr("k.yaml:7: the registration has no library"));
 }
@@ -128,12 +136,14 @@ TEST_F(RegistrationInCpp, WhateverItDoesWrongIsAnErrorAtItsLine) {
       {"float", "passes a floating number as argument 3"}};
   for (const auto& [how, message] : cases)
     EXPECT_THAT(error(wayward(how)), AllOf(HasSubstr("k.yaml:7: "), HasSubstr(message)));
-  EXPECT_THAT(error(wayward("skip")), HasSubstr("k.yaml:6: the registration skips the baseline: never"));
+  EXPECT_THAT(error(wayward("skip")),
+              HasSubstr("k.yaml:6: the registration skips the baseline: never"));
 }
 
 TEST_F(RegistrationInCpp, AMistakeInTheConfigGetsItsRemedy) {
   EXPECT_THAT(error(config("{library: lib.so, name: scal}")), HasSubstr("Did you mean \"scale\"?"));
-  EXPECT_THAT(error(config("{library: k.cu}")), HasSubstr("k.yaml:7: the library cannot be loaded"));
+  EXPECT_THAT(error(config("{library: k.cu}")),
+              HasSubstr("k.yaml:7: the library cannot be loaded"));
   EXPECT_THAT(error(config("lib.so")), HasSubstr("{library: "));
   EXPECT_THAT(error(scale_config({"registration: scale"})),
               HasSubstr("k.yaml:8: a kernel with a `registration` has no `args`"));

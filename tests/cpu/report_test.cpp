@@ -16,7 +16,9 @@ StoredRun run_of(Sweep sweep) {
 StoredRun typical_run() {
   Row twin = timed_row(128, 128, 0.3125, 361);
   twin.same_as = 1;
-  const Row wrong{.configuration = {{{96, 1, 1}}}, .status = Status::wrong_result, .reason = "out[3] is 1, expected 2"};
+  const Row wrong{.configuration = {{{96, 1, 1}}},
+                  .status = Status::wrong_result,
+                  .reason = "out[3] is 1, expected 2"};
   return run_of(judged({timed_row(256, {}, 1, 397), timed_row(128, 96, 0.3125, 361), twin,
                         timed_row(32, 255, 0.125, 500), timed_row(1024, {}, 1, 390), wrong}));
 }
@@ -44,13 +46,17 @@ rank  block   cap  regs  spills  occupancy  achieved  limiter        time       
 }
 
 TEST(TextReport, ClaimsNoPlateauThatTheSweepDidNotSee) {
-  const auto text = [](std::vector<Row> rows) { return to_text_report(run_of(judged(std::move(rows))), 10); };
+  const auto text = [](std::vector<Row> rows) {
+    return to_text_report(run_of(judged(std::move(rows))), 10);
+  };
   EXPECT_THAT(text({timed_row(32, {}, 0.5, 100)}),
               AllOf(HasSubstr("Keep the baseline"), HasSubstr("cannot show its effect")));
   EXPECT_THAT(text({timed_row(32, {}, 0.5, 200), timed_row(64, {}, 1, 100)}),
               HasSubstr("shows no point at which it stops helping"));
-  EXPECT_THAT(text({timed_row(32, {}, 0.5, 100), timed_row(64, {}, 1, 101)}), HasSubstr("nothing lower was measured"));
-  EXPECT_THAT(text({timed_row(32, {}, 0.5, 100), Row()}), HasSubstr("This answer is partial: 1 of 2"));
+  EXPECT_THAT(text({timed_row(32, {}, 0.5, 100), timed_row(64, {}, 1, 101)}),
+              HasSubstr("nothing lower was measured"));
+  EXPECT_THAT(text({timed_row(32, {}, 0.5, 100), Row()}),
+              HasSubstr("This answer is partial: 1 of 2"));
   EXPECT_THAT(text({Row{.status = Status::crashed}}), HasSubstr("nothing is ranked"));
 }
 
@@ -68,8 +74,8 @@ TEST(CsvReport, HasEveryRowWithEveryColumn) {
   const std::vector<std::string_view> lines = split(trim(csv), '\n');
   ASSERT_EQ(lines.size(), 7);
   EXPECT_EQ(lines[3],
-            "k,,2,128,1,1,1,1,1,128,,ok,1,true,false,1,361,360.99,361.01,1,32,false,0,0,0,0,0,4,registers,0.3125,0."
-            "28125,nvrtc,hash,,,maxrregcount");
+            "k,,2,128,1,1,1,1,1,128,,ok,1,true,false,1,361,360.99,361.01,1,32,false,0,0,0,0,0,4,"
+            "registers,0.3125,0.28125,nvrtc,hash,,,maxrregcount");
   EXPECT_EQ(split(lines[0], ',').size(), split(lines[3], ',').size());
 }
 
@@ -81,7 +87,8 @@ TEST(RunJson, SurvivesARoundTripAndExplainsItsNulls) {
 
 /// What an older run becomes when it is written again: each row gains the name of its mechanism.
 std::string without_mechanisms(const std::string& json) {
-  return replace_all(replace_all(json, R"("mechanism":"none",)", ""), R"("mechanism":"maxrregcount",)", "");
+  return replace_all(replace_all(json, R"("mechanism":"none",)", ""),
+                     R"("mechanism":"maxrregcount",)", "");
 }
 
 TEST(RunJson, Format1OpensWhole) {
@@ -96,7 +103,8 @@ TEST(RunJson, Format1WithLaddersAndDiagnosesOpensWhole) {
     const fs::path fixture = fs::path(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures") / name;
     const StoredRun run = load_run(fixture);
     EXPECT_EQ(without_mechanisms(to_json(run)), read_file(fixture));
-    EXPECT_THAT(to_markdown(run, 10), AllOf(HasSubstr("more warps make it slower"), HasSubstr("across 2 sizes")));
+    EXPECT_THAT(to_markdown(run, 10),
+                AllOf(HasSubstr("more warps make it slower"), HasSubstr("across 2 sizes")));
   }
 }
 
@@ -104,8 +112,9 @@ TEST(RunJson, Format1WithBoundsAndAnOriginOpensWhole) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-bounds.json";
   const StoredRun run = load_run(fixture);
   EXPECT_EQ(to_json(run), read_file(fixture));
-  EXPECT_THAT(to_text_report(run, 10),
-              AllOf(HasSubstr("Use block 128 with __launch_bounds__(128, 6)"), HasSubstr("over bounds")));
+  EXPECT_THAT(
+      to_text_report(run, 10),
+      AllOf(HasSubstr("Use block 128 with __launch_bounds__(128, 6)"), HasSubstr("over bounds")));
 }
 
 TEST(RunJson, Format1OfASearchOpensWhole) {
@@ -121,7 +130,8 @@ TEST(RunJson, Format1WithAnAuditOpensWhole) {
   const StoredRun run = load_run(fixture);
   EXPECT_EQ(to_json(run), read_file(fixture));
   for (const std::string& report : {to_text_report(run, 10), to_markdown(run, 10), to_html(run)})
-    EXPECT_THAT(report, AllOf(HasSubstr("Output check: strong"), HasSubstr("rejected for an access out of bounds")));
+    EXPECT_THAT(report, AllOf(HasSubstr("Output check: strong"),
+                              HasSubstr("rejected for an access out of bounds")));
 }
 
 TEST(RunJson, SaysWhatIsWrongWithAFile) {
@@ -133,15 +143,18 @@ TEST(RunJson, SaysWhatIsWrongWithAFile) {
   EXPECT_THAT(error("{\n\n}x"), HasSubstr("run.json:3: this is not valid JSON"));
   EXPECT_THAT(error("[]"), HasSubstr("not a launchtune run"));
   EXPECT_THAT(error(std::string(100'000, '[')), HasSubstr("nested"));
-  EXPECT_THAT(error(replace_all(text, "\"format\": 1", "\"format\": 2")), HasSubstr("newer launchtune"));
+  EXPECT_THAT(error(replace_all(text, "\"format\": 1", "\"format\": 2")),
+              HasSubstr("newer launchtune"));
   EXPECT_THAT(error(replace_all(text, "\"best\":2", "\"best\":5")),
               HasSubstr("sweeps[0].verdict.best should be the index of an ok row"));
 }
 
 TEST(RunJson, ADamagedFileIsReportedOrRefused) {
-  const std::vector<std::string> texts{to_json(typical_run()),
-                                       read_file(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-explained.json")};
-  const std::vector<std::string> values{"null", "-1", "0", "5", "99999999999", "1e999", "\"ok\"", "[]", "{}", "true"};
+  const std::vector<std::string> texts{
+      to_json(typical_run()),
+      read_file(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/run-format-1-explained.json")};
+  const std::vector<std::string> values{"null",  "-1",     "0",  "5",  "99999999999",
+                                        "1e999", "\"ok\"", "[]", "{}", "true"};
   std::mt19937 random(6);
   int refused = 0;
   for (int trial = 0; trial < 2000; ++trial) {

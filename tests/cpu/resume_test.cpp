@@ -4,8 +4,8 @@
 #include <random>
 
 #include "base/text.h"
-#include "support/scripted_cli.h"
 #include "measure/journal.h"
+#include "support/scripted_cli.h"
 
 namespace launchtune::test {
 namespace {
@@ -32,11 +32,13 @@ class Resuming : public ScriptedCli {
   static std::string results_of(const StoredRun& run) {
     std::string text = fmt::format("{} {}\n", run.complete, run.warnings.size());
     for (const Sweep& sweep : run.sweeps) {
-      text += fmt::format("{} {} {} {} {}\n", sweep.verdict->best, sweep.verdict->knee_occupancy, sweep.ladders.size(),
-                          sweep.diagnoses.at(0).counters.size(), join(sweep.warnings, " "));
+      text += fmt::format("{} {} {} {} {}\n", sweep.verdict->best, sweep.verdict->knee_occupancy,
+                          sweep.ladders.size(), sweep.diagnoses.at(0).counters.size(),
+                          join(sweep.warnings, " "));
       for (const Row& row : sweep.rows) {
-        text += fmt::format("{} {} {} {} {}\n", name_of(row.status), row.reason, row.time ? row.time->median : 0,
-                            row.achieved_occupancy.value_or(0), row.residency->blocks_per_sm);
+        text += fmt::format("{} {} {} {} {}\n", name_of(row.status), row.reason,
+                            row.time ? row.time->median : 0, row.achieved_occupancy.value_or(0),
+                            row.residency->blocks_per_sm);
       }
     }
     return text;
@@ -64,7 +66,8 @@ TEST_F(Resuming, EachOfFiftyRandomKillsResumesToTheSameRun) {
     errors_of(0, kResume);
     ASSERT_EQ(results_of(stored("out")), expected);
     ASSERT_FALSE(fs::exists(project.path("out/run.journal")));
-    // A batch of 40 ms has at most 70 of these rows, and the finalists and the steps are checked again.
+    // A batch of 40 ms has at most 70 of these rows, and the finalists and the steps are checked
+    // again.
     EXPECT_TRUE(torn || checked + calls(Logged::check) <= checks + 70);
   }
 }
@@ -74,7 +77,8 @@ TEST_F(Resuming, TheFinalistsAreTimedAfreshAndTheOthersAreNot) {
   const std::vector<Logged> whole = launches();
   std::size_t in_final = 0;
   for (int checks_of_best = 0; checks_of_best < 2; ++in_final)
-    checks_of_best += whole.at(in_final).call == Logged::check && whole[in_final].block == 8 ? 1 : 0;
+    checks_of_best +=
+        whole.at(in_final).call == Logged::check && whole[in_final].block == 8 ? 1 : 0;
   fs::remove_all(project.path("out"));
   kill_at(in_final + 12);
 
@@ -86,19 +90,21 @@ TEST_F(Resuming, TheFinalistsAreTimedAfreshAndTheOthersAreNot) {
 }
 
 TEST_F(Resuming, TimesFromAnotherCardOrAnotherSpeedAreNeverRankedTogether) {
-  for (const auto& [setting, why] :
-       {std::pair("CUDA_VISIBLE_DEVICES=1", "the card"), {"SCRIPT_SLOWDOWN=2", "the GPU's speed"}}) {
+  for (const auto& [setting, why] : {std::pair("CUDA_VISIBLE_DEVICES=1", "the card"),
+                                     {"SCRIPT_SLOWDOWN=2", "the GPU's speed"}}) {
     fs::remove_all(project.path("out"));
     kill_at(200);
     errors_of(0, kResume, {setting});
     const Sweep sweep = stored("out").sweeps[0];
-    for (const Row& row : sweep.rows) ASSERT_EQ(row.time->median, 2 * (100 + row.configuration.block[0]));
+    for (const Row& row : sweep.rows)
+      ASSERT_EQ(row.time->median, 2 * (100 + row.configuration.block[0]));
     EXPECT_THAT(sweep.warnings, ElementsAre(HasSubstr(why)));
   }
 }
 
 TEST_F(Resuming, AFinishedSweepKeepsItsOwnCard) {
-  project.write("k.yaml", scale_config() + another_kernel("second", {"sweep: {block: 96, maxrregcount: none}"}));
+  project.write("k.yaml", scale_config() +
+                              another_kernel("second", {"sweep: {block: 96, maxrregcount: none}"}));
   errors_of(0, kStart);
   const std::vector<Logged> whole = launches();
   fs::remove_all(project.path("out"));
@@ -112,21 +118,22 @@ TEST_F(Resuming, AFinishedSweepKeepsItsOwnCard) {
 
 TEST_F(Resuming, StaleRowsAreRefusedAndKept) {
   project.write("in.bin", std::string(400'000, 'a'));
-  project.write("k.yaml",
-                replace_all(read_file(project.path("k.yaml")), "access: read}", "access: read, fill: {file: in.bin}}"));
+  project.write("k.yaml", replace_all(read_file(project.path("k.yaml")), "access: read}",
+                                      "access: read, fill: {file: in.bin}}"));
   kill_at(200);
   const std::string log = read_file(project.path("out/run.journal/sweep-0.log"));
-  for (const auto& [file, from, to, why] :
-       std::vector<std::array<std::string, 4>>{{"k.cu", "2 *", "3 *", "the source of scale n=100000 differs"},
-                                               {"k.yaml", "block: 256", "block: 128", "the config of scale differs"},
-                                               {"k.yaml", "second", "third", "the kernel second is missing"},
-                                               {"in.bin", "aaaa", "aaab", "the data files"}}) {
+  for (const auto& [file, from, to, why] : std::vector<std::array<std::string, 4>>{
+           {"k.cu", "2 *", "3 *", "the source of scale n=100000 differs"},
+           {"k.yaml", "block: 256", "block: 128", "the config of scale differs"},
+           {"k.yaml", "second", "third", "the kernel second is missing"},
+           {"in.bin", "aaaa", "aaab", "the data files"}}) {
     const std::string text = read_file(project.path(file));
     project.write(file, replace_all(text, from, to));
     EXPECT_THAT(errors_of(2, kResume), HasSubstr(why));
     project.write(file, text);
   }
-  EXPECT_THAT(errors_of(2, kResume, {"SCRIPT_MODEL=Another"}), HasSubstr("the GPU model is Another, not Scripted GPU"));
+  EXPECT_THAT(errors_of(2, kResume, {"SCRIPT_MODEL=Another"}),
+              HasSubstr("the GPU model is Another, not Scripted GPU"));
   EXPECT_EQ(read_file(project.path("out/run.journal/sweep-0.log")), log);
   errors_of(0, kResume);
 
@@ -138,12 +145,14 @@ TEST_F(Resuming, StaleRowsAreRefusedAndKept) {
 
 TEST_F(Resuming, AFullDiskStopsTheRunWhereItCanGoOn) {
   errors_of(0, {"run", "k.yaml", "--out", "whole"});  // it also fills the cache
-  for (const int kibibytes : {3, 8, 60}) {            // the log, the log again, and the timed sweep do not fit
+  for (const int kibibytes :
+       {3, 8, 60}) {  // the log, the log again, and the timed sweep do not fit
     fs::remove_all(project.path("out"));
-    const Finished full = run_to_end({{*find_in_path("prlimit"), fmt::format("--fsize={}", kibibytes << 10),
-                                       project.program, "run", "k.yaml", "--out", "out", "-q"},
-                                      project.path(),
-                                      project.environment});
+    const Finished full =
+        run_to_end({{*find_in_path("prlimit"), fmt::format("--fsize={}", kibibytes << 10),
+                     project.program, "run", "k.yaml", "--out", "out", "-q"},
+                    project.path(),
+                    project.environment});
     EXPECT_EQ(full.status, 3);
     EXPECT_THAT(full.output, AllOf(HasSubstr("cannot write"), HasSubstr("--resume --out out")));
     errors_of(0, kResume);
@@ -152,7 +161,8 @@ TEST_F(Resuming, AFullDiskStopsTheRunWhereItCanGoOn) {
 }
 
 TEST_F(Resuming, ASignalledRunIsReplacedByItsOwnContinuation) {
-  project.environment.insert(project.environment.end(), {"SCRIPT_STALL=8", "SCRIPT_STALL_WHILE=stall"});
+  project.environment.insert(project.environment.end(),
+                             {"SCRIPT_STALL=8", "SCRIPT_STALL_WHILE=stall"});
   project.write("stall", "");
   for (const auto& arguments : {kStart, kResume}) {
     fs::remove(project.path("stalled"));
@@ -178,7 +188,8 @@ TEST_F(Resuming, StartingOverSetsAKilledRunsJournalAside) {
 
   EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--resume"}), HasSubstr("no unfinished run"));
   kill_at(200, {"run", "k.yaml"});
-  EXPECT_THAT(errors_of(0, {"run", "k.yaml", "--resume"}), HasSubstr("resuming the run in launchtune-runs/"));
+  EXPECT_THAT(errors_of(0, {"run", "k.yaml", "--resume"}),
+              HasSubstr("resuming the run in launchtune-runs/"));
 }
 
 TEST_F(Resuming, ARowIsNotBlamedForAWorkerThatWasKilled) {
@@ -192,7 +203,8 @@ TEST_F(Resuming, ARowIsNotBlamedForAWorkerThatWasKilled) {
 
 TEST(Journal, Format1IsReadUpToAnyDamage) {
   const fs::path fixture = LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/nightly/journal-format-1";
-  EXPECT_EQ(to_json(load_identity(fixture / "identity.json")), read_file(fixture / "identity.json"));
+  EXPECT_EQ(to_json(load_identity(fixture / "identity.json")),
+            read_file(fixture / "identity.json"));
   EXPECT_EQ(SweepJournal(fixture / "sweep-0").recall_timed()->rows.size(), 3);
   const ResumeState whole = SweepJournal(fixture / "sweep-0").recall();
   EXPECT_EQ(whole.timed.size(), 2);

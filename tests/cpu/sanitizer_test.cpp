@@ -25,12 +25,16 @@ const std::string kOverrunLog = R"(========= COMPUTE-SANITIZER
 )";
 
 TEST(SanitizerLog, GivesEachFinding) {
-  EXPECT_THAT(parse_sanitizer_log("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n"), IsEmpty());
+  EXPECT_THAT(
+      parse_sanitizer_log("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n"),
+      IsEmpty());
   EXPECT_THAT(parse_sanitizer_log("Invalid input, says the kernel's printf\n"), IsEmpty());
   const std::vector<SanitizerFinding> findings = parse_sanitizer_log(kRaceLog + kOverrunLog);
   ASSERT_EQ(findings.size(), 2);
-  EXPECT_EQ(findings[0].text, "a race in shared memory between a write at +0xf0 and a read at +0x1a0");
-  EXPECT_EQ(findings[1].text, "invalid __shared__ write of size 4 bytes by thread (480,0,0) in block (8,0,0)");
+  EXPECT_EQ(findings[0].text,
+            "a race in shared memory between a write at +0xf0 and a read at +0x1a0");
+  EXPECT_EQ(findings[1].text,
+            "invalid __shared__ write of size 4 bytes by thread (480,0,0) in block (8,0,0)");
 }
 
 TEST(SanitizerLog, ALogThatIsCutOrDamagedGivesNoMoreFindings) {
@@ -54,7 +58,8 @@ TEST(SanitizerLog, SitesTellFindingsApartOnlyInTheSameCode) {
 class Sanitizing : public Auditing {
  protected:
   /// Under `tool`, a launch does this. It returns what the log then holds, or "".
-  void script_tool(const std::string& tool, const std::function<std::string(std::int64_t block)>& act) {
+  void script_tool(const std::string& tool,
+                   const std::function<std::string(std::int64_t block)>& act) {
     sanitizer = [=, this](const std::vector<std::string>& options) {
       Script& own = options.at(1) == "memcheck" ? memcheck_ : racecheck_;
       own.on_probe = [=](const Launch& launch, const Probe&, ProbeUse) {
@@ -90,17 +95,24 @@ TEST_F(Sanitizing, AFindingThatTheBaselineSharesIsAWarning) {
   script_tool("racecheck", [](std::int64_t) { return kRaceLog; });
   const Sweep sweep = tune_with_shared_memory();
   EXPECT_EQ(winner_of(sweep), 64);
-  EXPECT_THAT(sweep.warnings, Contains(HasSubstr("In the baseline too, compute-sanitizer's racecheck finds a race")));
+  EXPECT_THAT(
+      sweep.warnings,
+      Contains(HasSubstr("In the baseline too, compute-sanitizer's racecheck finds a race")));
 }
 
 TEST_F(Sanitizing, AToolThatIsMissingOrTooSlowIsNamedAsSkipped) {
   EXPECT_EQ(winner_of(tune_with_shared_memory()), 64);
-  EXPECT_THAT(report,
-              HasSubstr("Skipped memcheck and racecheck: compute-sanitizer is neither beside nvcc nor in PATH"));
+  EXPECT_THAT(
+      report,
+      HasSubstr(
+          "Skipped memcheck and racecheck: compute-sanitizer is neither beside nvcc nor in PATH"));
 
-  script_tool("racecheck", [](std::int64_t) -> std::string { throw DeviceLost("still running", true); });
+  script_tool("racecheck",
+              [](std::int64_t) -> std::string { throw DeviceLost("still running", true); });
   EXPECT_EQ(winner_of(tune_with_shared_memory()), 64);
-  EXPECT_THAT(report, HasSubstr("Skipped racecheck: it did not finish in 10 s; --audit full waits longer."));
+  EXPECT_THAT(
+      report,
+      HasSubstr("Skipped racecheck: it did not finish in 10 s; --audit full waits longer."));
 }
 
 TEST_F(Sanitizing, WithoutSharedMemoryOnlyAFullAuditStartsIt) {

@@ -17,7 +17,8 @@ class Valley : public Evaluator {
  public:
   static constexpr std::size_t kPoints = 4096;
 
-  Valley(bool modelled, std::uint64_t seed, std::size_t budget, std::size_t width = 1) : budget_(budget) {
+  Valley(bool modelled, std::uint64_t seed, std::size_t budget, std::size_t width = 1)
+      : budget_(budget) {
     SearchSpaceBuilder builder;
     for (std::size_t d = 0; d < 4; ++d) {
       std::vector<double> values(kPoints);
@@ -25,7 +26,8 @@ class Valley : public Evaluator {
       builder.add(values, SearchSpaceBuilder::Kind::ordered);
     }
     const SearchSpace space = builder.finish();
-    search(*(modelled ? make_model_strategy(space, seed) : std::make_unique<Strategy>(space, seed)), *this, width);
+    search(*(modelled ? make_model_strategy(space, seed) : std::make_unique<Strategy>(space, seed)),
+           *this, width);
   }
 
   bool has_budget() override { return points.size() < budget_; }
@@ -41,7 +43,8 @@ class Valley : public Evaluator {
       return std::nullopt;
     }
     double time = 10;
-    for (std::size_t d = 0; d < 4; ++d) time += std::abs(digit(point, d) - 3 - static_cast<double>(d));
+    for (std::size_t d = 0; d < 4; ++d)
+      time += std::abs(digit(point, d) - 3 - static_cast<double>(d));
     best = std::min(best, time);
     return time;
   }
@@ -52,7 +55,9 @@ class Valley : public Evaluator {
   double best = HUGE_VAL;
 
  private:
-  static double digit(std::size_t point, std::size_t d) { return static_cast<double>(point >> 3 * d & 7); }
+  static double digit(std::size_t point, std::size_t d) {
+    return static_cast<double>(point >> 3 * d & 7);
+  }
 
   std::size_t budget_;
   std::size_t finished_ = 0;
@@ -90,7 +95,8 @@ class LegalPoints : public ::testing::Test {
   }
   std::vector<std::size_t> points(const std::vector<std::string>& texts) {
     conditions.clear();
-    for (const std::string& text : texts) conditions.emplace_back(text, Location(), scope, kPerCandidate);
+    for (const std::string& text : texts)
+      conditions.emplace_back(text, Location(), scope, kPerCandidate);
     return legal_points(factors, conditions, Bindings(scope.size()), 1'000'000);
   }
 
@@ -105,15 +111,18 @@ TEST_F(LegalPoints, AgreeWithTryingEveryCombination) {
   add("c", {0.5, -1.25, std::int64_t{7}});
   add_range("d", 0, 3);
   std::mt19937 random(5);
-  const auto pick = [&](const std::vector<const char*>& words) { return words[random() % words.size()]; };
+  const auto pick = [&](const std::vector<const char*>& words) {
+    return words[random() % words.size()];
+  };
   const std::function<std::string(int)> term = [&](int depth) -> std::string {
     if (depth == 0) return pick({"a", "b", "c", "d", "2", "5"});
     const std::string left = term(depth - 1);
     const std::string right = term(static_cast<int>(random() % depth));
     return fmt::format(
-        fmt::runtime(pick({"({} + {})", "({} - {})", "({} * {})", "({} / b + {})", "({} // b - {})", "({} % b * {})",
-                           "min({}, {})", "max({}, {})", "({} < {})", "({} >= {} > 0)", "({} == {})", "({} != {})",
-                           "({} <= {})", "({} and {})", "({} or not {})", "({} if a else {})"})),
+        fmt::runtime(pick({"({} + {})", "({} - {})", "({} * {})", "({} / b + {})", "({} // b - {})",
+                           "({} % b * {})", "min({}, {})", "max({}, {})", "({} < {})",
+                           "({} >= {} > 0)", "({} == {})", "({} != {})", "({} <= {})",
+                           "({} and {})", "({} or not {})", "({} if a else {})"})),
         left, right);
   };
   for (int round = 0; round < 400; ++round) {
@@ -149,9 +158,10 @@ class Budgeted : public ScriptedCli {
 
   void configure(const std::string& more, const std::string& problem = "problem: {n: 100000}") {
     project.write("k.cu", kScaleSource);
-    project.write(
-        "k.yaml",
-        scale_config({"sweep: {block: {from: 4, to: 1100, step: 4}, maxrregcount: none" + more + "}", problem}));
+    project.write("k.yaml",
+                  scale_config({"sweep: {block: {from: 4, to: 1100, step: 4}, maxrregcount: none" +
+                                    more + "}",
+                                problem}));
   }
 
   std::vector<std::int64_t> blocks_in(const std::string& folder, std::size_t sweep = 0) {
@@ -165,8 +175,8 @@ class Budgeted : public ScriptedCli {
 TEST_F(Budgeted, ARunSaysHowMuchItSaw) {
   const Result result = call({"run", "k.yaml", "--budget", "30", "-o", "out"});
   EXPECT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.out,
-              AllOf(HasSubstr("saw 30 of the 256 configurations (12%)"), HasSubstr("knee rests on a sample")));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("saw 30 of the 256 configurations (12%)"),
+                                HasSubstr("knee rests on a sample")));
   const Sweep sweep = stored("out").sweeps[0];
   EXPECT_EQ(sweep.rows[sweep.baseline].configuration.block[0], 256);
   EXPECT_EQ(sweep.rows[sweep.verdict->fastest].configuration.block[0], 4);
@@ -188,7 +198,8 @@ TEST_F(Budgeted, ComesFromTheConfigUnlessTheCommandLineHasOne) {
   EXPECT_NE(blocks_in("a"), blocks_in("c"));
   EXPECT_THAT(call({"plan", "k.yaml", "--arch", "sm_90"}).out, HasSubstr("only 32 of the 256"));
   for (const char* budget : {"none", "275"}) {
-    EXPECT_THAT(call({"run", "k.yaml", "--budget", budget, "-o", "all", "--force"}).out, Not(HasSubstr("sample")));
+    EXPECT_THAT(call({"run", "k.yaml", "--budget", budget, "-o", "all", "--force"}).out,
+                Not(HasSubstr("sample")));
     EXPECT_EQ(blocks_in("all").size(), 275);
   }
 }
@@ -196,7 +207,8 @@ TEST_F(Budgeted, ComesFromTheConfigUnlessTheCommandLineHasOne) {
 TEST_F(Budgeted, ATimeEndsTheSearchUnlessTheSpaceEndsFirst) {
   errors_of(0, {"run", "k.yaml", "-o", "short", "--budget", "0.000001s"});
   EXPECT_THAT(blocks_in("short"), ElementsAre(256));
-  EXPECT_THAT(call({"run", "k.yaml", "-o", "long", "--budget", "2h"}).out, Not(HasSubstr("sample")));
+  EXPECT_THAT(call({"run", "k.yaml", "-o", "long", "--budget", "2h"}).out,
+              Not(HasSubstr("sample")));
   EXPECT_EQ(blocks_in("long").size(), 256);
 }
 
@@ -206,7 +218,10 @@ TEST_F(Budgeted, AResumedSearchMakesTheSameChoices) {
   const std::size_t all = launches().size();
   for (const std::size_t at : {std::size_t{90}, all - 5}) {
     fs::remove_all(project.path("cut"));
-    EXPECT_NE(call({"run", "k.yaml", "-o", "cut"}, {"SCRIPT_WRONG=8", fmt::format("SCRIPT_KILL_AT={}", at)}).status, 0);
+    EXPECT_NE(call({"run", "k.yaml", "-o", "cut"},
+                   {"SCRIPT_WRONG=8", fmt::format("SCRIPT_KILL_AT={}", at)})
+                  .status,
+              0);
     EXPECT_THAT(errors_of(2, {"run", "k.yaml", "-o", "cut", "--resume", "--seed", "2"}),
                 HasSubstr("cannot be resumed"));
     errors_of(0, {"run", "k.yaml", "-o", "cut", "--resume"}, {"SCRIPT_WRONG=8"});
@@ -224,22 +239,22 @@ TEST_F(Budgeted, ALaterSizeBeginsWithTheWinnerOfAnEarlierOne) {
 TEST_F(Budgeted, BuffersSuitEveryConfigurationThatMayBeChosen) {
   project.write("k.yaml",
                 scale_config({"sweep: {budget: 2}",
-                              "args: [{name: out, type: float, count: block.x}, "
-                              "{name: in, type: float, count: n, access: read}, {name: n, type: int, value: n}]"}));
+                              "args: [{name: out, type: float, count: block.x}, {name: in, type: "
+                              "float, count: n, access: read}, {name: n, type: int, value: n}]"}));
   EXPECT_THAT(errors_of(2, {"run", "k.yaml"}), HasSubstr("differs between configurations"));
 }
 
 TEST_F(Budgeted, ALongSweepSuggestsOne) {
   EXPECT_THAT(errors_of(0, {"run", "k.yaml"}), Not(HasSubstr("--budget")));
-  EXPECT_THAT(
-      errors_of(0, {"run", "k.yaml"}, {"SCRIPT_SLOWDOWN=1000"}),
-      HasSubstr(
-          "all 275 configurations will take about 7min; to search them instead, stop this and give --budget 39s"));
+  EXPECT_THAT(errors_of(0, {"run", "k.yaml"}, {"SCRIPT_SLOWDOWN=1000"}),
+              HasSubstr("all 275 configurations will take about 7min; to search them instead, stop "
+                        "this and give --budget 39s"));
 }
 
 TEST_F(Budgeted, BadValuesAreExplained) {
   for (const char* budget : {"0", "-5s", "1.5", "10m", "soon", "inf", "s"})
-    EXPECT_THAT(errors_of(2, {"run", "k.yaml", std::string("--budget=") + budget}), HasSubstr("60s, 5min or 2h"))
+    EXPECT_THAT(errors_of(2, {"run", "k.yaml", std::string("--budget=") + budget}),
+                HasSubstr("60s, 5min or 2h"))
         << budget;
   EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--seed", "3"}), HasSubstr("Add --budget"));
   configure(", budget: [1]");

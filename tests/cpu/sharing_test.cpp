@@ -14,8 +14,8 @@ namespace {
 class Sharing : public ScriptedCli {
  protected:
   Sharing() {
-    project.write("k.yaml",
-                  scale_config({"problem: {n: [100, 200, 300]}"}) + another_kernel("second", {"problem: {n: [7, 8]}"}));
+    project.write("k.yaml", scale_config({"problem: {n: [100, 200, 300]}"}) +
+                                another_kernel("second", {"problem: {n: [7, 8]}"}));
   }
 
   std::set<int> cards_used() {
@@ -30,7 +30,8 @@ class Sharing : public ScriptedCli {
     return to_json(run);
   }
 
-  void plan_shard(const std::string& shard, const std::string& out, const std::string& arch = "sm_90") {
+  void plan_shard(const std::string& shard, const std::string& out,
+                  const std::string& arch = "sm_90") {
     errors_of(0, {"plan", "k.yaml", "--arch", arch, "--shard", shard, "--out", out, "--force"});
   }
 };
@@ -47,7 +48,8 @@ TEST_F(Sharing, EachSweepIsTimedWholeOnOneOfTheDevices) {
       EXPECT_TRUE(row.achieved_occupancy);
     }
   }
-  EXPECT_THAT(run.warnings, Contains(HasSubstr("The sizes of scale were timed on different cards")));
+  EXPECT_THAT(run.warnings,
+              Contains(HasSubstr("The sizes of scale were timed on different cards")));
 }
 
 TEST_F(Sharing, DevicesCountWithinThoseThatAreVisible) {
@@ -58,11 +60,13 @@ TEST_F(Sharing, DevicesCountWithinThoseThatAreVisible) {
   for (const char* devices : {"2", "0,0", "-1", "first", "0,"})
     EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--devices", devices}, {"CUDA_VISIBLE_DEVICES=2,5"}),
                 HasSubstr("2 visible GPUs"));
-  EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--devices", "all"}, {"SCRIPT_GPUS=4"}), HasSubstr("not all alike"));
+  EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--devices", "all"}, {"SCRIPT_GPUS=4"}),
+              HasSubstr("not all alike"));
 }
 
 TEST_F(Sharing, ARunOnTwoDevicesResumesOnOne) {
-  errors_of(-SIGKILL, {"run", "k.yaml", "--devices", "all", "--out", "out"}, {"SCRIPT_GPUS=2", "SCRIPT_KILL_AT=150"});
+  errors_of(-SIGKILL, {"run", "k.yaml", "--devices", "all", "--out", "out"},
+            {"SCRIPT_GPUS=2", "SCRIPT_KILL_AT=150"});
   errors_of(0, {"run", "k.yaml", "--resume", "--out", "out"});
   for (const Sweep& sweep : stored("out").sweeps)
     EXPECT_EQ(row_with(sweep, 256).time->median / 356, row_with(sweep, 64).time->median / 164);
@@ -81,7 +85,8 @@ TEST_F(Sharing, ASecondRunWaitsForTheGpu) {
     other.launchtune({"run", "k.yaml"}, [&](Process& first) {
       EXPECT_TRUE(eventually([&] { return fs::exists(other.path("stalled")); }));
       const Result second = project.launchtune({command, "k.yaml"}, [&](Process&) {
-        EXPECT_TRUE(eventually([&] { return contains(read_file(project.path("stderr")), "waiting for it"); }));
+        EXPECT_TRUE(eventually(
+            [&] { return contains(read_file(project.path("stderr")), "waiting for it"); }));
         EXPECT_THAT(launches(), IsEmpty());
         kill(first.id(), SIGKILL);
       });
@@ -95,13 +100,15 @@ TEST_F(Sharing, TheWorkerThatTimesNeverReadsCounters) {
     errors_of(0, {"run", "k.yaml", "--counters", mode});
     std::set<int> timing;
     std::set<int> counting;
-    for (const Logged& each : launches()) (each.call >= Logged::count ? counting : timing).insert(each.process);
+    for (const Logged& each : launches())
+      (each.call >= Logged::count ? counting : timing).insert(each.process);
     EXPECT_THAT(timing, ElementsAre(::testing::Ne(*counting.begin())));
   }
 }
 
 TEST_F(Sharing, MergedShardsAreTheWholePlan) {
-  const std::string whole = timeless(parse_run(call({"plan", "k.yaml", "--arch", "sm_90", "--json"}).out, {}));
+  const std::string whole =
+      timeless(parse_run(call({"plan", "k.yaml", "--arch", "sm_90", "--json"}).out, {}));
   for (const int count : {1, 2, 5, 7}) {
     fs::remove_all(project.path("parts"));
     for (int i = 1; i <= count; ++i)
@@ -117,9 +124,11 @@ TEST_F(Sharing, ShardsFromTwoCardsMergeButTwoModelsDoNot) {
   errors_of(0, {"run", "k.yaml", "--shard", "2/2", "--out", "c"}, {"CUDA_VISIBLE_DEVICES=3"});
   errors_of(0, {"run", "k.yaml", "--shard", "6/6", "--out", "empty", "--counters", "off"});
   EXPECT_THAT(call({"report", "a"}).out, HasSubstr("This is shard 1/2, with 3 of 5 sweeps"));
-  EXPECT_THAT(errors_of(0, {"merge", "b", "a/run.json", "--out", "whole"}), HasSubstr("timed on different cards"));
+  EXPECT_THAT(errors_of(0, {"merge", "b", "a/run.json", "--out", "whole"}),
+              HasSubstr("timed on different cards"));
   const StoredRun run = stored("whole");
-  for (std::size_t i = 0; i < 5; ++i) EXPECT_EQ(row_with(run.sweeps.at(i), 256).time->median, i % 2 == 0 ? 356 : 712);
+  for (std::size_t i = 0; i < 5; ++i)
+    EXPECT_EQ(row_with(run.sweeps.at(i), 256).time->median, i % 2 == 0 ? 356 : 712);
   EXPECT_THAT(errors_of(2, {"merge", "a", "c"}), HasSubstr("the GPU model is Other GPU"));
   EXPECT_THAT(errors_of(2, {"export", "a"}), HasSubstr("launchtune merge"));
 }
@@ -128,13 +137,15 @@ TEST_F(Sharing, MergeNamesTheShardThatIsAmiss) {
   plan_shard("1/3", "a");
   plan_shard("2/3", "b");
   plan_shard("3/3", "c");
-  EXPECT_THAT(errors_of(2, {"merge", "b"}), HasSubstr("shard 1/3 is missing; shard 3/3 is missing"));
+  EXPECT_THAT(errors_of(2, {"merge", "b"}),
+              HasSubstr("shard 1/3 is missing; shard 3/3 is missing"));
   fs::copy(project.path("b"), project.path("copy"));
   EXPECT_THAT(errors_of(2, {"merge", "a", "b", "c", "copy"}),
               HasSubstr("copy/run.json: shard 2/3 is duplicated: it is also in b/run.json"));
-  project.write("copy/run.json",
-                replace_all(read_file(project.path("b/run.json")), "\"complete\": true", "\"complete\": false"));
-  EXPECT_THAT(errors_of(2, {"merge", "a", "copy", "c"}), HasSubstr("shard 2/3 in copy/run.json is unfinished"));
+  project.write("copy/run.json", replace_all(read_file(project.path("b/run.json")),
+                                             "\"complete\": true", "\"complete\": false"));
+  EXPECT_THAT(errors_of(2, {"merge", "a", "copy", "c"}),
+              HasSubstr("shard 2/3 in copy/run.json is unfinished"));
   plan_shard("3/4", "c");
   EXPECT_THAT(errors_of(2, {"merge", "a", "b", "c"}), HasSubstr("it is one of 4 shards, not of 3"));
   plan_shard("3/3", "c", "sm_86");
@@ -146,7 +157,7 @@ TEST_F(Sharing, MergeNamesTheShardThatIsAmiss) {
   EXPECT_THAT(errors_of(2, {"merge", "whole"}), HasSubstr("not a shard"));
   EXPECT_FALSE(fs::exists(project.path("launchtune-runs")));
   for (const char* shard : {"0/2", "3/2", "1", "1/2/3", "a/b", "1/0"})
-    EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--shard", shard}), HasSubstr("is no shard"));
+    EXPECT_THAT(errors_of(2, {"run", "k.yaml", "--shard", shard}), HasSubstr("is not a shard"));
 }
 
 TEST_F(Sharing, SubmitGivesGpusToTheShardsAlone) {
@@ -157,12 +168,14 @@ TEST_F(Sharing, SubmitGivesGpusToTheShardsAlone) {
     const std::string out = call(arguments).out;
     return std::vector{out.substr(0, out.find('\n')), out.substr(out.find('\n') + 1)};
   };
-  EXPECT_THAT(commands({}), ElementsAre(AllOf(HasSubstr("--gres=gpu:1"), HasSubstr("--array=1-2%1"),
-                                              HasSubstr("--ladder=off --resume")),
-                                        AllOf(HasSubstr("--dependency=afterany:"), Not(HasSubstr("--gres")))));
-  EXPECT_THAT(commands({"--merge-option=-pcpu", "--", "-G", "2", "-p", "big", "--mem-per-gpu=9G", "-t10"}),
-              ElementsAre(AllOf(HasSubstr(" -G 2 -p big --mem-per-gpu=9G -t10 "), Not(HasSubstr("--gres"))),
-                          AllOf(HasSubstr("sbatch -p big -t10 --job-name"), HasSubstr(" -pcpu "))));
+  EXPECT_THAT(commands({}),
+              ElementsAre(AllOf(HasSubstr("--gres=gpu:1"), HasSubstr("--array=1-2%1"),
+                                HasSubstr("--ladder=off --resume")),
+                          AllOf(HasSubstr("--dependency=afterany:"), Not(HasSubstr("--gres")))));
+  EXPECT_THAT(
+      commands({"--merge-option=-pcpu", "--", "-G", "2", "-p", "big", "--mem-per-gpu=9G", "-t10"}),
+      ElementsAre(AllOf(HasSubstr(" -G 2 -p big --mem-per-gpu=9G -t10 "), Not(HasSubstr("--gres"))),
+                  AllOf(HasSubstr("sbatch -p big -t10 --job-name"), HasSubstr(" -pcpu "))));
   EXPECT_THAT(errors_of(2, {"submit", "k.yaml", "--", "--array=1-9"}), HasSubstr("--shards"));
   EXPECT_THAT(errors_of(3, {"submit", "k.yaml", "--out", "out"}, {"PATH=/nowhere"}),
               HasSubstr("sbatch is not in PATH"));

@@ -42,8 +42,9 @@ TEST(Statistics, IntervalsUseTheTabulatedRanks) {
 }
 
 TEST(Statistics, ARoundIsSlowOnlyIfItIsSlowForAll) {
-  EXPECT_THAT(slow_rounds({{100, 150, 100, 100, 102, 102, 102}, {200, 200, 200, 200, 204, 204, 204}}),
-              ElementsAre(false, false, false, false, true, true, true));
+  EXPECT_THAT(
+      slow_rounds({{100, 150, 100, 100, 102, 102, 102}, {200, 200, 200, 200, 204, 204, 204}}),
+      ElementsAre(false, false, false, false, true, true, true));
   EXPECT_THAT(slow_rounds({{100, 100, 102}}), Each(false));
 }
 
@@ -65,12 +66,13 @@ TEST(Statistics, IntervalsCoverTheTrueMedianDespiteOutliersAndDrift) {
 }
 
 TEST(Inference, StudentsTailMatchesTheTables) {
-  for (const auto& [t, freedom, tail] : std::vector<std::tuple<double, double, double>>{{4.303, 2, 0.025},
-                                                                                        {6.965, 2, 0.01},
-                                                                                        {2.776, 4, 0.025},
-                                                                                        {2.896, 8, 0.01},
-                                                                                        {2.042, 30, 0.025},
-                                                                                        {1.96, HUGE_VAL, 0.025}}) {
+  for (const auto& [t, freedom, tail] :
+       std::vector<std::tuple<double, double, double>>{{4.303, 2, 0.025},
+                                                       {6.965, 2, 0.01},
+                                                       {2.776, 4, 0.025},
+                                                       {2.896, 8, 0.01},
+                                                       {2.042, 30, 0.025},
+                                                       {1.96, HUGE_VAL, 0.025}}) {
     EXPECT_NEAR(student_tail(t, freedom), tail, 2e-5) << freedom;
     EXPECT_NEAR(student_tail(-t, freedom), 1 - tail, 2e-5);
     EXPECT_NEAR(student_quantile(tail, freedom), t, 1e-3);

@@ -26,19 +26,23 @@ class AuditOnGpu : public OnGpu {
  protected:
   /// Runs a config of tests/gpu/, unedited.
   Sweep tune(const std::string& config, std::vector<std::string> options = {}, int status = 0) {
-    options.insert(options.begin(), {"run", config, "-o", "out", "--force", "--counters", "off", "--top", "0"});
+    options.insert(options.begin(),
+                   {"run", config, "-o", "out", "--force", "--counters", "off", "--top", "0"});
     const Result result = project.launchtune(options);
     report = std::regex_replace(result.out + result.err, std::regex("\\s+"), " ");
     EXPECT_EQ(result.status, status) << report;
     return load_run(project.path("out")).sweeps.at(0);
   }
 
-  Sweep tune_case(const std::string& name, int status = 0) { return tune(kGpuTests + "cases/" + name, {}, status); }
+  Sweep tune_case(const std::string& name, int status = 0) {
+    return tune(kGpuTests + "cases/" + name, {}, status);
+  }
 
   /// These blocks are rejected, and every other is ranked.
   void expect_rejected(const Sweep& sweep, const Blocks& wrong) {
     EXPECT_EQ(blocks_with(sweep, Status::wrong_result), wrong) << report;
-    EXPECT_THAT(statuses(sweep), Each(::testing::AnyOf(Status::ok, Status::wrong_result))) << report;
+    EXPECT_THAT(statuses(sweep), Each(::testing::AnyOf(Status::ok, Status::wrong_result)))
+        << report;
   }
 
   std::string report;
@@ -91,7 +95,8 @@ TEST_F(AuditOnGpu, ChecksDeviceVariables) {
 
 TEST_F(AuditOnGpu, NamesAnAccumulatorThatIsDeclaredWrite) {
   for (const char* config : {"accumulator_as_write/k.yaml", "accumulator_as_write/small.yaml"}) {
-    EXPECT_THAT(tune_case(config).warnings, Contains(HasSubstr("Give bins `access: read_write`"))) << config;
+    EXPECT_THAT(tune_case(config).warnings, Contains(HasSubstr("Give bins `access: read_write`")))
+        << config;
     EXPECT_THAT(report, Not(HasSubstr("race")));
   }
 }
@@ -102,24 +107,28 @@ TEST_F(AuditOnGpu, NamesOutputInAnyOrderAndItsRemedyWorks) {
 
   const std::string folder = kGpuTests + "cases/compaction/";
   project.write("k.cu", read_file(folder + "k.cu"));
-  project.write("k.yaml",
-                replace_all(read_file(folder + "k.yaml"), "access: write", "access: write, check: unordered"));
+  project.write("k.yaml", replace_all(read_file(folder + "k.yaml"), "access: write",
+                                      "access: write, check: unordered"));
   expect_rejected(tune("k.yaml"), {});
 }
 
 TEST_F(AuditOnGpu, NamesRandomNumbersThatFollowTheThread) {
   expect_rejected(tune_case("curand/k.yaml"), {"128", "512", "1024"});
-  EXPECT_THAT(report, AllOf(HasSubstr("random numbers follow the thread"), Not(HasSubstr("assume its block size"))));
+  EXPECT_THAT(report, AllOf(HasSubstr("random numbers follow the thread"),
+                            Not(HasSubstr("assume its block size"))));
 }
 
 TEST_F(AuditOnGpu, KeepsTheBlockOfALaunchThatDoesAlmostNothing) {
-  const TempDir binaries;  // nvcc hands its output's path to a shell, and the project's has quotes in it
+  const TempDir
+      binaries;  // nvcc hands its output's path to a shell, and the project's has quotes in it
   const std::string program = binaries.path() / "first_launch";
-  const Finished built = run_to_end({{find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC), "-arch=native",
-                                      kGpuTests + "programs/first_launch.cu", "-o", program}});
+  const Finished built =
+      run_to_end({{find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC), "-arch=native",
+                   kGpuTests + "programs/first_launch.cu", "-o", program}});
   ASSERT_EQ(built.status, 0) << built.output;
 
-  const Result first = project.launchtune({"capture", "--kernel", "relax", "--out", "first.yaml", "--", program});
+  const Result first =
+      project.launchtune({"capture", "--kernel", "relax", "--out", "first.yaml", "--", program});
   EXPECT_THAT(first.err, HasSubstr("--launch costliest"));
   const Sweep weak = tune("first.yaml");
   EXPECT_EQ(weak.rows[weak.verdict.value().best].configuration.block[0], 256);
@@ -127,7 +136,8 @@ TEST_F(AuditOnGpu, KeepsTheBlockOfALaunchThatDoesAlmostNothing) {
   const Result shipped = project.launchtune({"export", "out", "-o", "shipped"});
   EXPECT_THAT(shipped.out + shipped.err, HasSubstr("Output check: weak"));
 
-  project.launchtune({"capture", "--kernel", "relax", "--launch", "costliest", "--out", "last.yaml", "--", program});
+  project.launchtune({"capture", "--kernel", "relax", "--launch", "costliest", "--out", "last.yaml",
+                      "--", program});
   EXPECT_EQ(blocks_with(tune("last.yaml"), Status::ok), Blocks{"256"});
   EXPECT_THAT(report, HasSubstr("appears to assume its block size"));
 }
@@ -147,7 +157,9 @@ struct Truth {
   std::string kernel;
   Blocks wrong;
 
-  friend std::ostream& operator<<(std::ostream& out, const Truth& truth) { return out << truth.kernel; }
+  friend std::ostream& operator<<(std::ostream& out, const Truth& truth) {
+    return out << truth.kernel;
+  }
 };
 
 std::vector<Truth> truths() {
@@ -170,14 +182,15 @@ std::vector<Truth> truths() {
                          {"masked", "transpose", {"32x8", "32x16", "16x8"}},
                          {"masked", "short_filter", {"32", "40"}},
                          {"masked", "shared_out_sum", {"96", "384", "768"}}};
-  for (const char* kernel :
-       {"any_differ", "used_bits", "half_peak", "attraction", "gathered_minimum", "checksum", "smooth", "pixel_sums"}) {
+  for (const char* kernel : {"any_differ", "used_bits", "half_peak", "attraction",
+                             "gathered_minimum", "checksum", "smooth", "pixel_sums"}) {
     all.push_back({"masked", kernel, no_power_of_two});
   }
   for (const char* kernel :
-       {"dot", "naive_softmax", "normalise", "sparse_product", "sorted_search", "scatter", "float_histogram",
-        "warp_histograms", "nearest_centre", "count_steps", "row_argmax", "running_sum", "row_product", "spare_bins",
-        "row_is_positive", "masked_log_sum", "run_ends", "least_place", "round_off"}) {
+       {"dot", "naive_softmax", "normalise", "sparse_product", "sorted_search", "scatter",
+        "float_histogram", "warp_histograms", "nearest_centre", "count_steps", "row_argmax",
+        "running_sum", "row_product", "spare_bins", "row_is_positive", "masked_log_sum", "run_ends",
+        "least_place", "round_off"}) {
     all.push_back({"sound", kernel, {}});
   }
   return all;
@@ -187,11 +200,13 @@ class AuditedKernel : public AuditOnGpu, public ::testing::WithParamInterface<Tr
 
 TEST_P(AuditedKernel, HasExactlyItsWrongBlocksRejected) {
   const Truth& truth = GetParam();
-  expect_rejected(tune(kGpuTests + "kernels/" + truth.file + ".yaml", {"--kernel", truth.kernel}), truth.wrong);
+  expect_rejected(tune(kGpuTests + "kernels/" + truth.file + ".yaml", {"--kernel", truth.kernel}),
+                  truth.wrong);
   EXPECT_THAT(report, HasSubstr("Output check: strong"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, AuditedKernel, ::testing::ValuesIn(truths()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Kernels, AuditedKernel, ::testing::ValuesIn(truths()),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace launchtune::test

@@ -14,13 +14,14 @@ const std::string kPrograms = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/programs/";
 
 class CaptureOnGpu : public OnGpu {
  protected:
-  /// Builds a program of tests/gpu/programs/, with the shared library. That has only PTX, so the driver compiles it.
+  /// Builds a program of tests/gpu/programs/, with the shared library. That has only PTX, so the
+  /// driver compiles it.
   void build(const std::string& name = "solver", const std::string& flag = "-O2") {
     const std::string library = binaries.path() / "libshapes.so";
     program = binaries.path() / name;
     for (std::vector<std::string> words :
-         {std::vector<std::string>{"-arch=compute_75", "-shared", "-Xcompiler=-fPIC", kPrograms + "library.cu", "-o",
-                                   library},
+         {std::vector<std::string>{"-arch=compute_75", "-shared", "-Xcompiler=-fPIC",
+                                   kPrograms + "library.cu", "-o", library},
           {"-arch=native", flag, kPrograms + name + ".cu", "-Xlinker", library, "-o", program}}) {
       words.insert(words.begin(), find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC));
       const Finished finished = run_to_end({words});
@@ -30,7 +31,8 @@ class CaptureOnGpu : public OnGpu {
   }
 
   Result capture(const std::string& kernel, std::vector<std::string> options = {}, int status = 0) {
-    options.insert(options.begin(), {"capture", "--kernel", kernel, "--out", "captured.yaml", "--force"});
+    options.insert(options.begin(),
+                   {"capture", "--kernel", kernel, "--out", "captured.yaml", "--force"});
     options.insert(options.end(), {"--", program});
     Result result = project.launchtune(options);
     EXPECT_EQ(result.status, status) << kernel << ": " << result.err;
@@ -41,8 +43,8 @@ class CaptureOnGpu : public OnGpu {
   Sweep tune(const std::string& kernel, const std::vector<std::string>& options = {}) {
     capture(kernel, options);
     config = read_file(project.path("captured.yaml"));
-    const Result result =
-        project.launchtune({"run", "captured.yaml", "-o", "out", "--force", "--counters", "off", "--ladder", "off"});
+    const Result result = project.launchtune(
+        {"run", "captured.yaml", "-o", "out", "--force", "--counters", "off", "--ladder", "off"});
     EXPECT_EQ(result.status, 0) << config << result.err;
     report = result.out;
     return load_run(project.path("out")).sweeps.at(0);
@@ -51,7 +53,8 @@ class CaptureOnGpu : public OnGpu {
   void expect_all_verified(const Sweep& sweep) {
     EXPECT_THAT(statuses(sweep), Each(AnyOf(Status::ok, Status::unlaunchable))) << config << report;
     EXPECT_GE(sweep.rows.size(), 20);
-    EXPECT_THAT(sweep.warnings, Not(Contains(AnyOf(HasSubstr("weak"), HasSubstr("could not use"))))) << config;
+    EXPECT_THAT(sweep.warnings, Not(Contains(AnyOf(HasSubstr("weak"), HasSubstr("could not use")))))
+        << config;
   }
 
   const std::vector<std::string> with_source{"--source", kPrograms + "solver.cu"};
@@ -79,7 +82,7 @@ TEST_F(CaptureOnGpu, TunesFromTheSource) {
     const Sweep sweep = tune(kernel, with_source);
     expect_all_verified(sweep);
     EXPECT_EQ(sweep.rows[sweep.baseline].configuration.maxrregcount, 48);
-    EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("other code"))));
+    EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("different code"))));
     EXPECT_THAT(config, Not(HasSubstr("type is unknown")));
   }
 }
@@ -90,14 +93,16 @@ TEST_F(CaptureOnGpu, TunesTheBinaryAlone) {
     const Sweep sweep = tune(kernel);
     expect_all_verified(sweep);
     EXPECT_THAT(sweep.warnings, Contains(HasSubstr("caps need the source")));
-    EXPECT_EQ(contains(config, "count: 300000, access: write"), std::string(kernel) != "batched") << config;
+    EXPECT_EQ(contains(config, "count: 300000, access: write"), std::string(kernel) != "batched")
+        << config;
   }
 }
 
 TEST_F(CaptureOnGpu, TakesTheTenthLaunchOfAnIteration) {
   build();
   expect_all_verified(tune("relax", {"--launch", "10", with_source[0], with_source[1]}));
-  EXPECT_THAT(config, AllOf(HasSubstr("{name: step, type: int, value: 10}"), HasSubstr("access: read_write")));
+  EXPECT_THAT(config, AllOf(HasSubstr("{name: step, type: int, value: 10}"),
+                            HasSubstr("access: read_write")));
   float first = 0.25F;
   for (int step = 1; step < 10; ++step) first = 0.9F * first + static_cast<float>(step);
   const std::string before = read_file(project.path("captured.capture/4-before.bin"), sizeof first);
@@ -115,10 +120,12 @@ TEST_F(CaptureOnGpu, TakesADriverLaunchThatSumsInVaryingOrder) {
 
 TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
   build();
-  const std::vector<std::pair<std::string, std::string>> launches{{"assumes", "3"}, {"hot_spot", "1"}, {"faint", "1"}};
+  const std::vector<std::pair<std::string, std::string>> launches{
+      {"assumes", "3"}, {"hot_spot", "1"}, {"faint", "1"}};
   for (const auto& [kernel, launch] : launches) {
     const Sweep sweep = tune(kernel, {"--launch", launch});
-    for (const Row& row : sweep.rows) EXPECT_EQ(row.status == Status::ok, row.configuration.block[0] == 256) << config << report;
+    for (const Row& row : sweep.rows)
+      EXPECT_EQ(row.status == Status::ok, row.configuration.block[0] == 256) << config << report;
     EXPECT_THAT(replace_all(report, "\n", " "), ContainsRegex("assume +its +block +size"));
   }
 }
@@ -130,9 +137,11 @@ TEST_F(CaptureOnGpu, RefusesWhatItCannotReplay) {
       {"clustered", "block clusters"},   {"on_host", "the host's memory"},
       {"textured", "a texture"},         {"timed", "does not reproduce"},
       {"idle", "writes nothing"},        {"ordinery", "Did you mean \"ordinary\""}};
-  for (const auto& [kernel, reason] : reasons) EXPECT_THAT(capture(kernel, {}, 2).err, HasSubstr(reason));
+  for (const auto& [kernel, reason] : reasons)
+    EXPECT_THAT(capture(kernel, {}, 2).err, HasSubstr(reason));
   EXPECT_THAT(capture("ordinary", {"--max-size", "1KiB"}, 2).err, HasSubstr("the limit is 1 KiB"));
-  EXPECT_FALSE(fs::exists(project.path("captured.yaml")) || fs::exists(project.path("captured.capture")));
+  EXPECT_FALSE(fs::exists(project.path("captured.yaml")) ||
+               fs::exists(project.path("captured.capture")));
   capture("ordinary");
 }
 

@@ -19,8 +19,9 @@ class GpuExplanation : public OnGpu {
   }
 
   Sweep bundled(const std::string& config, const std::string& kernel) {
-    const Result result = project.launchtune({"run", LAUNCHTUNE_SOURCE_DIR "/configs/" + config, "--kernel", kernel,
-                                              "--counters", "required", "--out", kernel});
+    const Result result =
+        project.launchtune({"run", LAUNCHTUNE_SOURCE_DIR "/configs/" + config, "--kernel", kernel,
+                            "--counters", "required", "--out", kernel});
     EXPECT_EQ(result.status, 0) << result.err;
     return load_run(project.path(kernel)).sweeps.at(0);
   }
@@ -39,7 +40,8 @@ class GpuExplanation : public OnGpu {
 
   static const Ladder& ladder_at_128(const Sweep& sweep) {
     for (const Ladder& ladder : sweep.ladders) {
-      for (const Step& step : ladder.steps) EXPECT_EQ(step.state, StepState::confirmed) << step.reason;
+      for (const Step& step : ladder.steps)
+        EXPECT_EQ(step.state, StepState::confirmed) << step.reason;
       if (volume(sweep.rows[ladder.row].configuration.block) == 128) return ladder;
     }
     throw std::out_of_range("no ladder has 128 threads");
@@ -73,20 +75,24 @@ TEST_F(GpuExplanation, SeesScatteredLoadsAmongBroadcastOnes) {
 
 TEST_F(GpuExplanation, NamesEachAilmentAndNoOther) {
   const auto causes_of = [&](const std::string& kernel, const std::string& threads) {
-    return causes(sweep("causes.cu", kernel, {"problem: {n: 16777216}", "threads: " + threads}).diagnoses.at(0));
+    return causes(sweep("causes.cu", kernel, {"problem: {n: 16777216}", "threads: " + threads})
+                      .diagnoses.at(0));
   };
-  EXPECT_THAT(causes_of("conflicted", "1000000"), AllOf(Contains("bank_conflicts"), Not(Contains("divergence"))));
-  EXPECT_THAT(causes_of("divergent", "1000000"), AllOf(Contains("divergence"), Not(Contains("bank_conflicts"))));
+  EXPECT_THAT(causes_of("conflicted", "1000000"),
+              AllOf(Contains("bank_conflicts"), Not(Contains("divergence"))));
+  EXPECT_THAT(causes_of("divergent", "1000000"),
+              AllOf(Contains("divergence"), Not(Contains("bank_conflicts"))));
   EXPECT_THAT(causes_of("wide", "n / 4"), Not(Contains("uncoalesced")));
   EXPECT_THAT(causes_of("divergent", "1024"), Contains("small_grid"));
 }
 
 TEST_F(GpuExplanation, RestoresBuffersBetweenPassesAndReadsTheUsersMetrics) {
   for (const std::string cache : {"cold", "warm"}) {
-    const Sweep result = sweep("causes.cu", "once",
-                               {"args: [{name: out, type: float, count: n, access: write}, "
-                                "{name: in, type: float, count: n, fill: 0}, {name: n, type: int, value: n}]",
-                                "measure: {cache: " + cache + ", metrics: [sm__ctas_launched.sum]}"});
+    const Sweep result =
+        sweep("causes.cu", "once",
+              {"args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, "
+               "count: n, fill: 0}, {name: n, type: int, value: n}]",
+               "measure: {cache: " + cache + ", metrics: [sm__ctas_launched.sum]}"});
     ASSERT_THAT(result.diagnoses, Not(IsEmpty()));
     for (const Diagnosis& diagnosis : result.diagnoses) {
       ASSERT_EQ(diagnosis.why_no_counters, "");
@@ -99,14 +105,14 @@ TEST_F(GpuExplanation, AMisspeltMetricIsRefusedBeforeAnythingIsMeasured) {
   project.write("k.yaml", scale_config({"measure: {metrics: [dram__bytez.sum]}"}));
   const Result result = project.launchtune({"run", "k.yaml"});
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err,
-              AllOf(HasSubstr("k.yaml:9"), HasSubstr("Did you mean dram__bytes?"), Not(HasSubstr("checking"))));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("k.yaml:9"), HasSubstr("Did you mean dram__bytes?"),
+                                Not(HasSubstr("checking"))));
 }
 
 TEST_F(GpuExplanation, AKernelThatNeedsAllItsBlocksKeepsItsRanking) {
-  const Sweep result = sweep(
-      "causes.cu", "rendezvous",
-      {"problem: {n: 4 * 128 * device.sms}", "baseline: {block: 128}", "sweep: {block: 128, maxrregcount: none}"});
+  const Sweep result = sweep("causes.cu", "rendezvous",
+                             {"problem: {n: 4 * 128 * device.sms}", "baseline: {block: 128}",
+                              "sweep: {block: 128, maxrregcount: none}"});
   EXPECT_EQ(result.rows.at(0).status, Status::ok);
   EXPECT_TRUE(result.rows[0].achieved_occupancy);
   EXPECT_THAT(result.ladders.at(0).note, HasSubstr("all its blocks resident at once"));
@@ -115,18 +121,21 @@ TEST_F(GpuExplanation, AKernelThatNeedsAllItsBlocksKeepsItsRanking) {
 
 TEST_F(GpuExplanation, WarnsOfAKernelThatDoesNothing) {
   project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/causes.cu"));
-  const StoredRun run = project.run(scale_config({"name: idle", "problem: {n: [1000, 1000000]}", "threads: 1000000"}));
+  const StoredRun run = project.run(
+      scale_config({"name: idle", "problem: {n: [1000, 1000000]}", "threads: 1000000"}));
   EXPECT_THAT(run.warnings, Contains(HasSubstr("does not grow with its work")));
   EXPECT_THAT(run.sweeps.at(1).warnings, Contains(HasSubstr("empty launch")));
 }
 
 TEST_F(GpuExplanation, ASweptCarveoutChangesTheResidentBlocksAsTheCounterConfirms) {
   const StoredRun run = project.run(
-      scale_config({"problem: {n: 64 * 1024 * 1024}", "shared_bytes: 16KiB", "baseline: {block: 128}", "measure: {ladder: off}",
+      scale_config({"problem: {n: 64 * 1024 * 1024}", "shared_bytes: 16KiB",
+                    "baseline: {block: 128}", "measure: {ladder: off}",
                     "sweep: {block: 128, maxrregcount: none, carveout: [none, 0, 25, 50]}"}));
   const std::vector<Row>& rows = run.sweeps.at(0).rows;
   ASSERT_THAT(statuses(run.sweeps[0]), Each(Status::ok));
-  for (const Row& row : rows) EXPECT_LE(row.achieved_occupancy.value(), 1.01 * row.residency->occupancy);
+  for (const Row& row : rows)
+    EXPECT_LE(row.achieved_occupancy.value(), 1.01 * row.residency->occupancy);
   EXPECT_LT(rows.at(1).achieved_occupancy, rows.at(2).achieved_occupancy);
   EXPECT_LT(rows.at(2).achieved_occupancy, rows.at(3).achieved_occupancy);
   EXPECT_GT(rows.at(1).time->median, 2 * rows.at(0).time->median);

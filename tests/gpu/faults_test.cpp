@@ -7,12 +7,12 @@ using GpuFaults = OnGpu;
 using enum Status;
 
 const std::string kCountingInput =
-    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, access: read, fill: "
-    "i}, "
-    "{name: n, type: int, value: n}]";
+    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, "
+    "access: read, fill: i}, {name: n, type: int, value: n}]";
 
 TEST_F(GpuFaults, WrongAtSomeBlockSizesOnly) {
-  const Sweep result = sweep("faults.cu", "wrong_above_128", {"baseline: {block: 128}", kCountingInput});
+  const Sweep result =
+      sweep("faults.cu", "wrong_above_128", {"baseline: {block: 128}", kCountingInput});
   EXPECT_THAT(statuses(result), ElementsAre(ok, ok, wrong_result));
   EXPECT_THAT(row_with(result, 256).reason, HasSubstr("out[128] is 0, expected 128"));
   EXPECT_EQ(row_with(result, 256).rank, std::nullopt);
@@ -32,7 +32,8 @@ TEST_F(GpuFaults, IsCaughtInALongLaunchToo) {
 
 TEST_F(GpuFaults, WritesPastItsBuffer) {
   const Sweep result =
-      sweep("faults.cu", "unguarded", {"problem: {n: 1024}", "sweep: {block: [64, 96, 256], maxrregcount: none}"});
+      sweep("faults.cu", "unguarded",
+            {"problem: {n: 1024}", "sweep: {block: [64, 96, 256], maxrregcount: none}"});
   EXPECT_THAT(statuses(result), ElementsAre(ok, wrong_result, ok));
   EXPECT_THAT(row_with(result, 96).reason,
               HasSubstr("wrote past the end of out, which has 1024 elements: out[1024] became"));
@@ -40,18 +41,22 @@ TEST_F(GpuFaults, WritesPastItsBuffer) {
 
 TEST_F(GpuFaults, WritesBeforeItsBufferOrToAnInputOrANan) {
   const Sweep result =
-      sweep("faults.cu", "misdeeds", {"sweep: {block: [32, 64, 96, 128, 256], maxrregcount: none}", kCountingInput});
+      sweep("faults.cu", "misdeeds",
+            {"sweep: {block: [32, 64, 96, 128, 256], maxrregcount: none}", kCountingInput});
   EXPECT_THAT(statuses(result), ElementsAre(wrong_result, wrong_result, wrong_result, ok, ok));
   EXPECT_THAT(row_with(result, 32).reason, HasSubstr("out[-1] became 1"));
-  EXPECT_THAT(row_with(result, 64).reason, HasSubstr("changed a `read` buffer: in[7] is -1, expected 7"));
+  EXPECT_THAT(row_with(result, 64).reason,
+              HasSubstr("changed a `read` buffer: in[7] is -1, expected 7"));
   EXPECT_THAT(row_with(result, 96).reason, HasSubstr("out[7] is nan, expected 1"));
 }
 
 TEST_F(GpuFaults, FaultsOrAssertsAtOneBlockSize) {
-  const Sweep result = sweep("faults.cu", "faults", {"sweep: {block: [32, 64, 128, 256], maxrregcount: none}"});
+  const Sweep result =
+      sweep("faults.cu", "faults", {"sweep: {block: [32, 64, 128, 256], maxrregcount: none}"});
   EXPECT_THAT(statuses(result), ElementsAre(ok, crashed, crashed, ok));
   EXPECT_THAT(row_with(result, 64).reason, HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS"));
-  EXPECT_THAT(row_with(result, 128).reason, HasSubstr("Assertion `blockDim.x != 128 || i != 0` failed"));
+  EXPECT_THAT(row_with(result, 128).reason,
+              HasSubstr("Assertion `blockDim.x != 128 || i != 0` failed"));
 }
 
 TEST_F(GpuFaults, OutlastsTheTimeLimit) {
@@ -61,8 +66,10 @@ TEST_F(GpuFaults, OutlastsTheTimeLimit) {
 }
 
 TEST_F(GpuFaults, ABaselineThatWritesNothingOrOnlyNanIsDoubted) {
-  EXPECT_THAT(sweep("faults.cu", "nothing").warnings, Contains(HasSubstr("the baseline writes nothing to out")));
-  EXPECT_THAT(sweep("faults.cu", "only_nan").warnings, Contains(HasSubstr("the baseline writes only NaN to out")));
+  EXPECT_THAT(sweep("faults.cu", "nothing").warnings,
+              Contains(HasSubstr("the baseline writes nothing to out")));
+  EXPECT_THAT(sweep("faults.cu", "only_nan").warnings,
+              Contains(HasSubstr("the baseline writes only NaN to out")));
 }
 
 TEST_F(GpuFaults, ABaselineThatDisagreesWithItselfRanksNothing) {
@@ -77,7 +84,8 @@ TEST_F(GpuFaults, AHaloMustStayUnwritten) {
 }
 
 TEST_F(GpuFaults, AReferenceKernelConvictsTheBaseline) {
-  const Sweep result = sweep("faults.cu", "wrong_above_128", {"expected: {kernel: {entry: copy_serially, grid: 1}}"});
+  const Sweep result = sweep("faults.cu", "wrong_above_128",
+                             {"expected: {kernel: {entry: copy_serially, grid: 1}}"});
   EXPECT_THAT(statuses(result), ElementsAre(ok, ok, wrong_result));
   EXPECT_EQ(result.verdict->speedup, std::nullopt);
 }

@@ -18,11 +18,13 @@ class GpuNightly : public OnGpu {
 };
 
 TEST_F(GpuNightly, UnchangedCodePassesAndSlowerCodeFails) {
-  const std::string config = scale_config({"name: chain", "problem: {n: 1048576}", kChainArguments});
+  const std::string config =
+      scale_config({"name: chain", "problem: {n: 1048576}", kChainArguments});
   bench("base", chain_source(""), config);
   bench("same", chain_source(""), config);
   bench("slow", chain_source("__launch_bounds__(256, 8)"), config);
-  EXPECT_THAT(project.launchtune({"compare", "base", "same", "--strict"}).out, HasSubstr("PASS: 1 unchanged"));
+  EXPECT_THAT(project.launchtune({"compare", "base", "same", "--strict"}).out,
+              HasSubstr("PASS: 1 unchanged"));
   EXPECT_THAT(project.launchtune({"compare", "base", "slow"}).out,
               AllOf(HasSubstr("FAIL: 1 slower"), HasSubstr("registers 80 -> 32")));
 }
@@ -34,17 +36,21 @@ TEST_F(GpuNightly, ABaselineThatTurnsWrongFailsAndOneThatRoundsOtherwiseDoesNot)
                                      {"2 * in[n - 1 - i]", "output_changed"},
                                      {"i == 9 ? nanf(\"\") : 2 * in[i]", "output_changed"}}) {
     bench("new", replace_all(kScaleSource, "2 * in[i]", body), scale_config());
-    EXPECT_THAT(project.launchtune({"compare", "base", "new", "--format", "json", "--threshold", "1000%"}).out,
-                HasSubstr(result))
+    EXPECT_THAT(
+        project.launchtune({"compare", "base", "new", "--format", "json", "--threshold", "1000%"})
+            .out,
+        HasSubstr(result))
         << body;
   }
-  bench("new", kScaleSource, replace_all(scale_config(), "access: read}", "access: read, fill: 3}"));
+  bench("new", kScaleSource,
+        replace_all(scale_config(), "access: read}", "access: read, fill: 3}"));
   EXPECT_THAT(project.launchtune({"compare", "base", "new"}).out, HasSubstr("Changed: the inputs"));
 }
 
 TEST_F(GpuNightly, AKilledRunResumes) {
-  project.write("k.yaml", scale_config({"problem: {n: 50_000_000}",
-                                        "sweep: {block: {from: 8, to: 1024, step: 8}, maxrregcount: none}"}));
+  project.write("k.yaml",
+                scale_config({"problem: {n: 50_000_000}",
+                              "sweep: {block: {from: 8, to: 1024, step: 8}, maxrregcount: none}"}));
   const fs::path log = project.path("out/run.journal/sweep-0.log");
   project.launchtune({"run", "k.yaml", "--out", "out"}, [&](Process& process) {
     EXPECT_TRUE(eventually([&] { return fs::exists(log) && fs::file_size(log) > 1000; }));
@@ -52,7 +58,8 @@ TEST_F(GpuNightly, AKilledRunResumes) {
   });
   ASSERT_FALSE(fs::exists(project.path("out/run.json")));
   const std::string journal = read_file(log);
-  const Result result = project.launchtune({"run", "k.yaml", "--out", "out", "--resume", "--devices", "all"});
+  const Result result =
+      project.launchtune({"run", "k.yaml", "--out", "out", "--resume", "--devices", "all"});
   ASSERT_EQ(result.status, 0) << result.err;
   const Sweep resumed = load_run(project.path("out")).sweeps.at(0);
   EXPECT_THAT(statuses(resumed), Each(Status::ok));
@@ -63,7 +70,8 @@ TEST_F(GpuNightly, AKilledRunResumes) {
 }
 
 TEST_F(GpuNightly, TwoRunsTakeTurnsAndNeitherIsDisturbed) {
-  const std::string config = scale_config({"problem: {n: 50_000_000}", "sweep: {block: auto, maxrregcount: none}"});
+  const std::string config =
+      scale_config({"problem: {n: 50_000_000}", "sweep: {block: auto, maxrregcount: none}"});
   project.write("k.yaml", config);
   Project other;
   other.write("k.yaml", config);

@@ -17,7 +17,8 @@ class OnGpu : public ::testing::Test {
   }
 
   /// Sweeps a kernel of tests/gpu/kernels/, with the keys of scale_config.
-  Sweep sweep(const std::string& file, const std::string& kernel, std::vector<std::string> keys = {}, int status = 0) {
+  Sweep sweep(const std::string& file, const std::string& kernel,
+              std::vector<std::string> keys = {}, int status = 0) {
     project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/" + file));
     keys.insert(keys.begin(), "name: " + kernel);
     return project.run(scale_config(keys), status).sweeps.at(0);

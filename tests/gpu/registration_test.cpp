@@ -7,23 +7,26 @@ using enum Status;
 
 class GpuRegistration : public OnGpu {
  protected:
-  static std::string config(const std::string& kernel, const std::string& name, const std::string& how,
-                            std::vector<std::string> keys = {}) {
-    keys.insert(keys.begin(), {"name: " + kernel, "source: " LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/registered.cu",
+  static std::string config(const std::string& kernel, const std::string& name,
+                            const std::string& how, std::vector<std::string> keys = {}) {
+    keys.insert(keys.begin(), {"name: " + kernel,
+                               "source: " LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/registered.cu",
                                "args: null", "sweep: {block: [64, 96, 256], maxrregcount: none}",
-                               "registration: {library: " LAUNCHTUNE_GPU_REGISTRATIONS ", name: " + name +
-                                   ", options: {how: " + how + "}}"});
+                               "registration: {library: " LAUNCHTUNE_GPU_REGISTRATIONS ", name: " +
+                                   name + ", options: {how: " + how + "}}"});
     return scale_config(keys);
   }
 };
 
 TEST_F(GpuRegistration, BuildsTexturesTablesAndSymbolsForEveryVariantAndSize) {
   for (const char* how : {"compare", "check"}) {
-    const StoredRun run = project.run(
-        config("gather", "tune_gather", how, {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
+    const StoredRun run =
+        project.run(config("gather", "tune_gather", how,
+                           {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
     for (const Sweep& sweep : run.sweeps) {
       EXPECT_THAT(statuses(sweep), ElementsAre(ok, wrong_result, ok)) << sweep.rows[2].reason;
-      EXPECT_THAT(sweep.rows[1].reason, HasSubstr(how == std::string("check") ? "check fails" : "is 42, expected 43"));
+      EXPECT_THAT(sweep.rows[1].reason,
+                  HasSubstr(how == std::string("check") ? "check fails" : "is 42, expected 43"));
       EXPECT_THAT(sweep.warnings, Each(Not(HasSubstr("Nothing initialises"))));
       EXPECT_TRUE(sweep.rows[0].achieved_occupancy || !run.warnings.empty());
     }
@@ -31,23 +34,26 @@ TEST_F(GpuRegistration, BuildsTexturesTablesAndSymbolsForEveryVariantAndSize) {
 }
 
 TEST_F(GpuRegistration, SumsPartialResultsGuardsItsInputsAndOutlivesAFault) {
-  const Sweep sweep = project
-                          .run(config("partial_sums", "tune_sums", "plain",
-                                      {"threads: null", "sweep: {block: [64, 96, 160, 256, 512], maxrregcount: none}"}))
-                          .sweeps.at(0);
+  const Sweep sweep =
+      project
+          .run(config(
+              "partial_sums", "tune_sums", "plain",
+              {"threads: null", "sweep: {block: [64, 96, 160, 256, 512], maxrregcount: none}"}))
+          .sweeps.at(0);
   EXPECT_THAT(statuses(sweep), ElementsAre(ok, wrong_result, crashed, ok, ok));
   EXPECT_THAT(sweep.rows[1].reason, HasSubstr("changed a `read` buffer: in[0].y is 7"));
   EXPECT_EQ(sweep.rows[0].grid[0], 1563);
 }
 
 TEST_F(GpuRegistration, IsBenchedAndItsOutputsCompareEqual) {
-  project.run(
-      config("gather", "tune_gather", "compare", {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
+  project.run(config("gather", "tune_gather", "compare",
+                     {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
   for (const char* out : {"base", "new"}) {
     const Result result = project.launchtune({"bench", "out", "--out", out});
     EXPECT_EQ(result.status, 0) << result.err;
   }
-  EXPECT_THAT(project.launchtune({"compare", "base", "new", "--threshold", "20%"}).out, HasSubstr("PASS: 2 unchanged"));
+  EXPECT_THAT(project.launchtune({"compare", "base", "new", "--threshold", "20%"}).out,
+              HasSubstr("PASS: 2 unchanged"));
 }
 
 TEST_F(GpuRegistration, MemoryThatCouldNotBeRestoredIsRefused) {

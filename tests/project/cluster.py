@@ -1,4 +1,6 @@
-"""A one-node Slurm cluster with its own munge, all in one folder. It needs root, in a network namespace of its own."""
+"""A one-node Slurm cluster with its own munge, all in one folder. It needs root, in a network
+namespace of its own.
+"""
 
 import os
 import shutil
@@ -38,21 +40,36 @@ PartitionName=other Nodes=ALL
 
 
 def enter_namespace():
-    """Starts this script again where the only interface is loopback, and where every process ends with it."""
+    """Starts this script again where the only interface is loopback, and where every process ends
+    with it.
+    """
     if os.environ.get("LAUNCHTUNE_IN_NAMESPACE"):
         socket.sethostname("localhost")
         subprocess.run(["ip", "link", "set", "lo", "up"], env={"PATH": PATH}, check=True)
-        # The C library resolves no name, as Slurm asks it to, on a machine whose only address is 127.0.0.1.
-        subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], env={"PATH": PATH}, check=True)
+        # The C library resolves no name, as Slurm asks it to, on a machine whose only address is
+        # 127.0.0.1.
+        subprocess.run(
+            ["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], env={"PATH": PATH}, check=True
+        )
         return
     unshare = ["unshare", "--net", "--uts", "--pid", "--mount-proc", "--fork", "--kill-child"]
-    missing = [name for name in ["sbatch", "slurmctld", "slurmd", "munged", "ip"] if not shutil.which(name, path=PATH)]
-    if missing or subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode != 0:
+    missing = [
+        name
+        for name in ["sbatch", "slurmctld", "slurmd", "munged", "ip"]
+        if not shutil.which(name, path=PATH)
+    ]
+    if (
+        missing
+        or subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode != 0
+    ):
         print(f"Skipped: {' '.join(missing) or 'the right to make namespaces'} is missing.")
         sys.exit(SKIPPED)
     # The shell is the namespace's first process, and reaps those that Slurm detaches.
-    os.execvpe("unshare", [*unshare, "bash", "-c", '"$@"; exit $?', "-", sys.executable, "-B", *sys.argv],
-               {**os.environ, "LAUNCHTUNE_IN_NAMESPACE": "1"})
+    os.execvpe(
+        "unshare",
+        [*unshare, "bash", "-c", '"$@"; exit $?', "-", sys.executable, "-B", *sys.argv],
+        {**os.environ, "LAUNCHTUNE_IN_NAMESPACE": "1"},
+    )
 
 
 def wait_until(holds, what):
@@ -81,20 +98,29 @@ class Cluster:
         self.spawn("slurmctld", "-D")
         self.spawn("slurmd", "-D", "-N", "localhost")
         try:
-            wait_until(lambda: "idle" in self.ask("sinfo", "--noheader", "--format=%T"), "the node did not come up")
+            wait_until(
+                lambda: "idle" in self.ask("sinfo", "--noheader", "--format=%T"),
+                "the node did not come up",
+            )
         except TimeoutError:
             print((folder / "daemons.log").read_text())
             raise
 
     def spawn(self, *command):
         with (self.folder / "daemons.log").open("a") as log:
-            self.daemons.append(subprocess.Popen(command, env=self.environment, stdout=log, stderr=log))
+            self.daemons.append(
+                subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
+            )
 
     def ask(self, *command):
-        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False).stdout
+        return subprocess.run(
+            command, env=self.environment, capture_output=True, text=True, check=False
+        ).stdout
 
     def state_of(self, job):
-        return self.ask("squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={job}").strip()
+        return self.ask(
+            "squeue", "--noheader", "--states=all", "--format=%T", f"--jobs={job}"
+        ).strip()
 
     def drain(self):
         wait_until(lambda: not self.ask("squeue", "--noheader"), "the queue did not empty")

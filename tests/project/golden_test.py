@@ -25,8 +25,16 @@ RUNS = {
     "bench": "nightly/run-format-1-bench.json",
 }
 # These fields of a plan's rows do not depend on the compiler's version.
-PLANNED = ("block", "grid", "maxrregcount", "min_blocks", "mechanism", "parameters", "flags",
-           "dynamic_shared_bytes")
+PLANNED = (
+    "block",
+    "grid",
+    "maxrregcount",
+    "min_blocks",
+    "mechanism",
+    "parameters",
+    "flags",
+    "dynamic_shared_bytes",
+)
 
 
 class Golden(Workspace):
@@ -34,8 +42,14 @@ class Golden(Workspace):
 
     def launchtune(self, *arguments):
         """Returns the exit status and the standard output."""
-        done = subprocess.run([LAUNCHTUNE, *arguments], cwd=self.cwd, env=self.environment,
-                              capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [LAUNCHTUNE, *arguments],
+            cwd=self.cwd,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         self.assertIn(done.returncode, (0, 1), done.stderr)
         return done.returncode, done.stdout
 
@@ -73,11 +87,20 @@ class Golden(Workspace):
             self.check(f"compare.{form}", text)
 
     def test_exports(self):
-        runs = {name: FIXTURES / RUNS[name] for name in ("failures", "bounds", "explained", "search")}
+        runs = {
+            name: FIXTURES / RUNS[name] for name in ("failures", "bounds", "explained", "search")
+        }
         for name, file in runs.items():
             shutil.copy(file, self.cwd / f"{name}.json")
-            status, text = self.launchtune("export", f"{name}.json", "--out", name, "--compromise",
-                                           "--config-dir", "project/tests/configs")
+            status, text = self.launchtune(
+                "export",
+                f"{name}.json",
+                "--out",
+                name,
+                "--compromise",
+                "--config-dir",
+                "project/tests/configs",
+            )
             self.assertEqual(status, 0, text)
             self.check(f"{name}/export/summary.txt", text)
             for written in ("tuned.h", "tuned_macros.h", "tuned.cmake", "tuned.json"):
@@ -92,8 +115,11 @@ class Golden(Workspace):
         self.assertEqual(plan["config"], golden["config"])
 
         def launches(run):
-            return [[row[key] for key in PLANNED]
-                    for sweep in run["sweeps"] for row in sweep["configurations"]]
+            return [
+                [row[key] for key in PLANNED]
+                for sweep in run["sweeps"]
+                for row in sweep["configurations"]
+            ]
 
         self.assertEqual(launches(plan), launches(golden))
         if plan["environment"] == golden["environment"]:

@@ -1,4 +1,6 @@
-"""scripts/nightly.sh, the examples that call it, and other people's tools on what it stores. The GPU is scripted."""
+"""scripts/nightly.sh, the examples that call it, and other people's tools on what it stores. The
+GPU is scripted.
+"""
 
 import json
 import pathlib
@@ -15,7 +17,8 @@ except ImportError:
 
 KERNEL = "__global__ void k(float* out) { out[threadIdx.x] = 1; }\n"
 CONFIG = """kernels:
-  - {name: %s, entry: k, source: k.cu, grid: 1, baseline: {block: 256}, sweep: {block: [64, 256], maxrregcount: none},
+  - {name: %s, entry: k, source: k.cu, grid: 1, baseline: {block: 256},
+     sweep: {block: [64, 256], maxrregcount: none},
      args: [{name: out, type: float, count: 256, access: write}]}
 """
 GOOGLES_COMPARE = pathlib.Path("/usr/share/benchmark/compare.py")
@@ -31,8 +34,15 @@ class Nightly(Workspace):
         self.store = self.root / "the store; $x"
 
     def night(self, *options, slowdown=1, status=0, **environment):
-        return self.call(CHECKOUT / "scripts/nightly.sh", *options, self.store, "tune.yaml", status=status,
-                         SCRIPT_SLOWDOWN=str(slowdown), **environment)
+        return self.call(
+            CHECKOUT / "scripts/nightly.sh",
+            *options,
+            self.store,
+            "tune.yaml",
+            status=status,
+            SCRIPT_SLOWDOWN=str(slowdown),
+            **environment,
+        )
 
     def link(self, name):
         return (self.store / name).resolve()
@@ -46,7 +56,9 @@ class Nightly(Workspace):
         for _ in range(2):
             self.assertIn("FAIL: 1 slower", self.night(slowdown=1.05, status=1))
         self.assertIn("wrong_result", self.night(status=1, SCRIPT_WRONG="256"))
-        self.assertIn("differs from the base's", self.night(slowdown=0.5, status=1, SCRIPT_OUTPUT="7"))
+        self.assertIn(
+            "differs from the base's", self.night(slowdown=0.5, status=1, SCRIPT_OUTPUT="7")
+        )
         self.assertIn("--accept", self.night(status=2, SCRIPT_MODEL="Another GPU"))
         self.assertEqual(self.link("baseline"), good)
         self.assertIn("<svg", (self.store / "history.html").read_text())
@@ -69,9 +81,20 @@ class Nightly(Workspace):
         self.night(status=1, SCRIPT_ASSERT="256")
         self.assertFalse((self.store / "baseline").is_symlink())
         self.night()
-        self.assertIn("no GPU", self.night(status=3, LAUNCHTUNE=str(BUILD / "bin/launchtune"), CUDA_VISIBLE_DEVICES="-1"))
+        self.assertIn(
+            "no GPU",
+            self.night(
+                status=3, LAUNCHTUNE=str(BUILD / "bin/launchtune"), CUDA_VISIBLE_DEVICES="-1"
+            ),
+        )
         self.assertFalse((self.store / "latest").is_symlink())
-        self.call(CHECKOUT / "scripts/nightly.sh", self.store, "tune.yaml", "--benchmark_list_tests", status=3)
+        self.call(
+            CHECKOUT / "scripts/nightly.sh",
+            self.store,
+            "tune.yaml",
+            "--benchmark_list_tests",
+            status=3,
+        )
         self.write("tune.yaml", CONFIG % "renamed")
         self.assertIn("1 vanished", self.night(status=None))
         (self.link("baseline") / "run.json").unlink()
@@ -81,7 +104,9 @@ class Nightly(Workspace):
     def test_a_full_sweep_says_when_the_winner_is_overtaken(self):
         self.night("--sweep")
         self.edit("tune.yaml", "[64, 256]", "[32, 64, 256]")
-        self.assertIn("It is no longer the best: it is 24% slower than block 32", self.night("--sweep"))
+        self.assertIn(
+            "It is no longer the best: it is 24% slower than block 32", self.night("--sweep")
+        )
 
     def test_names_stay_text_in_what_other_tools_read(self):
         name = "<b>&\"x' ]]> | \u00e9"
@@ -90,20 +115,32 @@ class Nightly(Workspace):
         self.night(slowdown=2, status=1)
         (case,) = ElementTree.parse(self.store / "latest/compare.xml").iter("testcase")
         self.assertEqual((case.get("name"), case.find("failure").get("type")), (name, "slower"))
-        self.assertEqual(json.loads((self.store / "latest/compare.json").read_text())["kernels"][0]["kernel"], name)
+        self.assertEqual(
+            json.loads((self.store / "latest/compare.json").read_text())["kernels"][0]["kernel"],
+            name,
+        )
         for page in ["history.html", "latest/compare.md"]:
             self.assertNotIn("<b>", (self.store / page).read_text())
-        results = json.loads((self.store / "latest/benchmark.json").read_text(), parse_constant=self.fail)
+        results = json.loads(
+            (self.store / "latest/benchmark.json").read_text(), parse_constant=self.fail
+        )
         self.assertEqual(results["benchmarks"][0]["name"], name + "/manual_time")
 
     def test_googles_own_tool_reads_the_json(self):
-        usable = subprocess.run(["/usr/bin/python3", "-c", "import scipy"], capture_output=True, check=False).returncode == 0
+        usable = (
+            subprocess.run(
+                ["/usr/bin/python3", "-c", "import scipy"], capture_output=True, check=False
+            ).returncode
+            == 0
+        )
         if not GOOGLES_COMPARE.exists() or not usable:
             self.skipTest("libbenchmark-tools is not installed")
         self.night()
         self.night(slowdown=1.25, status=1)
         files = [self.store / each / "benchmark.json" for each in ["baseline", "latest"]]
-        output = self.call("/usr/bin/python3", "-B", GOOGLES_COMPARE, "--no-color", "benchmarks", *files)
+        output = self.call(
+            "/usr/bin/python3", "-B", GOOGLES_COMPARE, "--no-color", "benchmarks", *files
+        )
         self.assertRegex(output, r"k/manual_time_median +\+0\.2500")
         self.assertIn("U Test, Repetitions: 5 vs 5", output)
 
@@ -112,8 +149,11 @@ class Nightly(Workspace):
         (self.root / "bin").mkdir()
         (self.root / "bin/launchtune").symlink_to(self.environment.pop("LAUNCHTUNE"))
         (self.root / "bin/launchtune-nightly").symlink_to(CHECKOUT / "scripts/nightly.sh")
-        self.environment.update(PATH=f"{self.root}/bin:{self.environment['PATH']}", HOME=str(self.root),
-                                GITHUB_STEP_SUMMARY=str(self.root / "summary"))
+        self.environment.update(
+            PATH=f"{self.root}/bin:{self.environment['PATH']}",
+            HOME=str(self.root),
+            GITHUB_STEP_SUMMARY=str(self.root / "summary"),
+        )
 
     def steps(self, file):
         (job,) = yaml.safe_load((CHECKOUT / "examples/nightly" / file).read_text())["jobs"].values()
@@ -122,10 +162,26 @@ class Nightly(Workspace):
     def test_the_cron_line_prints_only_on_a_bad_night(self):
         self.install()
         self.call("git", "init", "--quiet")
-        self.call("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "--quiet", "--allow-empty", "-m", "t")
+        self.call(
+            "git",
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@t",
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "-m",
+            "t",
+        )
         self.call("git", "branch", "--quiet", "upstream")
         self.call("git", "branch", "--quiet", "--set-upstream-to=upstream")
-        job = (CHECKOUT / "examples/nightly/crontab").read_text().splitlines()[-1].split(maxsplit=5)[5]
+        job = (
+            (CHECKOUT / "examples/nightly/crontab")
+            .read_text()
+            .splitlines()[-1]
+            .split(maxsplit=5)[5]
+        )
         self.assertNotIn("%", job)  # cron would end the line there
         self.assertEqual(self.call("sh", "-c", job), "")
         self.assertIn("FAIL: 1 slower", self.call("sh", "-c", job, SCRIPT_SLOWDOWN="1.1"))
@@ -135,7 +191,14 @@ class Nightly(Workspace):
         self.install()
         steps = self.steps("nightly.yml")
         self.call("bash", "-ec", steps["Time, compare and chart"], ACCEPT="yes")
-        self.call("bash", "-ec", steps["Time, compare and chart"], ACCEPT="", SCRIPT_SLOWDOWN="1.1", status=1)
+        self.call(
+            "bash",
+            "-ec",
+            steps["Time, compare and chart"],
+            ACCEPT="",
+            SCRIPT_SLOWDOWN="1.1",
+            status=1,
+        )
         self.call("bash", "-ec", steps["Summarise"])
         self.assertIn("### launchtune FAIL: 1 slower", (self.root / "summary").read_text())
 

@@ -1,4 +1,6 @@
-"""examples/particles, copied out of the checkout and taken from `init` to `export --check` with an installed launchtune."""
+"""examples/particles, copied out of the checkout and taken from `init` to `export --check` with an
+installed launchtune.
+"""
 
 import json
 import os
@@ -14,11 +16,15 @@ class Example(Workspace):
         super().setUp()
         prefix = self.unpack_tarball()
         self.launchtune = prefix / "bin/launchtune"
-        self.cwd = shutil.copytree(prefix / "share/launchtune/examples/particles", self.root / "particles")
+        self.cwd = shutil.copytree(
+            prefix / "share/launchtune/examples/particles", self.root / "particles"
+        )
         self.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-G", "Ninja")
 
     def configure(self, *options, status=0):
-        return " ".join(self.call("cmake", "-S", ".", "-B", "build", *options, status=status).split())
+        return " ".join(
+            self.call("cmake", "-S", ".", "-B", "build", *options, status=status).split()
+        )
 
     def make(self, target="all", status=0):
         return self.call("cmake", "--build", "build", "--target", target, status=status)
@@ -26,15 +32,22 @@ class Example(Workspace):
     def init(self):
         self.call(self.launchtune, "init", "src/physics.cu", "--out", "tuning/tune.yaml", "--force")
         self.assertIn("<fill in> still stands", self.make("tune-plan", status=None))
-        for old, new in [("n: <fill in>", "n: 33554432"), ("block: <fill in>", "block: 256"), ("cache: cold", "cache: warm"),
-                         ("value: <fill in>", "value: 8"), ("type: double, count: n", "type: double, count: 1")]:
+        for old, new in [
+            ("n: <fill in>", "n: 33554432"),
+            ("block: <fill in>", "block: 256"),
+            ("cache: cold", "cache: warm"),
+            ("value: <fill in>", "value: 8"),
+            ("type: double, count: n", "type: double, count: 1"),
+        ]:
             self.edit("tuning/tune.yaml", old, new)
 
     def fails_without_the_cap(self):
         exported = (self.cwd / "tuned/tuned.cmake").read_text()
         self.edit("tuned/tuned.cmake", re.search(r"-maxrregcount=\d+", exported)[0], "")
         self.make()
-        said = self.call(self.launchtune, "export", "tuning/run", "--check", "build/particles", status=1)
+        said = self.call(
+            self.launchtune, "export", "tuning/run", "--check", "build/particles", status=1
+        )
         self.assertRegex(said, r"FAILED +relax sm_90: .* no cap")
         return said
 
@@ -47,7 +60,14 @@ class Scripted(Example):
         self.edit("tuning/tune.yaml", "block: auto", "block: [64, 256]")
         self.edit("tuning/tune.yaml", "maxrregcount: auto", "maxrregcount: [none, 64]")
         self.edit("tuning/tune.yaml", "sweep: {block: [64, 128, 256, 512, 1024]}", "")
-        self.call(BUILD / "tests/scripted/launchtune", "run", "tuning/tune.yaml", "--out", "tuning/run", SCRIPT_FAST_MODULE="1")
+        self.call(
+            BUILD / "tests/scripted/launchtune",
+            "run",
+            "tuning/tune.yaml",
+            "--out",
+            "tuning/run",
+            SCRIPT_FAST_MODULE="1",
+        )
         self.assertIn("as energy<double, 64>", self.make("tune-export"))
         self.configure()
         checked = self.make("tune-check")
@@ -57,35 +77,64 @@ class Scripted(Example):
 
         # Tuning again after shipping is the same experiment.
         before = json.loads((self.cwd / "tuning/run/run.json").read_text())["sweeps"][0]
-        again = json.loads(self.call(self.launchtune, "plan", "tuning/tune.yaml", "--kernel", "relax", "--arch", "sm_90",
-                                     "--json", "--quiet"))["sweeps"][0]
+        again = json.loads(
+            self.call(
+                self.launchtune,
+                "plan",
+                "tuning/tune.yaml",
+                "--kernel",
+                "relax",
+                "--arch",
+                "sm_90",
+                "--json",
+                "--quiet",
+            )
+        )["sweeps"][0]
         self.assertEqual(again["source_hash"], before["source_hash"])
-        self.assertEqual([row["registers"] for row in again["configurations"]],
-                         [row["registers"] for row in before["configurations"]])
+        self.assertEqual(
+            [row["registers"] for row in again["configurations"]],
+            [row["registers"] for row in before["configurations"]],
+        )
         self.assertIsNone(again["configurations"][again["baseline"]]["maxrregcount"])
         self.fails_without_the_cap()
 
         self.make("tune-export")
-        self.assertIn("it gets the baselines", self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90-virtual"))
+        self.assertIn(
+            "it gets the baselines", self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90-virtual")
+        )
         self.assertNotIn("maxrregcount", (self.cwd / "build/compile_commands.json").read_text())
 
         hopper = (self.cwd / "tuning/run/run.json").read_text()
         self.write("ampere.json", hopper.replace('"sm_90"', '"sm_80"'))
         self.call(self.launchtune, "export", "tuning/run", "ampere.json")
         self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90")
-        self.assertEqual((self.cwd / "build/compile_commands.json").read_text().count("maxrregcount"), 1)
+        self.assertEqual(
+            (self.cwd / "build/compile_commands.json").read_text().count("maxrregcount"), 1
+        )
         self.edit("ampere.json", "-maxrregcount=64", "-maxrregcount=72")
         self.call(self.launchtune, "export", "tuning/run", "ampere.json")
-        self.assertIn("need different builds", self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90", status=1))
-        self.edit("CMakeLists.txt", "launchtune_apply_tuned(physics)", "launchtune_apply_tuned(particles)")
-        self.assertIn("was given compiles ../src/physics.cu", self.configure("-DCMAKE_CUDA_ARCHITECTURES=90", status=1))
+        self.assertIn(
+            "need different builds", self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90", status=1)
+        )
+        self.edit(
+            "CMakeLists.txt", "launchtune_apply_tuned(physics)", "launchtune_apply_tuned(particles)"
+        )
+        self.assertIn(
+            "was given compiles ../src/physics.cu",
+            self.configure("-DCMAKE_CUDA_ARCHITECTURES=90", status=1),
+        )
 
 
 class OnGpu(Example):
     """It prints the program's own times beside the run's, and asserts nothing of them."""
 
     def setUp(self):
-        probe = subprocess.run([os.environ["LAUNCHTUNE"], "doctor", "--require-gpu"], capture_output=True, text=True, check=False)
+        probe = subprocess.run(
+            [os.environ["LAUNCHTUNE"], "doctor", "--require-gpu"],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         if "sm_90" not in probe.stdout and not os.environ.get("LAUNCHTUNE_REQUIRE_GPU"):
             self.skipTest("there is no sm_90 GPU")
         super().setUp()
@@ -97,7 +146,10 @@ class OnGpu(Example):
         own = dict(line.split() for line in self.call(self.cwd / "build/particles").splitlines())
         for kernel in json.loads((self.cwd / "tuned/tuned.json").read_text())["kernels"]:
             tuned, shipped = kernel["sizes"][0]["time_us"], float(own[kernel["name"]])
-            print(f"{kernel['name']}: {tuned:.1f} us in the run, {shipped} us in the program, {shipped / tuned - 1:+.2%}")
+            print(
+                f"{kernel['name']}: {tuned:.1f} us in the run, {shipped} us in the program, "
+                f"{shipped / tuned - 1:+.2%}"
+            )
 
     def test_from_init(self):
         self.init()
@@ -107,7 +159,11 @@ class OnGpu(Example):
     def test_with_a_registration_and_then_with_bounds(self):
         self.ship()
         self.edit("tuning/tune.yaml", "maxrregcount: [none, 48, 64, 80, 96]", "maxrregcount: none")
-        self.edit("tuning/tune.yaml", "  - name: relax\n", "  - name: relax\n    sweep: {min_blocks: auto}\n")
+        self.edit(
+            "tuning/tune.yaml",
+            "  - name: relax\n",
+            "  - name: relax\n    sweep: {min_blocks: auto}\n",
+        )
         self.ship()
         self.assertNotIn("maxrregcount", (self.cwd / "build/compile_commands.json").read_text())
 

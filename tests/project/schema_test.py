@@ -1,4 +1,6 @@
-"""Keeps schema/launchtune.schema.json in step with the parser, which lists its keys and words when it meets a wrong one."""
+"""Keeps schema/launchtune.schema.json in step with the parser, which lists its keys and words when
+it meets a wrong one.
+"""
 
 import copy
 import json
@@ -24,7 +26,8 @@ BUFFER = {"name": "a", "type": "float", "count": 1}
 BASE = {"name": "k", "source": "k.cu", "threads": 1, "baseline": {"block": 1}, "args": [BUFFER]}
 WRONG = {UNKNOWN: 1}
 
-# For each call of expect_keys with fixed keys: the schema's object, and keys of a kernel that make the parser call it.
+# For each call of expect_keys with fixed keys: the schema's object, and keys of a kernel that make
+# the parser call it.
 OBJECTS = [
     (PARTS["kernel"], WRONG),
     (PARTS["sweep"], {"sweep": WRONG}),
@@ -75,7 +78,9 @@ class Schema(Workspace):
         self.assertEqual(self.choices({**config_with({}), **WRONG}), set(SCHEMA["properties"]))
         for part, keys in OBJECTS:
             self.assertEqual(self.choices(config_with(keys)), set(part["properties"]), keys)
-        kinds = [self.choices(config_with({"args": [{**kind, **WRONG}]})) for kind in KINDS_OF_ARGUMENT]
+        kinds = [
+            self.choices(config_with({"args": [{**kind, **WRONG}]})) for kind in KINDS_OF_ARGUMENT
+        ]
         self.assertEqual(set().union(*kinds), set(PARTS["argument"]["properties"]))
 
     def test_each_choice_has_the_parsers_words(self):
@@ -84,8 +89,13 @@ class Schema(Workspace):
             self.assertEqual(self.choices(config_with(keys)), words, keys)
 
     def test_no_section_of_the_parser_is_left_out_above(self):
-        code = "".join(file.read_text() for file in (CHECKOUT / "autotuner/plan/spec").glob("*.cpp"))
-        self.assertEqual(len(re.findall(r"[.>]expect_keys\([^,;]*,\s*(\{|kDimensions|axis_keys_and)", code)), 1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT))
+        code = "".join(
+            file.read_text() for file in (CHECKOUT / "autotuner/plan/spec").glob("*.cpp")
+        )
+        self.assertEqual(
+            len(re.findall(r"[.>]expect_keys\([^,;]*,\s*(\{|kDimensions|axis_keys_and)", code)),
+            1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT),
+        )
         self.assertEqual(len(re.findall(r"[.>]as_choice\(", code)), len(WORDS))
 
     def test_both_require_the_same_keys(self):
@@ -95,7 +105,11 @@ class Schema(Workspace):
             self.assertIn(f'"{key}" is missing', self.refusal(config))
 
     def test_every_bundled_and_documented_config_is_valid(self):
-        texts = [file.read_text() for folder in ["configs", "examples"] for file in (CHECKOUT / folder).rglob("*.yaml")]
+        texts = [
+            file.read_text()
+            for folder in ["configs", "examples"]
+            for file in (CHECKOUT / folder).rglob("*.yaml")
+        ]
         for page in [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]:
             texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         self.assertGreater(len(texts), 15)

@@ -24,8 +24,15 @@ class Workspace(unittest.TestCase):
 
     def call(self, *arguments, status=0, **environment):
         """Returns all that the program printed. `status=None` expects any failure."""
-        done = subprocess.run([str(each) for each in arguments], cwd=self.cwd, env={**self.environment, **environment},
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+        done = subprocess.run(
+            [str(each) for each in arguments],
+            cwd=self.cwd,
+            env={**self.environment, **environment},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
         if status is None:
             self.assertNotEqual(done.returncode, 0, done.stdout)
         else:
@@ -43,7 +50,9 @@ class Workspace(unittest.TestCase):
         self.write(name, text.replace(old, new))
 
     def unpack_tarball(self):
-        """Returns the tree of LAUNCHTUNE_TARBALL, or of one made from the build, at a path with a space."""
+        """Returns the tree of LAUNCHTUNE_TARBALL, or of one made from the build, at a path with a
+        space.
+        """
         packed = os.environ.get("LAUNCHTUNE_TARBALL")
         if not packed:
             self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.root / "package")

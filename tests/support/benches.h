@@ -22,7 +22,8 @@ inline Sweep retimed_at(const std::string& kernel, double us) {
 }
 
 inline StoredRun run_with(std::vector<Sweep> sweeps) {
-  StoredRun run{.kind = sweeps.empty() || sweeps[0].shipped ? RunKind::bench : RunKind::run, .complete = true};
+  StoredRun run{.kind = sweeps.empty() || sweeps[0].shipped ? RunKind::bench : RunKind::run,
+                .complete = true};
   run.started = "2026-01-01T00:00:00Z";
   run.environment = {"GPU A", "sm_90", "580", "13.0", "0.1.0", 132};
   run.sweeps = std::move(sweeps);

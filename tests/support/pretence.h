@@ -4,7 +4,8 @@
 
 namespace launchtune::test {
 
-/// What scripted_program tells `launchtune capture`, in place of a CUDA program with the library in it.
+/// What scripted_program tells `launchtune capture`, in place of a CUDA program with the library in
+/// it.
 struct Pretence {
   struct Memory {
     std::uint64_t address = 0;
@@ -24,6 +25,7 @@ struct Pretence {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, launch, launches, memory, dies_in_launch, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, launch, launches, memory, dies_in_launch,
+                                   status)
 
 }  // namespace launchtune::test

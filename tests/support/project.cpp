@@ -19,8 +19,8 @@ __global__ void scale(float* out, const float* in, int n) {
 )";
 
 const std::string kChainArguments =
-    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, access: read}, "
-    "{name: n, type: int, value: n}, {name: rounds, type: int, value: 16}]";
+    "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, "
+    "access: read}, {name: n, type: int, value: n}, {name: rounds, type: int, value: 16}]";
 
 std::string chain_source(const std::string& attribute) {
   return replace_all(read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"), "void chain",
@@ -38,7 +38,8 @@ fs::path Project::write(const std::string& name, std::string_view text) {
   return path(name);
 }
 
-Result Project::launchtune(const std::vector<std::string>& arguments, const std::function<void(Process&)>& meanwhile) {
+Result Project::launchtune(const std::vector<std::string>& arguments,
+                           const std::function<void(Process&)>& meanwhile) {
   const auto create = [&](const char* name) {
     return Descriptor(open(path(name).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   };
@@ -74,15 +75,19 @@ StoredRun Project::run(std::string_view config, int status, std::vector<std::str
 
 std::string scale_config(const std::vector<std::string>& keys) {
   const std::string arguments =
-      "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, access: read}, "
-      "{name: n, type: int, value: n}]";
-  std::vector<std::string> lines{
-      "name: scale",  "source: k.cu",           "problem: {n: 100000}",
-      "threads: [n]", "baseline: {block: 256}", "sweep: {block: [64, 128, 256], maxrregcount: none}",
-      arguments};
+      "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, "
+      "access: read}, {name: n, type: int, value: n}]";
+  std::vector<std::string> lines{"name: scale",
+                                 "source: k.cu",
+                                 "problem: {n: 100000}",
+                                 "threads: [n]",
+                                 "baseline: {block: 256}",
+                                 "sweep: {block: [64, 128, 256], maxrregcount: none}",
+                                 arguments};
   for (const std::string& key : keys) {
     const std::string name = key.substr(0, key.find(':') + 1);
-    const auto same = std::ranges::find_if(lines, [&](const std::string& line) { return line.starts_with(name); });
+    const auto same = std::ranges::find_if(
+        lines, [&](const std::string& line) { return line.starts_with(name); });
     if (same != lines.end()) {
       *same = key;
     } else {
@@ -90,7 +95,8 @@ std::string scale_config(const std::vector<std::string>& keys) {
     }
   }
   std::string config = "kernels:\n";
-  for (const std::string& line : lines) config += (&line == lines.data() ? "  - " : "    ") + line + "\n";
+  for (const std::string& line : lines)
+    config += (&line == lines.data() ? "  - " : "    ") + line + "\n";
   return config;
 }
 
@@ -111,15 +117,18 @@ std::string input_error_of(const std::function<void()>& work) {
   return "no error";
 }
 
-std::string npy_file(const std::string& type, const std::string& shape, std::string_view data, bool fortran_order) {
-  std::string header = "{'descr': '" + type + "', 'fortran_order': " + (fortran_order ? "True" : "False") +
+std::string npy_file(const std::string& type, const std::string& shape, std::string_view data,
+                     bool fortran_order) {
+  std::string header = "{'descr': '" + type +
+                       "', 'fortran_order': " + (fortran_order ? "True" : "False") +
                        ", 'shape': " + shape + ", }";
   header.resize(117, ' ');
   return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + header + "\n" + std::string(data);
 }
 
 bool eventually(const std::function<bool()>& holds) {
-  for (const Stopwatch watch; watch.seconds() < 60; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+  for (const Stopwatch watch; watch.seconds() < 60;
+       std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
     if (holds()) return true;
   }
   return false;

@@ -31,7 +31,8 @@ struct Result {
   std::string err;
 };
 
-/// A user's folder. Its path has spaces, an accent and shell characters, so that every test covers those.
+/// A user's folder. Its path has spaces, an accent and shell characters, so that every test covers
+/// those.
 class Project {
  public:
   Project();
@@ -40,12 +41,14 @@ class Project {
   fs::path write(const std::string& name, std::string_view text);
 
   /// Runs launchtune in the folder, and calls `meanwhile` once it has started.
-  Result launchtune(const std::vector<std::string>& arguments, const std::function<void(Process&)>& meanwhile = {});
+  Result launchtune(const std::vector<std::string>& arguments,
+                    const std::function<void(Process&)>& meanwhile = {});
   /// Writes the config as k.yaml and plans it for sm_90.
   Result try_plan(std::string_view config);
   /// The first sweep of a plan that must succeed.
   Sweep plan(std::string_view config);
-  /// Writes the config as k.yaml, runs it into out/, expects the exit status, and returns what was stored.
+  /// Writes the config as k.yaml, runs it into out/, expects the exit status, and returns what was
+  /// stored.
   StoredRun run(std::string_view config, int status = 0, std::vector<std::string> options = {});
 
   fs::path program = LAUNCHTUNE_PROGRAM;
@@ -64,12 +67,14 @@ std::string chain_source(const std::string& attribute);
 /// Its `args`, as a key for scale_config.
 extern const std::string kChainArguments;
 
-/// A config for kScaleSource in k.cu, with each given top-level key of the kernel replacing or joining the usual ones.
-/// Each key takes one line, and the kernel starts on line 2: name, source, problem, threads, baseline, sweep, args.
+/// A config for kScaleSource in k.cu, with each given top-level key of the kernel replacing or
+/// joining the usual ones. Each key takes one line, and the kernel starts on line 2: name, source,
+/// problem, threads, baseline, sweep, args.
 std::string scale_config(const std::vector<std::string>& keys = {});
 
 /// The first row with this block.x and cap. It must exist.
-const Row& row_with(const Sweep& sweep, std::int64_t block_x, std::optional<int> cap = std::nullopt);
+const Row& row_with(const Sweep& sweep, std::int64_t block_x,
+                    std::optional<int> cap = std::nullopt);
 
 /// The message and the remedy of the InputError that `work` must throw.
 std::string input_error_of(const std::function<void()>& work);

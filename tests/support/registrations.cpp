@@ -1,4 +1,5 @@
-// Registrations for the scripted device, which never follows a pointer. They suit `scale` of kScaleSource.
+// Registrations for the scripted device, which never follows a pointer. They suit `scale` of
+// kScaleSource.
 
 #include <launchtune/register.h>
 
@@ -26,7 +27,9 @@ void scale(launchtune::State& state) {
       launch.skip("two warps are too few");
       continue;
     }
-    launch.threads(n / launch.parameter("WORK")).shared_bytes(4 * launch.block().x).arguments(out.data(), in.data(), n);
+    launch.threads(n / launch.parameter("WORK"))
+        .shared_bytes(4 * launch.block().x)
+        .arguments(out.data(), in.data(), n);
   }
   std::ofstream(state.path("ended"), std::ios::app) << n << '\n';
 }

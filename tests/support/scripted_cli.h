@@ -27,7 +27,8 @@ class ScriptedCli : public ::testing::Test {
   }
 
   /// `settings` are environment variables for this one command.
-  Result call(const std::vector<std::string>& arguments, const std::vector<std::string>& settings = {}) {
+  Result call(const std::vector<std::string>& arguments,
+              const std::vector<std::string>& settings = {}) {
     fs::remove(project.path("launches"));
     const std::size_t usual = project.environment.size();
     project.environment.insert(project.environment.end(), settings.begin(), settings.end());
@@ -50,7 +51,8 @@ class ScriptedCli : public ::testing::Test {
   std::vector<Logged> launches() {
     std::istringstream lines(read_file(project.path("launches")));
     std::vector<Logged> all;
-    for (Logged each; lines >> each.call >> each.block >> each.card >> each.process;) all.push_back(each);
+    for (Logged each; lines >> each.call >> each.block >> each.card >> each.process;)
+      all.push_back(each);
     return all;
   }
 

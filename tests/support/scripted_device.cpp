@@ -7,9 +7,11 @@ namespace {
 
 bool have_same_data(const Probe& one, const Probe& other) {
   const auto identity = [](const VariedInput& input) {
-    return std::tuple(input.buffer, input.variation.seed, input.variation.squeeze, input.plants.size());
+    return std::tuple(input.buffer, input.variation.seed, input.variation.squeeze,
+                      input.plants.size());
   };
-  return one.grid == other.grid && std::ranges::equal(one.inputs, other.inputs, {}, identity, identity);
+  return one.grid == other.grid &&
+         std::ranges::equal(one.inputs, other.inputs, {}, identity, identity);
 }
 
 }  // namespace
@@ -17,13 +19,15 @@ bool have_same_data(const Probe& one, const Probe& other) {
 int resident_blocks(const Launch& launch) {
   std::int64_t carveout = 228 << 10;
   for (const std::int64_t kib : {196, 164, 132, 100, 64, 32, 16, 8}) {
-    if (launch.carveout_percent >= 0 && kib * 100 >= 228 * launch.carveout_percent) carveout = kib << 10;
+    if (launch.carveout_percent >= 0 && kib * 100 >= 228 * launch.carveout_percent)
+      carveout = kib << 10;
   }
-  return static_cast<int>(
-      std::min<std::int64_t>({32, 64 / warps_in(launch.block), carveout / (launch.shared_bytes + 1024)}));
+  return static_cast<int>(std::min<std::int64_t>(
+      {32, 64 / warps_in(launch.block), carveout / (launch.shared_bytes + 1024)}));
 }
 
-Survey ScriptedDevice::survey(const Registration& registration, const std::vector<Launch>& launches) {
+Survey ScriptedDevice::survey(const Registration& registration,
+                              const std::vector<Launch>& launches) {
   user_code_.emplace(registration, [] {});
   Survey survey{user_code_->buffers(), user_code_->checks_output()};
   for (const Launch& launch : launches) survey.proposals.push_back(user_code_->propose(launch));
@@ -37,8 +41,9 @@ void ScriptedDevice::open(const BufferSet& buffer_set) {
   modules_.clear();
   buffer_set_ = buffer_set;
   kept_.reset();
-  needs_reference_ = std::ranges::any_of(
-      buffer_set.buffers, [](const Buffer& buffer) { return buffer.is_checked_output() && buffer.expected.path.empty(); });
+  needs_reference_ = std::ranges::any_of(buffer_set.buffers, [](const Buffer& buffer) {
+    return buffer.is_checked_output() && buffer.expected.path.empty();
+  });
 }
 
 void ScriptedDevice::load(const Module& module) {
@@ -49,7 +54,8 @@ void ScriptedDevice::load(const Module& module) {
 Outcome ScriptedDevice::run(Script::Call call, const Launch& launch) {
   if (lost_) throw std::logic_error("a lost device was used again");
   if (!modules_.contains(launch.module)) throw std::logic_error("a module was not loaded");
-  if (needs_reference_ && call == Script::Call::check) throw std::logic_error("a check came before the reference");
+  if (needs_reference_ && call == Script::Call::check)
+    throw std::logic_error("a check came before the reference");
   ++script_.launches;
   lost_ = true;
   Outcome outcome = script_.on_launch(call, launch);
@@ -67,7 +73,8 @@ Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
   ++script_.checks_of_block[launch.block[0]];
   Outcome outcome = run(Script::Call::check, launch);
   if (user_code_ && user_code_->checks_output()) {
-    if (std::string wrong = user_code_->judge(launch); !wrong.empty()) return {Outcome::Result::wrong, wrong};
+    if (std::string wrong = user_code_->judge(launch); !wrong.empty())
+      return {Outcome::Result::wrong, wrong};
   }
   outcome.first_launch_us = script_.time_us(launch) + 3;
   if (outcome.first_launch_us > sample_above_us) outcome.sample_us = script_.time_us(launch);
@@ -77,7 +84,8 @@ Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
 Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
   if (lost_) throw std::logic_error("a lost device was used again");
   if (!modules_.contains(launch.module)) throw std::logic_error("a module was not loaded");
-  if (use != ProbeUse::keep && use != ProbeUse::discard && !kept_) throw std::logic_error("no probe was kept");
+  if (use != ProbeUse::keep && use != ProbeUse::discard && !kept_)
+    throw std::logic_error("no probe was kept");
   ++std::atomic_ref(script_.probes);  // the sanitizer's tools run at once
   lost_ = true;
   Outcome outcome = script_.on_probe(launch, probe, use);
@@ -90,7 +98,8 @@ Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse
   if (!outcome.summaries.empty()) return outcome;
   for (const Buffer& buffer : buffer_set_.buffers) {
     if (buffer.is_checked_output())
-      outcome.summaries.push_back({buffer.name, buffer.check == Check::sum, buffer.capacity, buffer.capacity});
+      outcome.summaries.push_back(
+          {buffer.name, buffer.check == Check::sum, buffer.capacity, buffer.capacity});
   }
   return outcome;
 }
@@ -126,7 +135,8 @@ Counted ScriptedDevice::count(const std::vector<Launch>& launches) {
   return counted;
 }
 
-Profiled ScriptedDevice::profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) {
+Profiled ScriptedDevice::profile(const std::vector<Launch>& launches,
+                                 const std::vector<std::string>& metrics) {
   script_.metrics = metrics;
   Profiled profiled;
   for (const Launch& launch : launches) {
@@ -139,7 +149,8 @@ Profiled ScriptedDevice::profile(const std::vector<Launch>& launches, const std:
 std::vector<MetricFault> ScriptedDevice::vet_metrics(const std::vector<std::string>& metrics) {
   std::vector<MetricFault> faults;
   for (const std::string& metric : metrics) {
-    if (metric.find('.') == std::string::npos) faults.push_back({metric, "no such metric", "Add a suffix."});
+    if (metric.find('.') == std::string::npos)
+      faults.push_back({metric, "no such metric", "Add a suffix."});
   }
   return faults;
 }

@@ -11,7 +11,8 @@
 
 namespace launchtune::test {
 
-/// How a pretended H100 behaves, and what it has been asked. It outlives the devices that follow it.
+/// How a pretended H100 behaves, and what it has been asked. It outlives the devices that follow
+/// it.
 struct Script {
   enum class Call { adopt, check, time, count, profile };
 
@@ -20,18 +21,25 @@ struct Script {
     return 100.0 + static_cast<double>(launch.block[0]);
   };
   /// May throw DeviceLost, and returns the outcome of a check.
-  std::function<Outcome(Call, const Launch&)> on_launch = [](Call, const Launch&) { return Outcome(); };
-  /// The same for a probe. Unless it fills them in, a kept probe has an output for each checked buffer, all written.
-  std::function<Outcome(const Launch&, const Probe&, ProbeUse)> on_probe = [](const Launch&, const Probe&, ProbeUse) {
+  std::function<Outcome(Call, const Launch&)> on_launch = [](Call, const Launch&) {
     return Outcome();
   };
+  /// The same for a probe. Unless it fills them in, a kept probe has an output for each checked
+  /// buffer, all written.
+  std::function<Outcome(const Launch&, const Probe&, ProbeUse)> on_probe =
+      [](const Launch&, const Probe&, ProbeUse) { return Outcome(); };
   /// Of an input's values. By default they are uniform in [0, 1).
   std::function<ValueProfile(const Buffer&)> values = [](const Buffer& buffer) {
     const std::uint64_t count = buffer.capacity;
-    return ValueProfile{
-        .values = count, .finite = count, .ascents = count / 2, .descents = count / 2, .high = 1, .typical = 0.5};
+    return ValueProfile{.values = count,
+                        .finite = count,
+                        .ascents = count / 2,
+                        .descents = count / 2,
+                        .high = 1,
+                        .typical = 0.5};
   };
-  bool output_follows_data = true;  ///< A launch differs from what was kept under other inputs, or another grid.
+  bool output_follows_data =
+      true;  ///< A launch differs from what was kept under other inputs, or another grid.
   std::function<Telemetry()> telemetry = [] { return Telemetry{1980, 2619, 0}; };
   DeviceInfo gpu{"Scripted GPU",
                  "GPU-scripted",
@@ -47,11 +55,11 @@ struct Script {
     return launch.shared_bytes == 0 ? static_cast<double>(launch.block[0]) / 1024 : 0.01;
   };
   std::function<std::map<std::string, double>(const Launch&)> counters = [](const Launch&) {
-    return std::map<std::string, double>{{"smsp__issue_active.avg.pct_of_peak_sustained_active", 40}};
+    return std::map<std::string, double>{
+        {"smsp__issue_active.avg.pct_of_peak_sustained_active", 40}};
   };
-  std::function<std::vector<std::size_t>(const std::vector<std::size_t>&)> written = [](const auto&) {
-    return std::vector<std::size_t>();
-  };
+  std::function<std::vector<std::size_t>(const std::vector<std::size_t>&)> written =
+      [](const auto&) { return std::vector<std::size_t>(); };
   /// The contents of a buffer after the last launch.
   std::function<std::string(std::size_t)> contents;
   double empty_us = 2;
@@ -64,7 +72,8 @@ struct Script {
   std::map<std::int64_t, int> checks_of_block;
 };
 
-/// The blocks that the pretended H100 holds on an SM, for a kernel with few registers and no static shared memory.
+/// The blocks that the pretended H100 holds on an SM, for a kernel with few registers and no static
+/// shared memory.
 int resident_blocks(const Launch& launch);
 
 /// Follows a Script, and holds its caller to the rules of the Device interface.
@@ -76,7 +85,9 @@ class ScriptedDevice : public Device {
   }
   ScriptedDevice(const ScriptedDevice&) = delete;
   ScriptedDevice& operator=(const ScriptedDevice&) = delete;
-  ~ScriptedDevice() override { --std::atomic_ref(script_.alive); }  // a pool ends its devices all at once
+  ~ScriptedDevice() override {
+    --std::atomic_ref(script_.alive);
+  }  // a pool ends its devices all at once
 
   DeviceInfo info() override { return script_.gpu; }
   /// It runs the user's real code, whose pointers it never follows.
@@ -87,13 +98,17 @@ class ScriptedDevice : public Device {
   Outcome check(const Launch& launch, double sample_above_us) override;
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override;
   std::vector<ValueProfile> profile_inputs() override;
-  std::vector<std::size_t> find_written(const Launch&, const std::vector<std::size_t>& buffers) override {
+  std::vector<std::size_t> find_written(const Launch&,
+                                        const std::vector<std::size_t>& buffers) override {
     return script_.written(buffers);
   }
-  void dump(std::size_t buffer, const std::string& path) override { write_file(path, script_.contents(buffer)); }
+  void dump(std::size_t buffer, const std::string& path) override {
+    write_file(path, script_.contents(buffer));
+  }
   std::vector<double> time(const std::vector<Launch>& launches) override;
   Counted count(const std::vector<Launch>& launches) override;
-  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override;
+  Profiled profile(const std::vector<Launch>& launches,
+                   const std::vector<std::string>& metrics) override;
   /// It knows the metrics that have a dot.
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override;
   std::vector<double> time_empty(const Dim3&, const Dim3&) override { return {script_.empty_us}; }

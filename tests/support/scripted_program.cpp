@@ -34,7 +34,8 @@ void serve(Link& link, const Pretence& pretence, bool launched) {
 void act(Pretence pretence) {
   Link link(environment_variable(kSocketVariable));
   const CaptureSettings settings = link.receive()[1];
-  for (const nlohmann::json& message : pretence.news) link.send(message[0].get<std::string>().c_str(), message[1]);
+  for (const nlohmann::json& message : pretence.news)
+    link.send(message[0].get<std::string>().c_str(), message[1]);
   if (settings.list) return;
   const auto ask = [&](const char* question) {
     link.send(question, pretence.launch.symbol);
@@ -45,7 +46,8 @@ void act(Pretence pretence) {
   while (pretence.launches > 0 && !ask("launch")) --pretence.launches;
   if (pretence.launches == 0) return;
   for (const Pretence::Memory& memory : pretence.memory) {
-    if (memory.variable.empty()) pretence.launch.allocations.push_back({{memory.address, memory.before.size()}});
+    if (memory.variable.empty())
+      pretence.launch.allocations.push_back({{memory.address, memory.before.size()}});
   }
   link.send("before", pretence.launch);
   serve(link, pretence, false);

@@ -9,10 +9,12 @@ namespace launchtune::test {
 /// Runs configs in this process, with real compilation and a scripted device.
 class ScriptedSweep : public ::testing::Test {
  protected:
-  StoredRun run(const std::string& config, CounterMode counters = CounterMode::automatic, std::uint64_t seed = 1) {
+  StoredRun run(const std::string& config, CounterMode counters = CounterMode::automatic,
+                std::uint64_t seed = 1) {
     const Spec spec = load_spec({project.write("k.yaml", config)});
     WorkerHandle worker([&] { return std::make_unique<ScriptedDevice>(script); }, {}, sanitizer);
-    Session session(spec, {&worker}, queue, {.counters = counters, .shuffle_seed = seed, .audit = audit});
+    Session session(spec, {&worker}, queue,
+                    {.counters = counters, .shuffle_seed = seed, .audit = audit});
 
     try {
       session.measure({});

@@ -1,9 +1,11 @@
-// Stands in for launchtune-worker. A launch misbehaves if its block.x is the value of one of these variables:
+// Stands in for launchtune-worker. A launch misbehaves if its block.x is the value of one of these
+// variables:
 //
 //   SCRIPT_SEGFAULT  the process is killed
 //   SCRIPT_ASSERT    a device assert fails
 //   SCRIPT_WRONG     its output is wrong
-//   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never answers. With
+//   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never
+//   answers. With
 //                    SCRIPT_STALL_WHILE, only if that file exists
 //
 // These change the whole GPU:
@@ -11,11 +13,11 @@
 //   SCRIPT_FAST_MODULE  the variant of this number takes half the time
 //   SCRIPT_SLOWDOWN     every time is multiplied by this
 //   SCRIPT_OUTPUT       the sum of the baseline's output
-//   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and card 3 is another model
-//   SCRIPT_MACHINE      names the cards, which are otherwise the working folder's own, so that tests share none
-//   SCRIPT_MODEL        names the model
-//   SCRIPT_KILL_AT      at the launch of this number, counted through SCRIPT_LOG, launchtune itself is killed
-//   SCRIPT_LOG          a file that gets a line for each launch: the call, block.x, the card, and the process's id
+//   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and card
+//   3 is another model SCRIPT_MACHINE      names the cards, which are otherwise the working
+//   folder's own, so that tests share none SCRIPT_MODEL        names the model SCRIPT_KILL_AT at
+//   the launch of this number, counted through SCRIPT_LOG, launchtune itself is killed SCRIPT_LOG
+//   a file that gets a line for each launch: the call, block.x, the card, and the process's id
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -41,10 +43,11 @@ std::string setting(const char* variable, const std::string& usual) {
 int describe_machine(DeviceInfo& gpu) {
   const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
   const int card = visible.empty() ? 0 : std::stoi(visible);
-  gpu.visible_gpus =
-      visible.empty() ? std::stoi(setting("SCRIPT_GPUS", "1")) : static_cast<int>(split(visible, ',').size());
-  gpu.uuid =
-      fmt::format("GPU-{}-{}", setting("SCRIPT_MACHINE", std::to_string(fs::hash_value(fs::current_path()))), card);
+  gpu.visible_gpus = visible.empty() ? std::stoi(setting("SCRIPT_GPUS", "1"))
+                                     : static_cast<int>(split(visible, ',').size());
+  gpu.uuid = fmt::format(
+      "GPU-{}-{}", setting("SCRIPT_MACHINE", std::to_string(fs::hash_value(fs::current_path()))),
+      card);
   gpu.name = card == 3 ? "Other GPU" : setting("SCRIPT_MODEL", gpu.name);
   return card;
 }
@@ -58,13 +61,15 @@ Outcome misbehave(Script::Call call, const Launch& launch) {
     std::fputs("k.cu:3: Assertion `i < n` failed.\n", stderr);
     throw DeviceLost("device-side assert triggered", false);
   }
-  if (named("SCRIPT_STALL") && call == Script::Call::time && fs::exists(setting("SCRIPT_STALL_WHILE", "."))) {
+  if (named("SCRIPT_STALL") && call == Script::Call::time &&
+      fs::exists(setting("SCRIPT_STALL_WHILE", "."))) {
     write_file("stalled", std::to_string(getpid()));
     sleep(120);
   }
   if (named("SCRIPT_WRONG")) return {Outcome::Result::wrong, "out[3] is 1, expected 2"};
   Outcome outcome;
-  outcome.outputs.buffers.push_back({"out", 100, std::stod(setting("SCRIPT_OUTPUT", "50")), 1, 0.01});
+  outcome.outputs.buffers.push_back(
+      {"out", 100, std::stod(setting("SCRIPT_OUTPUT", "50")), 1, 0.01});
   return outcome;
 }
 
@@ -75,7 +80,8 @@ int main() {
   using namespace launchtune;
   test::Script script;
   const int card = test::describe_machine(script.gpu);
-  const Descriptor log(open(environment_variable("SCRIPT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
+  const Descriptor log(
+      open(environment_variable("SCRIPT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
   constexpr off_t kLineBytes = 24;
   const off_t kill_at = std::stol(test::setting("SCRIPT_KILL_AT", "999999999"));
   script.on_launch = [&](test::Script::Call call, const Launch& launch) {
@@ -83,8 +89,8 @@ int main() {
       kill(getppid(), SIGKILL);
       pause();
     }
-    write_all(log.get(),
-              fmt::format("{:1} {:7} {:2} {:10}\n", static_cast<int>(call), launch.block[0], card, getpid()));
+    write_all(log.get(), fmt::format("{:1} {:7} {:2} {:10}\n", static_cast<int>(call),
+                                     launch.block[0], card, getpid()));
     return test::misbehave(call, launch);
   };
   script.time_us = [&, usual = script.time_us](const Launch& launch) {

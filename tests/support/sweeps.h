@@ -20,7 +20,8 @@ inline Row timed_row(std::int64_t block, std::optional<int> cap, double occupanc
 
 /// A judged sweep whose first row is the baseline.
 inline Sweep judged(std::vector<Row> rows) {
-  Sweep sweep{.kernel = "k", .cache = "cold", .occupancy_api_threads = 1024, .rows = std::move(rows)};
+  Sweep sweep{
+      .kernel = "k", .cache = "cold", .occupancy_api_threads = 1024, .rows = std::move(rows)};
   judge(sweep);
   return sweep;
 }

@@ -14,14 +14,16 @@
 namespace launchtune {
 namespace {
 
-/// Most answers come within a millisecond, and waking a sleeping core would add a tenth of that to each.
+/// Most answers come within a millisecond, and waking a sleeping core would add a tenth of that to
+/// each.
 void linger(int socket) {
   pollfd waiting{socket, POLLIN, 0};
   for (const Stopwatch watch; poll(&waiting, 1, 0) == 0 && watch.seconds() < 2e-3;) sched_yield();
 }
 
 bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_s) {
-  // Polls are counted, not wall time, so that a job which is suspended and resumed does not seem to have hung.
+  // Polls are counted, not wall time, so that a job which is suspended and resumed does not seem to
+  // have hung.
   for (double waited_s = 0; size > 0;) {
     throw_if_stopped();
     pollfd waiting{socket, POLLIN, 0};
@@ -44,7 +46,8 @@ bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_
 std::optional<std::string> receive_message(int socket, double patience_s) {
   linger(socket);
   std::uint64_t size = 0;
-  if (!receive_exactly(socket, reinterpret_cast<char*>(&size), sizeof size, patience_s)) return std::nullopt;
+  if (!receive_exactly(socket, reinterpret_cast<char*>(&size), sizeof size, patience_s))
+    return std::nullopt;
   std::string message(size, '\0');
   if (!receive_exactly(socket, message.data(), size, patience_s)) return std::nullopt;
   return message;

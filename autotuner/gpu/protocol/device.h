@@ -59,15 +59,20 @@ struct Buffer {
   Tolerance tolerance;
   Fill fill;
   FileData expected;
-  std::uint64_t fixed_at = 0;     ///< The address that the config gives it, or 0.
-  std::uint64_t declared_at = 0;  ///< Only in the worker: the address, if a registration owns the memory.
-  bool scales_absolute = false;   ///< The config gives no absolute tolerance, so that follows the output's magnitude.
-  double rounding_noise = 0;      ///< How far rounding the inputs moves this output, once that has been measured.
+  std::uint64_t fixed_at = 0;  ///< The address that the config gives it, or 0.
+  std::uint64_t declared_at =
+      0;  ///< Only in the worker: the address, if a registration owns the memory.
+  bool scales_absolute =
+      false;  ///< The config gives no absolute tolerance, so that follows the output's magnitude.
+  double rounding_noise =
+      0;  ///< How far rounding the inputs moves this output, once that has been measured.
   std::uint64_t least_count = 0;  ///< Of any launch. This and the next stay in the main process.
   bool holds_structs = false;
 
   [[nodiscard]] std::uint64_t bytes() const { return capacity * size_of(scalar); }
-  [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
+  [[nodiscard]] bool is_checked_output() const {
+    return access != Access::read && check != Check::none;
+  }
 };
 
 /// What all the launches of one sweep share.
@@ -75,7 +80,8 @@ struct BufferSet {
   std::vector<Buffer> buffers;
   bool cold = true;
   double timeout_s = 10;
-  Registration registration;  ///< If there is one, every buffer that is no symbol is one that it declares.
+  Registration
+      registration;  ///< If there is one, every buffer that is no symbol is one that it declares.
   /// For __device__ variables that are no buffer, if they hold floats or doubles.
   Tolerance float_variables;
   Tolerance double_variables;
@@ -116,9 +122,11 @@ struct Launch {
   std::vector<Bytes> arguments;
   std::vector<Bytes> symbols;
   std::vector<std::uint64_t> counts;  ///< For each buffer.
-  int carveout_percent = -1;          ///< The function's preferred shared-memory carve-out. -1 leaves it to the driver.
-  double timeout_s = 0;               ///< If not 0, it replaces the buffer set's.
-  std::vector<Setting> parameters;    ///< Only for a registration, which makes the arguments from these and the block.
+  int carveout_percent =
+      -1;  ///< The function's preferred shared-memory carve-out. -1 leaves it to the driver.
+  double timeout_s = 0;  ///< If not 0, it replaces the buffer set's.
+  std::vector<Setting>
+      parameters;  ///< Only for a registration, which makes the arguments from these and the block.
 };
 
 /// What a registration makes of one launch.
@@ -143,25 +151,28 @@ struct Outcome {
   enum class Result { passed, wrong, refused };
   Result result = Result::passed;
   std::string reason;
-  bool spoiled = false;        ///< The pristine inputs or the reference were damaged. The device is of no more use.
+  bool spoiled =
+      false;  ///< The pristine inputs or the reference were damaged. The device is of no more use.
   int blocks_per_sm = 0;       ///< By the driver.
   double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
   double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
-  std::vector<std::string> weaknesses;       ///< From adopt: why these outputs make a weak check.
+  std::vector<std::string> weaknesses;   ///< From adopt: why these outputs make a weak check.
   Outputs outputs;                       ///< From adopt. Its hash covers the buffers alone.
   Mismatch mismatch;                     ///< If it is wrong.
   std::vector<OutputSummary> summaries;  ///< From a probe that is kept or measured.
   bool widened = false;                  ///< From ProbeUse::widen: whether any element differed.
 };
 
-/// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot be read.
+/// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot
+/// be read.
 struct Counted {
   std::vector<double> occupancy;
   std::string problem;
   std::string remedy;
 };
 
-/// For each launch, the metrics that have a value, by name. Or the cause and the remedy, as in Counted.
+/// For each launch, the metrics that have a value, by name. Or the cause and the remedy, as in
+/// Counted.
 struct Profiled {
   std::vector<std::map<std::string, double>> values;
   std::string problem;
@@ -180,20 +191,23 @@ struct Telemetry {
   int sm_clock_mhz = -1;
   int memory_clock_mhz = -1;
   int other_processes = -1;
-  bool gated = true;  ///< False once launches have proved to block, so that times include launch latency.
+  bool gated =
+      true;  ///< False once launches have proved to block, so that times include launch latency.
 };
 
 /// A launch faulted or hung. The device is of no more use, and a new one must be started.
 class DeviceLost : public std::runtime_error {
  public:
-  DeviceLost(const std::string& reason, bool was_timeout) : std::runtime_error(reason), timed_out(was_timeout) {}
+  DeviceLost(const std::string& reason, bool was_timeout)
+      : std::runtime_error(reason), timed_out(was_timeout) {}
 
   bool timed_out;
   bool was_killed = false;  ///< By SIGKILL, which comes from outside and is no fault of a kernel's.
   std::optional<std::size_t> culprit;  ///< The launch's place in its batch, if known.
 };
 
-/// Each call may throw DeviceLost, InputError for a fault of a registration, or EnvironmentError for any other.
+/// Each call may throw DeviceLost, InputError for a fault of a registration, or EnvironmentError
+/// for any other.
 class Device {
  public:
   virtual ~Device() = default;
@@ -209,25 +223,29 @@ class Device {
   virtual void load(const Module& module) = 0;
   /// Runs a launch and keeps its outputs as the reference, except where a file gives them.
   virtual Outcome adopt(const Launch& launch) = 0;
-  /// Runs a launch on restored inputs, poisoned outputs and poisoned shared memory, and compares. A launch that passes
-  /// and takes longer than `sample_above_us` also serves as the warm-up for one sample.
+  /// Runs a launch on restored inputs, poisoned outputs and poisoned shared memory, and compares. A
+  /// launch that passes and takes longer than `sample_above_us` also serves as the warm-up for one
+  /// sample.
   virtual Outcome check(const Launch& launch, double sample_above_us) = 0;
   /// The same under other conditions, with a reference of its own.
   virtual Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) = 0;
-  /// For each buffer, a profile of its contents before any launch. That of a `write` buffer is empty.
+  /// For each buffer, a profile of its contents before any launch. That of a `write` buffer is
+  /// empty.
   virtual std::vector<ValueProfile> profile_inputs() = 0;
-  /// Runs a launch with these buffers slightly altered, and returns those that it writes. That also finds an output
-  /// which already held its result.
-  virtual std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) = 0;
+  /// Runs a launch with these buffers slightly altered, and returns those that it writes. That also
+  /// finds an output which already held its result.
+  virtual std::vector<std::size_t> find_written(const Launch& launch,
+                                                const std::vector<std::size_t>& buffers) = 0;
   /// Writes to a file what the last launch left in a buffer.
   virtual void dump(std::size_t buffer, const std::string& path) = 0;
   /// One sample for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// With no launches, this tests whether counters can be read.
   virtual Counted count(const std::vector<Launch>& launches) = 0;
-  /// Runs each launch once for every pass that the metrics need, each time from the state that a sample starts in.
-  /// Metrics that this GPU lacks are left out.
-  virtual Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) = 0;
+  /// Runs each launch once for every pass that the metrics need, each time from the state that a
+  /// sample starts in. Metrics that this GPU lacks are left out.
+  virtual Profiled profile(const std::vector<Launch>& launches,
+                           const std::vector<std::string>& metrics) = 0;
   /// Finds nothing where CUPTI itself is of no use.
   virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;
   /// A few samples of a kernel that does nothing, in microseconds.

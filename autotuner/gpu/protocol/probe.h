@@ -1,6 +1,7 @@
 #pragma once
 
-// What crosses the Device interface for a launch under changed conditions, and for the details of a wrong result.
+// What crosses the Device interface for a launch under changed conditions, and for the details of a
+// wrong result.
 
 #include <array>
 #include <cstdint>
@@ -12,8 +13,8 @@
 
 namespace launchtune {
 
-/// What shared memory holds when a checked launch starts. A maximum ignores the first, a NaN, so there are also a huge
-/// number of each sign, as floats and as integers, and zero.
+/// What shared memory holds when a checked launch starts. A maximum ignores the first, a NaN, so
+/// there are also a huge number of each sign, as floats and as integers, and zero.
 constexpr std::array<std::uint32_t, 4> kSharedPoisons{0x7ff57ff5, 0x7e7e7e7e, 0xfefefefe, 0};
 
 constexpr std::size_t kMostPlants = 64;
@@ -42,8 +43,8 @@ struct Probe {
   std::vector<VariedInput> inputs;
   std::uint32_t shared_poison = kSharedPoisons[0];
   std::vector<std::string> only_outputs;  ///< Those to compare, or none for all.
-  bool zero_outputs = false;              ///< Those in `only_outputs` start as zeros, not as poison.
-  Dim3 grid{0, 0, 0};                     ///< If it has a volume, it replaces the launch's.
+  bool zero_outputs = false;  ///< Those in `only_outputs` start as zeros, not as poison.
+  Dim3 grid{0, 0, 0};         ///< If it has a volume, it replaces the launch's.
   Fence fence;
 };
 
@@ -52,7 +53,8 @@ enum class ProbeUse {
   discard,
   keep,     ///< They become the probes' reference. It allows for any plausible rounding.
   compare,  ///< With those that were kept.
-  widen,    ///< Each kept element that they differ from may from now on differ by a few times as much.
+  widen,    ///< Each kept element that they differ from may from now on differ by a few times as
+            ///< much.
   measure,  ///< Reports how far they are from those that were kept.
 };
 
@@ -61,7 +63,8 @@ struct OutputSummary {
   std::string name;
   bool is_summed = false;
   std::uint64_t count = 0;
-  std::uint64_t informative = 0;  ///< Values that the launch wrote, and that a wrong value could not pass for.
+  std::uint64_t informative =
+      0;  ///< Values that the launch wrote, and that a wrong value could not pass for.
   std::uint64_t not_finite = 0;
   double change = 0;  ///< For ProbeUse::measure: the median difference, or that of the sum.
 };

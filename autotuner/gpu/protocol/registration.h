@@ -16,7 +16,8 @@ struct Setting {
   std::string text;
   std::string number;  ///< In decimal, or empty if the text is no number.
 
-  auto operator<=>(const Setting&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
+  auto operator<=>(const Setting&) const =
+      default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
 /// A function of a registration library, at one problem size.

@@ -28,19 +28,24 @@ Json call(Device& device, const Json& request) {
     return nullptr;
   }
   const Json& argument = request.at(1);
-  if (method == "survey") return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
+  if (method == "survey")
+    return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
   if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
   if (method == "probe")
-    return device.probe(argument.get<Launch>(), request.at(2).get<Probe>(), request.at(3).get<ProbeUse>());
+    return device.probe(argument.get<Launch>(), request.at(2).get<Probe>(),
+                        request.at(3).get<ProbeUse>());
   if (method == "find_written")
-    return device.find_written(argument.get<Launch>(), request.at(2).get<std::vector<std::size_t>>());
+    return device.find_written(argument.get<Launch>(),
+                               request.at(2).get<std::vector<std::size_t>>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
   if (method == "count") return device.count(argument.get<std::vector<Launch>>());
   if (method == "profile")
-    return device.profile(argument.get<std::vector<Launch>>(), request.at(2).get<std::vector<std::string>>());
+    return device.profile(argument.get<std::vector<Launch>>(),
+                          request.at(2).get<std::vector<std::string>>());
   if (method == "vet_metrics") return device.vet_metrics(argument.get<std::vector<std::string>>());
-  if (method == "time_empty") return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
+  if (method == "time_empty")
+    return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
   if (method == "open") {
     device.open(argument.get<BufferSet>());
   } else if (method == "dump") {
@@ -59,14 +64,18 @@ void die_with_parent() {
     std::fputs("This is a helper that launchtune starts by itself.\n", stderr);
     std::_Exit(2);
   }
-  fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);  // a program that a registration starts must not hold it open
-  // A scheduler signals every process of a job. The parent saves the finished rows, and then ends this one.
+  fcntl(kChannelDescriptor, F_SETFD,
+        FD_CLOEXEC);  // a program that a registration starts must not hold it open
+  // A scheduler signals every process of a job. The parent saves the finished rows, and then ends
+  // this one.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
 }
 
 }  // namespace
 
-void announce(const std::string& activity) { send_message(kChannelDescriptor, pack({{"activity", activity}})); }
+void announce(const std::string& activity) {
+  send_message(kChannelDescriptor, pack({{"activity", activity}}));
+}
 
 void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
   die_with_parent();
@@ -74,8 +83,10 @@ void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
   Json reply;
   try {
     device = make_device();
-    while (const std::optional<std::string> request = receive_message(kChannelDescriptor, HUGE_VAL)) {
-      send_message(kChannelDescriptor, pack({{"result", call(*device, Json::from_cbor(*request))}}));
+    while (const std::optional<std::string> request =
+               receive_message(kChannelDescriptor, HUGE_VAL)) {
+      send_message(kChannelDescriptor,
+                   pack({{"result", call(*device, Json::from_cbor(*request))}}));
     }
     std::_Exit(0);
   } catch (const DeviceLost& lost) {
@@ -88,7 +99,8 @@ void serve(const std::function<std::unique_ptr<Device>()>& make_device) {
     reply = {{"lost", error.what()}, {"timed_out", false}};
   }
   send_message(kChannelDescriptor, pack(reply));
-  // No destructor runs: each would wait for the kernel that hangs, and the driver frees everything anyway.
+  // No destructor runs: each would wait for the kernel that hangs, and the driver frees everything
+  // anyway.
   std::_Exit(1);
 }
 

@@ -30,15 +30,18 @@ class WorkerClient : public Device {
       : errors_(memfd_create("worker-errors", MFD_CLOEXEC)), under_tool_(under_tool) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw EnvironmentError("cannot make a socket: " + last_system_error(), "Raise the limit on open files.");
+      throw EnvironmentError("cannot make a socket: " + last_system_error(),
+                             "Raise the limit on open files.");
     }
     socket_ = Descriptor(ends[0]);
     const Descriptor other_end(ends[1]);
-    process_.emplace(command, Process::Streams{.errors = errors_.get(), .channel = other_end.get()});
+    process_.emplace(command,
+                     Process::Streams{.errors = errors_.get(), .channel = other_end.get()});
   }
 
   ~WorkerClient() override {
-    // An idle worker leaves by itself, which a tool such as compute-sanitizer needs for its summary.
+    // An idle worker leaves by itself, which a tool such as compute-sanitizer needs for its
+    // summary.
     shutdown(socket_.get(), SHUT_RDWR);
     if (!busy_) process_->wait_for(under_tool_ ? 10 : 2);
   }
@@ -48,8 +51,9 @@ class WorkerClient : public Device {
       return call({"info"}, kPatienceS).get<DeviceInfo>();
     } catch (const DeviceLost& lost) {
       if (end_status_ == kLoaderFailed && dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
-        throw EnvironmentError("no GPU: the NVIDIA driver is not installed",
-                               "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
+        throw EnvironmentError(
+            "no GPU: the NVIDIA driver is not installed",
+            "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
       }
       throw EnvironmentError(fmt::format("the worker did not start: {}", lost.what()),
                              "Check the GPU with nvidia-smi.");
@@ -65,7 +69,9 @@ class WorkerClient : public Device {
     call({"open", buffer_set}, kOpenPatienceS);
   }
   void load(const Module& module) override { call({"load", module}, kPatienceS); }
-  Outcome adopt(const Launch& launch) override { return call({"adopt", launch}, patience_for(1)).get<Outcome>(); }
+  Outcome adopt(const Launch& launch) override {
+    return call({"adopt", launch}, patience_for(1)).get<Outcome>();
+  }
   Outcome check(const Launch& launch, double sample_above_us) override {
     return call({"check", launch, sample_above_us}, patience_for(1)).get<Outcome>();
   }
@@ -77,18 +83,23 @@ class WorkerClient : public Device {
   std::vector<ValueProfile> profile_inputs() override {
     return call({"profile_inputs"}, kPatienceS).get<std::vector<ValueProfile>>();
   }
-  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
+  std::vector<std::size_t> find_written(const Launch& launch,
+                                        const std::vector<std::size_t>& buffers) override {
     return call({"find_written", launch, buffers}, kOpenPatienceS).get<std::vector<std::size_t>>();
   }
-  void dump(std::size_t buffer, const std::string& path) override { call({"dump", buffer, path}, kOpenPatienceS); }
+  void dump(std::size_t buffer, const std::string& path) override {
+    call({"dump", buffer, path}, kOpenPatienceS);
+  }
   std::vector<double> time(const std::vector<Launch>& launches) override {
     return call({"time", launches}, patience_for(launches.size())).get<std::vector<double>>();
   }
   Counted count(const std::vector<Launch>& launches) override {
     return call({"count", launches}, patience_for(launches.size())).get<Counted>();
   }
-  Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics) override {
-    return call({"profile", launches, metrics}, patience_for(launches.size() * metrics.size())).get<Profiled>();
+  Profiled profile(const std::vector<Launch>& launches,
+                   const std::vector<std::string>& metrics) override {
+    return call({"profile", launches, metrics}, patience_for(launches.size() * metrics.size()))
+        .get<Profiled>();
   }
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     return call({"vet_metrics", metrics}, kPatienceS).get<std::vector<MetricFault>>();
@@ -106,15 +117,18 @@ class WorkerClient : public Device {
 
   Json call(std::initializer_list<Json> request, double patience_s) {
     busy_ = true;
-    send_message(socket_.get(), pack(Json::array_t(request)));  // a worker that is gone may have left a reply
+    send_message(socket_.get(),
+                 pack(Json::array_t(request)));  // a worker that is gone may have left a reply
     Json reply = receive(patience_s);
     if (reply.contains("error")) {
       const std::string problem = reply["error"];
-      if (reply["input"].get<bool>()) throw InputError({}, problem, reply["remedy"].get<std::string>());
+      if (reply["input"].get<bool>())
+        throw InputError({}, problem, reply["remedy"].get<std::string>());
       throw EnvironmentError(problem, reply["remedy"].get<std::string>());
     }
     if (reply.contains("lost")) {
-      DeviceLost lost(reply["lost"].get<std::string>() + line_of_errors("Assertion"), reply["timed_out"].get<bool>());
+      DeviceLost lost(reply["lost"].get<std::string>() + line_of_errors("Assertion"),
+                      reply["timed_out"].get<bool>());
       if (reply.contains("culprit")) lost.culprit = reply["culprit"].get<std::size_t>();
       busy_ = !under_tool_ || lost.timed_out;  // the tool has yet to report the fault
       throw DeviceLost(lost);
@@ -130,8 +144,9 @@ class WorkerClient : public Device {
         message = receive_message(socket_.get(), activity.empty() ? patience_s : kOpenPatienceS);
       } catch (const DeviceLost&) {
         if (activity.empty()) throw;
-        throw InputError({}, fmt::format("{} did not return in {} minutes", activity, kOpenPatienceS / 60),
-                         "Look for an endless loop or a deadlock in it.");
+        throw InputError(
+            {}, fmt::format("{} did not return in {} minutes", activity, kOpenPatienceS / 60),
+            "Look for an endless loop or a deadlock in it.");
       }
       if (!message) report_end(activity);
       Json reply = Json::from_cbor(*message);
@@ -149,15 +164,18 @@ class WorkerClient : public Device {
       throw DeviceLost(lost);
     }
     throw InputError({}, fmt::format("{} ended with {}{}", activity, status, last_errors()),
-                     "Fix the registration, and build its library again. To find the place, call the same code from a small program "
-                     "under a debugger.");
+                     "Fix the registration, and build its library again. To find the place, call "
+                     "the same code from a small program under a debugger.");
   }
 
-  /// The end of the worker's standard error, where a failed assert or the user's own message stands.
+  /// The end of the worker's standard error, where a failed assert or the user's own message
+  /// stands.
   [[nodiscard]] std::string last_errors() const {
     std::string text(1024, '\0');
-    const off_t from = std::max<off_t>(lseek(errors_.get(), 0, SEEK_END) - static_cast<off_t>(text.size()), 0);
-    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), from), 0)));
+    const off_t from =
+        std::max<off_t>(lseek(errors_.get(), 0, SEEK_END) - static_cast<off_t>(text.size()), 0);
+    text.resize(static_cast<std::size_t>(
+        std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), from), 0)));
     std::string lines;
     for (const std::string_view line : split(text, '\n')) {
       if (!line.empty()) lines += "\n  " + printable(line);
@@ -165,10 +183,12 @@ class WorkerClient : public Device {
     return lines;
   }
 
-  /// ": " and the first line of the worker's standard error that holds `word`. The driver prints a failed assert there.
+  /// ": " and the first line of the worker's standard error that holds `word`. The driver prints a
+  /// failed assert there.
   [[nodiscard]] std::string line_of_errors(std::string_view word) const {
     std::string text(4096, '\0');
-    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), 0), 0)));
+    text.resize(static_cast<std::size_t>(
+        std::max<ssize_t>(pread(errors_.get(), text.data(), text.size(), 0), 0)));
     for (const std::string_view line : split(text, '\n')) {
       if (!line.empty() && contains(line, word)) return ": " + std::string(line);
     }

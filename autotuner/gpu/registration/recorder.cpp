@@ -18,16 +18,19 @@ std::optional<Scalar> scalar_of(abi1::Kind kind, unsigned bytes) {
   if (kind == abi1::Kind::half) return f16;
   if (kind == abi1::Kind::bfloat16) return bf16;
   if (kind == abi1::Kind::floating) return bytes == 2 ? f16 : bytes == 4 ? f32 : f64;
-  if (kind == abi1::Kind::signed_integer) return std::array{i8, i16, i32, i64}.at(std::countr_zero(bytes));
-  if (kind == abi1::Kind::unsigned_integer) return std::array{u8, u16, u32, u64}.at(std::countr_zero(bytes));
+  if (kind == abi1::Kind::signed_integer)
+    return std::array{i8, i16, i32, i64}.at(std::countr_zero(bytes));
+  if (kind == abi1::Kind::unsigned_integer)
+    return std::array{u8, u16, u32, u64}.at(std::countr_zero(bytes));
   return std::nullopt;
 }
 
 ArgumentKind argument_kind(abi1::Kind kind) {
   if (kind == abi1::Kind::floating) return ArgumentKind::floating;
   if (kind == abi1::Kind::pointer) return ArgumentKind::pointer;
-  return kind == abi1::Kind::signed_integer || kind == abi1::Kind::unsigned_integer ? ArgumentKind::integer
-                                                                                    : ArgumentKind::other;
+  return kind == abi1::Kind::signed_integer || kind == abi1::Kind::unsigned_integer
+             ? ArgumentKind::integer
+             : ArgumentKind::other;
 }
 
 }  // namespace
@@ -72,11 +75,15 @@ abi1::Setting Recorder::setting(abi1::Group group, std::size_t index) noexcept {
 
 std::size_t Recorder::declare(const abi1::Buffer& buffer) noexcept {
   const std::string name = printable(buffer.name);
-  if (!expect(!in_loop_, fmt::format("declares {} inside its loop; declare every buffer before it", name))) return 0;
-  expect(std::ranges::count(buffers, name, &Declaration::name) == 0, fmt::format("declares {} twice", name));
+  if (!expect(!in_loop_,
+              fmt::format("declares {} inside its loop; declare every buffer before it", name)))
+    return 0;
+  expect(std::ranges::count(buffers, name, &Declaration::name) == 0,
+         fmt::format("declares {} twice", name));
   expect(buffer.address != nullptr, fmt::format("declares {} at a null pointer", name));
-  expect(buffer.count > 0 && buffer.count < std::uint64_t{1} << 44,
-         fmt::format("declares {} with {} elements", name, static_cast<std::int64_t>(buffer.count)));
+  expect(
+      buffer.count > 0 && buffer.count < std::uint64_t{1} << 44,
+      fmt::format("declares {} with {} elements", name, static_cast<std::int64_t>(buffer.count)));
   const std::optional<Scalar> scalar = scalar_of(buffer.kind, buffer.scalar_bytes);
   const unsigned scalars_each = buffer.lanes * (scalar ? 1 : buffer.scalar_bytes);
   buffers.push_back({.name = name,
@@ -94,7 +101,8 @@ void Recorder::set_checking(std::size_t buffer, const abi1::Checking& checking) 
   Declaration& declared = buffers[buffer];
   declared.check = static_cast<Check>(checking.comparison);
   if (checking.absolute == -1 && checking.relative == -1) return;
-  expect(checking.absolute >= 0 && checking.relative >= 0 && std::isfinite(checking.absolute + checking.relative),
+  expect(checking.absolute >= 0 && checking.relative >= 0 &&
+             std::isfinite(checking.absolute + checking.relative),
          fmt::format("gives {} a tolerance that is negative or infinite", declared.name));
   declared.has_tolerance = true;
   declared.tolerance = {checking.absolute, checking.relative};
@@ -112,7 +120,8 @@ void Recorder::take_over_check() noexcept {
 
 void Recorder::set_grid(abi1::Shape grid) noexcept {
   proposal.grid = {grid.x, grid.y, grid.z};
-  expect(std::ranges::min(proposal.grid) > 0, fmt::format("sets a grid of {}x{}x{}", grid.x, grid.y, grid.z));
+  expect(std::ranges::min(proposal.grid) > 0,
+         fmt::format("sets a grid of {}x{}x{}", grid.x, grid.y, grid.z));
 }
 
 void Recorder::set_shared_bytes(std::int64_t bytes) noexcept {
@@ -120,7 +129,8 @@ void Recorder::set_shared_bytes(std::int64_t bytes) noexcept {
   expect(bytes >= 0, fmt::format("sets {} bytes of shared memory", bytes));
 }
 
-void Recorder::set_argument(std::size_t place, abi1::Kind kind, const void* bytes, std::size_t size) noexcept {
+void Recorder::set_argument(std::size_t place, abi1::Kind kind, const void* bytes,
+                            std::size_t size) noexcept {
   proposal.arguments.resize(place);
   proposal.kinds.resize(place);
   proposal.arguments.push_back(
@@ -130,11 +140,13 @@ void Recorder::set_argument(std::size_t place, abi1::Kind kind, const void* byte
 
 void Recorder::set_count(const char* buffer, std::uint64_t count) noexcept {
   const auto found = std::ranges::find(buffers, printable(buffer), &Declaration::name);
-  if (!expect(found != buffers.end(), fmt::format("sets the count of {}, which it has not declared", quote(buffer))))
+  if (!expect(found != buffers.end(),
+              fmt::format("sets the count of {}, which it has not declared", quote(buffer))))
     return;
   const std::uint64_t declared = found->count / found->scalars_each;
-  expect(count > 0 && count <= declared,
-         fmt::format("sets the count of {} to {}, but has declared {}", found->name, count, declared));
+  expect(
+      count > 0 && count <= declared,
+      fmt::format("sets the count of {} to {}, but has declared {}", found->name, count, declared));
   proposal.counts[found - buffers.begin()] = count * found->scalars_each;
 }
 

@@ -11,8 +11,8 @@
 
 namespace launchtune {
 
-/// The worker's end of <launchtune/host.h>. It takes down what the user's function says, and lets that function's
-/// thread and the worker's take turns, so that only one of them runs at a time.
+/// The worker's end of <launchtune/host.h>. It takes down what the user's function says, and lets
+/// that function's thread and the worker's take turns, so that only one of them runs at a time.
 class Recorder final : public abi1::Host {
  public:
   explicit Recorder(Registration registration) : registration_(std::move(registration)) {}
@@ -40,10 +40,13 @@ class Recorder final : public abi1::Host {
   void take_over_check() noexcept override;
   abi1::Request next() noexcept override;
   abi1::Shape block() noexcept override { return {block_[0], block_[1], block_[2]}; }
-  abi1::Shape grid() noexcept override { return {proposal.grid[0], proposal.grid[1], proposal.grid[2]}; }
+  abi1::Shape grid() noexcept override {
+    return {proposal.grid[0], proposal.grid[1], proposal.grid[2]};
+  }
   void set_grid(abi1::Shape grid) noexcept override;
   void set_shared_bytes(std::int64_t bytes) noexcept override;
-  void set_argument(std::size_t place, abi1::Kind kind, const void* bytes, std::size_t size) noexcept override;
+  void set_argument(std::size_t place, abi1::Kind kind, const void* bytes,
+                    std::size_t size) noexcept override;
   void set_count(const char* buffer, std::uint64_t count) noexcept override;
   void reject(const char* reason) noexcept override {
     proposal.rejected = *reason != '\0' ? reason : "no reason given";

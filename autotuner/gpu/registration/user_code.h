@@ -11,11 +11,13 @@ namespace launchtune {
 
 class Recorder;
 
-/// A registration's function, waiting in its loop on a thread of its own so that its variables stay alive. It knows
-/// nothing of CUDA. Whatever the user's code does wrong is an InputError at the config's line.
+/// A registration's function, waiting in its loop on a thread of its own so that its variables stay
+/// alive. It knows nothing of CUDA. Whatever the user's code does wrong is an InputError at the
+/// config's line.
 class UserCode {
  public:
-  /// Loads the library and runs the function up to its loop. `prepare_thread` runs first, on the same thread.
+  /// Loads the library and runs the function up to its loop. `prepare_thread` runs first, on the
+  /// same thread.
   UserCode(const Registration& registration, const std::function<void()>& prepare_thread);
   UserCode(const UserCode&) = delete;
   UserCode& operator=(const UserCode&) = delete;
@@ -26,7 +28,8 @@ class UserCode {
   [[nodiscard]] const std::vector<Declaration>& buffers() const;
   [[nodiscard]] bool checks_output() const;
 
-  /// Runs the loop's body for a launch's block and parameters. Its grid and shared bytes are the defaults.
+  /// Runs the loop's body for a launch's block and parameters. Its grid and shared bytes are the
+  /// defaults.
   Proposal propose(const Launch& launch);
   /// What the user's check finds wrong after this launch, or "".
   std::string judge(const Launch& launch);

@@ -1,5 +1,5 @@
-# Machine code for every major architecture, and PTX for those to come. CUDA 12's all-major reaches back to GPUs that
-# cannot add doubles atomically.
+# Machine code for every major architecture, and PTX for those to come. CUDA 12's all-major reaches
+# back to GPUs that cannot add doubles atomically.
 set(helper_targets -arch=all-major)
 if(CUDAToolkit_VERSION_MAJOR LESS 13)
   set(helper_targets -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=sm_80
@@ -10,7 +10,8 @@ set(shared_headers elements.h buffer_kinds.h scalar.h scalar_bits.h variation.h 
 list(TRANSFORM shared_headers PREPEND ../../base/)
 add_custom_command(OUTPUT ${helper_image}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 ${helper_targets}
-          -Wno-deprecated-gpu-targets -I../.. -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
+          -Wno-deprecated-gpu-targets -I../.. -ccbin ${CMAKE_CXX_COMPILER}
+            $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
           helper_kernels.cu -o ${helper_image}
   DEPENDS helper_kernels.cu tasks.h ${shared_headers}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
@@ -19,8 +20,8 @@ add_custom_command(OUTPUT ${helper_image}
 set_source_files_properties(helpers.cpp PROPERTIES
   OBJECT_DEPENDS ${helper_image} COMPILE_DEFINITIONS LAUNCHTUNE_HELPER_IMAGE="${helper_image}")
 
-# The worker links against a stand-in for the driver, which has every name in cuda.h: wheels come with no stub. Its
-# folder is named in a flag, so that it stays out of the run-time path.
+# The worker links against a stand-in for the driver, which has every name in cuda.h: wheels come
+# with no stub. Its folder is named in a flag, so that it stays out of the run-time path.
 find_file(LAUNCHTUNE_DRIVER_HEADER cuda.h REQUIRED HINTS ${CUDAToolkit_INCLUDE_DIRS})
 file(READ ${LAUNCHTUNE_DRIVER_HEADER} driver_header)
 string(REGEX MATCHALL "[ (]cu[A-Z][A-Za-z0-9_]*" driver_names "${driver_header}")

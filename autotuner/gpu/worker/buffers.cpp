@@ -17,8 +17,10 @@ Memory make_pristine(const Buffer& plan, Helpers& helpers) {
   if (plan.declared_at != 0) {
     copy_on_device(memory.address(), plan.declared_at, plan.bytes(), helpers.stream());
   } else if (fill.kind != Fill::Kind::pattern) {
-    const auto kind = fill.kind == Fill::Kind::uniform ? FillTask::Kind::uniform : FillTask::Kind::normal;
-    helpers.fill({memory.address(), plan.capacity, plan.scalar, kind, fill.seed, fill.first, fill.second});
+    const auto kind =
+        fill.kind == Fill::Kind::uniform ? FillTask::Kind::uniform : FillTask::Kind::normal;
+    helpers.fill(
+        {memory.address(), plan.capacity, plan.scalar, kind, fill.seed, fill.first, fill.second});
   } else if (fill.pattern.size() == size_of(plan.scalar)) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, fill.pattern.data(), fill.pattern.size());
@@ -31,24 +33,30 @@ Memory make_pristine(const Buffer& plan, Helpers& helpers) {
 
 void poison(const LiveBuffer& buffer, CUstream stream) {
   require(size_of(buffer.plan.scalar) == 1
-              ? cuMemsetD8Async(buffer.address, static_cast<std::uint8_t>(kPoison), buffer.bytes(), stream)
-              : cuMemsetD16Async(buffer.address, static_cast<std::uint16_t>(kPoison), buffer.bytes() / 2, stream),
+              ? cuMemsetD8Async(buffer.address, static_cast<std::uint8_t>(kPoison), buffer.bytes(),
+                                stream)
+              : cuMemsetD16Async(buffer.address, static_cast<std::uint16_t>(kPoison),
+                                 buffer.bytes() / 2, stream),
           "poisoning an output");
 }
 
-/// A fixed buffer's guards end with its step of address space, since the driver may be using the next one.
+/// A fixed buffer's guards end with its step of address space, since the driver may be using the
+/// next one.
 std::uint64_t guard_below(const Buffer& plan) {
   return plan.fixed_at == 0 ? kGuardBytes : std::min(kGuardBytes, plan.fixed_at % kReservationStep);
 }
 std::uint64_t guard_above(const Buffer& plan) {
-  return plan.fixed_at == 0 ? kGuardBytes : std::min(kGuardBytes, -(plan.fixed_at + plan.bytes()) % kReservationStep);
+  return plan.fixed_at == 0
+             ? kGuardBytes
+             : std::min(kGuardBytes, -(plan.fixed_at + plan.bytes()) % kReservationStep);
 }
 
 std::vector<AddressRange> guarded_fixed_ranges(const BufferSet& buffer_set) {
   std::vector<AddressRange> ranges;
   for (const Buffer& plan : buffer_set.buffers) {
     if (plan.fixed_at != 0)
-      ranges.push_back({plan.fixed_at - guard_below(plan), guard_below(plan) + plan.bytes() + guard_above(plan)});
+      ranges.push_back({plan.fixed_at - guard_below(plan),
+                        guard_below(plan) + plan.bytes() + guard_above(plan)});
   }
   return ranges;
 }
@@ -63,9 +71,11 @@ void share_gaps(std::vector<LiveBuffer>& buffers) {
   for (std::size_t i = 1; i < fixed.size(); ++i) {
     LiveBuffer& lower = *fixed[i - 1];
     const std::uint64_t gap = fixed[i]->address - lower.address - lower.plan.bytes();
-    lower.guard_after = std::min(gap, lower.guard_after) / size_of(lower.plan.scalar) * size_of(lower.plan.scalar);
+    lower.guard_after =
+        std::min(gap, lower.guard_after) / size_of(lower.plan.scalar) * size_of(lower.plan.scalar);
     const unsigned size = size_of(fixed[i]->plan.scalar);
-    fixed[i]->guard_before = std::min(gap - lower.guard_after, fixed[i]->guard_before) / size * size;
+    fixed[i]->guard_before =
+        std::min(gap - lower.guard_after, fixed[i]->guard_before) / size * size;
   }
 }
 
@@ -80,7 +90,8 @@ Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
   for (std::uint64_t done = 0; done < bytes; done += chunk.size()) {
     chunk.resize(std::min<std::uint64_t>(bytes - done, 16 << 20));
     if (!input.read(chunk.data(), static_cast<std::streamsize>(chunk.size()))) {
-      throw EnvironmentError("cannot read all of " + file.path, "Do not change the data files until the run ends.");
+      throw EnvironmentError("cannot read all of " + file.path,
+                             "Do not change the data files until the run ends.");
     }
     upload(memory.address() + done, chunk, stream);
   }
@@ -97,7 +108,8 @@ Buffers::Buffers(const BufferSet& buffer_set, Helpers& helpers)
       buffer.guard_after = guard_above(plan);
     }
     if (!plan.is_symbol && buffer.address == 0) {
-      // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's time.
+      // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a
+      // kernel's time.
       constexpr std::uint64_t kPage = 2 << 20;
       const std::uint64_t front = plan.bytes() >= kPage ? kPage : kGuardBytes;
       buffer.storage = Memory(front + plan.bytes() + kGuardBytes, helpers.stream());
@@ -153,7 +165,8 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
   const CUdeviceptr pattern = buffer.guard_pattern.address();
   if (buffer.guard_before > 0)
     copy_on_device(buffer.address - buffer.guard_before, pattern, buffer.guard_before, stream);
-  if (buffer.guard_after > 0) copy_on_device(buffer.address + buffer.bytes(), pattern, buffer.guard_after, stream);
+  if (buffer.guard_after > 0)
+    copy_on_device(buffer.address + buffer.bytes(), pattern, buffer.guard_after, stream);
   if (buffer.plan.access == Access::write) {
     poison(buffer, stream);
   } else {
@@ -168,11 +181,14 @@ void Buffers::reset(const std::vector<std::uint64_t>& counts) {
 void Buffers::apply(const Probe& probe) {
   for (const VariedInput& input : probe.inputs) {
     const LiveBuffer& buffer = buffers_.at(input.buffer);
-    if (buffer.address != 0) helpers_.vary(buffer.plan, buffer.address, buffer.pristine.address(), input);
+    if (buffer.address != 0)
+      helpers_.vary(buffer.plan, buffer.address, buffer.pristine.address(), input);
   }
   for (const LiveBuffer& buffer : buffers_) {
-    if (probe.zero_outputs && buffer.address != 0 && std::ranges::count(probe.only_outputs, buffer.plan.name) > 0)
-      require(cuMemsetD8Async(buffer.address, 0, buffer.bytes(), helpers_.stream()), "clearing an output");
+    if (probe.zero_outputs && buffer.address != 0 &&
+        std::ranges::count(probe.only_outputs, buffer.plan.name) > 0)
+      require(cuMemsetD8Async(buffer.address, 0, buffer.bytes(), helpers_.stream()),
+              "clearing an output");
   }
 }
 
@@ -181,7 +197,8 @@ void Buffers::restore(const std::vector<std::uint64_t>& counts) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.count != counts[i]) {
       reset_one(buffer, counts[i]);
-    } else if (buffer.plan.access == Access::read_write && buffer.plan.restore && !buffer.stays_unchanged) {
+    } else if (buffer.plan.access == Access::read_write && buffer.plan.restore &&
+               !buffer.stays_unchanged) {
       copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), helpers_.stream());
     }
   }

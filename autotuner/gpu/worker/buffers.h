@@ -19,16 +19,17 @@ inline bool poison_is_distinct(const Buffer& plan) {
 /// One buffer of a problem on the device.
 struct LiveBuffer {
   Buffer plan;
-  CUdeviceptr address =
-      0;  ///< Where the kernel sees it. For a symbol, this follows the module, and is 0 if it has none.
-  std::uint64_t count = 0;       ///< Of the launch that it is laid out for.
+  CUdeviceptr address = 0;  ///< Where the kernel sees it. For a symbol, this follows the module,
+                            ///< and is 0 if it has none.
+  std::uint64_t count = 0;  ///< Of the launch that it is laid out for.
   bool stays_unchanged = false;  ///< It is `read_write`, but a right launch only reads it.
   Memory storage;                ///< With the guards, if it has them.
   Memory pristine;               ///< Its contents before any launch. A `write` buffer has none.
-  Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into another shows.
+  Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into
+                         ///< another shows.
 
-  /// In bytes. Only memory that the worker allocates has room for guards, and at a fixed address only up to the next
-  /// buffer.
+  /// In bytes. Only memory that the worker allocates has room for guards, and at a fixed address
+  /// only up to the next buffer.
   std::uint64_t guard_before = 0;
   std::uint64_t guard_after = 0;
   std::size_t index = 0;  ///< Among the problem's buffers.
@@ -53,9 +54,11 @@ class Buffers {
   void reset(const std::vector<std::uint64_t>& counts);
   /// After `reset`, gives the buffers the contents that a probe asks for.
   void apply(const Probe& probe);
-  /// Does only what a timed launch needs: restores what the last launch changed, unless the config says not to.
+  /// Does only what a timed launch needs: restores what the last launch changed, unless the config
+  /// says not to.
   void restore(const std::vector<std::uint64_t>& counts);
-  /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is spared that.
+  /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is
+  /// spared that.
   void stop_restoring(std::size_t buffer) { buffers_[buffer].stays_unchanged = true; }
   /// Leaves the memory that a registration owns as it was found.
   void give_back();

@@ -10,13 +10,15 @@
 
 namespace launchtune {
 
-/// Holds the reference outputs, those of the problem and those of a probe, and judges what a launch left behind.
+/// Holds the reference outputs, those of the problem and those of a probe, and judges what a launch
+/// left behind.
 class Checker {
  public:
   /// Loads the references that come from files.
   Checker(const BufferSet& buffer_set, const Buffers& buffers, Helpers& helpers);
 
-  /// Takes the outputs as they are now for the remaining references. Returns the reasons to doubt them.
+  /// Takes the outputs as they are now for the remaining references. Returns the reasons to doubt
+  /// them.
   std::vector<std::string> adopt(const UserKernel& kernel);
   /// Whether a `read_write` buffer holds exactly what it did before the launch.
   bool is_unchanged(const LiveBuffer& buffer);
@@ -27,7 +29,8 @@ class Checker {
   /// Of each checked output.
   [[nodiscard]] const std::deque<Reference>& references() const { return references_; }
 
-  /// Keeps a copy of each `read_write` output that a probe has varied, so that `keep` can tell what the launch changed.
+  /// Keeps a copy of each `read_write` output that a probe has varied, so that `keep` can tell what
+  /// the launch changed.
   void note_start(const Probe& probe);
   /// Takes the outputs as they are now for the probes' reference.
   std::vector<OutputSummary> keep(const UserKernel& kernel, const Probe& probe);

@@ -8,13 +8,15 @@
 namespace launchtune {
 namespace {
 
-std::string piece_of(const LiveBuffer& buffer, CUdeviceptr base, std::uint64_t offset, CUstream stream) {
+std::string piece_of(const LiveBuffer& buffer, CUdeviceptr base, std::uint64_t offset,
+                     CUstream stream) {
   std::string piece(std::min<std::uint64_t>(buffer.plan.bytes() - offset, kChunkBytes), '\0');
   download(piece.data(), base + offset, piece.size(), stream);
   return piece;
 }
 
-std::string nudged_piece(const LiveBuffer& buffer, std::uint64_t offset, const Buffers& all, CUstream stream) {
+std::string nudged_piece(const LiveBuffer& buffer, std::uint64_t offset, const Buffers& all,
+                         CUstream stream) {
   std::string piece = piece_of(buffer, buffer.pristine.address(), offset, stream);
   const AddressRange hull = all.hull();
   for (std::size_t at = (8 - buffer.address % 8) % 8; at < piece.size(); at += 8) {
@@ -34,7 +36,9 @@ void nudge(const LiveBuffer& buffer, const Buffers& all, CUstream stream) {
 
 bool is_still_nudged(const LiveBuffer& buffer, const Buffers& all, CUstream stream) {
   for (std::uint64_t offset = 0; offset < buffer.plan.bytes(); offset += kChunkBytes) {
-    if (piece_of(buffer, buffer.address, offset, stream) != nudged_piece(buffer, offset, all, stream)) return false;
+    if (piece_of(buffer, buffer.address, offset, stream) !=
+        nudged_piece(buffer, offset, all, stream))
+      return false;
   }
   return true;
 }

@@ -8,7 +8,8 @@
 
 namespace launchtune {
 
-/// Flips the lowest bit of each 8-byte word that is no pointer into the buffers. Numbers and indices hardly change.
+/// Flips the lowest bit of each 8-byte word that is no pointer into the buffers. Numbers and
+/// indices hardly change.
 void nudge(const LiveBuffer& buffer, const Buffers& all, CUstream stream);
 
 /// Whether the buffer holds exactly what `nudge` makes of its pristine contents.

@@ -4,7 +4,8 @@
 
 namespace launchtune {
 
-/// Digests the checked outputs that no file vouches for, as the last launch left them, and hashes the pristine inputs.
+/// Digests the checked outputs that no file vouches for, as the last launch left them, and hashes
+/// the pristine inputs.
 Outputs digest_outputs(const Buffers& buffers, const Checker& checker, Helpers& helpers);
 
 }  // namespace launchtune

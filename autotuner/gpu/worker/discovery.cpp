@@ -10,7 +10,9 @@
 namespace launchtune {
 namespace {
 
-std::string cuda_version(int number) { return fmt::format("{}.{}", number / 1000, number % 1000 / 10); }
+std::string cuda_version(int number) {
+  return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+}
 
 std::string uuid_of(CUdevice gpu) {
   CUuuid uuid{};
@@ -30,15 +32,17 @@ CUdevice first_gpu() {
   CUresult code = cuInit(0);
   if (code == CUDA_SUCCESS) code = cuDeviceGet(&gpu, 0);
   if (code != CUDA_SUCCESS) {
-    throw EnvironmentError("no GPU: " + describe(code),
-                           "Check nvidia-smi and CUDA_VISIBLE_DEVICES. `launchtune plan` needs no GPU.");
+    throw EnvironmentError(
+        "no GPU: " + describe(code),
+        "Check nvidia-smi and CUDA_VISIBLE_DEVICES. `launchtune plan` needs no GPU.");
   }
   int version = 0;
   require(cuDriverGetVersion(&version), "asking for the driver's version");
   if (version / 1000 < CUDA_VERSION / 1000) {
-    throw EnvironmentError(fmt::format("the driver supports CUDA {}, and launchtune was built with {}",
-                                       cuda_version(version), cuda_version(CUDA_VERSION)),
-                           "Update the NVIDIA driver.");
+    throw EnvironmentError(
+        fmt::format("the driver supports CUDA {}, and launchtune was built with {}",
+                    cuda_version(version), cuda_version(CUDA_VERSION)),
+        "Update the NVIDIA driver.");
   }
   return gpu;
 }
@@ -60,16 +64,18 @@ DeviceInfo describe_gpu(CUdevice gpu) {
   return {.name = name.data(),
           .uuid = uuid_of(gpu),
           .driver = "for CUDA " + cuda_version(version),
-          .limits = {.major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                     .minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                     .threads_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-                     .shared_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-                     .shared_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-                     .reserved_shared_per_block = attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
-                     .registers_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
-                     .registers_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
-                     .sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                     .memory_bytes = memory},
+          .limits =
+              {.major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+               .minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+               .threads_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+               .shared_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+               .shared_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+               .reserved_shared_per_block =
+                   attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
+               .registers_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+               .registers_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+               .sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+               .memory_bytes = memory},
           .l2_bytes = static_cast<std::uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
           .visible_gpus = visible};
 }
@@ -77,9 +83,9 @@ DeviceInfo describe_gpu(CUdevice gpu) {
 CUcontext open_context(CUdevice gpu) {
   CUcontext context = nullptr;
   if (const CUresult code = cuDevicePrimaryCtxRetain(&context, gpu); code != CUDA_SUCCESS) {
-    throw EnvironmentError(
-        "cannot use the GPU: " + describe(code),
-        "Check with nvidia-smi whether another program holds it, or choose another with CUDA_VISIBLE_DEVICES.");
+    throw EnvironmentError("cannot use the GPU: " + describe(code),
+                           "Check with nvidia-smi whether another program holds it, or choose "
+                           "another with CUDA_VISIBLE_DEVICES.");
   }
   return context;
 }

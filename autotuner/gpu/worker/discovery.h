@@ -6,7 +6,8 @@
 
 namespace launchtune {
 
-/// Starts the driver and returns the first visible GPU. Throws EnvironmentError, with the remedy, if there is none.
+/// Starts the driver and returns the first visible GPU. Throws EnvironmentError, with the remedy,
+/// if there is none.
 CUdevice first_gpu();
 
 /// Needs no context. `driver` names the CUDA version that the driver offers.

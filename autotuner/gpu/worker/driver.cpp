@@ -11,7 +11,8 @@ namespace launchtune {
 std::string describe(CUresult code) {
   const char* text = nullptr;
   const char* name = nullptr;
-  if (cuGetErrorString(code, &text) != CUDA_SUCCESS || cuGetErrorName(code, &name) != CUDA_SUCCESS) {
+  if (cuGetErrorString(code, &text) != CUDA_SUCCESS ||
+      cuGetErrorName(code, &name) != CUDA_SUCCESS) {
     return fmt::format("CUDA error {}", static_cast<int>(code));
   }
   return fmt::format("{} ({})", text, name);
@@ -28,9 +29,10 @@ void require_room(CUresult code, std::uint64_t bytes) {
     std::size_t free = 0;
     std::size_t total = 0;
     cuMemGetInfo(&free, &total);
-    throw EnvironmentError(fmt::format("the GPU is out of memory: {} more is needed, and {} of {} is free",
-                                       describe_bytes(bytes), describe_bytes(free), describe_bytes(total)),
-                           "Stop the other programs on this GPU (see nvidia-smi), or make the problem smaller.");
+    throw EnvironmentError(
+        fmt::format("the GPU is out of memory: {} more is needed, and {} of {} is free",
+                    describe_bytes(bytes), describe_bytes(free), describe_bytes(total)),
+        "Stop the other programs on this GPU (see nvidia-smi), or make the problem smaller.");
   }
   require(code, "allocating memory");
 }
@@ -40,11 +42,12 @@ Memory::Memory(std::uint64_t bytes, CUstream stream) : size_((bytes + 15) / 16 *
   require(cuMemsetD8Async(address(), 0, size_, stream), "clearing memory");
 }
 
-CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block, std::int64_t shared_bytes,
-                       CUstream stream, void** parameters) {
+CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
+                       std::int64_t shared_bytes, CUstream stream, void** parameters) {
   const auto narrow = [](std::int64_t size) { return static_cast<unsigned>(size); };
-  return cuLaunchKernel(function, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]), narrow(block[0]), narrow(block[1]),
-                        narrow(block[2]), narrow(shared_bytes), stream, parameters, nullptr);
+  return cuLaunchKernel(function, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]),
+                        narrow(block[0]), narrow(block[1]), narrow(block[2]), narrow(shared_bytes),
+                        stream, parameters, nullptr);
 }
 
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes, CUstream stream) {

@@ -32,7 +32,8 @@ class Owner {
     return *this;
   }
   ~Owner() {
-    // After a hang these calls would block, and after a fault they would fail. The process ends in either case.
+    // After a hang these calls would block, and after a fault they would fail. The process ends in
+    // either case.
     if (handle_ != Handle{} && std::uncaught_exceptions() == 0) Destroy(handle_);
   }
 
@@ -64,8 +65,8 @@ class Memory {
   std::uint64_t size_ = 0;
 };
 
-CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block, std::int64_t shared_bytes,
-                       CUstream stream, void** parameters);
+CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
+                       std::int64_t shared_bytes, CUstream stream, void** parameters);
 
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes, CUstream stream);
 /// Returns once `bytes` may be reused.

@@ -12,19 +12,21 @@ bool can_move(const LiveBuffer& buffer) {
   if (buffer.plan.declared_at == 0) return true;
   CUdeviceptr base = 0;
   std::size_t bytes = 0;
-  return cuMemGetAddressRange(&base, &bytes, buffer.address) == CUDA_SUCCESS && base == buffer.address &&
-         bytes == buffer.bytes();
+  return cuMemGetAddressRange(&base, &bytes, buffer.address) == CUDA_SUCCESS &&
+         base == buffer.address && bytes == buffer.bytes();
 }
 
 }  // namespace
 
-FencedBuffers::FencedBuffers(const Buffers& buffers, const Fence& fence, CUstream stream) : buffers_(buffers) {
+FencedBuffers::FencedBuffers(const Buffers& buffers, const Fence& fence, CUstream stream)
+    : buffers_(buffers) {
   for (const LiveBuffer& buffer : buffers.all()) {
     if (!can_move(buffer)) continue;
     const AddressRange room = memory_.emplace_back(buffer.bytes() + fence.gap, stream).mapped();
-    const CUdeviceptr to = fence.side == Fence::Side::before
-                               ? room.address + fence.gap
-                               : (room.end() - fence.gap - buffer.bytes()) / fence.alignment * fence.alignment;
+    const CUdeviceptr to =
+        fence.side == Fence::Side::before
+            ? room.address + fence.gap
+            : (room.end() - fence.gap - buffer.bytes()) / fence.alignment * fence.alignment;
     copy_on_device(to, buffer.address, buffer.bytes(), stream);
     moves_.push_back({{buffer.address, buffer.bytes()}, to});
   }
@@ -32,11 +34,14 @@ FencedBuffers::FencedBuffers(const Buffers& buffers, const Fence& fence, CUstrea
 
 void FencedBuffers::redirect(Bytes& bytes) const {
   bytes = {bytes.name, buffers_.with_addresses(bytes)};
-  for (std::size_t at = 0; at + sizeof(CUdeviceptr) <= bytes.data.size(); at += sizeof(CUdeviceptr)) {
+  for (std::size_t at = 0; at + sizeof(CUdeviceptr) <= bytes.data.size();
+       at += sizeof(CUdeviceptr)) {
     CUdeviceptr word = 0;
     std::memcpy(&word, &bytes.data[at], sizeof word);
-    auto move = std::ranges::find_if(moves_, [&](const Move& each) { return each.from.holds(word); });
-    if (move == moves_.end()) move = std::ranges::find(moves_, word, [](const Move& each) { return each.from.end(); });
+    auto move =
+        std::ranges::find_if(moves_, [&](const Move& each) { return each.from.holds(word); });
+    if (move == moves_.end())
+      move = std::ranges::find(moves_, word, [](const Move& each) { return each.from.end(); });
     if (move == moves_.end()) continue;
     word += move->to - move->from.address;
     std::memcpy(&bytes.data[at], &word, sizeof word);

@@ -12,8 +12,8 @@ class FencedBuffers {
  public:
   FencedBuffers(const Buffers& buffers, const Fence& fence, CUstream stream);
 
-  /// The launch with each pointer in its arguments and symbols moved to the copies. Stored pointers still lead to the
-  /// buffers themselves.
+  /// The launch with each pointer in its arguments and symbols moved to the copies. Stored pointers
+  /// still lead to the buffers themselves.
   [[nodiscard]] Launch redirect(Launch launch) const;
 
  private:

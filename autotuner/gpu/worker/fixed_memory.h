@@ -8,14 +8,16 @@
 
 namespace launchtune {
 
-/// The driver takes address space in steps of this size, and passes over a wish that is not aligned to them.
+/// The driver takes address space in steps of this size, and passes over a wish that is not aligned
+/// to them.
 constexpr std::uint64_t kReservationStep = 32 << 20;
 
-/// Zeroed device memory at addresses that the caller chooses, so that pointers to it which were stored earlier hold.
+/// Zeroed device memory at addresses that the caller chooses, so that pointers to it which were
+/// stored earlier hold.
 class FixedMemory {
  public:
-  /// Maps the pages under these ranges. Throws DeviceLost if this process has something else there: a new one, whose
-  /// layout is randomised afresh, seldom does.
+  /// Maps the pages under these ranges. Throws DeviceLost if this process has something else there:
+  /// a new one, whose layout is randomised afresh, seldom does.
   FixedMemory(const std::vector<AddressRange>& ranges, CUstream stream);
   /// Maps at least so many bytes anywhere, with unmapped addresses on both sides.
   FixedMemory(std::uint64_t bytes, CUstream stream);
@@ -29,7 +31,8 @@ class FixedMemory {
    public:
     using Release = CUresult (*)(CUdeviceptr, std::size_t);
     Held(AddressRange range, Release release) : range_(range), release_(release) {}
-    Held(Held&& other) noexcept : range_(other.range_), release_(std::exchange(other.release_, nullptr)) {}
+    Held(Held&& other) noexcept
+        : range_(other.range_), release_(std::exchange(other.release_, nullptr)) {}
     ~Held();
     [[nodiscard]] AddressRange range() const { return range_; }
 

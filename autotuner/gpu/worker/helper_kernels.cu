@@ -43,7 +43,8 @@ __device__ void store(uint64_t address, Scalar type, uint64_t index, uint64_t bi
 /// Adds each thread's value to a total, with one atomic for each warp.
 template <class T>
 __device__ void add_up(T* total, T value) {
-  for (int distance = warpSize / 2; distance > 0; distance /= 2) value += __shfl_down_sync(~0U, value, distance);
+  for (int distance = warpSize / 2; distance > 0; distance /= 2)
+    value += __shfl_down_sync(~0U, value, distance);
   if (threadIdx.x % warpSize == 0 && value != 0) atomicAdd(total, value);
 }
 
@@ -54,10 +55,12 @@ __device__ void keep_largest(Tally::Count* largest, Tally::Count value) {
 }
 
 /// Whether an element that misses the tolerance is let off all the same.
-__device__ bool is_excused(const CompareTask& task, uint64_t index, uint64_t bits, uint64_t reference) {
+__device__ bool is_excused(const CompareTask& task, uint64_t index, uint64_t bits,
+                           uint64_t reference) {
   if (task.zero_is_unwritten && bits == 0 && is_poison(task.scalar, reference)) return true;
   if (task.slack == 0) return false;
-  const bool unwritten = task.poisoned && (is_poison(task.scalar, bits) || is_poison(task.scalar, reference));
+  const bool unwritten =
+      task.poisoned && (is_poison(task.scalar, bits) || is_poison(task.scalar, reference));
   const double error = fabs(to_double(task.scalar, bits) - to_double(task.scalar, reference));
   const double distance = unwritten || !is_finite(error) ? HUGE_VAL : error;
   double& slack = reinterpret_cast<double*>(task.slack)[index];
@@ -66,7 +69,8 @@ __device__ bool is_excused(const CompareTask& task, uint64_t index, uint64_t bit
 }
 
 /// Returns false if the profile leaves this scalar out.
-__device__ bool profiled_value(const ProfileTask& task, uint64_t index, double& value, double& relative) {
+__device__ bool profiled_value(const ProfileTask& task, uint64_t index, double& value,
+                               double& relative) {
   const uint64_t bits = load(task.address, task.scalar, index);
   const bool unwritten = task.skip_poison && is_poison(task.scalar, bits);
   value = to_double(task.scalar, bits);
@@ -78,7 +82,8 @@ __device__ bool profiled_value(const ProfileTask& task, uint64_t index, double& 
   const double expected = to_double(task.scalar, other);
   const bool gap = unwritten || (task.skip_poison && is_poison(task.scalar, other));
   value = gap ? nan("") : values_match(value, expected, {}) ? 0 : value - expected;
-  if (value != 0 && is_finite(value)) relative = fmax(relative, fabs(value) / (fabs(expected) + task.scale));
+  if (value != 0 && is_finite(value))
+    relative = fmax(relative, fabs(value) / (fabs(expected) + task.scale));
   return true;
 }
 
@@ -102,7 +107,8 @@ extern "C" __global__ void fill(FillTask task) {
   }
 }
 
-/// Most outputs equal the reference bit for bit, so 16 bytes are compared at once, and elements only where they differ.
+/// Most outputs equal the reference bit for bit, so 16 bytes are compared at once, and elements
+/// only where they differ.
 extern "C" __global__ void compare(CompareTask task) {
   const uint64_t per_chunk = 16 / size_of(task.scalar);
   const bool aligned = (task.address | task.reference) % 16 == 0;
@@ -118,8 +124,9 @@ extern "C" __global__ void compare(CompareTask task) {
     for (uint64_t i = chunk * per_chunk; i < end && i < task.count; ++i) {
       const uint64_t bits = load(task.address, task.scalar, i);
       const uint64_t reference = load(task.reference, task.scalar, i);
-      if (task.bitwise ? bits == reference
-                       : elements_match(task.scalar, bits, reference, task.tolerance, task.poisoned))
+      if (task.bitwise
+              ? bits == reference
+              : elements_match(task.scalar, bits, reference, task.tolerance, task.poisoned))
         continue;
       if (is_excused(task, i, bits, reference)) continue;
       if (mismatches++ == 0) first_inverted = ~i;
@@ -133,7 +140,8 @@ extern "C" __global__ void compare(CompareTask task) {
 extern "C" __global__ void survey(SurveyTask task) {
   Tally own{};
   double largest = 0;
-  for (uint64_t i = first_index() * task.stride; i < task.count; i += thread_count() * task.stride) {
+  for (uint64_t i = first_index() * task.stride; i < task.count;
+       i += thread_count() * task.stride) {
     const uint64_t bits = load(task.address, task.scalar, i);
     if (task.skip_poison && is_poison(task.scalar, bits)) continue;
     const double value = to_double(task.scalar, bits);
@@ -159,8 +167,9 @@ extern "C" __global__ void sum_finite(SumTask task) {
     const double value = to_double(task.scalar, bits);
     if (!isfinite(value) || (task.skip_poison && is_poison(task.scalar, bits))) continue;
     // Stored runs rest on these signs.
-    const bool flip = task.signs == SumTask::Signs::random ? random_bits(0, i) % 2 == 1
-                                                           : task.signs == SumTask::Signs::positive && value < 0;
+    const bool flip = task.signs == SumTask::Signs::random
+                          ? random_bits(0, i) % 2 == 1
+                          : task.signs == SumTask::Signs::positive && value < 0;
     ++count;
     sum += flip ? -value : value;
   }
@@ -175,7 +184,8 @@ extern "C" __global__ void profile(ProfileTask task) {
   for (unsigned i = threadIdx.x; i < ProfileTally::kExponents; i += blockDim.x) exponents[i] = 0;
   __syncthreads();
 
-  Count values = 0, finite = 0, zeros = 0, informative = 0, ascents = 0, descents = 0, pointers = 0, hash = 0;
+  Count values = 0, finite = 0, zeros = 0, informative = 0, ascents = 0, descents = 0, pointers = 0,
+        hash = 0;
   Count low_inverted = 0, high = 0;
   double relative = 0, sum = 0, square_sum = 0;
   const bool is_input = task.pointees.bytes > 0;
@@ -183,12 +193,16 @@ extern "C" __global__ void profile(ProfileTask task) {
   for (uint64_t i = first_index(); i < task.count; i += thread_count()) {
     const uint64_t address = task.address + i * size;
     if (is_input && address % 8 == 0 && i * size + 8 <= task.count * size)
-      pointers += *reinterpret_cast<const uint64_t*>(address) - task.pointees.address < task.pointees.bytes ? 1 : 0;
+      pointers +=
+          *reinterpret_cast<const uint64_t*>(address) - task.pointees.address < task.pointees.bytes
+              ? 1
+              : 0;
     double value = 0;
     if (!profiled_value(task, i, value, relative)) continue;
     ++values;
     if (!is_input && (task.lanes == 1 || i % task.lanes == 0)) hash += hash_of_element(task, i);
-    const bool hidden = task.of == ProfileTask::Of::values && value != 0 && fabs(value) <= task.tolerance.absolute;
+    const bool hidden =
+        task.of == ProfileTask::Of::values && value != 0 && fabs(value) <= task.tolerance.absolute;
     informative += is_nan(value) || hidden ? 0 : 1;
     if (!is_finite(value)) continue;
     ++finite;
@@ -230,15 +244,18 @@ extern "C" __global__ void profile(ProfileTask task) {
 extern "C" __global__ void vary(VaryTask task) {
   const auto own = [&](uint64_t index) { return load(task.pristine, task.scalar, index); };
   for (uint64_t i = first_index(); i < task.variation.count; i += thread_count())
-    store(task.address, task.scalar, i, varied_element(task.scalar, task.lanes, task.variation, i, own));
+    store(task.address, task.scalar, i,
+          varied_element(task.scalar, task.lanes, task.variation, i, own));
 }
 
 extern "C" __global__ void plant(PlantTask task) {
   if (first_index() > 0) return;
-  for (unsigned i = 0; i < task.count; ++i) store(task.address, task.scalar, task.places[i], task.bits[i]);
+  for (unsigned i = 0; i < task.count; ++i)
+    store(task.address, task.scalar, task.places[i], task.bits[i]);
 }
 
-/// Each block takes all of an SM's shared memory, and stays long enough for the others to go to other SMs.
+/// Each block takes all of an SM's shared memory, and stays long enough for the others to go to
+/// other SMs.
 extern "C" __global__ void poison_shared(PoisonTask task) {
   extern __shared__ std::uint32_t words[];
   const long long start = clock64();
@@ -255,7 +272,8 @@ extern "C" __global__ void read_through(ReadTask task) {
   Tally::Count sum = 0;
   for (uint64_t i = first_index(); i < task.bytes / 16; i += thread_count()) {
     const ulonglong2 words = reinterpret_cast<const ulonglong2*>(task.address)[i];
-    if (words.x != 0 || words.y != 0) sum += random_bits(words.x, 2 * i) + random_bits(words.y, 2 * i + 1);
+    if (words.x != 0 || words.y != 0)
+      sum += random_bits(words.x, 2 * i) + random_bits(words.y, 2 * i + 1);
   }
   add_up(&reinterpret_cast<Tally*>(task.tally)->integer_sum, sum);
 }

@@ -19,11 +19,13 @@ namespace {
 constexpr unsigned kThreads = 256;
 /// A kernel has at most 4,095 pointer parameters, and each buffer takes at most six passes.
 constexpr std::size_t kMostTallies = 1 << 15;
-// What the worker allocates first decides on which pages a problem's buffers land, and that moves the time of a kernel
-// that lives in L2 by up to 6% on an H100. A change here would look like a regression against every stored run.
+// What the worker allocates first decides on which pages a problem's buffers land, and that moves
+// the time of a kernel that lives in L2 by up to 6% on an H100. A change here would look like a
+// regression against every stored run.
 static_assert(kMostTallies * sizeof(Tally) == 1792 << 10);
 /// The last of them make room for a profile.
-constexpr std::size_t kListedTallies = (kMostTallies * sizeof(Tally) - sizeof(ProfileTally)) / sizeof(Tally);
+constexpr std::size_t kListedTallies =
+    (kMostTallies * sizeof(Tally) - sizeof(ProfileTally)) / sizeof(Tally);
 static_assert(PlantTask::kMost == kMostPlants);
 
 }  // namespace
@@ -34,9 +36,11 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
       l2_bytes_(gpu.l2_bytes),
       limits_(gpu.limits),
       tallies_(kMostTallies * sizeof(Tally), stream) {
-  if (const CUresult code = cuModuleLoadData(module_.receive(), &launchtune_helper_image); code != CUDA_SUCCESS) {
-    throw EnvironmentError("cannot load launchtune's own kernels: " + describe(code),
-                           "launchtune needs a GPU of sm_75 or newer, and a driver as new as its CUDA Toolkit.");
+  if (const CUresult code = cuModuleLoadData(module_.receive(), &launchtune_helper_image);
+      code != CUDA_SUCCESS) {
+    throw EnvironmentError(
+        "cannot load launchtune's own kernels: " + describe(code),
+        "launchtune needs a GPU of sm_75 or newer, and a driver as new as its CUDA Toolkit.");
   }
   fill_ = find("fill");
   compare_ = find("compare");
@@ -61,8 +65,8 @@ CUfunction Helpers::find(const char* name) {
 
 template <class Task>
 void Helpers::launch(CUfunction function, Task task, std::uint64_t items) {
-  const auto blocks =
-      static_cast<std::int64_t>(std::clamp<std::uint64_t>((items + kThreads - 1) / kThreads, 1, most_blocks_));
+  const auto blocks = static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>((items + kThreads - 1) / kThreads, 1, most_blocks_));
   std::array<void*, 1> parameters{&task};
   require(launch_kernel(function, {blocks, 1, 1}, {kThreads, 1, 1}, 0, stream_, parameters.data()),
           "launching a helper kernel");
@@ -95,7 +99,8 @@ std::size_t Helpers::sum(SumTask task) {
 }
 
 std::size_t Helpers::checksum(const Memory& memory) {
-  launch(read_through_, ReadTask{memory.address(), memory.size(), next_tally()}, memory.size() / 16);
+  launch(read_through_, ReadTask{memory.address(), memory.size(), next_tally()},
+         memory.size() / 16);
   return tallies_used_ - 1;
 }
 
@@ -111,7 +116,9 @@ std::vector<Tally> Helpers::collect() {
 ValueProfile Helpers::profile(ProfileTask task) {
   task.tally = tallies_.address() + kListedTallies * sizeof(Tally);
   require(cuMemsetD8Async(task.tally, 0, sizeof(ProfileTally), stream_), "clearing memory");
-  launch(profile_, task, task.count / 16);  // each warp ends with a dozen atomics, so it should have some work first
+  launch(
+      profile_, task,
+      task.count / 16);  // each warp ends with a dozen atomics, so it should have some work first
   ProfileTally found{};
   download(&found, task.tally, sizeof found, stream_);
   return {.values = found.values,
@@ -131,13 +138,17 @@ ValueProfile Helpers::profile(ProfileTask task) {
           .largest_relative = same_bits<double>(found.largest_relative)};
 }
 
-void Helpers::vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine, const VariedInput& input) {
-  launch(vary_, VaryTask{address, pristine, plan.scalar, plan.lanes, input.variation}, input.variation.count);
+void Helpers::vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine,
+                   const VariedInput& input) {
+  launch(vary_, VaryTask{address, pristine, plan.scalar, plan.lanes, input.variation},
+         input.variation.count);
   if (input.plants.empty()) return;
   PlantTask task{address, plan.scalar};
-  for (const Plant& plant : std::span(input.plants).first(std::min(input.plants.size(), kMostPlants))) {
+  for (const Plant& plant :
+       std::span(input.plants).first(std::min(input.plants.size(), kMostPlants))) {
     task.places[task.count] = plant.place;
-    task.bits[task.count++] = bits_of(plan.scalar, nudged(plan.scalar, input.variation, plant.place, plant.value));
+    task.bits[task.count++] =
+        bits_of(plan.scalar, nudged(plan.scalar, input.variation, plant.place, plant.value));
   }
   launch(plant_, task, 1);
 }
@@ -145,8 +156,8 @@ void Helpers::vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine
 void Helpers::poison_shared(std::uint32_t word) {
   PoisonTask task{word, static_cast<std::uint32_t>(limits_.shared_per_block / 4)};
   std::array<void*, 1> parameters{&task};
-  require(launch_kernel(poison_shared_, {limits_.sms, 1, 1}, {1024, 1, 1}, limits_.shared_per_block, stream_,
-                        parameters.data()),
+  require(launch_kernel(poison_shared_, {limits_.sms, 1, 1}, {1024, 1, 1}, limits_.shared_per_block,
+                        stream_, parameters.data()),
           "poisoning shared memory");
 }
 

@@ -2,14 +2,14 @@
 
 #include <vector>
 
+#include "gpu/protocol/device.h"
 #include "gpu/worker/driver.h"
 #include "gpu/worker/tasks.h"
-#include "gpu/protocol/device.h"
 
 namespace launchtune {
 
-/// Queues the worker's own kernels on its stream. Each pass that finds something gets the next place in a list of
-/// tallies, which `collect` returns.
+/// Queues the worker's own kernels on its stream. Each pass that finds something gets the next
+/// place in a list of tallies, which `collect` returns.
 class Helpers {
  public:
   Helpers(CUstream stream, const DeviceInfo& gpu);
@@ -27,11 +27,13 @@ class Helpers {
   /// Waits for its own pass, and leaves the list of tallies alone.
   ValueProfile profile(ProfileTask task);
   /// Writes the pristine contents to `address`, varied.
-  void vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine, const VariedInput& input);
+  void vary(const Buffer& plan, CUdeviceptr address, CUdeviceptr pristine,
+            const VariedInput& input);
   /// Fills the shared memory of every SM, which the next kernel then finds there.
   void poison_shared(std::uint32_t word);
 
-  /// Leaves L2 full of other, clean lines, so that the next launch neither hits in it nor pays for write-backs.
+  /// Leaves L2 full of other, clean lines, so that the next launch neither hits in it nor pays for
+  /// write-backs.
   void flush_cache();
   /// Evicts L2 with no kernel, which the profiler would count as a launch.
   void evict_cache_unseen();

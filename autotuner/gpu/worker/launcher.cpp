@@ -39,7 +39,9 @@ struct Launcher::Steps : Clockwork {
     kernel.reset_variables(target, owner.buffers_);
   }
   void launch() { kernel.launch(target, owner.buffers_); }
-  double wait() { return owner.timer_.wait(target.timeout_s > 0 ? target.timeout_s : owner.timeout_s_); }
+  double wait() {
+    return owner.timer_.wait(target.timeout_s > 0 ? target.timeout_s : owner.timeout_s_);
+  }
 
   double run_ungated() {
     record_start();
@@ -59,7 +61,9 @@ Launcher::Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Ju
       checker_(buffer_set, buffers_, helpers),
       judge_(std::move(judge)) {}
 
-void Launcher::load(const Module& module) { kernels_.try_emplace(module.id, module, buffers_, helpers_.stream()); }
+void Launcher::load(const Module& module) {
+  kernels_.try_emplace(module.id, module, buffers_, helpers_.stream());
+}
 
 Launcher::Steps Launcher::steps_for(const Launch& launch) {
   UserKernel& kernel = kernels_.at(launch.module);
@@ -81,7 +85,8 @@ Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison) {
   steps.kernel.reset_variables(launch, buffers_);
   steps.kernel.note_start();
   Outcome outcome{.blocks_per_sm = steps.kernel.resident_blocks(launch)};
-  if (outcome.blocks_per_sm == 0) return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
+  if (outcome.blocks_per_sm == 0)
+    return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
   if (steps.kernel.uses_shared_memory(launch)) helpers_.poison_shared(shared_poison);
   try {
     outcome.first_launch_us = steps.run_ungated();
@@ -103,7 +108,8 @@ Outcome Launcher::check(const Launch& launch, double sample_above_us) {
   buffers_.reset(launch.counts);
   Outcome outcome = run_alone(steps, kSharedPoisons[0]);
   if (outcome.result != Outcome::Result::passed) return outcome;
-  if (std::optional<Fault> fault = checker_.find_fault(steps.kernel)) return wrong(std::move(*fault));
+  if (std::optional<Fault> fault = checker_.find_fault(steps.kernel))
+    return wrong(std::move(*fault));
   if (judge_) {
     if (std::string fault = judge_(launch); !fault.empty()) return wrong({std::move(fault)});
     buffers_.distrust();  // the user's check may sort an output in place
@@ -133,7 +139,8 @@ Outcome Launcher::probe(Launch launch, const Probe& probe, ProbeUse use) {
   } else if (ran && use != ProbeUse::discard) {
     // On other data, even the baseline may write anywhere.
     fault = checker_.find_stray_write();
-    if (!fault && !checker_.is_intact()) fault = Fault{"wrote outside its buffers", {Mismatch::Kind::stray_write}};
+    if (!fault && !checker_.is_intact())
+      fault = Fault{"wrote outside its buffers", {Mismatch::Kind::stray_write}};
   }
   if (fault) return wrong(std::move(*fault));
   if (ran && use == ProbeUse::keep) outcome.summaries = checker_.keep(steps.kernel, probe);
@@ -148,22 +155,26 @@ Outcome Launcher::adopt(const Launch& launch) {
   if (outcome.result != Outcome::Result::passed) return outcome;
   outcome.weaknesses = checker_.adopt(kernels_.at(launch.module));
   outcome.outputs = digest_outputs(buffers_, checker_, helpers_);
-  // Only where every row is held to each element: a scratch buffer may be idle in the baseline alone.
+  // Only where every row is held to each element: a scratch buffer may be idle in the baseline
+  // alone.
   for (std::size_t i = 0; i < buffers_.all().size(); ++i) {
     const LiveBuffer& buffer = buffers_.all()[i];
-    if (buffer.plan.check == Check::elements && checker_.is_unchanged(buffer)) buffers_.stop_restoring(i);
+    if (buffer.plan.check == Check::elements && checker_.is_unchanged(buffer))
+      buffers_.stop_restoring(i);
   }
   return outcome;
 }
 
-std::vector<std::size_t> Launcher::find_written(const Launch& launch, std::vector<std::size_t> buffers) {
+std::vector<std::size_t> Launcher::find_written(const Launch& launch,
+                                                std::vector<std::size_t> buffers) {
   Steps steps = steps_for(launch);
   buffers_.reset(launch.counts);
   steps.kernel.reset_variables(launch, buffers_);
   for (const std::size_t i : buffers) nudge(buffers_.all().at(i), buffers_, helpers_.stream());
   steps.run_ungated();
-  std::erase_if(buffers,
-                [&](std::size_t i) { return is_still_nudged(buffers_.all()[i], buffers_, helpers_.stream()); });
+  std::erase_if(buffers, [&](std::size_t i) {
+    return is_still_nudged(buffers_.all()[i], buffers_, helpers_.stream());
+  });
   buffers_.distrust();
   return buffers;
 }
@@ -186,7 +197,8 @@ std::vector<double> Launcher::time_empty(const Dim3& grid, const Dim3& block) {
   steps.launch();
   require(cuStreamSynchronize(helpers_.stream()), "running an empty kernel");
   std::vector<double> samples(5);
-  for (double& us : samples) us = take_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  for (double& us : samples)
+    us = take_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
   return samples;
 }
 

@@ -9,7 +9,8 @@
 
 namespace launchtune {
 
-/// An open problem: its buffers, its reference and its kernels, and the ways in which they are launched.
+/// An open problem: its buffers, its reference and its kernels, and the ways in which they are
+/// launched.
 class Launcher {
  public:
   /// A further output check: it returns what is wrong after a launch, or "".
@@ -23,12 +24,15 @@ class Launcher {
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
   Outcome probe(Launch launch, const Probe& probe, ProbeUse use);
-  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const { return buffers_.profile_inputs(); }
+  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const {
+    return buffers_.profile_inputs();
+  }
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
   void dump(std::size_t buffer, const std::string& path);
   double time(const Launch& launch);
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
-  /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then the launch.
+  /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then
+  /// the launch.
   void run_as_sampled(const Launch& launch);
   /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
   void run_profiled(const Launch& launch, const std::function<void()>& ready);
@@ -39,7 +43,8 @@ class Launcher {
   struct Steps;
 
   Steps steps_for(const Launch& launch);
-  /// One launch on buffers that have been made ready, with the variables reset and shared memory poisoned.
+  /// One launch on buffers that have been made ready, with the variables reset and shared memory
+  /// poisoned.
   Outcome run_alone(Steps& steps, std::uint32_t shared_poison);
   Outcome wrong(Fault fault);
   double sample(Steps& steps, CacheState cache);

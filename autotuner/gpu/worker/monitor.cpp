@@ -23,25 +23,31 @@ int Monitor::call(const char* function, Arguments... arguments) const {
 }
 
 Monitor::Monitor(const std::string& uuid) : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-  if (call("nvmlInit_v2") != kSuccess || call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_) != kSuccess)
+  if (call("nvmlInit_v2") != kSuccess ||
+      call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_) != kSuccess)
     device_ = nullptr;
 }
 
 std::string Monitor::driver_version() const {
   std::array<char, 80> text{};
-  return call("nvmlSystemGetDriverVersion", text.data(), static_cast<unsigned>(text.size())) == kSuccess ? text.data()
-                                                                                                         : "";
+  return call("nvmlSystemGetDriverVersion", text.data(), static_cast<unsigned>(text.size())) ==
+                 kSuccess
+             ? text.data()
+             : "";
 }
 
 Telemetry Monitor::read() const {
   if (device_ == nullptr) return {};
   const auto clock = [&](int which) {
     unsigned mhz = 0;
-    return call("nvmlDeviceGetClockInfo", device_, which, &mhz) == kSuccess ? static_cast<int>(mhz) : -1;
+    return call("nvmlDeviceGetClockInfo", device_, which, &mhz) == kSuccess ? static_cast<int>(mhz)
+                                                                            : -1;
   };
-  // With no room for the list, NVML answers with its length. Process ids would be of no use in a container.
+  // With no room for the list, NVML answers with its length. Process ids would be of no use in a
+  // container.
   unsigned processes = 0;
-  const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &processes, static_cast<void*>(nullptr));
+  const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &processes,
+                          static_cast<void*>(nullptr));
   return {clock(kSmClock), clock(kMemoryClock),
           listed == kInsufficientSize ? std::max(static_cast<int>(processes) - 1, 0) : -1};
 }

@@ -6,8 +6,8 @@
 
 namespace launchtune {
 
-/// Reads a GPU's clocks and counts its processes through NVML, which comes with the driver and needs no privilege.
-/// Whatever NVML cannot tell is left unknown.
+/// Reads a GPU's clocks and counts its processes through NVML, which comes with the driver and
+/// needs no privilege. Whatever NVML cannot tell is left unknown.
 class Monitor {
  public:
   explicit Monitor(const std::string& uuid);

@@ -25,8 +25,8 @@ std::string describe_bits(Scalar scalar, std::uint64_t bits) {
 }
 
 /// The written values of each lane.
-std::vector<std::vector<double>> download_lanes(const Buffer& plan, CUdeviceptr address, std::uint64_t count,
-                                                CUstream stream) {
+std::vector<std::vector<double>> download_lanes(const Buffer& plan, CUdeviceptr address,
+                                                std::uint64_t count, CUstream stream) {
   const unsigned size = size_of(plan.scalar);
   std::string bytes(count * size, '\0');
   download(bytes.data(), address, bytes.size(), stream);
@@ -42,18 +42,23 @@ std::vector<std::vector<double>> download_lanes(const Buffer& plan, CUdeviceptr 
 
 }  // namespace
 
-std::string describe_element(const Buffer& plan, CUdeviceptr base, std::uint64_t index, CUstream stream) {
+std::string describe_element(const Buffer& plan, CUdeviceptr base, std::uint64_t index,
+                             CUstream stream) {
   std::uint64_t bits = 0;
   download(&bits, base + index * size_of(plan.scalar), size_of(plan.scalar), stream);
-  return plan.access == Access::write && is_poison(plan.scalar, bits) ? "unwritten" : describe_bits(plan.scalar, bits);
+  return plan.access == Access::write && is_poison(plan.scalar, bits)
+             ? "unwritten"
+             : describe_bits(plan.scalar, bits);
 }
 
-std::string describe_mismatch(const LiveBuffer& buffer, CUdeviceptr reference, const Tally& tally, CUstream stream) {
+std::string describe_mismatch(const LiveBuffer& buffer, CUdeviceptr reference, const Tally& tally,
+                              CUstream stream) {
   const Buffer& plan = buffer.plan;
   const std::uint64_t first = ~tally.first_mismatch_inverted;
-  return fmt::format("{}[{}]{} is {}, expected {} ({} of {} values differ)", plan.name, first / plan.lanes,
-                     lane_suffix(plan, first % plan.lanes), describe_element(plan, buffer.address, first, stream),
-                     describe_element(plan, reference, first, stream), tally.mismatches, buffer.count);
+  return fmt::format(
+      "{}[{}]{} is {}, expected {} ({} of {} values differ)", plan.name, first / plan.lanes,
+      lane_suffix(plan, first % plan.lanes), describe_element(plan, buffer.address, first, stream),
+      describe_element(plan, reference, first, stream), tally.mismatches, buffer.count);
 }
 
 void Reference::load(const FileData& file) {
@@ -83,18 +88,21 @@ void Reference::choose_tolerance(Leeway leeway, Tolerance least) {
   double typical = profile_.typical;
   if (plan.access == Access::read_write && count_ <= plan.capacity) {
     // In a pool of memory, most of what the launch leaves alone is unrelated to it.
-    const ValueProfile changed = helpers_.profile({memory_.address(), count_, plan.scalar, plan.lanes, false,
-                                                   ProfileTask::Of::changed_values, buffer_.pristine.address()});
+    const ValueProfile changed =
+        helpers_.profile({memory_.address(), count_, plan.scalar, plan.lanes, false,
+                          ProfileTask::Of::changed_values, buffer_.pristine.address()});
     if (changed.typical > 0) typical = changed.typical;
   }
   // The errors of partial results add up like a random walk.
-  if (plan.check == Check::sum) typical *= std::sqrt(static_cast<double>(profile_.finite) / plan.lanes);
+  if (plan.check == Check::sum)
+    typical *= std::sqrt(static_cast<double>(profile_.finite) / plan.lanes);
   if (plan.scales_absolute)
     tolerance_ = scaled_tolerance(plan.scalar, tolerance_.relative, typical, plan.rounding_noise);
   if (leeway == Leeway::config) return;
   const double limit = rounding_limit(plan.scalar);
   const double scale = leeway == Leeway::planted ? std::max(typical, profile_.largest()) : typical;
-  tolerance_ = {std::max({tolerance_.absolute, least.absolute, limit * scale}), std::max(tolerance_.relative, limit)};
+  tolerance_ = {std::max({tolerance_.absolute, least.absolute, limit * scale}),
+                std::max(tolerance_.relative, limit)};
 }
 
 CompareTask Reference::element_task() const {
@@ -107,14 +115,15 @@ CompareTask Reference::element_task() const {
 
 ValueProfile Reference::differences() {
   const Buffer& plan = buffer_.plan;
-  return helpers_.profile({buffer_.address, std::min(buffer_.count, count_), plan.scalar, plan.lanes,
-                           poison_is_distinct(plan), ProfileTask::Of::differences, memory_.address(), Tolerance(),
-                           profile_.typical});
+  return helpers_.profile({buffer_.address, std::min(buffer_.count, count_), plan.scalar,
+                           plan.lanes, poison_is_distinct(plan), ProfileTask::Of::differences,
+                           memory_.address(), Tolerance(), profile_.typical});
 }
 
 Fault Reference::fault(std::string reason, std::uint64_t differing, std::optional<double> error) {
   const ValueProfile own = profile_of(buffer_.address, buffer_.count);
-  Mismatch mismatch{Mismatch::Kind::buffer, buffer_.plan.name, buffer_.index, differing, own.values, profile_.values};
+  Mismatch mismatch{Mismatch::Kind::buffer, buffer_.plan.name, buffer_.index, differing, own.values,
+                    profile_.values};
   mismatch.typical = profile_.typical;
   if (buffer_.plan.check == Check::sum) {
     mismatch.has_gaps = !std::isfinite(*error);
@@ -132,7 +141,8 @@ Fault Reference::fault(std::string reason, std::uint64_t differing, std::optiona
     mismatch.has_gaps = apart.finite < apart.values;
     mismatch.largest_error = apart.largest();
     mismatch.relative_error = apart.largest_relative;
-    mismatch.reordered = own.values == profile_.values && own.multiset_hash == profile_.multiset_hash;
+    mismatch.reordered =
+        own.values == profile_.values && own.multiset_hash == profile_.multiset_hash;
   }
   mismatch.same_distribution = !mismatch.has_gaps && could_share_distribution(own, profile_);
   return {std::move(reason), mismatch};
@@ -145,43 +155,50 @@ PendingCheck Reference::compare_elements(bool zeroed) {
   return [this, place](const Tallies& tallies) -> std::optional<Fault> {
     const Tally& tally = tallies[place];
     if (tally.mismatches == 0) return std::nullopt;
-    const std::string reason = describe_mismatch(buffer_, memory_.address(), tally, helpers_.stream());
-    return fault(reason, tally.mismatches, buffer_.plan.check == Check::sum ? std::optional(HUGE_VAL) : std::nullopt);
+    const std::string reason =
+        describe_mismatch(buffer_, memory_.address(), tally, helpers_.stream());
+    return fault(reason, tally.mismatches,
+                 buffer_.plan.check == Check::sum ? std::optional(HUGE_VAL) : std::nullopt);
   };
 }
 
 PendingCheck Reference::compare_sum(unsigned lane) {
   const Buffer& plan = buffer_.plan;
   const auto sum_of = [&](CUdeviceptr address, std::uint64_t count) {
-    return helpers_.survey({address + std::uint64_t{lane} * size_of(plan.scalar), count - lane, plan.lanes, plan.scalar,
-                            poison_is_distinct(plan)});
+    return helpers_.survey({address + std::uint64_t{lane} * size_of(plan.scalar), count - lane,
+                            plan.lanes, plan.scalar, poison_is_distinct(plan)});
   };
   const std::size_t own = sum_of(buffer_.address, buffer_.count);
   const std::size_t expected = sum_of(memory_.address(), count_);
   return [=, this, &plan](const Tallies& tallies) -> std::optional<Fault> {
-    const Scalar wide = is_floating(plan.scalar) ? Scalar::f64 : is_unsigned(plan.scalar) ? Scalar::u64 : Scalar::i64;
+    const Scalar wide = is_floating(plan.scalar)   ? Scalar::f64
+                        : is_unsigned(plan.scalar) ? Scalar::u64
+                                                   : Scalar::i64;
     const auto bits = [&](std::size_t place) -> std::uint64_t {
-      return wide == Scalar::f64 ? same_bits<std::uint64_t>(tallies[place].floating_sum) : tallies[place].integer_sum;
+      return wide == Scalar::f64 ? same_bits<std::uint64_t>(tallies[place].floating_sum)
+                                 : tallies[place].integer_sum;
     };
     // A 32-bit hash or counter wraps in each partial result, so only the sum's low bits can agree.
-    const bool wraps_alike = plan.scalar == Scalar::u32 && ((bits(own) ^ bits(expected)) & mask_of(Scalar::u32)) == 0;
+    const bool wraps_alike =
+        plan.scalar == Scalar::u32 && ((bits(own) ^ bits(expected)) & mask_of(Scalar::u32)) == 0;
     const double wanted = to_double(wide, bits(expected));
     if (!wraps_alike && !elements_match(wide, bits(own), bits(expected), tolerance_, false)) {
       // The digits beyond a float's are an artefact of adding in double.
       const auto shown = [&](std::size_t place) {
         const bool is_narrow = wide == Scalar::f64 && plan.scalar != Scalar::f64;
-        return is_narrow ? fmt::format("{:.8g}", tallies[place].floating_sum) : describe_bits(wide, bits(place));
+        return is_narrow ? fmt::format("{:.8g}", tallies[place].floating_sum)
+                         : describe_bits(wide, bits(place));
       };
-      return fault(fmt::format("the sum of {}{} is {}, expected {}", plan.name, lane_suffix(plan, lane), shown(own),
-                               shown(expected)),
+      return fault(fmt::format("the sum of {}{} is {}, expected {}", plan.name,
+                               lane_suffix(plan, lane), shown(own), shown(expected)),
                    1, std::abs(to_double(wide, bits(own)) - wanted));
     }
     if (std::isfinite(wanted)) return std::nullopt;
     const ValueProfile seen = profile_of(buffer_.address, buffer_.count);
     if (finite_parts_agree(seen, profile_, tolerance_)) return std::nullopt;
-    return fault(
-        fmt::format("the finite values of {} sum to {:g}, expected about {:g}", plan.name, seen.sum, profile_.sum), 1,
-        HUGE_VAL);
+    return fault(fmt::format("the finite values of {} sum to {:g}, expected about {:g}", plan.name,
+                             seen.sum, profile_.sum),
+                 1, HUGE_VAL);
   };
 }
 
@@ -189,16 +206,19 @@ std::optional<Fault> Reference::compare_unordered() {
   const Buffer& plan = buffer_.plan;
   const ValueProfile own = profile_of(buffer_.address, buffer_.count);
   if (own.values != profile_.values) {
-    return fault(fmt::format("{} values of {} are written, expected {}", own.values, plan.name, profile_.values), 1,
-                 HUGE_VAL);
+    return fault(fmt::format("{} values of {} are written, expected {}", own.values, plan.name,
+                             profile_.values),
+                 1, HUGE_VAL);
   }
   if (own.multiset_hash == profile_.multiset_hash) return std::nullopt;
-  const std::string reason = fmt::format("{} holds other values than expected, in any order", plan.name);
+  const std::string reason =
+      fmt::format("{} holds other values than expected, in any order", plan.name);
   if (tolerance_.absolute == 0 && tolerance_.relative == 0) return fault(reason, 1, HUGE_VAL);
   auto values = download_lanes(plan, buffer_.address, buffer_.count, helpers_.stream());
   auto expected = download_lanes(plan, memory_.address(), count_, helpers_.stream());
   for (unsigned lane = 0; lane < plan.lanes; ++lane) {
-    if (const auto error = unordered_error(std::move(values[lane]), std::move(expected[lane]), tolerance_))
+    if (const auto error =
+            unordered_error(std::move(values[lane]), std::move(expected[lane]), tolerance_))
       return fault(reason, 1, error);
   }
   return std::nullopt;

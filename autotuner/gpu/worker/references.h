@@ -18,10 +18,13 @@ struct Fault {
 using PendingCheck = std::function<std::optional<Fault>(const std::vector<Tally>&)>;
 
 /// The scalar at `index` from `base` as text, or "unwritten".
-std::string describe_element(const Buffer& plan, CUdeviceptr base, std::uint64_t index, CUstream stream);
+std::string describe_element(const Buffer& plan, CUdeviceptr base, std::uint64_t index,
+                             CUstream stream);
 
-/// "out[3].x is 1, expected 2 (5 of 100 values differ)", from the tally of a comparison that found a mismatch.
-std::string describe_mismatch(const LiveBuffer& buffer, CUdeviceptr reference, const Tally& tally, CUstream stream);
+/// "out[3].x is 1, expected 2 (5 of 100 values differ)", from the tally of a comparison that found
+/// a mismatch.
+std::string describe_mismatch(const LiveBuffer& buffer, CUdeviceptr reference, const Tally& tally,
+                              CUstream stream);
 
 /// What one output should hold, and how closely.
 class Reference {
@@ -29,7 +32,8 @@ class Reference {
   enum class Leeway {
     config,    ///< The config's tolerance.
     rounding,  ///< Also any plausible rounding, since the config's was not chosen for other data.
-    planted,   ///< The same, of the largest value: an extreme leaves its rounding error in its neighbours.
+    planted,   ///< The same, of the largest value: an extreme leaves its rounding error in its
+               ///< neighbours.
   };
 
   Reference(const LiveBuffer& buffer, Helpers& helpers) : buffer_(buffer), helpers_(helpers) {}
@@ -42,7 +46,8 @@ class Reference {
   void load(const FileData& file);
   /// Takes what the buffer holds now. Any tolerance is at least `least`.
   void take(Leeway leeway, Tolerance least = {});
-  /// Queues the comparison of the buffer with this. With `zeroed`, the buffer began as zeros in place of poison.
+  /// Queues the comparison of the buffer with this. With `zeroed`, the buffer began as zeros in
+  /// place of poison.
   void compare(bool zeroed, std::vector<PendingCheck>& pending);
   /// Lets each element that differs now differ from here on. Returns whether any does.
   bool widen();
@@ -58,7 +63,8 @@ class Reference {
   std::optional<Fault> compare_unordered();
   [[nodiscard]] CompareTask element_task() const;
   /// Adds what is needed to name the cause.
-  Fault fault(std::string reason, std::uint64_t differing, std::optional<double> error = std::nullopt);
+  Fault fault(std::string reason, std::uint64_t differing,
+              std::optional<double> error = std::nullopt);
 
   const LiveBuffer& buffer_;
   Helpers& helpers_;

@@ -32,7 +32,8 @@ Registered::Registered(const Registration& registration, CUcontext context, Help
   await_gpu("before its loop");
   for (const Declaration& buffer : code_.buffers()) check_buffer(buffer);
   for (const Declaration& buffer : code_.buffers()) {
-    // A buffer of structs or pointers may lead to more memory. Its first elements show whether that is declared.
+    // A buffer of structs or pointers may lead to more memory. Its first elements show whether that
+    // is declared.
     if (buffer.scalar != Scalar::u8 || buffer.scalars_each % sizeof(CUdeviceptr) != 0) continue;
     Bytes front{buffer.name, std::string(std::min<std::uint64_t>(buffer.bytes(), 256 << 10), '\0')};
     download(front.data.data(), buffer.address, front.data.size(), helpers_.stream());
@@ -44,23 +45,26 @@ void Registered::await_gpu(const std::string& during) const {
   const CUresult result = cuCtxSynchronize();
   if (result == CUDA_SUCCESS) return;
   throw code_.error(fmt::format("ran GPU work {} that failed: {}", during, describe(result)),
-                    "Fix the registration's own GPU work. compute-sanitizer finds the place, in a program that calls the same code.");
+                    "Fix the registration's own GPU work. compute-sanitizer finds the place, in a "
+                    "program that calls the same code.");
 }
 
 void Registered::check_buffer(const Declaration& buffer) const {
   const std::optional<Allocated> allocation = allocation_at(buffer.address);
   if (!allocation) {
-    throw code_.error(fmt::format("declares {}, which is not device memory", buffer.name),
-                      "Give the pointer that cudaMalloc returned, and keep it allocated until the loop ends.");
+    throw code_.error(
+        fmt::format("declares {}, which is not device memory", buffer.name),
+        "Give the pointer that cudaMalloc returned, and keep it allocated until the loop ends.");
   }
   const std::uint64_t room = allocation->base + allocation->bytes - buffer.address;
   if (buffer.bytes() > room) {
-    throw code_.error(
-        fmt::format("declares {} bytes of {}, but its allocation ends after {}", buffer.bytes(), buffer.name, room),
-        "Give the count in elements of the pointer's type, not in bytes.");
+    throw code_.error(fmt::format("declares {} bytes of {}, but its allocation ends after {}",
+                                  buffer.bytes(), buffer.name, room),
+                      "Give the count in elements of the pointer's type, not in bytes.");
   }
   for (const Declaration& other : code_.buffers()) {
-    if (&other == &buffer || other.address < buffer.address || other.address >= buffer.address + buffer.bytes())
+    if (&other == &buffer || other.address < buffer.address ||
+        other.address >= buffer.address + buffer.bytes())
       continue;
     throw code_.error(fmt::format("declares {} and {}, which overlap", buffer.name, other.name),
                       "Declare each byte once. Memory that is read and written is `in_out`.");
@@ -68,18 +72,24 @@ void Registered::check_buffer(const Declaration& buffer) const {
 }
 
 void Registered::check_pointers(const Bytes& value) const {
-  for (std::size_t offset = 0; offset + sizeof(CUdeviceptr) <= value.data.size(); offset += sizeof(CUdeviceptr)) {
+  for (std::size_t offset = 0; offset + sizeof(CUdeviceptr) <= value.data.size();
+       offset += sizeof(CUdeviceptr)) {
     CUdeviceptr word = 0;
     std::memcpy(&word, value.data.data() + offset, sizeof word);
     const std::optional<Allocated> allocation = allocation_at(word);
-    // A pointer may lie beside the declared part of its allocation, as one to a padded array's corner does.
+    // A pointer may lie beside the declared part of its allocation, as one to a padded array's
+    // corner does.
     const auto covers = [&](const Declaration& buffer) {
-      return buffer.address - allocation->base < allocation->bytes || word == buffer.address + buffer.bytes();
+      return buffer.address - allocation->base < allocation->bytes ||
+             word == buffer.address + buffer.bytes();
     };
     if (!allocation || std::ranges::any_of(code_.buffers(), covers)) continue;
-    throw code_.error(fmt::format("passes a pointer to {} of device memory that it has not declared, at byte {} of {}",
-                                  describe_bytes(allocation->bytes), offset, printable(value.name)),
-                      "Declare it with state.input(), output() or in_out(), so that it can be restored and checked.");
+    throw code_.error(
+        fmt::format(
+            "passes a pointer to {} of device memory that it has not declared, at byte {} of {}",
+            describe_bytes(allocation->bytes), offset, printable(value.name)),
+        "Declare it with state.input(), output() or in_out(), so that it can be restored and "
+        "checked.");
   }
 }
 
@@ -109,9 +119,10 @@ Survey Registered::survey(const std::vector<Launch>& launches) {
     const Declaration& buffer = survey.buffers[i];
     helpers_.compare({buffer.address, before[i].address(), buffer.bytes(), Scalar::u8, {}, true});
     if (helpers_.collect().at(0).mismatches == 0) continue;
-    throw code_.error(fmt::format("changes {} inside its loop", buffer.name),
-                      "The loop only describes a launch, which runs later on the restored buffers. Fill a buffer for "
-                      "each configuration before the loop, and do not launch the kernel yourself.");
+    throw code_.error(
+        fmt::format("changes {} inside its loop", buffer.name),
+        "The loop only describes a launch, which runs later on the restored buffers. Fill a buffer "
+        "for each configuration before the loop, and do not launch the kernel yourself.");
   }
   return survey;
 }
@@ -126,14 +137,16 @@ BufferSet Registered::placed(BufferSet buffer_set) const {
            declared[next].bytes() == buffer.bytes();
     if (same) buffer.declared_at = declared[next++].address;
   }
-  if (!same || next != declared.size()) throw code_.error("declares different buffers than it did before", kBeRepeatable);
+  if (!same || next != declared.size())
+    throw code_.error("declares different buffers than it did before", kBeRepeatable);
   return buffer_set;
 }
 
 void Registered::complete(Launch& launch) {
   const Proposal& proposal = proposal_for(launch);
   if (proposal.grid != launch.grid || !proposal.rejected.empty())
-    throw code_.error("gives a different launch than it did before " + for_configuration(launch), kBeRepeatable);
+    throw code_.error("gives a different launch than it did before " + for_configuration(launch),
+                      kBeRepeatable);
   launch.arguments = proposal.arguments;
   launch.symbols.insert(launch.symbols.end(), proposal.symbols.begin(), proposal.symbols.end());
 }

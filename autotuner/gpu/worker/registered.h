@@ -3,13 +3,13 @@
 #include <map>
 #include <vector>
 
-#include "gpu/worker/launcher.h"
 #include "gpu/registration/user_code.h"
+#include "gpu/worker/launcher.h"
 
 namespace launchtune {
 
-/// A registration on the GPU. It holds what the user's code declares against the memory that really exists, since
-/// memory that is not restored would make a plausible but wrong ranking.
+/// A registration on the GPU. It holds what the user's code declares against the memory that really
+/// exists, since memory that is not restored would make a plausible but wrong ranking.
 class Registered {
  public:
   Registered(const Registration& registration, CUcontext context, Helpers& helpers);
@@ -19,7 +19,8 @@ class Registered {
   Survey survey(const std::vector<Launch>& launches);
   /// The problem, with its declared buffers at their addresses in this process.
   [[nodiscard]] BufferSet placed(BufferSet buffer_set) const;
-  /// Adds a launch's arguments and symbols. The user's code may run, so no gate may be closed and no range open.
+  /// Adds a launch's arguments and symbols. The user's code may run, so no gate may be closed and
+  /// no range open.
   void complete(Launch& launch);
   /// The user's check, if there is one.
   Launcher::Judge judge();

@@ -20,11 +20,12 @@ void prepare_sample(Steps& steps, CacheState cache) {
   if (cache == CacheState::flush) steps.flush();
 }
 
-/// The order of one timed launch, apart from CUDA so that it can be tested with failures at each step.
+/// The order of one timed launch, apart from CUDA so that it can be tested with failures at each
+/// step.
 ///
-/// Only the two events and the launch wait behind the gate. The GPU then runs them back to back, so the host's launch
-/// latency is not in the time. One sample to a gate keeps the queue too short to fill up and block, and measures
-/// short kernels more steadily than long bursts do.
+/// Only the two events and the launch wait behind the gate. The GPU then runs them back to back, so
+/// the host's launch latency is not in the time. One sample to a gate keeps the queue too short to
+/// fill up and block, and measures short kernels more steadily than long bursts do.
 template <class Steps>
 double take_sample(Steps& steps, CacheState cache) {
   prepare_sample(steps, cache);

@@ -1,6 +1,7 @@
 #pragma once
 
-// The one parameter of each of the worker's own kernels. Addresses are on the device, and counts are in scalars.
+// The one parameter of each of the worker's own kernels. Addresses are on the device, and counts
+// are in scalars.
 
 #include <cstdint>
 
@@ -9,12 +10,14 @@
 
 namespace launchtune {
 
-/// What a pass over a buffer found. It starts as zeros. The type is the one that CUDA's atomics take.
+/// What a pass over a buffer found. It starts as zeros. The type is the one that CUDA's atomics
+/// take.
 struct Tally {
   using Count = unsigned long long;
 
   Count mismatches;
-  Count first_mismatch_inverted;  ///< ~index, so that the lowest index is the maximum and zero means none.
+  Count first_mismatch_inverted;  ///< ~index, so that the lowest index is the maximum and zero
+                                  ///< means none.
   Count written;
   Count not_a_number;
   Count largest_magnitude;  ///< The bits of a double.

@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 bool reached_within(CUevent event, double seconds) {
   const Stopwatch watch;
   for (;;) {
-    const double waited = watch.seconds();  // read first: after a suspension, the event gets one more look
+    const double waited =
+        watch.seconds();  // read first: after a suspension, the event gets one more look
     const CUresult code = cuEventQuery(event);
     if (code != CUDA_ERROR_NOT_READY) {
       require(code, "running the kernel");
@@ -30,7 +31,8 @@ bool reached_within(CUevent event, double seconds) {
 }  // namespace
 
 Gate::Gate(CUstream stream) : stream_(stream) {
-  require(cuMemHostAlloc(host_word_.receive(), sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP), "making the gate");
+  require(cuMemHostAlloc(host_word_.receive(), sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP),
+          "making the gate");
   require(cuMemHostGetDevicePointer(&device_word_, host_word_.get(), 0), "making the gate");
   word() = 0;
   watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
@@ -38,7 +40,8 @@ Gate::Gate(CUstream stream) : stream_(stream) {
 
 void Gate::close() {
   if (!works()) return;
-  const CUresult code = cuStreamWaitValue32(stream_, device_word_, ++ticket_, CU_STREAM_WAIT_VALUE_GEQ);
+  const CUresult code =
+      cuStreamWaitValue32(stream_, device_word_, ++ticket_, CU_STREAM_WAIT_VALUE_GEQ);
   supported_ = code != CUDA_ERROR_NOT_SUPPORTED;
   if (supported_) require(code, "closing the gate");
 }
@@ -68,10 +71,14 @@ void Timer::record_start() { require(cuEventRecord(start_.get(), stream_), "runn
 void Timer::record_stop() { require(cuEventRecord(stop_.get(), stream_), "running the kernel"); }
 
 double Timer::wait(double timeout_s) {
-  constexpr double kRestoringS = 1;  // before the start come the restores, and perhaps a warm-up launch
-  if (!reached_within(start_.get(), timeout_s + kRestoringS) || !reached_within(stop_.get(), timeout_s)) {
-    throw DeviceLost(fmt::format("still running after {:g} s; if it needs longer, raise `measure.timeout`", timeout_s),
-                     true);
+  constexpr double kRestoringS =
+      1;  // before the start come the restores, and perhaps a warm-up launch
+  if (!reached_within(start_.get(), timeout_s + kRestoringS) ||
+      !reached_within(stop_.get(), timeout_s)) {
+    throw DeviceLost(
+        fmt::format("still running after {:g} s; if it needs longer, raise `measure.timeout`",
+                    timeout_s),
+        true);
   }
   float milliseconds = 0;
   require(cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the time");

@@ -8,10 +8,11 @@
 
 namespace launchtune {
 
-/// Holds a stream back until the host has queued what follows, by a wait on a word of mapped host memory.
+/// Holds a stream back until the host has queued what follows, by a wait on a word of mapped host
+/// memory.
 ///
-/// Where launches block, as under a debugger, a closed gate would deadlock. A watchdog then opens it, and after the
-/// second such stall it is no longer used.
+/// Where launches block, as under a debugger, a closed gate would deadlock. A watchdog then opens
+/// it, and after the second such stall it is no longer used.
 class Gate {
  public:
   explicit Gate(CUstream stream);
@@ -44,7 +45,8 @@ class Timer {
 
   void record_start();
   void record_stop();
-  /// Microseconds between the events. Throws DeviceLost on a fault, or if the span outlasts `timeout_s`.
+  /// Microseconds between the events. Throws DeviceLost on a fault, or if the span outlasts
+  /// `timeout_s`.
   double wait(double timeout_s);
 
  private:

@@ -4,10 +4,13 @@
 
 namespace launchtune {
 
-UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream stream) : stream_(stream) {
+UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream stream)
+    : stream_(stream) {
   require(cuModuleLoadData(module_.receive(), module.cubin.data()), "loading the kernel");
-  require(cuModuleGetFunction(&function_, module_.get(), module.entry.c_str()), "finding the kernel");
-  require(cuFuncGetAttribute(&shared_bytes_allowed_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_),
+  require(cuModuleGetFunction(&function_, module_.get(), module.entry.c_str()),
+          "finding the kernel");
+  require(cuFuncGetAttribute(&shared_bytes_allowed_,
+                             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_),
           "asking for the kernel's shared memory");
   require(cuFuncGetAttribute(&static_shared_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
           "asking for the kernel's shared memory");
@@ -16,7 +19,8 @@ UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream st
     if (!named && variable.constant) continue;
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
-    const CUresult code = cuModuleGetGlobal(&address, &bytes, module_.get(), variable.symbol.c_str());
+    const CUresult code =
+        cuModuleGetGlobal(&address, &bytes, module_.get(), variable.symbol.c_str());
     if (!named && (code == CUDA_ERROR_NOT_FOUND || bytes == 0)) continue;
     require(code, "finding a symbol");
     if (named) named_[variable.config_name] = address;
@@ -25,28 +29,32 @@ UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream st
     });
     if (is_buffer || variable.constant) continue;
     // Static variables of different functions may share a name.
-    const bool has_namesake = std::ranges::count(module.variables, variable.name, &Module::Variable::name) > 1;
-    globals_.push_back({has_namesake ? variable.symbol : variable.name, address, bytes, named, Memory(bytes, stream)});
+    const bool has_namesake =
+        std::ranges::count(module.variables, variable.name, &Module::Variable::name) > 1;
+    globals_.push_back({has_namesake ? variable.symbol : variable.name, address, bytes, named,
+                        Memory(bytes, stream)});
     copy_on_device(globals_.back().start.address(), address, bytes, stream);
   }
 }
 
 void UserKernel::configure(const Launch& launch) {
   if (std::exchange(carveout_percent_, launch.carveout_percent) != launch.carveout_percent) {
-    require(cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, carveout_percent_),
+    require(cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                               carveout_percent_),
             "setting the carve-out");
   }
   const std::int64_t bytes = launch.shared_bytes;
   if (bytes <= shared_bytes_allowed_) return;
-  const CUresult code =
-      cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
-  if (code == CUDA_SUCCESS) shared_bytes_allowed_ = static_cast<int>(bytes);  // if not, the launch is refused
+  const CUresult code = cuFuncSetAttribute(
+      function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
+  if (code == CUDA_SUCCESS)
+    shared_bytes_allowed_ = static_cast<int>(bytes);  // if not, the launch is refused
 }
 
 int UserKernel::resident_blocks(const Launch& launch) const {
   int blocks = 0;
-  require(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, static_cast<int>(volume(launch.block)),
-                                                      launch.shared_bytes),
+  require(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+              &blocks, function_, static_cast<int>(volume(launch.block)), launch.shared_bytes),
           "asking for the occupancy");
   return blocks;
 }
@@ -54,22 +62,26 @@ int UserKernel::resident_blocks(const Launch& launch) const {
 void UserKernel::place_symbols(Buffers& buffers) const {
   for (std::size_t i = 0; i < buffers.all().size(); ++i) {
     const Buffer& plan = buffers.all()[i].plan;
-    if (plan.is_symbol) buffers.place_symbol(i, named_.contains(plan.name) ? named_.at(plan.name) : 0);
+    if (plan.is_symbol)
+      buffers.place_symbol(i, named_.contains(plan.name) ? named_.at(plan.name) : 0);
   }
 }
 
 void UserKernel::reset_variables(const Launch& launch, const Buffers& buffers) const {
   for (const Bytes& symbol : launch.symbols) {
-    if (named_.contains(symbol.name)) upload(named_.at(symbol.name), buffers.with_addresses(symbol), stream_);
+    if (named_.contains(symbol.name))
+      upload(named_.at(symbol.name), buffers.with_addresses(symbol), stream_);
   }
   for (const Global& global : globals_) {
-    if (!global.is_set_by_config) copy_on_device(global.address, global.start.address(), global.bytes, stream_);
+    if (!global.is_set_by_config)
+      copy_on_device(global.address, global.start.address(), global.bytes, stream_);
   }
 }
 
 void UserKernel::note_start() const {
   for (const Global& global : globals_) {
-    if (global.is_set_by_config) copy_on_device(global.start.address(), global.address, global.bytes, stream_);
+    if (global.is_set_by_config)
+      copy_on_device(global.start.address(), global.address, global.bytes, stream_);
   }
 }
 
@@ -81,8 +93,8 @@ void UserKernel::launch(const Launch& launch, const Buffers& buffers) {
     // NOLINTNEXTLINE(performance-inefficient-vector-operation): a launch has few arguments
     parameters.push_back(values.emplace_back(buffers.with_addresses(argument)).data());
 
-  const CUresult code =
-      launch_kernel(function_, launch.grid, launch.block, launch.shared_bytes, stream_, parameters.data());
+  const CUresult code = launch_kernel(function_, launch.grid, launch.block, launch.shared_bytes,
+                                      stream_, parameters.data());
   if (code == CUDA_ERROR_INVALID_VALUE || code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
       code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
     throw LaunchRefused("the driver refused the launch: " + describe(code));

@@ -33,13 +33,14 @@ class UserKernel {
     return static_shared_bytes_ > 0 || launch.shared_bytes > 0;
   }
 
-  /// Sets the function's attributes for a launch. It comes before the other calls, and before a gate is closed.
+  /// Sets the function's attributes for a launch. It comes before the other calls, and before a
+  /// gate is closed.
   void configure(const Launch& launch);
   [[nodiscard]] int resident_blocks(const Launch& launch) const;
   /// Points the symbols' buffers at this module's variables.
   void place_symbols(Buffers& buffers) const;
-  /// Sets the variables that the config gives a value, and puts back those that it does not name: a work queue's
-  /// counter left at its end would make every later launch return at once.
+  /// Sets the variables that the config gives a value, and puts back those that it does not name: a
+  /// work queue's counter left at its end would make every later launch return at once.
   void reset_variables(const Launch& launch, const Buffers& buffers) const;
   /// After `reset_variables`, for a launch that will be checked: notes what the config has set.
   void note_start() const;

@@ -9,7 +9,8 @@
 
 namespace launchtune {
 
-VariableReference::VariableReference(const BufferSet& buffer_set, Helpers& helpers, bool allows_rounding)
+VariableReference::VariableReference(const BufferSet& buffer_set, Helpers& helpers,
+                                     bool allows_rounding)
     : helpers_(helpers),
       for_float_(buffer_set.float_variables),
       for_double_(buffer_set.double_variables),
@@ -47,7 +48,8 @@ std::vector<OutputSummary> VariableReference::take(const UserKernel& kernel) {
     if (!is_changed[i]) continue;
     const UserKernel::Global& global = kernel.globals()[i];
     const Change& change = (*changes_)[global.name] = read(global);
-    summaries.push_back({global.name, false, (global.bytes + 3) / 4, changed_words(change.before, change.after)});
+    summaries.push_back(
+        {global.name, false, (global.bytes + 3) / 4, changed_words(change.before, change.after)});
   }
   return summaries;
 }
@@ -58,20 +60,23 @@ std::optional<Fault> VariableReference::compare(const std::string& name, const C
   mismatch.written = changed_words(own.before, own.after);
   mismatch.reference_written = changed_words(expected.before, expected.after);
   if (own.after.size() != expected.after.size()) {
-    return Fault{
-        fmt::format("the variable {} has {} bytes, expected {}", name, own.after.size(), expected.after.size()),
-        mismatch};
+    return Fault{fmt::format("the variable {} has {} bytes, expected {}", name, own.after.size(),
+                             expected.after.size()),
+                 mismatch};
   }
-  const UntypedDifference difference = untyped_difference(own.after, expected.after, for_float_, for_double_);
+  const UntypedDifference difference =
+      untyped_difference(own.after, expected.after, for_float_, for_double_);
   if (difference.words == 0) return std::nullopt;
   mismatch.differing = difference.words;
   return Fault{
       fmt::format("the variable {} is {}{}, expected {}", name, difference.value,
-                  own.after.size() > 4 ? fmt::format(" at byte {}", difference.first_byte) : "", difference.expected),
+                  own.after.size() > 4 ? fmt::format(" at byte {}", difference.first_byte) : "",
+                  difference.expected),
       mismatch};
 }
 
-std::optional<Fault> VariableReference::find_fault(const UserKernel& kernel, const std::vector<std::string>& only) {
+std::optional<Fault> VariableReference::find_fault(const UserKernel& kernel,
+                                                   const std::vector<std::string>& only) {
   if (!changes_) return std::nullopt;
   const std::vector<bool> is_changed = changed(kernel);
   for (std::size_t i = 0; i < is_changed.size(); ++i) {
@@ -82,7 +87,8 @@ std::optional<Fault> VariableReference::find_fault(const UserKernel& kernel, con
     if (!only.empty() && std::ranges::count(only, global.name) == 0) continue;
     const Change own = read(global);
     const Change unchanged{own.before, own.before};
-    if (auto fault = compare(global.name, own, expected != changes_->end() ? expected->second : unchanged))
+    if (auto fault =
+            compare(global.name, own, expected != changes_->end() ? expected->second : unchanged))
       return fault;
   }
   return std::nullopt;

@@ -1,16 +1,17 @@
-// launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it starts.
+// launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it
+// starts.
 
 #include <cstdlib>
 #include <future>
 #include <optional>
 
 #include "base/error.h"
+#include "gpu/protocol/serve.h"
 #include "gpu/worker/counters/counters.h"
 #include "gpu/worker/discovery.h"
 #include "gpu/worker/launcher.h"
 #include "gpu/worker/monitor.h"
 #include "gpu/worker/registered.h"
-#include "gpu/protocol/serve.h"
 
 namespace launchtune {
 namespace {
@@ -25,7 +26,10 @@ Stream make_stream(CUcontext context) {
 /// What exists once there is a context.
 struct Context {
   Context(CUcontext opened, const DeviceInfo& gpu)
-      : handle(opened), stream(make_stream(opened)), helpers(stream.get(), gpu), gate(stream.get()) {}
+      : handle(opened),
+        stream(make_stream(opened)),
+        helpers(stream.get(), gpu),
+        gate(stream.get()) {}
 
   CUcontext handle;
   Stream stream;
@@ -33,11 +37,14 @@ struct Context {
   Gate gate;
 };
 
-/// It answers `info` as soon as the driver is up, so that compilation starts while the context is still being made.
+/// It answers `info` as soon as the driver is up, so that compilation starts while the context is
+/// still being made.
 class Gpu : public Device {
  public:
-  explicit Gpu(bool counters_wanted) : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
-    if (const std::string version = monitor_.driver_version(); !version.empty()) info_.driver = version;
+  explicit Gpu(bool counters_wanted)
+      : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
+    if (const std::string version = monitor_.driver_version(); !version.empty())
+      info_.driver = version;
 
     counters_ = make_counters(counters_wanted);
   }
@@ -45,7 +52,8 @@ class Gpu : public Device {
   DeviceInfo info() override { return info_; }
 
   void wake() override {
-    if (!context_ && !opening_.valid()) opening_ = std::async(std::launch::async, open_context, gpu_);
+    if (!context_ && !opening_.valid())
+      opening_ = std::async(std::launch::async, open_context, gpu_);
   }
 
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
@@ -59,12 +67,15 @@ class Gpu : public Device {
       launcher_.emplace(buffer_set, context().helpers, context().gate);
       return;
     }
-    launcher_.emplace(registered_->placed(buffer_set), context().helpers, context().gate, registered_->judge());
+    launcher_.emplace(registered_->placed(buffer_set), context().helpers, context().gate,
+                      registered_->judge());
   }
 
   void load(const Module& module) override { launcher_.value().load(module); }
 
-  Outcome adopt(const Launch& launch) override { return unprofiled().adopt(completed({launch})[0]); }
+  Outcome adopt(const Launch& launch) override {
+    return unprofiled().adopt(completed({launch})[0]);
+  }
 
   Outcome check(const Launch& launch, double sample_above_us) override {
     return unprofiled().check(completed({launch})[0], sample_above_us);
@@ -75,10 +86,13 @@ class Gpu : public Device {
   }
   std::vector<ValueProfile> profile_inputs() override { return unprofiled().profile_inputs(); }
 
-  std::vector<std::size_t> find_written(const Launch& launch, const std::vector<std::size_t>& buffers) override {
+  std::vector<std::size_t> find_written(const Launch& launch,
+                                        const std::vector<std::size_t>& buffers) override {
     return unprofiled().find_written(launch, buffers);
   }
-  void dump(std::size_t buffer, const std::string& path) override { launcher_.value().dump(buffer, path); }
+  void dump(std::size_t buffer, const std::string& path) override {
+    launcher_.value().dump(buffer, path);
+  }
 
   std::vector<double> time(const std::vector<Launch>& launches) override {
     std::vector<double> samples;
@@ -110,7 +124,8 @@ class Gpu : public Device {
     }
   }
 
-  Profiled profile(const std::vector<Launch>& asked, const std::vector<std::string>& metrics) override {
+  Profiled profile(const std::vector<Launch>& asked,
+                   const std::vector<std::string>& metrics) override {
     const std::vector<Launch> launches = completed(asked);
     const auto run = [&](std::size_t i, const std::function<void()>&) {
       launcher_.value().run_as_sampled(launches[i]);
@@ -152,14 +167,16 @@ class Gpu : public Device {
     return *context_;
   }
 
-  /// Closes the open problem. A registration's set-up may be slow, so it is kept if it is wanted again.
+  /// Closes the open problem. A registration's set-up may be slow, so it is kept if it is wanted
+  /// again.
   void change_to(const Registration& registration) {
     const bool same = registered_ && registered_->registration() == registration;
     if (same && launcher_) launcher_->give_back();
     launcher_.reset();
     if (same) return;
     registered_.reset();
-    if (!registration.library.empty()) registered_.emplace(registration, context().handle, context().helpers);
+    if (!registration.library.empty())
+      registered_.emplace(registration, context().handle, context().helpers);
   }
 
   std::vector<Launch> completed(std::vector<Launch> launches) {

@@ -43,7 +43,8 @@ struct HasW : std::false_type {};
 template <class T, class Scalar>
 struct HasW<T, Scalar, std::void_t<decltype(T::w)>> : std::is_same<decltype(T::w), Scalar> {};
 
-/// The number that an element is made of: itself, or that of a struct with nothing but x, y, z and w of one type.
+/// The number that an element is made of: itself, or that of a struct with nothing but x, y, z and
+/// w of one type.
 template <class T, class = void>
 struct ScalarOf {
   using Type = T;
@@ -51,13 +52,16 @@ struct ScalarOf {
 template <class T>
 struct ScalarOf<T, std::void_t<decltype(T::x)>> {
   using X = decltype(T::x);
-  static constexpr std::size_t kLanes = 1U + HasY<T, X>::value + HasZ<T, X>::value + HasW<T, X>::value;
+  static constexpr std::size_t kLanes =
+      1U + HasY<T, X>::value + HasZ<T, X>::value + HasW<T, X>::value;
   using Type = std::conditional_t<sizeof(T) == kLanes * sizeof(X), X, T>;
 };
 
 template <class T>
-std::size_t declare(Host& host, const std::string& name, const T* address, std::uint64_t count, Use use) {
-  static_assert(!std::is_void_v<T>, "give the buffer's pointer its type, so that its elements can be compared");
+std::size_t declare(Host& host, const std::string& name, const T* address, std::uint64_t count,
+                    Use use) {
+  static_assert(!std::is_void_v<T>,
+                "give the buffer's pointer its type, so that its elements can be compared");
   using Scalar = typename ScalarOf<T>::Type;
   constexpr std::size_t kScalarBytes = sizeof(Scalar);
   constexpr std::size_t kLanes = sizeof(T) / kScalarBytes;
@@ -66,7 +70,8 @@ std::size_t declare(Host& host, const std::string& name, const T* address, std::
 
 template <class T>
 void set_symbol(Host& host, const std::string& name, const T* values, std::size_t count) {
-  static_assert(std::is_trivially_copyable_v<T>, "a symbol is copied as bytes: for a vector, give data() and size()");
+  static_assert(std::is_trivially_copyable_v<T>,
+                "a symbol is copied as bytes: for a vector, give data() and size()");
   host.set_symbol(name.c_str(), values, count * sizeof(T));
 }
 
@@ -81,7 +86,8 @@ T convert(const Setting& found) {
     const char* end = found.number + std::strlen(found.number);
     const std::from_chars_result parsed = std::from_chars(found.number, end, value);
     if (parsed.ec == std::errc() && parsed.ptr == end) return value;
-    throw std::range_error(std::string(found.name) + " is " + found.text + ", which does not fit the type asked for");
+    throw std::range_error(std::string(found.name) + " is " + found.text +
+                           ", which does not fit the type asked for");
   }
 }
 
@@ -113,7 +119,8 @@ std::string complaint(T) = delete;
 }
 
 struct Link : Entry {
-  Link(const char* own_name, void (*function)(Host&) noexcept) : Entry{own_name, function, first_entry()} {
+  Link(const char* own_name, void (*function)(Host&) noexcept)
+      : Entry{own_name, function, first_entry()} {
     first_entry() = this;
   }
 };

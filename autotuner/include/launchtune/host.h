@@ -1,16 +1,26 @@
 #pragma once
 
-// The boundary between a registration library and launchtune's worker. Use <launchtune/register.h>, not this.
+// The boundary between a registration library and launchtune's worker. Use <launchtune/register.h>,
+// not this.
 //
-// Only plain data and virtual calls cross it, and no exception, so the two sides may come from different compilers. A
-// built library must keep working, so nothing here changes: a new version gets a new namespace and a new entry point.
+// Only plain data and virtual calls cross it, and no exception, so the two sides may come from
+// different compilers. A built library must keep working, so nothing here changes: a new version
+// gets a new namespace and a new entry point.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace launchtune::abi1 {
 
-enum class Kind : int { other, signed_integer, unsigned_integer, floating, pointer, half, bfloat16 };
+enum class Kind : int {
+  other,
+  signed_integer,
+  unsigned_integer,
+  floating,
+  pointer,
+  half,
+  bfloat16
+};
 enum class Use : int { input, output, in_out };
 enum class Comparison : int { automatic, sum, none };
 enum class Group : int { problem, option, parameter };
@@ -60,7 +70,8 @@ class Host {
   virtual Shape grid() noexcept = 0;
   virtual void set_grid(Shape grid) noexcept = 0;
   virtual void set_shared_bytes(std::int64_t bytes) noexcept = 0;
-  virtual void set_argument(std::size_t place, Kind kind, const void* bytes, std::size_t size) noexcept = 0;
+  virtual void set_argument(std::size_t place, Kind kind, const void* bytes,
+                            std::size_t size) noexcept = 0;
   virtual void set_count(const char* buffer, std::uint64_t count) noexcept = 0;
   /// Of a launch: why it is skipped. Of a check: what is wrong.
   virtual void reject(const char* reason) noexcept = 0;

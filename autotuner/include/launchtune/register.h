@@ -1,7 +1,7 @@
 #pragma once
 
-// Builds a kernel's arguments in your own C++17 code. Compile it into a shared library, which links nothing of
-// launchtune, and name it under `registration` in the config.
+// Builds a kernel's arguments in your own C++17 code. Compile it into a shared library, which links
+// nothing of launchtune, and name it under `registration` in the config.
 //
 //   void scale(launchtune::State& state) {
 //     const int n = state.problem<int>("n");
@@ -25,12 +25,14 @@ inline namespace v1 {
 /// A block or a grid: `x`, `y` and `z`.
 using Shape = abi1::Shape;
 
-/// The launch of one configuration. What you leave unset comes from the config's `threads`, `grid` and `shared_bytes`.
+/// The launch of one configuration. What you leave unset comes from the config's `threads`, `grid`
+/// and `shared_bytes`.
 class Setup {
  public:
   [[nodiscard]] Shape block() const { return host_.block(); }
   [[nodiscard]] Shape grid() const { return host_.grid(); }
-  /// One of `sweep.parameters`, as a number or a std::string. Throws if it is not set or does not fit.
+  /// One of `sweep.parameters`, as a number or a std::string. Throws if it is not set or does not
+  /// fit.
   template <class T = long long>
   [[nodiscard]] T parameter(const std::string& name) const {
     return abi1::setting<T>(host_, abi1::Group::parameter, name);
@@ -49,7 +51,8 @@ class Setup {
     host_.set_shared_bytes(bytes);
     return *this;
   }
-  /// Copies the kernel's arguments. Nothing is converted, so each must have the type that the kernel declares.
+  /// Copies the kernel's arguments. Nothing is converted, so each must have the type that the
+  /// kernel declares.
   template <class... Arguments>
   Setup& arguments(Arguments... values) {
     [[maybe_unused]] std::size_t place = 0;
@@ -63,7 +66,8 @@ class Setup {
     abi1::set_symbol(host_, name, &value, 1);
     return *this;
   }
-  /// This configuration uses only the first `elements` of a buffer, such as one partial sum for each block.
+  /// This configuration uses only the first `elements` of a buffer, such as one partial sum for
+  /// each block.
   Setup& count(const std::string& buffer, std::uint64_t elements) {
     host_.set_count(buffer.c_str(), elements);
     return *this;
@@ -107,8 +111,9 @@ class Output {
   abi1::Checking checking_;
 };
 
-/// One kernel at one problem size. Declare its memory, then loop over the state once. The loop's body describes a
-/// configuration and launches nothing: launchtune does that afterwards, while your function's variables live on.
+/// One kernel at one problem size. Declare its memory, then loop over the state once. The loop's
+/// body describes a configuration and launches nothing: launchtune does that afterwards, while your
+/// function's variables live on.
 class State {
  public:
   explicit State(abi1::Host& host) : host_(host), launch_(host) {}
@@ -140,14 +145,16 @@ class State {
   Output output(const std::string& name, T* address, std::uint64_t count) {
     return {host_, abi1::declare(host_, name, address, count, abi1::Use::output)};
   }
-  /// Device memory that the kernel changes. What it holds when the loop begins is put back before every launch.
+  /// Device memory that the kernel changes. What it holds when the loop begins is put back before
+  /// every launch.
   template <class T>
   Output in_out(const std::string& name, T* address, std::uint64_t count) {
     return {host_, abi1::declare(host_, name, address, count, abi1::Use::in_out)};
   }
 
-  /// Sets a __constant__ or __device__ variable in every variant, from a host value or array. cudaMemcpyToSymbol cannot
-  /// do that: it writes the copy in your library, which is not the one that is timed.
+  /// Sets a __constant__ or __device__ variable in every variant, from a host value or array.
+  /// cudaMemcpyToSymbol cannot do that: it writes the copy in your library, which is not the one
+  /// that is timed.
   template <class T>
   void symbol(const std::string& name, const T& value) {
     abi1::set_symbol(host_, name, &value, 1);
@@ -157,8 +164,9 @@ class State {
     abi1::set_symbol(host_, name, values, count);
   }
 
-  /// Judges each checked launch, in place of the comparison with the baseline. `judge` takes nothing or a
-  /// `const Setup&`. It returns true, or an empty string, if the outputs are right, and else false or what is wrong.
+  /// Judges each checked launch, in place of the comparison with the baseline. `judge` takes
+  /// nothing or a `const Setup&`. It returns true, or an empty string, if the outputs are right,
+  /// and else false or what is wrong.
   template <class Judge>
   void check(Judge judge) {
     check_ = [judge = std::move(judge)](const Setup& launch) mutable {

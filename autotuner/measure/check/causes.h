@@ -11,14 +11,16 @@ namespace launchtune {
 
 class KernelRunner;
 
-/// What the mismatch itself shows: rounding, another order or a stray write. `noise` is how far rounding the inputs
-/// moves that output, or 0.
-std::optional<Rejection> evident_cause(const BufferSet& buffer_set, const Mismatch& mismatch, double noise);
+/// What the mismatch itself shows: rounding, another order or a stray write. `noise` is how far
+/// rounding the inputs moves that output, or 0.
+std::optional<Rejection> evident_cause(const BufferSet& buffer_set, const Mismatch& mismatch,
+                                       double noise);
 
 /// Finds the other causes, by running the launch again. Rows of one shape share the answer.
 class CauseFinder {
  public:
-  std::optional<Rejection> find(KernelRunner& runner, const SweepPlan& plan, std::size_t row, const Mismatch& mismatch);
+  std::optional<Rejection> find(KernelRunner& runner, const SweepPlan& plan, std::size_t row,
+                                const Mismatch& mismatch);
 
  private:
   bool draws_random_numbers(const SweepPlan& plan, const Mismatch& mismatch);
@@ -28,9 +30,11 @@ class CauseFinder {
 };
 
 /// The `write` buffer whose first contents change the launch's result, if there is one.
-std::optional<std::string> find_accumulator(KernelRunner& runner, const BufferSet& buffer_set, const Launch& launch);
+std::optional<std::string> find_accumulator(KernelRunner& runner, const BufferSet& buffer_set,
+                                            const Launch& launch);
 
 /// Whether a launch that faults on poisoned `write` buffers runs when they start as zeros.
-bool runs_on_zeroed_outputs(KernelRunner& runner, const BufferSet& buffer_set, const Launch& launch);
+bool runs_on_zeroed_outputs(KernelRunner& runner, const BufferSet& buffer_set,
+                            const Launch& launch);
 
 }  // namespace launchtune

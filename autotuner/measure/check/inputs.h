@@ -12,7 +12,8 @@ namespace launchtune {
 struct ProbedInput {
   enum class Kind {
     free,        ///< Any values in its range are as valid as its own.
-    structured,  ///< The kernel may rely on their order or their repeats, so other values must be shown to be valid.
+    structured,  ///< The kernel may rely on their order or their repeats, so other values must be
+                 ///< shown to be valid.
     index,       ///< Integers that could index another buffer.
   };
 
@@ -26,10 +27,13 @@ struct ProbedInput {
   [[nodiscard]] bool keeps_order() const { return fresh.source == Variation::Source::own; }
 };
 
-/// The largest first. Left out are pointers, structs, accumulators and buffers so short that they are likely settings.
-std::vector<ProbedInput> find_inputs(const BufferSet& buffer_set, const std::vector<ValueProfile>& profiles);
+/// The largest first. Left out are pointers, structs, accumulators and buffers so short that they
+/// are likely settings.
+std::vector<ProbedInput> find_inputs(const BufferSet& buffer_set,
+                                     const std::vector<ValueProfile>& profiles);
 
 /// The probe with every floating input nudged, also those that it did not vary.
-Probe with_nudge(Probe probe, const std::vector<ProbedInput>& inputs, Variation::Nudge nudge, std::uint64_t seed);
+Probe with_nudge(Probe probe, const std::vector<ProbedInput>& inputs, Variation::Nudge nudge,
+                 std::uint64_t seed);
 
 }  // namespace launchtune

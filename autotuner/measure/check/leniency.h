@@ -9,18 +9,21 @@ namespace launchtune {
 
 class KernelRunner;
 
-/// Loosens a check that launchtune chose itself, once a mismatch shows it to be too strict for this kernel. What the
-/// config sets stays as it is.
+/// Loosens a check that launchtune chose itself, once a mismatch shows it to be too strict for this
+/// kernel. What the config sets stays as it is.
 class Leniency {
  public:
-  /// Returns whether it changed the runner's `buffer_set`, so that the launch deserves another check.
-  bool relax(KernelRunner& runner, BufferSet& buffer_set, const Launch& launch, const Mismatch& mismatch);
+  /// Returns whether it changed the runner's `buffer_set`, so that the launch deserves another
+  /// check.
+  bool relax(KernelRunner& runner, BufferSet& buffer_set, const Launch& launch,
+             const Mismatch& mismatch);
 
   /// How far rounding the inputs moves a buffer, or 0 if that has not been measured.
   [[nodiscard]] double noise_of(const std::string& buffer) const;
 
  private:
-  bool allow_for_cancellation(KernelRunner& runner, BufferSet& buffer_set, const Mismatch& mismatch);
+  bool allow_for_cancellation(KernelRunner& runner, BufferSet& buffer_set,
+                              const Mismatch& mismatch);
   void measure_noise(KernelRunner& runner, const BufferSet& buffer_set);
   std::string why_no_output(KernelRunner& runner, const Launch& launch, const Mismatch& mismatch);
 

@@ -9,13 +9,14 @@ namespace {
 /// Far from the seeds that a config's fills are likely to have.
 constexpr std::uint64_t kProbeSeed = 0x5eed0a0d17;
 
-/// Each differs from the others, so that none can stand in for another. They stay in the quarter of the range that the
-/// squeezed data leaves free.
+/// Each differs from the others, so that none can stand in for another. They stay in the quarter of
+/// the range that the squeezed data leaves free.
 double planted_value(const ProbedInput& input, const Extreme& extreme, std::size_t number) {
   const Variation& range = input.fresh;
   const double inward = extreme.is_high ? -1 : 1;
   const double share = static_cast<double>(number) / kMostPlants;
-  if (extreme.beyond > 0) return -inward * extreme.beyond * std::max(-range.low, range.high) * (1 - share / 2);
+  if (extreme.beyond > 0)
+    return -inward * extreme.beyond * std::max(-range.low, range.high) * (1 - share / 2);
   const double distance = share * (range.high / 4 - range.low / 4);
   return (extreme.is_high ? range.high : range.low) +
          inward * (is_floating(input.scalar) ? distance : std::trunc(distance));
@@ -29,7 +30,8 @@ Probe fresh_probe(const std::vector<ProbedInput>& inputs, std::uint64_t seed) {
     Variation variation = input.fresh;
     variation.seed = random_bits(kProbeSeed + seed, input.buffer);
     if (input.keeps_order())
-      variation.squeeze = seed % 2 == 0 ? Variation::Squeeze::upper_half : Variation::Squeeze::lower_half;
+      variation.squeeze =
+          seed % 2 == 0 ? Variation::Squeeze::upper_half : Variation::Squeeze::lower_half;
     probe.inputs.push_back({input.buffer, variation});
   }
   return probe;
@@ -38,7 +40,8 @@ Probe fresh_probe(const std::vector<ProbedInput>& inputs, std::uint64_t seed) {
 Probe squeezed_probe(const std::vector<ProbedInput>& inputs, Variation::Squeeze squeeze) {
   Probe probe;
   for (const ProbedInput& input : inputs) {
-    Variation& variation = probe.inputs.emplace_back(VariedInput{input.buffer, input.fresh}).variation;
+    Variation& variation =
+        probe.inputs.emplace_back(VariedInput{input.buffer, input.fresh}).variation;
     variation.source = Variation::Source::own;
     variation.squeeze = squeeze;
   }
@@ -64,7 +67,8 @@ Probe planted_probe(const std::vector<ProbedInput>& inputs, const Extreme& extre
                     const std::vector<std::uint64_t>& places) {
   Probe probe = fresh_probe(inputs, extreme.is_high ? 5 : 6);
   VariedInput& varied = probe.inputs.at(extreme.input);
-  varied.variation.squeeze = extreme.is_high ? Variation::Squeeze::lower_half : Variation::Squeeze::upper_half;
+  varied.variation.squeeze =
+      extreme.is_high ? Variation::Squeeze::lower_half : Variation::Squeeze::upper_half;
   for (std::size_t i = 0; i < std::min(places.size(), kMostPlants); ++i)
     varied.plants.push_back({places[i], planted_value(inputs[extreme.input], extreme, i)});
   return probe;
@@ -76,7 +80,8 @@ Probe flattened(Probe probe, double share) {
     if (range.source == Variation::Source::own) continue;
     const double nearest = std::clamp(0.0, range.low, range.high);
     // A draw from [0, 1) comes close to zero without reaching it. An integer's range is exact.
-    const bool is_close = nearest != std::trunc(nearest) && 100 * std::abs(nearest) < range.high - range.low;
+    const bool is_close =
+        nearest != std::trunc(nearest) && 100 * std::abs(nearest) < range.high - range.low;
     range.low = range.high = is_close ? 0 : nearest;
     range.source = Variation::Source::uniform;
     for (auto& plant : input.plants) plant.value = std::lerp(range.low, plant.value, share);
@@ -106,9 +111,11 @@ Dim3 halved(Dim3 grid) {
   return grid;
 }
 
-std::vector<std::uint64_t> random_places(std::uint64_t begin, std::uint64_t end, std::size_t count) {
+std::vector<std::uint64_t> random_places(std::uint64_t begin, std::uint64_t end,
+                                         std::size_t count) {
   std::vector<std::uint64_t> places(count);
-  for (std::size_t i = 0; i < count; ++i) places[i] = begin + random_bits(kProbeSeed - 1, i) % (end - begin);
+  for (std::size_t i = 0; i < count; ++i)
+    places[i] = begin + random_bits(kProbeSeed - 1, i) % (end - begin);
   return places;
 }
 

@@ -16,21 +16,27 @@ std::string list_kernels(const std::vector<std::string>& symbols, const SourceSc
   names.reserve(symbols.size());
   for (const std::string& symbol : symbols) names.push_back(source_name(symbol));
   for (const std::string& written : scan.kernels) {
-    const auto compiled = [&](const std::string& name) { return name == written || name.ends_with("::" + written); };
+    const auto compiled = [&](const std::string& name) {
+      return name == written || name.ends_with("::" + written);
+    };
     if (std::ranges::none_of(names, compiled)) names.push_back(written);
   }
   if (names.empty()) return "It defines no kernel.";
   std::ranges::sort(names);
-  return fmt::format("Its kernels are: {}. Set `entry` to one, with its namespace and any template arguments.",
-                     join(names, ", "));
+  return fmt::format(
+      "Its kernels are: {}. Set `entry` to one, with its namespace and any template arguments.",
+      join(names, ", "));
 }
 
-std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view entry, const Location& where) {
+std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view entry,
+                        const Location& where) {
   const std::vector<std::string> all = kernel_symbols(cubin);
   if (entry.starts_with("::")) entry.remove_prefix(2);
   std::vector<std::string> matches = all;
   if (unit.instance.empty()) {
-    std::erase_if(matches, [&](const std::string& symbol) { return symbol != entry && source_name(symbol) != entry; });
+    std::erase_if(matches, [&](const std::string& symbol) {
+      return symbol != entry && source_name(symbol) != entry;
+    });
   } else {
     matches = instances_among(all);
   }
@@ -47,38 +53,44 @@ std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view ent
 }  // namespace
 
 std::vector<std::string> instances_among(std::vector<std::string> symbols) {
-  const auto marker =
-      std::ranges::find_if(symbols, [](const std::string& each) { return contains(each, kInstanceMarker); });
+  const auto marker = std::ranges::find_if(
+      symbols, [](const std::string& each) { return contains(each, kInstanceMarker); });
   if (marker == symbols.end()) return {};
   const std::string arguments = demangle(*marker);
   symbols.erase(marker);
   if (symbols.size() > 1) {
-    std::erase_if(symbols, [&](const std::string& each) { return !contains(arguments, "&(" + demangle(each) + ")"); });
+    std::erase_if(symbols, [&](const std::string& each) {
+      return !contains(arguments, "&(" + demangle(each) + ")");
+    });
   }
   return symbols;
 }
 
-Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where) {
+Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry,
+                       const Location& where) {
   try {
     const Elf cubin(compiled.cubin);
     Binary binary{.symbol = find_symbol(cubin, unit, entry, where), .variables = variables(cubin)};
     binary.facts = kernel_facts(cubin, binary.symbol);
-    const Usage usage = is_cubin(unit.source) ? Usage{.registers = binary.facts.registers,
-                                                      .shared_bytes = binary.facts.static_shared_bytes}
-                                              : parse_usage(compiled.log, binary.symbol);
-    binary.resources = {.compiler = compiled.compiler,
-                        .code_hash = code_hash_of(binary.facts, usage.registers, usage.shared_bytes),
-                        .registers = usage.registers,
-                        .cap_ignored = unit.cap && (usage.registers > *unit.cap ||
-                                                    binary.facts.register_limit.value_or(*unit.cap) != *unit.cap),
-                        .spill_store_bytes = usage.spill_store_bytes,
-                        .spill_load_bytes = usage.spill_load_bytes,
-                        .local_bytes = std::max(binary.facts.stack_bytes, usage.stack_bytes),
-                        .static_shared_bytes = usage.shared_bytes};
+    const Usage usage = is_cubin(unit.source)
+                            ? Usage{.registers = binary.facts.registers,
+                                    .shared_bytes = binary.facts.static_shared_bytes}
+                            : parse_usage(compiled.log, binary.symbol);
+    binary.resources = {
+        .compiler = compiled.compiler,
+        .code_hash = code_hash_of(binary.facts, usage.registers, usage.shared_bytes),
+        .registers = usage.registers,
+        .cap_ignored = unit.cap && (usage.registers > *unit.cap ||
+                                    binary.facts.register_limit.value_or(*unit.cap) != *unit.cap),
+        .spill_store_bytes = usage.spill_store_bytes,
+        .spill_load_bytes = usage.spill_load_bytes,
+        .local_bytes = std::max(binary.facts.stack_bytes, usage.stack_bytes),
+        .static_shared_bytes = usage.shared_bytes};
     return binary;
   } catch (const UnreadableBinary& error) {
     throw EnvironmentError(
-        fmt::format("cannot read what {} made of {}: {}", compiled.compiler, unit.source.string(), error.what()),
+        fmt::format("cannot read what {} made of {}: {}", compiled.compiler, unit.source.string(),
+                    error.what()),
         "Use CUDA 12 or 13, and remove any flag that changes the kind of output.");
   }
 }
@@ -86,7 +98,8 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
 std::string redefinition_of(const std::string& macro, const Compiled& compiled, const Unit& unit) {
   if (!contains(compiled.log, fmt::format("{}{};", kRedefinedMark, macro))) return "";
   const std::string place = find_in_sources(*unit.scan, {"#", "define", macro});
-  return fmt::format("{} redefines the swept macro {}", place.empty() ? unit.source.string() : place, macro);
+  return fmt::format("{} redefines the swept macro {}",
+                     place.empty() ? unit.source.string() : place, macro);
 }
 
 std::string first_error(const Compiled& failed) {
@@ -114,8 +127,10 @@ InputError compile_failure(const Compiled& failed, const Unit& unit, const Launc
   for (const std::string_view line : split(trim(failed.log), '\n')) {
     if (!line.starts_with("ptxas info") && count++ < kMostLines) shown += "\n  " + printable(line);
   }
-  return {launch.source_where,
-          fmt::format("{} does not compile with {}:{}", unit.source.string(), failed.compiler, shown), remedy};
+  return {
+      launch.source_where,
+      fmt::format("{} does not compile with {}:{}", unit.source.string(), failed.compiler, shown),
+      remedy};
 }
 
 }  // namespace launchtune

@@ -17,16 +17,20 @@ struct Binary {
   std::vector<Variable> variables;
 };
 
-/// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if it is not there.
-Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry, const Location& where);
+/// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if
+/// it is not there.
+Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry,
+                       const Location& where);
 
-/// Of a cubin's kernels, those whose signature is in the template arguments of the marker for `Unit::instance`.
+/// Of a cubin's kernels, those whose signature is in the template arguments of the marker for
+/// `Unit::instance`.
 std::vector<std::string> instances_among(std::vector<std::string> symbols);
 
 /// "k.cu:3 redefines the swept macro TILE" if it does, or else "".
 std::string redefinition_of(const std::string& macro, const Compiled& compiled, const Unit& unit);
 
-constexpr const char* kGuardTheDefault = "Put that #define between #ifndef and #endif, so that it is only the default.";
+constexpr const char* kGuardTheDefault =
+    "Put that #define between #ifndef and #endif, so that it is only the default.";
 
 /// The first error of a failed compilation, on one line.
 std::string first_error(const Compiled& failed);

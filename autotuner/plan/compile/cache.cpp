@@ -10,8 +10,9 @@
 namespace launchtune {
 namespace {
 
-// An entry is a checksum, then fields of the form "LENGTH:BYTES": the compiler, the log, the cubin, and a path and a
-// stamp for each header. The key is in the checksum, so that a renamed entry is a damaged one.
+// An entry is a checksum, then fields of the form "LENGTH:BYTES": the compiler, the log, the cubin,
+// and a path and a stamp for each header. The key is in the checksum, so that a renamed entry is a
+// damaged one.
 constexpr std::string_view kExtension = ".lt1";
 constexpr std::size_t kChecksumLength = 32;
 
@@ -81,7 +82,8 @@ void CompileCache::store(const std::string& key, const Compiled& compiled) {
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
   try {
-    write_file(folder_ / (key + std::string(kExtension)), Hasher().add(key).add(body).finish() + body);
+    write_file(folder_ / (key + std::string(kExtension)),
+               Hasher().add(key).add(body).finish() + body);
     grown_ = true;
   } catch (const EnvironmentError&) {
     // The run needs no cache. `launchtune doctor` says if it is unwritable.
@@ -92,7 +94,8 @@ void CompileCache::trim_to_limit() const {
   std::vector<std::tuple<fs::file_time_type, std::uint64_t, fs::path>> entries;
   std::uint64_t total = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    // The folder is the user's choice and may hold other things. Left-overs of a killed writer count as entries.
+    // The folder is the user's choice and may hold other things. Left-overs of a killed writer
+    // count as entries.
     if (entry.path().filename().string().find(kExtension) != kChecksumLength) continue;
     std::error_code gone;
     const std::uint64_t size = entry.file_size(gone);
@@ -110,8 +113,10 @@ void CompileCache::trim_to_limit() const {
 }
 
 fs::path CompileCache::default_folder() {
-  if (std::string named = environment_variable("LAUNCHTUNE_CACHE_DIR"); !named.empty()) return named;
-  if (const fs::path xdg = environment_variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "launchtune";
+  if (std::string named = environment_variable("LAUNCHTUNE_CACHE_DIR"); !named.empty())
+    return named;
+  if (const fs::path xdg = environment_variable("XDG_CACHE_HOME"); xdg.is_absolute())
+    return xdg / "launchtune";
   const fs::path home = environment_variable("HOME");
   return home.empty() ? home : home / ".cache" / "launchtune";
 }

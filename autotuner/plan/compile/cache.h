@@ -10,8 +10,8 @@
 
 namespace launchtune {
 
-/// Compiled units on disk, one checksummed file each. Any number of threads and processes may share a folder.
-/// It never fails: an entry that is damaged, stale or unwritable is a miss.
+/// Compiled units on disk, one checksummed file each. Any number of threads and processes may share
+/// a folder. It never fails: an entry that is damaged, stale or unwritable is a miss.
 class CompileCache {
  public:
   static constexpr std::uint64_t kDefaultLimit = std::uint64_t{1} << 30;

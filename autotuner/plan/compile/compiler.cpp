@@ -29,8 +29,9 @@ std::vector<std::string> parse_dependencies(std::string_view rule) {
 
 /// A folder in which a unit is compiled under plain names.
 ///
-/// nvcc runs its steps through a shell and splits option values at commas, so no path and no macro value of the user's
-/// may reach its command line. The source and the macros go into a wrapper file, and include folders behind links.
+/// nvcc runs its steps through a shell and splits option values at commas, so no path and no macro
+/// value of the user's may reach its command line. The source and the macros go into a wrapper
+/// file, and include folders behind links.
 class Workspace {
  public:
   explicit Workspace(const Unit& unit) : unit_(unit), linked_(unit.includes) {
@@ -45,17 +46,22 @@ class Workspace {
     std::vector<std::string> command{toolchain.nvrtc, kWrapper, kCubin};
     add_options(command, "-I");
     // -O sets the host compiler's level alone, and NVRTC does not know it.
-    std::erase_if(command, [](const std::string& word) { return word.size() == 3 && word.starts_with("-O"); });
+    std::erase_if(command, [](const std::string& word) {
+      return word.size() == 3 && word.starts_with("-O");
+    });
     command.push_back("-I" + toolchain.toolkit.include.string());
     // Since 12.9 it has a cache of its own, and prints no resource use when that hits.
     if (toolchain.has_nvrtc(12, 9)) command.emplace_back("--no-cache");
-    // A third faster. It leaves out textures and the runtime's types, and a file that needs them goes to nvcc.
-    if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4)) command.emplace_back("--minimal");
+    // A third faster. It leaves out textures and the runtime's types, and a file that needs them
+    // goes to nvcc.
+    if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4))
+      command.emplace_back("--minimal");
     return run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop);
   }
 
   Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
-    std::vector<std::string> command{nvcc, "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF", kDependencies};
+    std::vector<std::string> command{nvcc,   "-cubin", kWrapper, "-o",
+                                     kCubin, "-MD",    "-MF",    kDependencies};
     add_options(command, "-isystem=");
     Compiled compiled = run("nvcc", {command}, stop);
     if (compiled.cubin.empty()) return compiled;
@@ -66,7 +72,9 @@ class Workspace {
   }
 
  private:
-  static std::string link_name(std::size_t index) { return fmt::format("launchtune_include_{}", index); }
+  static std::string link_name(std::size_t index) {
+    return fmt::format("launchtune_include_{}", index);
+  }
 
   void add_options(std::vector<std::string>& command, const char* system_option) const {
     command.insert(command.end(), {"-arch=" + unit_.arch, "-Xptxas=-v"});
@@ -75,13 +83,15 @@ class Workspace {
     for (std::size_t i = 0; i < linked_.size(); ++i)
       command.push_back((i < unit_.includes.size() ? "-I" : system_option) + link_name(i));
     for (const auto& [name, value] : unit_.defines) {
-      if (belongs_on_command_line(name, value)) command.push_back(fmt::format("-D{}={}", name, value));
+      if (belongs_on_command_line(name, value))
+        command.push_back(fmt::format("-D{}={}", name, value));
     }
   }
 
   [[nodiscard]] std::string with_user_paths(std::string text) const {
     for (std::size_t i = 0; i < linked_.size(); ++i) {
-      text = replace_all(std::move(text), link_name(i) + "/", (fs::absolute(linked_[i]) / "").string());
+      text = replace_all(std::move(text), link_name(i) + "/",
+                         (fs::absolute(linked_[i]) / "").string());
     }
     return text;
   }
@@ -89,14 +99,16 @@ class Workspace {
   Compiled run(const std::string& compiler, Command command, const std::stop_token& stop) {
     command.folder = folder_.path();
     command.background = true;
-    command.environment.emplace_back("TMPDIR=.");  // so that a compiler that is killed leaves nothing behind
+    command.environment.emplace_back(
+        "TMPDIR=.");  // so that a compiler that is killed leaves nothing behind
     const Finished finished = run_to_end(command, stop);
     Compiled compiled{.compiler = compiler, .log = with_user_paths(finished.output)};
     std::error_code ignored;
     if (finished.status == 0 && fs::exists(folder_.path() / kCubin, ignored))
       compiled.cubin = read_file(folder_.path() / kCubin);
     if (finished.status < 0)
-      compiled.log += fmt::format("error: {} ended with {}\n", compiler, describe_status(finished.status));
+      compiled.log +=
+          fmt::format("error: {} ended with {}\n", compiler, describe_status(finished.status));
     return compiled;
   }
 
@@ -108,16 +120,19 @@ class Workspace {
 void throw_if_machine_at_fault(const Compiled& failed) {
   for (const std::string_view line : split(failed.log, '\n')) {
     if (contains(line, "No space left on device")) {
-      throw EnvironmentError("the compiler ran out of disk space", "Free some space, or set TMPDIR to another disk.");
+      throw EnvironmentError("the compiler ran out of disk space",
+                             "Free some space, or set TMPDIR to another disk.");
     }
     if (contains(line, "host compiler properties") || contains(line, "unsupported GNU version")) {
-      throw EnvironmentError("nvcc has no usable host compiler: " + printable(line),
-                             "Install a g++ that this toolkit supports, or name one in NVCC_CCBIN.");
+      throw EnvironmentError(
+          "nvcc has no usable host compiler: " + printable(line),
+          "Install a g++ that this toolkit supports, or name one in NVCC_CCBIN.");
     }
   }
 }
 
-/// A redefinition may lie below the kernel and be harmless, so the unit is still built. Its log keeps the finding.
+/// A redefinition may lie below the kernel and be harmless, so the unit is still built. Its log
+/// keeps the finding.
 Compiled compile_unguarded(Unit unit, const std::string& guarded_log, const Toolchain& toolchain,
                            const std::stop_token& stop) {
   const std::vector<std::string> swept = std::exchange(unit.swept, {});
@@ -152,7 +167,10 @@ std::vector<std::string> Unit::user_flags() const {
 
 std::string Unit::key() const {
   Hasher hasher;
-  hasher.add(fs::absolute(source).string()).add(scan->hash).add(instance).add(static_cast<int>(compiler));
+  hasher.add(fs::absolute(source).string())
+      .add(scan->hash)
+      .add(instance)
+      .add(static_cast<int>(compiler));
   for (const std::string& flag : user_flags()) hasher.add(flag);
   for (const std::string& name : swept) hasher.add(name);
   hasher.add(epilogue);
@@ -177,12 +195,13 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   if (unit.compiler == CompilerChoice::nvrtc && !try_nvrtc) {
     throw EnvironmentError(
         "NVRTC cannot be loaded",
-        fmt::format("Install the CUDA Toolkit {}, which launchtune was built for, or use nvcc.", cuda_major_version()));
+        fmt::format("Install the CUDA Toolkit {}, which launchtune was built for, or use nvcc.",
+                    cuda_major_version()));
   }
   if (unit.compiler != CompilerChoice::nvrtc && !try_nvcc) {
-    throw EnvironmentError(
-        fmt::format("{} needs nvcc, which was not found\n{}", unit.source.string(), trim(compiled.log)),
-        "Install the CUDA Toolkit, or name its nvcc in CUDACXX.");
+    throw EnvironmentError(fmt::format("{} needs nvcc, which was not found\n{}",
+                                       unit.source.string(), trim(compiled.log)),
+                           "Install the CUDA Toolkit, or name its nvcc in CUDACXX.");
   }
   return compiled;
 }

@@ -26,7 +26,8 @@ struct Unit {
   std::optional<int> cap;
   std::vector<fs::path> system_includes;
   std::vector<fs::path> pre_includes;
-  std::vector<std::string> swept;  ///< The names among `defines` that the source should not give another value.
+  std::vector<std::string>
+      swept;  ///< The names among `defines` that the source should not give another value.
 
   std::string epilogue;  ///< Code that follows the source.
 
@@ -50,11 +51,13 @@ constexpr std::string_view kInstanceMarker = "launchtune_instance";
 /// The file name that errors in `Unit::instance` carry.
 constexpr std::string_view kInstanceFile = "<entry>";
 
-/// In the log, this comes before the name of a swept macro that the source redefines, and ";" after it.
+/// In the log, this comes before the name of a swept macro that the source redefines, and ";" after
+/// it.
 constexpr std::string_view kRedefinedMark = "launchtune_redefined ";
 
 /// Compiles with NVRTC, and with nvcc if that fails, unless the unit names one.
-/// A mistake in the source is a failed Compiled. A missing or broken compiler is an EnvironmentError.
+/// A mistake in the source is a failed Compiled. A missing or broken compiler is an
+/// EnvironmentError.
 Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop = {});
 
 }  // namespace launchtune

@@ -20,9 +20,11 @@ struct KernelFacts {
   std::int64_t stack_bytes = 0;
   /// Of the machine code alone. Equal across compilers where they agree.
   std::string instructions_hash;
-  /// Of everything that can change a launch: code, callees, constant data and variables, but no flags or names.
+  /// Of everything that can change a launch: code, callees, constant data and variables, but no
+  /// flags or names.
   std::string image_hash;
-  /// Of the kernel alone: its code, its own constants and its resources. What else its file holds does not count.
+  /// Of the kernel alone: its code, its own constants and its resources. What else its file holds
+  /// does not count.
   std::string kernel_hash;
 };
 

@@ -5,7 +5,8 @@
 namespace launchtune {
 namespace {
 
-std::string_view string_at(const std::vector<Elf::Section>& sections, std::size_t table, std::uint64_t offset) {
+std::string_view string_at(const std::vector<Elf::Section>& sections, std::size_t table,
+                           std::uint64_t offset) {
   if (table >= sections.size() || offset >= sections[table].bytes.size())
     throw UnreadableBinary("a name lies outside its table");
   const std::string_view rest = sections[table].bytes.substr(offset);
@@ -15,7 +16,8 @@ std::string_view string_at(const std::vector<Elf::Section>& sections, std::size_
 }  // namespace
 
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) throw UnreadableBinary("it is cut short");
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    throw UnreadableBinary("it is cut short");
   return bytes.substr(offset, size);
 }
 
@@ -24,10 +26,13 @@ Elf::Elf(std::string_view image) : file(read_at<Elf64_Ehdr>(image, 0)) {
     throw UnreadableBinary("it is not a 64-bit ELF file");
   for (std::size_t i = 0; i < file.e_shnum; ++i) {
     const auto header = read_at<Elf64_Shdr>(image, file.e_shoff + i * file.e_shentsize);
-    // NVIDIA's own section types may reserve space as SHT_NOBITS does, so they can seem to lie outside the file.
-    const bool outside = header.sh_offset > image.size() || header.sh_size > image.size() - header.sh_offset;
+    // NVIDIA's own section types may reserve space as SHT_NOBITS does, so they can seem to lie
+    // outside the file.
+    const bool outside =
+        header.sh_offset > image.size() || header.sh_size > image.size() - header.sh_offset;
     const bool empty = header.sh_type == SHT_NOBITS || (header.sh_type >= SHT_LOPROC && outside);
-    sections.push_back({{}, empty ? std::string_view() : slice(image, header.sh_offset, header.sh_size), header});
+    sections.push_back(
+        {{}, empty ? std::string_view() : slice(image, header.sh_offset, header.sh_size), header});
   }
   for (Section& section : sections) {
     section.name = string_at(sections, file.e_shstrndx, section.header.sh_name);

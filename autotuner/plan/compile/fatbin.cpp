@@ -49,8 +49,9 @@ Function* unpacker(const char* library, const char* name) {
   void* handle = dlopen(library, RTLD_NOW);
   void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
   if (function != nullptr) return reinterpret_cast<Function*>(function);
-  throw EnvironmentError(fmt::format("the GPU code is compressed, and {} is not installed", library),
-                         "Install it, or build with nvcc's --no-compress.");
+  throw EnvironmentError(
+      fmt::format("the GPU code is compressed, and {} is not installed", library),
+      "Install it, or build with nvcc's --no-compress.");
 }
 
 std::string unpack(const ImageHeader& header, std::string_view payload) {
@@ -60,11 +61,13 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
   std::string cubin(header.unpacked_bytes, '\0');
   std::size_t size = 0;
   if ((header.flags & ImageHeader::kZstd) != 0) {
-    size = unpacker<std::size_t(void*, std::size_t, const void*, std::size_t)>("libzstd.so.1", "ZSTD_decompress")(
-        cubin.data(), cubin.size(), packed.data(), packed.size());
+    size = unpacker<std::size_t(void*, std::size_t, const void*, std::size_t)>(
+        "libzstd.so.1", "ZSTD_decompress")(cubin.data(), cubin.size(), packed.data(),
+                                           packed.size());
   } else {
     size = unpacker<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe")(
-        packed.data(), cubin.data(), static_cast<int>(packed.size()), static_cast<int>(cubin.size()));
+        packed.data(), cubin.data(), static_cast<int>(packed.size()),
+        static_cast<int>(cubin.size()));
   }
   if (size != cubin.size()) throw UnreadableBinary("its compressed GPU code is damaged");
   return cubin;
@@ -73,10 +76,13 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
 void visit_images(std::string_view images, int architecture, const Visit& visit) {
   while (!images.empty()) {
     const auto header = read_at<ImageHeader>(images, 0);
-    if (header.header_bytes < sizeof header) throw UnreadableBinary("its GPU code has an unknown layout");
+    if (header.header_bytes < sizeof header)
+      throw UnreadableBinary("its GPU code has an unknown layout");
     const std::string_view payload = slice(images, header.header_bytes, header.bytes);
     images.remove_prefix(header.header_bytes + header.bytes);
-    if (header.kind != ImageHeader::kCubinKind || header.architecture != static_cast<unsigned>(architecture)) continue;
+    if (header.kind != ImageHeader::kCubinKind ||
+        header.architecture != static_cast<unsigned>(architecture))
+      continue;
     if ((header.flags & (ImageHeader::kLz4 | ImageHeader::kZstd)) != 0) {
       visit(unpack(header, payload));
     } else {
@@ -90,7 +96,9 @@ void visit_containers(std::string_view section, int architecture, const Visit& v
   for (std::size_t at = section.find(kContainerMagic); at != std::string_view::npos;) {
     const auto header = read_at<ContainerHeader>(section, at);
     visit_images(slice(section, at + header.header_bytes, header.bytes), architecture, visit);
-    at = section.find(kContainerMagic, at + std::max<std::size_t>(header.header_bytes, sizeof header) + header.bytes);
+    at =
+        section.find(kContainerMagic,
+                     at + std::max<std::size_t>(header.header_bytes, sizeof header) + header.bytes);
   }
 }
 
@@ -111,7 +119,8 @@ void for_each_cubin(std::string_view file, int architecture, const Visit& visit)
   if (file.starts_with(ARMAG)) return visit_archive(file, architecture, visit);
   if (file.starts_with(kContainerMagic)) return visit_containers(file, architecture, visit);
   const Elf elf(file);
-  if (elf.file.e_machine != EM_CUDA) return visit_containers(elf.bytes_of(".nv_fatbin"), architecture, visit);
+  if (elf.file.e_machine != EM_CUDA)
+    return visit_containers(elf.bytes_of(".nv_fatbin"), architecture, visit);
   if (architecture_of(elf) == fmt::format("sm_{}", architecture)) visit(file);
 }
 

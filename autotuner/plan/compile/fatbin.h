@@ -1,6 +1,7 @@
 #pragma once
 
-// The GPU code inside a built program. NVIDIA does not document the container; `cuobjdump -lelf` lists the same.
+// The GPU code inside a built program. NVIDIA does not document the container; `cuobjdump -lelf`
+// lists the same.
 
 #include <functional>
 #include <string>
@@ -8,9 +9,10 @@
 
 namespace launchtune {
 
-/// Calls `visit` with each cubin for an architecture such as 90 in a program, a shared or static library, an object
-/// file, a fatbin or a cubin. Throws UnreadableBinary if the file is none of those or is damaged, and EnvironmentError
-/// if a library that unpacks the code is missing.
-void for_each_cubin(std::string_view file, int architecture, const std::function<void(std::string_view)>& visit);
+/// Calls `visit` with each cubin for an architecture such as 90 in a program, a shared or static
+/// library, an object file, a fatbin or a cubin. Throws UnreadableBinary if the file is none of
+/// those or is damaged, and EnvironmentError if a library that unpacks the code is missing.
+void for_each_cubin(std::string_view file, int architecture,
+                    const std::function<void(std::string_view)>& visit);
 
 }  // namespace launchtune

@@ -44,8 +44,8 @@ std::vector<std::string> items_in_brackets(std::string_view list) {
 std::string demangle(std::string_view symbol) {
   std::string name(symbol);
   if (!name.starts_with("_Z")) return name;  // else "f" would come back as "float"
-  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                        std::free);
+  const std::unique_ptr<char, void (*)(void*)> readable(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return readable ? readable.get() : name;
 }
 
@@ -66,9 +66,11 @@ std::vector<std::string> template_arguments(std::string_view name) {
 }
 
 bool is_library_symbol(std::string_view symbol) {
-  constexpr std::array kPrefixes{"$", ".", "__", "cuda::", "thrust::", "cub::", "std::", "precalc_xorwow", "mrg32k3a"};
+  constexpr std::array kPrefixes{
+      "$", ".", "__", "cuda::", "thrust::", "cub::", "std::", "precalc_xorwow", "mrg32k3a"};
   const std::string name = source_name(symbol);
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(kPrefixes,
+                             [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace launchtune

@@ -26,9 +26,11 @@ std::int64_t number_before(std::string_view line, std::string_view label) {
 Usage parse_usage(std::string_view log, std::string_view symbol) {
   const std::string opening = "Compiling entry function '";
   const std::size_t start = log.find(opening + std::string(symbol) + "'");
-  if (start == std::string_view::npos) throw UnreadableBinary("ptxas reported nothing about the kernel");
+  if (start == std::string_view::npos)
+    throw UnreadableBinary("ptxas reported nothing about the kernel");
   Usage usage;
-  for (const std::string_view line : split(log.substr(start, log.find(opening, start + 1) - start), '\n')) {
+  for (const std::string_view line :
+       split(log.substr(start, log.find(opening, start + 1) - start), '\n')) {
     usage.stack_bytes = std::max(usage.stack_bytes, number_before(line, " bytes stack frame"));
     usage.spill_store_bytes += number_before(line, " bytes spill stores");
     usage.spill_load_bytes += number_before(line, " bytes spill loads");

@@ -13,7 +13,8 @@ struct Usage {
   std::int64_t spill_load_bytes = 0;
 };
 
-/// Reads one kernel's figures from the output of `ptxas -v`. Throws UnreadableBinary if they are not there.
+/// Reads one kernel's figures from the output of `ptxas -v`. Throws UnreadableBinary if they are
+/// not there.
 Usage parse_usage(std::string_view log, std::string_view symbol);
 
 }  // namespace launchtune

@@ -17,7 +17,8 @@ constexpr std::size_t kNone = std::string_view::npos;
 
 class Scanner {
  public:
-  Scanner(const std::vector<fs::path>& folders, const Location& where) : folders_(folders), where_(where) {}
+  Scanner(const std::vector<fs::path>& folders, const Location& where)
+      : folders_(folders), where_(where) {}
 
   SourceScan scan(const fs::path& source, const std::vector<fs::path>& pre_includes) {
     enqueue(source);
@@ -31,10 +32,14 @@ class Scanner {
  private:
   using Tokens = std::vector<std::string_view>;
 
-  /// A header that is reached through a link finds its own neighbours beside the link, so only folders are resolved.
+  /// A header that is reached through a link finds its own neighbours beside the link, so only
+  /// folders are resolved.
   void enqueue(const fs::path& path) {
     std::error_code ignored;
-    if (seen_.insert(fs::weakly_canonical(fs::absolute(path).parent_path(), ignored) / path.filename()).second) {
+    if (seen_
+            .insert(fs::weakly_canonical(fs::absolute(path).parent_path(), ignored) /
+                    path.filename())
+            .second) {
       pending_.push_back(path);
     }
   }
@@ -43,9 +48,11 @@ class Scanner {
     const std::string stamp = stamp_of(path);
     const std::string bytes = read_input(path, where_);
     if (pending_.size() == 1 && (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))) {
-      throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()), "Save it as UTF-8.");
+      throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()),
+                       "Save it as UTF-8.");
     }
-    scan_.files.push_back({path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark)});
+    scan_.files.push_back(
+        {path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark)});
     hasher_.add(scan_.files.back().hash);
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 
@@ -54,8 +61,10 @@ class Scanner {
     const Tokens tokens = tokens_of(code);
     for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
       if (tokens[i - 1] == "#" && tokens[i] == "include_next") scan_.has_computed_include = true;
-      if ((tokens[i - 1] == "#" && tokens[i] == "include") || (tokens[i - 1] == "__has_include" && tokens[i] == "(")) {
-        follow(std::string_view(code).substr(tokens[i + 1].data() - code.data()), path.parent_path());
+      if ((tokens[i - 1] == "#" && tokens[i] == "include") ||
+          (tokens[i - 1] == "__has_include" && tokens[i] == "(")) {
+        follow(std::string_view(code).substr(tokens[i + 1].data() - code.data()),
+               path.parent_path());
       }
       if (tokens[i - 1] == "__global__") note_kernel(tokens, i);
       if (tokens[i - 1] == "template" && tokens[i] == "<") note_template_parameters(tokens, i);
@@ -77,7 +86,8 @@ class Scanner {
       std::error_code ignored;
       if (!fs::is_regular_file(header, ignored)) continue;
       hasher_.add(rest.substr(0, end));
-      if (read_input(header, where_, kGeneratedMark.size()) != kGeneratedMark) own_hasher_.add(rest.substr(0, end));
+      if (read_input(header, where_, kGeneratedMark.size()) != kGeneratedMark)
+        own_hasher_.add(rest.substr(0, end));
       enqueue(header);
       return;
     }
@@ -85,7 +95,8 @@ class Scanner {
 
   void note_kernel(const Tokens& tokens, std::size_t from) {
     for (std::size_t i = from; i + 1 < tokens.size() && tokens[i] != ";" && tokens[i] != "{"; ++i) {
-      if (tokens[i + 1] != "(" || !is_identifier(tokens[i]) || tokens[i].starts_with("__")) continue;
+      if (tokens[i + 1] != "(" || !is_identifier(tokens[i]) || tokens[i].starts_with("__"))
+        continue;
       scan_.kernels.emplace(tokens[i]);
       return;
     }
@@ -116,8 +127,8 @@ class Scanner {
 
 }  // namespace
 
-SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders, const Location& where,
-                       const std::vector<fs::path>& pre_includes) {
+SourceScan scan_source(const fs::path& source, const std::vector<fs::path>& include_folders,
+                       const Location& where, const std::vector<fs::path>& pre_includes) {
   return Scanner(include_folders, where).scan(source, pre_includes);
 }
 
@@ -126,19 +137,24 @@ std::string find_in_sources(const SourceScan& scan, const std::vector<std::strin
     const std::string code = read_input(file.path, {});
     const std::vector<std::string_view> tokens = tokens_of(code);
     auto found = std::search(tokens.begin(), tokens.end(), wanted.begin(), wanted.end());
-    // A default between #ifndef and #endif is never what the caller is after, if there is another place.
+    // A default between #ifndef and #endif is never what the caller is after, if there is another
+    // place.
     if (found - tokens.begin() >= 2 && found != tokens.end() && found[-2] == "ifndef")
       found = std::find_end(tokens.begin(), tokens.end(), wanted.begin(), wanted.end());
     if (found != tokens.end())
-      return fmt::format("{}:{}", file.path.string(), 1 + std::count(code.data(), found->data(), '\n'));
+      return fmt::format("{}:{}", file.path.string(),
+                         1 + std::count(code.data(), found->data(), '\n'));
   }
   return "";
 }
 
 void check_unchanged(const SourceScan& scan) {
   for (const SourceScan::File& file : scan.files) {
-    if (stamp_of(file.path) == file.stamp || Hasher().add(read_input(file.path, {})).finish() == file.hash) continue;
-    throw InputError(Location::of_file(file.path), "this file changed while its variants were being compiled",
+    if (stamp_of(file.path) == file.stamp ||
+        Hasher().add(read_input(file.path, {})).finish() == file.hash)
+      continue;
+    throw InputError(Location::of_file(file.path),
+                     "this file changed while its variants were being compiled",
                      "Run again, and do not edit the sources until the run ends.");
   }
 }
@@ -146,8 +162,8 @@ void check_unchanged(const SourceScan& scan) {
 std::string stamp_of(const fs::path& path) {
   struct stat facts {};
   if (stat(path.c_str(), &facts) != 0) return "";
-  return fmt::format("{} {} {}.{} {}.{}", facts.st_size, facts.st_ino, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec,
-                     facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
+  return fmt::format("{} {} {}.{} {}.{}", facts.st_size, facts.st_ino, facts.st_mtim.tv_sec,
+                     facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
 }
 
 }  // namespace launchtune

@@ -11,7 +11,8 @@ namespace {
 std::size_t token_length(std::string_view code) {
   if (code.starts_with("//")) return std::min(code.find('\n'), code.size());
   if (code.starts_with("/*")) return std::min(code.find("*/", 2), code.size() - 2) + 2;
-  if (is_word_character(code[0])) return std::ranges::find_if_not(code, is_word_character) - code.begin();
+  if (is_word_character(code[0]))
+    return std::ranges::find_if_not(code, is_word_character) - code.begin();
   if (code.starts_with("'\"'")) return 3;
   if (code[0] != '"') return 1;
   std::size_t at = 1;
@@ -26,7 +27,8 @@ std::vector<std::string_view> tokens_of(std::string_view code) {
   while (!code.empty()) {
     const std::string_view token = code.substr(0, token_length(code));
     code.remove_prefix(token.size());
-    if (!trim(token).empty() && !token.starts_with("//") && !token.starts_with("/*")) tokens.push_back(token);
+    if (!trim(token).empty() && !token.starts_with("//") && !token.starts_with("/*"))
+      tokens.push_back(token);
   }
   return tokens;
 }

@@ -26,14 +26,16 @@ std::string version_text(const fs::path& program, const std::vector<std::string>
 
 bool Toolchain::has_nvrtc(int major, int minor) const {
   if (nvrtc_version.empty()) return false;
-  const std::pair own(std::stoi(nvrtc_version), std::stoi(nvrtc_version.substr(nvrtc_version.find('.') + 1)));
+  const std::pair own(std::stoi(nvrtc_version),
+                      std::stoi(nvrtc_version.substr(nvrtc_version.find('.') + 1)));
   return own >= std::pair(major, minor);
 }
 
 Toolchain find_toolchain(Toolkit toolkit) {
   const fs::path nvcc = toolkit.nvcc;
   const fs::path nvrtc = helper_program("launchtune-nvrtc");
-  std::future<std::string> asking_nvrtc = std::async(std::launch::async, version_text, nvrtc, toolkit.environment());
+  std::future<std::string> asking_nvrtc =
+      std::async(std::launch::async, version_text, nvrtc, toolkit.environment());
   const std::string nvcc_text = version_text(nvcc, {});
   const std::string nvrtc_text = asking_nvrtc.get();
 
@@ -50,7 +52,8 @@ Toolchain find_toolchain(Toolkit toolkit) {
     toolchain.nvrtc_version = lines[0];
     identity.add(stamp_of(lines[1]));
   }
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+  for (const char* name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
     identity.add(environment_variable(name));
   }
   toolchain.identity = identity.finish();

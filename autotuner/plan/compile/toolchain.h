@@ -16,7 +16,9 @@ struct Toolchain {
   /// Differs whenever the same source and flags might compile to something else.
   std::string identity;
 
-  [[nodiscard]] const std::string& version() const { return nvcc_version.empty() ? nvrtc_version : nvcc_version; }
+  [[nodiscard]] const std::string& version() const {
+    return nvcc_version.empty() ? nvrtc_version : nvcc_version;
+  }
   /// Whether NVRTC has this version or a later one.
   [[nodiscard]] bool has_nvrtc(int major, int minor) const;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-// Where a CUDA toolkit keeps its parts. An installed launchtune may run beside another toolkit than it was built with.
+// Where a CUDA toolkit keeps its parts. An installed launchtune may run beside another toolkit than
+// it was built with.
 
 #include <string>
 #include <vector>
@@ -23,8 +24,8 @@ struct Toolkit {
   [[nodiscard]] std::vector<std::string> environment() const;
 };
 
-/// nvcc is the one in CUDACXX, else `preferred` if it exists, else the one that launchtune was built with, else the
-/// first in PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda.
+/// nvcc is the one in CUDACXX, else `preferred` if it exists, else the one that launchtune was
+/// built with, else the first in PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda.
 Toolkit find_toolkit(const fs::path& preferred = {});
 
 }  // namespace launchtune

@@ -1,6 +1,7 @@
 #pragma once
 
-// What users' text must be like before it goes into a Unit, and from there into generated code. Each throws InputError.
+// What users' text must be like before it goes into a Unit, and from there into generated code.
+// Each throws InputError.
 
 #include <string>
 

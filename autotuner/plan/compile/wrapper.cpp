@@ -10,11 +10,12 @@ namespace launchtune {
 namespace {
 
 std::string include_line(const std::string& path) {
-  return fmt::format(fmt::runtime(contains(path, "\"") ? "#include <{}>\n" : "#include \"{}\"\n"), path);
+  return fmt::format(fmt::runtime(contains(path, "\"") ? "#include <{}>\n" : "#include \"{}\"\n"),
+                     path);
 }
 
-/// Fails the compilation if a swept macro has come to mean something else. A redefinition is only a warning, and after
-/// an #undef not even that.
+/// Fails the compilation if a swept macro has come to mean something else. A redefinition is only a
+/// warning, and after an #undef not even that.
 std::string guard_swept_macros(const Unit& unit) {
   if (unit.swept.empty()) return "";
   std::string text = R"(#define LAUNCHTUNE_SPELL(...) #__VA_ARGS__
@@ -38,8 +39,8 @@ static_assert(launchtune_same(LAUNCHTUNE_EXPAND({0}), LAUNCHTUNE_EXPAND(LAUNCHTU
 }  // namespace
 
 bool belongs_on_command_line(const std::string& name, const std::string& value) {
-  return (name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_")) && is_identifier(name) &&
-         std::ranges::all_of(value, is_word_character);
+  return (name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_")) &&
+         is_identifier(name) && std::ranges::all_of(value, is_word_character);
 }
 
 std::string wrapper_text(const Unit& unit) {
@@ -50,10 +51,11 @@ std::string wrapper_text(const Unit& unit) {
   for (const fs::path& header : unit.pre_includes) text += include_line(header);
   text += include_line(fs::absolute(unit.source)) + guard_swept_macros(unit) + unit.epilogue;
   if (unit.instance.empty()) return text;
-  // Taking the kernel's address in device code would also instantiate it, but changes the file's register counts.
+  // Taking the kernel's address in device code would also instantiate it, but changes the file's
+  // register counts.
   return text + fmt::format(
-                    "#line 1 \"{0}\"\ntemplate <class launchtune_F, launchtune_F> __global__ void {1}() {{}} "
-                    "template __global__ void {1}<decltype(&{2}), &{2}>();\n",
+                    "#line 1 \"{0}\"\ntemplate <class launchtune_F, launchtune_F> __global__ void "
+                    "{1}() {{}} template __global__ void {1}<decltype(&{2}), &{2}>();\n",
                     kInstanceFile, kInstanceMarker, unit.instance);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The file that the compiler is given in place of the user's source. It carries the macros, which nvcc's command line
-// would pass to a shell.
+// The file that the compiler is given in place of the user's source. It carries the macros, which
+// nvcc's command line would pass to a shell.
 
 #include <string>
 

@@ -1,10 +1,11 @@
 // launchtune-nvrtc: compiles one file to a cubin with NVRTC.
 //
 //   launchtune-nvrtc SOURCE CUBIN [NVRTC OPTION]...
-//   launchtune-nvrtc --version        prints NVRTC's version, then the path of the library that was loaded
+//   launchtune-nvrtc --version        prints NVRTC's version, then the path of the library that was
+//   loaded
 //
-// It is a process of its own because NVRTC scales poorly over threads, cannot be interrupted, and would take the
-// sweep down with it if it crashed.
+// It is a process of its own because NVRTC scales poorly over threads, cannot be interrupted, and
+// would take the sweep down with it if it crashed.
 
 #include <dlfcn.h>
 #include <nvrtc.h>
@@ -20,7 +21,8 @@ int main(int argc, char** argv) {
     int major = 0;
     int minor = 0;
     Dl_info library{};
-    if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS || dladdr(dlsym(RTLD_NEXT, "nvrtcVersion"), &library) == 0)
+    if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS ||
+        dladdr(dlsym(RTLD_NEXT, "nvrtcVersion"), &library) == 0)
       return 1;
     std::printf("%d.%d\n%s\n", major, minor, library.dli_fname);
     return 0;
@@ -33,7 +35,8 @@ int main(int argc, char** argv) {
   source << std::ifstream(argv[1]).rdbuf();
 
   nvrtcProgram program = nullptr;
-  nvrtcResult result = nvrtcCreateProgram(&program, source.str().c_str(), argv[1], 0, nullptr, nullptr);
+  nvrtcResult result =
+      nvrtcCreateProgram(&program, source.str().c_str(), argv[1], 0, nullptr, nullptr);
   if (result == NVRTC_SUCCESS) result = nvrtcCompileProgram(program, argc - 3, argv + 3);
 
   std::size_t size = 0;

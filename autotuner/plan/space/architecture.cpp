@@ -15,7 +15,8 @@ struct Architecture {
   int shared_kib_per_sm;
 };
 
-// Every architecture that CUDA 13.0 compiles for. A test holds this list against `nvcc --list-gpu-code`.
+// Every architecture that CUDA 13.0 compiles for. A test holds this list against `nvcc
+// --list-gpu-code`.
 constexpr std::array<Architecture, 12> kArchitectures{{{75, 1024, 64},
                                                        {80, 2048, 164},
                                                        {86, 1536, 100},
@@ -42,9 +43,12 @@ GpuLimits limits_of_architecture(std::string_view name, const Location& where) {
   std::vector<std::string> known;
   for (const auto& [number, threads_per_sm, shared_kib] : kArchitectures) {
     const std::string plain = fmt::format("sm_{}", number);
-    if (normal == plain || (number >= 90 && normal == plain + "a") || (number >= 100 && normal == plain + "f")) {
+    if (normal == plain || (number >= 90 && normal == plain + "a") ||
+        (number >= 100 && normal == plain + "f")) {
       const int reserved = number >= 80 ? 1024 : 0;
-      return {number / 10, number % 10, threads_per_sm, shared_kib << 10, (shared_kib << 10) - reserved, reserved};
+      return {
+          number / 10, number % 10, threads_per_sm, shared_kib << 10, (shared_kib << 10) - reserved,
+          reserved};
     }
     known.push_back(plain);
   }
@@ -52,11 +56,14 @@ GpuLimits limits_of_architecture(std::string_view name, const Location& where) {
                    fmt::format("Choose from: {}.", join(known, ", ")));
 }
 
-std::string architecture_name(const GpuLimits& limits) { return fmt::format("sm_{}{}", limits.major, limits.minor); }
+std::string architecture_name(const GpuLimits& limits) {
+  return fmt::format("sm_{}{}", limits.major, limits.minor);
+}
 
 bool runs_on(std::string_view name, const GpuLimits& gpu, const Location& where) {
   const GpuLimits built = limits_of_architecture(name, where);
-  return built.major == gpu.major && (name.ends_with('a') ? built.minor == gpu.minor : built.minor <= gpu.minor);
+  return built.major == gpu.major &&
+         (name.ends_with('a') ? built.minor == gpu.minor : built.minor <= gpu.minor);
 }
 
 }  // namespace launchtune

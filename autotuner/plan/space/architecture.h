@@ -8,7 +8,8 @@
 
 namespace launchtune {
 
-/// The limits of an architecture such as sm_90 or sm_90a, with no GPU at hand. Throws InputError for an unknown one.
+/// The limits of an architecture such as sm_90 or sm_90a, with no GPU at hand. Throws InputError
+/// for an unknown one.
 GpuLimits limits_of_architecture(std::string_view name, const Location& where);
 
 /// "sm_90".

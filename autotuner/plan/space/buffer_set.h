@@ -14,12 +14,13 @@ struct CountRange {
   std::uint64_t most = 0;
 };
 
-/// The buffers of a sweep, with their files inspected. Throws InputError if they cannot fit this GPU.
-/// Those that a registration has `declared` come last, also in `counts`.
-BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& counts, const GpuLimits& gpu,
-                     const Survey& declared = {});
+/// The buffers of a sweep, with their files inspected. Throws InputError if they cannot fit this
+/// GPU. Those that a registration has `declared` come last, also in `counts`.
+BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& counts,
+                          const GpuLimits& gpu, const Survey& declared = {});
 
-/// Evaluates each fill that is an expression of the index into a file whose name begins with `stem`.
+/// Evaluates each fill that is an expression of the index into a file whose name begins with
+/// `stem`.
 void write_index_fills(const Space& space, const fs::path& stem, BufferSet& buffer_set);
 
 }  // namespace launchtune

@@ -17,7 +17,9 @@ struct Question {
   std::int64_t dynamic_shared_bytes = 0;
   std::optional<Dim3> grid;
 
-  [[nodiscard]] std::int64_t shared_bytes() const { return kernel.static_shared_bytes + dynamic_shared_bytes; }
+  [[nodiscard]] std::int64_t shared_bytes() const {
+    return kernel.static_shared_bytes + dynamic_shared_bytes;
+  }
 };
 
 /// A value of one resource at which occupancy is another, with all else unchanged.
@@ -27,7 +29,8 @@ struct Neighbour {
   double occupancy = 0;
 };
 
-/// The nearest values with a higher and a lower occupancy, where this resource alone can bring that about.
+/// The nearest values with a higher and a lower occupancy, where this resource alone can bring that
+/// about.
 struct Neighbours {
   std::optional<Neighbour> up;
   std::optional<Neighbour> down;

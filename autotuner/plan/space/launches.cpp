@@ -43,8 +43,8 @@ Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings) {
   Dim3 grid{1, 1, 1};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (axis < spec.extent.size()) {
-      const std::int64_t size =
-          spec.extent[axis].integer(bindings, spec.counts_threads ? "threads" : "grid", 1, kLargestCount);
+      const std::int64_t size = spec.extent[axis].integer(
+          bindings, spec.counts_threads ? "threads" : "grid", 1, kLargestCount);
       grid.at(axis) = spec.counts_threads ? (size + block.at(axis) - 1) / block.at(axis) : size;
     }
     bindings[kSlotGrid + axis] = grid.at(axis);
@@ -53,15 +53,17 @@ Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings) {
 }
 
 std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings) {
-  return spec.shared_bytes ? spec.shared_bytes->integer(bindings, "shared_bytes", 0, kLargestCount) : 0;
+  return spec.shared_bytes ? spec.shared_bytes->integer(bindings, "shared_bytes", 0, kLargestCount)
+                           : 0;
 }
 
 std::uint64_t evaluate_bits(const Expression& expression, const Bindings& bindings, Scalar scalar) {
   try {
     return encode(scalar, expression.evaluate(bindings));
   } catch (const ValueError& error) {
-    expression.fail(bindings, error.what(),
-                    "Use the type that the kernel declares, and `//` or ceil_div for a whole number.");
+    expression.fail(
+        bindings, error.what(),
+        "Use the type that the kernel declares, and `//` or ceil_div for a whole number.");
   }
 }
 
@@ -73,7 +75,8 @@ Launch make_launch(const Space& space, const Candidate& candidate, const LaunchS
   launch.arguments = bytes_of(space.kernel->arguments, bindings);
   launch.symbols = bytes_of(space.kernel->symbols, bindings);
   for (const BufferSpec& buffer : space.kernel->buffers) {
-    launch.counts.push_back(buffer.count.integer(bindings, "count", 1, kLargestCount) * buffer.type.lanes);
+    launch.counts.push_back(buffer.count.integer(bindings, "count", 1, kLargestCount) *
+                            buffer.type.lanes);
   }
   if (space.kernel->registration) launch.parameters = parameters_of(space, candidate);
   return launch;
@@ -94,7 +97,9 @@ std::size_t baseline_shared_bytes(const Space& space, int threads) {
 
 std::size_t fingerprint(const Launch& launch) {
   std::string all;
-  const auto append = [&](const auto& number) { all.append(reinterpret_cast<const char*>(&number), sizeof number); };
+  const auto append = [&](const auto& number) {
+    all.append(reinterpret_cast<const char*>(&number), sizeof number);
+  };
   append(launch.grid);
   append(launch.block);
   append(launch.shared_bytes);

@@ -5,7 +5,8 @@
 
 namespace launchtune {
 
-/// A candidate's grid, shared memory, arguments and buffer sizes. Its module is left for the caller to set.
+/// A candidate's grid, shared memory, arguments and buffer sizes. Its module is left for the caller
+/// to set.
 Launch make_launch(const Space& space, const Candidate& candidate, const LaunchSpec& spec);
 
 /// Works out the grid for a block, and gives the grid's names their values.
@@ -13,7 +14,8 @@ Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings);
 
 std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings);
 
-/// The dynamic shared bytes of the baseline if its block had this many threads, or 0 where that has no value.
+/// The dynamic shared bytes of the baseline if its block had this many threads, or 0 where that has
+/// no value.
 std::size_t baseline_shared_bytes(const Space& space, int threads);
 
 /// Equal for launches that differ in nothing but their module.

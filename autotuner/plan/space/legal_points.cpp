@@ -27,11 +27,14 @@ struct Stage {
 };
 
 bool depends_on(const Expression& condition, const Factor& factor) {
-  return std::ranges::any_of(factor.slots, [&](std::size_t slot) { return condition.uses_slot(slot); });
+  return std::ranges::any_of(factor.slots,
+                             [&](std::size_t slot) { return condition.uses_slot(slot); });
 }
 
-/// The factors of whichever condition is cheapest to settle go first, and those of no condition last.
-std::vector<std::size_t> walking_order(const std::vector<Factor>& factors, const std::vector<Expression>& conditions) {
+/// The factors of whichever condition is cheapest to settle go first, and those of no condition
+/// last.
+std::vector<std::size_t> walking_order(const std::vector<Factor>& factors,
+                                       const std::vector<Expression>& conditions) {
   std::vector<std::size_t> left(factors.size());
   std::iota(left.begin(), left.end(), 0);
   for (auto next = left.begin();;) {
@@ -45,8 +48,8 @@ std::vector<std::size_t> walking_order(const std::vector<Factor>& factors, const
       if (cost > 0 && cost < cheapest.first) cheapest = {cost, &condition};
     }
     if (cheapest.second == nullptr) return left;
-    next = std::stable_partition(next, left.end(),
-                                 [&](std::size_t i) { return depends_on(*cheapest.second, factors[i]); });
+    next = std::stable_partition(
+        next, left.end(), [&](std::size_t i) { return depends_on(*cheapest.second, factors[i]); });
   }
 }
 
@@ -60,11 +63,13 @@ std::vector<Bounds> bounds_of_slots(const Factor& factor) {
   return all;
 }
 
-std::vector<Stage> stages_for(const std::vector<Factor>& factors, const std::vector<Expression>& conditions) {
+std::vector<Stage> stages_for(const std::vector<Factor>& factors,
+                              const std::vector<Expression>& conditions) {
   std::vector<Stage> stages;
   for (const std::size_t index : walking_order(factors, conditions)) {
     stages.push_back({&factors[index], 1, bounds_of_slots(factors[index])});
-    for (std::size_t later = index + 1; later < factors.size(); ++later) stages.back().stride *= factors[later].size();
+    for (std::size_t later = index + 1; later < factors.size(); ++later)
+      stages.back().stride *= factors[later].size();
   }
   for (const Expression& condition : conditions) {
     std::size_t last = stages.size() - 1;
@@ -89,7 +94,8 @@ struct Walk {
 
 class Walker {
  public:
-  /// Walker `part` of `parts` takes that share of the branches at the depth where there are first enough of them.
+  /// Walker `part` of `parts` takes that share of the branches at the depth where there are first
+  /// enough of them.
   Walker(Walk& survey, Bindings bindings, std::size_t part, std::size_t parts)
       : survey_(survey), bindings_(std::move(bindings)), part_(part), parts_(parts) {
     for (const Value& value : bindings_) bounds_.push_back(Bounds::of(value));
@@ -111,11 +117,13 @@ class Walker {
 
  private:
   void release(const Stage& stage) {
-    for (std::size_t i = 0; i < stage.open.size(); ++i) bounds_[stage.factor->slots[i]] = stage.open[i];
+    for (std::size_t i = 0; i < stage.open.size(); ++i)
+      bounds_[stage.factor->slots[i]] = stage.open[i];
   }
 
-  /// A condition that is evaluated early may lack the guard of one that the config lists before it. So an error only
-  /// sets `doubtful`, and whatever is left of its branch is judged in the config's order.
+  /// A condition that is evaluated early may lack the guard of one that the config lists before it.
+  /// So an error only sets `doubtful`, and whatever is left of its branch is judged in the config's
+  /// order.
   bool admits(const Stage& stage, bool& doubtful) {
     for (const Expression* condition : stage.settled) {
       try {
@@ -124,22 +132,26 @@ class Walker {
         doubtful = true;
       }
     }
-    return std::ranges::all_of(stage.narrowed, [&](const Expression* each) { return each->may_hold(bounds_); });
+    return std::ranges::all_of(stage.narrowed,
+                               [&](const Expression* each) { return each->may_hold(bounds_); });
   }
 
   void count_try() {
     if (++tries_ % kTriesPerReport != 0) return;
     throw_if_stopped();
     if ((survey_.tried += kTriesPerReport) <= kMostTried) return;
-    throw InputError(survey_.conditions.at(0).where(),
-                     fmt::format("the conditions have been tried on {} combinations, and more remain", kMostTried),
-                     "Shorten the lists, or add conditions that each name only a few parameters.");
+    throw InputError(
+        survey_.conditions.at(0).where(),
+        fmt::format("the conditions have been tried on {} combinations, and more remain",
+                    kMostTried),
+        "Shorten the lists, or add conditions that each name only a few parameters.");
   }
 
   void descend(std::size_t depth, std::size_t place, bool doubtful) {
     if (depth == survey_.stages.size()) {
-      if (doubtful &&
-          !std::ranges::all_of(survey_.conditions, [&](const Expression& each) { return each.holds(bindings_); }))
+      if (doubtful && !std::ranges::all_of(survey_.conditions, [&](const Expression& each) {
+            return each.holds(bindings_);
+          }))
         return;
       points_.push_back(place);
       ++survey_.found;
@@ -174,7 +186,8 @@ class Walker {
 
 }  // namespace
 
-std::vector<std::size_t> legal_points(const std::vector<Factor>& factors, const std::vector<Expression>& conditions,
+std::vector<std::size_t> legal_points(const std::vector<Factor>& factors,
+                                      const std::vector<Expression>& conditions,
                                       const Bindings& bindings, std::size_t most) {
   std::size_t product = 1;
   for (const Factor& factor : factors) product *= factor.size();
@@ -184,8 +197,9 @@ std::vector<std::size_t> legal_points(const std::vector<Factor>& factors, const 
   std::vector<std::future<std::vector<std::size_t>>> shares;
   shares.reserve(parts);
   for (std::size_t part = 0; part < parts; ++part) {
-    shares.push_back(std::async(parts > 1 ? std::launch::async : std::launch::deferred,
-                                [&, part] { return Walker(survey, bindings, part, parts).walk(); }));
+    shares.push_back(std::async(parts > 1 ? std::launch::async : std::launch::deferred, [&, part] {
+      return Walker(survey, bindings, part, parts).walk();
+    }));
   }
   std::vector<std::size_t> points;
   for (auto& share : shares) std::ranges::copy(share.get(), std::back_inserter(points));

@@ -13,16 +13,21 @@ std::set<int> counts_below(int top) {
   return counts;
 }
 
-/// The static and dynamic bytes with which exactly `count` blocks fill a carve-out, if the driver will keep to it.
+/// The static and dynamic bytes with which exactly `count` blocks fill a carve-out, if the driver
+/// will keep to it.
 ///
-/// The driver counts the blocks whose own bytes fit in the hint, adds its reserved bytes to each, and widens the
-/// carve-out if they then need more. So the hint is the lowest that selects this carve-out, and the blocks are as large
-/// as they can be. That is how an H100's and an H200's driver behave; the counter checks it in every run.
-std::optional<std::int64_t> bytes_for(const GpuLimits& gpu, std::int64_t hint, std::int64_t carveout, int count) {
+/// The driver counts the blocks whose own bytes fit in the hint, adds its reserved bytes to each,
+/// and widens the carve-out if they then need more. So the hint is the lowest that selects this
+/// carve-out, and the blocks are as large as they can be. That is how an H100's and an H200's
+/// driver behave; the counter checks it in every run.
+std::optional<std::int64_t> bytes_for(const GpuLimits& gpu, std::int64_t hint,
+                                      std::int64_t carveout, int count) {
   const std::int64_t unit = shared_granularity(gpu);
   const std::int64_t allocated = carveout / count / unit * unit;
-  const std::int64_t own = std::min<std::int64_t>(allocated - gpu.reserved_shared_per_block, gpu.shared_per_block);
-  if (own <= 0 || carveout / (own + gpu.reserved_shared_per_block) != count || hint / own > count) return std::nullopt;
+  const std::int64_t own =
+      std::min<std::int64_t>(allocated - gpu.reserved_shared_per_block, gpu.shared_per_block);
+  if (own <= 0 || carveout / (own + gpu.reserved_shared_per_block) != count || hint / own > count)
+    return std::nullopt;
   return own;
 }
 
@@ -30,8 +35,11 @@ std::optional<std::int64_t> bytes_for(const GpuLimits& gpu, std::int64_t hint, s
 
 Limiting plan_limiting(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
                        std::int64_t dynamic_shared_bytes, int top) {
-  const std::int64_t needed = top * model_allocation(gpu, kernel, block, dynamic_shared_bytes).shared_bytes;
-  const auto step = [&](int count, std::int64_t bytes) { return Step{count, occupancy_of(gpu, block, count), bytes}; };
+  const std::int64_t needed =
+      top * model_allocation(gpu, kernel, block, dynamic_shared_bytes).shared_bytes;
+  const auto step = [&](int count, std::int64_t bytes) {
+    return Step{count, occupancy_of(gpu, block, count), bytes};
+  };
   Limiting best;
   std::int64_t previous = 0;
   for (int percent = 1; percent <= 100; ++percent) {

@@ -32,31 +32,35 @@ cudaOccDeviceProp properties_of(const GpuLimits& gpu) {
 
 cudaOccFuncAttributes attributes_of(const GpuLimits& gpu, const KernelNeeds& kernel) {
   cudaOccFuncAttributes attributes;
-  attributes.maxThreadsPerBlock =
-      static_cast<int>(std::min<std::int64_t>(kernel.max_threads.value_or(kMostThreadsPerBlock), kMostThreadsPerBlock));
+  attributes.maxThreadsPerBlock = static_cast<int>(std::min<std::int64_t>(
+      kernel.max_threads.value_or(kMostThreadsPerBlock), kMostThreadsPerBlock));
   attributes.numRegs = kernel.registers;
   attributes.sharedSizeBytes = kernel.static_shared_bytes;
   attributes.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
-  attributes.maxDynamicSharedSizeBytes = std::max<std::int64_t>(gpu.shared_per_block - kernel.static_shared_bytes, 0);
+  attributes.maxDynamicSharedSizeBytes =
+      std::max<std::int64_t>(gpu.shared_per_block - kernel.static_shared_bytes, 0);
   attributes.numBlockBarriers = kernel.barriers;
   return attributes;
 }
 
 void require_known(cudaOccError status, const GpuLimits& gpu) {
   if (status == CUDA_OCC_SUCCESS) return;
-  throw EnvironmentError(fmt::format("this toolkit's occupancy model does not know {}", architecture_name(gpu)),
-                         "Build launchtune with a CUDA Toolkit that supports this GPU.");
+  throw EnvironmentError(
+      fmt::format("this toolkit's occupancy model does not know {}", architecture_name(gpu)),
+      "Build launchtune with a CUDA Toolkit that supports this GPU.");
 }
 
 cudaOccResult model(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
-                    std::int64_t dynamic_shared_bytes, std::optional<int> carveout_percent = std::nullopt) {
+                    std::int64_t dynamic_shared_bytes,
+                    std::optional<int> carveout_percent = std::nullopt) {
   const cudaOccDeviceProp properties = properties_of(gpu);
   const cudaOccFuncAttributes attributes = attributes_of(gpu, kernel);
   cudaOccDeviceState state;
   state.carveoutConfig = carveout_percent.value_or(SHAREDMEM_CARVEOUT_DEFAULT);
   cudaOccResult result{};
   require_known(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &attributes, &state,
-                                                        static_cast<int>(volume(block)), dynamic_shared_bytes),
+                                                        static_cast<int>(volume(block)),
+                                                        dynamic_shared_bytes),
                 gpu);
   return result;
 }
@@ -77,7 +81,8 @@ constexpr std::array<Limiter, 5> kLimiters{
 /// The most threads with which a block of this kernel still fits the register file.
 int most_threads_by_registers(const GpuLimits& gpu, const KernelNeeds& kernel) {
   int threads = kMostThreadsPerBlock;
-  while (threads > kWarpSize && model_residency(gpu, {kernel.registers}, {threads, 1, 1}, 0).blocks_per_sm == 0)
+  while (threads > kWarpSize &&
+         model_residency(gpu, {kernel.registers}, {threads, 1, 1}, 0).blocks_per_sm == 0)
     threads -= kWarpSize;
   return threads;
 }
@@ -86,29 +91,36 @@ int most_threads_by_registers(const GpuLimits& gpu, const KernelNeeds& kernel) {
 
 std::optional<std::string> shape_obstacle(const Dim3& block, const Dim3& grid) {
   if (volume(block) > kMostThreadsPerBlock) {
-    return fmt::format("needs {} threads in a block; the limit is {}", volume(block), kMostThreadsPerBlock);
+    return fmt::format("needs {} threads in a block; the limit is {}", volume(block),
+                       kMostThreadsPerBlock);
   }
   if (block[2] > 64) return fmt::format("needs block.z = {}; the limit is 64", block[2]);
   constexpr Dim3 kLargestGrid{2147483647, 65535, 65535};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (grid.at(axis) <= kLargestGrid.at(axis)) continue;
-    return fmt::format("needs grid.{} = {}; the limit is {}", "xyz"[axis], grid.at(axis), kLargestGrid.at(axis));
+    return fmt::format("needs grid.{} = {}; the limit is {}", "xyz"[axis], grid.at(axis),
+                       kLargestGrid.at(axis));
   }
   return std::nullopt;
 }
 
-std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
-                                             std::int64_t dynamic_shared_bytes) {
+std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelNeeds& kernel,
+                                             const Dim3& block, std::int64_t dynamic_shared_bytes) {
   if (kernel.max_threads && volume(block) > *kernel.max_threads) {
-    return fmt::format("needs {} threads in a block; __launch_bounds__ limits it to {}", volume(block),
-                       *kernel.max_threads);
+    return fmt::format("needs {} threads in a block; __launch_bounds__ limits it to {}",
+                       volume(block), *kernel.max_threads);
   }
-  if (const std::int64_t shared = kernel.static_shared_bytes + dynamic_shared_bytes; shared > gpu.shared_per_block) {
-    return fmt::format("needs {} bytes of shared memory; the limit is {}", shared, gpu.shared_per_block);
+  if (const std::int64_t shared = kernel.static_shared_bytes + dynamic_shared_bytes;
+      shared > gpu.shared_per_block) {
+    return fmt::format("needs {} bytes of shared memory; the limit is {}", shared,
+                       gpu.shared_per_block);
   }
-  if (model_residency(gpu, kernel, block, dynamic_shared_bytes).blocks_per_sm > 0) return std::nullopt;
-  return fmt::format("needs {} threads of {} registers; the limit of {} registers for a block allows {} threads",
-                     volume(block), kernel.registers, gpu.registers_per_block, most_threads_by_registers(gpu, kernel));
+  if (model_residency(gpu, kernel, block, dynamic_shared_bytes).blocks_per_sm > 0)
+    return std::nullopt;
+  return fmt::format(
+      "needs {} threads of {} registers; the limit of {} registers for a block allows {} threads",
+      volume(block), kernel.registers, gpu.registers_per_block,
+      most_threads_by_registers(gpu, kernel));
 }
 
 Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
@@ -128,7 +140,8 @@ Allocation model_allocation(const GpuLimits& gpu, const KernelNeeds& kernel, con
   Allocation allocation{result.allocatedRegistersPerBlock,
                         static_cast<std::int64_t>(result.allocatedSharedMemPerBlock)};
   for (const Limiter& limiter : kLimiters) {
-    if (result.*limiter.room != INT_MAX) allocation.room.emplace_back(limiter.name, result.*limiter.room);
+    if (result.*limiter.room != INT_MAX)
+      allocation.room.emplace_back(limiter.name, result.*limiter.room);
   }
   return allocation;
 }
@@ -158,14 +171,15 @@ std::optional<int> occupancy_api_threads(const GpuLimits& gpu, const KernelNeeds
   const cudaOccDeviceState state;
   int grid = 0;
   int threads = 0;
-  require_known(cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &threads, &properties, &attributes, &state,
-                                                                  shared_bytes_for),
+  require_known(cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(
+                    &grid, &threads, &properties, &attributes, &state, shared_bytes_for),
                 gpu);
   return threads > 0 ? std::optional(threads) : std::nullopt;
 }
 
 std::vector<int> caps_at_occupancy_steps(const GpuLimits& gpu) {
-  // Four warps to a block fill an SM's four partitions evenly, so that registers alone set the steps.
+  // Four warps to a block fill an SM's four partitions evenly, so that registers alone set the
+  // steps.
   const auto blocks_at = [&](int registers) {
     return model_residency(gpu, {registers}, {4 * kWarpSize, 1, 1}, 0).blocks_per_sm;
   };

@@ -13,9 +13,9 @@
 namespace launchtune {
 namespace {
 
-/// Larger blocks cannot launch, but get a row that says so. This bound only keeps their products within int64.
+/// Larger blocks cannot launch, but get a row that says so. This bound only keeps their products
+/// within int64.
 constexpr std::int64_t kLargestBlockSide = 1 << 20;
-
 
 template <class T>
 void drop_repeats(std::vector<T>& items) {
@@ -27,7 +27,8 @@ Datum datum_of(const Choice& choice) {
   if (const auto* whole = std::get_if<std::int64_t>(&choice.value);
       whole != nullptr && std::to_string(*whole) == choice.text)
     return *whole;
-  if (const auto* real = std::get_if<double>(&choice.value); real != nullptr && to_text(Datum(*real)) == choice.text)
+  if (const auto* real = std::get_if<double>(&choice.value);
+      real != nullptr && to_text(Datum(*real)) == choice.text)
     return *real;
   return choice.text;
 }
@@ -41,10 +42,13 @@ void add_problems(const KernelSpec& kernel, const std::vector<Axis>& axes, const
     for (const Space& space : partial) {
       for (const Choice& choice : expand_choices(axis.values, space.bindings)) {
         if (spaces.size() + longer.size() >= kMostSweeps) {
-          throw InputError(axis.values[0].where, fmt::format("the run would have more than {} sweeps", kMostSweeps),
-                           "List fewer problem sizes. Several lists make their product; a list of maps does not.");
+          throw InputError(axis.values[0].where,
+                           fmt::format("the run would have more than {} sweeps", kMostSweeps),
+                           "List fewer problem sizes. Several lists make their product; a list of "
+                           "maps does not.");
         }
-        const Value value = as_whole(choice.value) ? Value(*as_whole(choice.value)) : choice.value;  // 1e6 is 1000000
+        const Value value = as_whole(choice.value) ? Value(*as_whole(choice.value))
+                                                   : choice.value;  // 1e6 is 1000000
         longer.push_back(space);
         longer.back().bindings[axis.slot] = value;
         longer.back().problem.emplace_back(axis.name, datum_of({value, to_text(value)}));
@@ -53,22 +57,27 @@ void add_problems(const KernelSpec& kernel, const std::vector<Axis>& axes, const
     partial = std::move(longer);
   }
   for (Space& space : partial) {
-    const auto same = [&](const Space& other) { return other.kernel == &kernel && other.problem == space.problem; };
+    const auto same = [&](const Space& other) {
+      return other.kernel == &kernel && other.problem == space.problem;
+    };
     if (std::ranges::none_of(spaces, same)) spaces.push_back(std::move(space));
   }
 }
 
-/// Whole warps in one dimension. In more, powers of two from one warp up, with rows long enough to coalesce.
+/// Whole warps in one dimension. In more, powers of two from one warp up, with rows long enough to
+/// coalesce.
 std::vector<Dim3> automatic_blocks(std::size_t dimensions) {
   std::vector<Dim3> blocks;
   if (dimensions == 1) {
-    for (std::int64_t x = kWarpSize; x <= kMostThreadsPerBlock; x += kWarpSize) blocks.push_back({x, 1, 1});
+    for (std::int64_t x = kWarpSize; x <= kMostThreadsPerBlock; x += kWarpSize)
+      blocks.push_back({x, 1, 1});
     return blocks;
   }
   for (std::int64_t x = 8; x <= 256; x *= 2) {
     for (std::int64_t y = 1; y <= 32; y *= 2) {
       for (std::int64_t z = 1; z <= (dimensions == 3 ? 16 : 1); z *= 2) {
-        if (x * y * z >= kWarpSize && x * y * z <= kMostThreadsPerBlock) blocks.push_back({x, y, z});
+        if (x * y * z >= kWarpSize && x * y * z <= kMostThreadsPerBlock)
+          blocks.push_back({x, y, z});
       }
     }
   }
@@ -78,8 +87,8 @@ std::vector<Dim3> automatic_blocks(std::size_t dimensions) {
 std::vector<std::int64_t> block_sides(const Series& series, const Bindings& bindings) {
   std::vector<std::int64_t> sides;
   for (const SeriesItem& item : series) {
-    const auto more =
-        expand_integers(item, bindings, "a block size", 1, kLargestBlockSide, "Give a whole number from 1 to 1024.");
+    const auto more = expand_integers(item, bindings, "a block size", 1, kLargestBlockSide,
+                                      "Give a whole number from 1 to 1024.");
     sides.insert(sides.end(), more.begin(), more.end());
     check_candidate_count(static_cast<double>(sides.size()), item.where);
   }
@@ -92,13 +101,15 @@ std::vector<Dim3> blocks_of(const KernelSpec& kernel, const Bindings& bindings) 
   std::vector<Dim3> blocks;
   if (kernel.sweep.automatic_blocks) {
     const bool by_threads = kernel.launch.counts_threads && !kernel.launch.extent.empty();
-    blocks = automatic_blocks(by_threads ? kernel.launch.extent.size() : kernel.baseline.block.size());
+    blocks =
+        automatic_blocks(by_threads ? kernel.launch.extent.size() : kernel.baseline.block.size());
   }
   for (const BlockGroup& group : kernel.sweep.blocks) {
     const auto xs = block_sides(group[0], bindings);
     const auto ys = block_sides(group[1], bindings);
     const auto zs = block_sides(group[2], bindings);
-    check_candidate_count(static_cast<double>(blocks.size() + xs.size() * ys.size() * zs.size()), kernel.sweep.where);
+    check_candidate_count(static_cast<double>(blocks.size() + xs.size() * ys.size() * zs.size()),
+                          kernel.sweep.where);
     for (const std::int64_t x : xs) {
       for (const std::int64_t y : ys) {
         for (const std::int64_t z : zs) blocks.push_back({x, y, z});
@@ -108,10 +119,11 @@ std::vector<Dim3> blocks_of(const KernelSpec& kernel, const Bindings& bindings) 
   return blocks;
 }
 
-std::vector<int> values_on(const IntegerAxis& axis, const SeriesItem& item, const Bindings& bindings) {
-  const std::vector<std::int64_t> values =
-      expand_integers(item, bindings, axis.key, axis.least, axis.most,
-                      fmt::format("Give {} to {}, or `none`. {}", axis.least, axis.most, axis.advice));
+std::vector<int> values_on(const IntegerAxis& axis, const SeriesItem& item,
+                           const Bindings& bindings) {
+  const std::vector<std::int64_t> values = expand_integers(
+      item, bindings, axis.key, axis.least, axis.most,
+      fmt::format("Give {} to {}, or `none`. {}", axis.least, axis.most, axis.advice));
   return {values.begin(), values.end()};
 }
 
@@ -119,14 +131,19 @@ std::vector<int> values_on(const IntegerAxis& axis, const SeriesItem& item, cons
 struct Product {
   std::vector<Dim3> blocks;
   std::vector<BuiltInAxes> options;  ///< Register limits and launch attributes, with no block.
-  /// The values of `min_blocks` that only `auto` gives. Each goes only with the blocks for which it is a step.
+  /// The values of `min_blocks` that only `auto` gives. Each goes only with the blocks for which it
+  /// is a step.
   std::set<int> automatic_bounds;
 };
 
-void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu, Product& product) {
+void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu,
+              Product& product) {
   for (const SeriesItem& item : sweep.caps) {
-    const auto add = [&](int cap) { product.options.push_back({.maxrregcount = cap, .over_bounds = sweep.override_bounds}); };
-    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.options.emplace_back();
+    const auto add = [&](int cap) {
+      product.options.push_back({.maxrregcount = cap, .over_bounds = sweep.override_bounds});
+    };
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic)
+      product.options.emplace_back();
     if (item.kind == SeriesItem::Kind::automatic) {
       std::ranges::for_each(caps_at_occupancy_steps(gpu), add);
     } else if (item.kind != SeriesItem::Kind::none) {
@@ -138,7 +155,8 @@ void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits&
 void add_bounds(const SweepSpec& sweep, const Bindings& bindings, Product& product) {
   std::set<int> listed;
   for (const SeriesItem& item : sweep.min_blocks) {
-    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic) product.options.emplace_back();
+    if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic)
+      product.options.emplace_back();
     if (item.kind == SeriesItem::Kind::automatic) {
       for (int blocks = 1; blocks <= kMinBlocksAxis.most; ++blocks) {
         product.options.push_back({.min_blocks = blocks});
@@ -171,7 +189,8 @@ void add_attributes(const SweepSpec& sweep, const Bindings& bindings, Product& p
 
     std::vector<BuiltInAxes> combined;
     for (const std::optional<int> value : values) {
-      for (const BuiltInAxes& earlier : product.options) combined.emplace_back(earlier).*axis.value = value;
+      for (const BuiltInAxes& earlier : product.options)
+        combined.emplace_back(earlier).*axis.value = value;
     }
     product.options = std::move(combined);
   }
@@ -201,7 +220,8 @@ Candidate baseline_of(Space& space) {
   }
 
   for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
-    const Choice choice = spec.parameters[i] ? expand_choice(*spec.parameters[i], space.bindings) : Choice();
+    const Choice choice =
+        spec.parameters[i] ? expand_choice(*spec.parameters[i], space.bindings) : Choice();
     space.baseline_parameters.push_back(choice);
     const std::vector<Choice>& swept = space.parameter_values[i];
     const auto found = std::ranges::find(swept, choice.value, &Choice::value);
@@ -228,7 +248,8 @@ std::size_t place_of_parameters(const Space& space, const Settings& wanted) {
   if (found) return place;
   throw InputError(
       space.kernel->sweep.where,
-      fmt::format("the winner of {} has {}, which these parameters do not give", printable(space.kernel->name),
+      fmt::format("the winner of {} has {}, which these parameters do not give",
+                  printable(space.kernel->name),
                   wanted.empty() ? "no parameters" : printable(to_text(wanted))),
       "Put its values back into `sweep.parameters`, or tune again with `launchtune run`.");
 }
@@ -238,10 +259,12 @@ std::vector<Factor> factors_of(const Space& space, const std::vector<Dim3>& bloc
   std::vector<Factor> factors;
   for (const Axis& axis : space.kernel->sweep.parameters) {
     Factor factor{{axis.slot}};
-    for (const Choice& choice : space.parameter_values[factors.size()]) factor.values.push_back(choice.value);
+    for (const Choice& choice : space.parameter_values[factors.size()])
+      factor.values.push_back(choice.value);
     factors.push_back(std::move(factor));
   }
-  Factor& sides = factors.emplace_back(Factor{{kSlotBlock, kSlotBlock + 1, kSlotBlock + 2, kSlotBlockThreads}});
+  Factor& sides =
+      factors.emplace_back(Factor{{kSlotBlock, kSlotBlock + 1, kSlotBlock + 2, kSlotBlockThreads}});
   for (const Dim3& block : blocks)
     sides.values.insert(sides.values.end(), {block[0], block[1], block[2], volume(block)});
   return factors;
@@ -250,7 +273,8 @@ std::vector<Factor> factors_of(const Space& space, const std::vector<Dim3>& bloc
 /// `earlier` is how many candidates the run has so far.
 void add_candidates(Product product, const GpuLimits& gpu, std::size_t earlier, Space& space) {
   drop_repeats(product.blocks);
-  const auto steps = steps_of(product.automatic_bounds.empty() ? std::vector<Dim3>() : product.blocks, gpu);
+  const auto steps =
+      steps_of(product.automatic_bounds.empty() ? std::vector<Dim3>() : product.blocks, gpu);
   const std::vector<Expression>& conditions = space.kernel->sweep.conditions;
   const std::vector<std::size_t> points =
       legal_points(factors_of(space, product.blocks), conditions, space.bindings, kMostCandidates);
@@ -259,19 +283,22 @@ void add_candidates(Product product, const GpuLimits& gpu, std::size_t earlier, 
   for (auto first = points.begin(), end = first; first != points.end(); first = end) {
     end = std::lower_bound(first, points.end(), (*first / blocks + 1) * blocks);
     for (const BuiltInAxes& options : product.options) {
-      const bool automatic = options.min_blocks && product.automatic_bounds.contains(*options.min_blocks);
+      const bool automatic =
+          options.min_blocks && product.automatic_bounds.contains(*options.min_blocks);
       for (auto point = first; point != end; ++point) {
         Candidate candidate{options, *point / blocks};
         candidate.block = product.blocks[*point % blocks];
-        if (!automatic || steps.contains({candidate.block, *options.min_blocks})) space.candidates.push_back(candidate);
+        if (!automatic || steps.contains({candidate.block, *options.min_blocks}))
+          space.candidates.push_back(candidate);
       }
-      check_candidate_count(static_cast<double>(earlier + space.candidates.size()), space.kernel->sweep.where);
+      check_candidate_count(static_cast<double>(earlier + space.candidates.size()),
+                            space.kernel->sweep.where);
     }
   }
   if (space.candidates.empty()) {
     throw InputError(conditions.at(0).where(),
-                     fmt::format("the conditions leave no candidate{}{}", space.problem.empty() ? "" : " at ",
-                                 to_text(space.problem)),
+                     fmt::format("the conditions leave no candidate{}{}",
+                                 space.problem.empty() ? "" : " at ", to_text(space.problem)),
                      "Loosen them, or widen the lists. All conditions must hold at once.");
   }
   const Candidate baseline = baseline_of(space);
@@ -304,8 +331,9 @@ std::vector<const Choice*> Space::choices(const Candidate& candidate) const {
   std::size_t rest = candidate.parameters;
   for (std::size_t i = chosen.size(); i-- > 0;) {
     const std::vector<Choice>& values = parameter_values[i];
-    chosen[i] = candidate.parameters == Candidate::kBaselineParameters ? &baseline_parameters[i]
-                                                                       : &values[rest % values.size()];
+    chosen[i] = candidate.parameters == Candidate::kBaselineParameters
+                    ? &baseline_parameters[i]
+                    : &values[rest % values.size()];
     rest /= values.size();
   }
   return chosen;
@@ -325,7 +353,8 @@ Bindings Space::bind(const Candidate& candidate) const {
   Bindings bound = bindings;
   bind_block(candidate.block, bound);
   const std::vector<const Choice*> chosen = choices(candidate);
-  for (std::size_t i = 0; i < chosen.size(); ++i) bound[kernel->sweep.parameters[i].slot] = chosen[i]->value;
+  for (std::size_t i = 0; i < chosen.size(); ++i)
+    bound[kernel->sweep.parameters[i].slot] = chosen[i]->value;
   return bound;
 }
 
@@ -347,7 +376,8 @@ void narrow(Space& space, const Configuration* stored) {
   space.baseline = 0;
   if (stored == nullptr) return;
   Candidate candidate{*stored, baseline.parameters};
-  if (space.configuration(candidate) != *stored) candidate.parameters = place_of_parameters(space, stored->parameters);
+  if (space.configuration(candidate) != *stored)
+    candidate.parameters = place_of_parameters(space, stored->parameters);
   if (candidate != baseline) space.candidates.push_back(candidate);
 }
 
@@ -365,7 +395,8 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     for (const std::vector<Axis>& axes : kernel.problems) add_problems(kernel, axes, gpu, spaces);
   }
 
-  // What has no conditions is counted before anything is enumerated, so that too large a run is refused at once.
+  // What has no conditions is counted before anything is enumerated, so that too large a run is
+  // refused at once.
   std::vector<Product> products;
   double total = 0;
   for (Space& space : spaces) {
@@ -377,7 +408,8 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
     add_attributes(kernel.sweep, space.bindings, product);
     auto count = static_cast<double>(product.blocks.size() * product.options.size());
     const auto check_count = [&](const Location& where) {
-      if (kernel.sweep.conditions.empty() || count > kLargestProduct) check_candidate_count(total + count, where);
+      if (kernel.sweep.conditions.empty() || count > kLargestProduct)
+        check_candidate_count(total + count, where);
     };
     for (const Axis& axis : kernel.sweep.parameters) {
       space.parameter_values.push_back(expand_choices(axis.values, space.bindings));

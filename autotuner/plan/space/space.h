@@ -7,9 +7,9 @@
 
 #include "base/dim3.h"
 #include "base/gpu_limits.h"
-#include "results/run.h"
 #include "plan/space/series.h"
 #include "plan/spec/spec.h"
+#include "results/run.h"
 
 namespace launchtune {
 
@@ -23,21 +23,27 @@ struct Candidate : BuiltInAxes {
   bool operator==(const Candidate&) const = default;
 };
 
-/// The configurations of one kernel at one problem size. It points into the Spec, which must outlive it.
+/// The configurations of one kernel at one problem size. It points into the Spec, which must
+/// outlive it.
 struct Space {
   const KernelSpec* kernel = nullptr;
   Settings problem;
   Bindings bindings;  ///< The device and the problem.
   std::vector<std::vector<Choice>> parameter_values;
   std::vector<Choice> baseline_parameters;
-  std::vector<Candidate> candidates;  ///< By parameters, attributes, register limit and block, each in the config's order.
+  std::vector<Candidate> candidates;  ///< By parameters, attributes, register limit and block, each
+                                      ///< in the config's order.
   std::size_t baseline = 0;
-  /// Under a budget, all that a search may choose, with the baseline first. `candidates` then has those chosen so far.
+  /// Under a budget, all that a search may choose, with the baseline first. `candidates` then has
+  /// those chosen so far.
   std::vector<Candidate> pool;
-  /// Whether the suite has another size or kernel from its source, so that an export may have to compromise.
+  /// Whether the suite has another size or kernel from its source, so that an export may have to
+  /// compromise.
   bool shares_build = false;
 
-  [[nodiscard]] const std::vector<Candidate>& choosable() const { return pool.empty() ? candidates : pool; }
+  [[nodiscard]] const std::vector<Candidate>& choosable() const {
+    return pool.empty() ? candidates : pool;
+  }
   /// The candidate's value for each parameter. The baseline may leave some without one.
   [[nodiscard]] std::vector<const Choice*> choices(const Candidate& candidate) const;
   [[nodiscard]] Configuration configuration(const Candidate& candidate) const;
@@ -53,12 +59,13 @@ void bind_block(const Dim3& block, Bindings& bindings);
 /// One Space for each kernel and problem size.
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
 
-/// Moves the candidates to the pool, unless the kernel has no budget or one that covers them all. Blocks that no GPU
-/// can launch are dropped.
+/// Moves the candidates to the pool, unless the kernel has no budget or one that covers them all.
+/// Blocks that no GPU can launch are dropped.
 void prepare_search(Space& space);
 
-/// Leaves only the baseline and, if one is given, a stored configuration, whether or not the config still
-/// sweeps its block and its limit. Throws InputError if the config no longer has its parameters.
+/// Leaves only the baseline and, if one is given, a stored configuration, whether or not the config
+/// still sweeps its block and its limit. Throws InputError if the config no longer has its
+/// parameters.
 void narrow(Space& space, const Configuration* stored);
 
 /// A block as the config gives it for a baseline or a reference kernel.

@@ -16,7 +16,9 @@ constexpr Bounds kEither{0, 1};
 bool is_known(Bounds bounds) { return std::isfinite(bounds.least) && std::isfinite(bounds.most); }
 bool may_be_false(Bounds bounds) { return bounds.least <= 0 && bounds.most >= 0; }
 bool may_be_true(Bounds bounds) { return bounds.least != 0 || bounds.most != 0; }
-Bounds truth_of(bool can_fail, bool can_hold) { return !can_hold ? kFalse : can_fail ? kEither : kTrue; }
+Bounds truth_of(bool can_fail, bool can_hold) {
+  return !can_hold ? kFalse : can_fail ? kEither : kTrue;
+}
 
 /// Past this, a double no longer holds every integer.
 Bounds exact_or_unknown(double least, double most) {
@@ -26,8 +28,8 @@ Bounds exact_or_unknown(double least, double most) {
 /// For an operation that only rises or only falls with each operand.
 template <class Operation>
 Bounds at_corners(Bounds a, Bounds b, Operation operation) {
-  const auto [least, most] = std::minmax(
-      {operation(a.least, b.least), operation(a.least, b.most), operation(a.most, b.least), operation(a.most, b.most)});
+  const auto [least, most] = std::minmax({operation(a.least, b.least), operation(a.least, b.most),
+                                          operation(a.most, b.least), operation(a.most, b.most)});
   return exact_or_unknown(least, most);
 }
 
@@ -43,7 +45,8 @@ Bounds combine(std::string_view symbol, Bounds a, Bounds b) {
   if (symbol == "%") return {0, b.most};
   const Bounds quotient = at_corners(a, b, std::divides());
   if (symbol == "/") return quotient;
-  if (symbol == "//" || symbol == "ceil_div") return {std::floor(quotient.least) - 1, std::ceil(quotient.most) + 1};
+  if (symbol == "//" || symbol == "ceil_div")
+    return {std::floor(quotient.least) - 1, std::ceil(quotient.most) + 1};
   return {};
 }
 
@@ -71,9 +74,10 @@ Bounds bounds_of(const Term& term, const std::vector<Bounds>& slots) {
       last = i == 0 ? operand : combine(term.operations[i - 1].symbol, last, operand);
       continue;
     }
-    const Bounds part = term.kind != Term::Kind::compare ? truth_of(may_be_false(operand), may_be_true(operand))
-                        : i == 0                         ? kTrue
-                                                         : compare_bounds(term.operations[i - 1].symbol, last, operand);
+    const Bounds part = term.kind != Term::Kind::compare
+                            ? truth_of(may_be_false(operand), may_be_true(operand))
+                        : i == 0 ? kTrue
+                                 : compare_bounds(term.operations[i - 1].symbol, last, operand);
     truth = combine(any ? "max" : "min", truth, part);
     last = operand;
   }
@@ -83,7 +87,8 @@ Bounds bounds_of(const Term& term, const std::vector<Bounds>& slots) {
 }  // namespace
 
 Bounds Bounds::of(const Value& value) {
-  if (!std::holds_alternative<std::int64_t>(value) && !std::holds_alternative<double>(value)) return {};
+  if (!std::holds_alternative<std::int64_t>(value) && !std::holds_alternative<double>(value))
+    return {};
   return exact_or_unknown(as_double(value), as_double(value));
 }
 

@@ -13,7 +13,8 @@ namespace launchtune {
 namespace {
 
 constexpr const char* kMakeDatabase =
-    "Configure the project with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or record its build with `bear -- make`.";
+    "Configure the project with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or record its build "
+    "with `bear -- make`.";
 
 /// The response files that the word at `at` names, which may take the next word too.
 std::optional<std::string> response_files(const std::vector<std::string>& words, std::size_t& at) {
@@ -26,12 +27,14 @@ std::optional<std::string> response_files(const std::vector<std::string>& words,
   return std::nullopt;
 }
 
-void write_out(const std::vector<std::string>& words, const Location& where, int depth, BuildCommand& command) {
+void write_out(const std::vector<std::string>& words, const Location& where, int depth,
+               BuildCommand& command) {
   constexpr int kDeepestResponse = 8;
   constexpr std::size_t kMostWords = 100'000;
   for (std::size_t at = 0; at < words.size(); ++at) {
     if (depth > kDeepestResponse || command.words.size() > kMostWords) {
-      throw InputError(where, "the build's response files include each other in a loop", "Configure the project again.");
+      throw InputError(where, "the build's response files include each other in a loop",
+                       "Configure the project again.");
     }
     const std::optional<std::string> files = response_files(words, at);
     if (!files) {
@@ -42,10 +45,12 @@ void write_out(const std::vector<std::string>& words, const Location& where, int
       const fs::path file = command.folder / name;
       std::error_code ignored;
       if (!fs::is_regular_file(file, ignored)) {
-        throw InputError(where, fmt::format("the build's response file {} is missing", printable(file.string())),
-                         "Configure and build the project again on this machine.");
+        throw InputError(
+            where, fmt::format("the build's response file {} is missing", printable(file.string())),
+            "Configure and build the project again on this machine.");
       }
-      write_out(split_command(read_input(file, where), Location::of_file(file)), where, depth + 1, command);
+      write_out(split_command(read_input(file, where), Location::of_file(file)), where, depth + 1,
+                command);
     }
   }
 }
@@ -63,8 +68,9 @@ std::vector<std::string> split_command(std::string_view command, const Location&
       continue;
     }
     if (!std::exchange(in_word, true)) words.emplace_back();
-    const bool escapes = c == '\\' && at + 1 < command.size() &&
-                         (quote_mark == 0 || (quote_mark == '"' && contains("\"\\$`", command.substr(at + 1, 1))));
+    const bool escapes =
+        c == '\\' && at + 1 < command.size() &&
+        (quote_mark == 0 || (quote_mark == '"' && contains("\"\\$`", command.substr(at + 1, 1))));
     if (escapes) {
       words.back() += command[++at];
     } else if (quote_mark == 0 ? c == '"' || c == '\'' : c == quote_mark) {
@@ -73,14 +79,17 @@ std::vector<std::string> split_command(std::string_view command, const Location&
       words.back() += c;
     }
   }
-  if (quote_mark != 0) throw InputError(where, "a quote in the build's command is not closed", kMakeDatabase);
+  if (quote_mark != 0)
+    throw InputError(where, "a quote in the build's command is not closed", kMakeDatabase);
   return words;
 }
 
-std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file, const Location& where) {
+std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file,
+                                                            const Location& where) {
   std::error_code ignored;
   if (!fs::is_regular_file(file, ignored)) {
-    throw InputError(where, fmt::format("the compile database {} does not exist", file.string()), kMakeDatabase);
+    throw InputError(where, fmt::format("the compile database {} does not exist", file.string()),
+                     kMakeDatabase);
   }
   const std::string text = read_input(file, where);
   std::vector<Entry> entries;
@@ -88,7 +97,8 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
     const auto json = nlohmann::json::parse(text);
     for (const auto& item : json.get_ref<const nlohmann::json::array_t&>()) {
       Entry& entry = entries.emplace_back();
-      entry.command.folder = fs::absolute(file).parent_path() / item.at("directory").get<std::string>();
+      entry.command.folder =
+          fs::absolute(file).parent_path() / item.at("directory").get<std::string>();
       entry.command.source = entry.command.folder / item.at("file").get<std::string>();
       if (item.contains("arguments")) {
         item.at("arguments").get_to(entry.command.words);
@@ -97,11 +107,14 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
       }
     }
   } catch (const nlohmann::json::parse_error& error) {
-    const auto line = 1 + std::ranges::count(std::string_view(text).substr(0, error.byte - 1), '\n');
-    throw InputError(Location::of_file(file).at(static_cast<int>(line)), "this is not valid JSON", kMakeDatabase);
+    const auto line =
+        1 + std::ranges::count(std::string_view(text).substr(0, error.byte - 1), '\n');
+    throw InputError(Location::of_file(file).at(static_cast<int>(line)), "this is not valid JSON",
+                     kMakeDatabase);
   } catch (const nlohmann::json::exception&) {
     throw InputError(Location::of_file(file),
-                     "this is not a compile database: it must list entries with `directory`, `file` and `command`",
+                     "this is not a compile database: it must list entries with `directory`, "
+                     "`file` and `command`",
                      kMakeDatabase);
   }
   return entries;
@@ -109,39 +122,45 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
 
 fs::path CompileDatabases::load(const fs::path& database, const Location& where) {
   std::error_code ignored;
-  fs::path file = fs::is_directory(database, ignored) ? database / "compile_commands.json" : database;
+  fs::path file =
+      fs::is_directory(database, ignored) ? database / "compile_commands.json" : database;
   if (!entries_.contains(file)) entries_.emplace(file, read(file, where));
   return file;
 }
 
-std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database, const Location& where) {
+std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database,
+                                                   const Location& where) {
   std::set<fs::path> sources;
-  for (const Entry& entry : entries_.at(load(database, where))) sources.insert(entry.command.source.lexically_normal());
+  for (const Entry& entry : entries_.at(load(database, where)))
+    sources.insert(entry.command.source.lexically_normal());
   return {sources.begin(), sources.end()};
 }
 
-std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& database, const fs::path& source,
+std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& database,
+                                                         const fs::path& source,
                                                          const Location& where) {
   const fs::path file = load(database, where);
   std::error_code ignored;
 
   std::vector<BuildCommand> commands;
   std::string remedy =
-      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. If the file is new, "
-      "configure the project again.";
+      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
+      "If the file is new, configure the project again.";
   for (const Entry& entry : entries_.at(file)) {
     if (entry.command.source.filename() != source.filename()) continue;
     if (!fs::equivalent(entry.command.source, source, ignored)) {
-      remedy = fmt::format("It has {}, which is another file. If the project has moved, configure it again.",
-                           printable(entry.command.source.string()));
+      remedy = fmt::format(
+          "It has {}, which is another file. If the project has moved, configure it again.",
+          printable(entry.command.source.string()));
       continue;
     }
     commands.push_back({entry.command.source, entry.command.folder, {}});
-    write_out(entry.unsplit.empty() ? entry.command.words : split_command(entry.unsplit, where), where, 0,
-              commands.back());
+    write_out(entry.unsplit.empty() ? entry.command.words : split_command(entry.unsplit, where),
+              where, 0, commands.back());
   }
   if (!commands.empty()) return commands;
-  throw InputError(where, fmt::format("{} has no command for {}", file.string(), source.string()), remedy);
+  throw InputError(where, fmt::format("{} has no command for {}", file.string(), source.string()),
+                   remedy);
 }
 
 }  // namespace launchtune

@@ -18,15 +18,17 @@ struct BuildCommand {
   std::vector<std::string> words;
 };
 
-/// Splits a command as a POSIX shell would, but expands nothing. Throws InputError for a quote that is not closed.
+/// Splits a command as a POSIX shell would, but expands nothing. Throws InputError for a quote that
+/// is not closed.
 std::vector<std::string> split_command(std::string_view command, const Location& where);
 
 /// Reads each database once.
 class CompileDatabases {
  public:
-  /// The commands that compile `source`, at least one, with their response files written out. `database` is the file or
-  /// its folder. Throws InputError at `where`.
-  std::vector<BuildCommand> commands_for(const fs::path& database, const fs::path& source, const Location& where);
+  /// The commands that compile `source`, at least one, with their response files written out.
+  /// `database` is the file or its folder. Throws InputError at `where`.
+  std::vector<BuildCommand> commands_for(const fs::path& database, const fs::path& source,
+                                         const Location& where);
 
   /// Every file that the database compiles.
   std::vector<fs::path> sources_in(const fs::path& database, const Location& where);

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-/// NumPy's type codes that hold this scalar, without the byte order. NumPy has no bfloat16 of its own.
+/// NumPy's type codes that hold this scalar, without the byte order. NumPy has no bfloat16 of its
+/// own.
 std::vector<std::string> codes_for(Scalar scalar) {
   if (scalar == Scalar::boolean) return {"b1", "u1"};
   if (scalar == Scalar::bf16) return {"u2", "V2"};
@@ -40,8 +41,10 @@ class NpyHeader {
     const std::string_view type = between("descr", "'", "'");
     const std::vector<std::string> codes = codes_for(scalar);
     if (type.empty() || type[0] == '>' || std::ranges::find(codes, type.substr(1)) == codes.end()) {
-      throw InputError(where_, fmt::format("{} holds {}, but the buffer is {}", name_, quote(type), name_of(scalar)),
-                       fmt::format("Save it as '<{}', or change the buffer's type.", codes[0]));
+      throw InputError(
+          where_,
+          fmt::format("{} holds {}, but the buffer is {}", name_, quote(type), name_of(scalar)),
+          fmt::format("Save it as '<{}', or change the buffer's type.", codes[0]));
     }
     std::uint64_t count = type[1] == 'c' ? 2 : 1;
     int long_axes = 0;
@@ -61,15 +64,18 @@ class NpyHeader {
   }
 
   [[noreturn]] void damaged() const {
-    throw InputError(where_, fmt::format("{} is not a whole .npy file", name_), "Write it again with numpy.save.");
+    throw InputError(where_, fmt::format("{} is not a whole .npy file", name_),
+                     "Write it again with numpy.save.");
   }
 
  private:
   [[nodiscard]] std::string_view between(std::string_view key, std::string_view opener,
                                          std::string_view closers) const {
     const std::size_t at = text_.find(fmt::format("'{}'", key));
-    const std::size_t start = at == std::string_view::npos ? at : text_.find(opener, at + key.size() + 2);
-    const std::size_t end = start == std::string_view::npos ? start : text_.find_first_of(closers, start + 1);
+    const std::size_t start =
+        at == std::string_view::npos ? at : text_.find(opener, at + key.size() + 2);
+    const std::size_t end =
+        start == std::string_view::npos ? start : text_.find_first_of(closers, start + 1);
     if (end == std::string_view::npos) damaged();
     return text_.substr(start + 1, end - start - 1);
   }
@@ -97,9 +103,10 @@ DataExtent inspect_data_file(const fs::path& path, Scalar scalar, const Location
                      "Save the array alone, with numpy.save.");
   }
   if (size % size_of(scalar) != 0) {
-    throw InputError(
-        where, fmt::format("{} has {} bytes, which is not a whole number of {}", path.string(), size, name_of(scalar)),
-        "A raw file holds only the values, in binary, with no header.");
+    throw InputError(where,
+                     fmt::format("{} has {} bytes, which is not a whole number of {}",
+                                 path.string(), size, name_of(scalar)),
+                     "A raw file holds only the values, in binary, with no header.");
   }
   return {0, size / size_of(scalar)};
 }

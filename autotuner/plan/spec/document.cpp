@@ -11,13 +11,14 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "plan/spec/typing_mistakes.h"
 #include "plan/spec/limits.h"
+#include "plan/spec/typing_mistakes.h"
 
 namespace launchtune {
 namespace {
 
-/// What a copy of the node costs. Long text counts for more, so that aliases cannot multiply it without bound.
+/// What a copy of the node costs. Long text counts for more, so that aliases cannot multiply it
+/// without bound.
 std::size_t weight_of(const Node& node) {
   std::size_t weight = 1 + node.text.size() / 64;
   for (const Node& key : node.keys) weight += weight_of(key);
@@ -34,9 +35,7 @@ std::size_t depth_of(const Node& node) {
 /// Builds a Node from yaml-cpp's events.
 class Builder : public YAML::EventHandler {
  public:
-  explicit Builder(Location file) : file_(std::move(file)) {
-    root_.where = file_.at(1);
-  }
+  explicit Builder(Location file) : file_(std::move(file)) { root_.where = file_.at(1); }
 
   Node take() { return std::move(root_); }
 
@@ -52,7 +51,8 @@ class Builder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) {
-      throw InputError(at(mark), "this alias refers to a value that contains it", "Move the alias outside its anchor.");
+      throw InputError(at(mark), "this alias refers to a value that contains it",
+                       "Move the alias outside its anchor.");
     }
     check_depth(open_.size() + depth_of(found->second), at(mark));
     spend(weight_of(found->second), at(mark));
@@ -64,17 +64,23 @@ class Builder : public YAML::EventHandler {
     const bool plain = tag == "?";
     check_typed_value(text, !plain, at(mark));
     if (!plain && tag != "!" && !tag.starts_with("tag:yaml.org")) {
-      throw InputError(at(mark), fmt::format("YAML reads {} as a tag", quote(tag)),
-                       "If it is part of the value, quote it. In a condition, write `not` for `!`.");
+      throw InputError(
+          at(mark), fmt::format("YAML reads {} as a tag", quote(tag)),
+          "If it is part of the value, quote it. In a condition, write `not` for `!`.");
     }
-    if (plain && !open_.empty() && open_.back().flow && std::ranges::count(text, '(') > std::ranges::count(text, ')')) {
-      throw InputError(at(mark), fmt::format("{} ends early, because YAML splits values at a comma here", quote(text)),
-                       "To keep the expression whole, quote it.");
+    if (plain && !open_.empty() && open_.back().flow &&
+        std::ranges::count(text, '(') > std::ranges::count(text, ')')) {
+      throw InputError(
+          at(mark),
+          fmt::format("{} ends early, because YAML splits values at a comma here", quote(text)),
+          "To keep the expression whole, quote it.");
     }
     if (plain && is_group_of_thousands(text, mark)) {
-      throw InputError(at(mark),
-                       fmt::format("YAML splits a number at its comma, and reads {} as a value of its own", text),
-                       "Write 1_000 for a thousand. If these are two values, put a space after the comma.");
+      throw InputError(
+          at(mark),
+          fmt::format("YAML splits a number at its comma, and reads {} as a value of its own",
+                      text),
+          "Write 1_000 for a thousand. If these are two values, put a space after the comma.");
     }
     if (plain && !text.empty() && is_digit(text.back())) {
       after_number_ = mark;
@@ -110,23 +116,27 @@ class Builder : public YAML::EventHandler {
   /// The 024 of 1,024. In a list, [64,128] is ordinary, so there only a leading zero gives it away.
   [[nodiscard]] bool is_group_of_thousands(const std::string& text, const YAML::Mark& mark) const {
     const bool follows_comma = mark.line == after_number_.line && mark.pos == after_number_.pos + 1;
-    return follows_comma && text.size() == 3 && std::ranges::all_of(text, is_digit) && !open_.empty() &&
-           open_.back().flow && (text[0] == '0' || open_.back().node.is_map());
+    return follows_comma && text.size() == 3 && std::ranges::all_of(text, is_digit) &&
+           !open_.empty() && open_.back().flow && (text[0] == '0' || open_.back().node.is_map());
   }
 
   static void check_depth(std::size_t depth, const Location& where) {
     if (depth <= kDeepestNesting) return;
-    throw InputError(where, fmt::format("values are nested more than {} deep", kDeepestNesting), "Flatten the config.");
+    throw InputError(where, fmt::format("values are nested more than {} deep", kDeepestNesting),
+                     "Flatten the config.");
   }
 
   void spend(std::size_t weight, const Location& where) {
     spent_ += weight;
     if (spent_ <= kMostNodes) return;
-    throw InputError(where, fmt::format("with its aliases expanded, the config holds more than {} values", kMostNodes),
-                     "Use ranges in place of long lists, and fewer nested aliases.");
+    throw InputError(
+        where,
+        fmt::format("with its aliases expanded, the config holds more than {} values", kMostNodes),
+        "Use ranges in place of long lists, and fewer nested aliases.");
   }
 
-  void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
+  void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor,
+            YAML::EmitterStyle::value style) {
     check_depth(open_.size() + 1, at(mark));
     open_.push_back({{.kind = kind, .where = at(mark)}, anchor, style == YAML::EmitterStyle::Flow});
   }
@@ -163,10 +173,12 @@ class Builder : public YAML::EventHandler {
 
   static void add_to_map(Open& map, Node node) {
     if (!map.key) {
-      const auto [earlier, is_new] = map.line_of_key.try_emplace(node.as_text("a key"), node.where.line);
+      const auto [earlier, is_new] =
+          map.line_of_key.try_emplace(node.as_text("a key"), node.where.line);
       if (!is_new) {
         throw InputError(node.where,
-                         fmt::format("duplicate key {}, first given on line {}", quote(node.text), earlier->second),
+                         fmt::format("duplicate key {}, first given on line {}", quote(node.text),
+                                     earlier->second),
                          "Keep one of them.");
       }
       map.key = std::move(node);
@@ -181,7 +193,8 @@ class Builder : public YAML::EventHandler {
     map.key.reset();
   }
 
-  YAML::Mark after_number_ = YAML::Mark::null_mark();  ///< The end of the last plain value that ended in a digit.
+  YAML::Mark after_number_ =
+      YAML::Mark::null_mark();  ///< The end of the last plain value that ended in a digit.
   Location file_;
   Node root_;
   std::vector<Open> open_;
@@ -194,13 +207,15 @@ class Builder : public YAML::EventHandler {
 
 Node parse_document(std::string_view bytes, const Location& file) {
   if (bytes.size() > kMostConfigBytes) {
-    throw InputError(file, fmt::format("the config is larger than {}", describe_bytes(kMostConfigBytes)),
+    throw InputError(file,
+                     fmt::format("the config is larger than {}", describe_bytes(kMostConfigBytes)),
                      "Split it into several files, and keep data in .npy or raw files.");
   }
-  // yaml-cpp decodes UTF-16 and takes CRLF, but before 0.8 it does not end a line at a lone CR. In UTF-16, which has
-  // zero bytes, a byte of that value may be half of another character.
+  // yaml-cpp decodes UTF-16 and takes CRLF, but before 0.8 it does not end a line at a lone CR. In
+  // UTF-16, which has zero bytes, a byte of that value may be half of another character.
   std::string text(bytes);
-  if (text.find('\0') == std::string::npos) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  if (text.find('\0') == std::string::npos)
+    text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
   check_typed_lines(text, file);
 
   std::istringstream stream(text);
@@ -217,7 +232,8 @@ Node parse_document(std::string_view bytes, const Location& file) {
     const auto last_line = static_cast<int>(std::ranges::count(trim(text), '\n')) + 1;
     throw InputError(file.at(std::clamp(error.mark.line + 1, 1, last_line)),
                      "this is not valid YAML: " + printable(error.msg),
-                     "Check the brackets and the indentation, which takes no tabs, here and just above. If a value holds braces, commas or a colon, quote it.");
+                     "Check the brackets and the indentation, which takes no tabs, here and just "
+                     "above. If a value holds braces, commas or a colon, quote it.");
   }
   return builder.take();
 }

@@ -9,8 +9,8 @@
 
 namespace launchtune {
 
-/// A YAML value with its line. Aliases and merge keys are already expanded, and scalars are left as text, because
-/// yaml-cpp's own tree keeps duplicate keys, ignores `<<` and reads 064 as octal.
+/// A YAML value with its line. Aliases and merge keys are already expanded, and scalars are left as
+/// text, because yaml-cpp's own tree keeps duplicate keys, ignores `<<` and reads 064 as octal.
 struct Node {
   enum class Kind { null, scalar, list, map };
 
@@ -25,7 +25,9 @@ struct Node {
   [[nodiscard]] bool is_list() const { return kind == Kind::list; }
   [[nodiscard]] bool is_map() const { return kind == Kind::map; }
   /// YAML's null, or Python's None.
-  [[nodiscard]] bool is_null() const { return kind == Kind::null || (is_scalar() && !quoted && text == "None"); }
+  [[nodiscard]] bool is_null() const {
+    return kind == Kind::null || (is_scalar() && !quoted && text == "None");
+  }
   /// Whether this is the given lower-case word, in any case.
   [[nodiscard]] bool is_word(std::string_view word) const;
 
@@ -47,7 +49,8 @@ struct Node {
   [[nodiscard]] const std::string& as_text(std::string_view what) const;
   [[nodiscard]] bool as_flag(std::string_view what) const;
   /// The position of this word among `choices`.
-  [[nodiscard]] std::size_t as_choice(std::string_view what, const std::vector<std::string>& choices) const;
+  [[nodiscard]] std::size_t as_choice(std::string_view what,
+                                      const std::vector<std::string>& choices) const;
   /// A list's items. A lone value counts as a list of one.
   [[nodiscard]] std::vector<const Node*> as_list() const;
 };

@@ -14,7 +14,7 @@ namespace {
 
 struct Spellings {
   Scalar scalar;
-  std::string_view names;         ///< Separated by commas. The first is the one that launchtune prints.
+  std::string_view names;  ///< Separated by commas. The first is the one that launchtune prints.
   std::string_view vector_stems;  ///< What comes before the lane count in its vector types.
 };
 
@@ -23,7 +23,8 @@ constexpr std::array<Spellings, 13> kSpellings{{
     {Scalar::u8, "uint8,uint8_t,unsigned char,uchar,byte", "uchar"},
     {Scalar::u16, "uint16,uint16_t,unsigned short,ushort", "ushort"},
     {Scalar::u32, "uint32,uint32_t,unsigned,unsigned int,uint", "uint"},
-    {Scalar::u64, "uint64,uint64_t,size_t,unsigned long,unsigned long long,ulong,pointer", "ulong,ulonglong"},
+    {Scalar::u64, "uint64,uint64_t,size_t,unsigned long,unsigned long long,ulong,pointer",
+     "ulong,ulonglong"},
     {Scalar::i8, "int8,int8_t,char,signed char", "char"},
     {Scalar::i16, "int16,int16_t,short", "short"},
     {Scalar::i32, "int,int32,int32_t", "int"},
@@ -35,21 +36,26 @@ constexpr std::array<Spellings, 13> kSpellings{{
 }};
 
 std::uint64_t encode_integer(Scalar scalar, const Value& value) {
-  if (scalar == Scalar::u64 && std::holds_alternative<std::uint64_t>(value)) return std::get<std::uint64_t>(value);
+  if (scalar == Scalar::u64 && std::holds_alternative<std::uint64_t>(value))
+    return std::get<std::uint64_t>(value);
   if (const std::optional<std::int64_t> whole = as_whole(value)) {
     const std::uint64_t bits = static_cast<std::uint64_t>(*whole) & mask_of(scalar);
-    const bool in_range = (*whole >= 0 || !is_unsigned(scalar)) && (scalar != Scalar::boolean || *whole <= 1);
+    const bool in_range =
+        (*whole >= 0 || !is_unsigned(scalar)) && (scalar != Scalar::boolean || *whole <= 1);
     if (in_range && widen(scalar, bits) == *whole) return bits;
   }
   const double real = as_double(value);
   throw ValueError(
-      fmt::format(fmt::runtime(real == std::floor(real) ? "{} does not fit in {}" : "the fraction {} cannot be {}"),
+      fmt::format(fmt::runtime(real == std::floor(real) ? "{} does not fit in {}"
+                                                        : "the fraction {} cannot be {}"),
                   to_text(value), name_of(scalar)));
 }
 
 }  // namespace
 
-unsigned ElementType::alignment() const { return lanes == 3 ? size_of(scalar) : std::min(size(), 16U); }
+unsigned ElementType::alignment() const {
+  return lanes == 3 ? size_of(scalar) : std::min(size(), 16U);
+}
 
 ElementType parse_element_type(std::string_view name, const Location& where) {
   if (name.starts_with("std::")) name.remove_prefix(5);
@@ -63,7 +69,8 @@ ElementType parse_element_type(std::string_view name, const Location& where) {
     }
     const bool pairs_only = each.scalar == Scalar::f16 || each.scalar == Scalar::bf16;
     for (const std::string_view stem : split(each.vector_stems, ',')) {
-      for (unsigned lanes = pairs_only ? 2 : 1; !stem.empty() && lanes <= (pairs_only ? 2U : 4U); ++lanes) {
+      for (unsigned lanes = pairs_only ? 2 : 1; !stem.empty() && lanes <= (pairs_only ? 2U : 4U);
+           ++lanes) {
         if (name == fmt::format("{}{}", stem, lanes)) return {each.scalar, lanes};
       }
     }

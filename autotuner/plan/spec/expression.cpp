@@ -57,7 +57,8 @@ Value value_of(const Term& term, const Bindings& bindings) {
 
 }  // namespace
 
-Expression::Expression(std::string_view text, const Location& where, const Scope& scope, unsigned allowed)
+Expression::Expression(std::string_view text, const Location& where, const Scope& scope,
+                       unsigned allowed)
     : formula_(std::make_shared<const Formula>(parse_formula(text, where, scope, allowed))) {}
 
 Value Expression::evaluate(const Bindings& bindings) const {
@@ -72,7 +73,8 @@ Value Expression::evaluate(const Bindings& bindings) const {
         name.source == kFromDevice ? "With no GPU to ask, give --device-sms (an H100 SXM has 132)."
         : name.source == kFromGrid
             ? "Give `threads` or `grid` in the config, or compute this in the registration."
-            : fmt::format("Give the value that you ship: `baseline: {{parameters: {{{}: ...}}}}`.", name.text));
+            : fmt::format("Give the value that you ship: `baseline: {{parameters: {{{}: ...}}}}`.",
+                          name.text));
   }
 }
 
@@ -84,8 +86,8 @@ double Expression::number(const Bindings& bindings) const {
   }
 }
 
-std::int64_t Expression::integer(const Bindings& bindings, std::string_view what, std::int64_t least,
-                                 std::int64_t most) const {
+std::int64_t Expression::integer(const Bindings& bindings, std::string_view what,
+                                 std::int64_t least, std::int64_t most) const {
   const Value value = evaluate(bindings);
   const std::optional<std::int64_t> whole = as_whole(value);
   if (whole && *whole >= least && *whole <= most) return *whole;
@@ -99,7 +101,8 @@ std::int64_t Expression::integer(const Bindings& bindings, std::string_view what
 }
 
 bool Expression::uses(unsigned sources) const {
-  return std::ranges::any_of(formula_->names, [&](const Name& name) { return (name.source & sources) != 0; });
+  return std::ranges::any_of(formula_->names,
+                             [&](const Name& name) { return (name.source & sources) != 0; });
 }
 
 bool Expression::uses_slot(std::size_t slot) const {
@@ -108,16 +111,19 @@ bool Expression::uses_slot(std::size_t slot) const {
 
 const Location& Expression::where() const { return formula_->where; }
 
-void Expression::fail(const Bindings& bindings, const std::string& problem, const std::string& remedy) const {
+void Expression::fail(const Bindings& bindings, const std::string& problem,
+                      const std::string& remedy) const {
   std::vector<std::string> values;
-  for (const Name& name : formula_->names) values.push_back(name.text + "=" + printable(to_text(bindings[name.slot])));
-  throw InputError(
-      where(),
-      fmt::format("{} in {}{}{}", problem, quote(formula_->text), values.empty() ? "" : " with ", join(values, ", ")),
-      remedy);
+  for (const Name& name : formula_->names)
+    values.push_back(name.text + "=" + printable(to_text(bindings[name.slot])));
+  throw InputError(where(),
+                   fmt::format("{} in {}{}{}", problem, quote(formula_->text),
+                               values.empty() ? "" : " with ", join(values, ", ")),
+                   remedy);
 }
 
-TextTemplate::TextTemplate(std::string_view text, const Location& where, const Scope& scope, unsigned allowed)
+TextTemplate::TextTemplate(std::string_view text, const Location& where, const Scope& scope,
+                           unsigned allowed)
     : where_(where) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
@@ -148,11 +154,13 @@ std::string TextTemplate::render(const Bindings& bindings) const {
 }
 
 bool TextTemplate::uses(unsigned sources) const {
-  return std::ranges::any_of(expressions_, [&](const Expression& each) { return each.uses(sources); });
+  return std::ranges::any_of(expressions_,
+                             [&](const Expression& each) { return each.uses(sources); });
 }
 
 bool TextTemplate::uses_slot(std::size_t slot) const {
-  return std::ranges::any_of(expressions_, [&](const Expression& each) { return each.uses_slot(slot); });
+  return std::ranges::any_of(expressions_,
+                             [&](const Expression& each) { return each.uses_slot(slot); });
 }
 
 }  // namespace launchtune

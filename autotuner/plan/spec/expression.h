@@ -23,7 +23,8 @@ struct Bounds {
   static Bounds of(const Value& value);
 };
 
-/// A parsed expression of the config. Every failure, in parsing or in evaluation, is an InputError at its line.
+/// A parsed expression of the config. Every failure, in parsing or in evaluation, is an InputError
+/// at its line.
 class Expression {
  public:
   /// `allowed` is the set of Sources that it may depend on.
@@ -35,8 +36,8 @@ class Expression {
   /// False only if it holds for no values within these bounds, which are by slot.
   [[nodiscard]] bool may_hold(const std::vector<Bounds>& slots) const;
   /// A whole number from `least` to `most`. `what` names it in errors.
-  [[nodiscard]] std::int64_t integer(const Bindings& bindings, std::string_view what, std::int64_t least,
-                                     std::int64_t most) const;
+  [[nodiscard]] std::int64_t integer(const Bindings& bindings, std::string_view what,
+                                     std::int64_t least, std::int64_t most) const;
 
   [[nodiscard]] bool uses(unsigned sources) const;
   [[nodiscard]] bool uses_slot(std::size_t slot) const;
@@ -46,7 +47,8 @@ class Expression {
   [[nodiscard]] std::string to_cpp(const std::vector<std::string>& names) const;
 
   /// Throws an InputError that shows this expression and the values of its names.
-  [[noreturn]] void fail(const Bindings& bindings, const std::string& problem, const std::string& remedy) const;
+  [[noreturn]] void fail(const Bindings& bindings, const std::string& problem,
+                         const std::string& remedy) const;
 
  private:
   std::shared_ptr<const Formula> formula_;

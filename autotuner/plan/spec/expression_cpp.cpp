@@ -14,27 +14,30 @@ namespace {
 
 std::string number_as_cpp(const Value& number) {
   const auto* real = std::get_if<double>(&number);
-  if (real == nullptr) return to_text(number) + (std::holds_alternative<std::uint64_t>(number) ? "ULL" : "LL");
+  if (real == nullptr)
+    return to_text(number) + (std::holds_alternative<std::uint64_t>(number) ? "ULL" : "LL");
   return std::isinf(*real) ? "HUGE_VAL" : fmt::format("{:.17e}", *real);
 }
 
-std::string operation_as_cpp(std::string_view symbol, const std::string& left, const std::string& right) {
-  static const std::map<std::string_view, const char*> kForms{{"/", "(1.0 * {0} / {1})"},
-                                                              {"//", "math::floor_div({0}, {1})"},
-                                                              {"%", "math::modulo({0}, {1})"},
-                                                              {"**", "std::pow(1.0 * {0}, 1.0 * {1})"},
-                                                              {"<<", "(math::whole({0}) * (1LL << math::whole({1})))"},
-                                                              {">>", "(math::whole({0}) >> math::whole({1}))"},
-                                                              {"not", "(1LL * ({0} == 0))"},
-                                                              {"ceil_div", "(-math::floor_div(-{0}, {1}))"},
-                                                              {"min", "math::least({0}, {1})"},
-                                                              {"max", "math::most({0}, {1})"},
-                                                              {"abs", "std::abs({0})"},
-                                                              {"floor", "math::whole(std::floor({0}))"},
-                                                              {"ceil", "math::whole(std::ceil({0}))"},
-                                                              {"sqrt", "std::sqrt({0})"},
-                                                              {"sin", "std::sin({0})"},
-                                                              {"cos", "std::cos({0})"}};
+std::string operation_as_cpp(std::string_view symbol, const std::string& left,
+                             const std::string& right) {
+  static const std::map<std::string_view, const char*> kForms{
+      {"/", "(1.0 * {0} / {1})"},
+      {"//", "math::floor_div({0}, {1})"},
+      {"%", "math::modulo({0}, {1})"},
+      {"**", "std::pow(1.0 * {0}, 1.0 * {1})"},
+      {"<<", "(math::whole({0}) * (1LL << math::whole({1})))"},
+      {">>", "(math::whole({0}) >> math::whole({1}))"},
+      {"not", "(1LL * ({0} == 0))"},
+      {"ceil_div", "(-math::floor_div(-{0}, {1}))"},
+      {"min", "math::least({0}, {1})"},
+      {"max", "math::most({0}, {1})"},
+      {"abs", "std::abs({0})"},
+      {"floor", "math::whole(std::floor({0}))"},
+      {"ceil", "math::whole(std::ceil({0}))"},
+      {"sqrt", "std::sqrt({0})"},
+      {"sin", "std::sin({0})"},
+      {"cos", "std::cos({0})"}};
   const auto form = kForms.find(symbol);
   return form != kForms.end() ? fmt::format(fmt::runtime(form->second), left, right)
                               : fmt::format("({} {} {})", left, symbol, right);
@@ -55,7 +58,8 @@ std::string term_as_cpp(const Term& term, const std::vector<std::string>& names)
       return fmt::format("({} != 0 ? {} : {})", parts[1], parts[0], parts[2]);
     case Term::Kind::all:
     case Term::Kind::any:
-      return fmt::format("(1LL * ({} != 0))", join(parts, term.kind == Term::Kind::all ? " != 0 && " : " != 0 || "));
+      return fmt::format("(1LL * ({} != 0))",
+                         join(parts, term.kind == Term::Kind::all ? " != 0 && " : " != 0 || "));
     case Term::Kind::compare:
       for (std::size_t i = 0; i < term.operations.size(); ++i)
         parts[i] = operation_as_cpp(term.operations[i].symbol, parts[i], parts[i + 1]);

@@ -38,7 +38,8 @@ constexpr std::array<Operator, 6> kComparisons{{
 }};
 constexpr std::array<Operator, 2> kShifts{{{"<<", shift_left}, {">>", shift_right}}};
 constexpr std::array<Operator, 2> kSums{{{"+", add}, {"-", subtract}}};
-constexpr std::array<Operator, 4> kProducts{{{"*", multiply}, {"//", floor_divide}, {"/", divide}, {"%", modulo}}};
+constexpr std::array<Operator, 4> kProducts{
+    {{"*", multiply}, {"//", floor_divide}, {"/", divide}, {"%", modulo}}};
 
 /// A function of one argument ignores the second.
 struct Function {
@@ -50,13 +51,20 @@ struct Function {
 
 constexpr std::array<Function, 9> kFunctions{{
     {"ceil_div", 2, 2, ceil_divide},
-    {"min", 2, kLongestExpression, [](const Value& a, const Value& b) { return is_less(b, a) ? b : a; }},
-    {"max", 2, kLongestExpression, [](const Value& a, const Value& b) { return is_less(a, b) ? b : a; }},
-    {"abs", 1, 1, [](const Value& a, const Value&) { return as_double(a) < 0 ? subtract(Int{0}, a) : a; }},
+    {"min", 2, kLongestExpression,
+     [](const Value& a, const Value& b) { return is_less(b, a) ? b : a; }},
+    {"max", 2, kLongestExpression,
+     [](const Value& a, const Value& b) { return is_less(a, b) ? b : a; }},
+    {"abs", 1, 1,
+     [](const Value& a, const Value&) { return as_double(a) < 0 ? subtract(Int{0}, a) : a; }},
     {"floor", 1, 1,
-     [](const Value& a, const Value&) { return as_whole(a) ? a : whole_if_exact(std::floor(as_double(a))); }},
+     [](const Value& a, const Value&) {
+       return as_whole(a) ? a : whole_if_exact(std::floor(as_double(a)));
+     }},
     {"ceil", 1, 1,
-     [](const Value& a, const Value&) { return as_whole(a) ? a : whole_if_exact(std::ceil(as_double(a))); }},
+     [](const Value& a, const Value&) {
+       return as_whole(a) ? a : whole_if_exact(std::ceil(as_double(a)));
+     }},
     {"sqrt", 1, 1, [](const Value& a, const Value&) { return checked(std::sqrt(as_double(a))); }},
     {"sin", 1, 1, [](const Value& a, const Value&) { return checked(std::sin(as_double(a))); }},
     {"cos", 1, 1, [](const Value& a, const Value&) { return checked(std::cos(as_double(a))); }},
@@ -87,43 +95,51 @@ class Parser {
   using Level = Term (Parser::*)();
 
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const {
-    throw InputError(formula_.where, fmt::format("{} in {}", problem, quote(formula_.text)), remedy);
+    throw InputError(formula_.where, fmt::format("{} in {}", problem, quote(formula_.text)),
+                     remedy);
   }
 
   [[noreturn]] void unexpected() const {
-    if (rest_.empty()) fail("a missing end", "Complete the expression. If it holds a comma, quote it.");
+    if (rest_.empty())
+      fail("a missing end", "Complete the expression. If it holds a comma, quote it.");
     std::string remedy = "Write a number, or an expression such as `ceil_div(n, block.x)`.";
     if (rest_[0] == '^') remedy = "Write `**` for a power.";
     if (rest_[0] == '=') remedy = "Write `==` to compare.";
-    if (rest_[0] == ',') remedy = "Write 1_000 for a thousand, 0.5 for a half, and [a, b] for a list.";
-    if (rest_[0] == '{') remedy = "Leave out the braces: they are needed only in `entry`, `define` and file names.";
+    if (rest_[0] == ',')
+      remedy = "Write 1_000 for a thousand, 0.5 for a half, and [a, b] for a list.";
+    if (rest_[0] == '{')
+      remedy = "Leave out the braces: they are needed only in `entry`, `define` and file names.";
     fail(fmt::format("unexpected {}", quote(rest_)), remedy);
   }
 
   bool take(std::string_view token) {
     if (!rest_.starts_with(token)) return false;
     const std::string_view after = rest_.substr(token.size());
-    if (is_word_character(token.back()) && !after.empty() && is_word_character(after[0])) return false;
+    if (is_word_character(token.back()) && !after.empty() && is_word_character(after[0]))
+      return false;
     rest_ = trim(after);
     return true;
   }
 
   /// Parses one level further in, and bounds the recursion.
   Term nested(Level level) {
-    if (++depth_ > kDeepestNesting) fail(fmt::format("nesting more than {} deep", kDeepestNesting), "Simplify it.");
+    if (++depth_ > kDeepestNesting)
+      fail(fmt::format("nesting more than {} deep", kDeepestNesting), "Simplify it.");
     Term term = (this->*level)();
     --depth_;
     return term;
   }
 
-  static Term collapse(Term term) { return term.operands.size() == 1 ? std::move(term.operands[0]) : std::move(term); }
+  static Term collapse(Term term) {
+    return term.operands.size() == 1 ? std::move(term.operands[0]) : std::move(term);
+  }
 
   Term chain(Term::Kind kind, std::span<const Operator> operators, Level operand) {
     Term term{.kind = kind};
     for (;;) {
       term.operands.push_back((this->*operand)());
-      const auto next =
-          std::ranges::find_if(operators, [&](const Operator& candidate) { return take(candidate.symbol); });
+      const auto next = std::ranges::find_if(
+          operators, [&](const Operator& candidate) { return take(candidate.symbol); });
       if (next == operators.end()) return collapse(std::move(term));
       term.operations.push_back(*next);
     }
@@ -153,7 +169,8 @@ class Parser {
 
   Term negation() {
     if (!take("not")) return chain(Term::Kind::compare, kComparisons, &Parser::shift);
-    return binary(nested(&Parser::negation), {"not", [](const Value& a, const Value&) { return truth(!is_true(a)); }},
+    return binary(nested(&Parser::negation),
+                  {"not", [](const Value& a, const Value&) { return truth(!is_true(a)); }},
                   constant(Int{0}));
   }
 
@@ -176,10 +193,12 @@ class Parser {
     }
     if (rest_.empty()) unexpected();
     if (rest_[0] == '"' || rest_[0] == '\'') return text();
-    if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1]))) return number();
+    if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1])))
+      return number();
 
-    const std::string_view word(rest_.begin(),
-                                std::ranges::find_if(rest_, [](char c) { return !is_word_character(c) && c != '.'; }));
+    const std::string_view word(rest_.begin(), std::ranges::find_if(rest_, [](char c) {
+                                  return !is_word_character(c) && c != '.';
+                                }));
     if (word.empty()) unexpected();
     rest_ = trim(rest_.substr(word.size()));
     return take("(") ? call(word) : name(word);
@@ -199,7 +218,8 @@ class Parser {
       rest_ = trim(rest_);
       return constant(value);
     } catch (const ValueError& error) {
-      fail(error.what(), "Write numbers like 1000000, 1_000_000, 1e6, 0x100 or 48KiB, within 64 bits.");
+      fail(error.what(),
+           "Write numbers like 1000000, 1_000_000, 1e6, 0x100 or 48KiB, within 64 bits.");
     }
   }
 
@@ -233,7 +253,8 @@ class Parser {
       return {.kind = Term::Kind::name, .slot = found->slot};
     }
     const std::string lower = lower_case(word);
-    if (found == nullptr && (lower == "true" || lower == "false")) return constant(truth(lower == "true"));
+    if (found == nullptr && (lower == "true" || lower == "false"))
+      return constant(truth(lower == "true"));
     if (found == nullptr && (word == "inf" || lower == ".inf")) return constant(HUGE_VAL);
     if (found == nullptr && word == "pi") return constant(std::numbers::pi);
 
@@ -243,7 +264,8 @@ class Parser {
     }
     if (usable.empty()) fail(fmt::format("the name {}", quote(word)), "Write a plain number here.");
     if (found == nullptr) fail(fmt::format("unknown name {}", quote(word)), suggest(word, usable));
-    fail(fmt::format("{} has no value at this point,", word), fmt::format("Here you can use: {}.", join(usable, ", ")));
+    fail(fmt::format("{} has no value at this point,", word),
+         fmt::format("Here you can use: {}.", join(usable, ", ")));
   }
 
   Formula& formula_;
@@ -255,10 +277,12 @@ class Parser {
 
 }  // namespace
 
-Formula parse_formula(std::string_view text, const Location& where, const Scope& scope, unsigned allowed) {
+Formula parse_formula(std::string_view text, const Location& where, const Scope& scope,
+                      unsigned allowed) {
   if (text.size() > kLongestExpression) {
-    throw InputError(where, fmt::format("this expression is longer than {} characters", kLongestExpression),
-                     "Name its parts under `problem`.");
+    throw InputError(
+        where, fmt::format("this expression is longer than {} characters", kLongestExpression),
+        "Name its parts under `problem`.");
   }
   Formula formula{.text = std::string(text), .where = where};
   formula.root = Parser(formula, scope, allowed).parse();

@@ -43,7 +43,9 @@ struct Formula {
   std::vector<Name> names;  ///< Each name that it uses, once.
 };
 
-/// Throws InputError for bad syntax, for an unknown name, and for a name outside the `allowed` Sources.
-Formula parse_formula(std::string_view text, const Location& where, const Scope& scope, unsigned allowed);
+/// Throws InputError for bad syntax, for an unknown name, and for a name outside the `allowed`
+/// Sources.
+Formula parse_formula(std::string_view text, const Location& where, const Scope& scope,
+                      unsigned allowed);
 
 }  // namespace launchtune

@@ -12,7 +12,8 @@ constexpr std::size_t kMostNodes = 100'000;  ///< YAML values, after aliases are
 constexpr std::size_t kLongestExpression = 1'000;
 constexpr std::size_t kMostCandidates = 1'000'000;  ///< In one run, after conditions.
 constexpr double kLargestProduct = 1e18;            ///< Of one sweep's lists.
-constexpr std::size_t kMostTried = 400'000'000;     ///< Combinations that one sweep's conditions are evaluated for.
+constexpr std::size_t kMostTried =
+    400'000'000;  ///< Combinations that one sweep's conditions are evaluated for.
 constexpr std::size_t kMostSweeps = 1'000;          ///< Kernels times problem sizes, in one run.
 constexpr std::size_t kMostArgumentBytes = 32'764;  ///< CUDA's own limit on a kernel's parameters.
 

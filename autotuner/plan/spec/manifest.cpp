@@ -15,16 +15,19 @@
 namespace launchtune {
 namespace {
 
-constexpr const char* kCaptureAgain = "Copy the whole capture again, or repeat `launchtune capture`.";
+constexpr const char* kCaptureAgain =
+    "Copy the whole capture again, or repeat `launchtune capture`.";
 
-std::vector<std::string> checksums_of(const fs::path& folder, const std::vector<std::string>& names) {
+std::vector<std::string> checksums_of(const fs::path& folder,
+                                      const std::vector<std::string>& names) {
   std::vector<std::string> sums(names.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < names.size(); i = next++) {
       ChunkReader file(folder / names[i]);
       Hasher hasher;
-      for (std::string_view chunk = file.next(); !chunk.empty(); chunk = file.next()) hasher.add(chunk);
+      for (std::string_view chunk = file.next(); !chunk.empty(); chunk = file.next())
+        hasher.add(chunk);
       sums[i] = hasher.finish();
     }
   };
@@ -36,8 +39,10 @@ std::vector<std::string> checksums_of(const fs::path& folder, const std::vector<
 
 void verify_files(const fs::path& folder, const nlohmann::json& files, const Location& where) {
   const auto damaged = [&](const std::string& name, const std::string& how) {
-    return InputError(where, fmt::format("the capture is damaged: {} {}", printable((folder / name).string()), how),
-                      kCaptureAgain);
+    return InputError(
+        where,
+        fmt::format("the capture is damaged: {} {}", printable((folder / name).string()), how),
+        kCaptureAgain);
   };
   std::vector<std::string> names;
   for (const auto& [name, file] : files.get_ref<const nlohmann::json::object_t&>()) {
@@ -46,7 +51,8 @@ void verify_files(const fs::path& folder, const nlohmann::json& files, const Loc
     const auto written = file.at("bytes").get<std::uint64_t>();
     if (missing || contains(name, "/")) throw damaged(name, "is missing");
     if (size != written)
-      throw damaged(name, fmt::format("{} {} bytes, of {}", size < written ? "is cut short at" : "has", size, written));
+      throw damaged(name, fmt::format("{} {} bytes, of {}",
+                                      size < written ? "is cut short at" : "has", size, written));
     names.push_back(name);
   }
   const std::vector<std::string> sums = checksums_of(folder, names);
@@ -60,7 +66,8 @@ void verify_files(const fs::path& folder, const nlohmann::json& files, const Loc
 
 void seal_capture(const fs::path& folder, const Manifest& manifest) {
   std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder))
+    names.push_back(entry.path().filename());
   std::erase(names, kManifestFile);
   const std::vector<std::string> sums = checksums_of(folder, names);
   nlohmann::json json{{"format", kCaptureFormat},
@@ -70,29 +77,33 @@ void seal_capture(const fs::path& folder, const Manifest& manifest) {
                       {"warnings", manifest.warnings}};
   for (std::size_t i = 0; i < names.size(); ++i)
     json["files"][names[i]] = {{"bytes", fs::file_size(folder / names[i])}, {"checksum", sums[i]}};
-  write_file(folder / kManifestFile, json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  write_file(folder / kManifestFile,
+             json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
 Manifest verify_capture(const fs::path& folder, const Location& where) {
   const fs::path path = folder / kManifestFile;
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) {
-    throw InputError(where, fmt::format("{} is not a capture: it has no {}", folder.string(), kManifestFile),
-                     "Keep the capture's folder beside its config. The path is relative to the config file.");
+    throw InputError(
+        where, fmt::format("{} is not a capture: it has no {}", folder.string(), kManifestFile),
+        "Keep the capture's folder beside its config. The path is relative to the config file.");
   }
   try {
     const auto json = nlohmann::json::parse(read_input(path, where));
     if (json.at("format") != kCaptureFormat) {
-      throw InputError(where,
-                       fmt::format("{} has format {}, and this launchtune reads format {}", path.string(),
-                                   printable(json.at("format").dump()), kCaptureFormat),
-                       "Use a newer launchtune.");
+      throw InputError(
+          where,
+          fmt::format("{} has format {}, and this launchtune reads format {}", path.string(),
+                      printable(json.at("format").dump()), kCaptureFormat),
+          "Use a newer launchtune.");
     }
     verify_files(folder, json.at("files"), where);
     return {json.at("kernel"), json.at("launch"), json.at("gpu"), json.at("warnings")};
   } catch (const nlohmann::json::exception&) {
-    throw InputError(where, fmt::format("the capture is damaged: {} is cut short or edited", path.string()),
-                     kCaptureAgain);
+    throw InputError(
+        where, fmt::format("the capture is damaged: {} is cut short or edited", path.string()),
+        kCaptureAgain);
   }
 }
 

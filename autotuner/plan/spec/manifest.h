@@ -22,7 +22,8 @@ struct Manifest {
 /// Writes the manifest, with the size and the checksum of every other file in the folder.
 void seal_capture(const fs::path& folder, const Manifest& manifest);
 
-/// Reads the manifest, and every file that it lists. Throws InputError at `where` if one is not as it was written.
+/// Reads the manifest, and every file that it lists. Throws InputError at `where` if one is not as
+/// it was written.
 Manifest verify_capture(const fs::path& folder, const Location& where);
 
 }  // namespace launchtune

@@ -31,7 +31,8 @@ const Node* Node::find(std::string_view key) const {
 const Node& Node::require(std::string_view key, std::string_view example) const {
   if (const Node* value = find(key)) return *value;
   const Node* empty = entry(key);
-  throw InputError(empty != nullptr ? empty->where : where, fmt::format("{} is missing", quote(key)),
+  throw InputError(empty != nullptr ? empty->where : where,
+                   fmt::format("{} is missing", quote(key)),
                    fmt::format("Add it, for example `{}: {}`.", key, example));
 }
 
@@ -48,30 +49,34 @@ void Node::expect_map(std::string_view what) const {
   }
   for (const Node& key : keys) {
     if (contains(key.text, ":") && !contains(key.text, "::")) {
-      throw InputError(key.where, fmt::format("{} reads as one word", quote(key.text)), "Put a space after the colon.");
+      throw InputError(key.where, fmt::format("{} reads as one word", quote(key.text)),
+                       "Put a space after the colon.");
     }
   }
 }
 
 void Node::expect_keys(std::string_view what, const std::vector<std::string>& allowed) const {
   if (!is_map()) {
-    throw InputError(where, fmt::format("{} must be a map, but is {}", what, describe(*this)),
-                     fmt::format("Write it as `key: value` pairs. The keys are: {}.", join(allowed, ", ")));
+    throw InputError(
+        where, fmt::format("{} must be a map, but is {}", what, describe(*this)),
+        fmt::format("Write it as `key: value` pairs. The keys are: {}.", join(allowed, ", ")));
   }
   expect_map(what);
   for (const Node& key : keys) {
     if (std::ranges::find(allowed, key.text) != allowed.end()) continue;
-    throw InputError(key.where, fmt::format("unknown key {} in {}", quote(key.text), what), suggest(key.text, allowed));
+    throw InputError(key.where, fmt::format("unknown key {} in {}", quote(key.text), what),
+                     suggest(key.text, allowed));
   }
 }
 
 const std::string& Node::as_text(std::string_view what) const {
   if (is_scalar()) return text;
   const bool braces = is_map() && items.size() == 1 && items[0].kind == Kind::null;
-  throw InputError(where, fmt::format("{} must be a single value, but is {}", what, describe(*this)),
-                   braces
-                       ? fmt::format("YAML reads braces as a map: quote it, as in \"{{{}}}\".", printable(keys[0].text))
-                       : "Give one value.");
+  throw InputError(where,
+                   fmt::format("{} must be a single value, but is {}", what, describe(*this)),
+                   braces ? fmt::format("YAML reads braces as a map: quote it, as in \"{{{}}}\".",
+                                        printable(keys[0].text))
+                          : "Give one value.");
 }
 
 bool Node::as_flag(std::string_view what) const {
@@ -81,9 +86,11 @@ bool Node::as_flag(std::string_view what) const {
 }
 
 std::size_t Node::as_choice(std::string_view what, const std::vector<std::string>& choices) const {
-  const auto found = std::ranges::find_if(choices, [&](const std::string& choice) { return is_word(choice); });
+  const auto found =
+      std::ranges::find_if(choices, [&](const std::string& choice) { return is_word(choice); });
   if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
-  throw InputError(where, fmt::format("{} cannot be {}", what, describe(*this)), suggest(text, choices));
+  throw InputError(where, fmt::format("{} cannot be {}", what, describe(*this)),
+                   suggest(text, choices));
 }
 
 std::vector<const Node*> Node::as_list() const {

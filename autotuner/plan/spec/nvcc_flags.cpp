@@ -34,18 +34,20 @@ std::optional<std::string> FlagReader::option(std::string_view names) {
 }
 
 bool is_safe_flag(std::string_view flag) {
-  return std::ranges::all_of(
-      flag, [](char c) { return is_word_character(c) || contains("-=+.,:/", std::string_view(&c, 1)); });
+  return std::ranges::all_of(flag, [](char c) {
+    return is_word_character(c) || contains("-=+.,:/", std::string_view(&c, 1));
+  });
 }
 
 void refuse_device_link(const FlagReader& reader, const std::string& remedy) {
   const std::string& text = reader.word().text;
   if (text.ends_with("=false")) return;
-  if (!reader.is_among("-rdc --relocatable-device-code -dc --device-c -dlto --dlink-time-opt")) return;
-  throw InputError(
-      reader.word().where,
-      fmt::format("{} needs a device link, which can change registers after the cap", text.substr(0, text.find('='))),
-      remedy);
+  if (!reader.is_among("-rdc --relocatable-device-code -dc --device-c -dlto --dlink-time-opt"))
+    return;
+  throw InputError(reader.word().where,
+                   fmt::format("{} needs a device link, which can change registers after the cap",
+                               text.substr(0, text.find('='))),
+                   remedy);
 }
 
 std::vector<std::string> ptxas_flags(std::string_view options, const Location& where) {
@@ -54,7 +56,8 @@ std::vector<std::string> ptxas_flags(std::string_view options, const Location& w
   for (const std::string_view part : split(listed, ',')) {
     if (contains(part, "-maxrregcount")) {
       throw InputError(where,
-                       "a cap given to ptxas alone can yield other code than -maxrregcount, which the sweep uses",
+                       "a cap given to ptxas alone can yield other code than -maxrregcount, which "
+                       "the sweep uses",
                        "Write -maxrregcount=N, here and in your build.");
     }
     if (!part.empty()) flags.push_back(fmt::format("-Xptxas={}", part));

@@ -26,7 +26,8 @@ class FlagReader {
   [[nodiscard]] const Word& word() const { return words_[at_]; }
   /// Whether the word, up to any `=`, is one of these names, which spaces separate.
   [[nodiscard]] bool is_among(std::string_view names) const;
-  /// The value, if the word is one of these options. The value may be the next word, which is then used up.
+  /// The value, if the word is one of these options. The value may be the next word, which is then
+  /// used up.
   std::optional<std::string> option(std::string_view names);
 
  private:

@@ -16,17 +16,21 @@ namespace {
 
 constexpr std::size_t kAddressBytes = 8;
 
-std::size_t round_up(std::size_t size, std::size_t alignment) { return (size + alignment - 1) / alignment * alignment; }
+std::size_t round_up(std::size_t size, std::size_t alignment) {
+  return (size + alignment - 1) / alignment * alignment;
+}
 
 /// The type as it might be pasted from a signature: `const float* __restrict__` is float.
 ElementType element_type(const Node& argument) {
   const Node& node = argument.require("type", "float");
-  std::string text = replace_all(replace_all(node.as_text("type"), "__restrict__", ""), "const", "");
+  std::string text =
+      replace_all(replace_all(node.as_text("type"), "__restrict__", ""), "const", "");
   const std::string_view name = trim(text);
   const bool pointer = name.ends_with('*');
   if (pointer && argument.find("count") == nullptr) {
-    throw InputError(node.where, fmt::format("the pointer {} has no `count`", quote(node.text)),
-                     "Add `count` for a buffer, or write `type: pointer, value: 0` for a null pointer.");
+    throw InputError(
+        node.where, fmt::format("the pointer {} has no `count`", quote(node.text)),
+        "Add `count` for a buffer, or write `type: pointer, value: 0` for a null pointer.");
   }
   return parse_element_type(trim(name.substr(0, name.size() - (pointer ? 1 : 0))), node.where);
 }
@@ -34,68 +38,83 @@ ElementType element_type(const Node& argument) {
 void parse_buffer_checks(const Node& node, const Scope& scope, BufferSpec& buffer) {
   if (const Node* restore = node.find("restore")) buffer.restore = restore->as_flag("restore");
   if (const Node* check = node.entry("check"))
-    buffer.check = static_cast<Check>(check->as_choice("check", {"elements", "sum", "none", "unordered"}));
+    buffer.check =
+        static_cast<Check>(check->as_choice("check", {"elements", "sum", "none", "unordered"}));
   const Node* tolerance = node.find("tolerance");
   if (tolerance != nullptr) buffer.tolerance = parse_tolerance(*tolerance, scope);
   if (buffer.access == Access::read &&
       (tolerance != nullptr || buffer.check == Check::sum || buffer.check == Check::unordered)) {
-    throw InputError(node.where, fmt::format("{} is only read, so it must stay exactly as it is", buffer.name),
+    throw InputError(node.where,
+                     fmt::format("{} is only read, so it must stay exactly as it is", buffer.name),
                      "Remove its `check` and `tolerance`, or change its `access`.");
   }
 }
 
 std::uint64_t parse_address(const Node& node, const Scope& scope, const ElementType& type) {
-  const std::int64_t address =
-      parse_expression(node, "address", scope, 0).integer({}, "address", kLowestAddress, kHighestAddress);
+  const std::int64_t address = parse_expression(node, "address", scope, 0)
+                                   .integer({}, "address", kLowestAddress, kHighestAddress);
   if (address % size_of(type.scalar) == 0) return address;
-  throw InputError(node.where, fmt::format("{:#x} is not aligned for {}", address, name_of(type.scalar)),
+  throw InputError(node.where,
+                   fmt::format("{:#x} is not aligned for {}", address, name_of(type.scalar)),
                    "Give the buffer a smaller type, or put its address back.");
 }
 
 std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& kernel) {
   if (const Node* value = node.find("value")) {
-    throw InputError(value->where, fmt::format("{} has a `count`, so it is a buffer and has no `value`", name),
-                     "Use `fill` for a buffer's contents, or `length` for an array that is passed by value.");
+    throw InputError(
+        value->where, fmt::format("{} has a `count`, so it is a buffer and has no `value`", name),
+        "Use `fill` for a buffer's contents, or `length` for an array that is passed by value.");
   }
   if (node.find("fields") != nullptr) {
     throw InputError(node.where, "a buffer cannot hold structs",
-                     "Give it the type of their members, or `type: uint8` with a raw file, and scale its `count`.");
+                     "Give it the type of their members, or `type: uint8` with a raw file, and "
+                     "scale its `count`.");
   }
-  node.expect_keys("a buffer", {"name", "type", "count", "access", "fill", "restore", "check", "tolerance", "address"});
-  BufferSpec buffer{name, node.where, element_type(node),
-                    parse_expression(node.require("count", "n"), "count", kernel.scope, kPerLaunch)};
+  node.expect_keys("a buffer", {"name", "type", "count", "access", "fill", "restore", "check",
+                                "tolerance", "address"});
+  BufferSpec buffer{
+      name, node.where, element_type(node),
+      parse_expression(node.require("count", "n"), "count", kernel.scope, kPerLaunch)};
   if (const Node* access = node.find("access")) {
-    buffer.access = static_cast<Access>(access->as_choice("access", {"read", "write", "read_write"}));
+    buffer.access =
+        static_cast<Access>(access->as_choice("access", {"read", "write", "read_write"}));
   }
   const Node* fill = node.find("fill");
   buffer.fill = fill != nullptr ? parse_fill(*fill, kernel.scope) : FillSpec{.where = node.where};
   if (fill != nullptr && buffer.access == Access::write) {
-    throw InputError(fill->where, fmt::format("{} is only written, so it is poisoned and has no `fill`", name),
+    throw InputError(fill->where,
+                     fmt::format("{} is only written, so it is poisoned and has no `fill`", name),
                      "For an accumulator, write `access: read_write, fill: 0`.");
   }
-  const bool default_fill = buffer.fill.kind == FillSpec::Kind::uniform && buffer.fill.numbers.empty();
+  const bool default_fill =
+      buffer.fill.kind == FillSpec::Kind::uniform && buffer.fill.numbers.empty();
   if (buffer.access != Access::write && !is_floating(buffer.type.scalar) &&
       (default_fill || buffer.fill.kind == FillSpec::Kind::normal)) {
-    throw InputError(
-        node.where,
-        fmt::format("the integer buffer {} needs an explicit `fill`, since random indices would give meaningless times", name),
-        "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or `access: write` for an output.");
+    throw InputError(node.where,
+                     fmt::format("the integer buffer {} needs an explicit `fill`, since random "
+                                 "indices would give meaningless times",
+                                 name),
+                     "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or "
+                     "`access: write` for an output.");
   }
   parse_buffer_checks(node, kernel.scope, buffer);
-  if (const Node* address = node.find("address")) buffer.address = parse_address(*address, kernel.scope, buffer.type);
+  if (const Node* address = node.find("address"))
+    buffer.address = parse_address(*address, kernel.scope, buffer.type);
   kernel.buffers.push_back(std::move(buffer));
   return kernel.buffers.size() - 1;
 }
 
 void check_size(const ValueSpec& value) {
   if (value.size <= kMostArgumentBytes) return;
-  throw InputError(value.where, fmt::format("{} takes more than {} bytes", value.name, kMostArgumentBytes),
+  throw InputError(value.where,
+                   fmt::format("{} takes more than {} bytes", value.name, kMostArgumentBytes),
                    "Make it a buffer, with `count` and `fill`.");
 }
 
 void flatten(const Node& node, std::vector<const Node*>& values) {
   if (!node.is_list()) values.push_back(&node);
-  for (std::size_t i = 0; node.is_list() && i < node.items.size(); ++i) flatten(node.items[i], values);
+  for (std::size_t i = 0; node.is_list() && i < node.items.size(); ++i)
+    flatten(node.items[i], values);
 }
 
 void lay_out_numbers(const Node& node, const Scope& scope, ValueSpec& value) {
@@ -108,7 +127,8 @@ void lay_out_numbers(const Node& node, const Scope& scope, ValueSpec& value) {
   const ElementType type = element_type(node);
   std::size_t scalars = type.lanes;
   if (const Node* length = node.find("length")) {
-    scalars *= parse_expression(*length, "length", scope, 0).integer({}, "length", 1, kMostArgumentBytes);
+    scalars *=
+        parse_expression(*length, "length", scope, 0).integer({}, "length", 1, kMostArgumentBytes);
   }
   value.size = scalars * size_of(type.scalar);
   value.alignment = type.alignment();
@@ -124,14 +144,17 @@ void lay_out_numbers(const Node& node, const Scope& scope, ValueSpec& value) {
   if (given->is_list() && values.size() != scalars) {
     throw InputError(
         given->where,
-        fmt::format("{} holds {}, but {} are given", value.name, counted(scalars, "number"), values.size()),
+        fmt::format("{} holds {}, but {} are given", value.name, counted(scalars, "number"),
+                    values.size()),
         "Give one for each, or a single value for all. An array also needs its `length`.");
   }
   std::vector<Expression> expressions;
   expressions.reserve(values.size());
-  for (const Node* each : values) expressions.push_back(parse_expression(*each, "value", scope, kPerLaunch));
+  for (const Node* each : values)
+    expressions.push_back(parse_expression(*each, "value", scope, kPerLaunch));
   for (std::size_t i = 0; i < scalars; ++i) {
-    value.numbers.push_back({i * size_of(type.scalar), type.scalar, expressions[i % expressions.size()]});
+    value.numbers.push_back(
+        {i * size_of(type.scalar), type.scalar, expressions[i % expressions.size()]});
   }
 }
 
@@ -148,12 +171,14 @@ std::vector<Named> named_items(const Node& list, const std::string& prefix) {
   for (const Node* item : list.as_list()) {
     item->expect_map("an argument");
     if (item->find("name") == nullptr) {
-      item->expect_keys("an argument", {"name", "type", "count", "access", "fill", "restore", "check", "tolerance",
-                                        "value", "length", "fields", "align", "address"});
+      item->expect_keys("an argument",
+                        {"name", "type", "count", "access", "fill", "restore", "check", "tolerance",
+                         "value", "length", "fields", "align", "address"});
     }
     const Node& name = item->require("name", "out");
     if (!seen.insert(name.as_text("name")).second) {
-      throw InputError(name.where, fmt::format("the name {} is used twice", quote(name.text)), "Rename one of them.");
+      throw InputError(name.where, fmt::format("the name {} is used twice", quote(name.text)),
+                       "Rename one of them.");
     }
     items.push_back({item, prefix + printable(name.text)});
   }
@@ -162,18 +187,21 @@ std::vector<Named> named_items(const Node& list, const std::string& prefix) {
 
 void lay_out_struct(const Node& node, KernelSpec& kernel, ValueSpec& value) {
   node.expect_keys("a struct", {"name", "type", "fields", "align"});
-  for (const Named& item : named_items(node.require("fields", "[{name: n, type: int, value: n}]"), value.name + ".")) {
+  for (const Named& item :
+       named_items(node.require("fields", "[{name: n, type: int, value: n}]"), value.name + ".")) {
     const ValueSpec field = parse_value(*item.node, item.name, kernel);
     const std::size_t start = round_up(value.size, field.alignment);
     for (const auto& number : field.numbers)
       value.numbers.push_back({start + number.offset, number.scalar, number.value});
-    for (const auto& address : field.addresses) value.addresses.push_back({start + address.offset, address.buffer});
+    for (const auto& address : field.addresses)
+      value.addresses.push_back({start + address.offset, address.buffer});
     value.size = start + field.size;
     value.alignment = std::max(value.alignment, field.alignment);
     check_size(value);
   }
   if (const Node* align = node.find("align")) {
-    const std::size_t asked = parse_expression(*align, "align", kernel.scope, 0).integer({}, "align", 1, 256);
+    const std::size_t asked =
+        parse_expression(*align, "align", kernel.scope, 0).integer({}, "align", 1, 256);
     if (!std::has_single_bit(asked))
       throw InputError(align->where, "`align` must be a power of two", "Give the N of alignas(N).");
     value.alignment = std::max(value.alignment, asked);
@@ -238,7 +266,8 @@ void parse_symbols(const Node& node, KernelSpec& kernel) {
       const std::size_t buffer = add_buffer(*item.node, item.name, kernel);
       kernel.buffers[buffer].is_symbol = true;
       if (kernel.buffers[buffer].address != 0)
-        throw InputError(item.node->where, "a symbol's address is the driver's choice", "Remove its `address`.");
+        throw InputError(item.node->where, "a symbol's address is the driver's choice",
+                         "Remove its `address`.");
     } else {
       kernel.symbols.push_back(parse_value(*item.node, item.name, kernel));
     }

@@ -15,7 +15,8 @@ std::vector<Word> words_of(const Node& flags) {
   for (const Node* item : flags.as_list()) {
     const std::string_view text = trim(item->as_text("a flag"));
     // A macro's value or a folder may hold spaces. Any other entry may be several flags.
-    if ((text.starts_with("-D") || text.starts_with("-I")) && !contains(text, " -") && text.find(' ') != 2) {
+    if ((text.starts_with("-D") || text.starts_with("-I")) && !contains(text, " -") &&
+        text.find(' ') != 2) {
       words.push_back({std::string(text), item->where});
       continue;
     }
@@ -52,7 +53,8 @@ class CompileParser {
     if (repeated || is_swept(name)) {
       throw InputError(
           where, fmt::format("the macro {} is set twice", name),
-          repeated ? "Keep one of them." : "It is swept, so give the value that you ship under `baseline.parameters`.");
+          repeated ? "Keep one of them."
+                   : "It is swept, so give the value that you ship under `baseline.parameters`.");
     }
     spec_.defines.emplace_back(name, TextTemplate(value, where, kernel_.scope, kPerCandidate));
   }
@@ -60,7 +62,8 @@ class CompileParser {
   /// NAME or NAME=VALUE.
   void add_assignment(const std::string& text, const Location& where) {
     const std::size_t equals = text.find('=');
-    add_define(text.substr(0, equals), equals == std::string::npos ? "1" : text.substr(equals + 1), where);
+    add_define(text.substr(0, equals), equals == std::string::npos ? "1" : text.substr(equals + 1),
+               where);
   }
 
   void add_flags(std::vector<Word> words) {
@@ -81,7 +84,8 @@ class CompileParser {
     }
   }
 
-  /// Puts the project's flags under the config's own. A macro that the config sets or sweeps keeps the config's value.
+  /// Puts the project's flags under the config's own. A macro that the config sets or sweeps keeps
+  /// the config's value.
   void add_project(ProjectBuild project, const Location& where) {
     const ProjectFlags& own = project.flags;
     spec_.flags.insert(spec_.flags.begin(), own.flags.begin(), own.flags.end());
@@ -97,7 +101,8 @@ class CompileParser {
 
  private:
   [[nodiscard]] bool is_defined(const std::string& name) const {
-    return std::ranges::any_of(spec_.defines, [&](const auto& define) { return define.first == name; });
+    return std::ranges::any_of(spec_.defines,
+                               [&](const auto& define) { return define.first == name; });
   }
 
   [[nodiscard]] bool is_swept(const std::string& name) const {
@@ -109,23 +114,29 @@ class CompileParser {
     const Word& word = reader.word();
     const std::string name = word.text.substr(0, word.text.find('='));
     if (reader.is_among("-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
-      throw InputError(word.where, fmt::format("{} sets the architecture, which comes from the GPU", name),
+      throw InputError(word.where,
+                       fmt::format("{} sets the architecture, which comes from the GPU", name),
                        "Remove it. For a variant such as sm_90a, use `compile.arch`.");
     }
-    refuse_device_link(reader, "Remove it, and include the device functions that the kernel calls in its source file.");
-    if (reader.is_among(
-            "-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin --fatbin -run --run -optf "
-            "--options-file -odir --output-directory -include --pre-include -isystem --system-include")) {
+    refuse_device_link(
+        reader,
+        "Remove it, and include the device functions that the kernel calls in its source file.");
+    if (reader.is_among("-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin "
+                        "--fatbin -run --run -optf --options-file -odir --output-directory "
+                        "-include --pre-include -isystem --system-include")) {
       throw InputError(word.where, fmt::format("the flag {} cannot be used here", name),
-                       "Remove it: launchtune chooses the outputs. Name include folders under `compile.include`, and "
-                       "#include headers in the source; or take your build's flags from `compile.database`.");
+                       "Remove it: launchtune chooses the outputs. Name include folders under "
+                       "`compile.include`, and #include headers in the source; or take your "
+                       "build's flags from `compile.database`.");
     }
   }
 
   void add_plain(const std::string& flag, const Location& where) {
     if (!is_safe_flag(flag)) {
-      throw InputError(where, fmt::format("the flag {} holds characters that nvcc would pass to a shell", quote(flag)),
-                       "Use only letters, digits and _-=+.,:/ in flags. Macros go under `compile.define`.");
+      throw InputError(
+          where,
+          fmt::format("the flag {} holds characters that nvcc would pass to a shell", quote(flag)),
+          "Use only letters, digits and _-=+.,:/ in flags. Macros go under `compile.define`.");
     }
     spec_.flags.push_back(flag);
   }
@@ -145,7 +156,8 @@ void add_defines(const Node& node, CompileParser& parser) {
       const Node& value = item->items[i];
       std::string text = value.kind == Node::Kind::null ? "1" : value.as_text("a macro's value");
       // The compiler would read 064 as octal and stop at 1_000.
-      if (!text.empty() && is_digit(text[0]) && text.find_first_not_of("0123456789_") == std::string::npos) {
+      if (!text.empty() && is_digit(text[0]) &&
+          text.find_first_not_of("0123456789_") == std::string::npos) {
         text = fmt::format("{{{}}}", text);
       }
       parser.add_define(item->keys[i].text, text, value.where);
@@ -153,29 +165,34 @@ void add_defines(const Node& node, CompileParser& parser) {
   }
 }
 
-void add_database(const Node& node, const fs::path& source, fs::path database, CompileDatabases& databases,
-                  CompileParser& parser) {
+void add_database(const Node& node, const fs::path& source, fs::path database,
+                  CompileDatabases& databases, CompileParser& parser) {
   const Node* named = node.find("database");
   const Node* target = node.find("target");
   const Location& where = named != nullptr ? named->where : node.where;
-  if (database.empty() && named != nullptr) database = config_relative(where, named->as_text("compile.database"));
+  if (database.empty() && named != nullptr)
+    database = config_relative(where, named->as_text("compile.database"));
   if (database.empty() && target != nullptr) {
-    throw InputError(target->where, "`target` chooses among the commands of a database, and none is given",
+    throw InputError(target->where,
+                     "`target` chooses among the commands of a database, and none is given",
                      "Add `database: build/compile_commands.json`.");
   }
   if (database.empty()) return;
   const std::string name = target != nullptr ? target->as_text("compile.target") : "";
-  parser.add_project(choose_build(databases.commands_for(database, source, where), name, where), where);
+  parser.add_project(choose_build(databases.commands_for(database, source, where), name, where),
+                     where);
 }
 
 }  // namespace
 
 CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::path& database,
                           CompileDatabases& databases) {
-  node.expect_keys("compile", {"compiler", "arch", "flags", "include", "define", "database", "target"});
+  node.expect_keys("compile",
+                   {"compiler", "arch", "flags", "include", "define", "database", "target"});
   CompileParser parser(kernel);
   if (const Node* folders = node.find("include")) {
-    for (const Node* item : folders->as_list()) parser.add_include(item->as_text("an include folder"), item->where);
+    for (const Node* item : folders->as_list())
+      parser.add_include(item->as_text("an include folder"), item->where);
   }
   if (const Node* defines = node.find("define")) add_defines(*defines, parser);
   if (const Node* flags = node.find("flags")) parser.add_flags(words_of(*flags));
@@ -183,9 +200,11 @@ CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::
 
   CompileSpec spec = parser.take();
   if (const Node* compiler = node.find("compiler")) {
-    spec.compiler = static_cast<CompilerChoice>(compiler->as_choice("compile.compiler", {"auto", "nvrtc", "nvcc"}));
+    spec.compiler = static_cast<CompilerChoice>(
+        compiler->as_choice("compile.compiler", {"auto", "nvrtc", "nvcc"}));
   }
-  if (spec.project && spec.compiler == CompilerChoice::automatic) spec.compiler = CompilerChoice::nvcc;
+  if (spec.project && spec.compiler == CompilerChoice::automatic)
+    spec.compiler = CompilerChoice::nvcc;
   if (const Node* arch = node.find("arch"); arch != nullptr && !arch->is_word("auto")) {
     spec.arch = arch->as_text("compile.arch");
     spec.arch_where = arch->where;

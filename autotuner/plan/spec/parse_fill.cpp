@@ -14,7 +14,8 @@ bool names_file(const std::string& text) {
 
 std::vector<Expression> numbers_of(const Node& node, const Scope& scope) {
   std::vector<Expression> numbers;
-  for (const Node* item : node.as_list()) numbers.push_back(parse_expression(*item, "a fill value", scope, kPerSweep));
+  for (const Node* item : node.as_list())
+    numbers.push_back(parse_expression(*item, "a fill value", scope, kPerSweep));
   return numbers;
 }
 
@@ -26,21 +27,24 @@ FillSpec from_expression(const Node& node, const Scope& scope) {
 }
 
 FillSpec from_file(const Node& node, const Scope& scope) {
-  return {
-      .kind = FillSpec::Kind::file, .where = node.where, .file = parse_template(node, "a file name", scope, kPerSweep)};
+  return {.kind = FillSpec::Kind::file,
+          .where = node.where,
+          .file = parse_template(node, "a file name", scope, kPerSweep)};
 }
 
 FillSpec from_distribution(FillSpec::Kind kind, const Node& node, const Scope& scope) {
   FillSpec fill{.kind = kind, .where = node.where, .numbers = numbers_of(node, scope)};
   if (fill.numbers.size() != 2) {
-    throw InputError(node.where, fmt::format("a distribution takes two numbers, not {}", fill.numbers.size()),
+    throw InputError(node.where,
+                     fmt::format("a distribution takes two numbers, not {}", fill.numbers.size()),
                      "Write `uniform: [low, high]` or `normal: [mean, deviation]`.");
   }
   return fill;
 }
 
 FillSpec from_map(const Node& node, const Scope& scope) {
-  node.expect_keys("fill", {"uniform", "normal", "constant", "expression", "values", "file", "seed"});
+  node.expect_keys("fill",
+                   {"uniform", "normal", "constant", "expression", "values", "file", "seed"});
   std::vector<FillSpec> fills;
   if (const Node* range = node.find("uniform"))
     fills.push_back(from_distribution(FillSpec::Kind::uniform, *range, scope));
@@ -51,7 +55,8 @@ FillSpec from_map(const Node& node, const Scope& scope) {
   if (const Node* values = node.find("values"))
     fills.push_back({FillSpec::Kind::values, values->where, numbers_of(*values, scope)});
   if (const Node* file = node.find("file")) fills.push_back(from_file(*file, scope));
-  if (fills.size() > 1) throw InputError(node.where, "this fill is of more than one kind", "Keep one of them.");
+  if (fills.size() > 1)
+    throw InputError(node.where, "this fill is of more than one kind", "Keep one of them.");
 
   FillSpec fill = fills.empty() ? FillSpec{.where = node.where} : std::move(fills[0]);
   if (const Node* seed = node.find("seed")) {

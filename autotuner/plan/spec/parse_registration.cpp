@@ -5,8 +5,10 @@
 
 namespace launchtune {
 
-RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& kernel, const fs::path& library) {
-  for (const auto& [key, call] : {std::pair("args", "launch.arguments()"), std::pair("expected", "state.check()")}) {
+RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& kernel,
+                                    const fs::path& library) {
+  for (const auto& [key, call] :
+       {std::pair("args", "launch.arguments()"), std::pair("expected", "state.check()")}) {
     if (const Node* given = kernel_node.find(key)) {
       throw InputError(given->where, fmt::format("a kernel with a `registration` has no `{}`", key),
                        fmt::format("Remove it, and call {} in the registration.", call));
@@ -29,8 +31,9 @@ RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& k
   if (const Node* options = node.find("options")) {
     options->expect_map("registration.options");
     for (std::size_t i = 0; i < options->keys.size(); ++i) {
-      spec.options.emplace_back(options->keys[i].text,
-                                parse_template(options->items[i], "an option", kernel.scope, kPerSweep));
+      spec.options.emplace_back(
+          options->keys[i].text,
+          parse_template(options->items[i], "an option", kernel.scope, kPerSweep));
     }
   }
   return spec;

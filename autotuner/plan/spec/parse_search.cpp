@@ -13,34 +13,44 @@ Budget parse_budget(const Node& node) {
   if (node.is_null() || node.is_word("none")) return {};
   const std::string_view text = trim(node.as_text("a budget"));
   const auto refuse = [&] {
-    return InputError(node.where, fmt::format("{} is no budget", quote(text)),
-                      "Give a time such as 60s, 5min or 2h, a number of evaluations such as 200, or `none`.");
+    return InputError(
+        node.where, fmt::format("{} is no budget", quote(text)),
+        "Give a time such as 60s, 5min or 2h, a number of evaluations such as 200, or `none`.");
   };
-  const std::string_view unit = text.substr(text.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
+  const std::string_view unit =
+      text.substr(text.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
   Value amount;
   try {
-    amount = Expression(text.substr(0, text.size() - unit.size()), node.where, Scope(), 0).number({});
+    amount =
+        Expression(text.substr(0, text.size() - unit.size()), node.where, Scope(), 0).number({});
   } catch (const InputError&) {
     throw refuse();
   }
-  if (unit.empty() && as_whole(amount) > 0) return {.evaluations = static_cast<std::size_t>(*as_whole(amount))};
-  const double seconds = as_double(amount) * (unit == "s" ? 1 : unit == "min" ? 60 : unit == "h" ? 3600 : 0);
+  if (unit.empty() && as_whole(amount) > 0)
+    return {.evaluations = static_cast<std::size_t>(*as_whole(amount))};
+  const double seconds = as_double(amount) * (unit == "s"     ? 1
+                                              : unit == "min" ? 60
+                                              : unit == "h"   ? 3600
+                                                              : 0);
   if (seconds <= 0 || seconds > 1e9) throw refuse();
   return {seconds};
 }
 
 void read_search(const Node* budget, const Node* strategy, const Node* seed, SearchSpec& search) {
   if (budget != nullptr) search.budget = parse_budget(*budget);
-  if (strategy != nullptr) search.random = strategy->as_choice("the strategy", {"model", "random"}) == 1;
+  if (strategy != nullptr)
+    search.random = strategy->as_choice("the strategy", {"model", "random"}) == 1;
   if (seed != nullptr)
-    search.seed =
-        parse_expression(*seed, "seed", Scope(), 0).integer({}, "seed", 0, std::numeric_limits<std::int64_t>::max());
+    search.seed = parse_expression(*seed, "seed", Scope(), 0)
+                      .integer({}, "seed", 0, std::numeric_limits<std::int64_t>::max());
 }
 
 }  // namespace
 
 std::string Budget::text() const {
-  return seconds > 0 ? fmt::format("{}s", seconds) : evaluations > 0 ? std::to_string(evaluations) : "none";
+  return seconds > 0       ? fmt::format("{}s", seconds)
+         : evaluations > 0 ? std::to_string(evaluations)
+                           : "none";
 }
 
 SearchSpec parse_search(const Node& sweep) {
@@ -58,11 +68,12 @@ void override_search(Spec& spec, const SearchOverrides& overrides) {
     read_search(given(budget), given(strategy), given(seed), kernel.sweep.search);
     kernel.sweep.search.budget.for_whole_run = given(budget) != nullptr;
   }
-  const bool any =
-      std::ranges::any_of(spec.kernels, [](const KernelSpec& each) { return each.sweep.search.budget.is_set(); });
+  const bool any = std::ranges::any_of(
+      spec.kernels, [](const KernelSpec& each) { return each.sweep.search.budget.is_set(); });
   if (any || (given(strategy) == nullptr && given(seed) == nullptr)) return;
   throw InputError((given(strategy) != nullptr ? strategy : seed).where,
-                   "without a budget, every configuration is measured", "Add --budget, such as --budget 60s.");
+                   "without a budget, every configuration is measured",
+                   "Add --budget, such as --budget 60s.");
 }
 
 }  // namespace launchtune

@@ -14,16 +14,20 @@ using Kind = SeriesItem::Kind;
 
 const std::vector<std::string> kDimensions{"x", "y", "z"};
 
-bool is_unset(const Node& node) { return node.is_null() || node.is_word("none") || node.is_word("null"); }
+bool is_unset(const Node& node) {
+  return node.is_null() || node.is_word("none") || node.is_word("null");
+}
 
 bool is_range(const Node& node) {
   return node.is_map() && std::ranges::any_of(node.keys, [](const Node& key) {
-           return key.text == "from" || key.text == "to" || key.text == "step" || key.text == "times";
+           return key.text == "from" || key.text == "to" || key.text == "step" ||
+                  key.text == "times";
          });
 }
 
 SeriesItem parse_item(const Node& node, std::string_view what, const Scope& scope) {
-  if (!node.is_map()) return {Kind::value, node.where, {parse_expression(node, what, scope, kPerSweep)}};
+  if (!node.is_map())
+    return {Kind::value, node.where, {parse_expression(node, what, scope, kPerSweep)}};
   node.expect_keys("a range", {"from", "to", "step", "times"});
   const Node* step = node.find("step");
   const Node* times = node.find("times");
@@ -31,7 +35,9 @@ SeriesItem parse_item(const Node& node, std::string_view what, const Scope& scop
     throw InputError(times->where, "a range has both `step` and `times`",
                      "Keep `step` to add, or `times` to multiply.");
   }
-  const auto number = [&](const Node& part) { return parse_expression(part, "a part of a range", scope, kPerSweep); };
+  const auto number = [&](const Node& part) {
+    return parse_expression(part, "a part of a range", scope, kPerSweep);
+  };
   const Node* stride = times != nullptr ? times : step;
   return {times != nullptr ? Kind::multiples : Kind::steps,
           node.where,
@@ -41,14 +47,16 @@ SeriesItem parse_item(const Node& node, std::string_view what, const Scope& scop
 
 std::vector<const Node*> non_empty_list(const Node& node, std::string_view what) {
   if (node.is_list() && node.items.empty()) {
-    throw InputError(node.where, fmt::format("{} has no values", what), "List at least one, or remove it.");
+    throw InputError(node.where, fmt::format("{} has no values", what),
+                     "List at least one, or remove it.");
   }
   return node.as_list();
 }
 
 Series parse_series(const Node& node, std::string_view what, const Scope& scope) {
   Series series;
-  for (const Node* item : non_empty_list(node, what)) series.push_back(parse_item(*item, what, scope));
+  for (const Node* item : non_empty_list(node, what))
+    series.push_back(parse_item(*item, what, scope));
   return series;
 }
 
@@ -96,7 +104,8 @@ BlockGroup parse_block_group(const Node& node, const Scope& scope) {
     }
   } else {
     const std::vector<Expression> shape = parse_shape(node, "a block", scope, kPerSweep);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) group.at(axis) = {{Kind::value, node.where, {shape[axis]}}};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      group.at(axis) = {{Kind::value, node.where, {shape[axis]}}};
   }
   return group;
 }
@@ -118,10 +127,12 @@ void parse_attributes(const Node& sweep, KernelSpec& kernel) {
   for (const IntegerAxis& axis : launch_attributes()) {
     const Node* values = sweep.find(axis.key);
     if (values == nullptr) continue;
-    Series& series = kernel.sweep.attributes[axis.key] = parse_axis_values(*values, axis.key, kernel.scope);
+    Series& series = kernel.sweep.attributes[axis.key] =
+        parse_axis_values(*values, axis.key, kernel.scope);
     if (std::ranges::count(series, Kind::automatic, &SeriesItem::kind) == 0) continue;
     throw InputError(values->where, fmt::format("{} has no `auto`", axis.key),
-                     fmt::format("List values from {} to {}, or `none`. {}", axis.least, axis.most, axis.advice));
+                     fmt::format("List values from {} to {}, or `none`. {}", axis.least, axis.most,
+                                 axis.advice));
   }
 }
 
@@ -140,8 +151,8 @@ void take_cap_from_flags(const Node& node, const Expression& flag, BaselineSpec&
   if (given == nullptr) return;
   if (!is_new && !cap->second.uses(kPerSweep) && cap->second.number({}) == flag.number({})) return;
   throw InputError(given->where,
-                   fmt::format("the baseline's cap differs from the {} in the flags on line {}", flag.number({}),
-                               flag.where().line),
+                   fmt::format("the baseline's cap differs from the {} in the flags on line {}",
+                               flag.number({}), flag.where().line),
                    "Keep the one that you ship.");
 }
 
@@ -158,10 +169,12 @@ void parse_parameters(const Node& node, KernelSpec& kernel) {
 }
 
 /// The value that the project's own build gives a swept macro.
-std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::string& name, const Location& where) {
+std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::string& name,
+                                           const Location& where) {
   if (!kernel.compile.project) return std::nullopt;
   for (const auto& [macro, value] : kernel.compile.project->flags.defines) {
-    if (macro == name) return parse_macro_value({Node::Kind::scalar, where, value, true}, name, kernel.scope);
+    if (macro == name)
+      return parse_macro_value({Node::Kind::scalar, where, value, true}, name, kernel.scope);
   }
   return std::nullopt;
 }
@@ -169,19 +182,23 @@ std::optional<SeriesItem> value_in_project(const KernelSpec& kernel, const std::
 }  // namespace
 
 std::size_t declare_name(const Node& key, Source source, Scope& scope) {
-  const std::vector<std::string> reserved{"and", "or", "not", "if", "else", "block", "grid", "device"};
+  const std::vector<std::string> reserved{"and",  "or",    "not",  "if",
+                                          "else", "block", "grid", "device"};
   if (!is_identifier(key.text) || std::ranges::find(reserved, key.text) != reserved.end()) {
-    throw InputError(key.where, fmt::format("{} cannot be a name", quote(key.text)),
-                     fmt::format("Use letters, digits and underscores, and none of: {}.", join(reserved, ", ")));
+    throw InputError(
+        key.where, fmt::format("{} cannot be a name", quote(key.text)),
+        fmt::format("Use letters, digits and underscores, and none of: {}.", join(reserved, ", ")));
   }
-  if (const Name* earlier = scope.find(key.text); earlier != nullptr && earlier->source == kFromProblem) {
+  if (const Name* earlier = scope.find(key.text);
+      earlier != nullptr && earlier->source == kFromProblem) {
     throw InputError(key.where, fmt::format("{} is both a problem name and a parameter", key.text),
                      "Rename one of them.");
   }
   return scope.add(key.text, source);
 }
 
-std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
+std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope,
+                                    unsigned allowed) {
   std::vector<Expression> shape;
   if (node.is_map()) {
     node.expect_keys(what, kDimensions);
@@ -194,7 +211,8 @@ std::vector<Expression> parse_shape(const Node& node, std::string_view what, con
   } else if (const std::vector<std::string_view> parts = written_shape(node); !parts.empty()) {
     for (const std::string_view part : parts) shape.emplace_back(part, node.where, scope, 0);
   } else {
-    for (const Node* size : node.as_list()) shape.push_back(parse_expression(*size, what, scope, allowed));
+    for (const Node* size : node.as_list())
+      shape.push_back(parse_expression(*size, what, scope, allowed));
   }
   if (shape.empty() || shape.size() > 3) {
     throw InputError(node.where, fmt::format("{} has {}", what, counted(shape.size(), "dimension")),
@@ -215,14 +233,16 @@ void parse_problem(const Node& node, KernelSpec& kernel) {
   for (const Node& key : maps[0]->keys) {
     for (std::size_t i = 0; i < maps.size(); ++i) {
       kernel.problems[i].push_back(
-          {key.text, kernel.scope.size(), parse_series(maps[i]->require(key.text, "1024"), key.text, kernel.scope)});
+          {key.text, kernel.scope.size(),
+           parse_series(maps[i]->require(key.text, "1024"), key.text, kernel.scope)});
     }
     declare_name(key, kFromProblem, kernel.scope);
   }
 }
 
 void parse_sweep(const Node& node, KernelSpec& kernel) {
-  node.expect_keys("sweep", axis_keys_and({"override_bounds", "parameters", "where", "budget", "strategy", "seed"}));
+  node.expect_keys("sweep", axis_keys_and({"override_bounds", "parameters", "where", "budget",
+                                           "strategy", "seed"}));
   SweepSpec& sweep = kernel.sweep;
   sweep.where = node.where;
   sweep.search = parse_search(node);
@@ -230,7 +250,8 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
 
   const Node* blocks = node.find("block");
   sweep.automatic_blocks = blocks == nullptr;
-  for (const Node* item : blocks != nullptr ? non_empty_list(*blocks, "block") : std::vector<const Node*>()) {
+  for (const Node* item :
+       blocks != nullptr ? non_empty_list(*blocks, "block") : std::vector<const Node*>()) {
     if (item->is_word("auto")) {
       sweep.automatic_blocks = true;
     } else {
@@ -238,17 +259,22 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
     }
   }
 
-  if (const Node* bounds = node.find("min_blocks")) sweep.min_blocks = parse_axis_values(*bounds, "min_blocks", kernel.scope);
-  // Bounds are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked for.
+  if (const Node* bounds = node.find("min_blocks"))
+    sweep.min_blocks = parse_axis_values(*bounds, "min_blocks", kernel.scope);
+  // Bounds are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked
+  // for.
   const Node* caps = node.entry("maxrregcount");
-  sweep.caps = caps != nullptr ? parse_axis_values(*caps, "maxrregcount", kernel.scope)
-                               : Series{{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
+  sweep.caps = caps != nullptr
+                   ? parse_axis_values(*caps, "maxrregcount", kernel.scope)
+                   : Series{{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
   parse_attributes(node, kernel);
-  if (const Node* wins = node.find("override_bounds")) sweep.override_bounds = wins->as_flag("sweep.override_bounds");
+  if (const Node* wins = node.find("override_bounds"))
+    sweep.override_bounds = wins->as_flag("sweep.override_bounds");
 
   if (const Node* conditions = node.find("where")) {
     for (const Node* item : conditions->as_list()) {
-      sweep.conditions.push_back(parse_expression(*item, "a condition", kernel.scope, kPerCandidate));
+      sweep.conditions.push_back(
+          parse_expression(*item, "a condition", kernel.scope, kPerCandidate));
     }
   }
 }
@@ -256,16 +282,19 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel) {
   node.expect_keys("baseline", axis_keys_and({"parameters"}));
   BaselineSpec baseline{.where = node.where};
-  baseline.block = parse_shape(node.require("block", "256"), "the baseline's block", kernel.scope, kPerSweep);
+  baseline.block =
+      parse_shape(node.require("block", "256"), "the baseline's block", kernel.scope, kPerSweep);
   for (const IntegerAxis& axis : kIntegerAxes) {
     const Node* value = node.find(axis.key);
     if (value != nullptr && !is_unset(*value))
-      baseline.values.emplace(axis.key, parse_expression(*value, axis.key, kernel.scope, kPerSweep));
+      baseline.values.emplace(axis.key,
+                              parse_expression(*value, axis.key, kernel.scope, kPerSweep));
   }
   if (kernel.compile.cap) take_cap_from_flags(node, *kernel.compile.cap, baseline);
 
   const std::vector<Axis>& axes = kernel.sweep.parameters;
-  for (const Axis& axis : axes) baseline.parameters.push_back(value_in_project(kernel, axis.name, node.where));
+  for (const Axis& axis : axes)
+    baseline.parameters.push_back(value_in_project(kernel, axis.name, node.where));
   if (const Node* given = node.find("parameters")) {
     std::vector<std::string> names;
     names.reserve(axes.size());

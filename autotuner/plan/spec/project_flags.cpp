@@ -13,13 +13,14 @@ namespace {
 
 // Neither kind can change a kernel's code.
 constexpr std::string_view kIdleOptions =
-    "-o --output-file -odir --output-directory -MF --dependency-output -MT --dependency-target-name -x --x -t "
-    "--threads -keep-dir --keep-dir -Werror --Werror -Xfatbin -Xlinker --linker-options -Xnvlink --nvlink-options "
-    "-compress-mode --compress-mode -time --time";
+    "-o --output-file -odir --output-directory -MF --dependency-output -MT "
+    "--dependency-target-name -x --x -t --threads -keep-dir --keep-dir -Werror --Werror -Xfatbin "
+    "-Xlinker --linker-options -Xnvlink --nvlink-options -compress-mode --compress-mode -time "
+    "--time";
 constexpr std::string_view kIdleFlags =
-    "-c --compile -MD -MMD -MP --generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile "
-    "-keep --keep -save-temps --save-temps -cubin --cubin -fatbin --fatbin -ptx --ptx -v --verbose -res-usage "
-    "--resource-usage";
+    "-c --compile -MD -MMD -MP --generate-dependencies-with-compile "
+    "--generate-nonsystem-dependencies-with-compile -keep --keep -save-temps --save-temps -cubin "
+    "--cubin -fatbin --fatbin -ptx --ptx -v --verbose -res-usage --resource-usage";
 
 /// nvcc splits a value at each comma that is neither escaped nor in double quotes.
 std::vector<std::string> listed_values(std::string_view text) {
@@ -63,12 +64,14 @@ class CommandSorter {
       return !word.starts_with('-') && fs::path(word).filename().string().starts_with("nvcc");
     });
     if (nvcc == all.end()) {
-      throw InputError(where_,
-                       fmt::format("the build compiles {} with {}, not with nvcc", command_.source.filename().string(),
-                                   quote(all.empty() ? "" : all[0])),
-                       "Only nvcc's code can be tuned. Configure a build with CMAKE_CUDA_COMPILER=nvcc.");
+      throw InputError(
+          where_,
+          fmt::format("the build compiles {} with {}, not with nvcc",
+                      command_.source.filename().string(), quote(all.empty() ? "" : all[0])),
+          "Only nvcc's code can be tuned. Configure a build with CMAKE_CUDA_COMPILER=nvcc.");
     }
-    if (fs::path(*nvcc).filename() == "nvcc" && contains(*nvcc, "/")) flags_.nvcc = command_.folder / *nvcc;
+    if (fs::path(*nvcc).filename() == "nvcc" && contains(*nvcc, "/"))
+      flags_.nvcc = command_.folder / *nvcc;
     std::vector<Word> words;
     for (auto word = nvcc + 1; word != all.end(); ++word) words.push_back({*word, where_});
     return words;
@@ -77,8 +80,9 @@ class CommandSorter {
   void skip_exported() {
     while (reader_.word().text != fmt::format("-D{}", kExportEndMacro)) {
       if (reader_.advance()) continue;
-      throw InputError(where_, "the build has only the first part of the flags that `launchtune export` wrote",
-                       "Export again, and leave the CMake file as it is written.");
+      throw InputError(
+          where_, "the build has only the first part of the flags that `launchtune export` wrote",
+          "Export again, and leave the CMake file as it is written.");
     }
   }
 
@@ -91,7 +95,8 @@ class CommandSorter {
       for (const std::string& macro : listed_values(*macros)) {
         const std::size_t sign = macro.find('=');
         undefine(macro.substr(0, sign));
-        flags_.defines.emplace_back(macro.substr(0, sign), sign == std::string::npos ? "1" : macro.substr(sign + 1));
+        flags_.defines.emplace_back(macro.substr(0, sign),
+                                    sign == std::string::npos ? "1" : macro.substr(sign + 1));
       }
     } else if (const auto names = reader_.option("-U --undefine-macro")) {
       for (const std::string& name : listed_values(*names)) {
@@ -121,8 +126,8 @@ class CommandSorter {
     for (const std::string& name : listed_values(headers.value_or(""))) {
       // What is not in the build's folder is left to the include folders.
       std::error_code ignored;
-      flags_.pre_includes.push_back(fs::exists(command_.folder / name, ignored) ? command_.folder / name
-                                                                                : fs::path(name));
+      flags_.pre_includes.push_back(
+          fs::exists(command_.folder / name, ignored) ? command_.folder / name : fs::path(name));
     }
     return headers.has_value();
   }
@@ -148,42 +153,48 @@ class CommandSorter {
       flags_.flags.push_back("-ccbin=" + path.string());
     } else {
       flags_.warnings.push_back(
-          fmt::format("The build's host compiler {} cannot be used here, so nvcc takes its own.", quote(written)));
+          fmt::format("The build's host compiler {} cannot be used here, so nvcc takes its own.",
+                      quote(written)));
     }
   }
 
   void take_other() {
     const std::string text = reader_.word().text;
-    refuse_device_link(reader_,
-                       "Build this file without relocatable device code: move it to a target that does not set "
-                       "CUDA_SEPARABLE_COMPILATION, and include the device functions that it calls.");
+    refuse_device_link(
+        reader_,
+        "Build this file without relocatable device code: move it to a target that does not set "
+        "CUDA_SEPARABLE_COMPILATION, and include the device functions that it calls.");
     std::error_code ignored;
     if (const auto cap = reader_.option("-maxrregcount --maxrregcount")) {
       flags_.cap = cap;
-    } else if (const auto targets =
-                   reader_.option("-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
+    } else if (const auto targets = reader_.option(
+                   "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
       note_flavours(*targets);
     } else if (reader_.option(kIdleOptions) || reader_.is_among(kIdleFlags) ||
-               (!text.starts_with('-') && fs::equivalent(command_.folder / text, command_.source, ignored))) {
+               (!text.starts_with('-') &&
+                fs::equivalent(command_.folder / text, command_.source, ignored))) {
       return;
     } else if (text.starts_with("-W") || (text.starts_with("-f") && !is_safe_flag(text))) {
       keep_for_host("", text);
     } else {
       if (text == "-G" || text == "--device-debug")
-        flags_.warnings.emplace_back("The build has -G, so debug code is timed. Tune with a Release build's database.");
+        flags_.warnings.emplace_back(
+            "The build has -G, so debug code is timed. Tune with a Release build's database.");
       keep(text);
     }
   }
 
   void note_flavours(const std::string& targets) {
-    for (std::size_t at = targets.find("sm_"); at != std::string::npos; at = targets.find("sm_", at + 1)) {
+    for (std::size_t at = targets.find("sm_"); at != std::string::npos;
+         at = targets.find("sm_", at + 1)) {
       const std::size_t end = targets.find_first_not_of("0123456789", at + 3);
       if (end != std::string::npos && (targets[end] == 'a' || targets[end] == 'f'))
         flags_.flavours.push_back(targets.substr(at, end + 1 - at));
     }
   }
 
-  /// The host compiler preprocesses device code too, so -fopenmp, say, can matter. Its warnings cannot.
+  /// The host compiler preprocesses device code too, so -fopenmp, say, can matter. Its warnings
+  /// cannot.
   void keep_for_host(const std::string& prefix, const std::string& flag) {
     const bool warning = flag.starts_with("-W") && flag != "-Wp" && !flag.starts_with("-Wp,");
     if (warning || contains(flag, "prefix-map=")) return;
@@ -192,9 +203,12 @@ class CommandSorter {
 
   void keep(const std::string& flag) {
     if (!is_safe_flag(flag)) {
-      throw InputError(where_,
-                       fmt::format("the build's flag {} holds characters that nvcc would pass to a shell", quote(flag)),
-                       "Remove it from the build, or list the build's flags under `compile` in place of `database`.");
+      throw InputError(
+          where_,
+          fmt::format("the build's flag {} holds characters that nvcc would pass to a shell",
+                      quote(flag)),
+          "Remove it from the build, or list the build's flags under `compile` in place of "
+          "`database`.");
     }
     flags_.flags.push_back(flag);
   }
@@ -217,12 +231,14 @@ std::string target_of(const BuildCommand& command) {
 
 }  // namespace
 
-ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target, const Location& where) {
+ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target,
+                          const Location& where) {
   std::vector<std::string> targets;
   std::vector<ProjectBuild> builds;
   for (const BuildCommand& command : commands) {
     targets.push_back(target_of(command));
-    const bool chosen = target.empty() || targets.back() == target || std::ranges::count(command.words, target) > 0;
+    const bool chosen =
+        target.empty() || targets.back() == target || std::ranges::count(command.words, target) > 0;
     if (chosen) builds.push_back({command.folder, CommandSorter(command, where).sort()});
   }
   const std::string source = commands.at(0).source.filename();
@@ -230,11 +246,12 @@ ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::
     throw InputError(where, fmt::format("the target {} does not compile {}", quote(target), source),
                      suggest(target, targets));
   }
-  if (std::ranges::all_of(builds, [&](const ProjectBuild& each) { return each.flags == builds[0].flags; }))
+  if (std::ranges::all_of(builds,
+                          [&](const ProjectBuild& each) { return each.flags == builds[0].flags; }))
     return builds[0];
   throw InputError(where, fmt::format("the build compiles {} in {} ways", source, builds.size()),
-                   fmt::format("Set `compile.target` to the one that you ship ({}), or to its object file as it "
-                               "follows -o.",
+                   fmt::format("Set `compile.target` to the one that you ship ({}), or to its "
+                               "object file as it follows -o.",
                                printable(join(targets, ", "))));
 }
 

@@ -11,7 +11,8 @@
 
 namespace launchtune {
 
-/// With no output, architecture or warning among them, and none of the flags that an earlier export added.
+/// With no output, architecture or warning among them, and none of the flags that an earlier export
+/// added.
 struct ProjectFlags {
   fs::path nvcc;
   std::vector<std::string> flags;
@@ -31,8 +32,9 @@ struct ProjectBuild {
   ProjectFlags flags;
 };
 
-/// Sorts the flags of the commands for one source. Where they differ, `target` chooses one by its output's path.
-/// Throws InputError at `where` for what cannot be built as the project builds it.
-ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target, const Location& where);
+/// Sorts the flags of the commands for one source. Where they differ, `target` chooses one by its
+/// output's path. Throws InputError at `where` for what cannot be built as the project builds it.
+ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target,
+                          const Location& where);
 
 }  // namespace launchtune

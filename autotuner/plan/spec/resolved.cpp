@@ -50,7 +50,9 @@ Json measure_json(const MeasureSpec& spec) {
   return measure;
 }
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 }  // namespace
 
@@ -65,8 +67,9 @@ std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
   json["config_file"] = *kernel.where.file;
   json.emplace("entry", kernel.name);
   json["sweep"].emplace("block", "auto");
-  json["sweep"].emplace("maxrregcount",
-                        kernel.sweep.min_blocks.empty() && !is_cubin(kernel.launch.source) ? "auto" : "none");
+  json["sweep"].emplace(
+      "maxrregcount",
+      kernel.sweep.min_blocks.empty() && !is_cubin(kernel.launch.source) ? "auto" : "none");
   json["compile"].emplace("compiler", "auto");
   return dump(json);
 }
@@ -78,7 +81,8 @@ std::string resolved_json(const Spec& spec) {
     Json json = Json::parse(kernel.resolved_json);
     json["measure"] = measure_json(kernel.measure);
     const SearchSpec& search = kernel.sweep.search;
-    const Json searching{{"budget", search.budget.text()}, {"strategy", search.strategy()}, {"seed", search.seed}};
+    const Json searching{
+        {"budget", search.budget.text()}, {"strategy", search.strategy()}, {"seed", search.seed}};
     for (const auto& entry : searching.items()) json["sweep"].erase(entry.key());
     if (search.budget.is_set()) json["sweep"].update(searching);
     kernels.push_back(dump(json));

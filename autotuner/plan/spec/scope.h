@@ -22,7 +22,8 @@ enum Source : unsigned {
   kPerLaunch = kPerCandidate | kFromGrid,
 };
 
-/// The places of the built-in names in Bindings. A kernel's problem names and parameters follow them.
+/// The places of the built-in names in Bindings. A kernel's problem names and parameters follow
+/// them.
 enum Slot : std::size_t {
   kSlotSms,
   kSlotArch,

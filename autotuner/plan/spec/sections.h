@@ -7,24 +7,29 @@
 
 namespace launchtune {
 
-inline Expression parse_expression(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
+inline Expression parse_expression(const Node& node, std::string_view what, const Scope& scope,
+                                   unsigned allowed) {
   return {node.as_text(what), node.where, scope, allowed};
 }
 
-inline TextTemplate parse_template(const Node& node, std::string_view what, const Scope& scope, unsigned allowed) {
+inline TextTemplate parse_template(const Node& node, std::string_view what, const Scope& scope,
+                                   unsigned allowed) {
   return {node.as_text(what), node.where, scope, allowed};
 }
 
 /// One to three sizes: 256, 16x16, [16, 16] or {x: 16, y: 16}.
-std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope, unsigned allowed);
+std::vector<Expression> parse_shape(const Node& node, std::string_view what, const Scope& scope,
+                                    unsigned allowed);
 
-/// Reads the keys that a kernel and its reference kernel have in common, over what `launch` already holds.
+/// Reads the keys that a kernel and its reference kernel have in common, over what `launch` already
+/// holds.
 void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch);
 
 /// Adds a problem's or a parameter's name to the scope, and returns its slot.
 std::size_t declare_name(const Node& key, Source source, Scope& scope);
 
-/// These three add their names to the kernel's scope or rely on them, so they come first, in this order.
+/// These three add their names to the kernel's scope or rely on them, so they come first, in this
+/// order.
 void parse_problem(const Node& node, KernelSpec& kernel);
 void parse_sweep(const Node& node, KernelSpec& kernel);
 /// The kernel must have its source. A `database` that is not empty replaces the config's.
@@ -32,7 +37,8 @@ CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::
                           CompileDatabases& databases);
 
 /// A `library` that is not empty replaces the config's.
-RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& kernel, const fs::path& library);
+RegistrationSpec parse_registration(const Node& kernel_node, const KernelSpec& kernel,
+                                    const fs::path& library);
 
 BaselineSpec parse_baseline(const Node& node, const KernelSpec& kernel);
 MeasureSpec parse_measure(const Node& node);

@@ -34,11 +34,13 @@ ReferenceSpec parse_reference(const Node& node, const KernelSpec& kernel) {
     reference.launch.entry = parse_template(node, "expected.kernel", kernel.scope, kPerCandidate);
     return reference;
   }
-  node.expect_keys("expected.kernel", {"entry", "source", "block", "threads", "grid", "shared_bytes"});
+  node.expect_keys("expected.kernel",
+                   {"entry", "source", "block", "threads", "grid", "shared_bytes"});
   static_cast<void>(node.require("entry", "reference"));
   if (const Node* source = node.find("source")) parse_source(*source, reference.launch);
   parse_launch(node, kernel.scope, reference.launch);
-  if (const Node* block = node.find("block")) reference.block = parse_shape(*block, "block", kernel.scope, kPerSweep);
+  if (const Node* block = node.find("block"))
+    reference.block = parse_shape(*block, "block", kernel.scope, kPerSweep);
   return reference;
 }
 
@@ -48,25 +50,30 @@ void parse_expected(const Node& node, KernelSpec& kernel) {
     if (buffer.is_checked_output()) keys.push_back(buffer.name);
   }
   node.expect_keys("expected, which takes `kernel` or the names of checked outputs", keys);
-  if (const Node* reference = node.find("kernel")) kernel.reference = parse_reference(*reference, kernel);
+  if (const Node* reference = node.find("kernel"))
+    kernel.reference = parse_reference(*reference, kernel);
   for (BufferSpec& buffer : kernel.buffers) {
     const Node* file = buffer.name == "kernel" ? nullptr : node.find(buffer.name);
-    if (file != nullptr) buffer.expected_file = parse_template(*file, "an expected file", kernel.scope, kPerSweep);
+    if (file != nullptr)
+      buffer.expected_file = parse_template(*file, "an expected file", kernel.scope, kPerSweep);
   }
 }
 
 /// The kernel's node, with each shared section present and filled up from the file's.
 Node with_defaults(Node kernel, const Node& top) {
   for (const std::string& name : kSharedSections) {
-    kernel.set_default({.kind = Node::Kind::scalar, .where = kernel.where, .text = name}, {.where = kernel.where});
+    kernel.set_default({.kind = Node::Kind::scalar, .where = kernel.where, .text = name},
+                       {.where = kernel.where});
     Node& section = kernel.items[kernel.entry(name) - kernel.items.data()];
     const Node* shared = top.find(name);
     if (section.is_null())
-      section = {.kind = Node::Kind::map, .where = shared != nullptr ? shared->where : kernel.where};
+      section = {.kind = Node::Kind::map,
+                 .where = shared != nullptr ? shared->where : kernel.where};
     section.expect_map(name);
     if (shared == nullptr) continue;
     shared->expect_map(name);
-    for (std::size_t i = 0; i < shared->keys.size(); ++i) section.set_default(shared->keys[i], shared->items[i]);
+    for (std::size_t i = 0; i < shared->keys.size(); ++i)
+      section.set_default(shared->keys[i], shared->items[i]);
   }
   return kernel;
 }
@@ -82,7 +89,8 @@ std::string parse_bounds_macro(const Node& node) {
                    "Use letters, digits and underscores.");
 }
 
-/// Machine code cannot be compiled again, so `auto` gives no cap, and whatever else needs a compiler is an error.
+/// Machine code cannot be compiled again, so `auto` gives no cap, and whatever else needs a
+/// compiler is an error.
 void keep_to_blocks(KernelSpec& kernel) {
   const auto refuse = [](const Location& where, const char* what) {
     throw InputError(where, fmt::format("{} need the source, and `source` is a cubin", what),
@@ -94,30 +102,40 @@ void keep_to_blocks(KernelSpec& kernel) {
       if (item.kind != SeriesItem::Kind::none) refuse(item.where, "register caps");
     }
   }
-  if (kernel.baseline.values.contains(kCapAxis.key) || kernel.baseline.values.contains(kMinBlocksAxis.key)) refuse(kernel.baseline.where, "register caps");
+  if (kernel.baseline.values.contains(kCapAxis.key) ||
+      kernel.baseline.values.contains(kMinBlocksAxis.key))
+    refuse(kernel.baseline.where, "register caps");
   if (!kernel.compile.defines.empty()) refuse(kernel.compile.defines[0].second.where(), "macros");
   if (!kernel.compile.flags.empty()) refuse(kernel.launch.source_where, "compiler flags");
 }
 
 KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) {
-  written.expect_keys("a kernel",
-                      {"name",    "source",  "entry",      "problem",      "threads",      "grid",    "shared_bytes",
-                       "args",    "symbols", "baseline",   "tolerance",    "expected",     "sweep",   "compile",
-                       "measure", "bytes",   "operations", "registration", "bounds_macro", "capture", "memory"});
+  written.expect_keys(
+      "a kernel", {"name",         "source",  "entry",   "problem",  "threads",    "grid",
+                   "shared_bytes", "args",    "symbols", "baseline", "tolerance",  "expected",
+                   "sweep",        "compile", "measure", "bytes",    "operations", "registration",
+                   "bounds_macro", "capture", "memory"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
-  KernelSpec kernel{.name = name.as_text("name"), .where = node.where, .problems = {{}}, .arguments_where = node.where};
-  if (kernel.name.empty()) throw InputError(name.where, "the kernel's name is empty", "Give it a name.");
+  KernelSpec kernel{.name = name.as_text("name"),
+                    .where = node.where,
+                    .problems = {{}},
+                    .arguments_where = node.where};
+  if (kernel.name.empty())
+    throw InputError(name.where, "the kernel's name is empty", "Give it a name.");
 
   if (const Node* problem = node.find("problem")) parse_problem(*problem, kernel);
   parse_sweep(*node.entry("sweep"), kernel);
   if (const Node* capture = node.find("capture"))
-    kernel.capture = verify_capture(config_relative(capture->where, capture->as_text("capture")), capture->where);
+    kernel.capture = verify_capture(config_relative(capture->where, capture->as_text("capture")),
+                                    capture->where);
   parse_source(node.require("source", "saxpy.cu"), kernel.launch);
-  kernel.compile = parse_compile(*node.entry("compile"), kernel, loading.overrides.database, loading.databases);
+  kernel.compile =
+      parse_compile(*node.entry("compile"), kernel, loading.overrides.database, loading.databases);
   kernel.measure = parse_measure(*node.entry("measure"));
 
-  if (node.find("entry") == nullptr) kernel.launch.entry = parse_template(name, "name", kernel.scope, kPerCandidate);
+  if (node.find("entry") == nullptr)
+    kernel.launch.entry = parse_template(name, "name", kernel.scope, kPerCandidate);
   parse_launch(node, kernel.scope, kernel.launch);
   kernel.baseline = parse_baseline(node.require("baseline", "{block: 256}"), kernel);
   kernel.bounds_macro = parse_bounds_macro(node);
@@ -125,13 +143,15 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
   if (node.find("registration") != nullptr)
     kernel.registration = parse_registration(node, kernel, loading.overrides.library);
 
-  if (const Node* bytes = node.find("bytes")) kernel.bytes = parse_expression(*bytes, "bytes", kernel.scope, kPerSweep);
+  if (const Node* bytes = node.find("bytes"))
+    kernel.bytes = parse_expression(*bytes, "bytes", kernel.scope, kPerSweep);
   if (const Node* operations = node.find("operations"))
     kernel.operations = parse_expression(*operations, "operations", kernel.scope, kPerSweep);
   if (const Node* arguments = node.find("args")) parse_arguments(*arguments, kernel);
   if (const Node* symbols = node.find("symbols")) parse_symbols(*symbols, kernel);
   if (const Node* memory = node.find("memory")) parse_memory(*memory, kernel);
-  if (const Node* tolerance = node.find("tolerance")) kernel.tolerance = parse_tolerance(*tolerance, kernel.scope);
+  if (const Node* tolerance = node.find("tolerance"))
+    kernel.tolerance = parse_tolerance(*tolerance, kernel.scope);
   if (const Node* expected = node.find("expected")) parse_expected(*expected, kernel);
   kernel.resolved_json = resolve_to_json(node, kernel);
   return kernel;
@@ -139,16 +159,20 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
 
 void check_top_level(const Node& top) {
   if (top.is_null())
-    throw InputError(top.where, "the config is empty", "List kernels under `kernels:`; see docs/config.md.");
+    throw InputError(top.where, "the config is empty",
+                     "List kernels under `kernels:`; see docs/config.md.");
   // Keys that begin with "x-" or "." are a place for anchors.
   Node known{.kind = top.kind, .where = top.where, .text = top.text, .keys = top.keys};
-  std::erase_if(known.keys, [](const Node& key) { return key.text.starts_with("x-") || key.text.starts_with('.'); });
+  std::erase_if(known.keys, [](const Node& key) {
+    return key.text.starts_with("x-") || key.text.starts_with('.');
+  });
   known.expect_keys("the config", {"version", "kernels", "sweep", "measure", "compile"});
   const Node* version = top.find("version");
   if (version != nullptr && parse_expression(*version, "version", Scope(), 0).number({}) != 1) {
-    throw InputError(version->where,
-                     fmt::format("this launchtune reads config version 1, not {}", quote(version->text)),
-                     "Write `version: 1`, or use a newer launchtune.");
+    throw InputError(
+        version->where,
+        fmt::format("this launchtune reads config version 1, not {}", quote(version->text)),
+        "Write `version: 1`, or use a newer launchtune.");
   }
 }
 
@@ -166,20 +190,24 @@ void refuse_placeholders(const Node& top) {
   for (const int line : lines) numbers.push_back(std::to_string(line));
   throw InputError(
       top.where.at(*lines.begin()),
-      fmt::format("{} is still on line{} {}", kPlaceholder, lines.size() > 1 ? "s" : "", join(numbers, ", ")),
+      fmt::format("{} is still on line{} {}", kPlaceholder, lines.size() > 1 ? "s" : "",
+                  join(numbers, ", ")),
       "Replace each with your own value, and delete the kernels that you do not want to tune.");
 }
 
 void add_file(const fs::path& path, Loading& loading, Spec& spec) {
   if (path.extension() == ".cu") {
-    throw InputError(Location::of_file(path), "this is a source file, not a config",
-                     "Give a YAML file that names it under `source`. `launchtune init` writes one.");
+    throw InputError(
+        Location::of_file(path), "this is a source file, not a config",
+        "Give a YAML file that names it under `source`. `launchtune init` writes one.");
   }
-  const Node top = parse_document(read_input(path, {}, kMostConfigBytes + 1), Location::of_file(path));
+  const Node top =
+      parse_document(read_input(path, {}, kMostConfigBytes + 1), Location::of_file(path));
   check_top_level(top);
   refuse_placeholders(top);
   const Node& kernels = top.require("kernels", "[{name: saxpy, ...}]");
-  if (kernels.as_list().empty()) throw InputError(kernels.where, "the config has no kernels", "List at least one.");
+  if (kernels.as_list().empty())
+    throw InputError(kernels.where, "the config has no kernels", "List at least one.");
   for (const Node* item : kernels.as_list()) {
     if (spec.kernels.size() == kMostSweeps) {
       throw InputError(item->where, fmt::format("there are more than {} kernels", kMostSweeps),
@@ -189,8 +217,8 @@ void add_file(const fs::path& path, Loading& loading, Spec& spec) {
     const auto earlier = std::ranges::find(spec.kernels, kernel.name, &KernelSpec::name);
     if (earlier != spec.kernels.end()) {
       throw InputError(kernel.where,
-                       fmt::format("the kernel name {} is already used at {}:{}", quote(kernel.name),
-                                   *earlier->where.file, earlier->where.line),
+                       fmt::format("the kernel name {} is already used at {}:{}",
+                                   quote(kernel.name), *earlier->where.file, earlier->where.line),
                        "Give each a name of its own, and name the function with `entry`.");
     }
     spec.kernels.push_back(std::move(kernel));
@@ -200,21 +228,24 @@ void add_file(const fs::path& path, Loading& loading, Spec& spec) {
 }  // namespace
 
 void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
-  if (const Node* entry = node.find("entry")) launch.entry = parse_template(*entry, "entry", scope, kPerCandidate);
+  if (const Node* entry = node.find("entry"))
+    launch.entry = parse_template(*entry, "entry", scope, kPerCandidate);
   const Node* threads = node.find("threads");
   const Node* grid = node.find("grid");
   if (threads != nullptr && grid != nullptr) {
     throw InputError(grid->where, "both `threads` and `grid` are given",
-                     "Keep `threads` to have the grid rounded up from the work items, or `grid` to set it yourself.");
+                     "Keep `threads` to have the grid rounded up from the work items, or `grid` to "
+                     "set it yourself.");
   }
   if (threads != nullptr || grid != nullptr) {
     launch.counts_threads = threads != nullptr;
-    launch.extent = parse_shape(launch.counts_threads ? *threads : *grid, launch.counts_threads ? "threads" : "grid",
-                                scope, kPerCandidate);
+    launch.extent = parse_shape(launch.counts_threads ? *threads : *grid,
+                                launch.counts_threads ? "threads" : "grid", scope, kPerCandidate);
   }
   if (launch.extent.empty() && node.find("registration") == nullptr) {
-    throw InputError(node.where, "the kernel has neither `threads` nor `grid`",
-                     "Add `threads: [n]` for one thread per work item, or `grid` for a number of blocks.");
+    throw InputError(
+        node.where, "the kernel has neither `threads` nor `grid`",
+        "Add `threads: [n]` for one thread per work item, or `grid` for a number of blocks.");
   }
   if (const Node* shared = node.find("shared_bytes"))
     launch.shared_bytes = parse_expression(*shared, "shared_bytes", scope, kPerLaunch);
@@ -239,11 +270,12 @@ void select_kernels(Spec& spec, const std::vector<std::string>& names) {
   for (const KernelSpec& kernel : spec.kernels) known.push_back(kernel.name);
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) != known.end()) continue;
-    throw InputError(spec.kernels.front().where.at(0), fmt::format("there is no kernel named {}", quote(name)),
-                     suggest(name, known));
+    throw InputError(spec.kernels.front().where.at(0),
+                     fmt::format("there is no kernel named {}", quote(name)), suggest(name, known));
   }
-  std::erase_if(spec.kernels,
-                [&](const KernelSpec& kernel) { return std::ranges::find(names, kernel.name) == names.end(); });
+  std::erase_if(spec.kernels, [&](const KernelSpec& kernel) {
+    return std::ranges::find(names, kernel.name) == names.end();
+  });
 }
 
 }  // namespace launchtune

@@ -75,7 +75,8 @@ struct BaselineSpec {
   Location where;
   std::vector<Expression> block;
   std::map<std::string, Expression> values;  ///< On the integer axes that it sets, by key.
-  std::vector<std::optional<SeriesItem>> parameters;  ///< One for each swept parameter. Absent: the macro is not set.
+  std::vector<std::optional<SeriesItem>>
+      parameters;  ///< One for each swept parameter. Absent: the macro is not set.
 };
 
 struct FillSpec {
@@ -106,10 +107,13 @@ struct BufferSpec {
   std::optional<TextTemplate> expected_file;
   std::uint64_t address = 0;  ///< Where it must lie, or 0 for anywhere.
 
-  [[nodiscard]] bool is_checked_output() const { return access != Access::read && check != Check::none; }
+  [[nodiscard]] bool is_checked_output() const {
+    return access != Access::read && check != Check::none;
+  }
 };
 
-/// A kernel parameter or a symbol, laid out as C++ would: numbers and buffer addresses at their offsets.
+/// A kernel parameter or a symbol, laid out as C++ would: numbers and buffer addresses at their
+/// offsets.
 struct ValueSpec {
   struct Number {
     std::size_t offset;
@@ -154,8 +158,9 @@ struct CompileSpec {
   std::vector<std::string> flags;  ///< With no macro, include folder or cap among them.
   std::vector<fs::path> includes;
   std::vector<std::pair<std::string, TextTemplate>> defines;
-  std::optional<Expression> cap;        ///< Found among the flags.
-  std::optional<ProjectBuild> project;  ///< From the database. Its flags, include folders and macros are also above.
+  std::optional<Expression> cap;  ///< Found among the flags.
+  std::optional<ProjectBuild>
+      project;  ///< From the database. Its flags, include folders and macros are also above.
 };
 
 /// The user's own C++ code, which builds the kernel's arguments.
@@ -230,13 +235,16 @@ inline bool is_cubin(const fs::path& source) { return source.extension() == ".cu
 std::string function_name(std::string_view entry);
 
 /// The macro that `min_blocks` defines for this entry, unless the config names another.
-inline std::string default_bounds_macro(std::string_view entry) { return "LAUNCHTUNE_BOUNDS_" + function_name(entry); }
+inline std::string default_bounds_macro(std::string_view entry) {
+  return "LAUNCHTUNE_BOUNDS_" + function_name(entry);
+}
 
 /// Reads and validates config files. Every mistake is an InputError with its file and line.
 Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& overrides = {});
 
-/// The kernels of the config that a run has stored, with only their names, scopes and launches. It reads no file, and
-/// `where.file` is the config's path as that run was given it. Throws InputError at `where`.
+/// The kernels of the config that a run has stored, with only their names, scopes and launches. It
+/// reads no file, and `where.file` is the config's path as that run was given it. Throws InputError
+/// at `where`.
 Spec stored_spec(const std::string& config_json, const Location& where);
 
 /// Keeps only the named kernels, or all if none is named.

@@ -1,5 +1,5 @@
-// The config that a run has stored. It was validated when it was typed, and is JSON, so none of the checks and limits
-// for hand-typed YAML apply.
+// The config that a run has stored. It was validated when it was typed, and is JSON, so none of the
+// checks and limits for hand-typed YAML apply.
 
 #include <nlohmann/json.hpp>
 
@@ -17,7 +17,8 @@ Node node_of(const nlohmann::ordered_json& json, const Location& where) {
       node.items.push_back(node_of(entry.value(), where));
     }
   } else if (!json.is_null()) {
-    node = {Node::Kind::scalar, where, json.is_string() ? json.get<std::string>() : json.dump(), json.is_string()};
+    node = {Node::Kind::scalar, where, json.is_string() ? json.get<std::string>() : json.dump(),
+            json.is_string()};
   }
   return node;
 }
@@ -27,15 +28,19 @@ KernelSpec stored_kernel(const Node& node) {
   node.expect_map("a kernel");
   KernelSpec kernel;
   kernel.name = node.require("name", "saxpy").as_text("name");
-  kernel.where = Location::of_file(node.require("config_file", "saxpy.yaml").as_text("config_file"));
+  kernel.where =
+      Location::of_file(node.require("config_file", "saxpy.yaml").as_text("config_file"));
   kernel.launch.source = node.require("source", "saxpy.cu").as_text("source");
 
-  if (const Node* problem = node.find("problem"); problem != nullptr && !problem->as_list().empty()) {
-    for (const Node& name : problem->as_list()[0]->keys) declare_name(name, kFromProblem, kernel.scope);
+  if (const Node* problem = node.find("problem");
+      problem != nullptr && !problem->as_list().empty()) {
+    for (const Node& name : problem->as_list()[0]->keys)
+      declare_name(name, kFromProblem, kernel.scope);
   }
   if (const Node* parameters = node.require("sweep", "{}").find("parameters")) {
     for (const Node& name : parameters->keys)
-      kernel.sweep.parameters.push_back({name.text, declare_name(name, kFromParameters, kernel.scope)});
+      kernel.sweep.parameters.push_back(
+          {name.text, declare_name(name, kFromParameters, kernel.scope)});
   }
   parse_launch(node, kernel.scope, kernel.launch);
   return kernel;
@@ -47,7 +52,8 @@ Spec stored_spec(const std::string& config_json, const Location& where) {
   const Node top = node_of(nlohmann::ordered_json::parse(config_json), where);
   top.expect_map("the run's config");
   Spec spec;
-  for (const Node* kernel : top.require("kernels", "[]").as_list()) spec.kernels.push_back(stored_kernel(*kernel));
+  for (const Node* kernel : top.require("kernels", "[]").as_list())
+    spec.kernels.push_back(stored_kernel(*kernel));
   return spec;
 }
 

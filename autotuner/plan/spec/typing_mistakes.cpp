@@ -9,14 +9,17 @@ namespace launchtune {
 namespace {
 
 InputError not_text(const Location& where) {
-  return {where, "this is not a text file: it holds control characters", "Give a YAML file saved as UTF-8."};
+  return {where, "this is not a text file: it holds control characters",
+          "Give a YAML file saved as UTF-8."};
 }
 
 void refuse_look_alikes(std::string_view text, const Location& where) {
   if (contains(text, "\u00a0"))
-    throw InputError(where, "this line holds a non-breaking space", "Replace it with an ordinary space.");
+    throw InputError(where, "this line holds a non-breaking space",
+                     "Replace it with an ordinary space.");
   if (contains(text, "\u201c") || contains(text, "\u201d"))
-    throw InputError(where, "this line holds curly quotes", "Replace them with straight quotes (\").");
+    throw InputError(where, "this line holds curly quotes",
+                     "Replace them with straight quotes (\").");
 }
 
 }  // namespace
@@ -32,9 +35,11 @@ void check_typed_lines(std::string_view bytes, const Location& file) {
     const std::string_view code = line.substr(0, line.find('#'));
     if (trim(code).empty()) continue;
     if (contains(code.substr(0, code.find_first_not_of(" \t")), "\t"))
-      throw InputError(where, "this line is indented with a tab, which YAML forbids", "Indent with spaces.");
+      throw InputError(where, "this line is indented with a tab, which YAML forbids",
+                       "Indent with spaces.");
     if (code.starts_with("```"))
-      throw InputError(where, "this line is a Markdown code fence", "Remove it, and the one that closes it.");
+      throw InputError(where, "this line is a Markdown code fence",
+                       "Remove it, and the one that closes it.");
     refuse_look_alikes(code, where);
   }
 }

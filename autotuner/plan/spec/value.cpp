@@ -17,10 +17,12 @@ using Int = std::int64_t;
 
 [[noreturn]] void overflow() { throw ValueError("overflow"); }
 
-/// Applies `exact` to two integers and `rounded` to anything else. `exact` returns true on overflow.
+/// Applies `exact` to two integers and `rounded` to anything else. `exact` returns true on
+/// overflow.
 template <class Exact, class Rounded>
 Value combine(const Value& a, const Value& b, Exact exact, Rounded rounded) {
-  if (std::holds_alternative<std::uint64_t>(a) || std::holds_alternative<std::uint64_t>(b)) overflow();
+  if (std::holds_alternative<std::uint64_t>(a) || std::holds_alternative<std::uint64_t>(b))
+    overflow();
   if (std::holds_alternative<Int>(a) && std::holds_alternative<Int>(b)) {
     Int result = 0;
     if (exact(std::get<Int>(a), std::get<Int>(b), &result)) overflow();
@@ -60,7 +62,8 @@ bool whole_power(Int base, Int exponent, Int* result) {
 
 Value shift_factor(const Value& shifted, const Value& bits) {
   const std::optional<Int> count = as_whole(bits);
-  if (!as_whole(shifted) || !count || *count < 0) throw ValueError("a shift of a fraction, or by a negative amount");
+  if (!as_whole(shifted) || !count || *count < 0)
+    throw ValueError("a shift of a fraction, or by a negative amount");
   return power(Int{2}, *count);
 }
 
@@ -70,8 +73,8 @@ Value parse_digits(std::string digits, int base) {
   const bool floating = base == 10 && digits.find_first_of(".eE") != std::string::npos;
   double real = 0;
   std::uint64_t whole = 0;
-  const auto parsed =
-      floating ? std::from_chars(digits.data(), end, real) : std::from_chars(digits.data(), end, whole, base);
+  const auto parsed = floating ? std::from_chars(digits.data(), end, real)
+                               : std::from_chars(digits.data(), end, whole, base);
   if (parsed.ec == std::errc::result_out_of_range) overflow();
   if (parsed.ec != std::errc() || parsed.ptr != end) throw ValueError("a malformed number");
   if (floating) return real;
@@ -116,28 +119,33 @@ std::optional<Int> as_whole(const Value& value) {
   if (const auto* whole = std::get_if<Int>(&value)) return *whole;
   constexpr double kLargestExact = 9007199254740992.0;  // 2^53
   const auto* real = std::get_if<double>(&value);
-  if (real != nullptr && std::abs(*real) <= kLargestExact && *real == std::floor(*real)) return static_cast<Int>(*real);
+  if (real != nullptr && std::abs(*real) <= kLargestExact && *real == std::floor(*real))
+    return static_cast<Int>(*real);
   return std::nullopt;
 }
 
 Value add(const Value& a, const Value& b) {
   return combine(
-      a, b, [](Int x, Int y, Int* result) { return __builtin_add_overflow(x, y, result); }, std::plus<>());
+      a, b, [](Int x, Int y, Int* result) { return __builtin_add_overflow(x, y, result); },
+      std::plus<>());
 }
 
 Value subtract(const Value& a, const Value& b) {
   return combine(
-      a, b, [](Int x, Int y, Int* result) { return __builtin_sub_overflow(x, y, result); }, std::minus<>());
+      a, b, [](Int x, Int y, Int* result) { return __builtin_sub_overflow(x, y, result); },
+      std::minus<>());
 }
 
 Value multiply(const Value& a, const Value& b) {
   return combine(
-      a, b, [](Int x, Int y, Int* result) { return __builtin_mul_overflow(x, y, result); }, std::multiplies<>());
+      a, b, [](Int x, Int y, Int* result) { return __builtin_mul_overflow(x, y, result); },
+      std::multiplies<>());
 }
 
 Value divide(const Value& a, const Value& b) {
   check_divisor(b);
-  const bool exact = std::holds_alternative<Int>(a) && std::holds_alternative<Int>(b) && !is_true(modulo(a, b));
+  const bool exact =
+      std::holds_alternative<Int>(a) && std::holds_alternative<Int>(b) && !is_true(modulo(a, b));
   return combine(exact ? a : Value(as_double(a)), b, floor_quotient, std::divides<>());
 }
 
@@ -152,7 +160,8 @@ Value ceil_divide(const Value& a, const Value& b) {
 
 Value modulo(const Value& a, const Value& b) {
   check_divisor(b);
-  return combine(a, b, floor_remainder, [](double x, double y) { return x - y * std::floor(x / y); });
+  return combine(a, b, floor_remainder,
+                 [](double x, double y) { return x - y * std::floor(x / y); });
 }
 
 Value power(const Value& a, const Value& b) {
@@ -166,13 +175,15 @@ Value shift_left(const Value& a, const Value& b) { return multiply(a, shift_fact
 Value shift_right(const Value& a, const Value& b) { return floor_divide(a, shift_factor(a, b)); }
 
 bool is_less(const Value& a, const Value& b) {
-  if (std::holds_alternative<Int>(a) && std::holds_alternative<Int>(b)) return std::get<Int>(a) < std::get<Int>(b);
+  if (std::holds_alternative<Int>(a) && std::holds_alternative<Int>(b))
+    return std::get<Int>(a) < std::get<Int>(b);
   return as_double(a) < as_double(b);
 }
 
 bool is_equal(const Value& a, const Value& b) {
   if (a.index() == b.index()) return a == b;
-  if (std::holds_alternative<std::string_view>(a) || std::holds_alternative<std::string_view>(b)) return false;
+  if (std::holds_alternative<std::string_view>(a) || std::holds_alternative<std::string_view>(b))
+    return false;
   return as_double(a) == as_double(b);
 }
 
@@ -180,7 +191,8 @@ Value take_number(std::string_view& text) {
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   if (hexadecimal) text.remove_prefix(2);
   const std::size_t length =
-      hexadecimal ? std::min(text.find_first_not_of("0123456789abcdefABCDEF_"), text.size()) : decimal_length(text);
+      hexadecimal ? std::min(text.find_first_not_of("0123456789abcdefABCDEF_"), text.size())
+                  : decimal_length(text);
   const Value number = parse_digits(std::string(text.substr(0, length)), hexadecimal ? 16 : 10);
   text.remove_prefix(length);
 
@@ -196,11 +208,13 @@ Value take_number(std::string_view& text) {
   }
   if (suffix == "kb" || suffix == "mb" || suffix == "gb" ||
       (attached && (suffix == "k" || suffix == "m" || suffix == "g"))) {
-    throw ValueError(fmt::format("the unit {}, which could mean 1000 or 1024 (write KiB, MiB or GiB)", word));
+    throw ValueError(
+        fmt::format("the unit {}, which could mean 1000 or 1024 (write KiB, MiB or GiB)", word));
   }
   if (!attached || suffix.empty()) return number;
-  const bool c_suffix =
-      std::holds_alternative<double>(number) ? suffix == "f" : suffix.find_first_not_of("ul") == std::string::npos;
+  const bool c_suffix = std::holds_alternative<double>(number)
+                            ? suffix == "f"
+                            : suffix.find_first_not_of("ul") == std::string::npos;
   if (!c_suffix) throw ValueError(fmt::format("the unknown suffix {} on a number", quote(word)));
   text.remove_prefix(word.size());
   return number;

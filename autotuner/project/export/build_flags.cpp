@@ -18,7 +18,8 @@ std::vector<std::string> BuildFlags::words() const {
 
 BuildFlags added_flags(const Sweep& sweep, const Row& row) {
   BuildFlags added;
-  std::vector<std::string> own = sweep.origin ? sweep.origin->project_flags : std::vector<std::string>();
+  std::vector<std::string> own =
+      sweep.origin ? sweep.origin->project_flags : std::vector<std::string>();
   for (const std::string& flag : row.flags) {
     if (flag.starts_with("-arch=") || flag.starts_with("-I")) continue;
     if (const auto known = std::ranges::find(own, flag); known != own.end()) {
@@ -36,7 +37,8 @@ BuildFlags added_flags(const Sweep& sweep, const Row& row) {
 void check_exportable(const BuildFlags& flags, const std::string& kernel) {
   const Location where = Location::of_file(printable(kernel));
   const auto refuse = [&](const std::string& text) {
-    throw InputError(where, fmt::format("its run has the flag {}, which no config can give", quote(text)),
+    throw InputError(where,
+                     fmt::format("its run has the flag {}, which no config can give", quote(text)),
                      "Give the run.json that `launchtune run` wrote, unedited.");
   };
   for (const std::string& option : flags.options) {

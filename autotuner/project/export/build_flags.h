@@ -15,10 +15,12 @@ struct BuildFlags {
 
   /// As nvcc's arguments, for reading. Only plain macro values survive nvcc's own command line.
   [[nodiscard]] std::vector<std::string> words() const;
-  auto operator<=>(const BuildFlags&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
+  auto operator<=>(const BuildFlags&) const =
+      default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
-/// Leaves out the architecture, the include folders and what came from the project's compile database.
+/// Leaves out the architecture, the include folders and what came from the project's compile
+/// database.
 BuildFlags added_flags(const Sweep& sweep, const Row& row);
 
 /// Throws InputError if a flag or a macro could break out of its place in a generated file.

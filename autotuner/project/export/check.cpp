@@ -11,8 +11,8 @@
 #include "plan/compile/fatbin.h"
 #include "plan/compile/names.h"
 #include "plan/compile/source_scan.h"
-#include "results/report/words.h"
 #include "project/export/files.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 namespace {
@@ -24,8 +24,8 @@ using enum CheckResult::Kind;
 struct Copy {
   std::string file;
   std::string symbol;
-  bool is_private =
-      false;  ///< Static, or in an anonymous namespace: another file's of the same name is another kernel.
+  bool is_private = false;  ///< Static, or in an anonymous namespace: another file's of the same
+                            ///< name is another kernel.
   KernelFacts facts;
 };
 
@@ -37,15 +37,19 @@ struct Holdings {
   std::set<std::string> launch_marks;
 };
 
-std::string plain_name(std::string_view entry_or_symbol) { return function_name(source_name(entry_or_symbol)); }
+std::string plain_name(std::string_view entry_or_symbol) {
+  return function_name(source_name(entry_or_symbol));
+}
 
-void take_copies(const Elf& cubin, const fs::path& file, const Shipped& kernel, Holdings& holdings) {
+void take_copies(const Elf& cubin, const fs::path& file, const Shipped& kernel,
+                 Holdings& holdings) {
   holdings.has_architecture = true;
   const std::string wanted = plain_name(kernel.entry);
   for (const std::string& symbol : kernel_symbols(cubin)) {
     if (plain_name(symbol) != wanted) continue;
     const auto entry = std::ranges::find(cubin.symbols, symbol, &Elf::Symbol::name)->entry;
-    holdings.copies.push_back({file, symbol, ELF64_ST_BIND(entry.st_info) == STB_LOCAL, kernel_facts(cubin, symbol)});
+    holdings.copies.push_back(
+        {file, symbol, ELF64_ST_BIND(entry.st_info) == STB_LOCAL, kernel_facts(cubin, symbol)});
   }
 }
 
@@ -57,13 +61,16 @@ void search(const fs::path& file, const Shipment& shipment, std::vector<Holdings
       for_each_cubin(bytes, build.first, [&](std::string_view image) {
         const Elf cubin(image);
         for (std::size_t i = 0; i < all.size(); ++i) {
-          if (shipment.kernels[i].subject->arch == build.first) take_copies(cubin, file, shipment.kernels[i], all[i]);
+          if (shipment.kernels[i].subject->arch == build.first)
+            take_copies(cubin, file, shipment.kernels[i], all[i]);
         }
       });
     }
   } catch (const UnreadableBinary& error) {
-    throw InputError(Location::of_file(file), fmt::format("cannot read its GPU code: {}", error.what()),
-                     "Give the built program, library, object file or cubin itself, not a script that starts it.");
+    throw InputError(Location::of_file(file),
+                     fmt::format("cannot read its GPU code: {}", error.what()),
+                     "Give the built program, library, object file or cubin itself, not a script "
+                     "that starts it.");
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Shipped& kernel = shipment.kernels[i];
@@ -76,7 +83,8 @@ void search(const fs::path& file, const Shipment& shipment, std::vector<Holdings
   }
 }
 
-/// A run without an origin has only the stricter hash, which also covers the data of the kernel's file.
+/// A run without an origin has only the stricter hash, which also covers the data of the kernel's
+/// file.
 bool has_code_of(const Copy& copy, const Sweep& sweep, const Row& row) {
   if (!row.resources) return false;
   const std::string& code = row.resources->code_hash;
@@ -88,52 +96,63 @@ bool has_code_of(const Copy& copy, const Sweep& sweep, const Row& row) {
 std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
   const Sweep& sweep = *kernel.any_size.sweep;
   const Row& won = *kernel.any_size.row;
-  std::string text = fmt::format("{} holds different code for {}, with {} registers against the winner's {}", copy.file,
-                                 source_name(copy.symbol), copy.facts.registers, won.resources->registers);
+  std::string text = fmt::format(
+      "{} holds different code for {}, with {} registers against the winner's {}", copy.file,
+      source_name(copy.symbol), copy.facts.registers, won.resources->registers);
   const Row* same = nullptr;
   for (const Row& row : sweep.rows) {
-    if (has_code_of(copy, sweep, row) && (same == nullptr || (same->configuration.block != won.configuration.block && row.configuration.block == won.configuration.block)))
+    if (has_code_of(copy, sweep, row) &&
+        (same == nullptr || (same->configuration.block != won.configuration.block &&
+                             row.configuration.block == won.configuration.block)))
       same = &row;
   }
   const std::string flags = join(kernel.flags.words(), " ");
-  const std::string apply = fmt::format("Build {} with {}, as the exported CMake function does{}.",
-                                        kernel.subject->source.filename().string(), flags.empty() ? "no cap" : flags,
-                                        contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
+  const std::string apply =
+      fmt::format("Build {} with {}, as the exported CMake function does{}.",
+                  kernel.subject->source.filename().string(), flags.empty() ? "no cap" : flags,
+                  contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
   if (same != nullptr) return fmt::format("{}: that of ({}). {}", text, describe_row(*same), apply);
   return fmt::format(
-      "{}, which was never measured. {} If it has that, then its other flags or its toolkit differ from the run's ({} "
-      "{}): tune with `compile.database`.",
+      "{}, which was never measured. {} If it has that, then its other flags or its toolkit differ "
+      "from the run's ({} {}): tune with `compile.database`.",
       text, apply, won.resources->compiler, kernel.subject->run->environment.toolkit);
 }
 
 Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
   if (!holdings.has_architecture) {
     return {failed,
-            fmt::format("there is no machine code for sm_{0}. Add {0} to CUDA_ARCHITECTURES: PTX is compiled again by "
-                        "the driver. If the kernel is in a shared library, check that.",
-                        kernel.subject->arch)};
+            fmt::format(
+                "there is no machine code for sm_{0}. Add {0} to CUDA_ARCHITECTURES: PTX is "
+                "compiled again by the driver. If the kernel is in a shared library, check that.",
+                kernel.subject->arch)};
   }
   if (holdings.copies.empty()) {
-    return {failed, fmt::format("there is no kernel {}. If it is in a shared library, name that with another --check.",
-                                plain_name(kernel.entry))};
+    return {
+        failed,
+        fmt::format(
+            "there is no kernel {}. If it is in a shared library, name that with another --check.",
+            plain_name(kernel.entry))};
   }
   const auto has_won = [&](const Copy& copy) {
-    return std::ranges::all_of(kernel.picks,
-                               [&](const Pick& pick) { return has_code_of(copy, *pick.sweep, *pick.row); });
+    return std::ranges::all_of(
+        kernel.picks, [&](const Pick& pick) { return has_code_of(copy, *pick.sweep, *pick.row); });
   };
   const auto winner = std::ranges::find_if(holdings.copies, has_won);
   if (winner == holdings.copies.end()) {
-    const auto spelt = [](std::string_view name) { return replace_all(std::string(name), " ", ""); };
-    const auto named = std::ranges::find(holdings.copies, spelt(kernel.entry),
-                                         [&](const Copy& copy) { return spelt(source_name(copy.symbol)); });
-    return {failed, describe_other_code(named != holdings.copies.end() ? *named : holdings.copies[0], kernel)};
+    const auto spelt = [](std::string_view name) {
+      return replace_all(std::string(name), " ", "");
+    };
+    const auto named =
+        std::ranges::find(holdings.copies, spelt(kernel.entry),
+                          [&](const Copy& copy) { return spelt(source_name(copy.symbol)); });
+    return {failed, describe_other_code(
+                        named != holdings.copies.end() ? *named : holdings.copies[0], kernel)};
   }
   for (const Copy& copy : holdings.copies) {
     if (copy.symbol != winner->symbol || winner->is_private || has_won(copy)) continue;
-    return {failed,
-            fmt::format("{} is compiled twice, and {} also holds code that did not win, which may be what runs. "
-                        "Instantiate it in one source only.",
-                        source_name(copy.symbol), copy.file)};
+    return {failed, fmt::format("{} is compiled twice, and {} also holds code that did not win, "
+                                "which may be what runs. Instantiate it in one source only.",
+                                source_name(copy.symbol), copy.file)};
   }
   return {passed, fmt::format("{} holds the code that won ({}; {} registers)", winner->file,
                               describe_row(*kernel.any_size.row), winner->facts.registers)};
@@ -141,11 +160,16 @@ Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
 
 Judgement judge_launch(const Shipped& kernel, const Holdings& holdings) {
   if (!holdings.has_header)
-    return {unknown, "no trace of the exported header, so the block that it is launched with is not checked"};
+    return {
+        unknown,
+        "no trace of the exported header, so the block that it is launched with is not checked"};
   for (const Pick& pick : kernel.picks) {
     if (holdings.launch_marks.contains(launch_mark(*kernel.subject, pick))) continue;
-    return {failed, fmt::format("it was built with a header that does not give {}. Export these runs, and build again.",
-                                describe_row(*pick.row))};
+    return {
+        failed,
+        fmt::format(
+            "it was built with a header that does not give {}. Export these runs, and build again.",
+            describe_row(*pick.row))};
   }
   return {passed, "it was built with the header that gives the winner's launch"};
 }
@@ -164,29 +188,37 @@ Judgement judge_sources(const Subject& subject) {
   const std::string source = fs::proximate(subject.source);
   std::error_code ignored;
   if (!fs::is_regular_file(subject.source, ignored))
-    return {failed, fmt::format("its source {} is missing. Name the config's folder with --config-dir.", source)};
+    return {failed,
+            fmt::format("its source {} is missing. Name the config's folder with --config-dir.",
+                        source)};
   const Sweep& sweep = *subject.sizes[0];
-  std::vector<std::string> changed = sweep.origin ? std::vector<std::string>() : changes_by_scan(subject, sweep);
-  for (const auto& [name, hash] : sweep.origin ? sweep.origin->files : std::map<std::string, std::string>()) {
+  std::vector<std::string> changed =
+      sweep.origin ? std::vector<std::string>() : changes_by_scan(subject, sweep);
+  for (const auto& [name, hash] :
+       sweep.origin ? sweep.origin->files : std::map<std::string, std::string>()) {
     const fs::path file = subject.config_folder / name;
     if (!fs::is_regular_file(file, ignored) || Hasher().add(read_input(file, {})).finish() != hash)
       changed.push_back(fs::proximate(file));
   }
   if (changed.empty()) return {passed, source + " and its headers are as they were in the run"};
-  return {failed, fmt::format("{} changed after the run. Run again, export, and build.", join(changed, ", "))};
+  return {failed, fmt::format("{} changed after the run. Run again, export, and build.",
+                              join(changed, ", "))};
 }
 
 }  // namespace
 
-std::vector<CheckResult> check_release(const Shipment& shipment, const std::vector<fs::path>& binaries) {
+std::vector<CheckResult> check_release(const Shipment& shipment,
+                                       const std::vector<fs::path>& binaries) {
   std::vector<Holdings> holdings(shipment.kernels.size());
   for (const fs::path& file : binaries) search(file, shipment, holdings);
   std::vector<CheckResult> results;
   for (std::size_t i = 0; i < holdings.size(); ++i) {
     const Shipped& kernel = shipment.kernels[i];
-    const std::string name = printable(fmt::format("{} sm_{}", kernel.subject->name(), kernel.subject->arch));
+    const std::string name =
+        printable(fmt::format("{} sm_{}", kernel.subject->name(), kernel.subject->arch));
     for (const auto& [kind, text] :
-         {judge_code(kernel, holdings[i]), judge_launch(kernel, holdings[i]), judge_sources(*kernel.subject)})
+         {judge_code(kernel, holdings[i]), judge_launch(kernel, holdings[i]),
+          judge_sources(*kernel.subject)})
       results.push_back({kind, name, printable(text)});
   }
   return results;

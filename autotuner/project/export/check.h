@@ -17,8 +17,9 @@ struct CheckResult {
   std::string text;    ///< For a failure, with its remedy.
 };
 
-/// For each kernel: its code and its launch in the built files, and its sources. Throws InputError for a file that
-/// cannot be read.
-std::vector<CheckResult> check_release(const Shipment& shipment, const std::vector<fs::path>& binaries);
+/// For each kernel: its code and its launch in the built files, and its sources. Throws InputError
+/// for a file that cannot be read.
+std::vector<CheckResult> check_release(const Shipment& shipment,
+                                       const std::vector<fs::path>& binaries);
 
 }  // namespace launchtune

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "project/export/variants.h"
 #include "results/report/audit_words.h"
 #include "results/report/words.h"
-#include "project/export/variants.h"
 
 namespace launchtune {
 namespace {
@@ -33,8 +33,9 @@ std::set<std::string> contested_macros(const Neighbours& kernels) {
   return contested;
 }
 
-/// The part of a variant's flags that its neighbours must have been measured with too. A cap is in it even beside
-/// launch bounds: the compiler's front end sees the cap, and then makes other code of a bounded kernel.
+/// The part of a variant's flags that its neighbours must have been measured with too. A cap is in
+/// it even beside launch bounds: the compiler's front end sees the cap, and then makes other code
+/// of a bounded kernel.
 BuildFlags shared_part(const Shipped& variant, const std::set<std::string>& contested) {
   BuildFlags flags = variant.flags;
   std::erase_if(flags.macros, [&](const auto& macro) { return !contested.contains(macro.first); });
@@ -43,7 +44,8 @@ BuildFlags shared_part(const Shipped& variant, const std::set<std::string>& cont
 
 std::string describe_flags(const BuildFlags& flags) {
   std::vector<std::string> words = flags.words();
-  if (std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("-maxrregcount"); }))
+  if (std::ranges::none_of(
+          words, [](const std::string& word) { return word.starts_with("-maxrregcount"); }))
     words.insert(words.begin(), "no cap");
   return printable(join(words, " "));
 }
@@ -72,7 +74,8 @@ Agreement best_agreement(const Neighbours& kernels, const std::set<std::string>&
     }
     return std::make_tuple(worst, displaced, each.first.options.size());
   };
-  return agreements.empty() ? Agreement() : std::ranges::min_element(agreements, {}, preference)->second;
+  return agreements.empty() ? Agreement()
+                            : std::ranges::min_element(agreements, {}, preference)->second;
 }
 
 std::string describe_needs(const Neighbours& kernels, const std::set<std::string>& contested) {
@@ -82,7 +85,8 @@ std::string describe_needs(const Neighbours& kernels, const std::set<std::string
                                 describe_flags(shared_part(variants[0], contested))));
   }
   return fmt::format("In {}, {}, but a flag applies to the whole file.",
-                     printable(fs::proximate(kernels[0][0].subject->source).string()), join(needs, " and "));
+                     printable(fs::proximate(kernels[0][0].subject->source).string()),
+                     join(needs, " and "));
 }
 
 /// Returns nothing, and adds a finding, if the kernels cannot agree.
@@ -92,9 +96,9 @@ Agreement settle(const Neighbours& kernels, bool compromise, Shipment& shipment)
   const std::set<std::string> contested = contested_macros(kernels);
   Agreement agreement = best_agreement(kernels, contested);
   if (agreement.empty()) {
-    shipment.findings.push_back(
-        fmt::format("{} They were never measured with the same flags. {}, or sweep the same values for all.",
-                    describe_needs(kernels, contested), kApart));
+    shipment.findings.push_back(fmt::format(
+        "{} They were never measured with the same flags. {}, or sweep the same values for all.",
+        describe_needs(kernels, contested), kApart));
     return {};
   }
   std::vector<std::string> costs;
@@ -103,19 +107,22 @@ Agreement settle(const Neighbours& kernels, bool compromise, Shipment& shipment)
   for (std::size_t kernel = 0; kernel < kernels.size(); ++kernel) {
     const Subject& subject = *agreement[kernel]->subject;
     const double cost = cost_of(agreement, kernels, kernel);
-    if (cost > 1) costs.push_back(fmt::format("makes {} {}", printable(subject.name()), describe_loss(cost)));
+    if (cost > 1)
+      costs.push_back(fmt::format("makes {} {}", printable(subject.name()), describe_loss(cost)));
     tolerable = tolerable && cost <= 1 + subject.sizes[0]->knee_tolerance;
     displaced = displaced || agreement[kernel] != kernels[kernel].data();
   }
   if (!displaced) return agreement;
-  const std::string common = fmt::format("{} The best for all, {}, {}.", describe_needs(kernels, contested),
-                                         describe_flags(shared_part(*agreement[0], contested)),
-                                         costs.empty() ? "costs none of them a measurable time" : join(costs, " and "));
+  const std::string common =
+      fmt::format("{} The best for all, {}, {}.", describe_needs(kernels, contested),
+                  describe_flags(shared_part(*agreement[0], contested)),
+                  costs.empty() ? "costs none of them a measurable time" : join(costs, " and "));
   if (tolerable || compromise) {
     shipment.notes.push_back(common + " It is exported.");
     return agreement;
   }
-  shipment.findings.push_back(fmt::format("{} {}, or accept that with --compromise.", common, kApart));
+  shipment.findings.push_back(
+      fmt::format("{} {}, or accept that with --compromise.", common, kApart));
   return {};
 }
 
@@ -129,28 +136,34 @@ void note_side_effects(const Agreement& agreement, Shipment& shipment) {
     const Sweep& sweep = *kernel->subject->sizes.back();
     const Row& baseline = sweep.rows[sweep.baseline];
     tuned.insert(function_name(kernel->entry));
-    if (sweep.origin) others.insert(sweep.origin->other_kernels.begin(), sweep.origin->other_kernels.end());
+    if (sweep.origin)
+      others.insert(sweep.origin->other_kernels.begin(), sweep.origin->other_kernels.end());
     const std::vector<std::string> before = added_flags(sweep, baseline).words();
     for (const std::string& word : kernel->flags.words()) {
-      if (std::ranges::count(before, word) == 0 && !contains(word, "__launch_bounds__")) flags.insert(word);
+      if (std::ranges::count(before, word) == 0 && !contains(word, "__launch_bounds__"))
+        flags.insert(word);
     }
-    if (baseline.configuration.maxrregcount && baseline.configuration.maxrregcount != kernel->any_size.row->configuration.maxrregcount)
+    if (baseline.configuration.maxrregcount &&
+        baseline.configuration.maxrregcount != kernel->any_size.row->configuration.maxrregcount)
       caps_to_remove.insert(*baseline.configuration.maxrregcount);
   }
   for (const int cap : caps_to_remove)
     shipment.notes.push_back(
-        fmt::format("Take -maxrregcount={} off {} in your own build: an export can only add flags.", cap, file));
+        fmt::format("Take -maxrregcount={} off {} in your own build: an export can only add flags.",
+                    cap, file));
   std::erase_if(others, [&](const std::string& name) { return tuned.contains(name); });
   if (others.empty() || flags.empty()) return;
-  shipment.notes.push_back(fmt::format("In {}, {} also reaches {}, whose time and results under it were not measured.",
-                                       file, printable(join({flags.begin(), flags.end()}, " ")),
-                                       printable(join({others.begin(), others.end()}, ", "))));
+  shipment.notes.push_back(
+      fmt::format("In {}, {} also reaches {}, whose time and results under it were not measured.",
+                  file, printable(join({flags.begin(), flags.end()}, " ")),
+                  printable(join({others.begin(), others.end()}, ", "))));
 }
 
 void note_check(const Sweep& sweep, Shipment& shipment) {
   const std::string name = printable(label_of(sweep));
   if (!sweep.audit) {
-    shipment.notes.push_back(name + " was tuned without an audit. To have its winner audited, run it again.");
+    shipment.notes.push_back(
+        name + " was tuned without an audit. To have its winner audited, run it again.");
   } else if (!had_full_check(sweep)) {
     shipment.notes.push_back(name + ": " + check_sentence(sweep));
   }
@@ -161,26 +174,30 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
   for (const Sweep* sweep : subject.sizes) {
     const std::string name = printable(label_of(*sweep));
     if (sweep->conditions && sweep->conditions->disturbed)
-      shipment.notes.push_back(
-          fmt::format("The GPU was disturbed while {} was timed; consider running it again.", name));
+      shipment.notes.push_back(fmt::format(
+          "The GPU was disturbed while {} was timed; consider running it again.", name));
     if (sweep->is_sample()) {
-      shipment.notes.push_back(fmt::format("{} was searched, so the choice is among {} of its {} configurations.", name,
-                                           sweep->rows.size(), sweep->search->space));
+      shipment.notes.push_back(
+          fmt::format("{} was searched, so the choice is among {} of its {} configurations.", name,
+                      sweep->rows.size(), sweep->search->space));
     }
     if (sweep->verdict) {
       note_check(*sweep, shipment);
       continue;
     }
     shipment.findings.push_back(
-        fmt::format("{} has no valid configuration. Fix the kernel or its config, or choose the others with --kernel.", name));
+        fmt::format("{} has no valid configuration. Fix the kernel or its config, or choose the "
+                    "others with --kernel.",
+                    name));
     return {};
   }
   std::vector<Shipped> variants = variants_of(subject);
   if (variants.empty()) {
-    shipment.findings.push_back(fmt::format(
-        "No one build of {} is valid at every size. Sweep the same variants at each, and let no macro and no template "
-        "argument depend on the problem; or make each size a kernel of its own.",
-        printable(subject.name())));
+    shipment.findings.push_back(
+        fmt::format("No one build of {} is valid at every size. Sweep the same variants at each, "
+                    "and let no macro and no template argument depend on the problem; or make each "
+                    "size a kernel of its own.",
+                    printable(subject.name())));
   }
   return variants;
 }

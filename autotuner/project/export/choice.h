@@ -1,7 +1,7 @@
 #pragma once
 
-// What to ship. A build holds one variant of a kernel and one cap for a file, so where sizes or neighbouring kernels
-// disagree, something must give. docs/export.md has the rules.
+// What to ship. A build holds one variant of a kernel and one cap for a file, so where sizes or
+// neighbouring kernels disagree, something must give. docs/export.md has the rules.
 
 #include <map>
 #include <optional>
@@ -32,8 +32,9 @@ struct Shipped {
   std::string entry;
   std::vector<Pick> picks;  ///< One for each size.
   Pick any_size;            ///< The block whose worst loss is least.
-  Pick fallback;            ///< The baseline's block, if this code ran with it at every size, and else `any_size`.
-  double loss = 1;          ///< The worst of the picks'.
+  Pick fallback;    ///< The baseline's block, if this code ran with it at every size, and else
+                    ///< `any_size`.
+  double loss = 1;  ///< The worst of the picks'.
 };
 
 /// The flags for each source.
@@ -49,7 +50,8 @@ struct Shipment {
   [[nodiscard]] std::vector<int> built_alike(int arch) const;
 };
 
-/// With `compromise`, kernels of one file that need different flags get those that cost least, whatever the cost.
+/// With `compromise`, kernels of one file that need different flags get those that cost least,
+/// whatever the cost.
 Shipment choose_shipment(const std::vector<Subject>& subjects, bool compromise);
 
 }  // namespace launchtune

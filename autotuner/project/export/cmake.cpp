@@ -20,7 +20,8 @@ std::string bracketed(const std::string& text) {
   return fmt::format("[{0}[{1}]{0}]", signs, text);
 }
 
-/// Calls `visit` with each architecture's sources, and with the number by which both files know that pair.
+/// Calls `visit` with each architecture's sources, and with the number by which both files know
+/// that pair.
 template <class Visit>
 void for_each_source(const Shipment& shipment, Visit visit) {
   int number = 0;
@@ -57,38 +58,41 @@ cmake_policy(VERSION 3.19...3.31)
 function(_launchtune_{1}_flags target arch)
 )",
                                  kGeneratedMark.substr(2), what.name);
-  for_each_source(what.shipment, [&](int arch, const fs::path& source, const BuildFlags& flags, int number) {
-    std::vector<std::string> words = flags.options;
-    bool needs_header = false;
-    for (const auto& [name, value] : flags.macros) {
-      if (belongs_on_command_line(name, value)) {
-        words.push_back(fmt::format("-D{}={}", name, value));
-      } else {
-        text += fmt::format("  # {}_macros.h defines {} as {}\n", what.name, name, printable(value));
-        needs_header = true;
-      }
-    }
-    if (needs_header) words.push_back(fmt::format("--pre-include={}_macros.h", what.name));
-    text += fmt::format(R"(  if(arch EQUAL {0})
+  for_each_source(
+      what.shipment, [&](int arch, const fs::path& source, const BuildFlags& flags, int number) {
+        std::vector<std::string> words = flags.options;
+        bool needs_header = false;
+        for (const auto& [name, value] : flags.macros) {
+          if (belongs_on_command_line(name, value)) {
+            words.push_back(fmt::format("-D{}={}", name, value));
+          } else {
+            text += fmt::format("  # {}_macros.h defines {} as {}\n", what.name, name,
+                                printable(value));
+            needs_header = true;
+          }
+        }
+        if (needs_header) words.push_back(fmt::format("--pre-include={}_macros.h", what.name));
+        text += fmt::format(R"(  if(arch EQUAL {0})
     _launchtune_{1}_source(${{target}} {0} {2}
       -D{3}={4}
       {5}
       -D{6})
   endif()
 )",
-                        arch, what.name, bracketed(source.lexically_relative(what.folder)), kExportBeginMacro, number,
-                        join(words, "\n      "), kExportEndMacro);
-  });
+                            arch, what.name, bracketed(source.lexically_relative(what.folder)),
+                            kExportBeginMacro, number, join(words, "\n      "), kExportEndMacro);
+      });
 
   std::vector<std::string> archs;
   archs.reserve(what.shipment.builds.size());
   for (const auto& build : what.shipment.builds) archs.push_back(std::to_string(build.first));
   std::string functions(kApplyTemplate);
-  for (const auto& [slot, value] : std::map<std::string, std::string>{{"@name@", what.name},
-                                                                      {"@arch_macro@", what.arch_macro()},
-                                                                      {"@newest@", archs.empty() ? "0" : archs.back()},
-                                                                      {"@archs@", join(archs, " ")},
-                                                                      {"@alike@", alike_pairs(what.shipment)}}) {
+  for (const auto& [slot, value] :
+       std::map<std::string, std::string>{{"@name@", what.name},
+                                          {"@arch_macro@", what.arch_macro()},
+                                          {"@newest@", archs.empty() ? "0" : archs.back()},
+                                          {"@archs@", join(archs, " ")},
+                                          {"@alike@", alike_pairs(what.shipment)}}) {
     functions = replace_all(std::move(functions), slot, value);
   }
   return text + "endfunction()\n" + functions;
@@ -96,14 +100,16 @@ function(_launchtune_{1}_flags target arch)
 
 std::string to_macros_header(const Export& what) {
   std::string text = fmt::format(
-      "{}; a later export replaces it.\n// {}.cmake has nvcc include it, since nvcc would split a macro's value at "
-      "commas and pass it to a shell.\n",
+      "{}; a later export replaces it.\n// {}.cmake has nvcc include it, since nvcc would split a "
+      "macro's value at commas and pass it to a shell.\n",
       kGeneratedMark, what.name);
-  for_each_source(what.shipment, [&](int arch, const fs::path& source, const BuildFlags& flags, int number) {
+  for_each_source(what.shipment, [&](int arch, const fs::path& source, const BuildFlags& flags,
+                                     int number) {
     if (flags.macros.empty()) return;
-    text += fmt::format("\n// {} for sm_{}\n#if {} == {}\n", cpp_literal(source.filename().string()), arch,
-                        kExportBeginMacro, number);
-    for (const auto& [name, value] : flags.macros) text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+    text += fmt::format("\n// {} for sm_{}\n#if {} == {}\n",
+                        cpp_literal(source.filename().string()), arch, kExportBeginMacro, number);
+    for (const auto& [name, value] : flags.macros)
+      text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
     text += "#endif\n";
   });
   return text;

@@ -8,8 +8,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/word_list.h"
-#include "results/report/words.h"
 #include "project/export/files.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 
@@ -19,14 +19,15 @@ namespace {
 
 /// C++'s keywords, the header's own names, and macros that are commonly defined.
 constexpr std::string_view kTakenNames =
-    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const consteval "
-    "constexpr constinit const_cast continue co_await co_return co_yield decltype default delete do double "
-    "dynamic_cast "
-    "else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept "
-    "not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires return short "
-    "signed sizeof static static_assert static_cast struct switch template this thread_local throw true try typedef "
-    "typeid typename union unsigned using virtual void volatile wchar_t while xor xor_eq Basis BasicConfig Launch "
-    "device_attribute current_arch prepare math std dim3 linux unix errno";
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl "
+    "concept const consteval constexpr constinit const_cast continue co_await co_return co_yield "
+    "decltype default delete do double dynamic_cast else enum explicit export extern false float "
+    "for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator "
+    "or or_eq private protected public register reinterpret_cast requires return short signed "
+    "sizeof static static_assert static_cast struct switch template this thread_local throw true "
+    "try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor "
+    "xor_eq Basis BasicConfig Launch device_attribute current_arch prepare math std dim3 linux "
+    "unix errno";
 
 std::string namespace_for(const std::string& kernel) {
   std::string name = kernel;
@@ -44,7 +45,9 @@ class ValueType {
     text_ = text_ || std::holds_alternative<std::string_view>(value);
     real_ = real_ || !std::holds_alternative<std::int64_t>(value);
   }
-  [[nodiscard]] const char* name() const { return text_ ? "std::string_view" : real_ ? "double" : "long long"; }
+  [[nodiscard]] const char* name() const {
+    return text_ ? "std::string_view" : real_ ? "double" : "long long";
+  }
   [[nodiscard]] std::string literal(const Datum& datum) const {
     if (text_) return cpp_literal(to_text(datum));
     return real_ ? to_text(Datum(as_double(datum_value(datum)))) : to_text(datum_value(datum));
@@ -55,10 +58,12 @@ class ValueType {
   bool real_ = false;
 };
 
-/// Writes one kernel's namespace. Problem names and parameters get a prefix, since many are also macros.
+/// Writes one kernel's namespace. Problem names and parameters get a prefix, since many are also
+/// macros.
 class KernelWriter {
  public:
-  KernelWriter(const Export& what, std::span<const Subject> subjects) : what_(what), first_(subjects[0]) {
+  KernelWriter(const Export& what, std::span<const Subject> subjects)
+      : what_(what), first_(subjects[0]) {
     for (const Subject& subject : subjects) {
       for (const Sweep* sweep : subject.sizes) {
         for (const auto& [name, datum] : sweep->problem) types_[name].admit(datum);
@@ -66,10 +71,10 @@ class KernelWriter {
           sweeps_carveout_ = sweeps_carveout_ || row.configuration.carveout;
           for (const auto& [name, datum] : row.configuration.parameters) types_[name].admit(datum);
         }
-        has_formulas_ =
-            has_formulas_ && std::ranges::all_of(sweep->rows, [&](const Row& row) {
-              return (row.status != Status::ok && row.status != Status::planned) || subject.formulas_give(*sweep, row);
-            });
+        has_formulas_ = has_formulas_ && std::ranges::all_of(sweep->rows, [&](const Row& row) {
+                          return (row.status != Status::ok && row.status != Status::planned) ||
+                                 subject.formulas_give(*sweep, row);
+                        });
       }
     }
     for (const Shipped& kernel : what.shipment.kernels) {
@@ -82,7 +87,8 @@ class KernelWriter {
     for (const Axis& axis : first_.spec->sweep.parameters)
       text += fmt::format("  {} param_{};\n", types_[axis.name].name(), axis.name);
     const Sweep& largest = *first_.sizes.back();
-    text += fmt::format(R"(}};
+    text += fmt::format(
+        R"(}};
 
 // What you shipped before.{}
 inline constexpr Config baseline = {};
@@ -94,22 +100,28 @@ inline constexpr Config any_size ={};
 inline constexpr Config fallback ={};
 
 )",
-                        largest.rows[largest.baseline].configuration.parameters.size() < first_.spec->sweep.parameters.size()
-                            ? " A parameter that it leaves to the source's default is 0 or empty here."
-                            : "",
-                        config_of({&largest, &largest.rows[largest.baseline]}, "baseline"),
-                        by_build(&Shipped::any_size, "measured"), by_build(&Shipped::fallback, "fallback"));
+        largest.rows[largest.baseline].configuration.parameters.size() <
+                first_.spec->sweep.parameters.size()
+            ? " A parameter that it leaves to the source's default is 0 or empty here."
+            : "",
+        config_of({&largest, &largest.rows[largest.baseline]}, "baseline"),
+        by_build(&Shipped::any_size, "measured"), by_build(&Shipped::fallback, "fallback"));
     return text + lookup() + (has_formulas_ ? launch() : without_launch()) + marks();
   }
 
  private:
   std::string config_of(const Pick& pick, const char* basis) {
     const Row& row = *pick.row;
-    std::string text = fmt::format("Config{{{{dim3({}, {}, {}), {}, {}, Basis::{}}}", row.configuration.block[0], row.configuration.block[1],
-                                   row.configuration.block[2], pick.shared_bytes(), pick.carveout_percent().value_or(-1), basis);
+    std::string text =
+        fmt::format("Config{{{{dim3({}, {}, {}), {}, {}, Basis::{}}}", row.configuration.block[0],
+                    row.configuration.block[1], row.configuration.block[2], pick.shared_bytes(),
+                    pick.carveout_percent().value_or(-1), basis);
     for (const Axis& axis : first_.spec->sweep.parameters) {
-      const auto value = std::ranges::find(row.configuration.parameters, axis.name, &Settings::value_type::first);
-      text += ", " + (value != row.configuration.parameters.end() ? types_[axis.name].literal(value->second) : "{}");
+      const auto value =
+          std::ranges::find(row.configuration.parameters, axis.name, &Settings::value_type::first);
+      text += ", " + (value != row.configuration.parameters.end()
+                          ? types_[axis.name].literal(value->second)
+                          : "{}");
     }
     return text + "}";
   }
@@ -133,15 +145,16 @@ inline constexpr Config fallback ={};
   /// The problem's names as a function's parameters or, without types, as a call's arguments.
   std::vector<std::string> problem(bool typed, std::vector<std::string> in_front = {}) {
     for (const auto& setting : first_.sizes[0]->problem) {
-      const std::string type = typed ? fmt::format("[[maybe_unused]] {} ", types_[setting.first].name()) : "";
+      const std::string type =
+          typed ? fmt::format("[[maybe_unused]] {} ", types_[setting.first].name()) : "";
       in_front.push_back(type + "problem_" + setting.first);
     }
     return in_front;
   }
 
   std::string lookup() {
-    std::string text =
-        fmt::format("constexpr Config config({}) {{\n", join(problem(true, {"[[maybe_unused]] int arch"}), ", "));
+    std::string text = fmt::format("constexpr Config config({}) {{\n",
+                                   join(problem(true, {"[[maybe_unused]] int arch"}), ", "));
     for (const Shipped* kernel : shipped_) {
       text += fmt::format("#if {}\n", is_built(*kernel));
       for (const Pick& pick : kernel->picks) {
@@ -176,12 +189,17 @@ inline constexpr Config fallback ={};
     return names;
   }
 
-  /// A ladder's step has a carve-out and padded bytes. A swept carve-out has no padding, and serves at other sizes too.
+  /// A ladder's step has a carve-out and padded bytes. A swept carve-out has no padding, and serves
+  /// at other sizes too.
   [[nodiscard]] const char* shared_bytes_to_launch() const {
     if (!sweeps_carveout_) return "with.carveout_percent < 0 ? shared_bytes : with.shared_bytes";
-    const auto has_step = [](const Shipped* kernel) { return std::ranges::any_of(kernel->picks, [](const Pick& pick) { return pick.step.has_value(); }); };
+    const auto has_step = [](const Shipped* kernel) {
+      return std::ranges::any_of(kernel->picks,
+                                 [](const Pick& pick) { return pick.step.has_value(); });
+    };
     if (std::ranges::none_of(shipped_, has_step)) return "shared_bytes";
-    return "with.carveout_percent < 0 || with.shared_bytes < shared_bytes ? shared_bytes : with.shared_bytes";
+    return "with.carveout_percent < 0 || with.shared_bytes < shared_bytes ? shared_bytes : "
+           "with.shared_bytes";
   }
 
   std::string launch() {
@@ -190,8 +208,9 @@ inline constexpr Config fallback ={};
     std::vector<std::string> sizes;
     sizes.reserve(spec.extent.size());
     for (const Expression& size : spec.extent)
-      sizes.push_back(
-          fmt::format("static_cast<{}>({})", spec.counts_threads ? "long long" : "unsigned", size.to_cpp(names)));
+      sizes.push_back(fmt::format("static_cast<{}>({})",
+                                  spec.counts_threads ? "long long" : "unsigned",
+                                  size.to_cpp(names)));
     return fmt::format(
         R"(inline Launch launch({}) {{
   const dim3 grid = {}({});
@@ -205,23 +224,29 @@ inline Launch launch({}) {{
 }}
 
 )",
-        join(problem(true, {"const Config& with"}), ", "), spec.counts_threads ? "with.grid_for" : "dim3",
-        join(sizes, ", "), spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0", shared_bytes_to_launch(), join(problem(true), ", "),
-        join(problem(false, {fmt::format("config({})", join(problem(false, {"current_arch()"}), ", "))}), ", "));
+        join(problem(true, {"const Config& with"}), ", "),
+        spec.counts_threads ? "with.grid_for" : "dim3", join(sizes, ", "),
+        spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0", shared_bytes_to_launch(),
+        join(problem(true), ", "),
+        join(problem(false,
+                     {fmt::format("config({})", join(problem(false, {"current_arch()"}), ", "))}),
+             ", "));
   }
 
   static std::string without_launch() {
-    return "// There is no launch(), because the registration works out the grid or the shared bytes. Work them out "
-           "from a\n"
+    return "// There is no launch(), because the registration works out the grid or the shared "
+           "bytes. Work them out from a\n"
            "// Config in the same way; grid_for() rounds up.\n\n";
   }
 
   [[nodiscard]] std::string marks() const {
     std::string text = fmt::format(
-        "// For `launchtune export --check`.\n[[gnu::used]] static const char marks[] = \"{}\"\n", kernel_mark(first_));
+        "// For `launchtune export --check`.\n[[gnu::used]] static const char marks[] = \"{}\"\n",
+        kernel_mark(first_));
     for (const Shipped* kernel : shipped_) {
       text += fmt::format("#if {}\n", is_built(*kernel));
-      for (const Pick& pick : kernel->picks) text += fmt::format("    \"{}\"\n", launch_mark(*kernel->subject, pick));
+      for (const Pick& pick : kernel->picks)
+        text += fmt::format("    \"{}\"\n", launch_mark(*kernel->subject, pick));
       text += "#endif\n";
     }
     return text + "    ;\n";
@@ -250,11 +275,15 @@ std::string kernel_mark(const Subject& subject) {
 std::string launch_mark(const Subject& subject, const Pick& pick) {
   Hasher hasher;
   hasher.add(subject.arch).add(to_text(pick.sweep->problem)).add(describe_row(*pick.row));
-  return kernel_mark(subject) + hasher.add(pick.shared_bytes()).add(pick.carveout_percent().value_or(-1)).finish().substr(0, 12);
+  return kernel_mark(subject) + hasher.add(pick.shared_bytes())
+                                    .add(pick.carveout_percent().value_or(-1))
+                                    .finish()
+                                    .substr(0, 12);
 }
 
 std::string to_header(const Export& what) {
-  std::string text = fmt::format(R"({0}; a later export replaces it. It needs C++17.
+  std::string text =
+      fmt::format(R"({0}; a later export replaces it. It needs C++17.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -273,18 +302,20 @@ std::string to_header(const Export& what) {
 namespace {2} {{
 
 {4}{5})",
-                                 kGeneratedMark, what.arch_macro(), what.name,
-                                 what.shipment.builds.empty() ? 0 : what.shipment.builds.rbegin()->first,
-                                 kPreludeTemplate, kExpressionHelpers);
+                  kGeneratedMark, what.arch_macro(), what.name,
+                  what.shipment.builds.empty() ? 0 : what.shipment.builds.rbegin()->first,
+                  kPreludeTemplate, kExpressionHelpers);
   std::map<std::string, std::string> kernel_of_namespace;
   for (auto first = what.subjects.begin(); first != what.subjects.end();) {
-    const auto last =
-        std::find_if(first, what.subjects.end(), [&](const Subject& each) { return each.name() != first->name(); });
-    const auto [place, is_new] = kernel_of_namespace.try_emplace(namespace_for(first->name()), first->name());
+    const auto last = std::find_if(first, what.subjects.end(), [&](const Subject& each) {
+      return each.name() != first->name();
+    });
+    const auto [place, is_new] =
+        kernel_of_namespace.try_emplace(namespace_for(first->name()), first->name());
     if (!is_new) {
       throw InputError({},
-                       fmt::format("the kernels {} and {} would both be {} in C++", quote(place->second),
-                                   quote(first->name()), place->first),
+                       fmt::format("the kernels {} and {} would both be {} in C++",
+                                   quote(place->second), quote(first->name()), place->first),
                        "Export them separately, with --kernel and --name.");
     }
     text += fmt::format("\nnamespace {0} {{\n\n{1}\n}}  // namespace {0}\n", place->first,

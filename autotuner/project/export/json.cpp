@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/export_marks.h"
-#include "results/json/values.h"
 #include "project/export/files.h"
+#include "results/json/values.h"
 
 namespace launchtune {
 namespace {
@@ -59,7 +59,8 @@ std::string to_export_json(const Export& what) {
                                  {"macros", flags.macros}});
     }
   }
-  for (const Subject& subject : what.subjects) json["kernels"].push_back(encode_kernel(what, subject));
+  for (const Subject& subject : what.subjects)
+    json["kernels"].push_back(encode_kernel(what, subject));
   json["notes"] = what.shipment.notes;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

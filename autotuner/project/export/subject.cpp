@@ -14,20 +14,25 @@ namespace {
 void check_shippable(const NamedRun& named) {
   const Location where = Location::of_file(named.path);
   if (named.run.kind == RunKind::plan) {
-    throw InputError(where, "this is a plan, so it has no winner",
-                     "Give a run. To write the files with only the baselines in them, add --baseline.");
+    throw InputError(
+        where, "this is a plan, so it has no winner",
+        "Give a run. To write the files with only the baselines in them, add --baseline.");
   }
   if (named.run.kind == RunKind::bench)
-    throw InputError(where, "this is a bench, which times only what is shipped", "Give a run from `launchtune run`.");
+    throw InputError(where, "this is a bench, which times only what is shipped",
+                     "Give a run from `launchtune run`.");
   if (named.run.shard && named.run.shard->count > 1) {
-    throw InputError(where, "this is one shard of a suite, and what is shipped depends on the others",
+    throw InputError(where,
+                     "this is one shard of a suite, and what is shipped depends on the others",
                      "Join them with `launchtune merge` first.");
   }
   if (!named.run.complete)
-    throw InputError(where, "this run was stopped before its end, so its winners are not final", "Run it again.");
+    throw InputError(where, "this run was stopped before its end, so its winners are not final",
+                     "Run it again.");
 }
 
-/// A run names its config as it was typed. That was mostly in a folder above the run, or where the user is now.
+/// A run names its config as it was typed. That was mostly in a folder above the run, or where the
+/// user is now.
 void locate_source(const fs::path& run_path, const fs::path& config_folder, Subject& subject) {
   const fs::path typed = fs::path(*subject.spec->where.file).parent_path();
   std::vector<fs::path> starts{fs::current_path()};
@@ -38,8 +43,8 @@ void locate_source(const fs::path& run_path, const fs::path& config_folder, Subj
     return fs::is_regular_file(start / typed / subject.spec->launch.source, ignored);
   });
   subject.run_folder = found != starts.end() ? *found : starts[0];
-  subject.config_folder =
-      fs::weakly_canonical(config_folder.empty() ? subject.run_folder / typed : fs::absolute(config_folder));
+  subject.config_folder = fs::weakly_canonical(config_folder.empty() ? subject.run_folder / typed
+                                                                     : fs::absolute(config_folder));
   subject.source = fs::weakly_canonical(subject.config_folder / subject.spec->launch.source);
 }
 
@@ -53,19 +58,24 @@ std::vector<std::string> names_in(const Scope& scope) {
 /// `subject` is from an older run than `newer`.
 void check_compatible(const Subject& subject, const Subject& newer, const Location& where) {
   const auto differ = [&](const std::string& how, const char* remedy) {
-    throw InputError(where, fmt::format("another of the runs has {} {}", printable(subject.name()), how), remedy);
+    throw InputError(where,
+                     fmt::format("another of the runs has {} {}", printable(subject.name()), how),
+                     remedy);
   };
   if (subject.sizes[0]->source_hash != newer.sizes[0]->source_hash)
     differ("from another version of its source", "Leave the older run out, or run it again.");
   if (names_in(subject.spec->scope) != names_in(newer.spec->scope))
-    differ("with other problem names or parameters", "Leave one out, or give the two kernels different names.");
+    differ("with other problem names or parameters",
+           "Leave one out, or give the two kernels different names.");
   if (subject.arch == newer.arch && subject.run->environment.gpu != newer.run->environment.gpu) {
-    differ("on another GPU model of the same architecture, " + printable(newer.run->environment.gpu),
-           "Export each model's runs by themselves.");
+    differ(
+        "on another GPU model of the same architecture, " + printable(newer.run->environment.gpu),
+        "Export each model's runs by themselves.");
   }
 }
 
-void merge(Subject subject, const Location& where, std::vector<Subject>& subjects, std::vector<std::string>& notes) {
+void merge(Subject subject, const Location& where, std::vector<Subject>& subjects,
+           std::vector<std::string>& notes) {
   Subject* same = nullptr;
   for (Subject& newer : subjects) {
     if (newer.name() != subject.name()) continue;
@@ -80,8 +90,8 @@ void merge(Subject subject, const Location& where, std::vector<Subject>& subject
     if (std::ranges::count(same->sizes, sweep->problem, &Sweep::problem) == 0) {
       same->sizes.push_back(sweep);
     } else {
-      notes.push_back(fmt::format("{}{} {} is also in a newer run, which is used instead.", where.prefix(), sweep->kernel,
-                                  to_text(sweep->problem)));
+      notes.push_back(fmt::format("{}{} {} is also in a newer run, which is used instead.",
+                                  where.prefix(), sweep->kernel, to_text(sweep->problem)));
     }
   }
 }
@@ -97,7 +107,9 @@ void check_names(const Subject& subject, const Sweep& sweep, const Location& whe
   };
   if (std::ranges::equal(sweep.problem, expected, same)) return;
   throw InputError(
-      where, fmt::format("the problem of {} is not that of its config, or is not made of numbers", quote(sweep.kernel)),
+      where,
+      fmt::format("the problem of {} is not that of its config, or is not made of numbers",
+                  quote(sweep.kernel)),
       "Give the run.json that `launchtune run` wrote, unedited.");
 }
 
@@ -137,11 +149,13 @@ bool Subject::formulas_give(const Sweep& sweep, const Row& row) const {
          shared_bytes_of(spec->launch, bindings) == row.dynamic_shared_bytes;
 }
 
-std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs, const SubjectOptions& options,
+std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs,
+                                     const SubjectOptions& options,
                                      std::vector<std::string>& notes) {
   std::vector<const NamedRun*> newest_first;
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) newest_first.push_back(&*run);
-  std::ranges::stable_sort(newest_first, std::greater(), [](const NamedRun* each) { return each->run.started; });
+  std::ranges::stable_sort(newest_first, std::greater(),
+                           [](const NamedRun* each) { return each->run.started; });
 
   std::vector<Subject> subjects;
   std::vector<std::string> known;
@@ -151,7 +165,8 @@ std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs, const Sub
     const GpuLimits gpu = limits_of_architecture(named->run.environment.arch, where);
     for (KernelSpec& kernel : stored_spec(named->run.config_json, where).kernels) {
       known.push_back(kernel.name);
-      if (!options.kernels.empty() && std::ranges::count(options.kernels, kernel.name) == 0) continue;
+      if (!options.kernels.empty() && std::ranges::count(options.kernels, kernel.name) == 0)
+        continue;
       Subject subject{.spec = std::make_shared<const KernelSpec>(std::move(kernel)),
                       .arch = 10 * gpu.major + gpu.minor,
                       .run = &named->run};
@@ -166,14 +181,16 @@ std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs, const Sub
   }
   for (const std::string& name : options.kernels) {
     if (std::ranges::count(known, name) == 0)
-      throw InputError(Location::of_file("--kernel"), fmt::format("no run has a kernel {}", quote(name)),
-                       suggest(name, known));
+      throw InputError(Location::of_file("--kernel"),
+                       fmt::format("no run has a kernel {}", quote(name)), suggest(name, known));
   }
   if (subjects.empty())
-    throw InputError(Location::of_file(runs.at(0).path), "there is no sweep to export", "Give a finished run.");
+    throw InputError(Location::of_file(runs.at(0).path), "there is no sweep to export",
+                     "Give a finished run.");
   // The order of the runs on the command line must not change what is shipped.
   for (Subject& subject : subjects) std::ranges::sort(subject.sizes, {}, &Sweep::problem);
-  std::ranges::sort(subjects, {}, [](const Subject& each) { return std::pair(each.name(), each.arch); });
+  std::ranges::sort(subjects, {},
+                    [](const Subject& each) { return std::pair(each.name(), each.arch); });
   return subjects;
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "results/run.h"
 #include "plan/spec/spec.h"
+#include "results/run.h"
 
 namespace launchtune {
 
@@ -20,7 +20,7 @@ struct NamedRun {
 struct SubjectOptions {
   std::vector<std::string> kernels;  ///< Empty for all.
   fs::path config_folder;            ///< Where the configs are now. Empty to look for them.
-  bool baseline = false;             ///< Only baselines are wanted, so plans and unfinished runs will do.
+  bool baseline = false;  ///< Only baselines are wanted, so plans and unfinished runs will do.
 };
 
 /// One kernel on one architecture. It points into the runs, which must outlive it.
@@ -43,9 +43,10 @@ struct Subject {
 /// A parameter as a condition sees it: `0.5f` and `true` are numbers. Text points into the datum.
 Value datum_value(const Datum& datum);
 
-/// By kernel, then by architecture. Where runs measure the same thing the newest counts, with a note.
-/// Throws InputError for runs that cannot be shipped, or not together.
-std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs, const SubjectOptions& options,
+/// By kernel, then by architecture. Where runs measure the same thing the newest counts, with a
+/// note. Throws InputError for runs that cannot be shipped, or not together.
+std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs,
+                                     const SubjectOptions& options,
                                      std::vector<std::string>& notes);
 
 }  // namespace launchtune

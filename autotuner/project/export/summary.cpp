@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "results/report/words.h"
 #include "project/export/files.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 namespace {
@@ -10,7 +10,8 @@ namespace {
 std::string describe_pick(const Pick& pick) {
   std::string text = describe_choice(*pick.row);
   if (pick.step)
-    text += fmt::format(", carve-out {} and {} shared bytes", *pick.carveout_percent(), pick.shared_bytes());
+    text += fmt::format(", carve-out {} and {} shared bytes", *pick.carveout_percent(),
+                        pick.shared_bytes());
   text += ": " + describe_time(pick.us());
   const Row& baseline = pick.sweep->rows[pick.sweep->baseline];
   if (pick.row == &baseline && !pick.step) {
@@ -19,7 +20,8 @@ std::string describe_pick(const Pick& pick) {
     text += fmt::format(", {:.2f}x the baseline's speed", baseline.time->median / pick.us());
   }
   if (pick.loss > 1)
-    text += fmt::format("; {} than the best at this size, which needs another build", describe_loss(pick.loss));
+    text += fmt::format("; {} than the best at this size, which needs another build",
+                        describe_loss(pick.loss));
   return text;
 }
 
@@ -29,8 +31,10 @@ std::string to_summary(const Shipment& shipment) {
   std::string text;
   for (const Shipped& kernel : shipment.kernels) {
     const Subject& subject = *kernel.subject;
-    text += printable(fmt::format("{}  sm_{}  {}", subject.name(), subject.arch, subject.run->environment.gpu));
-    text += kernel.entry == subject.name() ? "\n" : fmt::format("  as {}\n", printable(kernel.entry));
+    text += printable(
+        fmt::format("{}  sm_{}  {}", subject.name(), subject.arch, subject.run->environment.gpu));
+    text +=
+        kernel.entry == subject.name() ? "\n" : fmt::format("  as {}\n", printable(kernel.entry));
     for (const Pick& pick : kernel.picks) {
       const std::string size = to_text(pick.sweep->problem);
       text += fmt::format("  {}{}{}\n", size, size.empty() ? "" : ": ", describe_pick(pick));
@@ -40,7 +44,8 @@ std::string to_summary(const Shipment& shipment) {
     text += fmt::format(
         fmt::runtime(fallback.configuration.block == sweep.rows[sweep.baseline].configuration.block
                          ? "  Other sizes and GPUs fall back to the baseline's block, {}.\n"
-                         : "  Other sizes and GPUs get block {}, since this code did not run with the baseline's.\n"),
+                         : "  Other sizes and GPUs get block {}, since this code did not run with "
+                           "the baseline's.\n"),
         describe_block(fallback.configuration.block));
   }
   return text;

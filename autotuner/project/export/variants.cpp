@@ -22,12 +22,15 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
   std::vector<std::size_t> order = cleared_rows(sweep);
   const auto ties = [&](std::size_t i) { return sweep.rows[i].rank <= best.rank; };
   const double fastest = (best.rank == 1 ? sweep.rows[sweep.verdict->fastest] : best).time->median;
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t i) {
+    return ties(i) && sweep.rows[i].configuration.block == best.configuration.block;
+  });
   std::stable_partition(order.begin(), order.end(),
-                        [&](std::size_t i) { return ties(i) && sweep.rows[i].configuration.block == best.configuration.block; });
-  std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return i == sweep.verdict->best; });
+                        [&](std::size_t i) { return i == sweep.verdict->best; });
   for (const std::size_t index : order) {
     const Row& row = sweep.rows[index];
-    picks.push_back({&sweep, &row, std::nullopt, step_gain * (ties(index) ? 1 : row.time->median / fastest)});
+    picks.push_back(
+        {&sweep, &row, std::nullopt, step_gain * (ties(index) ? 1 : row.time->median / fastest)});
   }
   return picks;
 }
@@ -46,15 +49,18 @@ void choose_for_other_sizes(const std::vector<std::vector<Pick>>& launches, Ship
       if (!pick.step) record = {pick, record.sizes + 1, std::max(record.loss, pick.loss)};
     }
   }
-  // The last size is the largest. A ladder's row is among its launches too, so there is one without a step.
+  // The last size is the largest. A ladder's row is among its launches too, so there is one without
+  // a step.
   std::optional<Record> best;
   for (const Pick& pick : launches.back()) {
     const Record& record = records[pick.row->configuration.without_register_limit()];
-    if (!best || std::pair(record.sizes, -record.loss) > std::pair(best->sizes, -best->loss)) best = record;
+    if (!best || std::pair(record.sizes, -record.loss) > std::pair(best->sizes, -best->loss))
+      best = record;
   }
   variant.any_size = variant.fallback = best.value().last;
   const Sweep& largest = *variant.subject->sizes.back();
-  const Configuration baseline = largest.rows[largest.baseline].configuration.without_register_limit();
+  const Configuration baseline =
+      largest.rows[largest.baseline].configuration.without_register_limit();
   Configuration with_tuned_parameters = baseline;
   with_tuned_parameters.parameters = variant.any_size.row->configuration.parameters;
   for (const Configuration& wanted : {with_tuned_parameters, baseline}) {
@@ -90,8 +96,8 @@ std::vector<Shipped> variants_of(const Subject& subject) {
     const Sweep& sweep = *subject.sizes[size];
     std::size_t place = 0;
     for (const Pick& pick : launches_at(sweep)) {
-      Found& each =
-          found[{added_flags(sweep, *pick.row), subject.spec->launch.entry.render(subject.bind(sweep, *pick.row))}];
+      Found& each = found[{added_flags(sweep, *pick.row),
+                           subject.spec->launch.entry.render(subject.bind(sweep, *pick.row))}];
       each.launches.resize(subject.sizes.size());
       if (each.launches[size].empty()) each.place = place++;
       each.launches[size].push_back(pick);
@@ -100,7 +106,8 @@ std::vector<Shipped> variants_of(const Subject& subject) {
 
   std::map<std::size_t, Shipped> by_place;
   for (const auto& [key, each] : found) {
-    if (std::ranges::any_of(each.launches, [](const auto& at_size) { return at_size.empty(); })) continue;
+    if (std::ranges::any_of(each.launches, [](const auto& at_size) { return at_size.empty(); }))
+      continue;
     Shipped& variant = by_place[each.place] = {&subject, key.first, key.second};
     for (const std::vector<Pick>& at_size : each.launches) {
       variant.picks.push_back(at_size[0]);

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "project/export/variants.h"
 #include "results/json/run_json.h"
 #include "results/report/words.h"
-#include "project/export/variants.h"
 
 namespace launchtune {
 namespace {
@@ -48,8 +48,9 @@ Run winners_of(const fs::path& path, std::vector<std::string>& notes) {
     const Pick best = recommended_pick(sweep);
     const Pick& pick = exported.try_emplace(&sweep, best).first->second;
     if (pick.row != best.row) {
-      notes.push_back(fmt::format("{}: an export ships {}, to suit its other sizes or its file's other kernels",
-                                  printable(label_of(sweep)), describe_row(*pick.row)));
+      notes.push_back(
+          fmt::format("{}: an export ships {}, to suit its other sizes or its file's other kernels",
+                      printable(label_of(sweep)), describe_row(*pick.row)));
     }
     winners.sweeps.push_back(only(pick));
   }
@@ -69,7 +70,8 @@ StoredSuite locate_suite(const fs::path& path) {
     const fs::path typed = *subject->spec->where.file;
     const fs::path config = fs::proximate(subject->config_folder) / typed.filename();
     if (std::error_code ignored; !fs::exists(config, ignored)) {
-      throw InputError(Location::of_file(path), fmt::format("its config, {}, is not there", printable(typed.string())),
+      throw InputError(Location::of_file(path),
+                       fmt::format("its config, {}, is not there", printable(typed.string())),
                        "Name the config as well as the run.");
     }
     if (std::ranges::count(suite.configs, config.lexically_normal()) == 0)

@@ -16,11 +16,14 @@ bool is_integer(const Typed& typed) {
 }
 
 bool is_size(const Typed& typed) {
-  if (typed.is_pointer || typed.length > 0 || !is_integer(typed) || parse_element_type(typed.element, {}).lanes > 1)
+  if (typed.is_pointer || typed.length > 0 || !is_integer(typed) ||
+      parse_element_type(typed.element, {}).lanes > 1)
     return false;
   const std::string name = lower_case(typed.name);
-  constexpr std::string_view kNames = "n m w h nx ny nz width height depth rows cols columns size count len length";
-  return is_one_of(name, kNames) || name.starts_with("num") || name.starts_with("n_") || name.ends_with("_count");
+  constexpr std::string_view kNames =
+      "n m w h nx ny nz width height depth rows cols columns size count len length";
+  return is_one_of(name, kNames) || name.starts_with("num") || name.starts_with("n_") ||
+         name.ends_with("_count");
 }
 
 void collect_sizes(const std::vector<Typed>& values, std::vector<std::string>& sizes) {
@@ -55,20 +58,25 @@ class EntryWriter {
   }
 
  private:
-  void line(const std::string& code, const std::string& comment = "") { text_ += yaml_line(code, comment); }
+  void line(const std::string& code, const std::string& comment = "") {
+    text_ += yaml_line(code, comment);
+  }
 
   void write_launch() {
     const WrittenKernel& written = kernel_.written;
-    const std::vector<std::string> extent(written.dimensions, only_size_.value_or(std::string(kPlaceholder)));
+    const std::vector<std::string> extent(written.dimensions,
+                                          only_size_.value_or(std::string(kPlaceholder)));
     line(fmt::format("    threads: [{}]", join(extent, ", ")),
          std::string(only_size_ ? "check: " : "") +
-             (written.words.contains("gridDim") ? "it reads gridDim, so you may want `grid: [8 * device.sms]` instead"
-                                                : "work items; the grid is rounded up. Or give `grid`"));
+             (written.words.contains("gridDim")
+                  ? "it reads gridDim, so you may want `grid: [8 * device.sms]` instead"
+                  : "work items; the grid is rounded up. Or give `grid`"));
     if (written.has_dynamic_shared)
       line(fmt::format("    shared_bytes: {}", kPlaceholder), "such as 4 * block.threads");
     line("    baseline:", "what you ship today");
     if (kernel_.block.empty()) {
-      line(fmt::format("      block: {}", kPlaceholder), written.dimensions == 1 ? "such as 256" : "such as 16x16");
+      line(fmt::format("      block: {}", kPlaceholder),
+           written.dimensions == 1 ? "such as 256" : "such as 16x16");
     } else {
       line("      block: " + kernel_.block, "check: from the template's instance");
     }
@@ -83,18 +91,21 @@ class EntryWriter {
 
   void write_values(const char* key, const std::vector<Typed>& values) {
     if (!values.empty()) line(fmt::format("    {}:", key));
-    for (const Typed& value : values) write_value(value, "      ", std::string_view(key) == "symbols");
+    for (const Typed& value : values)
+      write_value(value, "      ", std::string_view(key) == "symbols");
   }
 
   void write_value(const Typed& value, const std::string& indent, bool is_symbol) {
-    const std::string start = fmt::format("{}- {{name: {}, type: {}", indent, yaml_text(value.name), value.element);
+    const std::string start =
+        fmt::format("{}- {{name: {}, type: {}", indent, yaml_text(value.name), value.element);
     if (value.element.empty()) {
       line(fmt::format("{}- name: {}", indent, yaml_text(value.name)), value.declared);
       if (value.alignment > 0) line(fmt::format("{}  align: {}", indent, value.alignment));
       line(indent + (value.members.empty() ? "  fields: []" : "  fields:"));
       for (const Typed& member : value.members) write_value(member, indent + "    ", false);
     } else if (value.is_pointer) {
-      line(fmt::format("{}, count: {}, access: {}{}}}", start, only_size_.value_or(std::string(kPlaceholder)),
+      line(fmt::format("{}, count: {}, access: {}{}}}", start,
+                       only_size_.value_or(std::string(kPlaceholder)),
                        value.is_const ? "read" : "read_write",
                        is_integer(value) ? fmt::format(", fill: {}", kPlaceholder) : ""),
            !value.is_const ? "check: count and access"
@@ -104,7 +115,8 @@ class EntryWriter {
       line(fmt::format("{}, count: {}, fill: {}}}", start, value.length, kPlaceholder));
     } else {
       const bool named = !is_symbol && std::ranges::count(sizes_, value.name) > 0 && is_size(value);
-      line(fmt::format("{}{}, value: {}}}", start, value.length > 0 ? fmt::format(", length: {}", value.length) : "",
+      line(fmt::format("{}{}, value: {}}}", start,
+                       value.length > 0 ? fmt::format(", length: {}", value.length) : "",
                        named ? value.name : std::string(kPlaceholder)));
     }
   }
@@ -118,14 +130,19 @@ class EntryWriter {
       line(printable(fmt::format("    #     {} {} = ...;", parameter.declared, parameter.name)));
       names.push_back(parameter.name);
     }
-    line("    #     // Declare each buffer that they reach, with state.input(), output() or in_out().");
-    for (const Typed& symbol : kernel_.symbols) line(fmt::format("    #     state.symbol(\"{}\", ...);", symbol.name));
-    line(fmt::format("    #     for (auto& launch : state) launch.arguments({});", join(names, ", ")));
+    line(
+        "    #     // Declare each buffer that they reach, with state.input(), output() or "
+        "in_out().");
+    for (const Typed& symbol : kernel_.symbols)
+      line(fmt::format("    #     state.symbol(\"{}\", ...);", symbol.name));
+    line(fmt::format("    #     for (auto& launch : state) launch.arguments({});",
+                     join(names, ", ")));
     line("    #   }");
     line(fmt::format("    #   LAUNCHTUNE_REGISTER(tune_{});", name));
     line("    registration:");
     line("      name: tune_" + name);
-    line(fmt::format("      library: {}", kPlaceholder), "the .so; leave it out under launchtune_add_tuning()");
+    line(fmt::format("      library: {}", kPlaceholder),
+         "the .so; leave it out under launchtune_add_tuning()");
   }
 
   const FoundKernel& kernel_;
@@ -138,8 +155,9 @@ class EntryWriter {
 
 std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels) {
   std::string text = fmt::format(
-      R"(# Replace every {}, and look over each line whose comment says "check". Then `launchtune plan` tests this file.
-# For an editor's completion, save what `launchtune schema` prints and name it as this file's JSON Schema.
+      R"(# Replace every {}, and review each line whose comment says "check".
+# Then test this file with `launchtune plan`. For an editor's completion, save what
+# `launchtune schema` prints and name it as this file's JSON Schema.
 
 sweep:                 # defaults for every kernel
   block: auto          # or a list, such as [64, 128, 256]
@@ -155,7 +173,8 @@ measure:
   for (const FoundKernel& kernel : kernels) {
     const int use = ++uses[kernel.name];
     text +=
-        "\n" + EntryWriter(kernel).write(use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use), head.source);
+        "\n" + EntryWriter(kernel).write(
+                   use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use), head.source);
   }
   return text;
 }

@@ -8,7 +8,8 @@
 
 namespace launchtune {
 
-/// A commented config. What cannot be known is kPlaceholder, and each guess has a comment that begins "check".
+/// A commented config. What cannot be known is kPlaceholder, and each guess has a comment that
+/// begins "check".
 std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels);
 
 }  // namespace launchtune

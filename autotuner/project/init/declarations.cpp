@@ -18,7 +18,8 @@ std::string without_directives(std::string_view code) {
   const char* directive_end = joined.data();
   for (const std::string_view token : tokens_of(joined)) {
     if (token == "#")
-      directive_end = joined.data() + std::min(joined.find('\n', token.data() - joined.data()), joined.size());
+      directive_end =
+          joined.data() + std::min(joined.find('\n', token.data() - joined.data()), joined.size());
     if (token.data() >= directive_end) kept.append(token).append("\n");
   }
   return kept;
@@ -27,7 +28,10 @@ std::string without_directives(std::string_view code) {
 /// The place just past the bracket that closes the one at `open`.
 std::size_t past_closing(Tokens tokens, std::size_t open) {
   const std::string_view opening = tokens[open];
-  const std::string_view closing = opening == "(" ? ")" : opening == "{" ? "}" : opening == "[" ? "]" : ">";
+  const std::string_view closing = opening == "("   ? ")"
+                                   : opening == "{" ? "}"
+                                   : opening == "[" ? "]"
+                                                    : ">";
   int depth = 0;
   for (std::size_t at = open; at < tokens.size(); ++at) {
     if (opening == "<" && tokens[at] == "(") at = past_closing(tokens, at) - 1;
@@ -45,7 +49,8 @@ Tokens inside(Tokens tokens, std::size_t open) {
 std::string spelt(Tokens tokens) {
   std::string text;
   for (const std::string_view token : tokens) {
-    if (!text.empty() && is_word_character(token[0]) && (is_word_character(text.back()) || text.back() == '*'))
+    if (!text.empty() && is_word_character(token[0]) &&
+        (is_word_character(text.back()) || text.back() == '*'))
       text += ' ';
     text += token;
   }
@@ -54,10 +59,13 @@ std::string spelt(Tokens tokens) {
 
 WrittenParameter read_parameter(Tokens tokens) {
   const std::size_t end =
-      std::ranges::find_if(tokens, [](auto token) { return is_one_of(token, "= [ {"); }) - tokens.begin();
+      std::ranges::find_if(tokens, [](auto token) { return is_one_of(token, "= [ {"); }) -
+      tokens.begin();
   WrittenParameter parameter{.type = spelt(tokens.first(end))};
-  if (end < tokens.size() && tokens[end] == "=") parameter.default_value = spelt(tokens.subspan(end + 1));
-  constexpr std::string_view kNoNames = "int long short char float double bool unsigned const __restrict__ __restrict";
+  if (end < tokens.size() && tokens[end] == "=")
+    parameter.default_value = spelt(tokens.subspan(end + 1));
+  constexpr std::string_view kNoNames =
+      "int long short char float double bool unsigned const __restrict__ __restrict";
   if (end > 0 && is_identifier(tokens[end - 1]) && !is_one_of(tokens[end - 1], kNoNames)) {
     parameter.name = tokens[end - 1];
     parameter.type = spelt(tokens.first(end - 1));
@@ -67,7 +75,8 @@ WrittenParameter read_parameter(Tokens tokens) {
 
 std::vector<WrittenParameter> read_list(Tokens tokens) {
   std::vector<WrittenParameter> list;
-  for (std::size_t start = 0, at = 0; start < tokens.size() && spelt(tokens) != "void"; start = ++at) {
+  for (std::size_t start = 0, at = 0; start < tokens.size() && spelt(tokens) != "void";
+       start = ++at) {
     while (at < tokens.size() && tokens[at] != ",")
       at = is_one_of(tokens[at], "( < [ {") ? past_closing(tokens, at) : at + 1;
     list.push_back(read_parameter(tokens.subspan(start, at - start)));
@@ -89,9 +98,12 @@ void read_kernel(Tokens tokens, std::size_t body, const std::string& scope, Decl
   WrittenKernel kernel;
   // Attributes and macros have brackets too, and the parameters are in the last pair.
   std::size_t parameters = 0;
-  for (std::size_t at = 1; at < body; at = is_one_of(tokens[at], "( <") ? past_closing(tokens, at) : at + 1) {
-    if (tokens[at] == "<" && tokens[at - 1] == "template") kernel.template_parameters = read_list(inside(tokens, at));
-    if (tokens[at] == "(" && is_identifier(tokens[at - 1]) && !tokens[at - 1].starts_with("__")) parameters = at;
+  for (std::size_t at = 1; at < body;
+       at = is_one_of(tokens[at], "( <") ? past_closing(tokens, at) : at + 1) {
+    if (tokens[at] == "<" && tokens[at - 1] == "template")
+      kernel.template_parameters = read_list(inside(tokens, at));
+    if (tokens[at] == "(" && is_identifier(tokens[at - 1]) && !tokens[at - 1].starts_with("__"))
+      parameters = at;
   }
   if (parameters == 0) return;
   std::size_t name = parameters - 1;
@@ -112,9 +124,10 @@ WrittenStruct read_members(Tokens tokens) {
     bool is_function = false;
     bool has_value = false;
     while (at < tokens.size() && tokens[at] != ";") {
-      const bool lone_colon =
-          tokens[at] == ":" && at > 0 && at + 1 < tokens.size() && tokens[at - 1] != ":" && tokens[at + 1] != ":";
-      if (!is_function && !has_value && (lone_colon || is_one_of(tokens[at], "union alignas __align__ virtual")))
+      const bool lone_colon = tokens[at] == ":" && at > 0 && at + 1 < tokens.size() &&
+                              tokens[at - 1] != ":" && tokens[at + 1] != ":";
+      if (!is_function && !has_value &&
+          (lone_colon || is_one_of(tokens[at], "union alignas __align__ virtual")))
         written.is_plain = false;
       is_function = is_function || (!has_value && is_one_of(tokens[at], "( operator"));
       has_value = has_value || tokens[at] == "=";
@@ -124,7 +137,9 @@ WrittenStruct read_members(Tokens tokens) {
     }
     const Tokens member = tokens.subspan(start, at - start);
     if (at < tokens.size() && tokens[at] == ";") ++at;
-    if (is_function || member.empty() || is_one_of(member[0], "static using typedef friend enum template")) continue;
+    if (is_function || member.empty() ||
+        is_one_of(member[0], "static using typedef friend enum template"))
+      continue;
     for (WrittenParameter& each : read_list(member)) written.members.push_back(std::move(each));
   }
   return written;
@@ -132,12 +147,15 @@ WrittenStruct read_members(Tokens tokens) {
 
 /// `head` is all that stands before the opening brace, and `tail` the token after the closing one.
 void read_definition(Tokens head, Tokens body, std::string_view tail, Declarations& found) {
-  std::size_t at = head[0] == "template" && head.size() > 1 ? past_closing(head, 1) : head[0] == "typedef" ? 1 : 0;
+  std::size_t at = head[0] == "template" && head.size() > 1 ? past_closing(head, 1)
+                   : head[0] == "typedef"                   ? 1
+                                                            : 0;
   if (at >= head.size() || !is_one_of(head[at], "struct enum")) return;
   const bool is_enum = head[at] == "enum";
   std::vector<std::string> names;
   if (head[0] == "typedef") names.emplace_back(tail);
-  for (++at; at < head.size() && head[at] != ":"; at = is_one_of(head[at], "( <") ? past_closing(head, at) : at + 1) {
+  for (++at; at < head.size() && head[at] != ":";
+       at = is_one_of(head[at], "( <") ? past_closing(head, at) : at + 1) {
     if (is_identifier(head[at])) names.emplace_back(head[at]);
   }
   WrittenStruct written = read_members(is_enum ? Tokens() : body);

@@ -1,7 +1,7 @@
 #pragma once
 
-// What only the text of a source says: the names of parameters and members, and kernels that nothing instantiates.
-// It is a reading of tokens, not of C++, so the types come from the compiler.
+// What only the text of a source says: the names of parameters and members, and kernels that
+// nothing instantiates. It is a reading of tokens, not of C++, so the types come from the compiler.
 
 #include <map>
 #include <optional>
@@ -29,7 +29,8 @@ struct WrittenKernel {
 
 struct WrittenStruct {
   std::vector<WrittenParameter> members;
-  /// False with a base class, a union, a bit field or a member that is private or aligned, whose layout is not evident.
+  /// False with a base class, a union, a bit field or a member that is private or aligned, whose
+  /// layout is not evident.
   bool is_plain = true;
 };
 

@@ -27,7 +27,8 @@ bool names_block_size(const WrittenParameter& parameter) {
   std::string name = replace_all(lower_case(parameter.name), "_", "");
   if (name.starts_with('k')) name.erase(0, 1);
   constexpr std::string_view kNames =
-      "block blocksize blockdim blockthreads threads nthreads numthreads threadsperblock tpb ctasize";
+      "block blocksize blockdim blockthreads threads nthreads numthreads threadsperblock tpb "
+      "ctasize";
   return is_one_of(name, kNames);
 }
 
@@ -37,8 +38,10 @@ bool is_type_parameter(const WrittenParameter& parameter) {
 
 class Inspector {
  public:
-  Inspector(const Unit& unit, BuildQueue& queue, const Elf& cubin) : probe_(unit, queue), variables_(variables(cubin)) {
-    for (const SourceScan::File& file : unit.scan->files) read_declarations(read_input(file.path, {}), written_);
+  Inspector(const Unit& unit, BuildQueue& queue, const Elf& cubin)
+      : probe_(unit, queue), variables_(variables(cubin)) {
+    for (const SourceScan::File& file : unit.scan->files)
+      read_declarations(read_input(file.path, {}), written_);
     for (const std::string& symbol : kernel_symbols(cubin)) {
       if (!is_library_symbol(symbol)) symbols_.push_back(symbol);
     }
@@ -89,7 +92,8 @@ class Inspector {
       std::vector<std::string> own;
       std::ranges::copy_if(left, std::back_inserter(own), is_instance);
       if (written.template_parameters.empty() && own.size() > 1) own = {overload_for(written, own)};
-      std::erase_if(left, [&](const std::string& symbol) { return std::ranges::count(own, symbol) > 0; });
+      std::erase_if(left,
+                    [&](const std::string& symbol) { return std::ranges::count(own, symbol) > 0; });
       if (!written.template_parameters.empty()) {
         kernels.push_back(describe_template(written, own));
       } else if (!own.empty()) {  // or else an #if has left it out
@@ -97,25 +101,31 @@ class Inspector {
       }
     }
     // These are written by a macro, so their parameters have no names.
-    for (const std::string& symbol : left) kernels.push_back(describe_plain({.name = source_name(symbol)}, symbol));
+    for (const std::string& symbol : left)
+      kernels.push_back(describe_plain({.name = source_name(symbol)}, symbol));
     return kernels;
   }
 
   /// The overload whose types are spelt most like the written ones.
-  static std::string overload_for(const WrittenKernel& written, const std::vector<std::string>& symbols) {
+  static std::string overload_for(const WrittenKernel& written,
+                                  const std::vector<std::string>& symbols) {
     return std::ranges::max(symbols, {}, [&](const std::string& symbol) {
       const std::vector<std::string> types = parameter_types(symbol);
       int likeness = types.size() == written.parameters.size() ? 0 : -1;
       for (std::size_t i = 0; likeness >= 0 && i < types.size(); ++i)
-        likeness += contains(written.parameters[i].type, types[i].substr(0, types[i].find_first_of(" *"))) ? 1 : 0;
+        likeness +=
+            contains(written.parameters[i].type, types[i].substr(0, types[i].find_first_of(" *")))
+                ? 1
+                : 0;
       return likeness;
     });
   }
 
   FoundKernel describe_plain(const WrittenKernel& written, const std::string& symbol) {
-    FoundKernel kernel{.name = function_name(written.name), .entry = written.name, .written = written};
-    const auto namesakes =
-        std::ranges::count(symbols_, written.name, [](const std::string& each) { return source_name(each); });
+    FoundKernel kernel{
+        .name = function_name(written.name), .entry = written.name, .written = written};
+    const auto namesakes = std::ranges::count(
+        symbols_, written.name, [](const std::string& each) { return source_name(each); });
     if (namesakes > 1) {
       kernel.entry = symbol;
       kernel.entry_note = "overloaded, so this is the symbol of " + demangle(symbol);
@@ -128,24 +138,29 @@ class Inspector {
     return kernel;
   }
 
-  FoundKernel describe_template(const WrittenKernel& written, const std::vector<std::string>& instances) {
+  FoundKernel describe_template(const WrittenKernel& written,
+                                const std::vector<std::string>& instances) {
     FoundKernel kernel{.name = function_name(written.name), .written = written};
-    std::vector<std::string> real =
-        instances.empty() ? std::vector<std::string>() : template_arguments(source_name(instances[0]));
+    std::vector<std::string> real = instances.empty()
+                                        ? std::vector<std::string>()
+                                        : template_arguments(source_name(instances[0]));
     std::vector<std::string> shown = real;
     for (std::size_t i = 0; i < written.template_parameters.size(); ++i) {
       const WrittenParameter& parameter = written.template_parameters[i];
-      const bool is_block = names_block_size(parameter) && !is_type_parameter(parameter) && written.dimensions == 1;
+      const bool is_block =
+          names_block_size(parameter) && !is_type_parameter(parameter) && written.dimensions == 1;
       if (instances.empty()) {
         const bool has_default = !parameter.default_value.empty();
         real.push_back(has_default                    ? parameter.default_value
                        : is_type_parameter(parameter) ? "float"
                        : is_block                     ? "128"
                                                       : "1");
-        shown.push_back(has_default || is_type_parameter(parameter) ? real.back() : std::string(kPlaceholder));
+        shown.push_back(has_default || is_type_parameter(parameter) ? real.back()
+                                                                    : std::string(kPlaceholder));
       }
       if (!is_block || i >= shown.size()) continue;
-      if (instances.size() == 1) kernel.block = real[i].substr(0, real[i].find_first_not_of("0123456789"));
+      if (instances.size() == 1)
+        kernel.block = real[i].substr(0, real[i].find_first_not_of("0123456789"));
       shown[i] = "{block.x}";
     }
     kernel.entry = fmt::format("{}<{}>", written.name, join(shown, ", "));
@@ -153,13 +168,14 @@ class Inspector {
     names.reserve(written.template_parameters.size());
     for (const WrittenParameter& each : written.template_parameters)
       names.push_back(each.name.empty() ? each.type : each.name);
-    kernel.entry_note =
-        fmt::format("check: <{}>; the file has {}", join(names, ", "), counted(instances.size(), "instance"));
+    kernel.entry_note = fmt::format("check: <{}>; the file has {}", join(names, ", "),
+                                    counted(instances.size(), "instance"));
     add_parameters_of(fmt::format("{}<{}>", written.name, join(real, ", ")), kernel);
     return kernel;
   }
 
-  /// The symbol of an extern "C" kernel has no types, and that of a template only its parameters' places.
+  /// The symbol of an extern "C" kernel has no types, and that of a template only its parameters'
+  /// places.
   void add_parameters_of(const std::string& function, FoundKernel& kernel) {
     if (const auto pointer = probe_.ask(fmt::format("decltype(&{})", function)))
       return add_parameters(parameter_types(pointer->type), kernel);
@@ -170,12 +186,14 @@ class Inspector {
     const std::vector<WrittenParameter>& written = kernel.written.parameters;
     for (std::size_t i = 0; i < types.size() && !types[i].empty(); ++i) {
       WrittenParameter parameter = written.size() == types.size() ? written[i] : WrittenParameter();
-      if (parameter.name.empty() || parameter.type.empty()) parameter.name = fmt::format("argument{}", i + 1);
+      if (parameter.name.empty() || parameter.type.empty())
+        parameter.name = fmt::format("argument{}", i + 1);
       kernel.parameters.push_back(describe(parameter, types[i]));
       if (kernel.obstacle.empty()) kernel.obstacle = kernel.parameters.back().obstacle;
     }
     for (const Variable& variable : variables_) {
-      if (!variable.constant || !variable.all_zero || !kernel.written.words.contains(function_name(variable.name)))
+      if (!variable.constant || !variable.all_zero ||
+          !kernel.written.words.contains(function_name(variable.name)))
         continue;
       const auto answer = probe_.ask(fmt::format("decltype({})", variable.name));
       if (!answer) continue;
@@ -187,10 +205,13 @@ class Inspector {
   Typed describe(const WrittenParameter& written, const std::string& declared) {
     Typed typed = read_type(written.name, declared);
     const std::string type = typed.base;
-    const auto blocked = [&](const std::string& why) { typed.obstacle = fmt::format("{} {}", typed.name, why); };
+    const auto blocked = [&](const std::string& why) {
+      typed.obstacle = fmt::format("{} {}", typed.name, why);
+    };
     if (contains(written.type, "TextureObject") || contains(written.type, "SurfaceObject")) {
       blocked("is a texture or a surface");
-    } else if (typed.element.empty() ? typed.is_pointer || typed.length > 0 : typed.is_pointer && typed.length > 0) {
+    } else if (typed.element.empty() ? typed.is_pointer || typed.length > 0
+                                     : typed.is_pointer && typed.length > 0) {
       blocked("is a " + typed.declared);
     } else if (typed.element.empty() && !describe_compound(type, typed)) {
       blocked(fmt::format("is a {}, whose layout is not plain", type));
@@ -234,7 +255,8 @@ Typed read_type(const std::string& name, const std::string& declared) {
   std::string type = replace_all(replace_all(typed.declared, " restrict", ""), " volatile", "");
   while (type.ends_with(']') && contains(type, "[")) {
     const std::size_t open = type.rfind('[');
-    typed.length = std::max<std::size_t>(typed.length, 1) * std::strtoul(type.c_str() + open + 1, nullptr, 10);
+    typed.length =
+        std::max<std::size_t>(typed.length, 1) * std::strtoul(type.c_str() + open + 1, nullptr, 10);
     type = trim(std::string_view(type).substr(0, open));
   }
   const auto take = [&](std::string_view end) {
@@ -248,17 +270,17 @@ Typed read_type(const std::string& name, const std::string& declared) {
   return typed;
 }
 
-FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin, const std::string& symbol) {
+FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin,
+                           const std::string& symbol) {
   return Inspector(unit, queue, cubin).inspect(symbol);
 }
 
 std::vector<FoundKernel> inspect_source(const Unit& unit, BuildQueue& queue) {
   const Build build = queue.request(unit);
   if (build.get().cubin.empty()) {
-    throw compile_failure(
-        build.get(), unit, {.source_where = Location::of_file(unit.source)},
-        "Give the build's compile_commands.json with --database, or include folders and macros with -I "
-        "and -D.");
+    throw compile_failure(build.get(), unit, {.source_where = Location::of_file(unit.source)},
+                          "Give the build's compile_commands.json with --database, or include "
+                          "folders and macros with -I and -D.");
   }
   return Inspector(unit, queue, Elf(build.get().cubin)).inspect();
 }

@@ -15,8 +15,9 @@ namespace launchtune {
 struct Typed {
   std::string name;
   std::string declared;  ///< Its type in C++.
-  std::string base;      ///< That without qualifiers, without an array's bounds, and without one `*`.
-  std::string element;   ///< The config's name for its type, or for what it points to. Empty for a struct.
+  std::string base;  ///< That without qualifiers, without an array's bounds, and without one `*`.
+  std::string
+      element;  ///< The config's name for its type, or for what it points to. Empty for a struct.
   bool is_pointer = false;
   bool is_const = false;   ///< Of what it points to.
   std::size_t length = 0;  ///< Of an array.
@@ -29,20 +30,24 @@ struct FoundKernel {
   std::string name;
   std::string entry;       ///< As a config gives it.
   std::string entry_note;  ///< What the user should know about the entry.
-  std::string block;       ///< What the source's own instance has for a template parameter that names the block.
+  std::string
+      block;  ///< What the source's own instance has for a template parameter that names the block.
   WrittenKernel written;
   std::vector<Typed> parameters;
-  std::vector<Typed> symbols;  ///< The __constant__ variables that it names and that nothing initialises.
-  std::string obstacle;        ///< Why it needs a registration.
+  std::vector<Typed>
+      symbols;           ///< The __constant__ variables that it names and that nothing initialises.
+  std::string obstacle;  ///< Why it needs a registration.
 };
 
 /// What a type's spelling alone says, with no compiler. It finds no members and no obstacle.
 Typed read_type(const std::string& name, const std::string& declared);
 
 /// One kernel of a unit that has compiled to `cubin`, with all the variables as its symbols.
-FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin, const std::string& symbol);
+FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin,
+                           const std::string& symbol);
 
-/// Compiles the unit, and then small probes that include it. Throws InputError if it does not compile.
+/// Compiles the unit, and then small probes that include it. Throws InputError if it does not
+/// compile.
 std::vector<FoundKernel> inspect_source(const Unit& unit, BuildQueue& queue);
 
 }  // namespace launchtune

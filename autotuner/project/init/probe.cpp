@@ -28,8 +28,9 @@ bool TypeProbe::compile_for(const std::set<std::string>& types) {
   const std::vector<std::string> asked(types.begin(), types.end());
   std::string text = "template <int, int, int, class> __global__ void launchtune_probe() {}\n";
   for (std::size_t i = 0; i < asked.size(); ++i)
-    text +=
-        fmt::format("template __global__ void launchtune_probe<{0}, sizeof({1}), alignof({1}), {1}>();\n", i, asked[i]);
+    text += fmt::format(
+        "template __global__ void launchtune_probe<{0}, sizeof({1}), alignof({1}), {1}>();\n", i,
+        asked[i]);
   Unit unit = unit_;
   unit.epilogue = text;
   const Build build = queue_.request(unit);
@@ -38,7 +39,8 @@ bool TypeProbe::compile_for(const std::set<std::string>& types) {
     const std::string name = source_name(symbol);
     if (!name.starts_with("launchtune_probe<")) continue;
     const std::vector<std::string> parts = template_arguments(name);
-    answers_[asked.at(std::stoul(parts.at(0)))] = Answer{parts.at(3), std::stoul(parts.at(1)), std::stoul(parts.at(2))};
+    answers_[asked.at(std::stoul(parts.at(0)))] =
+        Answer{parts.at(3), std::stoul(parts.at(1)), std::stoul(parts.at(2))};
   }
   return true;
 }

@@ -39,11 +39,14 @@ std::vector<Piece> read_pieces(std::string_view& rest, char closer, std::size_t 
       return pieces;
     }
     std::size_t size =
-        std::ranges::find_if(rest, [](char c) { return !is_word_character(c) && c != '.'; }) - rest.begin();
-    if (rest[0] == '"' || rest[0] == '\'') size = std::min(rest.find(rest[0], 1), rest.size() - 1) + 1;
+        std::ranges::find_if(rest, [](char c) { return !is_word_character(c) && c != '.'; }) -
+        rest.begin();
+    if (rest[0] == '"' || rest[0] == '\'')
+      size = std::min(rest.find(rest[0], 1), rest.size() - 1) + 1;
     Piece piece{std::string(rest.substr(0, std::max<std::size_t>(size, 1))), {}, spaces > 0};
     rest.remove_prefix(piece.text.size());
-    if (piece.is_group()) piece.inside = read_pieces(rest, piece.text == "(" ? ')' : ']', depth + 1);
+    if (piece.is_group())
+      piece.inside = read_pieces(rest, piece.text == "(" ? ')' : ']', depth + 1);
     pieces.push_back(std::move(piece));
   }
 }
@@ -74,7 +77,8 @@ class ListReader {
  public:
   std::vector<Datum> sum(Pieces pieces) {
     std::vector<Datum> items;
-    for (const Pieces part : cut_at(pieces, "+")) std::ranges::move(list(part), std::back_inserter(items));
+    for (const Pieces part : cut_at(pieces, "+"))
+      std::ranges::move(list(part), std::back_inserter(items));
     return items;
   }
 
@@ -91,7 +95,8 @@ class ListReader {
       scope.add(name, kFromParameters);
       bindings.push_back(value_in(datum));
     }
-    const Expression expression(python_to_expression(text_of(pieces), {}), {}, scope, kFromParameters);
+    const Expression expression(python_to_expression(text_of(pieces), {}), {}, scope,
+                                kFromParameters);
     const Value value = expression.evaluate(bindings);
     if (const auto* whole = std::get_if<std::int64_t>(&value)) return *whole;
     if (const auto* text = std::get_if<std::string_view>(&value)) return std::string(*text);
@@ -112,7 +117,8 @@ class ListReader {
     if (numbers.size() != 3 || numbers[2] == 0)
       not_understood("a range takes a start, an end and a step that is not 0");
     std::vector<Datum> items;
-    for (std::int64_t i = numbers[0]; numbers[2] > 0 ? i < numbers[1] : i > numbers[1]; i += numbers[2]) {
+    for (std::int64_t i = numbers[0]; numbers[2] > 0 ? i < numbers[1] : i > numbers[1];
+         i += numbers[2]) {
       spend();
       items.emplace_back(i);
     }
@@ -123,12 +129,14 @@ class ListReader {
   void comprehend(Pieces item, std::span<const Pieces> loops, std::vector<Datum>& items) {
     if (loops.empty()) return items.push_back(scalar(item));
     const std::vector<Pieces> clauses = cut_at(loops[0], "if");
-    if (clauses.empty() || clauses[0].size() < 3 || clauses[0][1].text != "in" || variables_.size() > kDeepestNesting)
+    if (clauses.empty() || clauses[0].size() < 3 || clauses[0][1].text != "in" ||
+        variables_.size() > kDeepestNesting)
       not_understood("a loop is not of the form `for x in ...`");
     for (const Datum& value : sum(clauses[0].subspan(2))) {
       variables_.emplace_back(clauses[0][0].text, value);
       const auto holds = [&](Pieces clause) { return as_whole(value_in(scalar(clause))) != 0; };
-      if (std::all_of(clauses.begin() + 1, clauses.end(), holds)) comprehend(item, loops.subspan(1), items);
+      if (std::all_of(clauses.begin() + 1, clauses.end(), holds))
+        comprehend(item, loops.subspan(1), items);
       variables_.pop_back();
     }
   }
@@ -149,8 +157,9 @@ class ListReader {
     if (is_one_of(function, "range np.arange numpy.arange")) return range(pieces[1].inside);
     if (!is_one_of(function, "list tuple sorted"))
       not_understood(quote(text_of(pieces)) + " is not a list, range or comprehension");
-    std::vector<Datum> items =
-        cut_at(pieces[1].inside, "for").size() > 1 ? contents(pieces[1].inside) : sum(pieces[1].inside);
+    std::vector<Datum> items = cut_at(pieces[1].inside, "for").size() > 1
+                                   ? contents(pieces[1].inside)
+                                   : sum(pieces[1].inside);
     if (function == "sorted") std::ranges::sort(items);
     return items;
   }
@@ -169,11 +178,15 @@ void write_out_membership(std::vector<Piece>& left, Pieces items) {
   const std::string operand = text_of({start, left.end()});
   std::vector<std::string> tests;
   for (const Datum& item : ListReader().sum(items)) {
-    tests.push_back(fmt::format("{} == {}", operand,
-                                std::holds_alternative<std::string>(item) ? "'" + to_text(item) + "'" : to_text(item)));
+    tests.push_back(fmt::format(
+        "{} == {}", operand,
+        std::holds_alternative<std::string>(item) ? "'" + to_text(item) + "'" : to_text(item)));
   }
   left.erase(start, left.end());
-  left.push_back({fmt::format("{}({})", negated ? "not " : "", tests.empty() ? "0" : join(tests, " or ")), {}, true});
+  left.push_back(
+      {fmt::format("{}({})", negated ? "not " : "", tests.empty() ? "0" : join(tests, " or ")),
+       {},
+       true});
 }
 
 std::vector<Piece> translated(Pieces pieces, const std::map<std::string, std::string>& spellings) {
@@ -185,11 +198,13 @@ std::vector<Piece> translated(Pieces pieces, const std::map<std::string, std::st
       piece = end - 1;
       continue;
     }
-    const bool has_brackets = !piece->is_group() && piece + 1 != pieces.end() && (piece + 1)->is_group();
-    const auto whole = has_brackets ? spellings.find(replace_all(text_of({piece, 2}), " ", "")) : spellings.end();
+    const bool has_brackets =
+        !piece->is_group() && piece + 1 != pieces.end() && (piece + 1)->is_group();
+    const auto whole =
+        has_brackets ? spellings.find(replace_all(text_of({piece, 2}), " ", "")) : spellings.end();
     const auto found = whole != spellings.end() ? whole : spellings.find(piece->text);
-    result.push_back(
-        {found != spellings.end() ? found->second : piece->text, translated(piece->inside, spellings), piece->spaced});
+    result.push_back({found != spellings.end() ? found->second : piece->text,
+                      translated(piece->inside, spellings), piece->spaced});
     if (whole != spellings.end()) ++piece;
   }
   return result;
@@ -201,9 +216,12 @@ Value value_in(const Datum& datum) {
   return std::visit([](const auto& held) { return Value(held); }, datum);
 }
 
-std::vector<Datum> python_values(const std::string& text) { return ListReader().sum(pieces_of(text)); }
+std::vector<Datum> python_values(const std::string& text) {
+  return ListReader().sum(pieces_of(text));
+}
 
-std::string python_to_expression(const std::string& text, const std::map<std::string, std::string>& spellings) {
+std::string python_to_expression(const std::string& text,
+                                 const std::map<std::string, std::string>& spellings) {
   return text_of(translated(pieces_of(text), spellings));
 }
 

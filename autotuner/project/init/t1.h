@@ -14,8 +14,8 @@ struct Conversion {
   fs::path source;
 };
 
-/// Converts a T1 input file, the autotuning community's format, for a config at this path. `head` has the user's own
-/// macros and folders, and no source. Throws InputError if it is no T1 file.
+/// Converts a T1 input file, the autotuning community's format, for a config at this path. `head`
+/// has the user's own macros and folders, and no source. Throws InputError if it is no T1 file.
 Conversion convert_t1(const fs::path& file, const fs::path& config, ConfigHead head);
 
 }  // namespace launchtune

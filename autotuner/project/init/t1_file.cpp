@@ -18,15 +18,16 @@ T1File::T1File(const fs::path& path) : where_(Location::of_file(path)) {
     });
   } catch (const Json::parse_error& error) {
     const std::string_view before = std::string_view(text).substr(0, error.byte);
-    throw InputError(where_.at(1 + static_cast<int>(std::ranges::count(before, '\n'))), "this is not valid JSON",
-                     "Give a T1 file, or a .cu file.");
+    throw InputError(where_.at(1 + static_cast<int>(std::ranges::count(before, '\n'))),
+                     "this is not valid JSON", "Give a T1 file, or a .cu file.");
   } catch (const Json::out_of_range&) {
     fail("one of its numbers is too large");
   }
 }
 
 void T1File::fail(const std::string& problem) const {
-  throw InputError(where_, "this is not a readable T1 file: " + problem, "Check it against the T1 schema.");
+  throw InputError(where_, "this is not a readable T1 file: " + problem,
+                   "Check it against the T1 schema.");
 }
 
 const T1File::Json& T1File::take(const Json& object, const std::string& key) {
@@ -38,7 +39,9 @@ const T1File::Json& T1File::take(const Json& object, const std::string& key) {
 std::string T1File::text(const Json& object, const std::string& key) {
   const Json& value = take(object, key);
   if (value.is_structured()) fail(fmt::format("{} should be a text or a number", key));
-  return value.is_null() ? "" : value.is_string() ? std::string(trim(value.get<std::string>())) : value.dump();
+  return value.is_null()     ? ""
+         : value.is_string() ? std::string(trim(value.get<std::string>()))
+                             : value.dump();
 }
 
 std::string T1File::required_text(const Json& object, const std::string& key) {
@@ -53,7 +56,8 @@ const T1File::Json& T1File::list(const Json& object, const std::string& key) {
   return value;
 }
 
-void T1File::add_untaken(const Json& json, const std::string& path, std::vector<std::string>& names) const {
+void T1File::add_untaken(const Json& json, const std::string& path,
+                         std::vector<std::string>& names) const {
   for (std::size_t i = 0; json.is_array() && i < json.size(); ++i)
     add_untaken(json[i], fmt::format("{}[{}]", path, i), names);
   if (!json.is_object()) return;

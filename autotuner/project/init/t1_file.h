@@ -31,7 +31,8 @@ class T1File {
   [[noreturn]] void fail(const std::string& problem) const;
 
  private:
-  void add_untaken(const Json& json, const std::string& path, std::vector<std::string>& names) const;
+  void add_untaken(const Json& json, const std::string& path,
+                   std::vector<std::string>& names) const;
 
   Location where_;
   Json top_;

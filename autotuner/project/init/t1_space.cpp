@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "project/init/python_text.h"
-#include "project/init/yaml_text.h"
 #include "plan/spec/limits.h"
 #include "plan/spec/spec.h"
+#include "project/init/python_text.h"
+#include "project/init/yaml_text.h"
 
 namespace launchtune {
 namespace {
@@ -39,7 +39,8 @@ double product_of(const std::vector<Factor>& factors) {
 
 std::vector<std::size_t> choices_at(std::size_t place, const std::vector<Factor>& factors) {
   std::vector<std::size_t> choices(factors.size());
-  for (std::size_t i = factors.size(); i-- > 0; place /= factors[i].size()) choices[i] = place % factors[i].size();
+  for (std::size_t i = factors.size(); i-- > 0; place /= factors[i].size())
+    choices[i] = place % factors[i].size();
   return choices;
 }
 
@@ -48,9 +49,11 @@ std::vector<std::size_t> choices_at(std::size_t place, const std::vector<Factor>
 T1Space::T1Space(T1File& file, const T1File::Json& kernel) : file_(file) {
   const T1File::Json& space = file.take(file.top(), "ConfigurationSpace");
   if (!space.is_object()) file.fail("it has no ConfigurationSpace");
-  for (const T1File::Json& parameter : file.list(space, "TuningParameters")) read_parameter(parameter);
+  for (const T1File::Json& parameter : file.list(space, "TuningParameters"))
+    read_parameter(parameter);
   const T1File::Json& block = file.take(kernel, "LocalSize");
-  const std::array sides{file.required_text(block, "X"), file.text(block, "Y"), file.text(block, "Z")};
+  const std::array sides{file.required_text(block, "X"), file.text(block, "Y"),
+                         file.text(block, "Z")};
   name_parameters(sides);
   read_problem_sizes(kernel);
   for (const T1File::Json& condition : file.list(space, "Conditions")) {
@@ -66,7 +69,8 @@ T1Space::T1Space(T1File& file, const T1File::Json& kernel) : file_(file) {
 
 void T1Space::read_parameter(const T1File::Json& json) {
   Parameter parameter{file_.required_text(json, "Name")};
-  if (!is_identifier(parameter.name) || std::ranges::count(parameters_, parameter.name, &Parameter::name) > 0)
+  if (!is_identifier(parameter.name) ||
+      std::ranges::count(parameters_, parameter.name, &Parameter::name) > 0)
     file_.fail(fmt::format("{} cannot be a macro's name, or is used twice", quote(parameter.name)));
   file_.take(json, "Type");
   const T1File::Json& values = file_.take(json, "Values");
@@ -77,22 +81,26 @@ void T1Space::read_parameter(const T1File::Json& json) {
     std::erase_if(parameter.values, [&](const Datum& value) { return !seen.insert(value).second; });
     if (parameter.values.empty()) throw InputError({}, "there are none", "");
   } catch (const InputError& error) {
-    file_.lose(fmt::format("the values of {}, {}: {}", parameter.name, quote(python), error.what()));
+    file_.lose(
+        fmt::format("the values of {}, {}: {}", parameter.name, quote(python), error.what()));
   }
   const std::string usual = file_.text(json, "Default");
   for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-    if (to_text(parameter.values[i]) == (usual == "true" ? "1" : usual == "false" ? "0" : usual)) parameter.chosen = i;
+    if (to_text(parameter.values[i]) == (usual == "true" ? "1" : usual == "false" ? "0" : usual))
+      parameter.chosen = i;
   }
   if (parameter.name.starts_with("loop_unroll_factor")) {
     file_.lose(
-        fmt::format("Kernel Tuner's rewriting of `#pragma unroll {0}`: here {0} is a plain macro", parameter.name));
+        fmt::format("Kernel Tuner's rewriting of `#pragma unroll {0}`: here {0} is a plain macro",
+                    parameter.name));
   }
   parameters_.push_back(std::move(parameter));
 }
 
 void T1Space::name_parameters(const std::array<std::string, 3>& sides) {
   for (Parameter& parameter : parameters_) {
-    const auto axis = static_cast<std::size_t>(std::ranges::find(sides, parameter.name) - sides.begin());
+    const auto axis =
+        static_cast<std::size_t>(std::ranges::find(sides, parameter.name) - sides.begin());
     if (axis < 3 && std::ranges::all_of(parameter.values, is_side)) {
       parameter.side = axis;
       parameter.slot = kSlotBlock + axis;
@@ -101,8 +109,10 @@ void T1Space::name_parameters(const std::array<std::string, 3>& sides) {
       parameter.slot = scope_.add(parameter.name, kFromParameters);
     }
     if (parameter.values.empty()) continue;
-    spellings_[fmt::format("min({})", parameter.name)] = to_text(std::ranges::min(parameter.values));
-    spellings_[fmt::format("max({})", parameter.name)] = to_text(std::ranges::max(parameter.values));
+    spellings_[fmt::format("min({})", parameter.name)] =
+        to_text(std::ranges::min(parameter.values));
+    spellings_[fmt::format("max({})", parameter.name)] =
+        to_text(std::ranges::max(parameter.values));
   }
   bindings_.resize(scope_.size());
 }
@@ -118,8 +128,9 @@ void T1Space::read_problem_sizes(const T1File::Json& kernel) {
       bindings_.emplace_back(size.get<std::int64_t>());
       problem_sizes_.push_back(name);
     } else {
-      problem_sizes_.push_back(fmt::format(
-          "({})", expression(size.is_string() ? size.get<std::string>() : size.dump(), "the problem size")));
+      problem_sizes_.push_back(
+          fmt::format("({})", expression(size.is_string() ? size.get<std::string>() : size.dump(),
+                                         "the problem size")));
     }
     spellings_[fmt::format("ProblemSize[{}]", axis)] = problem_sizes_.back();
   }
@@ -145,10 +156,12 @@ void T1Space::derive_side(std::size_t axis, const std::string& python) {
     std::vector<Factor> used = factors();
     std::erase_if(used, [&](const Factor& factor) { return !side.uses_slot(factor.slots[0]); });
     const double product = product_of(used);
-    for (std::size_t place = 0; product <= kMostCandidates && static_cast<double>(place) < product; ++place) {
+    for (std::size_t place = 0; product <= kMostCandidates && static_cast<double>(place) < product;
+         ++place) {
       Bindings bindings = bindings_;
       const std::vector<std::size_t> choices = choices_at(place, used);
-      for (std::size_t i = 0; i < used.size(); ++i) bindings[used[i].slots[0]] = used[i].values[choices[i]];
+      for (std::size_t i = 0; i < used.size(); ++i)
+        bindings[used[i].slots[0]] = used[i].values[choices[i]];
       try {
         values.insert(side.integer(bindings, "a side", 1, 1 << 20));
       } catch (const InputError&) {
@@ -156,30 +169,37 @@ void T1Space::derive_side(std::size_t axis, const std::string& python) {
       }
     }
     if (!used.empty()) conditions_.push_back(fmt::format("block.{} == ({})", "xyz"[axis], text));
-    if (values.empty()) file_.lose(fmt::format("the block's side {}, whose values could not be listed", quote(python)));
+    if (values.empty())
+      file_.lose(
+          fmt::format("the block's side {}, whose values could not be listed", quote(python)));
   }
-  parameters_.push_back({"", {values.begin(), values.end()}, std::nullopt, axis, kSlotBlock + axis});
+  parameters_.push_back(
+      {"", {values.begin(), values.end()}, std::nullopt, axis, kSlotBlock + axis});
 }
 
 std::vector<Factor> T1Space::factors() const {
   std::vector<Factor> all;
   all.reserve(parameters_.size());
-  for (const Parameter& parameter : parameters_) all.push_back(factor_of(parameter.slot, parameter.values));
+  for (const Parameter& parameter : parameters_)
+    all.push_back(factor_of(parameter.slot, parameter.values));
   return all;
 }
 
 /// The legal point with the most default values, so that the baseline adds no point to the space.
 void T1Space::choose_baseline() {
   const std::vector<Factor> all = factors();
-  if (product_of(all) == 0 || product_of(all) > kLargestProduct || std::ranges::count(conditions_, kUnknownText) > 0)
+  if (product_of(all) == 0 || product_of(all) > kLargestProduct ||
+      std::ranges::count(conditions_, kUnknownText) > 0)
     return;
   std::vector<Expression> conditions;
   std::vector<std::size_t> points;
   try {
-    for (const std::string& text : conditions_) conditions.emplace_back(text, Location(), scope_, kPerCandidate);
+    for (const std::string& text : conditions_)
+      conditions.emplace_back(text, Location(), scope_, kPerCandidate);
     points = legal_points(all, conditions, bindings_, kMostCandidates);
   } catch (const InputError& error) {
-    return file_.lose(fmt::format("a baseline, since the conditions cannot be evaluated: {}", error.what()));
+    return file_.lose(
+        fmt::format("a baseline, since the conditions cannot be evaluated: {}", error.what()));
   }
   if (points.size() <= kMostCandidates) size_ = points.size();
   if (points.empty() || !size_) return;
@@ -215,21 +235,25 @@ std::string T1Space::text() const {
     const std::string chosen = place ? yaml_text(to_text(each.values[*place])) : kUnknownText;
     if (each.side) {
       block[*each.side] = chosen;
-      blocks[*each.side] = fmt::format("        {}: {}\n", "xyz"[*each.side], values_text(each.values));
+      blocks[*each.side] =
+          fmt::format("        {}: {}\n", "xyz"[*each.side], values_text(each.values));
     } else {
       baseline.push_back(fmt::format("{}: {}", yaml_text(each.name), chosen));
       swept += fmt::format("        {}: {}\n", yaml_text(each.name), values_text(each.values));
     }
   }
-  std::string text = problem_.empty() ? "" : fmt::format("    problem: {{{}}}\n", join(problem_, ", "));
-  text += yaml_line("    baseline:", "check: it should be what you ship, and must give the right output");
+  std::string text =
+      problem_.empty() ? "" : fmt::format("    problem: {{{}}}\n", join(problem_, ", "));
+  text += yaml_line("    baseline:",
+                    "check: it should be what you ship, and must give the right output");
   text += fmt::format("      block: [{}]\n", join(block, ", "));
   if (!baseline.empty()) text += fmt::format("      parameters: {{{}}}\n", join(baseline, ", "));
   text += "    sweep:\n      block:\n" + join(blocks, "") +
           yaml_line("      maxrregcount: none", "`auto` adds register caps");
   if (!swept.empty()) text += "      parameters:\n" + swept;
   if (!conditions_.empty()) text += "      where:\n";
-  for (const std::string& condition : conditions_) text += fmt::format("        - {}\n", yaml_text(condition));
+  for (const std::string& condition : conditions_)
+    text += fmt::format("        - {}\n", yaml_text(condition));
   return text;
 }
 

@@ -3,19 +3,20 @@
 #include <array>
 #include <map>
 
-#include "results/run.h"
-#include "project/init/t1_file.h"
 #include "plan/space/legal_points.h"
+#include "project/init/t1_file.h"
+#include "results/run.h"
 
 namespace launchtune {
 
-/// A T1 file's parameters, conditions and sizes, in a config's terms. A parameter that is a side of the block becomes
-/// that side, and a macro that follows it.
+/// A T1 file's parameters, conditions and sizes, in a config's terms. A parameter that is a side of
+/// the block becomes that side, and a macro that follows it.
 class T1Space {
  public:
   T1Space(T1File& file, const T1File::Json& kernel);
 
-  /// In a config's syntax. What cannot be read is named in the file's losses, and becomes kPlaceholder.
+  /// In a config's syntax. What cannot be read is named in the file's losses, and becomes
+  /// kPlaceholder.
   std::string expression(const std::string& python, const std::string& what);
 
   /// The kernel's `problem`, `baseline` and `sweep`.
@@ -44,7 +45,8 @@ class T1Space {
   [[nodiscard]] std::vector<Factor> factors() const;
 
   T1File& file_;
-  std::vector<Parameter> parameters_;  ///< With one that has no name for each side that is no parameter.
+  std::vector<Parameter>
+      parameters_;  ///< With one that has no name for each side that is no parameter.
   Scope scope_;
   Bindings bindings_ = Bindings(scope_.size());
   std::map<std::string, std::string> spellings_;

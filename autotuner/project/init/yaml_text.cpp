@@ -8,8 +8,9 @@
 namespace launchtune {
 
 std::string yaml_text(const std::string& text) {
-  const bool plain = !text.empty() && is_safe_flag(text) && text.find_first_of(",:") == std::string::npos &&
-                     text[0] != '-' && lower_case(text) != "null" && text != "None";
+  const bool plain = !text.empty() && is_safe_flag(text) &&
+                     text.find_first_of(",:") == std::string::npos && text[0] != '-' &&
+                     lower_case(text) != "null" && text != "None";
   if (plain) return text;
   std::string quoted = "\"";
   for (const char c : text) {
@@ -43,9 +44,12 @@ std::string compile_section(const ConfigHead& head) {
   return text.empty() ? "" : "compile:\n" + text;
 }
 
-std::string path_from_config(const std::filesystem::path& path, const std::filesystem::path& config) {
+std::string path_from_config(const std::filesystem::path& path,
+                             const std::filesystem::path& config) {
   using std::filesystem::absolute;
-  return path.empty() ? "" : std::filesystem::proximate(absolute(path), absolute(config).parent_path()).string();
+  return path.empty()
+             ? ""
+             : std::filesystem::proximate(absolute(path), absolute(config).parent_path()).string();
 }
 
 }  // namespace launchtune

@@ -29,6 +29,7 @@ std::string yaml_line(const std::string& code, const std::string& comment = "");
 std::string compile_section(const ConfigHead& head);
 
 /// A path as the config at `config` names it. An empty one stays empty.
-std::string path_from_config(const std::filesystem::path& path, const std::filesystem::path& config);
+std::string path_from_config(const std::filesystem::path& path,
+                             const std::filesystem::path& config);
 
 }  // namespace launchtune

@@ -6,31 +6,38 @@
 #include <array>
 #include <set>
 
-#include "results/analysis/pairing.h"
-#include "results/analysis/ranking.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "results/analysis/pairing.h"
+#include "results/analysis/ranking.h"
 
 namespace launchtune {
 namespace {
 
-/// The chance that noise alone passes the test for any of a comparison's pairs. It must then pass the threshold too.
+/// The chance that noise alone passes the test for any of a comparison's pairs. It must then pass
+/// the threshold too.
 constexpr double kFalseAlarm = 0.05;
 
-void check_comparable(const Run& base, const Location& base_at, const Run& next, const Location& next_at,
-                      const CompareOptions& options, std::vector<std::string>& warnings) {
+void check_comparable(const Run& base, const Location& base_at, const Run& next,
+                      const Location& next_at, const CompareOptions& options,
+                      std::vector<std::string>& warnings) {
   const bool plans = base.kind == RunKind::plan;
   if (plans != (next.kind == RunKind::plan)) {
-    throw InputError(plans ? base_at : next_at, "this is a plan, which has no times, and the other is not",
-                     "Compare two plans, or two runs. To gate plans on a run's winners, add --winners RUN.");
+    throw InputError(
+        plans ? base_at : next_at, "this is a plan, which has no times, and the other is not",
+        "Compare two plans, or two runs. To gate plans on a run's winners, add --winners RUN.");
   }
   if (!base.complete)
-    throw InputError(base_at, "the base was stopped before its end", "Finish it, or choose another base.");
+    throw InputError(base_at, "the base was stopped before its end",
+                     "Finish it, or choose another base.");
   const std::string& was = plans ? base.environment.arch : base.environment.gpu;
   const std::string& is = plans ? next.environment.arch : next.environment.gpu;
   if (was == is) return;
-  const std::string difference = printable(fmt::format("the base is for {}, and this for {}", was, is));
-  if (!options.other_gpu) throw InputError(next_at, difference, "Compare runs from the same GPU model, or add --allow gpu.");
+  const std::string difference =
+      printable(fmt::format("the base is for {}, and this for {}", was, is));
+  if (!options.other_gpu)
+    throw InputError(next_at, difference,
+                     "Compare runs from the same GPU model, or add --allow gpu.");
   warnings.push_back(printable(fmt::format("The GPUs differ: {} against {}.", is, was)));
 }
 
@@ -41,7 +48,8 @@ void check_kernels(const Run& base, const Run& next, const CompareOptions& optio
   }
   const auto check = [&](const std::string& kernel, const char* option) {
     if (known.contains(kernel)) return;
-    throw InputError(Location::of_file(option), fmt::format("neither run has a kernel {}", quote(kernel)),
+    throw InputError(Location::of_file(option),
+                     fmt::format("neither run has a kernel {}", quote(kernel)),
                      suggest(kernel, {known.begin(), known.end()}));
   };
   for (const std::string& kernel : options.kernels) check(kernel, "--kernel");
@@ -50,7 +58,8 @@ void check_kernels(const Run& base, const Run& next, const CompareOptions& optio
 
 /// The first output that has moved by more than all its values' tolerances together allow.
 std::string changed_output(const Sweep& before, const Sweep& after) {
-  if (!before.outputs || !after.outputs || before.outputs->inputs != after.outputs->inputs) return "";
+  if (!before.outputs || !after.outputs || before.outputs->inputs != after.outputs->inputs)
+    return "";
   for (const OutputDigest& is : after.outputs->buffers) {
     if (before.outputs->contradict(is)) return is.name;
   }
@@ -67,8 +76,11 @@ Change change_of_resources(const Pair& pair, const CompareOptions& options) {
   double needed = was.residency->occupancy;
   // A winner that is held to fewer blocks on purpose loses nothing above that limit.
   if (const Sweep* model =
-          options.winners != nullptr ? find_sweep(*options.winners, pair.sweep->kernel, pair.sweep->problem) : nullptr;
-      model != nullptr && model->shipped->carveout_percent && model->rows[model->shipped->row].residency) {
+          options.winners != nullptr
+              ? find_sweep(*options.winners, pair.sweep->kernel, pair.sweep->problem)
+              : nullptr;
+      model != nullptr && model->shipped->carveout_percent &&
+      model->rows[model->shipped->row].residency) {
     needed = std::min(needed, model->rows[model->shipped->row].residency->occupancy);
   }
   return is.residency->occupancy < needed ? Change::occupancy : Change::same;
@@ -115,11 +127,13 @@ void judge_times(std::vector<Pair>& pairs) {
 
 std::optional<std::size_t> overtaken_by(const Pair& pair) {
   if (!pair.after || !pair.after->time() || !pair.after->sweep->verdict) return std::nullopt;
-  if (pair.role == Role::baseline && (!pair.before || pair.before->row().rank != 1)) return std::nullopt;
+  if (pair.role == Role::baseline && (!pair.before || pair.before->row().rank != 1))
+    return std::nullopt;
   const Sweep& sweep = *pair.after->sweep;
   const std::size_t best = sweep.verdict->best;
   // Rows just outside the top tie come and go with the noise.
-  const bool behind = pair.after->time()->median > sweep.rows[best].time->median * (1 + 2 * kTieMargin);
+  const bool behind =
+      pair.after->time()->median > sweep.rows[best].time->median * (1 + 2 * kTieMargin);
   return behind && pair.after->row().rank != 1 ? std::optional(best) : std::nullopt;
 }
 
@@ -133,57 +147,69 @@ std::size_t newly_failing_rows(const Sweep& before, const Sweep& after) {
   });
 }
 
-void check_conditions(const Sweep& before, const Sweep& after, const Location& where, const CompareOptions& options,
-                      Comparison& comparison) {
+void check_conditions(const Sweep& before, const Sweep& after, const Location& where,
+                      const CompareOptions& options, Comparison& comparison) {
   const std::string label = printable(label_of(after));
   if (before.cache != after.cache) {
-    const std::string difference = printable(
-        fmt::format("{} was timed with a {} cache, and with a {} one in the base", label, after.cache, before.cache));
+    const std::string difference =
+        printable(fmt::format("{} was timed with a {} cache, and with a {} one in the base", label,
+                              after.cache, before.cache));
     if (!options.other_cache)
       throw InputError(where, difference, "Set the same `measure.cache`, or add --allow cache.");
     comparison.warnings.push_back(difference + ".");
   }
-  if (before.gpu_uuid != after.gpu_uuid && comparison.base->environment.gpu == comparison.next->environment.gpu)
-    add_warning(comparison.warnings, "The runs are from different cards of the same model, whose speeds can differ.");
+  if (before.gpu_uuid != after.gpu_uuid &&
+      comparison.base->environment.gpu == comparison.next->environment.gpu)
+    add_warning(comparison.warnings,
+                "The runs are from different cards of the same model, whose speeds can differ.");
   if (before.conditions && before.conditions->disturbed)
-    comparison.warnings.push_back(fmt::format("The GPU was disturbed while the base timed {}.", label));
+    comparison.warnings.push_back(
+        fmt::format("The GPU was disturbed while the base timed {}.", label));
   if (after.conditions && after.conditions->disturbed) {
     (options.strict ? comparison.faults : comparison.warnings)
         .push_back(fmt::format("The GPU was disturbed while the new run timed {}.", label));
   }
-  if (const std::size_t failing = after.shipped ? 0 : newly_failing_rows(before, after); failing > 0) {
-    comparison.warnings.push_back(fmt::format("{} has {} that worked in the base and now fail{}.", label,
-                                              counted(failing, "configuration"), failing == 1 ? "s" : ""));
+  if (const std::size_t failing = after.shipped ? 0 : newly_failing_rows(before, after);
+      failing > 0) {
+    comparison.warnings.push_back(fmt::format("{} has {} that worked in the base and now fail{}.",
+                                              label, counted(failing, "configuration"),
+                                              failing == 1 ? "s" : ""));
   }
   if (!after.shipped || !before.shipped) {
-    add_warning(
-        comparison.warnings,
-        "A sweep has one worker, so the spread between workers is taken to be 1%. `launchtune bench` measures it.");
+    add_warning(comparison.warnings,
+                "A sweep has one worker, so the spread between workers is taken to be 1%. "
+                "`launchtune bench` measures it.");
   }
 }
 
 /// `own` is the pair's half in this run, and `other` its half in the other run.
-void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own, const std::optional<Spot>& other,
-                  std::vector<std::string>& warnings) {
+void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own,
+                  const std::optional<Spot>& other, std::vector<std::string>& warnings) {
   const Sweep* sweep = find_sweep(run, like.kernel, like.problem);
-  if (sweep == nullptr || !sweep->is_sample() || (own && (!other || find_row(*sweep, other->row().configuration)))) return;
-  add_warning(warnings, fmt::format("{} has a budget, and its sample lacks a configuration that is compared. Compare "
-                                    "benches, or runs or plans with --budget none.",
-                                    printable(label_of(like))));
+  if (sweep == nullptr || !sweep->is_sample() ||
+      (own && (!other || find_row(*sweep, other->row().configuration))))
+    return;
+  add_warning(warnings,
+              fmt::format("{} has a budget, and its sample lacks a configuration that is compared. "
+                          "Compare benches, or runs or plans with --budget none.",
+                          printable(label_of(like))));
 }
 
 }  // namespace
 
 std::string_view name_of(Change change) {
-  constexpr std::array kNames{"unchanged",   "faster",          "new",      "mended", "doubtful",      "slower",
-                              "more_spills", "lower_occupancy", "vanished", "broken", "output_changed"};
+  constexpr std::array kNames{"unchanged", "faster", "new",           "mended",
+                              "doubtful",  "slower", "more_spills",   "lower_occupancy",
+                              "vanished",  "broken", "output_changed"};
   return kNames.at(static_cast<std::size_t>(change));
 }
 
-std::size_t Comparison::failures() const { return faults.size() + std::ranges::count(pairs, true, &Pair::fails); }
+std::size_t Comparison::failures() const {
+  return faults.size() + std::ranges::count(pairs, true, &Pair::fails);
+}
 
-Comparison compare(const Run& base, const std::string& base_name, const Run& next, const std::string& next_name,
-                   const CompareOptions& options) {
+Comparison compare(const Run& base, const std::string& base_name, const Run& next,
+                   const std::string& next_name, const CompareOptions& options) {
   const Location base_at = Location::of_file(base_name);
   const Location next_at = Location::of_file(next_name);
   Comparison comparison{&base, &next};
@@ -203,14 +229,17 @@ Comparison compare(const Run& base, const std::string& base_name, const Run& nex
       check_conditions(*pair.before->sweep, *pair.sweep, next_at, options, comparison);
   }
   judge_times(comparison.pairs);
-  for (Pair& pair : comparison.pairs) pair.fails = pair.change >= (options.strict ? Change::doubtful : Change::slower);
+  for (Pair& pair : comparison.pairs)
+    pair.fails = pair.change >= (options.strict ? Change::doubtful : Change::slower);
 
   const auto is_compared = [](const Pair& pair) {
     return pair.change != Change::added && pair.change != Change::mended;
   };
   if (std::ranges::none_of(comparison.pairs, is_compared)) {
-    throw InputError(base_at, "nothing can be compared: the base has no valid result for anything that is shipped",
-                     "Choose a base in which these kernels worked.");
+    throw InputError(
+        base_at,
+        "nothing can be compared: the base has no valid result for anything that is shipped",
+        "Choose a base in which these kernels worked.");
   }
   return comparison;
 }

@@ -41,7 +41,8 @@ std::string_view name_of(Change change);
 struct Shift {
   double ratio = 1;
   double margin = 0;   ///< The ratio's 95% bounds are this fraction to either side.
-  double p_value = 1;  ///< Of so large a move, in its direction, with no true change. It allows for all the pairs.
+  double p_value = 1;  ///< Of so large a move, in its direction, with no true change. It allows for
+                       ///< all the pairs.
 };
 
 /// One shipped configuration in the two runs.
@@ -69,7 +70,7 @@ struct Comparison {
 };
 
 /// Throws InputError, at one of the two names, for runs that cannot be compared.
-Comparison compare(const Run& base, const std::string& base_name, const Run& next, const std::string& next_name,
-                   const CompareOptions& options);
+Comparison compare(const Run& base, const std::string& base_name, const Run& next,
+                   const std::string& next_name, const CompareOptions& options);
 
 }  // namespace launchtune

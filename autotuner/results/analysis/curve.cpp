@@ -18,7 +18,8 @@ using Measure = std::function<std::optional<double>(const Sweep&)>;
 
 Settings only(const Settings& problem, const std::vector<std::string>& names) {
   Settings kept = problem;
-  std::erase_if(kept, [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
+  std::erase_if(kept,
+                [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
   return kept;
 }
 
@@ -35,7 +36,8 @@ std::optional<double> baseline_threads(const Sweep& sweep) {
   const Row& row = sweep.rows[sweep.baseline];
   double threads = 1;
   for (std::size_t axis = 0; axis < 3; ++axis)
-    threads *= static_cast<double>(row.grid.at(axis)) * static_cast<double>(row.configuration.block.at(axis));
+    threads *= static_cast<double>(row.grid.at(axis)) *
+               static_cast<double>(row.configuration.block.at(axis));
   return threads;
 }
 
@@ -49,7 +51,8 @@ std::vector<std::pair<std::string, Measure>> work_measures() {
 std::size_t count_distinct(const Run& run, const std::vector<CurvePoint>& points,
                            const std::vector<std::string>& names) {
   std::set<Settings> distinct;
-  for (const CurvePoint& point : points) distinct.insert(only(run.sweeps[point.sweep].problem, names));
+  for (const CurvePoint& point : points)
+    distinct.insert(only(run.sweeps[point.sweep].problem, names));
   return distinct.size();
 }
 
@@ -65,9 +68,13 @@ std::vector<std::string> free_names(const Run& run, const std::vector<CurvePoint
 }
 
 /// Sets a member of every point. Returns false, and sets none, unless each has a positive value.
-bool assign(const Run& run, std::vector<CurvePoint>& points, double CurvePoint::*member, const Measure& measure) {
-  const auto value = [&](const CurvePoint& point) { return measure(run.sweeps[point.sweep]).value_or(0); };
-  if (std::ranges::any_of(points, [&](const CurvePoint& point) { return value(point) <= 0; })) return false;
+bool assign(const Run& run, std::vector<CurvePoint>& points, double CurvePoint::*member,
+            const Measure& measure) {
+  const auto value = [&](const CurvePoint& point) {
+    return measure(run.sweeps[point.sweep]).value_or(0);
+  };
+  if (std::ranges::any_of(points, [&](const CurvePoint& point) { return value(point) <= 0; }))
+    return false;
   for (CurvePoint& point : points) point.*member = value(point);
   return true;
 }
@@ -77,9 +84,13 @@ void choose_work(const Run& run, Curve& curve) {
   for (const auto& [name, measure] : work_measures()) {
     if (!assign(run, points, &CurvePoint::work, measure)) continue;
     curve.work_name = name;
-    // Work that the config calls constant is constant. Threads may be so just because the kernel loops.
-    const bool rises = std::ranges::is_sorted(points, {}, &CurvePoint::work) && points.back().work > points[0].work;
-    if (rises || (name == "operations") || (name == "bytes" && points.back().us < kSlack * points[0].us)) return;
+    // Work that the config calls constant is constant. Threads may be so just because the kernel
+    // loops.
+    const bool rises = std::ranges::is_sorted(points, {}, &CurvePoint::work) &&
+                       points.back().work > points[0].work;
+    if (rises || (name == "operations") ||
+        (name == "bytes" && points.back().us < kSlack * points[0].us))
+      return;
   }
   curve.work_name = curve.axis;
   for (CurvePoint& point : points) point.work = point.size;
@@ -110,7 +121,8 @@ void find_boundaries(Curve& curve) {
       const double to = points[i + 1].waves.value_or(0);
       if (from <= 0 || from >= to || waves < from || waves > to) continue;
       const double part = std::log(waves / from) / std::log(to / from);
-      curve.boundaries.push_back({waves, points[i].size * std::pow(points[i + 1].size / points[i].size, part)});
+      curve.boundaries.push_back(
+          {waves, points[i].size * std::pow(points[i + 1].size / points[i].size, part)});
       break;
     }
   }
@@ -119,18 +131,22 @@ void find_boundaries(Curve& curve) {
 /// A curve along the free name with the most values, for each combination of the others.
 std::vector<Curve> along_a_name(const Run& run, std::vector<CurvePoint> points) {
   std::vector<std::string> names = free_names(run, points);
-  std::ranges::stable_sort(names, std::greater(),
-                           [&](const std::string& name) { return count_distinct(run, points, {name}); });
-  const auto axis = std::ranges::find_if(
-      names, [&](const std::string& name) { return assign(run, points, &CurvePoint::size, by_name(name)); });
+  std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
+    return count_distinct(run, points, {name});
+  });
+  const auto axis = std::ranges::find_if(names, [&](const std::string& name) {
+    return assign(run, points, &CurvePoint::size, by_name(name));
+  });
   if (axis == names.end()) return {};
   const std::string axis_name = std::move(*axis);
   names.erase(axis);
   std::map<Settings, std::vector<CurvePoint>> groups;
-  for (const CurvePoint& point : points) groups[only(run.sweeps[point.sweep].problem, names)].push_back(point);
+  for (const CurvePoint& point : points)
+    groups[only(run.sweeps[point.sweep].problem, names)].push_back(point);
   std::vector<Curve> curves;
   curves.reserve(groups.size());
-  for (auto& [fixed, group] : groups) curves.push_back({.axis = axis_name, .fixed = fixed, .points = std::move(group)});
+  for (auto& [fixed, group] : groups)
+    curves.push_back({.axis = axis_name, .fixed = fixed, .points = std::move(group)});
   return curves;
 }
 

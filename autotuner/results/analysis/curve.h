@@ -4,7 +4,8 @@
 
 namespace launchtune {
 
-/// Groups a kernel's points, which have no size and no work yet, into curves, and reads each curve's shape.
+/// Groups a kernel's points, which have no size and no work yet, into curves, and reads each
+/// curve's shape.
 std::vector<Curve> make_curves(const Run& run, const std::vector<CurvePoint>& points);
 
 }  // namespace launchtune

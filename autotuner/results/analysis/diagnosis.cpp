@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "results/analysis/evidence.h"
-#include "results/analysis/ladder.h"
 #include "base/gpu_limits.h"
 #include "base/text.h"
+#include "results/analysis/evidence.h"
+#include "results/analysis/ladder.h"
 
 namespace launchtune {
 namespace {
@@ -28,10 +28,13 @@ struct Subject {
   int blocks_per_sm;
   const Ladder* ladder;  ///< Null for a step, since a ladder's shape speaks of its top.
 
-  [[nodiscard]] std::int64_t resident_threads() const { return blocks_per_sm * volume(row.configuration.block); }
+  [[nodiscard]] std::int64_t resident_threads() const {
+    return blocks_per_sm * volume(row.configuration.block);
+  }
   /// The threads in a warp, on average.
   [[nodiscard]] double lanes() const {
-    return static_cast<double>(volume(row.configuration.block)) / static_cast<double>(warps_in(row.configuration.block));
+    return static_cast<double>(volume(row.configuration.block)) /
+           static_cast<double>(warps_in(row.configuration.block));
   }
   [[nodiscard]] bool has_shape(LadderShape shape) const {
     return ladder != nullptr && ladder->verdict && ladder->verdict->shape == shape;
@@ -69,41 +72,45 @@ Found spills(const Case& c) {
   if (const std::optional<double> share = c.it.seen.local_share) {
     if (*share < kNotable || !memory_matters(c.it)) return std::nullopt;
     if (code.spill_store_bytes == 0) {
-      return Finding{
-          "local_memory",
-          fmt::format("Local arrays{} or calls take {} bytes a thread, and make {:.0f}% of all loaded sectors.",
-                      code.knows_spills() ? "" : ", spills", code.local_bytes, *share)};
+      return Finding{"local_memory",
+                     fmt::format("Local arrays{} or calls take {} bytes a thread, and make {:.0f}% "
+                                 "of all loaded sectors.",
+                                 code.knows_spills() ? "" : ", spills", code.local_bytes, *share)};
     }
     return Finding{"spills",
-                   fmt::format("Register spills: with {} registers it stores {} bytes a thread to local memory, "
-                               "which makes {:.0f}% of all loaded sectors.",
+                   fmt::format("Register spills: with {} registers it stores {} bytes a thread to "
+                               "local memory, which makes {:.0f}% of all loaded sectors.",
                                code.registers, code.spill_store_bytes, *share)};
   }
-  // The compiler's count cannot tell how often a spill runs, so it takes a large one and a large loss.
+  // The compiler's count cannot tell how often a spill runs, so it takes a large one and a large
+  // loss.
   const Subject& best = c.all.front();
-  if (code.spill_store_bytes < best.row.resources->spill_store_bytes + 64 || c.it.us < 1.25 * best.us)
+  if (code.spill_store_bytes < best.row.resources->spill_store_bytes + 64 ||
+      c.it.us < 1.25 * best.us)
     return std::nullopt;
-  return Finding{"spills",
-                 fmt::format("Probably register spills: with {} registers it stores {} bytes a thread to local "
-                             "memory, against {} for the recommended row.",
-                             code.registers, code.spill_store_bytes, best.row.resources->spill_store_bytes)};
+  return Finding{
+      "spills",
+      fmt::format("Probably register spills: with {} registers it stores {} bytes a thread to "
+                  "local memory, against {} for the recommended row.",
+                  code.registers, code.spill_store_bytes, best.row.resources->spill_store_bytes)};
 }
 
-/// A thread moves at most 16 bytes at once, so coalesced access stays near half a sector and an eighth of a cache line
-/// for each thread. Lines show scattered loads even where broadcast ones dilute the average.
+/// A thread moves at most 16 bytes at once, so coalesced access stays near half a sector and an
+/// eighth of a cache line for each thread. Lines show scattered loads even where broadcast ones
+/// dilute the average.
 bool loads_are_scattered(const Subject& it) {
-  return it.seen.sectors_per_load >= 4 &&
-         (it.seen.sectors_per_load > 0.6 * it.lanes() || it.seen.lines_per_load > 0.25 * it.lanes());
+  return it.seen.sectors_per_load >= 4 && (it.seen.sectors_per_load > 0.6 * it.lanes() ||
+                                           it.seen.lines_per_load > 0.25 * it.lanes());
 }
 
-/// A faster launch of the same code, with fewer resident threads and more hits in L1. Another block also has another
-/// pattern of access, so it counts only where every thread reads lines of its own.
+/// A faster launch of the same code, with fewer resident threads and more hits in L1. Another block
+/// also has another pattern of access, so it counts only where every thread reads lines of its own.
 const Subject* roomier_launch(const Case& c) {
   const Subject* found = nullptr;
   for (const Subject& other : c.all) {
     const bool same_block = other.row.configuration.block == c.it.row.configuration.block;
-    if (!c.it.seen.l1_hits || other.seen.l1_hits < *c.it.seen.l1_hits + 10 || other.us * 1.1 > c.it.us ||
-        other.resident_threads() >= c.it.resident_threads() ||
+    if (!c.it.seen.l1_hits || other.seen.l1_hits < *c.it.seen.l1_hits + 10 ||
+        other.us * 1.1 > c.it.us || other.resident_threads() >= c.it.resident_threads() ||
         other.row.resources->code_hash != c.it.row.resources->code_hash) {
       continue;
     }
@@ -117,22 +124,26 @@ Found scattered_access(const Case& c) {
   const bool scattered = loads_are_scattered(c.it);
   if (const Subject* other = roomier_launch(c)) {
     const std::string cause =
-        scattered ? fmt::format(" from uncoalesced access: a load touches {:.0f} sectors, and", *seen.sectors_per_load)
+        scattered ? fmt::format(" from uncoalesced access: a load touches {:.0f} sectors, and",
+                                *seen.sectors_per_load)
                   : ":";
-    return Finding{
-        "cache_thrashing",
-        fmt::format("Cache thrashing{} L1's hit rate falls from {:.0f}% with {} resident threads to {:.0f}% with {}.",
-                    cause, *other->seen.l1_hits, other->resident_threads(), *seen.l1_hits, c.it.resident_threads())};
+    return Finding{"cache_thrashing",
+                   fmt::format("Cache thrashing{} L1's hit rate falls from {:.0f}% with {} "
+                               "resident threads to {:.0f}% with {}.",
+                               cause, *other->seen.l1_hits, other->resident_threads(),
+                               *seen.l1_hits, c.it.resident_threads())};
   }
   if (!memory_matters(c.it)) return std::nullopt;
   if (scattered) {
-    const std::string hits = seen.l1_hits ? fmt::format(", and {:.0f}% of sectors hit in L1", *seen.l1_hits) : "";
+    const std::string hits =
+        seen.l1_hits ? fmt::format(", and {:.0f}% of sectors hit in L1", *seen.l1_hits) : "";
     return Finding{"uncoalesced",
-                   fmt::format("Loads are uncoalesced, at {:.0f} sectors a request{}.", *seen.sectors_per_load, hits)};
+                   fmt::format("Loads are uncoalesced, at {:.0f} sectors a request{}.",
+                               *seen.sectors_per_load, hits)};
   }
   if (seen.sectors_per_store < std::max(4.0, 0.6 * c.it.lanes())) return std::nullopt;
-  return Finding{"uncoalesced",
-                 fmt::format("Stores are uncoalesced, at {:.0f} sectors a request.", *seen.sectors_per_store)};
+  return Finding{"uncoalesced", fmt::format("Stores are uncoalesced, at {:.0f} sectors a request.",
+                                            *seen.sectors_per_store)};
 }
 
 Found extra_traffic(const Case& c) {
@@ -140,28 +151,29 @@ Found extra_traffic(const Case& c) {
   if (!memory_matters(c.it) || !(best.seen.global_sectors > 0) ||
       c.it.seen.global_sectors < 2 * *best.seen.global_sectors || c.it.us < 1.25 * best.us)
     return std::nullopt;
-  return Finding{"extra_traffic",
-                 fmt::format("It loads and stores {:.1f}x as many sectors of global memory as the recommended row.",
-                             *c.it.seen.global_sectors / *best.seen.global_sectors)};
+  return Finding{
+      "extra_traffic",
+      fmt::format(
+          "It loads and stores {:.1f}x as many sectors of global memory as the recommended row.",
+          *c.it.seen.global_sectors / *best.seen.global_sectors)};
 }
 
 Found bank_conflicts(const Case& c) {
   const Evidence& seen = c.it.seen;
-  const bool uses_shared = c.it.row.resources->static_shared_bytes + c.it.row.dynamic_shared_bytes > 0;
+  const bool uses_shared =
+      c.it.row.resources->static_shared_bytes + c.it.row.dynamic_shared_bytes > 0;
   if (!uses_shared || seen.conflict_share < kNotable || seen.l1 < 2 * kNotable) return std::nullopt;
-  return Finding{
-      "bank_conflicts",
-      fmt::format("Bank conflicts take {:.0f}% of the cycles of shared memory's data path, which is {:.0f}% busy.",
-                  *seen.conflict_share, *seen.l1)};
+  return Finding{"bank_conflicts", fmt::format("Bank conflicts take {:.0f}% of the cycles of "
+                                               "shared memory's data path, which is {:.0f}% busy.",
+                                               *seen.conflict_share, *seen.l1)};
 }
 
 Found divergence(const Case& c) {
   const std::optional<double> threads = c.it.seen.threads_per_instruction;
   if (!threads || *threads > 0.7 * c.it.lanes()) return std::nullopt;
-  return Finding{
-      "divergence",
-      fmt::format("Divergent branches: an instruction runs for {:.0f} of a warp's {:.0f} threads, on average.",
-                  *threads, c.it.lanes())};
+  return Finding{"divergence", fmt::format("Divergent branches: an instruction runs for {:.0f} of "
+                                           "a warp's {:.0f} threads, on average.",
+                                           *threads, c.it.lanes())};
 }
 
 Found saturated_unit(const Case& c) {
@@ -169,14 +181,17 @@ Found saturated_unit(const Case& c) {
   const double most = std::max({seen.dram, seen.l2, seen.l1, seen.issue, seen.fp64}).value_or(0);
   if (most < kSaturated) return std::nullopt;
   if (seen.dram >= kSaturated) {
-    const std::string rate = seen.dram_gb_per_s ? fmt::format(" ({:.0f} GB/s)", *seen.dram_gb_per_s) : "";
+    const std::string rate =
+        seen.dram_gb_per_s ? fmt::format(" ({:.0f} GB/s)", *seen.dram_gb_per_s) : "";
     return Finding{
         "bandwidth",
-        fmt::format("Memory bandwidth is already saturated: DRAM runs at {:.0f}% of its peak{}.", *seen.dram, rate)};
+        fmt::format("Memory bandwidth is already saturated: DRAM runs at {:.0f}% of its peak{}.",
+                    *seen.dram, rate)};
   }
   if (seen.l2 == most || seen.l1 == most) {
-    return Finding{"cache_bandwidth", fmt::format("The data path of {} is saturated, at {:.0f}% of its peak.",
-                                                  seen.l2 == most ? "L2" : "L1 and shared memory", most)};
+    return Finding{"cache_bandwidth",
+                   fmt::format("The data path of {} is saturated, at {:.0f}% of its peak.",
+                               seen.l2 == most ? "L2" : "L1 and shared memory", most)};
   }
   return Finding{"compute", fmt::format("Compute is saturated: {} in {:.0f}% of cycles.",
                                         seen.issue == most ? "the schedulers issue an instruction"
@@ -186,91 +201,104 @@ Found saturated_unit(const Case& c) {
 
 Found launch_cost(const Case& c) {
   if (&c.it != c.all.data() || c.empty_launch_us < 0.7 * c.it.us) return std::nullopt;
-  return Finding{
-      "launch_cost",
-      fmt::format(
-          "Starting the blocks takes most of the time: an empty kernel in this grid takes {:.1f} us of the {:.1f}.",
-          std::min(*c.empty_launch_us, c.it.us), c.it.us)};
+  return Finding{"launch_cost", fmt::format("Starting the blocks takes most of the time: an empty "
+                                            "kernel in this grid takes {:.1f} us of the {:.1f}.",
+                                            std::min(*c.empty_launch_us, c.it.us), c.it.us)};
 }
 
 Found grid_size(const Case& c) {
   const double each = waves_of(c.it.row, 1, c.sms);
   const double blocks = each * c.sms;
   if (each < 0.9) {
-    return Finding{"small_grid", fmt::format("The grid is too small: with {}, {:.0f} of the {} SMs stay idle.",
-                                             counted(std::llround(blocks), "block"), c.sms - blocks, c.sms)};
+    return Finding{"small_grid",
+                   fmt::format("The grid is too small: with {}, {:.0f} of the {} SMs stay idle.",
+                               counted(std::llround(blocks), "block"), c.sms - blocks, c.sms)};
   }
   if (std::ceil(each) > 1.2 * each) {
-    return Finding{
-        "partial_wave",
-        fmt::format(
-            "The {:.0f} blocks do not spread evenly over {} SMs: the busiest gets {:.0f}, and the average is {:.1f}.",
-            blocks, c.sms, std::ceil(each), each)};
+    return Finding{"partial_wave",
+                   fmt::format("The {:.0f} blocks do not spread evenly over {} SMs: the busiest "
+                               "gets {:.0f}, and the average is {:.1f}.",
+                               blocks, c.sms, std::ceil(each), each)};
   }
   // Empty places for blocks cost nothing where more warps would not help.
   const double waves = each / c.it.blocks_per_sm;
-  if (waves / std::ceil(waves) > 0.75 || c.it.has_warps_enough() || saturated_unit(c) || spills(c)) return std::nullopt;
+  if (waves / std::ceil(waves) > 0.75 || c.it.has_warps_enough() || saturated_unit(c) || spills(c))
+    return std::nullopt;
   if (waves < 1) {
     return Finding{
         "small_grid",
-        fmt::format("The grid is too small to fill the GPU: its {:.0f} blocks are {:.2f} of a wave.", blocks, waves)};
+        fmt::format(
+            "The grid is too small to fill the GPU: its {:.0f} blocks are {:.2f} of a wave.",
+            blocks, waves)};
   }
   return Finding{
       "partial_wave",
-      fmt::format("The grid is {:.2f} waves, so in the last one {:.0f}% of the block slots are empty.", waves,
-                  100 * (std::ceil(waves) - waves))};
+      fmt::format(
+          "The grid is {:.2f} waves, so in the last one {:.0f}% of the block slots are empty.",
+          waves, 100 * (std::ceil(waves) - waves))};
 }
 
 Found latency(const Case& c) {
   const Subject& it = c.it;
-  const std::initializer_list<std::string_view> reasons{"long_scoreboard", "short_scoreboard", "wait"};
-  if (it.has_warps_enough() || saturated_unit(c) || !it.seen.issue || stalled_on(it, reasons) < 2 * kNotable) {
+  const std::initializer_list<std::string_view> reasons{"long_scoreboard", "short_scoreboard",
+                                                        "wait"};
+  if (it.has_warps_enough() || saturated_unit(c) || !it.seen.issue ||
+      stalled_on(it, reasons) < 2 * kNotable) {
     return std::nullopt;
   }
-  // Warps that wait for spilled or thrashed data are a symptom, and more of them would make it worse.
-  if (!it.has_shape(LadderShape::rising) && (spills(c) || scattered_access(c) || extra_traffic(c))) return std::nullopt;
-  const Stall& worst = *std::ranges::find_if(
-      it.seen.stalls, [&](const Stall& stall) { return std::ranges::count(reasons, stall.reason) > 0; });
-  const char* lead = it.has_shape(LadderShape::rising) ? "Too few warps to hide latency" : "Latency is not hidden";
-  return Finding{
-      "latency",
-      fmt::format("{}: warps spend {:.0f}% of their time waiting for {}, and only {:.0f}% of issue slots are used.",
-                  lead, worst.percent, worst.words, *it.seen.issue)};
+  // Warps that wait for spilled or thrashed data are a symptom, and more of them would make it
+  // worse.
+  if (!it.has_shape(LadderShape::rising) && (spills(c) || scattered_access(c) || extra_traffic(c)))
+    return std::nullopt;
+  const Stall& worst = *std::ranges::find_if(it.seen.stalls, [&](const Stall& stall) {
+    return std::ranges::count(reasons, stall.reason) > 0;
+  });
+  const char* lead =
+      it.has_shape(LadderShape::rising) ? "Too few warps to hide latency" : "Latency is not hidden";
+  return Finding{"latency", fmt::format("{}: warps spend {:.0f}% of their time waiting for {}, and "
+                                        "only {:.0f}% of issue slots are used.",
+                                        lead, worst.percent, worst.words, *it.seen.issue)};
 }
 
 Found barriers(const Case& c) {
   const double percent = stalled_on(c.it, {"barrier"});
   if (percent < kNotable || saturated_unit(c)) return std::nullopt;
-  return Finding{"barriers", fmt::format("Warps spend {:.0f}% of their time waiting at barriers.", percent)};
+  return Finding{"barriers",
+                 fmt::format("Warps spend {:.0f}% of their time waiting at barriers.", percent)};
 }
 
 Found block_count(const Case& c) {
   const Residency& fit = *c.it.row.residency;
-  if (c.it.blocks_per_sm < fit.blocks_per_sm || fit.occupancy >= 1 || std::ranges::count(fit.limiter, "blocks") == 0 ||
+  if (c.it.blocks_per_sm < fit.blocks_per_sm || fit.occupancy >= 1 ||
+      std::ranges::count(fit.limiter, "blocks") == 0 ||
       waves_of(c.it.row, fit.blocks_per_sm, c.sms) < 1) {
     return std::nullopt;
   }
-  return Finding{"block_limit",
-                 fmt::format("An SM holds at most {} blocks, which keeps blocks of {} threads to {:.0f}% occupancy.",
-                             fit.blocks_per_sm, volume(c.it.row.configuration.block), 100 * fit.occupancy)};
+  return Finding{
+      "block_limit",
+      fmt::format(
+          "An SM holds at most {} blocks, which keeps blocks of {} threads to {:.0f}% occupancy.",
+          fit.blocks_per_sm, volume(c.it.row.configuration.block), 100 * fit.occupancy)};
 }
 
 Finding no_cause(const Subject& it) {
   if (!it.counted) return {"unknown", "Without counters, nothing shows a cause."};
   std::vector<std::string> figures;
   if (it.seen.dram) figures.push_back(fmt::format("DRAM is at {:.0f}% of its peak", *it.seen.dram));
-  if (it.seen.issue) figures.push_back(fmt::format("{:.0f}% of issue slots are used", *it.seen.issue));
+  if (it.seen.issue)
+    figures.push_back(fmt::format("{:.0f}% of issue slots are used", *it.seen.issue));
   if (!it.seen.stalls.empty()) {
-    figures.push_back(
-        fmt::format("warps wait most for {} ({:.0f}%)", it.seen.stalls[0].words, it.seen.stalls[0].percent));
+    figures.push_back(fmt::format("warps wait most for {} ({:.0f}%)", it.seen.stalls[0].words,
+                                  it.seen.stalls[0].percent));
   }
-  return {"none",
-          fmt::format("The counters show no clear cause{}{}.", figures.empty() ? "" : ": ", join(figures, ", "))};
+  return {"none", fmt::format("The counters show no clear cause{}{}.", figures.empty() ? "" : ": ",
+                              join(figures, ", "))};
 }
 
 /// Causes come before the symptoms that they bring: spills also saturate a cache.
-constexpr std::array kRules{spills,      scattered_access, extra_traffic, bank_conflicts, divergence, saturated_unit,
-                            launch_cost, grid_size,        latency,       barriers,       block_count};
+constexpr std::array kRules{spills,     scattered_access, extra_traffic, bank_conflicts,
+                            divergence, saturated_unit,   launch_cost,   grid_size,
+                            latency,    barriers,         block_count};
 
 Subject subject_of(const Sweep& sweep, const Diagnosis& diagnosis) {
   const Row& row = sweep.rows[diagnosis.row];
@@ -294,7 +322,8 @@ double waves_of(const Row& row, int blocks_per_sm, int sms) {
 void diagnose(Sweep& sweep, int sms) {
   std::vector<Subject> subjects;
   subjects.reserve(sweep.diagnoses.size());
-  for (const Diagnosis& diagnosis : sweep.diagnoses) subjects.push_back(subject_of(sweep, diagnosis));
+  for (const Diagnosis& diagnosis : sweep.diagnoses)
+    subjects.push_back(subject_of(sweep, diagnosis));
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     std::vector<Finding>& findings = sweep.diagnoses[i].findings;
     findings.clear();

@@ -8,7 +8,8 @@
 namespace launchtune {
 namespace {
 
-// An H100 reads two of L1's counters in a pass, and a pass costs about 25 ms. So each of them must earn its place.
+// An H100 reads two of L1's counters in a pass, and a pass costs about 25 ms. So each of them must
+// earn its place.
 constexpr const char* kDram = "dram__bytes.sum.pct_of_peak_sustained_elapsed";
 constexpr const char* kDramRate = "dram__bytes.sum.per_second";
 constexpr const char* kL2 = "lts__t_sectors.avg.pct_of_peak_sustained_elapsed";
@@ -26,7 +27,8 @@ constexpr const char* kLocalLoadSectors = "l1tex__t_sectors_pipe_lsu_mem_local_o
 
 constexpr const char* kConflicts = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum";
 constexpr const char* kL1Cycles = "l1tex__data_pipe_lsu_wavefronts.sum";
-// The counters of branches themselves work by patching the kernel, so divergence is seen in its effect.
+// The counters of branches themselves work by patching the kernel, so divergence is seen in its
+// effect.
 constexpr const char* kThreads = "smsp__thread_inst_executed_per_inst_executed.ratio";
 
 constexpr std::array<std::pair<const char*, const char*>, 10> kStalls{{
@@ -47,7 +49,8 @@ std::string stall_metric(const char* reason) {
 }
 
 /// The sum of these counters, if all are there.
-std::optional<double> total(const std::map<std::string, double>& counters, const std::vector<std::string>& names) {
+std::optional<double> total(const std::map<std::string, double>& counters,
+                            const std::vector<std::string>& names) {
   double sum = 0;
   for (const std::string& name : names) {
     const auto found = counters.find(name);
@@ -57,7 +60,8 @@ std::optional<double> total(const std::map<std::string, double>& counters, const
   return sum;
 }
 
-std::optional<double> ratio(std::optional<double> part, std::optional<double> whole, double scale = 1) {
+std::optional<double> ratio(std::optional<double> part, std::optional<double> whole,
+                            double scale = 1) {
   if (!part || !whole || *whole <= 0) return std::nullopt;
   return scale * *part / *whole;
 }
@@ -65,9 +69,10 @@ std::optional<double> ratio(std::optional<double> part, std::optional<double> wh
 }  // namespace
 
 std::vector<std::string> diagnosis_metrics() {
-  std::vector<std::string> names{kDram,   kDramRate,         kL2,          kL1,       kIssue,     kFp64,
-                                 kL1Hits, kL2Hits,           kLoadSectors, kLoads,    kLoadLines, kStoreSectors,
-                                 kStores, kLocalLoadSectors, kConflicts,   kL1Cycles, kThreads};
+  std::vector<std::string> names{
+      kDram,   kDramRate,         kL2,          kL1,       kIssue,     kFp64,
+      kL1Hits, kL2Hits,           kLoadSectors, kLoads,    kLoadLines, kStoreSectors,
+      kStores, kLocalLoadSectors, kConflicts,   kL1Cycles, kThreads};
   for (const auto& stall : kStalls) names.push_back(stall_metric(stall.first));
   return names;
 }
@@ -76,22 +81,22 @@ Evidence evidence_from(const std::map<std::string, double>& counters) {
   const auto one = [&](const std::string& name) { return total(counters, {name}); };
   // Hits and their total can come from different passes, so a rate can overshoot.
   const auto rate = [](std::optional<double> percent) { return percent > 100 ? 100 : percent; };
-  Evidence evidence{
-      .dram = one(kDram),
-      .dram_gb_per_s = ratio(one(kDramRate), 1e9),
-      .l2 = one(kL2),
-      .l1 = one(kL1),
-      .issue = one(kIssue),
-      .fp64 = one(kFp64),
-      .l1_hits = rate(ratio(one(kL1Hits), one(kLoadSectors), 100)),
-      .l2_hits = rate(one(kL2Hits)),
-      .sectors_per_load = ratio(one(kLoadSectors), one(kLoads)),
-      .lines_per_load = ratio(one(kLoadLines), one(kLoads)),
-      .sectors_per_store = ratio(one(kStoreSectors), one(kStores)),
-      .global_sectors = total(counters, {kLoadSectors, kStoreSectors}),
-      .local_share = ratio(one(kLocalLoadSectors), total(counters, {kLocalLoadSectors, kLoadSectors}), 100),
-      .conflict_share = ratio(one(kConflicts), one(kL1Cycles), 100),
-      .threads_per_instruction = one(kThreads)};
+  Evidence evidence{.dram = one(kDram),
+                    .dram_gb_per_s = ratio(one(kDramRate), 1e9),
+                    .l2 = one(kL2),
+                    .l1 = one(kL1),
+                    .issue = one(kIssue),
+                    .fp64 = one(kFp64),
+                    .l1_hits = rate(ratio(one(kL1Hits), one(kLoadSectors), 100)),
+                    .l2_hits = rate(one(kL2Hits)),
+                    .sectors_per_load = ratio(one(kLoadSectors), one(kLoads)),
+                    .lines_per_load = ratio(one(kLoadLines), one(kLoads)),
+                    .sectors_per_store = ratio(one(kStoreSectors), one(kStores)),
+                    .global_sectors = total(counters, {kLoadSectors, kStoreSectors}),
+                    .local_share = ratio(one(kLocalLoadSectors),
+                                         total(counters, {kLocalLoadSectors, kLoadSectors}), 100),
+                    .conflict_share = ratio(one(kConflicts), one(kL1Cycles), 100),
+                    .threads_per_instruction = one(kThreads)};
   for (const auto& [reason, words] : kStalls) {
     if (const std::optional<double> percent = one(stall_metric(reason)))
       evidence.stalls.push_back({reason, words, *percent});
@@ -111,22 +116,24 @@ std::vector<std::pair<std::string, std::string>> requested_counters(const Diagno
 
 std::vector<Reading> readings_of(const std::map<std::string, double>& counters) {
   const Evidence seen = evidence_from(counters);
-  std::vector<Reading> readings{{"DRAM throughput", seen.dram_gb_per_s, " GB/s"},
-                                {"DRAM, of its peak", seen.dram, "%"},
-                                {"L2, of its peak", seen.l2, "%"},
-                                {"L1 and shared memory, of their peak", seen.l1, "%"},
-                                {"Issue slots in use", seen.issue, "%"},
-                                {"Double-precision unit in use", seen.fp64, "%"},
-                                {"L1 hit rate of global loads", seen.l1_hits, "%"},
-                                {"L2 hit rate", seen.l2_hits, "%"},
-                                {"Sectors per load request", seen.sectors_per_load, ""},
-                                {"Cache lines per load request", seen.lines_per_load, ""},
-                                {"Sectors per store request", seen.sectors_per_store, ""},
-                                {"Local memory's share of loaded sectors", seen.local_share, "%"},
-                                {"Data-path cycles lost to bank conflicts", seen.conflict_share, "%"},
-                                {"Active threads per instruction", seen.threads_per_instruction, ""}};
+  std::vector<Reading> readings{
+      {"DRAM throughput", seen.dram_gb_per_s, " GB/s"},
+      {"DRAM, of its peak", seen.dram, "%"},
+      {"L2, of its peak", seen.l2, "%"},
+      {"L1 and shared memory, of their peak", seen.l1, "%"},
+      {"Issue slots in use", seen.issue, "%"},
+      {"Double-precision unit in use", seen.fp64, "%"},
+      {"L1 hit rate of global loads", seen.l1_hits, "%"},
+      {"L2 hit rate", seen.l2_hits, "%"},
+      {"Sectors per load request", seen.sectors_per_load, ""},
+      {"Cache lines per load request", seen.lines_per_load, ""},
+      {"Sectors per store request", seen.sectors_per_store, ""},
+      {"Local memory's share of loaded sectors", seen.local_share, "%"},
+      {"Data-path cycles lost to bank conflicts", seen.conflict_share, "%"},
+      {"Active threads per instruction", seen.threads_per_instruction, ""}};
   for (const auto& [reason, words] : kStalls) {
-    readings.push_back({fmt::format("Warps waiting for {}", words), total(counters, {stall_metric(reason)}), "%"});
+    readings.push_back(
+        {fmt::format("Warps waiting for {}", words), total(counters, {stall_metric(reason)}), "%"});
   }
   return readings;
 }

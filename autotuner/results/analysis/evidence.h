@@ -34,8 +34,8 @@ struct Evidence {
   std::optional<double> sectors_per_store;
   std::optional<double> global_sectors;  ///< Loaded and stored.
   std::optional<double> local_share;     ///< Percent of the loaded sectors.
-  std::optional<double>
-      conflict_share;  ///< Percent of the busy cycles of the data path that L1 and shared memory share.
+  std::optional<double> conflict_share;  ///< Percent of the busy cycles of the data path that L1
+                                         ///< and shared memory share.
   std::optional<double> threads_per_instruction;
   std::vector<Stall> stalls;  ///< The largest first.
 };

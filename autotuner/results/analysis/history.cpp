@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kRunsBefore = 7;
 constexpr std::size_t kRunsAfter = 5;
 constexpr std::size_t kLatestRuns = 3;
-/// In standard errors. Every run of a long series is a chance for a false step, so that limit is the higher.
+/// In standard errors. Every run of a long series is a chance for a false step, so that limit is
+/// the higher.
 constexpr double kStepSureness = 5;
 constexpr double kCreepSureness = 3;
 
@@ -22,7 +23,8 @@ template <class Take>
 void for_each_point(const DatedRun& dated, Take take) {
   for (const Sweep& sweep : dated.run.sweeps) {
     const auto add = [&](Role role, std::size_t row) {
-      take(TrendKey{sweep.kernel, sorted(sweep.problem), role, dated.run.environment.gpu, sweep.cache},
+      take(TrendKey{sweep.kernel, sorted(sweep.problem), role, dated.run.environment.gpu,
+                    sweep.cache},
            TrendPoint{&dated, {&dated.run, &sweep, row}});
     };
     if (sweep.shipped) {
@@ -43,11 +45,13 @@ double deviation_of(const Trend& trend, const std::vector<double>& levels) {
   if (levels.size() <= kRunsBefore) {
     std::vector<double> own;
     own.reserve(trend.points.size());
-    for (const TrendPoint& point : trend.points) own.push_back(std::sqrt(point.spot.level().variance));
+    for (const TrendPoint& point : trend.points)
+      own.push_back(std::sqrt(point.spot.level().variance));
     return median(own);
   }
   std::vector<double> differences;
-  for (std::size_t i = 1; i < levels.size(); ++i) differences.push_back(std::abs(levels[i] - levels[i - 1]));
+  for (std::size_t i = 1; i < levels.size(); ++i)
+    differences.push_back(std::abs(levels[i] - levels[i - 1]));
   constexpr double kMedianOfHalfNormal = 0.6745;
   return median(differences) / kMedianOfHalfNormal / std::numbers::sqrt2;
 }
@@ -72,7 +76,8 @@ void judge_trend(Trend& trend) {
   for (const Jump& jump : trend.jumps) {
     if (is_since(trend.points[jump.point - 1])) trend.creep /= jump.ratio;
   }
-  const double noise = kCreepSureness * deviation * std::sqrt(1 + 1 / static_cast<double>(levels.size() - from));
+  const double noise =
+      kCreepSureness * deviation * std::sqrt(1 + 1 / static_cast<double>(levels.size() - from));
   trend.behind = trend.ratio > 1 + trend.threshold && gap > noise && is_since(trend.points.back());
 }
 
@@ -87,19 +92,25 @@ std::vector<Jump> find_jumps(const std::vector<double>& levels, double least, do
     // A further step in the same direction ends the new level.
     const double further = std::max(least, kStepSureness * noise_of_move);
     std::size_t end = i + 1;
-    while (end < std::min(levels.size(), i + kRunsAfter) && (move_at(i) > 0 ? 1 : -1) * move_at(end) <= further) ++end;
+    while (end < std::min(levels.size(), i + kRunsAfter) &&
+           (move_at(i) > 0 ? 1 : -1) * move_at(end) <= further)
+      ++end;
     const double before = median_between(levels, first, i);
     const double gap = median_between(levels, i, end) - before;
-    const double error = deviation * std::sqrt(1 / static_cast<double>(i - first) + 1 / static_cast<double>(end - i));
+    const double error = deviation * std::sqrt(1 / static_cast<double>(i - first) +
+                                               1 / static_cast<double>(end - i));
     if (std::abs(gap) <= std::max(least, kStepSureness * error)) continue;
 
     // Creep also moves the medians apart, but never far in one run.
-    const bool abrupt = move_at(i) / gap > 0.5 && std::abs(move_at(i)) > least - kCreepSureness * noise_of_move;
+    const bool abrupt =
+        move_at(i) / gap > 0.5 && std::abs(move_at(i)) > least - kCreepSureness * noise_of_move;
     // Most runs on each side must agree, or one spike would make a step.
     const auto has_crossed = [&](double level) { return (level - before) / gap > 0.5; };
     const auto has_stayed = [&](double level) { return (level - before) / gap < 0.5; };
     const auto mostly = [&](std::size_t from, std::size_t to, const auto& holds) {
-      return 2 * static_cast<std::size_t>(std::count_if(levels.data() + from, levels.data() + to, holds)) > to - from;
+      return 2 * static_cast<std::size_t>(
+                     std::count_if(levels.data() + from, levels.data() + to, holds)) >
+             to - from;
     };
     if (!abrupt || !mostly(first, i, has_stayed) || !mostly(i, end, has_crossed) ||
         !mostly(i, std::min(i + 2, end), has_crossed))
@@ -111,10 +122,12 @@ std::vector<Jump> find_jumps(const std::vector<double>& levels, double least, do
 }
 
 std::size_t History::findings() const {
-  return std::ranges::count_if(trends, [](const Trend& trend) { return trend.behind && trend.gated && trend.current; });
+  return std::ranges::count_if(
+      trends, [](const Trend& trend) { return trend.behind && trend.gated && trend.current; });
 }
 
-History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned, const Thresholds& thresholds) {
+History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned,
+                      const Thresholds& thresholds) {
   History history{&runs, pinned};
   std::map<TrendKey, std::size_t> place_of;
   for (const DatedRun& dated : runs) {

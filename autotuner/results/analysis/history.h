@@ -62,9 +62,11 @@ struct History {
 };
 
 /// The runs are complete and timed, and the oldest is first.
-History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned, const Thresholds& thresholds);
+History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned,
+                      const Thresholds& thresholds);
 
-/// Steps in a series of logarithms that exceed both `least` and the noise. `deviation` is that of one value.
+/// Steps in a series of logarithms that exceed both `least` and the noise. `deviation` is that of
+/// one value.
 std::vector<Jump> find_jumps(const std::vector<double>& levels, double least, double deviation);
 
 }  // namespace launchtune

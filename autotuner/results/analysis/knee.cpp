@@ -26,7 +26,8 @@ bool straddles(const Timing& time, const Timing& best, double factor) {
 Knee find_knee(const Sweep& sweep) {
   const std::vector<std::size_t> levels = frontier(sweep);
   const auto time_of = [&](std::size_t row) -> const Timing& { return *sweep.rows[row].time; };
-  const std::size_t best_row = std::ranges::min(levels, {}, [&](std::size_t row) { return time_of(row).median; });
+  const std::size_t best_row =
+      std::ranges::min(levels, {}, [&](std::size_t row) { return time_of(row).median; });
   const Timing& best = time_of(best_row);
   const double factor = 1 + sweep.knee_tolerance;
   const auto within = [&](std::size_t row) { return time_of(row).median <= best.median * factor; };

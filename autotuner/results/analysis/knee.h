@@ -20,7 +20,8 @@ struct Knee {
   bool borderline = false;
 };
 
-/// The lowest level within the sweep's tolerance of the best, and what lies above it. The sweep must have an ok row.
+/// The lowest level within the sweep's tolerance of the best, and what lies above it. The sweep
+/// must have an ok row.
 Knee find_knee(const Sweep& sweep);
 
 }  // namespace launchtune

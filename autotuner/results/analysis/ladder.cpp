@@ -13,14 +13,16 @@ namespace {
 
 /// Small enough for many steps, and one warp for each of an SM's four schedulers.
 constexpr std::int64_t kFineThreads = 128;
-/// A step's time and the baseline's were taken at different moments, so a mention needs more than a tie's margin.
+/// A step's time and the baseline's were taken at different moments, so a mention needs more than a
+/// tie's margin.
 constexpr double kWorthMentioning = 1.05;
 
 std::optional<std::size_t> fine_row(const Sweep& sweep) {
   const Row& best = sweep.rows[sweep.verdict->best];
   for (const std::size_t index : rows_by_time(sweep)) {
     const Row& row = sweep.rows[index];
-    if (volume(row.configuration.block) == kFineThreads && row.resources->code_hash == best.resources->code_hash &&
+    if (volume(row.configuration.block) == kFineThreads &&
+        row.resources->code_hash == best.resources->code_hash &&
         row.configuration == best.configuration.with_block(row.configuration.block)) {
       return index;
     }
@@ -38,7 +40,8 @@ bool may_recommend_step(const Sweep& sweep, std::size_t row) {
 std::vector<std::size_t> ladder_rows(const Sweep& sweep) {
   const std::size_t best = sweep.verdict->best;
   std::vector<std::size_t> wanted{best, sweep.baseline};
-  if (volume(sweep.rows[best].configuration.block) != kFineThreads) wanted.push_back(fine_row(sweep).value_or(best));
+  if (volume(sweep.rows[best].configuration.block) != kFineThreads)
+    wanted.push_back(fine_row(sweep).value_or(best));
   return distinct_ok_rows(sweep, wanted);
 }
 
@@ -48,9 +51,11 @@ void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy) {
   step.achieved_occupancy = achieved_occupancy;
   step.reason.clear();
   const double unlimited = sweep.rows[ladder.row].achieved_occupancy.value_or(0);
-  const std::string shown = fmt::format("the counter shows {:.1f}% occupancy", 100 * achieved_occupancy);
+  const std::string shown =
+      fmt::format("the counter shows {:.1f}% occupancy", 100 * achieved_occupancy);
   if (&step != &ladder.steps.back()) {
-    // The counter averages over time, so it can fall short of a limit that holds, but never exceed it.
+    // The counter averages over time, so it can fall short of a limit that holds, but never exceed
+    // it.
     if (achieved_occupancy > 1.01 * step.occupancy)
       step.reason = fmt::format("{}, over the limit's {:.1f}%", shown, 100 * step.occupancy);
   } else if (achieved_occupancy < 0.75 * unlimited) {
@@ -68,10 +73,13 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
 
   const auto time_of = [&](std::size_t step) -> const Timing& { return *ladder.steps[step].time; };
   LadderVerdict verdict;
-  verdict.fastest = std::ranges::min(steps, {}, [&](std::size_t step) { return time_of(step).median; });
+  verdict.fastest =
+      std::ranges::min(steps, {}, [&](std::size_t step) { return time_of(step).median; });
   const Timing& best = time_of(verdict.fastest);
   const double factor = 1 + tolerance;
-  const auto within = [&](std::size_t step) { return time_of(step).median <= best.median * factor; };
+  const auto within = [&](std::size_t step) {
+    return time_of(step).median <= best.median * factor;
+  };
   const auto is_open = [&](std::size_t step) {
     return step != verdict.fastest && straddles(time_of(step), best, factor);
   };
@@ -81,12 +89,16 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
     verdict.shape = LadderShape::slower;
     verdict.borderline = is_open(top);
   } else if (verdict.step == top) {
-    if (!ladder.steps[top - 1].counts()) return std::nullopt;  // it may have levelled off in the gap
+    if (!ladder.steps[top - 1].counts())
+      return std::nullopt;  // it may have levelled off in the gap
     verdict.shape = LadderShape::rising;
     verdict.borderline = std::ranges::any_of(steps, is_open);
   } else {
-    // With another step surely within the tolerance, only the percentage could move, and not the shape.
-    const auto surely_enough = [&](std::size_t step) { return step != top && within(step) && !is_open(step); };
+    // With another step surely within the tolerance, only the percentage could move, and not the
+    // shape.
+    const auto surely_enough = [&](std::size_t step) {
+      return step != top && within(step) && !is_open(step);
+    };
     verdict.borderline = is_open(top) || std::ranges::none_of(steps, surely_enough);
   }
   return verdict;
@@ -95,13 +107,16 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
 void judge_ladders(Sweep& sweep) {
   for (Ladder& ladder : sweep.ladders) ladder.verdict = shape_of(ladder, sweep.knee_tolerance);
   if (std::optional<Challenge>& challenge = sweep.challenge) {
-    challenge->won = sweep.step_at(challenge->step).counts() && !ties_with(challenge->step_time, challenge->row_time) &&
-                     challenge->step_time.median * (1 + sweep.knee_tolerance) < challenge->row_time.median;
+    challenge->won =
+        sweep.step_at(challenge->step).counts() &&
+        !ties_with(challenge->step_time, challenge->row_time) &&
+        challenge->step_time.median * (1 + sweep.knee_tolerance) < challenge->row_time.median;
   }
 }
 
 std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder>& ladders) {
-  const Timing& best = ladders.at(0).unlimited ? *ladders[0].unlimited : *sweep.rows[sweep.verdict->best].time;
+  const Timing& best =
+      ladders.at(0).unlimited ? *ladders[0].unlimited : *sweep.rows[sweep.verdict->best].time;
   // Half the margin that a win takes, since these times are rougher than the challenge's.
   double to_beat = best.median / (1 + std::max(sweep.knee_tolerance / 2, kTieMargin));
   std::optional<StepIndex> found;
@@ -116,7 +131,8 @@ std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder
 }
 
 std::optional<StepIndex> winning_step(const Sweep& sweep) {
-  return sweep.challenge && sweep.challenge->won ? std::optional(sweep.challenge->step) : std::nullopt;
+  return sweep.challenge && sweep.challenge->won ? std::optional(sweep.challenge->step)
+                                                 : std::nullopt;
 }
 
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {
@@ -127,20 +143,22 @@ std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {
     const Ladder& ladder = sweep.ladders[i];
     if (!may_recommend_step(sweep, ladder.row)) continue;
     const bool recommended = won && won->ladder == i;
-    if (!ladder.verdict || !ladder.unlimited || recommended || &ladder == ladder_of(sweep, sweep.verdict->best))
+    if (!ladder.verdict || !ladder.unlimited || recommended ||
+        &ladder == ladder_of(sweep, sweep.verdict->best))
       continue;
     const Timing& time = *ladder.steps[ladder.verdict->fastest].time;
     const auto beats = [&](const Timing& other) {
       return time.median * kWorthMentioning < other.median && time.high < other.low;
     };
-    if (beats(*ladder.unlimited) && (!baseline || beats(*baseline))) found.push_back({i, ladder.verdict->fastest});
+    if (beats(*ladder.unlimited) && (!baseline || beats(*baseline)))
+      found.push_back({i, ladder.verdict->fastest});
   }
   return found;
 }
 
 const Ladder* ladder_of(const Sweep& sweep, std::size_t row) {
-  const auto found =
-      std::ranges::find_if(sweep.ladders, [&](const Ladder& each) { return are_twins(sweep, each.row, row); });
+  const auto found = std::ranges::find_if(
+      sweep.ladders, [&](const Ladder& each) { return are_twins(sweep, each.row, row); });
   return found == sweep.ladders.end() ? nullptr : &*found;
 }
 

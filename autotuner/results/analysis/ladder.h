@@ -9,28 +9,31 @@
 
 namespace launchtune {
 
-/// The rows that get a ladder, each once: the recommended one, the baseline, and the recommended binary's fastest
-/// block of 128 threads. The sweep must have a verdict.
+/// The rows that get a ladder, each once: the recommended one, the baseline, and the recommended
+/// binary's fastest block of 128 threads. The sweep must have a verdict.
 std::vector<std::size_t> ladder_rows(const Sweep& sweep);
 
-/// Records the counter's reading for a step, and whether it shows that the limit held. Its row is read first.
+/// Records the counter's reading for a step, and whether it shows that the limit held. Its row is
+/// read first.
 void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy);
 
-/// The shape of the steps that count. It takes the last step and one more: to be still rising, the one below it.
+/// The shape of the steps that count. It takes the last step and one more: to be still rising, the
+/// one below it.
 std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance);
 
-/// Gives each ladder its verdict, and decides the challenge. A step must win by more than the knee's tolerance, since
-/// within that the ladder counts as flat.
+/// Gives each ladder its verdict, and decides the challenge. A step must win by more than the
+/// knee's tolerance, since within that the ladder counts as flat.
 void judge_ladders(Sweep& sweep);
 
-/// The fastest step of any of these ladders, if it seems to beat the sweep's recommended row. The first ladder is that row's.
+/// The fastest step of any of these ladders, if it seems to beat the sweep's recommended row. The
+/// first ladder is that row's.
 std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder>& ladders);
 
 /// The step that has won its challenge, and is recommended over the best row.
 std::optional<StepIndex> winning_step(const Sweep& sweep);
 
-/// For those who cannot change their block: each ladder's fastest step, where it is clearly faster than both its own
-/// unlimited launch and the baseline, and is not what the sweep recommends.
+/// For those who cannot change their block: each ladder's fastest step, where it is clearly faster
+/// than both its own unlimited launch and the baseline, and is not what the sweep recommends.
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep);
 
 /// The ladder of this row, or of one with the same code and launch, or null.

@@ -25,8 +25,8 @@ Timing timing_across(const std::vector<double>& worker_us, std::vector<double> s
   const double reach = std::exp(margin_of_error(level_across(worker_us)));
   const double middle = median(samples);
   const auto in_nanoseconds = [](double us) { return std::round(us * 1e3) / 1e3; };
-  return {middle, std::min(in_nanoseconds(middle / reach), middle), std::max(in_nanoseconds(middle * reach), middle),
-          true, std::move(samples)};
+  return {middle, std::min(in_nanoseconds(middle / reach), middle),
+          std::max(in_nanoseconds(middle * reach), middle), true, std::move(samples)};
 }
 
 std::string_view name_of(Role role) {
@@ -35,7 +35,8 @@ std::string_view name_of(Role role) {
 }
 
 Estimate Spot::level() const {
-  if (sweep->shipped && sweep->shipped->row == index) return level_across(sweep->shipped->worker_us);
+  if (sweep->shipped && sweep->shipped->row == index)
+    return level_across(sweep->shipped->worker_us);
   constexpr double kDeviationsInBounds = 2 * 1.96;
   const double own = (time()->high - time()->low) / time()->median / kDeviationsInBounds;
   return {std::log(time()->median), own * own + kAssumedWorkerDeviation * kAssumedWorkerDeviation};
@@ -43,7 +44,9 @@ Estimate Spot::level() const {
 
 double Thresholds::of(const Sweep& sweep) const {
   const auto own = by_kernel.find(sweep.kernel);
-  return own != by_kernel.end() ? own->second : all.value_or(sweep.regression_threshold.value_or(kDefaultThreshold));
+  return own != by_kernel.end()
+             ? own->second
+             : all.value_or(sweep.regression_threshold.value_or(kDefaultThreshold));
 }
 
 }  // namespace launchtune

@@ -1,14 +1,15 @@
 #pragma once
 
-// A configuration's time as another process would find it, which is less certain than its samples suggest.
+// A configuration's time as another process would find it, which is less certain than its samples
+// suggest.
 
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "results/run.h"
 #include "base/inference.h"
+#include "results/run.h"
 
 namespace launchtune {
 
@@ -26,9 +27,14 @@ struct Spot {
 
   [[nodiscard]] const Row& row() const { return sweep->rows[index]; }
   /// Whether it has a time or, in a plan, can be launched.
-  [[nodiscard]] bool is_sound() const { return row().status == Status::ok || row().status == Status::planned; }
-  [[nodiscard]] const std::optional<Timing>& time() const { return step != nullptr ? step->time : row().time; }
-  /// Of the logarithm of its time. A sweep has one worker, so there the spread between workers is assumed.
+  [[nodiscard]] bool is_sound() const {
+    return row().status == Status::ok || row().status == Status::planned;
+  }
+  [[nodiscard]] const std::optional<Timing>& time() const {
+    return step != nullptr ? step->time : row().time;
+  }
+  /// Of the logarithm of its time. A sweep has one worker, so there the spread between workers is
+  /// assumed.
   [[nodiscard]] Estimate level() const;
 };
 

@@ -12,8 +12,8 @@ struct ShardFile {
   Run run;
 };
 
-/// The run that the shards are the parts of. Throws InputError, naming the shard, if one is missing, given twice,
-/// unfinished or from another suite.
+/// The run that the shards are the parts of. Throws InputError, naming the shard, if one is
+/// missing, given twice, unfinished or from another suite.
 Run merge_shards(std::vector<ShardFile> shards);
 
 }  // namespace launchtune

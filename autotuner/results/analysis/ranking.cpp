@@ -10,16 +10,20 @@
 namespace launchtune {
 namespace {
 
-/// The baseline's own variant at the thread count that CUDA's occupancy API picks. Of several shapes, the fastest.
+/// The baseline's own variant at the thread count that CUDA's occupancy API picks. Of several
+/// shapes, the fastest.
 std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
   const Row& baseline = sweep.rows[sweep.baseline];
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const Row& row = sweep.rows[i];
-    if (volume(row.configuration.block) != sweep.occupancy_api_threads || row.configuration != baseline.configuration.with_block(row.configuration.block)) {
+    if (volume(row.configuration.block) != sweep.occupancy_api_threads ||
+        row.configuration != baseline.configuration.with_block(row.configuration.block)) {
       continue;
     }
-    const auto time_of = [](const Row& other) { return other.time ? other.time->median : HUGE_VAL; };
+    const auto time_of = [](const Row& other) {
+      return other.time ? other.time->median : HUGE_VAL;
+    };
     if (!found || time_of(row) < time_of(sweep.rows[*found])) found = i;
   }
   return found;
@@ -49,7 +53,8 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
   const Configuration& own = row.configuration;
   const Configuration& baseline = sweep.rows[sweep.baseline].configuration;
   // A median could be lucky, so it takes the whole interval to be clear of the edge.
-  const bool is_at_edge = row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
+  const bool is_at_edge =
+      row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
   return {.is_not_baseline = index != sweep.baseline,
           .limits_registers = own.limits_registers(),
           .sets_attribute = own.sets_attribute(),
@@ -68,7 +73,8 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
 }  // namespace
 
 bool ties_with(const Timing& fastest, const Timing& other) {
-  // The medians' errors are independent, so the bound on their difference is the root of the sum of the squares.
+  // The medians' errors are independent, so the bound on their difference is the root of the sum of
+  // the squares.
   const double margin = std::hypot(fastest.high - fastest.median, other.median - other.low);
   return other.median - margin < fastest.median * (1 + kTieMargin) || other.low <= fastest.high;
 }
@@ -90,11 +96,13 @@ bool are_twins(const Sweep& sweep, std::size_t one, std::size_t other) {
   return sweep.rows[one].same_as.value_or(one) == sweep.rows[other].same_as.value_or(other);
 }
 
-std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<std::size_t>& rows) {
+std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep,
+                                          const std::vector<std::size_t>& rows) {
   std::vector<std::size_t> kept;
   for (const std::size_t row : rows) {
     const auto is_twin = [&](std::size_t earlier) { return are_twins(sweep, earlier, row); };
-    if (sweep.rows[row].status == Status::ok && std::ranges::none_of(kept, is_twin)) kept.push_back(row);
+    if (sweep.rows[row].status == Status::ok && std::ranges::none_of(kept, is_twin))
+      kept.push_back(row);
   }
   return kept;
 }
@@ -117,9 +125,11 @@ std::size_t recommend(const Sweep& sweep) {
   std::vector<std::size_t> tie = rows_by_time(sweep);
   std::erase_if(tie, [&](std::size_t i) { return !may_recommend(sweep, i); });
   const Timing& fastest = *sweep.rows[tie.at(0)].time;
-  tie.erase(std::ranges::find_if(tie, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); }),
+  tie.erase(std::ranges::find_if(
+                tie, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); }),
             tie.end());
-  return *std::ranges::min_element(tie, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
+  return *std::ranges::min_element(
+      tie, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
 }
 
 void judge(Sweep& sweep) {

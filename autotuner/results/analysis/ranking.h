@@ -10,8 +10,9 @@ namespace launchtune {
 /// Medians closer than this are a tie, however sharp their intervals.
 constexpr double kTieMargin = 0.005;
 
-/// Whether `other` shares a rank with `fastest`: its interval reaches that one's, or the data cannot show it to be
-/// the margin behind. Judged by its median alone, a row on the margin would change rank in every other run.
+/// Whether `other` shares a rank with `fastest`: its interval reaches that one's, or the data
+/// cannot show it to be the margin behind. Judged by its median alone, a row on the margin would
+/// change rank in every other run.
 bool ties_with(const Timing& fastest, const Timing& other);
 
 /// The ok rows, fastest first.
@@ -26,8 +27,8 @@ std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<
 /// Gives every ok row its rank, 1, 2, 3 with no gaps, and clears the others'.
 void assign_ranks(Sweep& sweep);
 
-/// The row to recommend, by the rule in docs/method.md. It has rank 1 unless the output check is weak. The sweep must
-/// have an ok row.
+/// The row to recommend, by the rule in docs/method.md. It has rank 1 unless the output check is
+/// weak. The sweep must have an ok row.
 std::size_t recommend(const Sweep& sweep);
 
 /// Ranks the sweep and gives it a verdict, or none if no row is ok.

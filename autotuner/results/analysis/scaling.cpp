@@ -39,8 +39,9 @@ std::optional<Compromise> find_compromise(const Run& run, const std::vector<std:
   const double least = std::ranges::min(everywhere, {}, &Compromise::worst_ratio).worst_ratio;
   const Sweep& first = run.sweeps[sweeps[0]];
   return std::ranges::min(everywhere, {}, [&](const Compromise& each) {
-    return std::make_tuple(each.worst_ratio >= least * (1 + kTieMargin), each.rows[0] != first.baseline,
-                           first.rows[each.rows[0]].configuration.limits_registers(), each.worst_ratio);
+    return std::make_tuple(
+        each.worst_ratio >= least * (1 + kTieMargin), each.rows[0] != first.baseline,
+        first.rows[each.rows[0]].configuration.limits_registers(), each.worst_ratio);
   });
 }
 
@@ -48,7 +49,8 @@ std::vector<CurvePoint> points_of(const Run& run, const Scaling& scaling) {
   std::vector<CurvePoint> points;
   for (std::size_t place = 0; place < scaling.sweeps.size(); ++place) {
     const Sweep& sweep = run.sweeps[scaling.sweeps[place]];
-    CurvePoint point{scaling.sweeps[place], scaling.compromise ? scaling.compromise->rows[place] : sweep.verdict->best};
+    CurvePoint point{scaling.sweeps[place],
+                     scaling.compromise ? scaling.compromise->rows[place] : sweep.verdict->best};
     const Row& row = sweep.rows[point.row];
     point.us = row.time->median;
     if (run.environment.sms > 0 && row.residency->blocks_per_sm > 0) {
@@ -81,36 +83,40 @@ std::vector<std::string> scaling_warnings(const Run& run) {
   std::vector<std::string> warnings;
   for (const Scaling& scaling : find_scaling(run)) {
     const auto card = [&](std::size_t sweep) { return run.sweeps[sweep].gpu_uuid; };
-    if (std::ranges::count(scaling.sweeps, card(scaling.sweeps[0]), card) < std::ssize(scaling.sweeps)) {
-      warnings.push_back(fmt::format(
-          "The sizes of {} were timed on different cards. Each is ranked on its own card, but its curve across sizes "
-          "also shows how the cards differ.",
-          scaling.kernel));
+    if (std::ranges::count(scaling.sweeps, card(scaling.sweeps[0]), card) <
+        std::ssize(scaling.sweeps)) {
+      warnings.push_back(
+          fmt::format("The sizes of {} were timed on different cards. Each is ranked on its own "
+                      "card, but its curve across sizes also shows how the cards differ.",
+                      scaling.kernel));
     }
     for (const Curve& curve : scaling.curves) {
       if (!curve.stagnant) continue;
       const CurvePoint& first = curve.points.front();
       const CurvePoint& last = curve.points.back();
       const bool underfull = last.waves && *last.waves < 1 && last.waves > first.waves;
-      warnings.push_back(fmt::format(
-          "The time of {} does not grow with its work: from {} to {}, the work ({}) grows {:.0f}x and the time "
-          "{:.2f}x. {}",
-          scaling.kernel, to_text(run.sweeps[first.sweep].problem), to_text(run.sweeps[last.sweep].problem),
-          curve.work_name, last.work / first.work, last.us / first.us,
-          underfull ? "Even the largest size does not fill the GPU; add larger ones."
-                    : "Check that the size reaches the kernel, and that the compiler has not removed the work."));
+      warnings.push_back(
+          fmt::format("The time of {} does not grow with its work: from {} to {}, the work ({}) "
+                      "grows {:.0f}x and the time {:.2f}x. {}",
+                      scaling.kernel, to_text(run.sweeps[first.sweep].problem),
+                      to_text(run.sweeps[last.sweep].problem), curve.work_name,
+                      last.work / first.work, last.us / first.us,
+                      underfull ? "Even the largest size does not fill the GPU; add larger ones."
+                                : "Check that the size reaches the kernel, and that the compiler "
+                                  "has not removed the work."));
     }
   }
   return warnings;
 }
 
 std::optional<std::string> empty_launch_warning(double best_us, double empty_launch_us) {
-  // A kernel that only reads its arguments and returns is already a little slower than one with no body.
+  // A kernel that only reads its arguments and returns is already a little slower than one with no
+  // body.
   if (best_us > empty_launch_us * 1.1) return std::nullopt;
   return fmt::format(
-      "The best time, {:.1f} us, is hardly more than an empty launch of the same grid takes, {:.1f} us, so the ranking "
-      "shows the cost of launching. Give each thread or the whole problem more work, and check that the kernel does "
-      "any.",
+      "The best time, {:.1f} us, is hardly more than an empty launch of the same grid takes, "
+      "{:.1f} us, so the ranking shows the cost of launching. Give each thread or the whole "
+      "problem more work, and check that the kernel does any.",
       best_us, empty_launch_us);
 }
 

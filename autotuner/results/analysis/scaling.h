@@ -1,6 +1,7 @@
 #pragma once
 
-// What the sweeps of one kernel at several problem sizes say together. docs/scaling.md gives the rules.
+// What the sweeps of one kernel at several problem sizes say together. docs/scaling.md gives the
+// rules.
 
 #include <optional>
 #include <string>
@@ -13,7 +14,8 @@ namespace launchtune {
 /// One size on a curve.
 struct CurvePoint {
   std::size_t sweep = 0;
-  std::size_t row = 0;  ///< The compromise's, or the sweep's recommended row if there is no compromise.
+  std::size_t row =
+      0;  ///< The compromise's, or the sweep's recommended row if there is no compromise.
   double size = 0;
   double work = 0;
   double us = 0;
@@ -32,9 +34,10 @@ struct Curve {
   std::string work_name;           ///< `operations`, `bytes`, `threads`, or else the axis.
   std::vector<CurvePoint> points;  ///< At least two, by rising size.
   std::vector<WaveBoundary> boundaries;
-  std::optional<std::size_t> flat_until;   ///< The last point of a flat start.
-  std::optional<std::size_t> linear_from;  ///< The first point of an end that is proportional to the work.
-  bool stagnant = false;                   ///< The work grows and the time does not.
+  std::optional<std::size_t> flat_until;  ///< The last point of a flat start.
+  std::optional<std::size_t>
+      linear_from;        ///< The first point of an end that is proportional to the work.
+  bool stagnant = false;  ///< The work grows and the time does not.
 };
 
 /// The configuration whose greatest loss against any size's fastest row is least.

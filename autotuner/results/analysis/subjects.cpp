@@ -9,7 +9,8 @@ namespace launchtune {
 
 std::vector<Diagnosis> choose_subjects(const Sweep& sweep) {
   std::vector<Diagnosis> subjects;
-  for (const std::size_t row : distinct_ok_rows(sweep, {sweep.verdict->best, sweep.baseline, frontier(sweep).back()})) {
+  for (const std::size_t row :
+       distinct_ok_rows(sweep, {sweep.verdict->best, sweep.baseline, frontier(sweep).back()})) {
     subjects.push_back({.row = row});
   }
   // The step that is recommended, and the one that is the control for the worst slowdown.
@@ -18,8 +19,11 @@ std::vector<Diagnosis> choose_subjects(const Sweep& sweep) {
   for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
     const Ladder& ladder = sweep.ladders[i];
     if (!ladder.verdict || ladder.verdict->shape != LadderShape::slower) continue;
-    const double slowdown = ladder.steps.back().time->median / ladder.steps[ladder.verdict->fastest].time->median;
-    const auto is_its_row = [&](const Diagnosis& each) { return are_twins(sweep, each.row, ladder.row); };
+    const double slowdown =
+        ladder.steps.back().time->median / ladder.steps[ladder.verdict->fastest].time->median;
+    const auto is_its_row = [&](const Diagnosis& each) {
+      return are_twins(sweep, each.row, ladder.row);
+    };
     if (slowdown <= worst || std::ranges::none_of(subjects, is_its_row)) continue;
     worst = slowdown;
     control = {i, ladder.verdict->fastest};

@@ -17,8 +17,11 @@ Damaged syntax_fault(std::string_view text) {
   try {
     static_cast<void>(Json::parse(text, keep_nothing).size());
   } catch (const Json::parse_error& error) {
-    const auto line = 1 + std::ranges::count(text.substr(0, error.byte > 0 ? error.byte - 1 : 0), '\n');
-    return {"", error.byte > text.size() ? "the file ends early: it was cut short" : "this is not valid JSON",
+    const auto line =
+        1 + std::ranges::count(text.substr(0, error.byte > 0 ? error.byte - 1 : 0), '\n');
+    return {"",
+            error.byte > text.size() ? "the file ends early: it was cut short"
+                                     : "this is not valid JSON",
             static_cast<int>(line)};
   } catch (const Json::out_of_range&) {
     // Reported below.
@@ -32,7 +35,8 @@ simdjson::dom::element parse_json(std::string_view text, simdjson::dom::parser& 
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
   simdjson::dom::element top;
   if (parser.allocate(text.size(), kDeepestJson) != simdjson::SUCCESS) throw std::bad_alloc();
-  if (parser.parse(text.data(), text.size()).get(top) != simdjson::SUCCESS) throw syntax_fault(text);
+  if (parser.parse(text.data(), text.size()).get(top) != simdjson::SUCCESS)
+    throw syntax_fault(text);
   return top;
 }
 
@@ -67,7 +71,8 @@ void FieldReader::decode(Element json, std::map<std::string, double>& numbers) {
 }
 
 void FieldReader::decode(Element json, std::map<std::string, std::string>& texts) {
-  for (const auto [name, value] : as<simdjson::dom::object>(json, "an object")) decode(value, texts[std::string(name)]);
+  for (const auto [name, value] : as<simdjson::dom::object>(json, "an object"))
+    decode(value, texts[std::string(name)]);
 }
 
 void FieldReader::pairs(const char* key, std::map<std::string, std::string>& map) {

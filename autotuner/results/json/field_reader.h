@@ -13,7 +13,8 @@ namespace launchtune {
 /// Fills a struct from a JSON object, by the struct's `fields` function, and then validates it.
 /// FieldWriter describes the members. A missing key counts as null. Faults are thrown as Damaged.
 ///
-/// It reads with simdjson, since `history` reads gigabytes and nlohmann/json takes ten times as long.
+/// It reads with simdjson, since `history` reads gigabytes and nlohmann/json takes ten times as
+/// long.
 class FieldReader {
  public:
   static constexpr bool kReads = true;
@@ -119,7 +120,8 @@ class FieldReader {
  private:
   using Position = simdjson::dom::object::iterator;
 
-  explicit FieldReader(Element json) : object_(as<simdjson::dom::object>(json, "an object")), next_(object_.begin()) {}
+  explicit FieldReader(Element json)
+      : object_(as<simdjson::dom::object>(json, "an object")), next_(object_.begin()) {}
 
   template <class T>
   static T as(Element json, const char* expected) {

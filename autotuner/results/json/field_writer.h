@@ -101,7 +101,9 @@ class FieldWriter {
   }
 
  private:
-  FieldWriter() { json_.get_ref<Json::object_t&>().reserve(32); }  // growing would copy every member
+  FieldWriter() {
+    json_.get_ref<Json::object_t&>().reserve(32);
+  }  // growing would copy every member
 
   Json json_ = Json::object();
 };

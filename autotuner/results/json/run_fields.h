@@ -84,7 +84,9 @@ void fields(Io& io, Row& row) {
   if constexpr (Io::kReads) {
     configuration.over_bounds = configuration.maxrregcount && overrides_bounds(row.flags);
     if (row.status != Status::ok || row.achieved_occupancy) return;
-    io.object("absent", [&](Io& absent) { absent.field("achieved_occupancy", row.why_no_achieved_occupancy); });
+    io.object("absent", [&](Io& absent) {
+      absent.field("achieved_occupancy", row.why_no_achieved_occupancy);
+    });
   }
 }
 
@@ -150,7 +152,9 @@ void fields(auto& io, Audit& audit) {
   std::optional<Strength>& strength = audit.strength;
   io.field("mode", audit.mode);
   io.group("strength", strength);
-  io.derived("strength", [&] { return strength ? Json(strength->weakness.empty() ? "strong" : "weak") : Json(); });
+  io.derived("strength", [&] {
+    return strength ? Json(strength->weakness.empty() ? "strong" : "weak") : Json();
+  });
   if (strength) {
     io.field("values", strength->values);
     io.null_if_empty("weakness", strength->weakness);

@@ -10,7 +10,8 @@ void expect_row(const Sweep& sweep, std::size_t row, const char* path) {
 }
 
 void expect_ok_row(const Sweep& sweep, std::size_t row, const char* path) {
-  expect(row < sweep.rows.size() && sweep.rows[row].status == Status::ok, path, "the index of an ok row");
+  expect(row < sweep.rows.size() && sweep.rows[row].status == Status::ok, path,
+         "the index of an ok row");
 }
 
 void expect_timed_step(const Ladder& ladder, std::size_t step, const char* path) {
@@ -35,8 +36,10 @@ void validate_explanation(const Sweep& sweep) {
 
 void validate_bench(const Sweep& sweep, const BenchResult& shipped) {
   expect_row(sweep, shipped.row, "shipped.row");
-  const bool enough = shipped.worker_us.size() >= kFewestWorkers && std::ranges::min(shipped.worker_us) > 0;
-  expect(enough || !sweep.rows[shipped.row].time, "shipped.worker_medians_us", "three or more positive times");
+  const bool enough =
+      shipped.worker_us.size() >= kFewestWorkers && std::ranges::min(shipped.worker_us) > 0;
+  expect(enough || !sweep.rows[shipped.row].time, "shipped.worker_medians_us",
+         "three or more positive times");
 }
 
 }  // namespace
@@ -48,7 +51,8 @@ void validate(const Timing& time) {
 
 void validate(const Row& row) {
   const bool ok = row.status == Status::ok;
-  expect(ok == row.time.has_value() && ok == row.rank.has_value(), "", "timed and ranked if, and only if, it is ok");
+  expect(ok == row.time.has_value() && ok == row.rank.has_value(), "",
+         "timed and ranked if, and only if, it is ok");
   expect(!ok || row.grid != kUnknownGrid, "", "a row with a grid");
   expect((!ok && row.status != Status::planned) || (row.resources && row.residency), "",
          "a row with registers and resident blocks");
@@ -59,7 +63,8 @@ void validate(const Step& step) {
 }
 
 void validate(const Ladder& ladder) {
-  expect(ladder.steps.empty() || ladder.carveout_percent, "", "a ladder whose steps have a carve-out");
+  expect(ladder.steps.empty() || ladder.carveout_percent, "",
+         "a ladder whose steps have a carve-out");
   if (!ladder.verdict) return;
   expect_timed_step(ladder, ladder.verdict->step, "enough_step");
   expect_timed_step(ladder, ladder.verdict->fastest, "fastest_step");
@@ -77,10 +82,12 @@ void validate(const Sweep& sweep) {
   if (const std::optional<Verdict>& verdict = sweep.verdict) {
     expect_ok_row(sweep, verdict->best, "verdict.best");
     expect_ok_row(sweep, verdict->fastest, "verdict.fastest");
-    if (verdict->occupancy_api_row) expect_row(sweep, *verdict->occupancy_api_row, "verdict.occupancy_api_row");
+    if (verdict->occupancy_api_row)
+      expect_row(sweep, *verdict->occupancy_api_row, "verdict.occupancy_api_row");
   }
   if (sweep.audit) {
-    for (const AuditedRow& audited : sweep.audit->rows) expect_row(sweep, audited.row, "audit.rows.row");
+    for (const AuditedRow& audited : sweep.audit->rows)
+      expect_row(sweep, audited.row, "audit.rows.row");
   }
   validate_explanation(sweep);
   if (sweep.shipped) validate_bench(sweep, *sweep.shipped);
@@ -94,7 +101,8 @@ void validate(const Run& run) {
   if (!run.shard) return;
   constexpr std::size_t kMostShards = 1U << 31;
   const Shard& shard = *run.shard;
-  expect(shard.number >= 1 && shard.number <= shard.count && std::max(shard.count, shard.suite_sweeps) < kMostShards &&
+  expect(shard.number >= 1 && shard.number <= shard.count &&
+             std::max(shard.count, shard.suite_sweeps) < kMostShards &&
              shard.size() == run.sweeps.size(),
          "shard", "a shard with as many sweeps as the file has");
 }

@@ -12,7 +12,9 @@ struct Damaged {
   int line = 0;       ///< Only for a fault of JSON's syntax, which is a whole sentence.
 
   /// Puts a key or an index in front of the path.
-  void lies_in(const std::string& outer) { path = outer + (path.empty() || path[0] == '[' ? "" : ".") + path; }
+  void lies_in(const std::string& outer) {
+    path = outer + (path.empty() || path[0] == '[' ? "" : ".") + path;
+  }
 };
 
 /// Throws Damaged unless the value at `path` is as `expected` says.

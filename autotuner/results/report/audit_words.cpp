@@ -6,11 +6,11 @@
 #include <array>
 #include <cctype>
 
+#include "base/text.h"
 #include "results/analysis/clearance.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
 #include "results/analysis/rejections.h"
-#include "base/text.h"
 
 namespace launchtune {
 namespace {
@@ -36,7 +36,9 @@ std::string describe_audit_steps(const std::vector<AuditStep>& steps) {
       skipped_by_reason.push_back({step.detail, {}});
     skipped_by_reason.back().second.push_back(describe_test(step.test));
   }
-  std::string text = passed.empty() ? "." : fmt::format(", and the winner passed the audit: {}.", join(passed, ", "));
+  std::string text =
+      passed.empty() ? "."
+                     : fmt::format(", and the winner passed the audit: {}.", join(passed, ", "));
   for (const auto& [reason, tests] : skipped_by_reason)
     text += fmt::format(" Skipped {}: {}.", join(tests, " and "), reason);
   return text;
@@ -50,9 +52,10 @@ const AuditedRow* audit_of_winner(const Sweep& sweep) {
 std::string describe_weakness(const Sweep& sweep) {
   const Strength& strength = *sweep.audit->strength;
   const bool keeps_block = sweep.rows[sweep.baseline].status == Status::ok;
-  return fmt::format("Output check: weak, so {}: {}. {}",
-                     keeps_block ? "no change of block or parameters is recommended" : "the winner may be wrong",
-                     strength.weakness, as_sentence(strength.remedy));
+  return fmt::format(
+      "Output check: weak, so {}: {}. {}",
+      keeps_block ? "no change of block or parameters is recommended" : "the winner may be wrong",
+      strength.weakness, as_sentence(strength.remedy));
 }
 
 }  // namespace
@@ -63,13 +66,16 @@ std::string check_sentence(const Sweep& sweep) {
     return "Output check: one input only. The winner was not audited, because of --audit off.";
   if (has_weak_check(sweep)) return printable(describe_weakness(sweep));
   const AuditedRow* audited = audit_of_winner(sweep);
-  if (audited == nullptr) return "Output check: one input only. The run was stopped before the winner was audited.";
+  if (audited == nullptr)
+    return "Output check: one input only. The run was stopped before the winner was audited.";
   const std::uint64_t values = audit.strength ? audit.strength->values : 0;
-  const std::string compared =
-      values > 0 ? "It compares " + counted(values, "value") : "The registration's own check judges the output";
+  const std::string compared = values > 0 ? "It compares " + counted(values, "value")
+                                          : "The registration's own check judges the output";
   if (are_twins(sweep, audited->row, sweep.baseline))
-    return fmt::format("Output check: strong. {}. The baseline needs no audit against itself.", compared);
-  return printable(fmt::format("Output check: strong. {}{}", compared, describe_audit_steps(audited->steps)));
+    return fmt::format("Output check: strong. {}. The baseline needs no audit against itself.",
+                       compared);
+  return printable(
+      fmt::format("Output check: strong. {}{}", compared, describe_audit_steps(audited->steps)));
 }
 
 bool had_full_check(const Sweep& sweep) {
@@ -81,9 +87,9 @@ bool had_full_check(const Sweep& sweep) {
 std::vector<std::string> rejection_sentences(const Sweep& sweep) {
   std::vector<std::string> sentences;
   for (const auto& [rejection, count] : group_rejections(sweep)) {
-    sentences.push_back(
-        printable(fmt::format("{} {} rejected for {}. {}", counted(count, "configuration"), count == 1 ? "was" : "were",
-                              describe_cause(rejection), as_sentence(remedy_for(rejection)))));
+    sentences.push_back(printable(fmt::format(
+        "{} {} rejected for {}. {}", counted(count, "configuration"), count == 1 ? "was" : "were",
+        describe_cause(rejection), as_sentence(remedy_for(rejection)))));
   }
   return sentences;
 }

@@ -26,7 +26,8 @@ std::pair<std::string, std::string> codes_of(const Spot& before, const Spot& aft
   const std::string& is = after.row().resources->code_hash;
   const std::optional<Origin>& from = before.sweep->origin;
   const std::optional<Origin>& to = after.sweep->origin;
-  if (!from || !to || !from->kernel_hashes.contains(was) || !to->kernel_hashes.contains(is)) return {was, is};
+  if (!from || !to || !from->kernel_hashes.contains(was) || !to->kernel_hashes.contains(is))
+    return {was, is};
   return {from->kernel_hashes.at(was), to->kernel_hashes.at(is)};
 }
 
@@ -46,26 +47,31 @@ std::vector<Difference> spot_differences(const Spot& before, const Spot& after) 
   const Row& was = before.row();
   const Row& is = after.row();
   Differences all;
-  if (before.run->kind == after.run->kind) all.add("configuration", describe_spot(before), describe_spot(after));
+  if (before.run->kind == after.run->kind)
+    all.add("configuration", describe_spot(before), describe_spot(after));
   if (was.resources && is.resources) {
     all.add("registers", was.resources->registers, is.resources->registers);
     all.add("spill stores", was.resources->spill_store_bytes, is.resources->spill_store_bytes);
     all.add("spill loads", was.resources->spill_load_bytes, is.resources->spill_load_bytes);
     all.add("local bytes", was.resources->local_bytes, is.resources->local_bytes);
-    all.add("static shared bytes", was.resources->static_shared_bytes, is.resources->static_shared_bytes);
+    all.add("static shared bytes", was.resources->static_shared_bytes,
+            is.resources->static_shared_bytes);
     const auto [code_before, code_after] = codes_of(before, after);
     all.add("code", code_before, code_after);
   }
   if (before.step == nullptr && after.step == nullptr) {
     all.add("dynamic shared bytes", was.dynamic_shared_bytes, is.dynamic_shared_bytes);
     if (was.residency && is.residency)
-      all.add("occupancy", describe_occupancy(was.residency->occupancy), describe_occupancy(is.residency->occupancy));
+      all.add("occupancy", describe_occupancy(was.residency->occupancy),
+              describe_occupancy(is.residency->occupancy));
   }
-  if (was.configuration.block == is.configuration.block) all.add("grid", describe_block(was.grid), describe_block(is.grid));
+  if (was.configuration.block == is.configuration.block)
+    all.add("grid", describe_block(was.grid), describe_block(is.grid));
   const Sweep& from = *before.sweep;
   const Sweep& to = *after.sweep;
   if (from.verdict && to.verdict)
-    all.add("knee", describe_occupancy(from.verdict->knee_occupancy), describe_occupancy(to.verdict->knee_occupancy));
+    all.add("knee", describe_occupancy(from.verdict->knee_occupancy),
+            describe_occupancy(to.verdict->knee_occupancy));
   all.add("source", from.source_hash, to.source_hash);
   if (from.outputs && to.outputs) all.add("inputs", from.outputs->inputs, to.outputs->inputs);
   all.add("card", from.gpu_uuid, to.gpu_uuid);
@@ -85,9 +91,12 @@ std::string describe_differences(const std::vector<Difference>& differences) {
 }
 
 std::string describe_spot(const Spot& spot) {
-  if (spot.sweep->shipped && spot.sweep->shipped->row == spot.index) return describe_shipped(*spot.sweep);
+  if (spot.sweep->shipped && spot.sweep->shipped->row == spot.index)
+    return describe_shipped(*spot.sweep);
   const std::string row = describe_row(spot.row());
-  return spot.step != nullptr ? fmt::format("{}, held to {}", row, counted(spot.step->blocks_per_sm, "block")) : row;
+  return spot.step != nullptr
+             ? fmt::format("{}, held to {}", row, counted(spot.step->blocks_per_sm, "block"))
+             : row;
 }
 
 std::string describe_shift(double ratio) {

@@ -18,11 +18,11 @@ Json encode_spot(const std::optional<Spot>& spot) {
   Json json{{"row", spot->index}, {"block", row.configuration.block}};
   add_integer_axes(row.configuration, json);
   json.update({{"parameters", encode_settings(row.configuration.parameters)},
-          {"status", name_of(row.status)},
-          {"time_us", member(spot->time(), &Timing::median)},
-          {"registers", member(row.resources, &Resources::registers)},
-          {"spill_store_bytes", or_null(row.spill_stores())},
-          {"theoretical_occupancy", member(row.residency, &Residency::occupancy)}});
+               {"status", name_of(row.status)},
+               {"time_us", member(spot->time(), &Timing::median)},
+               {"registers", member(row.resources, &Resources::registers)},
+               {"spill_store_bytes", or_null(row.spill_stores())},
+               {"theoretical_occupancy", member(row.residency, &Residency::occupancy)}});
   return json;
 }
 
@@ -48,14 +48,15 @@ Json encode_pair(const Pair& pair) {
 std::string to_json(const Comparison& comparison) {
   Json pairs = Json::array();
   for (const Pair& pair : comparison.pairs) pairs.push_back(encode_pair(pair));
-  return dump_indented({{"format", 1},
-                        {"passed", comparison.failures() == 0},
-                        {"base", encode_side(*comparison.base)},
-                        {"new", encode_side(*comparison.next)},
-                        {"changes", encode_differences(machine_differences(*comparison.base, *comparison.next))},
-                        {"faults", comparison.faults},
-                        {"warnings", comparison.warnings},
-                        {"kernels", std::move(pairs)}});
+  return dump_indented(
+      {{"format", 1},
+       {"passed", comparison.failures() == 0},
+       {"base", encode_side(*comparison.base)},
+       {"new", encode_side(*comparison.next)},
+       {"changes", encode_differences(machine_differences(*comparison.base, *comparison.next))},
+       {"faults", comparison.faults},
+       {"warnings", comparison.warnings},
+       {"kernels", std::move(pairs)}});
 }
 
 }  // namespace launchtune

@@ -8,8 +8,8 @@
 namespace launchtune {
 namespace {
 
-/// For content and attributes alike. A stored run is valid UTF-8, of which XML forbids only control characters and two
-/// more.
+/// For content and attributes alike. A stored run is valid UTF-8, of which XML forbids only control
+/// characters and two more.
 std::string escape_xml(std::string_view text) {
   std::string escaped = replace_all(escape_html(text), "\"", "&quot;");
   for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"})
@@ -17,13 +17,16 @@ std::string escape_xml(std::string_view text) {
   return escaped;
 }
 
-std::string test_case(const std::string& name, double seconds, std::string_view failure, const std::string& text) {
+std::string test_case(const std::string& name, double seconds, std::string_view failure,
+                      const std::string& text) {
   const std::string escaped = escape_xml(text);
-  const std::string body = failure.empty()
-                               ? fmt::format("<system-out>{}</system-out>", escaped)
-                               : fmt::format(R"(<failure type="{0}" message="{1}">{1}</failure>)", failure, escaped);
-  return fmt::format("    <testcase classname=\"launchtune\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
-                     escape_xml(name), seconds, body);
+  const std::string body =
+      failure.empty()
+          ? fmt::format("<system-out>{}</system-out>", escaped)
+          : fmt::format(R"(<failure type="{0}" message="{1}">{1}</failure>)", failure, escaped);
+  return fmt::format(
+      "    <testcase classname=\"launchtune\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
+      escape_xml(name), seconds, body);
 }
 
 }  // namespace
@@ -34,8 +37,10 @@ std::string to_junit(const Comparison& comparison) {
     cases += test_case(fmt::format("the new run ({})", i + 1), 0, "fault", comparison.faults[i]);
   for (const Pair& pair : comparison.pairs) {
     const double seconds = pair.after && pair.after->time() ? pair.after->time()->median / 1e6 : 0;
-    const std::string shift = pair.shift && !pair.fails ? describe_shift(pair.shift->ratio) + ". " : "";
-    cases += test_case(pair_name(pair), seconds, pair.fails ? name_of(pair.change) : "", shift + explain_pair(pair));
+    const std::string shift =
+        pair.shift && !pair.fails ? describe_shift(pair.shift->ratio) + ". " : "";
+    cases += test_case(pair_name(pair), seconds, pair.fails ? name_of(pair.change) : "",
+                       shift + explain_pair(pair));
   }
   std::vector<std::string> notes = describe_runs(comparison);
   notes.insert(notes.end(), comparison.warnings.begin(), comparison.warnings.end());
@@ -46,8 +51,8 @@ std::string to_junit(const Comparison& comparison) {
   </testsuite>
 </testsuites>
 )",
-                     comparison.faults.size() + comparison.pairs.size(), comparison.failures(), cases,
-                     escape_xml(join(notes, " ")));
+                     comparison.faults.size() + comparison.pairs.size(), comparison.failures(),
+                     cases, escape_xml(join(notes, " ")));
 }
 
 }  // namespace launchtune

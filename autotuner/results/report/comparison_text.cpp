@@ -25,7 +25,8 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
 std::string to_text(const Comparison& comparison) {
   std::string text = headline(comparison) + '\n';
   for (const std::string& line : remarks_on(comparison)) text += "  " + line + '\n';
-  text += '\n' + to_text(comparison_table(comparison)) + '\n' + join(describe_runs(comparison), "\n") + '\n';
+  text += '\n' + to_text(comparison_table(comparison)) + '\n' +
+          join(describe_runs(comparison), "\n") + '\n';
   for (const std::string& warning : comparison.warnings) text += "Warning: " + warning + '\n';
   return text;
 }
@@ -37,7 +38,8 @@ std::string to_markdown(const Comparison& comparison) {
   if (!remarks.empty()) text += '\n';
   append_markdown(text, comparison_table(comparison));
   text += escape_markdown(join(describe_runs(comparison), " ")) + '\n';
-  for (const std::string& warning : comparison.warnings) text += "\n> Warning: " + escape_markdown(warning) + '\n';
+  for (const std::string& warning : comparison.warnings)
+    text += "\n> Warning: " + escape_markdown(warning) + '\n';
   // A pull request would turn it into a notification.
   return replace_all(std::move(text), "@", "@&#8203;");
 }

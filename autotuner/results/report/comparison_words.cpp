@@ -11,25 +11,28 @@ namespace launchtune {
 namespace {
 
 std::string describe_run(const char* side, const Run& run) {
-  return printable(fmt::format("{}: a {} of {}{}, {} {}.", side, name_of(run.kind), run.started,
-                               run.commit.empty() ? "" : " at " + describe_commit(run.commit),
-                               run.kind == RunKind::plan ? "for" : "on",
-                               run.kind == RunKind::plan ? run.environment.arch : run.environment.gpu));
+  return printable(
+      fmt::format("{}: a {} of {}{}, {} {}.", side, name_of(run.kind), run.started,
+                  run.commit.empty() ? "" : " at " + describe_commit(run.commit),
+                  run.kind == RunKind::plan ? "for" : "on",
+                  run.kind == RunKind::plan ? run.environment.arch : run.environment.gpu));
 }
 
 std::string describe_failure(const Row& row) {
-  return printable(fmt::format("{}{}{}", name_of(row.status), row.reason.empty() ? "" : ": ", row.reason));
+  return printable(
+      fmt::format("{}{}{}", name_of(row.status), row.reason.empty() ? "" : ": ", row.reason));
 }
 
 std::string what_became_of(const Pair& pair) {
   const auto against_threshold = [&](const char* more) {
-    return fmt::format("{}, past the threshold of {:g}%{}", describe_loss(pair.shift->ratio), 100 * pair.threshold,
-                       more);
+    return fmt::format("{}, past the threshold of {:g}%{}", describe_loss(pair.shift->ratio),
+                       100 * pair.threshold, more);
   };
   switch (pair.change) {
     case Change::same:
-      return pair.changed_output.empty() ? ""
-                                         : fmt::format("Its output {} has changed.", printable(pair.changed_output));
+      return pair.changed_output.empty()
+                 ? ""
+                 : fmt::format("Its output {} has changed.", printable(pair.changed_output));
     case Change::faster:
       return fmt::format("{:.2f}x faster.", 1 / pair.shift->ratio);
     case Change::added:
@@ -47,12 +50,13 @@ std::string what_became_of(const Pair& pair) {
     case Change::vanished:
       return "The new run does not have it.";
     case Change::broken:
-      return fmt::format("{}.{}", describe_failure(pair.after->row()),
-                         pair.before && !pair.before->is_sound() ? " It failed in the base too." : "");
+      return fmt::format(
+          "{}.{}", describe_failure(pair.after->row()),
+          pair.before && !pair.before->is_sound() ? " It failed in the base too." : "");
     case Change::other_output:
       return fmt::format(
-          "From the same inputs, its output {} differs from the base's by more than its tolerance. If that is meant, "
-          "make this run the base, or add --allow outputs.",
+          "From the same inputs, its output {} differs from the base's by more than its tolerance. "
+          "If that is meant, make this run the base, or add --allow outputs.",
           printable(pair.changed_output));
   }
   return "";
@@ -71,19 +75,24 @@ std::string figure_of(const std::optional<Spot>& spot) {
 }  // namespace
 
 std::string headline(const Comparison& comparison) {
-  const auto count = [&](Change change) { return std::ranges::count(comparison.pairs, change, &Pair::change); };
+  const auto count = [&](Change change) {
+    return std::ranges::count(comparison.pairs, change, &Pair::change);
+  };
   std::vector<std::string> parts;
   for (auto change = static_cast<int>(Change::other_output); change >= 0; --change) {
     const auto each = static_cast<Change>(change);
     if (count(each) > 0)
-      parts.push_back(fmt::format("{} {}", count(each), replace_all(std::string(name_of(each)), "_", " ")));
+      parts.push_back(
+          fmt::format("{} {}", count(each), replace_all(std::string(name_of(each)), "_", " ")));
   }
-  return fmt::format("{}: {}.{}", comparison.failures() > 0 ? "FAIL" : "PASS", join(parts, ", "),
-                     comparison.next->kind == RunKind::plan ? " These are plans, so nothing was timed." : "");
+  return fmt::format(
+      "{}: {}.{}", comparison.failures() > 0 ? "FAIL" : "PASS", join(parts, ", "),
+      comparison.next->kind == RunKind::plan ? " These are plans, so nothing was timed." : "");
 }
 
 std::vector<std::string> describe_runs(const Comparison& comparison) {
-  std::vector<std::string> lines{describe_run("Base", *comparison.base), describe_run("New", *comparison.next)};
+  std::vector<std::string> lines{describe_run("Base", *comparison.base),
+                                 describe_run("New", *comparison.next)};
   const std::vector<Difference> changed = machine_differences(*comparison.base, *comparison.next);
   if (!changed.empty()) lines.push_back(fmt::format("Changed: {}.", describe_differences(changed)));
   return lines;
@@ -95,14 +104,18 @@ std::string pair_name(const Pair& pair) {
 }
 
 std::vector<Difference> pair_differences(const Pair& pair) {
-  return pair.before && pair.after ? spot_differences(*pair.before, *pair.after) : std::vector<Difference>();
+  return pair.before && pair.after ? spot_differences(*pair.before, *pair.after)
+                                   : std::vector<Difference>();
 }
 
 std::string explain_pair(const Pair& pair) {
   std::vector<std::string> sentences{what_became_of(pair)};
   std::vector<Difference> changed = pair_differences(pair);
-  std::erase_if(changed, [](const Difference& each) { return each.what == "card"; });  // one warning says so for all
-  if (!changed.empty()) sentences.push_back(fmt::format("Changed: {}.", describe_differences(changed)));
+  std::erase_if(changed, [](const Difference& each) {
+    return each.what == "card";
+  });  // one warning says so for all
+  if (!changed.empty())
+    sentences.push_back(fmt::format("Changed: {}.", describe_differences(changed)));
   if (pair.overtaken) {
     const Row& best = pair.sweep->rows[*pair.overtaken];
     sentences.push_back(fmt::format("It is no longer the best: it is {} than {}.",
@@ -114,14 +127,20 @@ std::string explain_pair(const Pair& pair) {
 }
 
 Table comparison_table(const Comparison& comparison) {
-  Table table{
-      {{"kernel"}, {"configuration"}, {"base", true}, {"new", true}, {"change", true}, {"95%", true}, {"result"}}};
+  Table table{{{"kernel"},
+               {"configuration"},
+               {"base", true},
+               {"new", true},
+               {"change", true},
+               {"95%", true},
+               {"result"}}};
   for (const Pair& pair : comparison.pairs) {
     const std::optional<Spot>& either = pair.after ? pair.after : pair.before;
-    table.rows.push_back({pair_name(pair), either ? describe_spot(*either) : "", figure_of(pair.before),
-                          figure_of(pair.after), pair.shift ? describe_shift(pair.shift->ratio) : "",
-                          pair.shift ? fmt::format("+-{:.1f}%", 100 * pair.shift->margin) : "",
-                          (pair.fails ? "FAIL: " : "") + replace_all(std::string(name_of(pair.change)), "_", " ")});
+    table.rows.push_back(
+        {pair_name(pair), either ? describe_spot(*either) : "", figure_of(pair.before),
+         figure_of(pair.after), pair.shift ? describe_shift(pair.shift->ratio) : "",
+         pair.shift ? fmt::format("+-{:.1f}%", 100 * pair.shift->margin) : "",
+         (pair.fails ? "FAIL: " : "") + replace_all(std::string(name_of(pair.change)), "_", " ")});
   }
   drop_empty_columns(table);
   return table;

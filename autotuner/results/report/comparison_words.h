@@ -19,7 +19,8 @@ std::string pair_name(const Pair& pair);
 
 std::vector<Difference> pair_differences(const Pair& pair);
 
-/// What became of it, what changed with that, and whether another configuration is now better. It may be empty.
+/// What became of it, what changed with that, and whether another configuration is now better. It
+/// may be empty.
 std::string explain_pair(const Pair& pair);
 
 Table comparison_table(const Comparison& comparison);

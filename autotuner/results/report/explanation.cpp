@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/gpu_limits.h"
+#include "base/text.h"
 #include "results/analysis/evidence.h"
 #include "results/analysis/knee.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
-#include "base/gpu_limits.h"
-#include "base/text.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -28,17 +28,22 @@ std::string with_roles(const Sweep& sweep, std::size_t row, bool name_highest) {
 std::string settings_of(const Sweep& sweep, StepIndex index) {
   const Ladder& ladder = sweep.ladders[index.ladder];
   const std::int64_t bytes = sweep.step_at(index).dynamic_shared_bytes;
-  const bool opts_in = sweep.rows[ladder.row].resources->static_shared_bytes > kDefaultSharedPerBlock - bytes;
+  const bool opts_in =
+      sweep.rows[ladder.row].resources->static_shared_bytes > kDefaultSharedPerBlock - bytes;
   return fmt::format(
-      "Set cudaFuncAttributePreferredSharedMemoryCarveout to {}{}, and launch with {} bytes of dynamic shared memory.",
+      "Set cudaFuncAttributePreferredSharedMemoryCarveout to {}{}, and launch with {} bytes of "
+      "dynamic shared memory.",
       *ladder.carveout_percent,
-      opts_in ? fmt::format(" and cudaFuncAttributeMaxDynamicSharedMemorySize to {}", bytes) : "", bytes);
+      opts_in ? fmt::format(" and cudaFuncAttributeMaxDynamicSharedMemorySize to {}", bytes) : "",
+      bytes);
 }
 
 std::string what_runs_out(const Row& row, const Step& top) {
   if (top.blocks_per_sm < row.residency->blocks_per_sm) return "the grid runs out";
   if (top.occupancy >= 1) return "the SM is full";
-  const auto limits = [&](const char* name) { return std::ranges::count(row.residency->limiter, name) > 0; };
+  const auto limits = [&](const char* name) {
+    return std::ranges::count(row.residency->limiter, name) > 0;
+  };
   if (limits("registers")) return "registers run out";
   if (limits("shared_memory")) return "shared memory runs out";
   if (limits("barriers")) return "barriers run out";
@@ -46,32 +51,38 @@ std::string what_runs_out(const Row& row, const Step& top) {
 }
 
 std::string time_at(const Step& step) {
-  return fmt::format("{} at {}", describe_time(step.time->median), describe_occupancy(step.occupancy));
+  return fmt::format("{} at {}", describe_time(step.time->median),
+                     describe_occupancy(step.occupancy));
 }
 
 std::string shape_in_words(const Sweep& sweep, const Ladder& ladder) {
   const LadderVerdict& verdict = *ladder.verdict;
   const Step& top = ladder.steps.back();
   if (verdict.shape == LadderShape::slower) {
-    return fmt::format("more warps make it slower: {}, {}", time_at(ladder.steps[verdict.fastest]), time_at(top));
+    return fmt::format("more warps make it slower: {}, {}", time_at(ladder.steps[verdict.fastest]),
+                       time_at(top));
   }
   if (verdict.shape == LadderShape::rising) {
     const Step& below = *std::min_element(
-        ladder.steps.begin(), ladder.steps.end() - 1,
-        [](const Step& a, const Step& b) { return a.counts() && (!b.counts() || a.time->median < b.time->median); });
-    return fmt::format("still rising when {}: {}, {}", what_runs_out(sweep.rows[ladder.row], top), time_at(below),
-                       time_at(top));
+        ladder.steps.begin(), ladder.steps.end() - 1, [](const Step& a, const Step& b) {
+          return a.counts() && (!b.counts() || a.time->median < b.time->median);
+        });
+    return fmt::format("still rising when {}: {}, {}", what_runs_out(sweep.rows[ladder.row], top),
+                       time_at(below), time_at(top));
   }
   const Step& enough = ladder.steps[verdict.step];
-  const bool lower_unseen = enough.blocks_per_sm > 1 && &*std::ranges::find_if(ladder.steps, &Step::counts) == &enough;
+  const bool lower_unseen =
+      enough.blocks_per_sm > 1 && &*std::ranges::find_if(ladder.steps, &Step::counts) == &enough;
   return fmt::format("saturates at {}{}: {} there, {}", describe_occupancy(enough.occupancy),
-                     lower_unseen ? " or lower" : "", describe_time(enough.time->median), time_at(top));
+                     lower_unseen ? " or lower" : "", describe_time(enough.time->median),
+                     time_at(top));
 }
 
 std::string ladder_line(const Sweep& sweep, const Ladder& ladder) {
   std::vector<std::string> caveats;
   if (ladder.verdict && ladder.verdict->borderline) caveats.emplace_back("borderline");
-  if (const auto dropped = std::ranges::count(ladder.steps, StepState::did_not_take, &Step::state)) {
+  if (const auto dropped =
+          std::ranges::count(ladder.steps, StepState::did_not_take, &Step::state)) {
     caveats.push_back(counted(dropped, "step") + " left out, as the limit did not hold");
   }
   if (!ladder.note.empty()) caveats.push_back(printable(ladder.note));
@@ -88,13 +99,14 @@ std::string mention(const Sweep& sweep, StepIndex index) {
   const Step& step = sweep.step_at(index);
   const std::optional<Timing>& baseline = sweep.rows[sweep.baseline].time;
   const bool is_baseline = are_twins(sweep, ladder.row, sweep.baseline);
-  return fmt::format("If you must keep {}, hold it to {} an SM: {}, {:.1f}x faster than unlimited{}. {}",
-                     describe_row(sweep.rows[ladder.row]), counted(step.blocks_per_sm, "block"),
-                     describe_time(step.time->median), ladder.unlimited->median / step.time->median,
-                     baseline && !is_baseline
-                         ? fmt::format(" and {:.1f}x faster than the baseline", baseline->median / step.time->median)
-                         : "",
-                     settings_of(sweep, index));
+  return fmt::format(
+      "If you must keep {}, hold it to {} an SM: {}, {:.1f}x faster than unlimited{}. {}",
+      describe_row(sweep.rows[ladder.row]), counted(step.blocks_per_sm, "block"),
+      describe_time(step.time->median), ladder.unlimited->median / step.time->median,
+      baseline && !is_baseline ? fmt::format(" and {:.1f}x faster than the baseline",
+                                             baseline->median / step.time->median)
+                               : "",
+      settings_of(sweep, index));
 }
 
 Passage ladder_passage(const Sweep& sweep) {
@@ -103,10 +115,12 @@ Passage ladder_passage(const Sweep& sweep) {
   for (const Ladder& ladder : sweep.ladders) {
     passage.lines.push_back(ladder_line(sweep, ladder));
     const auto step = std::ranges::find(ladder.steps, StepState::unconfirmed, &Step::state);
-    if (step != ladder.steps.end()) unconfirmed = fmt::format(" (steps unconfirmed: {})", printable(step->reason));
+    if (step != ladder.steps.end())
+      unconfirmed = fmt::format(" (steps unconfirmed: {})", printable(step->reason));
   }
   passage.title += unconfirmed;
-  for (const StepIndex index : steps_worth_mentioning(sweep)) passage.lines.push_back(mention(sweep, index));
+  for (const StepIndex index : steps_worth_mentioning(sweep))
+    passage.lines.push_back(mention(sweep, index));
   return passage;
 }
 
@@ -117,12 +131,14 @@ Passage diagnosis_passage(const Sweep& sweep, std::size_t most_findings) {
       passage.title = fmt::format("Why (no counters: {})", printable(diagnosis.why_no_counters));
     std::vector<std::string> sentences;
     for (const Finding& finding : diagnosis.findings) {
-      if (finding.cause != "unknown" && sentences.size() < most_findings) sentences.push_back(printable(finding.text));
+      if (finding.cause != "unknown" && sentences.size() < most_findings)
+        sentences.push_back(printable(finding.text));
     }
     for (const auto& [name, value] : requested_counters(diagnosis)) {
       sentences.push_back(fmt::format("{} = {}.", printable(name), value));
     }
-    if (!sentences.empty()) passage.lines.push_back(describe_subject(sweep, diagnosis) + ": " + join(sentences, " "));
+    if (!sentences.empty())
+      passage.lines.push_back(describe_subject(sweep, diagnosis) + ": " + join(sentences, " "));
   }
   if (passage.lines.empty() && !sweep.diagnoses.empty())
     passage.lines.emplace_back("The grid and the compiler's figures show no cause.");
@@ -138,7 +154,9 @@ std::vector<Passage> explain(const Sweep& sweep, std::size_t most_findings) {
   return passages;
 }
 
-std::string describe_ladder(const Sweep& sweep, const Ladder& ladder) { return with_roles(sweep, ladder.row, false); }
+std::string describe_ladder(const Sweep& sweep, const Ladder& ladder) {
+  return with_roles(sweep, ladder.row, false);
+}
 
 std::string describe_subject(const Sweep& sweep, const Diagnosis& diagnosis) {
   if (!diagnosis.step) return with_roles(sweep, diagnosis.row, true);
@@ -148,11 +166,12 @@ std::string describe_subject(const Sweep& sweep, const Diagnosis& diagnosis) {
 
 std::string recommend_step(const Sweep& sweep) {
   const Challenge& challenge = *sweep.challenge;
-  return fmt::format("Use {}, held to {} an SM: {}, {:.2f}x faster than the best without a limit. {}",
-                     describe_choice(sweep.rows[sweep.ladders[challenge.step.ladder].row]),
-                     counted(sweep.step_at(challenge.step).blocks_per_sm, "block"),
-                     describe_time(challenge.step_time.median), challenge.row_time.median / challenge.step_time.median,
-                     settings_of(sweep, challenge.step));
+  return fmt::format(
+      "Use {}, held to {} an SM: {}, {:.2f}x faster than the best without a limit. {}",
+      describe_choice(sweep.rows[sweep.ladders[challenge.step.ladder].row]),
+      counted(sweep.step_at(challenge.step).blocks_per_sm, "block"),
+      describe_time(challenge.step_time.median),
+      challenge.row_time.median / challenge.step_time.median, settings_of(sweep, challenge.step));
 }
 
 }  // namespace launchtune

@@ -33,23 +33,32 @@ class TrendChart {
   }
 
   [[nodiscard]] std::string draw() const {
-    return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\">{}{}{}{}{}</svg>\n", kChartWidth, kChartHeight,
-                       element("title", "Time in each run"), axes(), guides(), series(), events());
+    return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\">{}{}{}{}{}</svg>\n", kChartWidth,
+                       kChartHeight, element("title", "Time in each run"), axes(), guides(),
+                       series(), events());
   }
 
  private:
   [[nodiscard]] double x_of(std::size_t place) const {
-    return std::lerp(kPlotLeft, kPlotRight, (static_cast<double>(place) + 0.5) / static_cast<double>(runs_.size()));
+    return std::lerp(kPlotLeft, kPlotRight,
+                     (static_cast<double>(place) + 0.5) / static_cast<double>(runs_.size()));
   }
-  [[nodiscard]] double x_of(const TrendPoint& point) const { return x_of(place_of_.at(point.from)); }
-  [[nodiscard]] double y_of(double us) const { return std::lerp(kPlotBottom, kPlotTop, (us - low_) / (high_ - low_)); }
+  [[nodiscard]] double x_of(const TrendPoint& point) const {
+    return x_of(place_of_.at(point.from));
+  }
+  [[nodiscard]] double y_of(double us) const {
+    return std::lerp(kPlotBottom, kPlotTop, (us - low_) / (high_ - low_));
+  }
 
-  static std::string text_at(double x, double y, const char* anchor, const std::string& text, const char* style = "") {
-    return fmt::format("<text class=\"{}\" x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", style, x, y,
-                       anchor, escape_html(text));
+  static std::string text_at(double x, double y, const char* anchor, const std::string& text,
+                             const char* style = "") {
+    return fmt::format(
+        "<text class=\"{}\" x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", style, x, y,
+        anchor, escape_html(text));
   }
   [[nodiscard]] std::string level_line(double us, const char* style) const {
-    return fmt::format("<path class=\"{}\" d=\"M{} {:.1f}H{}\"/>\n", style, kPlotLeft, y_of(us), kPlotRight);
+    return fmt::format("<path class=\"{}\" d=\"M{} {:.1f}H{}\"/>\n", style, kPlotLeft, y_of(us),
+                       kPlotRight);
   }
 
   [[nodiscard]] std::string axes() const {
@@ -60,7 +69,8 @@ class TrendChart {
     for (int i = 0; i < 8; ++i) {
       const double us = (std::ceil(low_ / tick) + i) * tick;
       if (us <= high_)
-        text += level_line(us, "grid") + text_at(kPlotLeft - 6, y_of(us) + 4, "end", fmt::format("{:.6g} us", us));
+        text += level_line(us, "grid") +
+                text_at(kPlotLeft - 6, y_of(us) + 4, "end", fmt::format("{:.6g} us", us));
     }
     const std::size_t every = (runs_.size() + 7) / 8;
     for (std::size_t i = every / 2; i < runs_.size(); i += every)
@@ -72,8 +82,10 @@ class TrendChart {
     const double reference = trend_.reference.us();
     const double limit = reference * (1 + trend_.threshold);
     return level_line(reference, "guide") + level_line(limit, "guide") +
-           text_at(kPlotRight, y_of(reference) + 14, "end", trend_.pinned ? "pinned baseline" : "first run", "label") +
-           text_at(kPlotLeft + 4, y_of(limit) - 4, "start", describe_shift(1 + trend_.threshold), "label");
+           text_at(kPlotRight, y_of(reference) + 14, "end",
+                   trend_.pinned ? "pinned baseline" : "first run", "label") +
+           text_at(kPlotLeft + 4, y_of(limit) - 4, "start", describe_shift(1 + trend_.threshold),
+                   "label");
   }
 
   [[nodiscard]] std::string series() const {
@@ -82,25 +94,31 @@ class TrendChart {
     std::string marks;
     for (const TrendPoint& point : trend_.points) {
       line += fmt::format("{:.1f},{:.1f} ", x_of(point), y_of(point.us()));
-      marks += fmt::format(R"(<circle class="mark" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)", x_of(point),
-                           y_of(point.us()), runs_.size() > kMostWithRoom ? 1 : 3,
-                           element("title", fmt::format("{:.2f} us, {}, in {}", point.us(), describe_spot(point.spot),
-                                                        describe_dated(*point.from))));
+      marks += fmt::format(
+          R"(<circle class="mark" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)", x_of(point),
+          y_of(point.us()), runs_.size() > kMostWithRoom ? 1 : 3,
+          element("title", fmt::format("{:.2f} us, {}, in {}", point.us(),
+                                       describe_spot(point.spot), describe_dated(*point.from))));
     }
-    return fmt::format("<g class=\"series-0\"><polyline class=\"trace thin\" points=\"{}\"/>\n{}</g>\n", line, marks);
+    return fmt::format(
+        "<g class=\"series-0\"><polyline class=\"trace thin\" points=\"{}\"/>\n{}</g>\n", line,
+        marks);
   }
 
   [[nodiscard]] std::string events() const {
     std::string text = "<g class=\"series-1\">\n";
     for (const Jump& jump : trend_.jumps) {
       const double x = x_of(trend_.points[jump.point]);
-      text += fmt::format(R"(<path class="trace thin step" d="M{:.1f} {}V{}"/>)", x, kPlotTop, kPlotBottom) +
+      text += fmt::format(R"(<path class="trace thin step" d="M{:.1f} {}V{}"/>)", x, kPlotTop,
+                          kPlotBottom) +
               text_at(x, kPlotTop - 6, "middle", describe_shift(jump.ratio), "label");
     }
     for (const TrendPoint& failure : trend_.failures) {
-      text += fmt::format(
-          R"(<path class="mark failure" d="M{:.1f} {}l5 -9h-10z">{}</path>)", x_of(failure), kPlotBottom,
-          element("title", fmt::format("{} in {}", name_of(failure.spot.row().status), describe_dated(*failure.from))));
+      text +=
+          fmt::format(R"(<path class="mark failure" d="M{:.1f} {}l5 -9h-10z">{}</path>)",
+                      x_of(failure), kPlotBottom,
+                      element("title", fmt::format("{} in {}", name_of(failure.spot.row().status),
+                                                   describe_dated(*failure.from))));
     }
     return text + "</g>\n";
   }
@@ -116,18 +134,21 @@ class TrendChart {
 
 std::string to_html(const History& history) {
   std::string text = page_top("launchtune history", "launchtune history", describe_span(history));
-  for (const std::string& skipped : history.skipped) text += element("p", "Skipped: " + skipped, "warning");
+  for (const std::string& skipped : history.skipped)
+    text += element("p", "Skipped: " + skipped, "warning");
   std::string sections;
   text += "<nav><dl>\n";
   for (std::size_t i = 0; i < history.trends.size(); ++i) {
     const Trend& trend = history.trends[i];
     const std::vector<std::string> sentences = trend_sentences(trend);
-    text += fmt::format("<dt><a href=\"#trend-{}\">{} ({})</a></dt>{}", i, escape_html(label_of(*trend.any().sweep)),
-                        name_of(trend.role), element("dd", sentences[0]));
-    sections += fmt::format("<section id=\"trend-{}\">\n{}{}{}{}</section>\n", i, element("h2", trend_heading(trend)),
-                            element("p", sentences[0], trend.behind ? "verdict warning" : "verdict"),
-                            list_of({sentences.begin() + 1, sentences.end()}),
-                            trend.points.empty() ? "" : TrendChart(history, trend).draw());
+    text += fmt::format("<dt><a href=\"#trend-{}\">{} ({})</a></dt>{}", i,
+                        escape_html(label_of(*trend.any().sweep)), name_of(trend.role),
+                        element("dd", sentences[0]));
+    sections += fmt::format(
+        "<section id=\"trend-{}\">\n{}{}{}{}</section>\n", i, element("h2", trend_heading(trend)),
+        element("p", sentences[0], trend.behind ? "verdict warning" : "verdict"),
+        list_of({sentences.begin() + 1, sentences.end()}),
+        trend.points.empty() ? "" : TrendChart(history, trend).draw());
   }
   return text + "</dl></nav>\n" + sections + "</body>\n</html>\n";
 }

@@ -48,8 +48,10 @@ Json encode_trend(const Trend& trend) {
 std::string to_json(const History& history) {
   Json trends = Json::array();
   for (const Trend& trend : history.trends) trends.push_back(encode_trend(trend));
-  return dump_indented(
-      {{"format", 1}, {"runs", history.runs->size()}, {"skipped", history.skipped}, {"kernels", std::move(trends)}});
+  return dump_indented({{"format", 1},
+                        {"runs", history.runs->size()},
+                        {"skipped", history.skipped},
+                        {"kernels", std::move(trends)}});
 }
 
 }  // namespace launchtune

@@ -8,24 +8,29 @@ namespace launchtune {
 namespace {
 
 std::string level_sentence(const Trend& trend) {
-  const std::string text = fmt::format("{} {}, {} against {}", trend.current ? "Now" : "Last",
-                                       describe_time(trend.reference.us() * trend.ratio), describe_shift(trend.ratio),
-                                       trend.pinned ? "the pinned baseline" : "its first run");
+  const std::string text =
+      fmt::format("{} {}, {} against {}", trend.current ? "Now" : "Last",
+                  describe_time(trend.reference.us() * trend.ratio), describe_shift(trend.ratio),
+                  trend.pinned ? "the pinned baseline" : "its first run");
   if (!trend.behind) return text + ".";
   const bool crept = trend.creep > 1 + trend.threshold / 2;
-  return fmt::format(
-      "{}: past the threshold of {:g}%{}.", text, 100 * trend.threshold,
-      crept ? fmt::format(". Slow creep, with no step, accounts for {}", describe_shift(trend.creep)) : "");
+  return fmt::format("{}: past the threshold of {:g}%{}.", text, 100 * trend.threshold,
+                     crept ? fmt::format(". Slow creep, with no step, accounts for {}",
+                                         describe_shift(trend.creep))
+                           : "");
 }
 
 std::string jump_sentence(const Trend& trend, const Jump& jump) {
   const DatedRun& first = *trend.points[jump.point].from;
   const std::string& earlier = trend.points[jump.point - 1].from->run.commit;
-  std::string text = fmt::format("A step of {} first appears in {}", describe_shift(jump.ratio), describe_dated(first));
-  if (!earlier.empty() && earlier != first.run.commit) text += ", after commit " + describe_commit(earlier);
+  std::string text = fmt::format("A step of {} first appears in {}", describe_shift(jump.ratio),
+                                 describe_dated(first));
+  if (!earlier.empty() && earlier != first.run.commit)
+    text += ", after commit " + describe_commit(earlier);
   text += jump.confirmed ? "." : ". No later run confirms it yet.";
   const std::vector<Difference> changed = differences_at(trend, jump);
-  return changed.empty() ? text : fmt::format("{} Changed: {}.", text, describe_differences(changed));
+  return changed.empty() ? text
+                         : fmt::format("{} Changed: {}.", text, describe_differences(changed));
 }
 
 }  // namespace
@@ -40,18 +45,21 @@ std::vector<Difference> differences_at(const Trend& trend, const Jump& jump) {
   const Spot& before = trend.points[jump.point - 1].spot;
   const Spot& after = trend.points[jump.point].spot;
   std::vector<Difference> changed = spot_differences(before, after);
-  for (Difference& each : machine_differences(*before.run, *after.run)) changed.push_back(std::move(each));
+  for (Difference& each : machine_differences(*before.run, *after.run))
+    changed.push_back(std::move(each));
   return changed;
 }
 
 std::string describe_span(const History& history) {
-  std::string span = printable(fmt::format("{}, from {} to {}.", counted(history.runs->size(), "run"),
-                                           history.runs->front().run.started, history.runs->back().run.started));
+  std::string span =
+      printable(fmt::format("{}, from {} to {}.", counted(history.runs->size(), "run"),
+                            history.runs->front().run.started, history.runs->back().run.started));
   if (history.pinned == nullptr) return span;
-  return fmt::format("{} The pinned baseline is {}, and {} fallen behind it.", span, describe_dated(*history.pinned),
-                     history.findings() == 0
-                         ? "nothing has"
-                         : fmt::format("{} ha{}", history.findings(), history.findings() == 1 ? "s" : "ve"));
+  return fmt::format("{} The pinned baseline is {}, and {} fallen behind it.", span,
+                     describe_dated(*history.pinned),
+                     history.findings() == 0 ? "nothing has"
+                                             : fmt::format("{} ha{}", history.findings(),
+                                                           history.findings() == 1 ? "s" : "ve"));
 }
 
 std::string trend_heading(const Trend& trend) {
@@ -66,7 +74,8 @@ std::vector<std::string> trend_sentences(const Trend& trend) {
   for (const Jump& jump : trend.jumps) sentences.push_back(jump_sentence(trend, jump));
   if (!trend.failures.empty()) {
     const TrendPoint& last = trend.failures.back();
-    sentences.push_back(fmt::format("It has no time in {}, last in {}: {}.", counted(trend.failures.size(), "run"),
+    sentences.push_back(fmt::format("It has no time in {}, last in {}: {}.",
+                                    counted(trend.failures.size(), "run"),
                                     describe_dated(*last.from), name_of(last.spot.row().status)));
   }
   if (!trend.current) sentences.emplace_back("The newest run does not have it.");

@@ -1,11 +1,12 @@
-// The page's words and small tables are written here, so that they show without scripts. page/ draws the rest.
+// The page's words and small tables are written here, so that they show without scripts. page/
+// draws the rest.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "results/analysis/evidence.h"
 #include "base/text.h"
+#include "results/analysis/evidence.h"
 #include "results/report/explanation.h"
 #include "results/report/formats.h"
 #include "results/report/html_data.h"
@@ -19,7 +20,8 @@ namespace {
 
 std::string answer_of(const std::vector<std::string>& sentences) {
   std::string text;
-  for (const std::string& sentence : sentences) text += element("p", sentence, text.empty() ? "verdict" : "");
+  for (const std::string& sentence : sentences)
+    text += element("p", sentence, text.empty() ? "verdict" : "");
   return text;
 }
 
@@ -35,48 +37,60 @@ Table counter_table(const Sweep& sweep) {
   for (const Diagnosis& diagnosis : sweep.diagnoses) {
     table.columns.push_back({describe_subject(sweep, diagnosis), true});
     for (const Reading& reading : readings_of(diagnosis.counters)) {
-      put(reading.label, reading.value ? fmt::format("{:.1f}{}", *reading.value, reading.unit) : "");
+      put(reading.label,
+          reading.value ? fmt::format("{:.1f}{}", *reading.value, reading.unit) : "");
     }
     for (const auto& [name, value] : requested_counters(diagnosis)) put(name, value);
   }
-  std::erase_if(table.rows, [](const auto& cells) { return std::ranges::count(cells, "") + 1 == std::ssize(cells); });
+  std::erase_if(table.rows, [](const auto& cells) {
+    return std::ranges::count(cells, "") + 1 == std::ssize(cells);
+  });
   return table;
 }
 
 /// The place where the scripts draw, and what they draw from.
 std::string figures(std::string_view kind, const std::string& data) {
-  return fmt::format("<div data-draw=\"{}\"><script type=\"application/json\">{}</script></div>\n", kind, data);
+  return fmt::format("<div data-draw=\"{}\"><script type=\"application/json\">{}</script></div>\n",
+                     kind, data);
 }
 
 std::string sweep_section(const Run& run, std::size_t index) {
   const Sweep& sweep = run.sweeps[index];
-  std::string text = fmt::format("<section id=\"sweep-{}\">\n", index) + element("h2", sweep_heading(run, sweep));
+  std::string text =
+      fmt::format("<section id=\"sweep-{}\">\n", index) + element("h2", sweep_heading(run, sweep));
   text += answer_of(answer(run, sweep));
-  for (const std::string& warning : sweep.warnings) text += element("p", "Warning: " + warning, "warning");
-  for (const Passage& passage : explain(sweep, kAllRows)) text += element("h3", passage.title) + list_of(passage.lines);
+  for (const std::string& warning : sweep.warnings)
+    text += element("p", "Warning: " + warning, "warning");
+  for (const Passage& passage : explain(sweep, kAllRows))
+    text += element("h3", passage.title) + list_of(passage.lines);
   if (const Table table = counter_table(sweep); !table.rows.empty()) {
-    text += "<details><summary>The counters behind this</summary>\n" + table_of(table) + "</details>\n";
+    text +=
+        "<details><summary>The counters behind this</summary>\n" + table_of(table) + "</details>\n";
   }
   text += figures("sweep", sweep_data(sweep));
   text += element("p", tally(sweep), "aside");
   constexpr std::size_t kMostReasons = 3;
   Failures failed = failures(sweep, kMostReasons);
-  if (failed.left_out > 0) failed.lines.push_back(fmt::format("and {} more, which the table lists", failed.left_out));
+  if (failed.left_out > 0)
+    failed.lines.push_back(fmt::format("and {} more, which the table lists", failed.left_out));
   if (!failed.lines.empty()) text += element("h3", "Failures") + list_of(failed.lines);
   text += "</section>\n";
   return text;
 }
 
 std::string scaling_section(const Run& run, const Scaling& scaling, std::size_t index) {
-  return fmt::format("<section id=\"sizes-{}\">\n", index) + element("h2", scaling_heading(scaling)) +
-         answer_of(scaling_answer(run, scaling)) + figures("scaling", scaling_data(run, scaling)) +
-         table_of(scaling_table(run, scaling)) + "</section>\n";
+  return fmt::format("<section id=\"sizes-{}\">\n", index) +
+         element("h2", scaling_heading(scaling)) + answer_of(scaling_answer(run, scaling)) +
+         figures("scaling", scaling_data(run, scaling)) + table_of(scaling_table(run, scaling)) +
+         "</section>\n";
 }
 
-/// Every verdict at a glance, each a link to its section. A kernel with several sizes has one for them all.
+/// Every verdict at a glance, each a link to its section. A kernel with several sizes has one for
+/// them all.
 std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
   std::string text = "<nav><dl>\n";
-  const auto add = [&](const std::string& target, const std::string& title, std::vector<std::string> sentences) {
+  const auto add = [&](const std::string& target, const std::string& title,
+                       std::vector<std::string> sentences) {
     sentences.resize(std::min<std::size_t>(sentences.size(), 3));
     text += fmt::format("<dt><a href=\"#{}\">{}</a></dt>", target, escape_html(title)) +
             element("dd", join(sentences, " "));
@@ -85,7 +99,8 @@ std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
     const Sweep& sweep = run.sweeps[i];
     const auto scaling = std::ranges::find(scalings, sweep.kernel, &Scaling::kernel);
     if (scaling == scalings.end() || !sweep.verdict) {
-      add(fmt::format("sweep-{}", i), sweep.kernel + " " + to_text(sweep.problem), answer(run, sweep));
+      add(fmt::format("sweep-{}", i), sweep.kernel + " " + to_text(sweep.problem),
+          answer(run, sweep));
     } else if (scaling->sweeps[0] == i) {
       add(fmt::format("sizes-{}", scaling - scalings.begin()), scaling_heading(*scaling),
           scaling_answer(run, *scaling));
@@ -98,9 +113,11 @@ std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
 
 std::string to_html(const Run& run) {
   const std::string title = fmt::format("launchtune {}", name_of(run.kind));
-  std::string text =
-      page_top(run.sweeps.empty() ? title : title + ": " + run.sweeps[0].kernel, title, describe_machine(run));
-  text += "<noscript><p class=\"warning\">The charts and the table of rows need JavaScript.</p></noscript>\n";
+  std::string text = page_top(run.sweeps.empty() ? title : title + ": " + run.sweeps[0].kernel,
+                              title, describe_machine(run));
+  text +=
+      "<noscript><p class=\"warning\">The charts and the table of rows need "
+      "JavaScript.</p></noscript>\n";
   for (const std::string& notice : run_notices(run)) text += element("p", notice, "warning");
 
   const std::vector<Scaling> scalings = find_scaling(run);

@@ -1,7 +1,7 @@
 #include "results/report/html_data.h"
 
-#include "results/analysis/knee.h"
 #include "base/text.h"
+#include "results/analysis/knee.h"
 #include "results/json/values.h"
 #include "results/report/explanation.h"
 #include "results/report/words.h"
@@ -26,20 +26,25 @@ Settings settings_of(const Configuration& configuration) {
 Json row_data(const Row& row) {
   Json::array_t cells;
   cells.reserve(21);
-  const auto add = [&](auto&&... values) { (cells.emplace_back(std::forward<decltype(values)>(values)), ...); };
+  const auto add = [&](auto&&... values) {
+    (cells.emplace_back(std::forward<decltype(values)>(values)), ...);
+  };
   const auto skip = [&](std::size_t count) { cells.resize(cells.size() + count); };
-  add(describe_block(row.configuration.block), volume(row.configuration.block), or_null(row.configuration.maxrregcount), printable(to_text(settings_of(row.configuration))),
+  add(describe_block(row.configuration.block), volume(row.configuration.block),
+      or_null(row.configuration.maxrregcount), printable(to_text(settings_of(row.configuration))),
       name_of(row.status), printable(row.reason), or_null(row.rank), or_null(row.same_as),
       or_null(row.achieved_occupancy));
   const std::optional<Resources>& code = row.resources;
-  code ? add(code->registers, or_null(row.spill_stores()), code->static_shared_bytes + row.dynamic_shared_bytes,
-             code->cap_ignored)
+  code ? add(code->registers, or_null(row.spill_stores()),
+             code->static_shared_bytes + row.dynamic_shared_bytes, code->cap_ignored)
        : skip(4);
   row.residency ? add(row.residency->occupancy, join(row.residency->limiter, "+")) : skip(2);
-  row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size()) : skip(4);
+  row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size())
+           : skip(4);
   // Few rows have either, so the others end early.
   const bool over_bounds = row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds;
-  if (row.configuration.min_blocks || over_bounds) add(or_null(row.configuration.min_blocks), over_bounds);
+  if (row.configuration.min_blocks || over_bounds)
+    add(or_null(row.configuration.min_blocks), over_bounds);
   return cells;
 }
 
@@ -60,7 +65,9 @@ Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
                      {"samples", step.time->samples.size()},
                      {"enough", ladder.verdict && ladder.verdict->step == i}});
   }
-  return {{"label", describe_ladder(sweep, ladder)}, {"carveout", or_null(ladder.carveout_percent)}, {"steps", steps}};
+  return {{"label", describe_ladder(sweep, ladder)},
+          {"carveout", or_null(ladder.carveout_percent)},
+          {"steps", steps}};
 }
 
 Json point_data(const Run& run, const CurvePoint& point) {
@@ -94,7 +101,8 @@ std::string sweep_data(const Sweep& sweep) {
   for (const Ladder& ladder : sweep.ladders) head["ladders"].push_back(ladder_data(sweep, ladder));
   // A row at a time, so that no tree of them all is built.
   std::string text = "{\"head\":" + embed(head) + ",\"rows\":[";
-  for (const Row& row : sweep.rows) text.append(&row == sweep.rows.data() ? "\n" : ",\n").append(embed(row_data(row)));
+  for (const Row& row : sweep.rows)
+    text.append(&row == sweep.rows.data() ? "\n" : ",\n").append(embed(row_data(row)));
   text += "]}";
   return text;
 }

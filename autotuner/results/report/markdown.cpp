@@ -14,13 +14,15 @@ namespace {
 void append_section(std::string& text, const Run& run, const Sweep& sweep, std::size_t most_rows) {
   text += "\n## " + escape_markdown(sweep_heading(run, sweep)) + "\n\n";
   for (const std::string& sentence : answer(run, sweep)) text += escape_markdown(sentence) + "\n\n";
-  for (const std::string& warning : sweep.warnings) text += "> Warning: " + escape_markdown(warning) + "\n\n";
+  for (const std::string& warning : sweep.warnings)
+    text += "> Warning: " + escape_markdown(warning) + "\n\n";
   for (const Passage& passage : explain(sweep, kFindingsInBrief)) {
     text += escape_markdown(passage.title) + ":\n\n";
     for (const std::string& line : passage.lines) text += "- " + escape_markdown(line) + '\n';
     text += '\n';
   }
-  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) append_markdown(text, table);
+  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty())
+    append_markdown(text, table);
   text += escape_markdown(tally(sweep)) + '\n';
   const Failures failed = failures(sweep, most_rows);
   if (!failed.lines.empty()) text += '\n';
@@ -31,11 +33,14 @@ void append_section(std::string& text, const Run& run, const Sweep& sweep, std::
 }  // namespace
 
 std::string to_markdown(const Run& run, std::size_t most_rows) {
-  std::string text = fmt::format("# launchtune {}\n\n{}\n", name_of(run.kind), escape_markdown(describe_machine(run)));
-  for (const std::string& notice : run_notices(run)) text += "\n> " + escape_markdown(notice) + '\n';
+  std::string text = fmt::format("# launchtune {}\n\n{}\n", name_of(run.kind),
+                                 escape_markdown(describe_machine(run)));
+  for (const std::string& notice : run_notices(run))
+    text += "\n> " + escape_markdown(notice) + '\n';
   for (const Scaling& scaling : find_scaling(run)) {
     text += "\n## " + escape_markdown(scaling_heading(scaling)) + "\n\n";
-    for (const std::string& sentence : scaling_answer(run, scaling)) text += escape_markdown(sentence) + "\n\n";
+    for (const std::string& sentence : scaling_answer(run, scaling))
+      text += escape_markdown(sentence) + "\n\n";
     append_markdown(text, scaling_table(run, scaling));
     text.pop_back();
   }

@@ -12,7 +12,8 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+      content="default-src 'none'; style-src 'unsafe-inline';
+               script-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 )";
@@ -51,7 +52,8 @@ void append_markdown(std::string& text, const Table& table) {
     text += '\n';
   }
   text += '\n';
-  if (table.left_out > 0) text += fmt::format("Not shown: {}.\n\n", counted(table.left_out, "slower row"));
+  if (table.left_out > 0)
+    text += fmt::format("Not shown: {}.\n\n", counted(table.left_out, "slower row"));
 }
 
 std::string escape_html(std::string_view text) {
@@ -60,8 +62,8 @@ std::string escape_html(std::string_view text) {
 }
 
 std::string element(std::string_view tag, std::string_view text, std::string_view style) {
-  return fmt::format("<{0}{1}>{2}</{0}>\n", tag, style.empty() ? "" : fmt::format(" class=\"{}\"", style),
-                     escape_html(text));
+  return fmt::format("<{0}{1}>{2}</{0}>\n", tag,
+                     style.empty() ? "" : fmt::format(" class=\"{}\"", style), escape_html(text));
 }
 
 std::string list_of(const std::vector<std::string>& lines) {
@@ -72,7 +74,8 @@ std::string list_of(const std::vector<std::string>& lines) {
 
 std::string table_of(const Table& table) {
   std::string text = "<div class=\"scroll\"><table>\n<thead><tr>";
-  for (const Column& column : table.columns) text += element("th", column.title, column.numeric ? "number" : "");
+  for (const Column& column : table.columns)
+    text += element("th", column.title, column.numeric ? "number" : "");
   text += "</tr></thead>\n<tbody>\n";
   for (const auto& cells : table.rows) {
     text += "<tr>";
@@ -83,9 +86,11 @@ std::string table_of(const Table& table) {
   return text + "</tbody></table></div>\n";
 }
 
-std::string page_top(const std::string& title, const std::string& heading, const std::string& aside) {
-  return fmt::format("{}{}<style>\n{}</style>\n<body>\n<header>\n{}{}</header>\n", kHead, element("title", title),
-                     page_style(), element("h1", heading), element("p", aside, "aside"));
+std::string page_top(const std::string& title, const std::string& heading,
+                     const std::string& aside) {
+  return fmt::format("{}{}<style>\n{}</style>\n<body>\n<header>\n{}{}</header>\n", kHead,
+                     element("title", title), page_style(), element("h1", heading),
+                     element("p", aside, "aside"));
 }
 
 }  // namespace launchtune

@@ -21,6 +21,7 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
 std::string list_of(const std::vector<std::string>& lines);
 std::string table_of(const Table& table);
 /// A page up to the end of its header. It may load nothing.
-std::string page_top(const std::string& title, const std::string& heading, const std::string& aside);
+std::string page_top(const std::string& title, const std::string& heading,
+                     const std::string& aside);
 
 }  // namespace launchtune

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "results/analysis/knee.h"
 #include "base/text.h"
+#include "results/analysis/knee.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -16,15 +16,20 @@ namespace {
 constexpr std::size_t kMostBars = 8;
 constexpr std::size_t kBarWidth = 40;
 
-/// The ends, the knee and the fastest, and then the fastest level of each eighth of the range that has none yet.
+/// The ends, the knee and the fastest, and then the fastest level of each eighth of the range that
+/// has none yet.
 std::set<std::size_t> places_to_show(const Sweep& sweep, const std::vector<std::size_t>& levels) {
-  const auto occupancy = [&](std::size_t place) { return sweep.rows[levels[place]].residency->occupancy; };
+  const auto occupancy = [&](std::size_t place) {
+    return sweep.rows[levels[place]].residency->occupancy;
+  };
   const auto band = [&](std::size_t place) {
-    return levels.size() <= kMostBars ? static_cast<double>(place) : std::ceil(kMostBars * occupancy(place));
+    return levels.size() <= kMostBars ? static_cast<double>(place)
+                                      : std::ceil(kMostBars * occupancy(place));
   };
   std::vector<std::size_t> by_time(levels.size());
   for (std::size_t place = 0; place < levels.size(); ++place) by_time[place] = place;
-  std::ranges::stable_sort(by_time, {}, [&](std::size_t place) { return sweep.rows[levels[place]].time->median; });
+  std::ranges::stable_sort(
+      by_time, {}, [&](std::size_t place) { return sweep.rows[levels[place]].time->median; });
 
   std::set<std::size_t> places{0, by_time[0], levels.size() - 1};
   for (const std::size_t place : by_time) {
@@ -48,11 +53,13 @@ std::string plot_frontier(const Sweep& sweep) {
     const Row& row = sweep.rows[levels[place]];
     const double speed = std::min(fastest / row.time->median, 1.0);
     const auto filled = std::max<std::size_t>(std::lround(speed * kBarWidth), 1);
-    text += fmt::format("{:>9}  {:>9}  {:.<{}} {:>4}{}\n", describe_occupancy(row.residency->occupancy),
-                        describe_time(row.time->median), std::string(filled, '#'), kBarWidth, describe_occupancy(speed),
-                        row.residency->occupancy != sweep.verdict->knee_occupancy ? ""
-                        : sweep.is_sample()                                       ? "  knee of the sample"
-                                                                                  : "  knee");
+    text +=
+        fmt::format("{:>9}  {:>9}  {:.<{}} {:>4}{}\n", describe_occupancy(row.residency->occupancy),
+                    describe_time(row.time->median), std::string(filled, '#'), kBarWidth,
+                    describe_occupancy(speed),
+                    row.residency->occupancy != sweep.verdict->knee_occupancy ? ""
+                    : sweep.is_sample() ? "  knee of the sample"
+                                        : "  knee");
   }
   return text;
 }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "results/analysis/clearance.h"
 #include "results/analysis/diagnosis.h"
-#include "base/text.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -16,23 +16,27 @@ namespace {
 std::string name_size(const Run& run, const Scaling& scaling, std::size_t sweep) {
   Settings problem = run.sweeps[sweep].problem;
   std::erase_if(problem, [&](const auto& entry) {
-    return std::ranges::all_of(
-        scaling.sweeps, [&](std::size_t other) { return std::ranges::count(run.sweeps[other].problem, entry) > 0; });
+    return std::ranges::all_of(scaling.sweeps, [&](std::size_t other) {
+      return std::ranges::count(run.sweeps[other].problem, entry) > 0;
+    });
   });
   return printable(to_text(problem));
 }
 
 std::string compromise_sentence(const Run& run, const Scaling& scaling) {
-  if (!scaling.compromise) return "No configuration is valid at every size, so each size needs its own.";
+  if (!scaling.compromise)
+    return "No configuration is valid at every size, so each size needs its own.";
   const Compromise& compromise = *scaling.compromise;
   const Sweep& first = run.sweeps[scaling.sweeps[0]];
   const Row& row = first.rows[compromise.rows[0]];
   const std::string advice = compromise.rows[0] == first.baseline
                                  ? fmt::format("keep the baseline ({})", describe_row(row))
                                  : "use " + describe_choice(row);
-  if (compromise.worst_ratio == 1) return fmt::format("For all sizes, {}: it is the fastest at each.", advice);
-  return fmt::format("For all sizes, {}: at worst it is {} than a size's own fastest, at {}.", advice,
-                     describe_loss(compromise.worst_ratio), name_size(run, scaling, compromise.worst_sweep));
+  if (compromise.worst_ratio == 1)
+    return fmt::format("For all sizes, {}: it is the fastest at each.", advice);
+  return fmt::format("For all sizes, {}: at worst it is {} than a size's own fastest, at {}.",
+                     advice, describe_loss(compromise.worst_ratio),
+                     name_size(run, scaling, compromise.worst_sweep));
 }
 
 std::string place_of(const Curve& curve, std::size_t index) {
@@ -49,13 +53,17 @@ std::string curve_sentence(const Curve& curve) {
                                 place_of(curve, *curve.flat_until)));
   }
   if (curve.linear_from) {
-    parts.push_back(fmt::format("is linear in {} from {}", curve.work_name, place_of(curve, *curve.linear_from)));
-  } else if (const CurvePoint& from = curve.points[curve.flat_until.value_or(0)]; last.work >= 2 * from.work) {
-    parts.push_back(fmt::format("{}grows {:.1f}x for {:.1f}x the work ({})", curve.flat_until ? "then " : "",
-                                last.us / from.us, last.work / from.work, curve.work_name));
+    parts.push_back(fmt::format("is linear in {} from {}", curve.work_name,
+                                place_of(curve, *curve.linear_from)));
+  } else if (const CurvePoint& from = curve.points[curve.flat_until.value_or(0)];
+             last.work >= 2 * from.work) {
+    parts.push_back(fmt::format("{}grows {:.1f}x for {:.1f}x the work ({})",
+                                curve.flat_until ? "then " : "", last.us / from.us,
+                                last.work / from.work, curve.work_name));
   }
   if (parts.empty()) return "";
-  return printable(fmt::format("{}ime {}.", curve.fixed.empty() ? "T" : "At " + to_text(curve.fixed) + ", t",
+  return printable(fmt::format("{}ime {}.",
+                               curve.fixed.empty() ? "T" : "At " + to_text(curve.fixed) + ", t",
                                join(parts, ", and ")));
 }
 
@@ -69,8 +77,9 @@ std::vector<std::string> scaling_answer(const Run& run, const Scaling& scaling) 
   std::vector<std::string> sentences{compromise_sentence(run, scaling)};
   for (const std::size_t sweep : scaling.sweeps) {
     if (!has_weak_check(run.sweeps[sweep])) continue;
-    sentences.push_back(fmt::format("The output check is weak at {}, so no other block is considered.",
-                                    name_size(run, scaling, sweep)));
+    sentences.push_back(
+        fmt::format("The output check is weak at {}, so no other block is considered.",
+                    name_size(run, scaling, sweep)));
     break;
   }
   for (const Curve& curve : scaling.curves) sentences.push_back(curve_sentence(curve));
@@ -80,9 +89,13 @@ std::vector<std::string> scaling_answer(const Run& run, const Scaling& scaling) 
 
 Table scaling_table(const Run& run, const Scaling& scaling) {
   Table table;
-  table.columns = {
-      {"size"},           {"best"},           {"time", true}, {"throughput", true}, {"single choice", true},
-      {"its loss", true}, {"its waves", true}};
+  table.columns = {{"size"},
+                   {"best"},
+                   {"time", true},
+                   {"throughput", true},
+                   {"single choice", true},
+                   {"its loss", true},
+                   {"its waves", true}};
   for (std::size_t place = 0; place < scaling.sweeps.size(); ++place) {
     const Sweep& sweep = run.sweeps[scaling.sweeps[place]];
     const Row& best = sweep.rows[sweep.verdict->best];
@@ -96,9 +109,12 @@ Table scaling_table(const Run& run, const Scaling& scaling) {
     if (scaling.compromise) {
       const Row& row = sweep.rows[scaling.compromise->rows[place]];
       cells[4] = describe_time(row.time->median);
-      cells[5] = fmt::format("{:.1f}%", 100 * (row.time->median / sweep.rows[sweep.verdict->fastest].time->median - 1));
+      cells[5] = fmt::format(
+          "{:.1f}%",
+          100 * (row.time->median / sweep.rows[sweep.verdict->fastest].time->median - 1));
       if (run.environment.sms > 0)
-        cells[6] = describe_waves(waves_of(row, row.residency->blocks_per_sm, *run.environment.sms));
+        cells[6] =
+            describe_waves(waves_of(row, row.residency->blocks_per_sm, *run.environment.sms));
     }
     table.rows.push_back(std::move(cells));
   }

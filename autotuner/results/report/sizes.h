@@ -1,6 +1,7 @@
 #pragma once
 
-// A kernel across its problem sizes, in sentences and a table, shared by the formats that people read.
+// A kernel across its problem sizes, in sentences and a table, shared by the formats that people
+// read.
 
 #include <string>
 #include <vector>

@@ -23,14 +23,17 @@ const char* invalidity_of(Status status) {
   }
 }
 
-/// The block has Kernel Tuner's names. Whatever tells the run's sweeps apart is here too, since T4 has no other place.
-Json configuration_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep, const Row& row) {
+/// The block has Kernel Tuner's names. Whatever tells the run's sweeps apart is here too, since T4
+/// has no other place.
+Json configuration_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep,
+                      const Row& row) {
   Json json = encode_settings(row.configuration.parameters);
   const auto add = [&](std::string name, const Json& value) {
     while (json.contains(name) && json[name] != value) name.insert(0, "launchtune_");
     json[name] = value;
   };
-  for (std::size_t axis = 0; axis < 3; ++axis) add(fmt::format("block_size_{}", "xyz"[axis]), row.configuration.block.at(axis));
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    add(fmt::format("block_size_{}", "xyz"[axis]), row.configuration.block.at(axis));
   for (const IntegerAxis& axis : axes)
     add(axis.key, (row.configuration.*axis.value).value_or(axis.is_in_format_1 ? 0 : axis.unset));
   if (run.sweeps.size() == 1) return json;
@@ -40,16 +43,19 @@ Json configuration_of(const Run& run, const std::vector<IntegerAxis>& axes, cons
   return json;
 }
 
-Json result_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep, const Row& row) {
+Json result_of(const Run& run, const std::vector<IntegerAxis>& axes, const Sweep& sweep,
+               const Row& row) {
   Json runtimes = Json::array();
   Json measurements = Json::array();
   const auto measured = [&](const char* name, const Json& value, const char* unit) {
     measurements.push_back({{"name", name}, {"value", value}, {"unit", unit}});
   };
   // Readers take a text in place of the time as a failure, and know these two.
-  const char* failure = row.status == Status::compile_error ? "CompilationFailedConfig" : "RuntimeFailedConfig";
+  const char* failure =
+      row.status == Status::compile_error ? "CompilationFailedConfig" : "RuntimeFailedConfig";
   measured("time", row.time ? Json(row.time->median / 1e3) : Json(failure), "ms");
-  for (std::size_t i = 0; row.time && i < row.time->samples.size(); ++i) runtimes.push_back(row.time->samples[i] / 1e3);
+  for (std::size_t i = 0; row.time && i < row.time->samples.size(); ++i)
+    runtimes.push_back(row.time->samples[i] / 1e3);
   if (row.resources) measured("registers", row.resources->registers, "");
   if (row.residency) measured("theoretical_occupancy", row.residency->occupancy, "");
   if (row.achieved_occupancy) measured("achieved_occupancy", *row.achieved_occupancy, "");
@@ -69,7 +75,8 @@ std::string to_t4(const Run& run) {
                       {"tuner", "launchtune " + run.environment.launchtune},
                       {"device", run.environment.gpu},
                       {"complete", run.complete}};
-  std::string text = R"({"schema_version":"1.0.0","metadata":)" + dump_line(metadata) + R"(,"results":[)";
+  std::string text =
+      R"({"schema_version":"1.0.0","metadata":)" + dump_line(metadata) + R"(,"results":[)";
   const std::vector<IntegerAxis> axes = axes_of(run);
   for (const Sweep& sweep : run.sweeps) {
     for (const Row& row : sweep.rows) {

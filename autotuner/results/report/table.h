@@ -26,8 +26,8 @@ void drop_empty_columns(Table& table);
 /// The table in aligned columns, for a terminal.
 std::string to_text(const Table& table);
 
-/// The ranked rows, or a plan's launchable ones, with identical rows folded together. Past the first `most`, only
-/// the recommended row and the baseline are kept.
+/// The ranked rows, or a plan's launchable ones, with identical rows folded together. Past the
+/// first `most`, only the recommended row and the baseline are kept.
 Table ranking_table(const Sweep& sweep, std::size_t most);
 
 struct Failures {
@@ -35,7 +35,8 @@ struct Failures {
   std::size_t left_out = 0;
 };
 
-/// A line for each distinct reason that rows failed: at most `most_each` lines for each status, the gravest first.
+/// A line for each distinct reason that rows failed: at most `most_each` lines for each status, the
+/// gravest first.
 Failures failures(const Sweep& sweep, std::size_t most_each);
 
 }  // namespace launchtune

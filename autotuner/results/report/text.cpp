@@ -22,7 +22,8 @@ void append_sweep(std::string& text, const Run& run, const Sweep& sweep, std::si
     for (const std::string& line : passage.lines) text += "  " + line + '\n';
   }
   if (const std::string plot = plot_frontier(sweep); !plot.empty()) text += '\n' + plot;
-  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty()) text += '\n' + to_text(table);
+  if (const Table table = ranking_table(sweep, most_rows); !table.rows.empty())
+    text += '\n' + to_text(table);
   text += '\n' + tally(sweep) + '\n';
   const Failures failed = failures(sweep, most_rows == kAllRows ? kAllRows : 3);
   for (const std::string& line : failed.lines) text += "  " + line + '\n';
@@ -53,7 +54,8 @@ std::string to_text(const Table& table) {
   };
   append_line(titles);
   for (const auto& cells : table.rows) append_line(cells);
-  if (table.left_out > 0) text += fmt::format("... and {} more; --top 0 shows all\n", table.left_out);
+  if (table.left_out > 0)
+    text += fmt::format("... and {} more; --top 0 shows all\n", table.left_out);
   return text;
 }
 

@@ -35,7 +35,8 @@ std::string describe_loss(double ratio);
 /// "0.03", "1.25", "40".
 std::string describe_waves(double waves);
 
-/// "2810 GB/s, 470 GFLOP/s" at this time, as far as the config gives the sweep's bytes and operations.
+/// "2810 GB/s, 470 GFLOP/s" at this time, as far as the config gives the sweep's bytes and
+/// operations.
 std::string describe_throughput(const Sweep& sweep, double us);
 
 /// When the run started, and with which architecture, toolkit and driver.
@@ -44,8 +45,8 @@ std::string describe_machine(const Run& run);
 /// "stencil  w=4096 h=4096  NVIDIA H100 80GB HBM3, warm cache".
 std::string sweep_heading(const Run& run, const Sweep& sweep);
 
-/// What to use, how well it was checked, where occupancy stops helping, and what CUDA's occupancy API would have
-/// picked.
+/// What to use, how well it was checked, where occupancy stops helping, and what CUDA's occupancy
+/// API would have picked.
 std::vector<std::string> answer(const Run& run, const Sweep& sweep);
 
 /// How many rows ended in each status.

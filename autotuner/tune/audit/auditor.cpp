@@ -15,11 +15,13 @@ namespace launchtune {
 namespace {
 
 constexpr std::size_t kMostWitnesses = 6;
-/// So few shapes are all audited, since they share the baseline's launches and the sanitizer's start.
+/// So few shapes are all audited, since they share the baseline's launches and the sanitizer's
+/// start.
 constexpr std::size_t kFewShapes = 8;
 constexpr std::size_t kMostAuditedShapes = 48;
 constexpr std::size_t kMostScreenedShapes = 256;
-/// GPU time for screening the rows that are not audited. An output of few values hides most, so it gets more.
+/// GPU time for screening the rows that are not audited. An output of few values hides most, so it
+/// gets more.
 constexpr double kScreenShare = 0.03;
 constexpr double kLeastScreenUs = 20'000;
 constexpr double kFewValuedScreenUs = 250'000;
@@ -33,13 +35,15 @@ std::vector<T> first_of(std::vector<T> items, std::size_t most) {
 }
 
 /// The longest time of a row that passed its check.
-double longest_time(const Sweep& sweep) { return sweep.rows[rows_by_time(sweep).back()].time->median; }
+double longest_time(const Sweep& sweep) {
+  return sweep.rows[rows_by_time(sweep).back()].time->median;
+}
 
 Effort effort_for(const Sweep& sweep) {
   if (sweep.audit->mode == AuditMode::full) return {8, 128};
   Effort usual;
-  const auto affordable =
-      static_cast<std::size_t>(kSinglePlacesUs / (2 * sweep.rows[sweep.verdict->best].time->median));
+  const auto affordable = static_cast<std::size_t>(
+      kSinglePlacesUs / (2 * sweep.rows[sweep.verdict->best].time->median));
   usual.single_places = std::clamp<std::size_t>(affordable, 8, usual.single_places);
   return usual;
 }
@@ -72,7 +76,8 @@ std::vector<std::size_t> Auditor::other_shapes() const {
   return rows;
 }
 
-/// A kernel that is wrong for some blocks is mostly right for those that differ from the baseline's by a power of two.
+/// A kernel that is wrong for some blocks is mostly right for those that differ from the baseline's
+/// by a power of two.
 std::vector<Launch> Auditor::witnesses() const {
   const std::int64_t own = volume(plan_.rows()[plan_.baseline()].configuration.block);
   std::vector<std::size_t> rows = other_shapes();
@@ -82,7 +87,8 @@ std::vector<Launch> Auditor::witnesses() const {
     return std::pair(!std::has_single_bit(static_cast<std::uint64_t>(ratio)), ratio);
   });
   std::vector<Launch> launches;
-  for (const std::size_t row : first_of(rows, kMostWitnesses)) launches.push_back(plan_.launch_of(row));
+  for (const std::size_t row : first_of(rows, kMostWitnesses))
+    launches.push_back(plan_.launch_of(row));
   return launches;
 }
 
@@ -90,20 +96,22 @@ std::vector<Launch> Auditor::witnesses() const {
 bool Auditor::prepare() {
   const std::optional<Launch> authority = runner_.authority();
   has_authority_ = authority.has_value();
-  prober_.emplace(runner_, authority.value_or(plan_.launch_of(sweep_.verdict->best)), longest_time(sweep_));
+  prober_.emplace(runner_, authority.value_or(plan_.launch_of(sweep_.verdict->best)),
+                  longest_time(sweep_));
   effort_ = effort_for(sweep_);
   fences_.emplace(*prober_, runner_.measured());
   const bool compares = has_authority_ && !plan_.has_own_check();
-  domain_ =
-      explore_domain(*prober_, runner_.buffer_set(), compares ? runner_.inputs() : std::vector<ProbedInput>(), witnesses());
+  domain_ = explore_domain(*prober_, runner_.buffer_set(),
+                           compares ? runner_.inputs() : std::vector<ProbedInput>(), witnesses());
   runner_.measured().audit->strength = assess_strength(*prober_, plan_, domain_);
   sweep_.audit = runner_.measured().audit;
   const bool reads_leftovers = compares && plan_.uses_shared_memory(sweep_.baseline) &&
                                prober_->notices({}, {.shared_poison = kSharedPoisons[1]});
   if (reads_leftovers) {
     runner_.measured().warn(
-        "The baseline's output depends on what shared memory holds when it starts, so it has a race or reads an entry "
-        "that it never writes. Right configurations may have been rejected for differing from it.");
+        "The baseline's output depends on what shared memory holds when it starts, so it has a "
+        "race or reads an entry that it never writes. Right configurations may have been rejected "
+        "for differing from it.");
   }
   if (compares) retest_rounding();
   return has_weak_check(sweep_);
@@ -122,10 +130,12 @@ void Auditor::run_tests(std::vector<Suspect>& suspects, bool first_is_winner) {
     test_fresh_data(*prober_, runner_.buffer_set(), domain_, effort_, suspects);
     test_planted_values(*prober_, runner_.buffer_set(), domain_, effort_, suspects);
   } else {
-    const char* reason = has_authority_ ? "the registration's own check knows only its own data"
-                                        : "the baseline is wrong, so there is no reference for other data";
+    const char* reason = has_authority_
+                             ? "the registration's own check knows only its own data"
+                             : "the baseline is wrong, so there is no reference for other data";
     for (Suspect& suspect : suspects) {
-      for (const AuditTest test : {AuditTest::leftover_state, AuditTest::fresh_data, AuditTest::planted_values})
+      for (const AuditTest test :
+           {AuditTest::leftover_state, AuditTest::fresh_data, AuditTest::planted_values})
         suspect.note(test, AuditOutcome::skipped, reason);
     }
   }
@@ -140,7 +150,8 @@ bool Auditor::audit(const std::vector<std::size_t>& rows, bool first_is_winner) 
     tried_.push_back(suspect.row);
     if (suspect.defect || !suspect.is_unfinished) add_audited({suspect.row, suspect.steps});
     // No comparison of outputs would find its like among the other rows.
-    if (suspect.defect && suspect.steps.back().test >= AuditTest::buffer_bounds) is_thorough_ = true;
+    if (suspect.defect && suspect.steps.back().test >= AuditTest::buffer_bounds)
+      is_thorough_ = true;
   }
   return reject_failed(suspects);
 }
@@ -154,9 +165,11 @@ void Auditor::run_quick_tests(std::vector<Suspect>& suspects) {
 /// Keeps wrong rows out of the ranking, and so out of the knee, as far as its time goes.
 bool Auditor::screen(const std::vector<std::size_t>& rows) {
   const double least_us = few_valued_outputs(domain_).empty() ? kLeastScreenUs : kFewValuedScreenUs;
-  const double limit_us = runner_.probed_us() + std::max(least_us, kScreenShare * runner_.spent_us());
+  const double limit_us =
+      runner_.probed_us() + std::max(least_us, kScreenShare * runner_.spent_us());
   bool rejected = false;
-  for (auto next = rows.begin(); next != rows.end() && (has_rejected_ || runner_.probed_us() < limit_us);) {
+  for (auto next = rows.begin();
+       next != rows.end() && (has_rejected_ || runner_.probed_us() < limit_us);) {
     const auto end = next + std::min<std::ptrdiff_t>(rows.end() - next, kFewShapes);
     std::vector<Suspect> suspects = suspects_for({next, end});
     run_quick_tests(suspects);
@@ -166,10 +179,13 @@ bool Auditor::screen(const std::vector<std::size_t>& rows) {
   return rejected;
 }
 
-/// A row that leaves out a few of many terms looks like one that rounds differently, and must not be excused so.
+/// A row that leaves out a few of many terms looks like one that rounds differently, and must not
+/// be excused so.
 void Auditor::retest_rounding() {
   const std::vector<Row>& rows = sweep_.rows;
-  const auto seems_rounding = [](const Row& row) { return row.rejection && row.rejection->cause == Cause::rounding; };
+  const auto seems_rounding = [](const Row& row) {
+    return row.rejection && row.rejection->cause == Cause::rounding;
+  };
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < rows.size() && chosen.size() < kMostAuditedShapes; ++i) {
     const auto is_alike = [&](std::size_t other) { return have_same_shape(rows[other], rows[i]); };
@@ -218,11 +234,15 @@ bool Auditor::review() {
   if (!prober_ && prepare()) return true;
 
   const std::size_t best = sweep_.verdict->best;
-  if (are_twins(sweep_, best, sweep_.baseline) && audit_of(sweep_, best) == nullptr) add_audited({best});
+  if (are_twins(sweep_, best, sweep_.baseline) && audit_of(sweep_, best) == nullptr)
+    add_audited({best});
   const bool winner_is_due = audit_of(sweep_, best) == nullptr;
   std::vector<std::size_t> others = other_shapes();
-  std::erase_if(others, [&](std::size_t row) { return have_same_shape(sweep_.rows[row], sweep_.rows[best]); });
-  const bool audits_others = !has_weak_check(sweep_) && (is_thorough_ || others.size() + tried_.size() <= kFewShapes);
+  std::erase_if(others, [&](std::size_t row) {
+    return have_same_shape(sweep_.rows[row], sweep_.rows[best]);
+  });
+  const bool audits_others =
+      !has_weak_check(sweep_) && (is_thorough_ || others.size() + tried_.size() <= kFewShapes);
   const std::size_t room = kMostAuditedShapes - std::min(tried_.size(), kMostAuditedShapes);
   std::vector<std::size_t> due = first_of(others, audits_others ? room : 0);
   if (winner_is_due) due.insert(due.begin(), best);

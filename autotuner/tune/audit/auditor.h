@@ -6,13 +6,15 @@
 
 namespace launchtune {
 
-/// Decides which rows of a judged sweep are audited, and rejects those that fail. docs/output-check.md describes it.
+/// Decides which rows of a judged sweep are audited, and rejects those that fail.
+/// docs/output-check.md describes it.
 class Auditor {
  public:
   Auditor(WorkerHandle& worker, KernelRunner& runner);
 
-  /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be judged again,
-  /// because rows were rejected or the check proved weak. Call it until it returns false.
+  /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be
+  /// judged again, because rows were rejected or the check proved weak. Call it until it returns
+  /// false.
   bool review();
   /// The same for the rows whose ladder steps are recommended or mentioned.
   bool review_ladders();
@@ -34,8 +36,8 @@ class Auditor {
 
   KernelRunner& runner_;
   const SweepPlan& plan_;
-  Sweep sweep_;  ///< As it stood when a review began, with the audit kept up to date.
-  bool is_thorough_;            ///< Whether every shape is audited, and not only the winner's.
+  Sweep sweep_;       ///< As it stood when a review began, with the audit kept up to date.
+  bool is_thorough_;  ///< Whether every shape is audited, and not only the winner's.
   bool has_authority_ = false;  ///< Whether the prober's launch is known to be right.
   std::optional<Prober> prober_;
   std::optional<FenceTest> fences_;

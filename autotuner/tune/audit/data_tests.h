@@ -1,6 +1,7 @@
 #pragma once
 
-// The audit's tests that compare outputs: under other leftovers in shared memory, and on other data.
+// The audit's tests that compare outputs: under other leftovers in shared memory, and on other
+// data.
 
 #include "tune/audit/domain.h"
 #include "tune/audit/suspects.h"
@@ -17,9 +18,9 @@ struct Effort {
 std::vector<std::string> few_valued_outputs(const Domain& domain);
 
 void test_leftover_state(Prober& prober, const SweepPlan& plan, std::vector<Suspect>& suspects);
-void test_fresh_data(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
-                     std::vector<Suspect>& suspects);
-void test_planted_values(Prober& prober, const BufferSet& buffer_set, const Domain& domain, const Effort& effort,
-                         std::vector<Suspect>& suspects);
+void test_fresh_data(Prober& prober, const BufferSet& buffer_set, const Domain& domain,
+                     const Effort& effort, std::vector<Suspect>& suspects);
+void test_planted_values(Prober& prober, const BufferSet& buffer_set, const Domain& domain,
+                         const Effort& effort, std::vector<Suspect>& suspects);
 
 }  // namespace launchtune

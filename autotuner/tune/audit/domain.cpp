@@ -12,14 +12,16 @@ constexpr std::size_t kMostPlantedInputs = 4;
 constexpr std::size_t kMostFlags = 4;
 constexpr std::uint64_t kLongestFlag = 4;
 constexpr int kFaintestHalfOctaves = 48;
-/// How far beyond an input's range a floating extreme may lie. The last stands out in a sum of a billion values.
+/// How far beyond an input's range a floating extreme may lie. The last stands out in a sum of a
+/// billion values.
 constexpr std::array kReaches{13.0, 1.1e3, 1.3e6};
 constexpr double kLargestHalf = 6e4;
 /// A kernel that takes this many times as long on extreme values is not meant for them.
 constexpr double kMostSlowdown = 8;
 
 std::uint64_t count_not_finite(const Outcome& outcome) {
-  return std::transform_reduce(outcome.summaries.begin(), outcome.summaries.end(), std::uint64_t{0}, std::plus(),
+  return std::transform_reduce(outcome.summaries.begin(), outcome.summaries.end(), std::uint64_t{0},
+                               std::plus(),
                                [](const OutputSummary& each) { return each.not_finite; });
 }
 
@@ -33,12 +35,14 @@ class Explorer {
     if (!own) return {.obstacle = prober_.last_fault()};
     note_outputs(own);
     for (const ProbedInput& input : candidates) {
-      if (input.kind != ProbedInput::Kind::index && domain_.inputs.size() < kMostVariedInputs) consider(input);
+      if (input.kind != ProbedInput::Kind::index && domain_.inputs.size() < kMostVariedInputs)
+        consider(input);
     }
     // A histogram's values look like indices, and they are all the data that it has.
     const bool has_only_indices = domain_.inputs.empty();
     for (const ProbedInput& input : candidates) {
-      if (has_only_indices && input.kind == ProbedInput::Kind::index && !input.is_sorted && is_reduced(input))
+      if (has_only_indices && input.kind == ProbedInput::Kind::index && !input.is_sorted &&
+          is_reduced(input))
         consider(input);
     }
     if (!domain_.inputs.empty()) note_outputs(prober_.keep(fresh_probe(domain_.inputs, 0)));
@@ -50,7 +54,8 @@ class Explorer {
     }
     std::size_t tried = 0;
     for (const OutputSummary& output : domain_.outputs) {
-      if ((output.is_summed || output.count <= kLongestFlag) && tried++ < kMostFlags) add_flag(output);
+      if ((output.is_summed || output.count <= kLongestFlag) && tried++ < kMostFlags)
+        add_flag(output);
     }
     return std::move(domain_);
   }
@@ -76,8 +81,9 @@ class Explorer {
 
   /// As a count of outliers does.
   [[nodiscard]] bool shows_only_extremes() const {
-    return std::ranges::all_of(
-        domain_.outputs, [](const OutputSummary& each) { return each.informative == 0 && each.count < kFewValues; });
+    return std::ranges::all_of(domain_.outputs, [](const OutputSummary& each) {
+      return each.informative == 0 && each.count < kFewValues;
+    });
   }
 
   bool has_witness(const ProbedInput& input) {
@@ -95,8 +101,9 @@ class Explorer {
 
   void consider(ProbedInput input) {
     const Buffer& buffer = buffer_set_.buffers[input.buffer];
-    const bool is_free = input.kind == ProbedInput::Kind::free ||
-                         (input.kind == ProbedInput::Kind::index && buffer.fill.kind == Fill::Kind::uniform);
+    const bool is_free =
+        input.kind == ProbedInput::Kind::free ||
+        (input.kind == ProbedInput::Kind::index && buffer.fill.kind == Fill::Kind::uniform);
     if (is_free || has_witness(input)) {
       domain_.inputs.push_back(input);
     } else if (input.is_sorted && is_floating(input.scalar)) {
@@ -107,19 +114,25 @@ class Explorer {
     }
   }
 
-  /// Adds the end of the range, and the furthest value beyond it that the baseline takes in its stride.
+  /// Adds the end of the range, and the furthest value beyond it that the baseline takes in its
+  /// stride.
   void add_extremes(Extreme extreme) {
     const ProbedInput& input = domain_.inputs[extreme.input];
     domain_.extremes.push_back(extreme);
     const bool keeps_sign = extreme.is_high ? input.fresh.high > 0 : input.fresh.low < 0;
     if (!is_floating(input.scalar) || !keeps_sign) return;
     const std::vector<std::uint64_t> places = places_to_plant(input.fresh.count, {}, 16);
-    const std::optional<Outcome> usual = prober_.keep(planted_probe(domain_.inputs, extreme, places));
+    const std::optional<Outcome> usual =
+        prober_.keep(planted_probe(domain_.inputs, extreme, places));
     if (!usual) return;
     for (const double reach : kReaches) {
-      if (input.scalar == Scalar::f16 && reach * std::max(-input.fresh.low, input.fresh.high) > kLargestHalf) break;
-      const auto outcome = prober_.keep(planted_probe(domain_.inputs, {extreme.input, extreme.is_high, reach}, places));
-      if (!outcome) return;  // the values make addresses, so smaller excesses may have strayed unseen
+      if (input.scalar == Scalar::f16 &&
+          reach * std::max(-input.fresh.low, input.fresh.high) > kLargestHalf)
+        break;
+      const auto outcome = prober_.keep(
+          planted_probe(domain_.inputs, {extreme.input, extreme.is_high, reach}, places));
+      if (!outcome)
+        return;  // the values make addresses, so smaller excesses may have strayed unseen
       if (count_not_finite(*outcome) > count_not_finite(*usual)) break;
       if (outcome->first_launch_us > kMostSlowdown * std::max(usual->first_launch_us, 100.0)) break;
       extreme.beyond = reach;
@@ -128,7 +141,8 @@ class Explorer {
     if (extreme.beyond > 0) domain_.extremes.push_back(extreme);
   }
 
-  /// Where the range of an integer input may really end: at a narrow type's limit, or at a histogram's last bin.
+  /// Where the range of an integer input may really end: at a narrow type's limit, or at a
+  /// histogram's last bin.
   [[nodiscard]] std::set<double, std::greater<>> likely_limits(const ProbedInput& input) const {
     const unsigned bits = 8 * size_of(input.scalar) - (is_unsigned(input.scalar) ? 0 : 1);
     const double of_type = std::ldexp(1.0, static_cast<int>(bits)) - 1;
@@ -141,7 +155,8 @@ class Explorer {
     return limits;
   }
 
-  /// All values are drawn from the wider range, so that one which the kernel does not take cannot go unnoticed.
+  /// All values are drawn from the wider range, so that one which the kernel does not take cannot
+  /// go unnoticed.
   void add_wider_range(ProbedInput input) {
     const double own_high = input.fresh.high;
     const bool holds_flags = own_high <= 1;
@@ -153,13 +168,15 @@ class Explorer {
     }
   }
 
-  /// Whether one planted value shows in an output: among fresh data, or at a share of its size among constant data.
+  /// Whether one planted value shows in an output: among fresh data, or at a share of its size
+  /// among constant data.
   bool shows_plant(const std::string& output, const Extreme& extreme, std::optional<double> share) {
     const std::uint64_t count = domain_.inputs[extreme.input].fresh.count;
     const Probe usual = planted_probe(domain_.inputs, extreme, {});
     Probe planted = planted_probe(domain_.inputs, extreme, random_places(0, count, 1));
     planted.only_outputs = {output};
-    return share ? prober_.notices(flattened(usual), flattened(planted, *share)) : prober_.notices(usual, planted);
+    return share ? prober_.notices(flattened(usual), flattened(planted, *share))
+                 : prober_.notices(usual, planted);
   }
 
   /// The least share of a flag's extreme that still sets it. Nothing if it has no threshold.
@@ -177,16 +194,19 @@ class Explorer {
 
   void add_flag(const OutputSummary& output) {
     const auto first_shown = [&](std::optional<double> share) {
-      return std::ranges::find_if(domain_.extremes,
-                                  [&](const Extreme& each) { return shows_plant(output.name, each, share); });
+      return std::ranges::find_if(domain_.extremes, [&](const Extreme& each) {
+        return shows_plant(output.name, each, share);
+      });
     };
     if (first_shown(std::nullopt) != domain_.extremes.end()) return;
     const auto found = first_shown(1);
     if (found == domain_.extremes.end()) return;
     Flag& flag = domain_.flags.emplace_back(Flag{output.name, *found});
-    // The threshold of a sum or a floating output would only be its tolerance, where rounding decides.
+    // The threshold of a sum or a floating output would only be its tolerance, where rounding
+    // decides.
     const auto buffer = std::ranges::find(buffer_set_.buffers, output.name, &Buffer::name);
-    const bool is_exact = !output.is_summed && (buffer == buffer_set_.buffers.end() || !is_floating(buffer->scalar));
+    const bool is_exact =
+        !output.is_summed && (buffer == buffer_set_.buffers.end() || !is_floating(buffer->scalar));
     if (!is_exact || !is_floating(domain_.inputs[found->input].scalar)) return;
     if (const std::optional<double> share = find_threshold(flag)) flag.shares.push_back(*share);
   }
@@ -199,7 +219,8 @@ class Explorer {
 
 }  // namespace
 
-Domain explore_domain(Prober& prober, const BufferSet& buffer_set, const std::vector<ProbedInput>& candidates,
+Domain explore_domain(Prober& prober, const BufferSet& buffer_set,
+                      const std::vector<ProbedInput>& candidates,
                       const std::vector<Launch>& witnesses) {
   return Explorer(prober, buffer_set, witnesses).explore(candidates);
 }

@@ -12,10 +12,12 @@ class FenceTest {
   void run(Suspect& suspect);
 
  private:
-  /// What is known of the baseline on one side of the buffers. Each fault costs a worker, so it is kept.
+  /// What is known of the baseline on one side of the buffers. Each fault costs a worker, so it is
+  /// kept.
   struct Side {
     Fence::Side side;
-    std::size_t alignment = 0;  ///< A place in the list of alignments. Past its end, the baseline faults under all.
+    std::size_t alignment =
+        0;  ///< A place in the list of alignments. Past its end, the baseline faults under all.
     bool baseline_passes = false;
   };
 
@@ -23,7 +25,8 @@ class FenceTest {
 
   Prober& prober_;
   Measurements& measured_;
-  /// Why the baseline cannot run on moved buffers even with room around them, or "". Unknown until it has faulted.
+  /// Why the baseline cannot run on moved buffers even with room around them, or "". Unknown until
+  /// it has faulted.
   std::optional<std::string> obstacle_;
   std::array<Side, 2> sides_{{{Fence::Side::after}, {Fence::Side::before}}};
 };

@@ -33,7 +33,8 @@ std::optional<Defect> Prober::attempt(Launch launch, const Probe& probe, ProbeUs
     const Outcome outcome = run(std::move(launch), probe, use);
     if (outcome.result == Outcome::Result::passed) return std::nullopt;
     const bool strays = outcome.mismatch.kind == Mismatch::Kind::stray_write;
-    return Defect{outcome.reason, {strays ? Cause::invalid_access : Cause::skipped_input, outcome.mismatch.name}};
+    return Defect{outcome.reason,
+                  {strays ? Cause::invalid_access : Cause::skipped_input, outcome.mismatch.name}};
   } catch (const DeviceLost& lost) {
     return Defect{lost.what(), {lost.timed_out ? Cause::skipped_input : Cause::invalid_access}};
   }
@@ -52,7 +53,8 @@ bool Prober::varies(const Launch& launch, const Probe& probe) {
   return attempt(launch, probe, ProbeUse::compare) || attempt(launch, probe, ProbeUse::compare);
 }
 
-/// Whether the trusted launch repeats its result, whatever shared memory holds at its start. It leaves that kept.
+/// Whether the trusted launch repeats its result, whatever shared memory holds at its start. It
+/// leaves that kept.
 bool Prober::is_steady(Probe probe) {
   if (!keep(probe)) return false;
   for (const std::uint32_t poison : kSharedPoisons) {
@@ -62,12 +64,13 @@ bool Prober::is_steady(Probe probe) {
   return true;
 }
 
-/// Excuses the outputs that rounding the inputs would change, such as the index of the larger of two nearly equal sums.
-/// Returns whether there are any.
+/// Excuses the outputs that rounding the inputs would change, such as the index of the larger of
+/// two nearly equal sums. Returns whether there are any.
 bool Prober::widen(const Probe& probe) {
   bool widened = false;
   for (std::uint64_t seed = 0; seed < kJitterPairs; ++seed) {
-    for (const Variation::Nudge nudge : {Variation::Nudge::jitter, Variation::Nudge::opposite_jitter}) {
+    for (const Variation::Nudge nudge :
+         {Variation::Nudge::jitter, Variation::Nudge::opposite_jitter}) {
       const Probe jittered = with_nudge(probe, runner_.inputs(), nudge, seed);
       if (run(trusted_, jittered, ProbeUse::widen).widened) widened = true;
       if (!runner_.is_ready()) return false;

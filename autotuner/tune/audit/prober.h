@@ -16,7 +16,8 @@ struct Defect {
 class Prober {
  public:
   struct Result {
-    std::string dropped;  ///< Why the probe is outside the kernel's domain. Nothing is then held against a launch.
+    std::string dropped;  ///< Why the probe is outside the kernel's domain. Nothing is then held
+                          ///< against a launch.
     std::map<std::size_t, Defect> defects;  ///< By the launch's place.
   };
 
@@ -28,7 +29,8 @@ class Prober {
 
   /// Runs the trusted launch, and keeps its outputs. Returns nothing if it faults.
   std::optional<Outcome> keep(const Probe& probe);
-  /// Whether the trusted launch gives other outputs under `changed` than under `usual`. Not if the first faults.
+  /// Whether the trusted launch gives other outputs under `changed` than under `usual`. Not if the
+  /// first faults.
   bool notices(const Probe& usual, const Probe& changed);
   /// Whether a launch gives, under `changed`, what the trusted one gives under `usual`.
   bool overlooks(const Launch& launch, const Probe& usual, const Probe& changed);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <future>
 
-#include "results/analysis/clearance.h"
 #include "base/text.h"
+#include "results/analysis/clearance.h"
 
 namespace launchtune {
 namespace {
@@ -16,7 +16,8 @@ constexpr double kLaunchLimitS = 10;
 constexpr double kFullLaunchLimitS = 120;
 /// In all, for rows that are not about to be recommended.
 constexpr double kOthersLimitS = 30;
-/// Racecheck is about a thousand times slower than the kernel, and shared memory is private to a block.
+/// Racecheck is about a thousand times slower than the kernel, and shared memory is private to a
+/// block.
 constexpr std::int64_t kRacecheckBlocks = 32;
 constexpr double kWholeGridBelowUs = 20;
 
@@ -25,7 +26,8 @@ constexpr double kWholeGridBelowUs = 20;
 std::string SanitizerTests::why_not_needed(const Suspect& suspect, AuditTest test) const {
   if (mode_ == AuditMode::full && test == AuditTest::memcheck) return "";
   if (!plan_.uses_shared_memory(suspect.row)) return "it uses no shared memory";
-  const bool is_baseline_shape = have_same_shape(plan_.rows()[suspect.row], plan_.rows()[plan_.baseline()]);
+  const bool is_baseline_shape =
+      have_same_shape(plan_.rows()[suspect.row], plan_.rows()[plan_.baseline()]);
   return is_baseline_shape && mode_ != AuditMode::full ? "it has the baseline's block" : "";
 }
 
@@ -42,7 +44,8 @@ Launch SanitizerTests::fitted(Launch launch, AuditTest test) const {
   return launch;
 }
 
-SanitizerTests::Report SanitizerTests::run_tool(AuditTest test, const std::vector<Launch>& launches) {
+SanitizerTests::Report SanitizerTests::run_tool(AuditTest test,
+                                                const std::vector<Launch>& launches) {
   const TempDir folder;
   const fs::path log = folder.path() / "log";
   std::vector<std::string> arguments{"--tool",
@@ -56,8 +59,10 @@ SanitizerTests::Report SanitizerTests::run_tool(AuditTest test, const std::vecto
                                      "--report-api-errors",
                                      "no"};
   std::set<std::string> kernels;
-  for (const Launch& launch : launches) kernels.insert(plan_.variants()[launch.module].binary->symbol);
-  for (const std::string& kernel : kernels) arguments.insert(arguments.end(), {"--kernel-name", "kne=" + kernel});
+  for (const Launch& launch : launches)
+    kernels.insert(plan_.variants()[launch.module].binary->symbol);
+  for (const std::string& kernel : kernels)
+    arguments.insert(arguments.end(), {"--kernel-name", "kne=" + kernel});
 
   Report report;
   try {
@@ -74,7 +79,8 @@ SanitizerTests::Report SanitizerTests::run_tool(AuditTest test, const std::vecto
   } catch (const Error& error) {
     report.unfinished = error.what();
   }
-  if (std::error_code ignored; fs::exists(log, ignored)) report.findings = parse_sanitizer_log(read_input(log, {}));
+  if (std::error_code ignored; fs::exists(log, ignored))
+    report.findings = parse_sanitizer_log(read_input(log, {}));
   return report;
 }
 
@@ -91,23 +97,27 @@ SanitizerTests::Reports SanitizerTests::run_tools(const std::vector<Suspect*>& s
     running[test] = std::async(std::launch::async, &SanitizerTests::run_tool, this, test, launches);
   Reports reports;
   for (auto& [test, report] : running) reports[test] = report.get();
-  if (std::ranges::any_of(reports, [](const auto& each) { return !each.second.findings.empty(); })) return reports;
+  if (std::ranges::any_of(reports, [](const auto& each) { return !each.second.findings.empty(); }))
+    return reports;
   for (auto& [test, report] : reports) {
     if (report.unfinished.empty() || report.timed_out) continue;
-    runner_.release();  // the GPU may have room for only one set of buffers, or for only one context
+    runner_
+        .release();  // the GPU may have room for only one set of buffers, or for only one context
     report = run_tool(test, wanted[test]);
   }
   return reports;
 }
 
-void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& report, const Launch& trusted) {
+void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& report,
+                           const Launch& trusted) {
   if (report.findings.empty() && report.timed_out) {
     return suspect.note(test, AuditOutcome::skipped,
                         fmt::format("it did not finish in {:g} s{}", fitted({}, test).timeout_s,
                                     mode_ == AuditMode::full ? "" : "; --audit full waits longer"));
   }
   if (report.findings.empty() && !report.unfinished.empty())
-    return suspect.note(test, AuditOutcome::skipped, "compute-sanitizer could not run it: " + report.unfinished);
+    return suspect.note(test, AuditOutcome::skipped,
+                        "compute-sanitizer could not run it: " + report.unfinished);
   if (report.findings.empty()) {
     const auto blocks = static_cast<std::uint64_t>(volume(fitted(suspect.launch, test).grid));
     return suspect.note(test, AuditOutcome::passed, "no findings in " + counted(blocks, "block"));
@@ -117,32 +127,40 @@ void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& repor
     return plan_.variants()[launch.module].binary->resources.code_hash;
   };
   const bool same_code = code_of(trusted) == code_of(suspect.launch);
-  if (const SanitizerFinding* found = first_new_finding(report.findings, of_baseline_[test].findings, same_code)) {
-    return suspect.convict(test, {fmt::format("{} finds {}", name_of(test), found->text),
-                                  {test == AuditTest::racecheck ? Cause::race : Cause::invalid_access}});
+  if (const SanitizerFinding* found =
+          first_new_finding(report.findings, of_baseline_[test].findings, same_code)) {
+    return suspect.convict(test,
+                           {fmt::format("{} finds {}", name_of(test), found->text),
+                            {test == AuditTest::racecheck ? Cause::race : Cause::invalid_access}});
   }
   const std::string& shared = of_baseline_[test].findings[0].text;
   suspect.note(test, AuditOutcome::warning, "the baseline shares its findings, such as " + shared);
-  runner_.measured().warn(fmt::format("In the baseline too, compute-sanitizer's {} finds {}. Run that tool on your program.",
-                         name_of(test), shared));
+  runner_.measured().warn(fmt::format(
+      "In the baseline too, compute-sanitizer's {} finds {}. Run that tool on your program.",
+      name_of(test), shared));
 }
 
-void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects, bool first_is_winner) {
+void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects,
+                         bool first_is_winner) {
   const std::vector<Suspect*> standing = still_standing(suspects);
   // Most launches are clean, and starting the tool takes longer than running them.
   const Reports together = worker_.can_sanitize() ? run_tools(standing) : Reports();
-  const bool all_clean = std::ranges::all_of(
-      together, [](const auto& each) { return each.second.findings.empty() && each.second.unfinished.empty(); });
+  const bool all_clean = std::ranges::all_of(together, [](const auto& each) {
+    return each.second.findings.empty() && each.second.unfinished.empty();
+  });
   for (Suspect* suspect : standing) {
-    const bool has_time =
-        spent_s_ < kOthersLimitS || mode_ == AuditMode::full || (first_is_winner && suspect == suspects.data());
-    const Reports own = all_clean || standing.size() == 1 ? together : has_time ? run_tools({suspect}) : Reports();
+    const bool has_time = spent_s_ < kOthersLimitS || mode_ == AuditMode::full ||
+                          (first_is_winner && suspect == suspects.data());
+    const Reports own = all_clean || standing.size() == 1 ? together
+                        : has_time                        ? run_tools({suspect})
+                                                          : Reports();
     for (const AuditTest test : kSanitizerTools) {
       if (suspect->defect) break;
       if (const std::string reason = why_not_needed(*suspect, test); !reason.empty()) {
         suspect->note(test, AuditOutcome::not_needed, reason);
       } else if (!worker_.can_sanitize()) {
-        suspect->note(test, AuditOutcome::skipped, "compute-sanitizer is neither beside nvcc nor in PATH");
+        suspect->note(test, AuditOutcome::skipped,
+                      "compute-sanitizer is neither beside nvcc nor in PATH");
       } else if (own.contains(test)) {
         judge(*suspect, test, own.at(test), trusted);
       } else {

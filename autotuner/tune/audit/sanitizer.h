@@ -5,14 +5,15 @@
 
 namespace launchtune {
 
-/// Runs launches under compute-sanitizer's memcheck and racecheck, each tool in a worker of its own.
+/// Runs launches under compute-sanitizer's memcheck and racecheck, each tool in a worker of its
+/// own.
 class SanitizerTests {
  public:
   SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode)
       : worker_(worker), runner_(runner), plan_(runner.plan()), mode_(mode) {}
 
-  /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first suspect gets its
-  /// turn whatever the others have cost.
+  /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first
+  /// suspect gets its turn whatever the others have cost.
   void run(const Launch& trusted, std::vector<Suspect>& suspects, bool first_is_winner);
 
  private:

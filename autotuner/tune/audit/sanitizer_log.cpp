@@ -12,7 +12,9 @@ namespace {
 constexpr std::string_view kLogPrefix = "=========";
 constexpr std::string_view kRaceMark = ": Race reported between ";
 
-std::string_view up_to(std::string_view text, std::string_view end) { return text.substr(0, text.find(end)); }
+std::string_view up_to(std::string_view text, std::string_view end) {
+  return text.substr(0, text.find(end));
+}
 
 /// "write at +0xf0", from "Write access at k(float *)+0xf0 in k.cu:7 [16 hazards]".
 std::string describe_access(std::string_view text) {
@@ -33,9 +35,11 @@ std::vector<SanitizerFinding> parse_sanitizer_log(std::string_view log) {
       severity = line.substr(0, mark);
       first_access = describe_access(line.substr(mark + kRaceMark.size()));
     } else if (line.starts_with("and ") && !severity.empty()) {
-      const std::string site = fmt::format("a {} and a {}", first_access, describe_access(line.substr(4)));
+      const std::string site =
+          fmt::format("a {} and a {}", first_access, describe_access(line.substr(4)));
       findings.push_back({severity, site, "a race in shared memory between " + site});
-    } else if (line.starts_with("Invalid ") || line.starts_with("Out-of-range ") || line.starts_with("Misaligned ")) {
+    } else if (line.starts_with("Invalid ") || line.starts_with("Out-of-range ") ||
+               line.starts_with("Misaligned ")) {
       findings.push_back({std::string(up_to(line, " of size")), "", lower_case(line)});
     } else if (line.starts_with("by thread ") && !findings.empty()) {
       findings.back().text += fmt::format(" {}", line);
@@ -45,7 +49,8 @@ std::vector<SanitizerFinding> parse_sanitizer_log(std::string_view log) {
 }
 
 const SanitizerFinding* first_new_finding(const std::vector<SanitizerFinding>& own,
-                                          const std::vector<SanitizerFinding>& baseline, bool same_code) {
+                                          const std::vector<SanitizerFinding>& baseline,
+                                          bool same_code) {
   const auto found = std::ranges::find_if(own, [&](const SanitizerFinding& finding) {
     return std::ranges::none_of(baseline, [&](const SanitizerFinding& known) {
       return known.kind == finding.kind && (!same_code || known.site == finding.site);

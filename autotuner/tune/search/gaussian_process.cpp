@@ -23,7 +23,8 @@ GaussianProcess::GaussianProcess(const SearchSpace& space)
       weights_(space.dimensions.size(), {Weight{0.1}, Weight{0.2}, Weight{0.07}}),
       factors_(weights_.size()) {}
 
-std::array<float, GaussianProcess::kTerms> GaussianProcess::distances(std::size_t dimension, std::uint32_t one,
+std::array<float, GaussianProcess::kTerms> GaussianProcess::distances(std::size_t dimension,
+                                                                      std::uint32_t one,
                                                                       std::uint32_t other) const {
   const SearchLevel& a = space_.dimensions[dimension][one];
   const SearchLevel& b = space_.dimensions[dimension][other];
@@ -37,9 +38,11 @@ const Eigen::VectorXf& GaussianProcess::factors(std::size_t dimension, std::uint
 
   row.resize(std::ssize(points_));
   for (Eigen::Index i = 0; i < row.size(); ++i) {
-    const std::array<float, kTerms> terms = distances(dimension, level, space_.level(points_[i], dimension));
+    const std::array<float, kTerms> terms =
+        distances(dimension, level, space_.level(points_[i], dimension));
     double distance = 0;
-    for (std::size_t term = 0; term < kTerms; ++term) distance += weights_[dimension][term].value * terms[term];
+    for (std::size_t term = 0; term < kTerms; ++term)
+      distance += weights_[dimension][term].value * terms[term];
     row[i] = std::exp(static_cast<float>(-distance));
   }
   return row;
@@ -47,7 +50,8 @@ const Eigen::VectorXf& GaussianProcess::factors(std::size_t dimension, std::uint
 
 const Eigen::VectorXf& GaussianProcess::correlations(std::size_t point) {
   scratch_.setOnes(std::ssize(points_));
-  for (std::size_t d = 0; d < weights_.size(); ++d) scratch_.array() *= factors(d, space_.level(point, d)).array();
+  for (std::size_t d = 0; d < weights_.size(); ++d)
+    scratch_.array() *= factors(d, space_.level(point, d)).array();
   return scratch_;
 }
 
@@ -59,7 +63,8 @@ void GaussianProcess::factorise() {
   whitener_ = kernel_.llt().matrixL().solve(Eigen::MatrixXd::Identity(count, count));
 }
 
-/// The values are for the first of the points, whose whitener is the top left corner of the whole one.
+/// The values are for the first of the points, whose whitener is the top left corner of the whole
+/// one.
 GaussianProcess::Regression GaussianProcess::regress(const std::vector<double>& values) const {
   const Eigen::Map<const Eigen::VectorXd> given(values.data(), std::ssize(values));
   const auto whitener = whitener_.topLeftCorner(given.size(), given.size());
@@ -77,7 +82,8 @@ GaussianProcess::Regression GaussianProcess::regress(const std::vector<double>& 
 void GaussianProcess::fit(std::vector<std::size_t> points, const std::vector<double>& values,
                           const std::vector<double>& passed) {
   points_ = std::move(points);
-  for (std::size_t d = 0; d < factors_.size(); ++d) factors_[d].assign(space_.dimensions[d].size(), {});
+  for (std::size_t d = 0; d < factors_.size(); ++d)
+    factors_[d].assign(space_.dimensions[d].size(), {});
   factorise();
   value_ = regress(values);
   chance_ = regress(passed);
@@ -95,8 +101,10 @@ void GaussianProcess::learn() {
   for (std::size_t d = 0; d < weights_.size(); ++d) {
     for (Eigen::Index i = 0; i < count; ++i) {
       for (Eigen::Index j = 0; j < i; ++j) {
-        const std::array<float, kTerms> terms = distances(d, space_.level(points_[i], d), space_.level(points_[j], d));
-        for (std::size_t term = 0; term < kTerms; ++term) gradients[d][term] -= slopes(j, i) * kernel_(j, i) * terms[term];
+        const std::array<float, kTerms> terms =
+            distances(d, space_.level(points_[i], d), space_.level(points_[j], d));
+        for (std::size_t term = 0; term < kTerms; ++term)
+          gradients[d][term] -= slopes(j, i) * kernel_(j, i) * terms[term];
       }
     }
   }
@@ -113,7 +121,8 @@ GaussianProcess::Glance GaussianProcess::glance(std::size_t point) {
     return fitted.mean + fitted.coefficients.dot(row.head(fitted.coefficients.size()));
   };
   const double nearest = row.maxCoeff();
-  return {at(value_), std::sqrt(value_.variance * (1 - nearest * nearest / (1 + noise_.value + kLeastNoise))),
+  return {at(value_),
+          std::sqrt(value_.variance * (1 - nearest * nearest / (1 + noise_.value + kLeastNoise))),
           at(chance_)};
 }
 

@@ -7,8 +7,9 @@
 
 namespace launchtune {
 
-/// A model of a value over a SearchSpace. Two points' correlation is exp(-distance), where each dimension adds a weight
-/// for being different at all, one for how far apart, and one if just one of the two is a power of two.
+/// A model of a value over a SearchSpace. Two points' correlation is exp(-distance), where each
+/// dimension adds a weight for being different at all, one for how far apart, and one if just one
+/// of the two is a power of two.
 class GaussianProcess {
  public:
   /// The mean, and a bound on the deviation that costs far less than the deviation.
@@ -20,10 +21,12 @@ class GaussianProcess {
 
   explicit GaussianProcess(const SearchSpace& space);
 
-  /// `values`, and `passed` as 1 or 0, are for the first of `points`. The rest are under way: they lower the deviation,
-  /// and leave the mean.
-  void fit(std::vector<std::size_t> points, const std::vector<double>& values, const std::vector<double>& passed);
-  /// Moves the weights one step towards those that best explain the last fit. The next fit uses them.
+  /// `values`, and `passed` as 1 or 0, are for the first of `points`. The rest are under way: they
+  /// lower the deviation, and leave the mean.
+  void fit(std::vector<std::size_t> points, const std::vector<double>& values,
+           const std::vector<double>& passed);
+  /// Moves the weights one step towards those that best explain the last fit. The next fit uses
+  /// them.
   void learn();
 
   Glance glance(std::size_t point);
@@ -32,8 +35,8 @@ class GaussianProcess {
  private:
   static constexpr std::size_t kTerms = 3;
 
-  /// A positive number with a log-normal prior. Its steps follow only the gradient's sign (Rprop), so they need no
-  /// line search.
+  /// A positive number with a log-normal prior. Its steps follow only the gradient's sign (Rprop),
+  /// so they need no line search.
   struct Weight {
     double prior = 0;
     double value = prior;
@@ -61,7 +64,8 @@ class GaussianProcess {
   Weight noise_{0.01};
 
   std::vector<std::size_t> points_;
-  std::vector<std::vector<Eigen::VectorXf>> factors_;  ///< By dimension and level, against each of `points_`.
+  std::vector<std::vector<Eigen::VectorXf>>
+      factors_;  ///< By dimension and level, against each of `points_`.
   Eigen::VectorXf scratch_;
   Eigen::MatrixXd kernel_;    ///< With the noise on its diagonal.
   Eigen::MatrixXd whitener_;  ///< The inverse of its Cholesky factor, so lower triangular.

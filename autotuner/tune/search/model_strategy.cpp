@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t kOpeningPoints = 10;
 constexpr std::size_t kOpeningDraws = 20;
 constexpr std::size_t kFewestResults = 4;
-/// A failure counts as a little below this quantile of the speeds. As 0, it would scare the search off the fast points
-/// that often lie at the edge of what can launch.
+/// A failure counts as a little below this quantile of the speeds. As 0, it would scare the search
+/// off the fast points that often lie at the edge of what can launch.
 constexpr double kFailureQuantile = 0.3;
 /// Failures are kept away instead by the chance of passing, which is never taken to be below this.
 constexpr double kLeastChance = 0.02;
@@ -37,11 +37,13 @@ double expected_improvement(double lead, double deviation) {
 
 class ModelStrategy : public Strategy {
  public:
-  ModelStrategy(const SearchSpace& points, std::uint64_t seed) : Strategy(points, seed), model_(points) {}
+  ModelStrategy(const SearchSpace& points, std::uint64_t seed)
+      : Strategy(points, seed), model_(points) {}
 
   std::size_t propose() override {
     const auto passed = [](const std::optional<double>& time) { return time.has_value(); };
-    if (begun().size() < kOpeningPoints || times().size() < kFewestResults || std::ranges::none_of(times(), passed))
+    if (begun().size() < kOpeningPoints || times().size() < kFewestResults ||
+        std::ranges::none_of(times(), passed))
       return opening_point();
     const std::vector<double> speeds = relative_speeds();
     std::vector<std::size_t> points;
@@ -54,12 +56,16 @@ class ModelStrategy : public Strategy {
     }
     points.insert(points.end(), begun().begin() + std::ssize(times()), begun().end());
     // The weights have far to go at first, when a fit costs little.
-    for (std::size_t steps = values.size() < 30 ? 3 : values.size() < 80 ? 1 : 0; steps > 0; --steps) {
+    for (std::size_t steps = values.size() < 30   ? 3
+                             : values.size() < 80 ? 1
+                                                  : 0;
+         steps > 0; --steps) {
       model_.fit(points, values, passes);
       model_.learn();
     }
     model_.fit(points, values, passes);
-    const std::size_t choice = most_promising(shortlist(begun()[std::ranges::max_element(speeds) - speeds.begin()]));
+    const std::size_t choice =
+        most_promising(shortlist(begun()[std::ranges::max_element(speeds) - speeds.begin()]));
     model_.learn();
     return choice;
   }
@@ -75,24 +81,28 @@ class ModelStrategy : public Strategy {
       for (std::size_t i = begun().size() - recent; i < begun().size(); ++i) {
         for (std::size_t d = 0; d < dimensions; ++d) {
           if (space().level(point, d) != space().level(begun()[i], d)) continue;
-          crowding += static_cast<double>(space().dimensions[d].size()) / static_cast<double>(recent * dimensions);
+          crowding += static_cast<double>(space().dimensions[d].size()) /
+                      static_cast<double>(recent * dimensions);
         }
       }
       // Where all have failed, the powers of two may be to blame.
-      const double cost = crowding + (times().size() < kOpeningPoints ? space().odd_sizes(point) : 0);
+      const double cost =
+          crowding + (times().size() < kOpeningPoints ? space().odd_sizes(point) : 0);
       if (cost < best.first) best = {cost, point};
     }
     return best.second;
   }
 
-  /// The best has 1. On this scale, unlike that of time, the slow points do not drown out the fast ones.
+  /// The best has 1. On this scale, unlike that of time, the slow points do not drown out the fast
+  /// ones.
   [[nodiscard]] std::vector<double> relative_speeds() const {
     std::vector<double> sorted;
     for (const std::optional<double>& time : times()) {
       if (time) sorted.push_back(*time);
     }
     std::ranges::sort(sorted, std::greater());
-    const double failed = sorted[static_cast<std::size_t>(kFailureQuantile * static_cast<double>(sorted.size() - 1))];
+    const double failed =
+        sorted[static_cast<std::size_t>(kFailureQuantile * static_cast<double>(sorted.size() - 1))];
     std::vector<double> speeds;
     for (const std::optional<double>& time : times())
       speeds.push_back(sorted.back() / time.value_or(failed) * (time ? 1 : 0.9));
@@ -110,7 +120,8 @@ class ModelStrategy : public Strategy {
     return results;
   }
 
-  /// In a large space, those that differ from the best in one or two dimensions, and some from anywhere.
+  /// In a large space, those that differ from the best in one or two dimensions, and some from
+  /// anywhere.
   std::vector<std::size_t> shortlist(std::size_t best) {
     if (untried().size() <= kMostNear + kMostFar) return untried();
     std::vector<std::size_t> near;
@@ -141,13 +152,15 @@ class ModelStrategy : public Strategy {
     for (const std::size_t point : points) {
       const GaussianProcess::Glance glance = model_.glance(point);
       const double chance = std::clamp(glance.chance, kLeastChance, 1.0);
-      Prospect prospect{0, glance.mean - 1, chance * chance * std::exp(-handicap * space().odd_sizes(point)), point};
+      Prospect prospect{0, glance.mean - 1,
+                        chance * chance * std::exp(-handicap * space().odd_sizes(point)), point};
       prospect.bound = prospect.promise(glance.most_deviation);
       prospects.push_back(prospect);
     }
     std::ranges::stable_sort(prospects, std::greater(), &Prospect::bound);
     std::pair<double, std::size_t> best{-1, prospects[0].point};
-    for (std::size_t i = 0; i < std::min(prospects.size(), kMostExact) && prospects[i].bound > best.first; ++i) {
+    for (std::size_t i = 0;
+         i < std::min(prospects.size(), kMostExact) && prospects[i].bound > best.first; ++i) {
       const double exact = prospects[i].promise(model_.deviation(prospects[i].point));
       if (exact > best.first) best = {exact, prospects[i].point};
     }

@@ -7,10 +7,12 @@ namespace launchtune {
 
 void search(Strategy& strategy, Evaluator& evaluator, std::size_t width) {
   std::deque<bool> compiles;  // for each point under way
-  // A proposal is better for every result that it has seen, so none is made while the oldest is there for the asking.
+  // A proposal is better for every result that it has seen, so none is made while the oldest is
+  // there for the asking.
   const auto has_room = [&] {
-    return compiles.empty() || (compiles.front() && compiles.size() < 2 * width &&
-                                static_cast<std::size_t>(std::ranges::count(compiles, true)) < width);
+    return compiles.empty() ||
+           (compiles.front() && compiles.size() < 2 * width &&
+            static_cast<std::size_t>(std::ranges::count(compiles, true)) < width);
   };
   for (;;) {
     while (has_room() && !strategy.is_exhausted() && evaluator.has_budget()) {

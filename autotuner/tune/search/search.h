@@ -20,8 +20,9 @@ class Evaluator {
   virtual std::optional<double> finish() = 0;
 };
 
-/// Evaluates points until the budget or the space ends, with up to `width` of them compiling. Results are taken in the
-/// order in which they were begun, so the choices do not depend on which compiler finishes first.
+/// Evaluates points until the budget or the space ends, with up to `width` of them compiling.
+/// Results are taken in the order in which they were begun, so the choices do not depend on which
+/// compiler finishes first.
 void search(Strategy& strategy, Evaluator& evaluator, std::size_t width);
 
 }  // namespace launchtune

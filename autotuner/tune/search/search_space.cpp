@@ -15,9 +15,9 @@ Dimension dimension_of(const std::vector<double>& rising, SearchSpaceBuilder::Ki
   if (kind == SearchSpaceBuilder::Kind::unordered) return levels;
   for (std::size_t i = 0; i < rising.size(); ++i) {
     const double value = rising[i];
-    levels[i].position =
-        static_cast<float>(rising[0] > 0 ? std::log(value / rising[0]) / std::log(rising.back() / rising[0])
-                                         : static_cast<double>(i) / static_cast<double>(rising.size() - 1));
+    levels[i].position = static_cast<float>(
+        rising[0] > 0 ? std::log(value / rising[0]) / std::log(rising.back() / rising[0])
+                      : static_cast<double>(i) / static_cast<double>(rising.size() - 1));
     if (kind != SearchSpaceBuilder::Kind::size) continue;
     int exponent = 0;
     levels[i].power_of_two = value == 0 || std::frexp(value, &exponent) == 0.5;
@@ -30,7 +30,8 @@ Dimension dimension_of(const std::vector<double>& rising, SearchSpaceBuilder::Ki
 
 int SearchSpace::odd_sizes(std::size_t point) const {
   int count = 0;
-  for (std::size_t d = 0; d < dimensions.size(); ++d) count += dimensions[d][level(point, d)].odd_size ? 1 : 0;
+  for (std::size_t d = 0; d < dimensions.size(); ++d)
+    count += dimensions[d][level(point, d)].odd_size ? 1 : 0;
   return count;
 }
 
@@ -42,7 +43,8 @@ void SearchSpaceBuilder::add(const std::vector<double>& values, Kind kind) {
   space_.dimensions.push_back(dimension_of(rising, kind));
   std::vector<std::uint32_t>& column = columns_.emplace_back();
   for (const double value : values)
-    column.push_back(static_cast<std::uint32_t>(std::ranges::lower_bound(rising, value) - rising.begin()));
+    column.push_back(
+        static_cast<std::uint32_t>(std::ranges::lower_bound(rising, value) - rising.begin()));
 }
 
 SearchSpace SearchSpaceBuilder::finish() const {

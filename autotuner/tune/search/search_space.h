@@ -27,7 +27,8 @@ struct SearchSpace {
   [[nodiscard]] int odd_sizes(std::size_t point) const;
 };
 
-/// Builds a space a dimension at a time, from each point's value in it. One in which all points agree is left out.
+/// Builds a space a dimension at a time, from each point's value in it. One in which all points
+/// agree is left out.
 class SearchSpaceBuilder {
  public:
   enum class Kind {

@@ -4,7 +4,8 @@
 
 namespace launchtune {
 
-Strategy::Strategy(const SearchSpace& space, std::uint64_t seed) : space_(space), random_(seed), untried_(space.size) {
+Strategy::Strategy(const SearchSpace& space, std::uint64_t seed)
+    : space_(space), random_(seed), untried_(space.size) {
   std::iota(untried_.begin(), untried_.end(), 0);
   place_ = untried_;
 }

@@ -8,8 +8,8 @@
 
 namespace launchtune {
 
-/// Chooses which points to evaluate. The same seed and the same results give the same choices. By itself it samples at
-/// random. The space must outlive it.
+/// Chooses which points to evaluate. The same seed and the same results give the same choices. By
+/// itself it samples at random. The space must outlive it.
 class Strategy {
  public:
   Strategy(const SearchSpace& space, std::uint64_t seed);
@@ -25,7 +25,9 @@ class Strategy {
 
  protected:
   [[nodiscard]] bool is_untried(std::size_t point) const { return place_[point] < untried_.size(); }
-  std::size_t random_below(std::size_t end) { return random_() % end; }  // unlike a distribution, the same everywhere
+  std::size_t random_below(std::size_t end) {
+    return random_() % end;
+  }  // unlike a distribution, the same everywhere
   std::size_t random_point() { return untried_[random_below(untried_.size())]; }
 
   [[nodiscard]] const SearchSpace& space() const { return space_; }

@@ -5,7 +5,8 @@
 
 #include "cloud.h"
 
-/// The median of several batches. In a batch the launches follow each other, so their latency is hidden.
+/// The median of several batches. In a batch the launches follow each other, so their latency is
+/// hidden.
 template <class Launch>
 float time_us(Launch launch) {
   constexpr int kBatch = 10;
@@ -35,7 +36,8 @@ int main() try {
   const DeviceArray moved{std::vector<float>(kParticles)};
   const DeviceArray total{std::vector<double>(1)};
   std::printf("energy %.1f\n", time_us([&] { add_energy(cloud.particles(), total.data()); }));
-  std::printf("relax %.1f\n", time_us([&] { relax_particles(cloud.particles(), moved.data(), 8); }));
+  std::printf("relax %.1f\n",
+              time_us([&] { relax_particles(cloud.particles(), moved.data(), 8); }));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

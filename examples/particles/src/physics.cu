@@ -12,8 +12,10 @@
 #define LAUNCHTUNE_BOUNDS_relax
 #endif
 
-// The recurrence of the bundled `chain` kernel. It keeps MODES values alive, so registers decide its speed.
-__global__ void LAUNCHTUNE_BOUNDS_relax relax(Particles particles, float* __restrict__ moved, int rounds) {
+// The recurrence of the bundled `chain` kernel. It keeps MODES values alive, so registers decide
+// its speed.
+__global__ void LAUNCHTUNE_BOUNDS_relax relax(Particles particles, float* __restrict__ moved,
+                                              int rounds) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= particles.n) return;
   const float x = particles.position[i];
@@ -23,7 +25,8 @@ __global__ void LAUNCHTUNE_BOUNDS_relax relax(Particles particles, float* __rest
 #pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
-    for (int k = 0; k < MODES; ++k) modes[k] = fmaf(modes[k], 0.5f, 0.25f * modes[(k + 7) % MODES]) + x;
+    for (int k = 0; k < MODES; ++k)
+      modes[k] = fmaf(modes[k], 0.5f, 0.25f * modes[(k + 7) % MODES]) + x;
   }
   float response = 0;
 #pragma unroll
@@ -60,11 +63,13 @@ void add_energy(const Particles& particles, double* total) {
 #else
 
 void relax_particles(const Particles& particles, float* moved, int rounds) {
-  relax<<<(particles.n + kUntunedBlock - 1) / kUntunedBlock, kUntunedBlock>>>(particles, moved, rounds);
+  relax<<<(particles.n + kUntunedBlock - 1) / kUntunedBlock, kUntunedBlock>>>(particles, moved,
+                                                                              rounds);
 }
 
 void add_energy(const Particles& particles, double* total) {
-  energy<double, kUntunedBlock><<<(particles.n + kUntunedBlock - 1) / kUntunedBlock, kUntunedBlock>>>(particles, total);
+  energy<double, kUntunedBlock>
+      <<<(particles.n + kUntunedBlock - 1) / kUntunedBlock, kUntunedBlock>>>(particles, total);
 }
 
 #endif

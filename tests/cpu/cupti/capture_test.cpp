@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "plan/compile/build_queue.h"
 #include "plan/compile/toolkit.h"
+#include "plan/space/launches.h"
 #include "project/capture/host/changes.h"
 #include "project/capture/host/kernel_pattern.h"
 #include "project/capture/host/launch_times.h"
-#include "plan/space/launches.h"
 #include "support/pretence.h"
 #include "support/scripted_cli.h"
 
@@ -30,7 +30,9 @@ std::vector<std::uint8_t> octets(const std::vector<T>& values) {
   return {bytes.begin(), bytes.end()};
 }
 
-std::vector<std::uint8_t> pointer_to(std::uint64_t address) { return octets<std::uint64_t>({address}); }
+std::vector<std::uint8_t> pointer_to(std::uint64_t address) {
+  return octets<std::uint64_t>({address});
+}
 
 std::string cubin_of(const fs::path& source) {
   Unit unit{.source = source, .compiler = CompilerChoice::nvcc, .arch = "sm_90"};
@@ -44,8 +46,9 @@ class Capture : public ScriptedCli {
   Capture() {
     pretence.launch = {.gpu = "Scripted GPU", .module = 1, .grid = {4, 1, 1}, .block = {256, 1, 1}};
     pretence.launch.parameters = {pointer_to(kOut), pointer_to(kIn), octets<int>({1000})};
-    pretence.memory = {{kOut, octets(std::vector<float>(1000)), octets(std::vector<float>(1000, 2))},
-                       {kIn, octets(std::vector<float>(1000, 1))}};
+    pretence.memory = {
+        {kOut, octets(std::vector<float>(1000)), octets(std::vector<float>(1000, 2))},
+        {kIn, octets(std::vector<float>(1000, 1))}};
     use_source(kScaleSource);
   }
 
@@ -55,7 +58,8 @@ class Capture : public ScriptedCli {
     pretence.launch.symbol = kernel_symbols(Elf(cubin)).at(0);
   }
 
-  Result capture(std::vector<std::string> options, int status = 0, const std::vector<std::string>& settings = {}) {
+  Result capture(std::vector<std::string> options, int status = 0,
+                 const std::vector<std::string>& settings = {}) {
     project.write("pretence", bytes_of(nlohmann::json::to_cbor(pretence)));
     options.insert(options.begin(), "capture");
     options.insert(options.end(), {"--", LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM, "--force", "$HOME;"});
@@ -71,8 +75,8 @@ class Capture : public ScriptedCli {
   }
 
   /// Also holds it to the rule that a refusal leaves the program alone, and nothing behind.
-  std::string refusal(const std::vector<std::string>& options = {"--kernel", "scale"}, int status = 2,
-                      const std::vector<std::string>& settings = {}) {
+  std::string refusal(const std::vector<std::string>& options = {"--kernel", "scale"},
+                      int status = 2, const std::vector<std::string>& settings = {}) {
     const Result result = capture(options, status, settings);
     EXPECT_EQ(result.out, "--force\n$HOME;\n");
     for (const fs::directory_entry& entry : fs::directory_iterator(project.path()))
@@ -100,15 +104,19 @@ class Capture : public ScriptedCli {
 };
 
 TEST_F(Capture, ListsKernelsByTheirTotalTime) {
-  const std::vector<LaunchTally> first{{"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 3, 0, 3000},
-                                       {"tiny", 90, {2, 2, 1}, {8, 4, 1}, 16, 0, 0, 900, 900, 4000}};
-  const std::vector<LaunchTally> second{{"_Z4fluxPf", 90, {1, 1, 1}, {32, 1, 1}, 80, 0, 0, 2, 0, 1500},
-                                        {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 1, 0, 1500}};
+  const std::vector<LaunchTally> first{
+      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 3, 0, 3000},
+      {"tiny", 90, {2, 2, 1}, {8, 4, 1}, 16, 0, 0, 900, 900, 4000}};
+  const std::vector<LaunchTally> second{
+      {"_Z4fluxPf", 90, {1, 1, 1}, {32, 1, 1}, 80, 0, 0, 2, 0, 1500},
+      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 1, 0, 1500}};
   pretence.news = {{"kernels", first}, {"kernels", second}};
   pretence.status = 5;
   const Result result = capture({}, 5);
-  EXPECT_THAT(result.out, ::testing::ContainsRegex(
-                              " 60.0% +6 +256 +40 +1 +80 +38% +flux\n.* 40.0% +900 +8x4 +2x2 +16 +50% +tiny\n"));
+  EXPECT_THAT(
+      result.out,
+      ::testing::ContainsRegex(
+          " 60.0% +6 +256 +40 +1 +80 +38% +flux\n.* 40.0% +900 +8x4 +2x2 +16 +50% +tiny\n"));
   EXPECT_THAT(result.err, AllOf(HasSubstr("ended abruptly"), HasSubstr("graphs made 900")));
 }
 
@@ -116,12 +124,16 @@ TEST_F(Capture, WritesAConfigThatRunsUnedited) {
   pretence.launches = 3;
   const Result result = capture({"--kernel", "scale", "--launch", "3", "--source", "k.cu"});
   EXPECT_EQ(result.out, "--force\n$HOME;\n");
-  EXPECT_THAT(result.err, AllOf(HasSubstr("next: launchtune run scale.yaml"), Not(HasSubstr("warning"))));
-  EXPECT_THAT(read_file(project.path("scale.yaml")),
-              AllOf(HasSubstr("threads: [1024]"), HasSubstr("check: it keeps the threads"),
-                    HasSubstr("{name: n, type: int, value: 1000}"),
-                    HasSubstr("{name: out, type: float, count: 1000, access: write, address: 0x7f0000000000}")));
-  EXPECT_EQ(read_file(project.path("scale.capture/1-after.bin")), bytes_of(std::vector<float>(1000, 2)));
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("next: launchtune run scale.yaml"), Not(HasSubstr("warning"))));
+  EXPECT_THAT(
+      read_file(project.path("scale.yaml")),
+      AllOf(HasSubstr("threads: [1024]"), HasSubstr("check: it keeps the threads"),
+            HasSubstr("{name: n, type: int, value: 1000}"),
+            HasSubstr(
+                "{name: out, type: float, count: 1000, access: write, address: 0x7f0000000000}")));
+  EXPECT_EQ(read_file(project.path("scale.capture/1-after.bin")),
+            bytes_of(std::vector<float>(1000, 2)));
   EXPECT_EQ(fs::status(project.path("scale.capture")).permissions(), fs::perms::owner_all);
   errors_of(0, {"run", "scale.yaml", "-o", "out"});
   EXPECT_EQ(row_with(stored("out").sweeps[0], 32, 64).status, Status::ok);
@@ -134,9 +146,9 @@ TEST_F(Capture, WarnsOfACostlierLaunchAndTakesItWhenAsked) {
   pretence.news = {{"kernels", std::vector{tally}}};
   pretence.launches = 4;
   EXPECT_THAT(capture({}).out, ::testing::ContainsRegex("launches +costliest.*\n.* 4 +3 +256 "));
-  EXPECT_THAT(
-      capture({"--kernel", "scale"}).err,
-      AllOf(HasSubstr("capturing launch 1 "), HasSubstr("launch 3 of 4 took 800 us"), HasSubstr("--launch costliest")));
+  EXPECT_THAT(capture({"--kernel", "scale"}).err,
+              AllOf(HasSubstr("capturing launch 1 "), HasSubstr("launch 3 of 4 took 800 us"),
+                    HasSubstr("--launch costliest")));
   EXPECT_THAT(capture({"--kernel", "scale", "--launch", "costliest", "--force"}).err,
               AllOf(HasSubstr("capturing launch 3 "), Not(HasSubstr("--launch costliest"))));
   EXPECT_THAT(capture({"--kernel", "scale", "--launch", "slowest"}, 2).err, HasSubstr("costliest"));
@@ -144,15 +156,17 @@ TEST_F(Capture, WarnsOfACostlierLaunchAndTakesItWhenAsked) {
 
 TEST_F(Capture, ItsSecondRunOfAProgramIgnoresNoMoreSignalsThanItsFirst) {
   project.write("pretence", bytes_of(nlohmann::json::to_cbor(pretence)));
-  const Result result = call({"capture", "--kernel", "scale", "--launch", "costliest", "--", "sh", "-c",
-                              "grep SigIgn /proc/$$/status; \"$0\"", LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM});
+  const Result result =
+      call({"capture", "--kernel", "scale", "--launch", "costliest", "--", "sh", "-c",
+            "grep SigIgn /proc/$$/status; \"$0\"", LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM});
   const std::vector<std::string_view> lines = split(trim(result.out), '\n');
   ASSERT_EQ(lines.size(), 2) << result.err;
   EXPECT_EQ(lines[0], lines[1]);
 }
 
 TEST_F(Capture, SweepsBlocksOnTheBinaryWithoutASource) {
-  EXPECT_THAT(capture({"--kernel", "scale", "--out", "new {1}/a: b.yaml"}).err, HasSubstr("caps need the source"));
+  EXPECT_THAT(capture({"--kernel", "scale", "--out", "new {1}/a: b.yaml"}).err,
+              HasSubstr("caps need the source"));
   errors_of(0, {"run", "new {1}/a: b.yaml", "-o", "out"});
   const Sweep sweep = stored("out").sweeps[0];
   EXPECT_EQ(sweep.rows.size(), 32);
@@ -166,11 +180,14 @@ TEST_F(Capture, FindsTheSourceAndItsFlagsInADatabase) {
   project.write("k.cu", "#ifndef NEEDED\n#error no flags\n#endif\n" + kScaleSource);
   nlohmann::json entries;
   for (const char* file : {"other.cu", "k.cu"})
-    entries.push_back({{"directory", project.path()}, {"file", file}, {"arguments", {"nvcc", "-DNEEDED", "-c", file}}});
+    entries.push_back({{"directory", project.path()},
+                       {"file", file},
+                       {"arguments", {"nvcc", "-DNEEDED", "-c", file}}});
   EXPECT_THAT(config_from({"--source", "k.cu"}), HasSubstr("module.cubin"));
   EXPECT_THAT(read_file(project.path("c.capture/capture.json")), HasSubstr("no flags"));
   project.write("compile_commands.json", entries.dump());
-  EXPECT_THAT(config_from(), AllOf(HasSubstr("source: k.cu"), HasSubstr("database: compile_commands.json")));
+  EXPECT_THAT(config_from(),
+              AllOf(HasSubstr("source: k.cu"), HasSubstr("database: compile_commands.json")));
 }
 
 TEST_F(Capture, FollowsPointersThroughStructsBuffersAndVariables) {
@@ -179,28 +196,34 @@ TEST_F(Capture, FollowsPointersThroughStructsBuffersAndVariables) {
     struct Job { char tag; float** rows; Inner inner; };
     __constant__ const int* table;
     __global__ void work(Job job) { job.rows[0][*table] = job.inner.scale; })");
-  pretence.launch.parameters = {octets<std::uint64_t>({7, kIn, same_bits<std::uint64_t>(0.1), 0xffff0002})};
+  pretence.launch.parameters = {
+      octets<std::uint64_t>({7, kIn, same_bits<std::uint64_t>(0.1), 0xffff0002})};
   pretence.memory[1].before = octets<std::uint64_t>({0, kOut + 40});
   pretence.memory.push_back({kFar, octets<int>({1, 2})});
   pretence.memory.push_back({kFar + (1 << 21), octets<int>({3})});
-  pretence.memory.push_back({kFar + (1 << 22), pointer_to(kFar + 8), {}, Place::Kind::device, "table"});
+  pretence.memory.push_back(
+      {kFar + (1 << 22), pointer_to(kFar + 8), {}, Place::Kind::device, "table"});
   const std::string config = config_from({"--source", "k.cu"});
-  EXPECT_THAT(config,
-              AllOf(HasSubstr("{name: inner.scale, type: double, value: 0.1}"), HasSubstr("value: [2, -1]"),
-                    HasSubstr("{name: job.rows_1, type: float, count: 1000, access: write"),
-                    HasSubstr("{name: table_1, type: int, count: 2, access: read"), Not(HasSubstr("0x7f0000600000"))));
+  EXPECT_THAT(config, AllOf(HasSubstr("{name: inner.scale, type: double, value: 0.1}"),
+                            HasSubstr("value: [2, -1]"),
+                            HasSubstr("{name: job.rows_1, type: float, count: 1000, access: write"),
+                            HasSubstr("{name: table_1, type: int, count: 2, access: read"),
+                            Not(HasSubstr("0x7f0000600000"))));
   EXPECT_EQ(replayed_arguments(), pretence.launch.parameters);
   config_from();
   EXPECT_EQ(replayed_arguments(), pretence.launch.parameters);
 }
 
 TEST_F(Capture, GivesBackEveryBitOfEveryArgument) {
-  use_source("__global__ void k(float* out, float4 f, double2 d, long2 l, ulong2 u, bool b, char3 c, float* alias) {}");
+  use_source(
+      "__global__ void k(float* out, float4 f, double2 d, long2 l, ulong2 u, bool b, char3 c, "
+      "float* alias) {}");
   std::mt19937_64 random(7);
   const std::vector<std::uint64_t> odd{
       0, 1, ~0ULL, 1ULL << 63, 0x7ff0000000000000, 0x7fc000017f7fffff, 0x15ae43fd15ae43fd};
   for (std::size_t round = 0; round < 2 * odd.size(); ++round) {
-    const auto pair = octets<std::uint64_t>({round < odd.size() ? odd[round] : random(), random() | 1ULL << 60});
+    const auto pair =
+        octets<std::uint64_t>({round < odd.size() ? odd[round] : random(), random() | 1ULL << 60});
     pretence.launch.parameters = {pointer_to(kOut),
                                   pair,
                                   pair,
@@ -230,27 +253,31 @@ TEST_F(Capture, JoinsNeighboursWhenThereAreVeryMany) {
 TEST_F(Capture, GuessesTheGridAndTheSharedMemory) {
   pretence.launch.grid = {4, 9, 1};
   pretence.launch.shared_bytes = 2048;
-  EXPECT_THAT(config_from(),
-              AllOf(HasSubstr("grid: [\"ceil_div(1024, block.x)\", 9]"), HasSubstr("shared_bytes: 8 * block.threads")));
+  EXPECT_THAT(config_from(), AllOf(HasSubstr("grid: [\"ceil_div(1024, block.x)\", 9]"),
+                                   HasSubstr("shared_bytes: 8 * block.threads")));
   pretence.launch.block = {32, 8, 1};
   pretence.launch.shared_bytes = 128;
-  EXPECT_THAT(config_from(),
-              AllOf(HasSubstr("threads: [128, 72]"), HasSubstr("shared_bytes: 128 "), HasSubstr("{block: 32x8}")));
+  EXPECT_THAT(config_from(), AllOf(HasSubstr("threads: [128, 72]"), HasSubstr("shared_bytes: 128 "),
+                                   HasSubstr("{block: 32x8}")));
 }
 
 TEST_F(Capture, WritesOnlyAToleranceThatWasAskedForAndScalesItToTheResults) {
   pretence.memory[0].after = octets(std::vector<float>(1000, 3e-9F));
   EXPECT_THAT(config_from(), Not(HasSubstr("tolerance")));
-  EXPECT_THAT(config_from({"--tolerance", "0.01"}), HasSubstr("tolerance: {absolute: 1e-11, relative: 0.01}"));
+  EXPECT_THAT(config_from({"--tolerance", "0.01"}),
+              HasSubstr("tolerance: {absolute: 1e-11, relative: 0.01}"));
 }
 
 TEST_F(Capture, RefusesWhatItCannotReplay) {
   EXPECT_THAT(refusal({"--kernel", "scal"}), HasSubstr("Did you mean \"scale\""));
-  EXPECT_THAT(refusal({"--kernel", "scale", "--launch", "2"}), HasSubstr("launched 1 time, so it has no launch 2"));
-  EXPECT_THAT(refusal({"--kernel", "scale", "--max-size", "7KiB"}), HasSubstr("the limit is 7 KiB"));
+  EXPECT_THAT(refusal({"--kernel", "scale", "--launch", "2"}),
+              HasSubstr("launched 1 time, so it has no launch 2"));
+  EXPECT_THAT(refusal({"--kernel", "scale", "--max-size", "7KiB"}),
+              HasSubstr("the limit is 7 KiB"));
   EXPECT_THAT(refusal({"--kernel", "scale"}, 2, {"SCRIPT_WRONG=256"}),
               HasSubstr("does not reproduce the launch: out[3]"));
-  EXPECT_THAT(refusal({"--kernel", "scale", "--ignore", "argument1"}), HasSubstr("writes nothing that can be checked"));
+  EXPECT_THAT(refusal({"--kernel", "scale", "--ignore", "argument1"}),
+              HasSubstr("writes nothing that can be checked"));
   pretence.memory[1].kind = Place::Kind::managed;
   EXPECT_THAT(refusal(), HasSubstr("parameter 2 points into managed memory"));
   pretence.launch.obstacle = SeenLaunch::Obstacle::cluster;
@@ -267,18 +294,20 @@ TEST_F(Capture, RefusesWhatItCannotReplay) {
 TEST_F(Capture, SaysWhatWentWrongWithTheProgram) {
   EXPECT_THAT(errors_of(2, {"capture"}), HasSubstr("no program is given"));
   EXPECT_THAT(errors_of(2, {"capture", "true"}), HasSubstr("put -- in front"));
-  EXPECT_THAT(errors_of(2, {"capture", "--", "k.cu"}), HasSubstr("is no program"));
+  EXPECT_THAT(errors_of(2, {"capture", "--", "k.cu"}), HasSubstr("is not a program"));
   EXPECT_THAT(errors_of(2, {"capture", "--", "true"}), HasSubstr("never started CUDA"));
   EXPECT_EQ(capture({"--kernel", "scale", "--source", "none.cu"}, 2).out, "");
   pretence.dies_in_launch = true;
-  EXPECT_THAT(capture({"--kernel", "scale"}, 128 + SIGABRT).err, HasSubstr("ended during the launch"));
+  EXPECT_THAT(capture({"--kernel", "scale"}, 128 + SIGABRT).err,
+              HasSubstr("ended during the launch"));
 }
 
 TEST_F(Capture, PassesAStopSignalOnAndCopesWithALongTemporaryFolder) {
   const Result result = project.launchtune({"capture", "--", "sleep", "60"}, [](Process& process) {
     ASSERT_TRUE(eventually([&] {
       const std::string status = read_file(fmt::format("/proc/{}/status", process.id()));
-      return (std::stoull(status.substr(status.find("SigCgt:") + 7), nullptr, 16) & 1U << (SIGTERM - 1)) != 0;
+      return (std::stoull(status.substr(status.find("SigCgt:") + 7), nullptr, 16) &
+              1U << (SIGTERM - 1)) != 0;
     }));
     kill(process.id(), SIGTERM);
   });
@@ -321,15 +350,16 @@ TEST(CaptureParts, OnlyAFarCostlierLaterLaunchIsWorthAWarning) {
 
 TEST(CaptureParts, KernelPatterns) {
   const char* symbol = "_ZN2at6native4fluxIfLi4EEEvPT_";  // at::native::flux<float, 4>
-  for (const char* pattern :
-       {"flux", "native::flux", "at::native::flux<float,4>", "flux<float, 4>", "fl*", "*float*", symbol})
+  for (const char* pattern : {"flux", "native::flux", "at::native::flux<float,4>", "flux<float, 4>",
+                              "fl*", "*float*", symbol})
     EXPECT_TRUE(names_kernel(pattern, symbol)) << pattern;
   for (const char* pattern : {"flu", "lux", "native", "flux<double, 4>", "f*f*f*", "float"})
     EXPECT_FALSE(names_kernel(pattern, symbol)) << pattern;
 }
 
 TEST_F(Capture, Format1StillRuns) {
-  errors_of(0, {"run", LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/capture-format-1/follow.yaml", "-o", "out"});
+  errors_of(0, {"run", LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/capture-format-1/follow.yaml", "-o",
+                "out"});
   const Sweep sweep = stored("out").sweeps.at(0);
   EXPECT_EQ(sweep.rows.size(), 32);
   EXPECT_EQ(sweep.rows[sweep.baseline].grid[0], 4);
@@ -339,7 +369,8 @@ TEST_F(Capture, Format1StillRuns) {
 TEST(CaptureParts, OnlyUnchangedValuesMayStayPoisoned) {
   Project project;
   const auto poison = same_bits<float>(static_cast<std::uint32_t>(kPoison));
-  const Region output{.range = {kOut, 12}, .before = "before", .after = "after", .scalar = Scalar::f32};
+  const Region output{
+      .range = {kOut, 12}, .before = "before", .after = "after", .scalar = Scalar::f32};
   project.write("before", bytes_of<float>({7, 1, 5}));
   project.write("after", bytes_of<float>({7, 2, 5}));
   const auto merges = [&](const std::vector<float>& replayed) {

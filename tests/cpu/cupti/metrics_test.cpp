@@ -1,8 +1,8 @@
 // CUPTI's host half, which needs no GPU.
 
-#include "results/analysis/evidence.h"
 #include "gpu/worker/counters/counter_faults.h"
 #include "gpu/worker/counters/metric_config.h"
+#include "results/analysis/evidence.h"
 #include "support/project.h"
 
 namespace launchtune::test {
@@ -25,18 +25,20 @@ TEST_F(Metrics, AchievedOccupancyTakesOnePassOnEveryGeneration) {
 
 TEST_F(Metrics, TheDiagnosisAsksOnlyForMetricsThatExist) {
   for (const char* chip : {"TU102", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"}) {
-    EXPECT_EQ(MetricConfig(chip, diagnosis_metrics()).metrics().size(), diagnosis_metrics().size()) << chip;
+    EXPECT_EQ(MetricConfig(chip, diagnosis_metrics()).metrics().size(), diagnosis_metrics().size())
+        << chip;
   }
   EXPECT_LE(MetricConfig("GH100", diagnosis_metrics()).passes(), 6);
   // A Tegra has no counters for DRAM, and the rest are still read.
-  EXPECT_EQ(MetricConfig("GA10B", diagnosis_metrics()).metrics().size(), diagnosis_metrics().size() - 2);
+  EXPECT_EQ(MetricConfig("GA10B", diagnosis_metrics()).metrics().size(),
+            diagnosis_metrics().size() - 2);
 }
 
 TEST_F(Metrics, AMetricThatCannotBeReadGetsItsRemedy) {
   std::vector<std::string> remedies;
-  for (const MetricFault& fault :
-       MetricConfig("GH100", {kAchievedOccupancy})
-           .vet({"dram__bytes.sum", "dram__bytez.sum", "dram__bytes", "smsp__sass_branch_targets.sum", ""})) {
+  for (const MetricFault& fault : MetricConfig("GH100", {kAchievedOccupancy})
+                                      .vet({"dram__bytes.sum", "dram__bytez.sum", "dram__bytes",
+                                            "smsp__sass_branch_targets.sum", ""})) {
     remedies.push_back(fault.remedy);
   }
   EXPECT_THAT(remedies, ElementsAre("Did you mean dram__bytes?", HasSubstr(".sum.per_second"),
@@ -44,7 +46,9 @@ TEST_F(Metrics, AMetricThatCannotBeReadGetsItsRemedy) {
 }
 
 TEST(Counters, EachCauseHasItsOwnRemedy) {
-  const auto remedy = [](int code) { return counter_fault(static_cast<CUptiResult>(code), "NAME").remedy(); };
+  const auto remedy = [](int code) {
+    return counter_fault(static_cast<CUptiResult>(code), "NAME").remedy();
+  };
   EXPECT_THAT(remedy(35), HasSubstr("NVreg_RestrictProfilingToAdminUsers=0"));
   EXPECT_THAT(remedy(26), HasSubstr("dcgmi"));
   EXPECT_THAT(remedy(39), HasSubstr("outside Nsight"));

@@ -1,4 +1,5 @@
-// Kernels that go wrong, each in one way and only at some block sizes. All take (float* out, float* in, int n).
+// Kernels that go wrong, each in one way and only at some block sizes. All take (float* out, float*
+// in, int n).
 
 #include <assert.h>
 
@@ -16,7 +17,9 @@ __global__ void half_at_64(float* out, const float* in, int n) {
 }
 
 // With no bounds check, it is right only where the block divides n.
-__global__ void unguarded(float* out, const float* in, int) { out[thread_index()] = in[thread_index()]; }
+__global__ void unguarded(float* out, const float* in, int) {
+  out[thread_index()] = in[thread_index()];
+}
 
 __global__ void misdeeds(float* out, float* in, int n) {
   const int i = thread_index();
@@ -36,7 +39,8 @@ __global__ void faults(float* out, const float* in, int n) {
 // It ends by itself after about four seconds.
 __global__ void slow_at_64(float* out, const float* in, int n) {
   const int i = thread_index();
-  for (const long long start = clock64(); blockDim.x == 64 && i == 0 && clock64() - start < 7'000'000'000;)
+  for (const long long start = clock64();
+       blockDim.x == 64 && i == 0 && clock64() - start < 7'000'000'000;)
     __nanosleep(1000);
   if (i < n) out[i] = in[i];
 }

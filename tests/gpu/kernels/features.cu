@@ -48,7 +48,8 @@ struct Box {
   double scale;
 };
 
-__global__ void mixed(float4* out, Box box, const __nv_bfloat16* brain, const unsigned char* bytes, half bias) {
+__global__ void mixed(float4* out, Box box, const __nv_bfloat16* brain, const unsigned char* bytes,
+                      half bias) {
   const int x = thread_index();
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   const int z = blockIdx.z * blockDim.z + threadIdx.z;

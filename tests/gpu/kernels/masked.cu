@@ -1,4 +1,5 @@
-// Kernels with saturating, narrow or structured values, which are right at some blocks and wrong at others.
+// Kernels with saturating, narrow or structured values, which are right at some blocks and wrong at
+// others.
 
 #include <cuda_fp16.h>
 
@@ -13,7 +14,8 @@ __device__ T by_halving(T value, Combine combine) {
   values[threadIdx.x] = value;
   __syncthreads();
   for (int half = blockDim.x / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half) values[threadIdx.x] = combine(values[threadIdx.x], values[threadIdx.x + half]);
+    if (threadIdx.x < half)
+      values[threadIdx.x] = combine(values[threadIdx.x], values[threadIdx.x + half]);
     __syncthreads();
   }
   return values[0];
@@ -38,14 +40,16 @@ __global__ void used_bits(unsigned* bits, const unsigned* in, int n) {
 /// The first place where the values fall.
 __global__ void first_descent(int* place, const int* in, int n) {
   const int i = thread_number();
-  const int own = by_halving(i + 1 < n && in[i] > in[i + 1] ? i : n, [](int x, int y) { return min(x, y); });
+  const int own =
+      by_halving(i + 1 < n && in[i] > in[i + 1] ? i : n, [](int x, int y) { return min(x, y); });
   if (threadIdx.x == 0 && own < n) atomicMin(place, own);
 }
 
 /// A block's sum has 16 bits, so it needs at most 257 threads.
 __global__ void brightness(unsigned long long* total, const unsigned char* pixels, int n) {
   const int i = thread_number();
-  const auto sum = by_halving<unsigned short>(i < n ? pixels[i] : 0, [](int x, int y) { return x + y; });
+  const auto sum =
+      by_halving<unsigned short>(i < n ? pixels[i] : 0, [](int x, int y) { return x + y; });
   if (threadIdx.x == 0) atomicAdd(total, sum);
 }
 
@@ -53,7 +57,8 @@ __global__ void brightness(unsigned long long* total, const unsigned char* pixel
 __global__ void half_peak(int* peak, const __half2* in, int n) {
   const int i = thread_number();
   const float2 pair = i < n ? __half22float2(in[i]) : float2{0, 0};
-  const float own = by_halving(fmaxf(fabsf(pair.x), fabsf(pair.y)), [](float x, float y) { return fmaxf(x, y); });
+  const float own =
+      by_halving(fmaxf(fabsf(pair.x), fabsf(pair.y)), [](float x, float y) { return fmaxf(x, y); });
   if (threadIdx.x == 0) atomicMax(peak, __float_as_int(own));
 }
 
@@ -115,14 +120,16 @@ __global__ void count_key(int* count, const int* in, int key, int n) {
 /// The smallest of values that a list of places selects.
 __global__ void gathered_minimum(int* least, const int* values, const int* places, int n) {
   const int i = thread_number();
-  const int own = by_halving(i < n ? values[places[i]] : 1 << 30, [](int x, int y) { return min(x, y); });
+  const int own =
+      by_halving(i < n ? values[places[i]] : 1 << 30, [](int x, int y) { return min(x, y); });
   if (threadIdx.x == 0) atomicMin(least, own);
 }
 
 /// A checksum of mostly empty pages.
 __global__ void checksum(unsigned long long* sum, const unsigned long long* words, int n) {
   const int i = thread_number();
-  const auto own = by_halving(i < n ? words[i] * (2 * i + 1) : 0, [](auto x, auto y) { return x ^ y; });
+  const auto own =
+      by_halving(i < n ? words[i] * (2 * i + 1) : 0, [](auto x, auto y) { return x ^ y; });
   if (threadIdx.x == 0) atomicXor(sum, own);
 }
 
@@ -131,7 +138,8 @@ __global__ void smooth(float* out, int* changed, const float* in, int n) {
   const int i = thread_number();
   const float value = i < n ? (in[max(i - 1, 0)] + in[min(i + 1, n - 1)]) / 2 : 0;
   if (i < n) out[i] = value;
-  const int any = by_halving<int>(i < n && fabsf(value - in[i]) > 0.3F, [](int x, int y) { return x | y; });
+  const int any =
+      by_halving<int>(i < n && fabsf(value - in[i]) > 0.3F, [](int x, int y) { return x | y; });
   if (threadIdx.x == 0 && any) *changed = 1;
 }
 

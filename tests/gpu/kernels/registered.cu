@@ -1,5 +1,5 @@
-// Kernels with arguments that only code can build, and their registrations. The file is both the config's source and,
-// with REGISTER defined, the library.
+// Kernels with arguments that only code can build, and their registrations. The file is both the
+// config's source and, with REGISTER defined, the library.
 
 #include <cuda_fp16.h>
 
@@ -11,11 +11,13 @@ struct Row {
 __constant__ float gain;
 __constant__ int offsets[2];
 
-/// Through a table of pointers and a texture, with a constant that each variant needs. It is wrong at block 96.
+/// Through a table of pointers and a texture, with a constant that each variant needs. It is wrong
+/// at block 96.
 __global__ void gather(float* out, const Row* rows, cudaTextureObject_t weights, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
-  out[i] += gain * rows[i % 2].values[i / 2] * tex1Dfetch<float>(weights, i) + offsets[1] - (blockDim.x == 96);
+  out[i] += gain * rows[i % 2].values[i / 2] * tex1Dfetch<float>(weights, i) + offsets[1] -
+            (blockDim.x == 96);
   out[i] += offsets[0] - static_cast<int>(blockDim.x);
 }
 
@@ -88,7 +90,8 @@ void tune_sums(launchtune::State& state) {
   unsigned* sums = upload(std::vector<unsigned>(n / 32));
   state.input("in", in, n);
   state.output("sums", sums, n / 32).check_sum();
-  for (auto& launch : state) launch.threads(n).count("sums", launch.grid().x).arguments(sums, in, n);
+  for (auto& launch : state)
+    launch.threads(n).count("sums", launch.grid().x).arguments(sums, in, n);
 }
 LAUNCHTUNE_REGISTER(tune_sums);
 

@@ -8,7 +8,8 @@ template <class Combine>
 __device__ float across_block(float value, float neutral, Combine combine) {
   __shared__ float of_warps[32];
   const auto across_warp = [&] {
-    for (int step = 16; step > 0; step /= 2) value = combine(value, __shfl_xor_sync(kAllLanes, value, step));
+    for (int step = 16; step > 0; step /= 2)
+      value = combine(value, __shfl_xor_sync(kAllLanes, value, step));
   };
   across_warp();
   __syncthreads();
@@ -36,7 +37,8 @@ __global__ void naive_softmax(float* out, const float* in, int columns) {
   float sum = 0;
   for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += expf(row[i]);
   sum = block_sum(sum);
-  for (int i = threadIdx.x; i < columns; i += blockDim.x) out[blockIdx.x * columns + i] = expf(row[i]) / sum;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x)
+    out[blockIdx.x * columns + i] = expf(row[i]) / sum;
 }
 
 /// Its variance is a difference of large numbers.
@@ -49,11 +51,13 @@ __global__ void normalise(float* out, const float* in, int columns) {
   }
   const float mean = block_sum(sum) / columns;
   const float scale = rsqrtf(block_sum(squares) / columns - mean * mean + 1e-5f);
-  for (int i = threadIdx.x; i < columns; i += blockDim.x) out[blockIdx.x * columns + i] = (row[i] - mean) * scale;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x)
+    out[blockIdx.x * columns + i] = (row[i] - mean) * scale;
 }
 
 /// Its integers are offsets and indices.
-__global__ void sparse_product(float* y, const int* starts, const int* columns, const float* values, const float* x) {
+__global__ void sparse_product(float* y, const int* starts, const int* columns, const float* values,
+                               const float* x) {
   float sum = 0;
   for (int i = starts[blockIdx.x] + threadIdx.x; i < starts[blockIdx.x + 1]; i += blockDim.x)
     sum += values[i] * x[columns[i]];
@@ -74,8 +78,11 @@ __global__ void sorted_search(int* places, const float* keys, const float* queri
     }
     return low;
   };
-  const int first = blockIdx.x * blockDim.x, last = min(first + blockDim.x, n) - 1, i = first + threadIdx.x;
-  if (i < n) places[i] = lower_bound(queries[i], lower_bound(queries[first], 0, n), lower_bound(queries[last], 0, n));
+  const int first = blockIdx.x * blockDim.x, last = min(first + blockDim.x, n) - 1,
+            i = first + threadIdx.x;
+  if (i < n)
+    places[i] = lower_bound(queries[i], lower_bound(queries[first], 0, n),
+                            lower_bound(queries[last], 0, n));
 }
 
 /// It relies on a permutation: with a repeated index, the last writer would win.
@@ -95,7 +102,8 @@ __global__ void float_histogram(int* bins, const float* in, int n) {
   for (int bin = threadIdx.x; bin < 64; bin += blockDim.x) atomicAdd(&bins[bin], local[bin]);
 }
 
-/// Its integers index shared memory whose size follows the block, so a larger one would land somewhere else.
+/// Its integers index shared memory whose size follows the block, so a larger one would land
+/// somewhere else.
 __global__ void warp_histograms(int* bins, const int* labels, int n) {
   extern __shared__ int of_warps[];
   for (int i = threadIdx.x; i < blockDim.x / 32 * 10; i += blockDim.x) of_warps[i] = 0;
@@ -103,11 +111,13 @@ __global__ void warp_histograms(int* bins, const int* labels, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) atomicAdd(&of_warps[threadIdx.x / 32 * 10 + labels[i]], 1);
   __syncthreads();
-  for (int k = threadIdx.x; k < blockDim.x / 32 * 10; k += blockDim.x) atomicAdd(&bins[k % 10], of_warps[k]);
+  for (int k = threadIdx.x; k < blockDim.x / 32 * 10; k += blockDim.x)
+    atomicAdd(&bins[k % 10], of_warps[k]);
 }
 
 /// The centre nearest to each point. Near ties are decided by rounding, which follows the block.
-__global__ void nearest_centre(int* nearest, const float* points, const float* centres, int dimensions) {
+__global__ void nearest_centre(int* nearest, const float* points, const float* centres,
+                               int dimensions) {
   float least = FLT_MAX;
   int best = 0;
   for (int centre = 0; centre < 4; ++centre) {
@@ -188,7 +198,8 @@ __global__ void spare_bins(int* bins, const unsigned char* labels, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) atomicAdd(&of_warps[threadIdx.x / 32 * 10 + labels[i]], 1);
   __syncthreads();
-  for (int k = threadIdx.x; k < blockDim.x / 32 * 10; k += blockDim.x) atomicAdd(&bins[k % 10], of_warps[k]);
+  for (int k = threadIdx.x; k < blockDim.x / 32 * 10; k += blockDim.x)
+    atomicAdd(&bins[k % 10], of_warps[k]);
 }
 
 /// A threshold on a sum, which rounding can tip.
@@ -210,7 +221,8 @@ __global__ void masked_log_sum(float* out, const float* in, int columns) {
   if (threadIdx.x == 0) out[blockIdx.x] = largest + logf(sum);
 }
 
-/// It relies on sorted keys: the last of each run writes the run's end, and unsorted keys would race.
+/// It relies on sorted keys: the last of each run writes the run's end, and unsorted keys would
+/// race.
 __global__ void run_ends(int* ends, const int* keys, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n && (i + 1 == n || keys[i] != keys[i + 1])) ends[keys[i]] = i + 1;
@@ -224,8 +236,8 @@ __global__ void least_place(int* place, const float* in, int n) {
     if (in[i] <= least) least = in[i], own = i;
   }
   const float of_block = across_block(least, FLT_MAX, [](float a, float b) { return fminf(a, b); });
-  const float first =
-      across_block(least == of_block ? own : FLT_MAX, FLT_MAX, [](float a, float b) { return fminf(a, b); });
+  const float first = across_block(least == of_block ? own : FLT_MAX, FLT_MAX,
+                                   [](float a, float b) { return fminf(a, b); });
   if (threadIdx.x == 0) *place = first;
 }
 

@@ -1,11 +1,13 @@
-// Kernels that are right at some blocks and wrong at others, in ways that the data of subtle.yaml mostly hides.
+// Kernels that are right at some blocks and wrong at others, in ways that the data of subtle.yaml
+// mostly hides.
 
 #include <cfloat>
 #include <climits>
 
 constexpr unsigned kAllLanes = 0xffffffff;
 
-/// Inclusive sums along each row. The warps' totals are scanned over 16 places, so it needs at most 512 threads.
+/// Inclusive sums along each row. The warps' totals are scanned over 16 places, so it needs at most
+/// 512 threads.
 __global__ void scan(int* out, const int* in, int columns) {
   __shared__ int totals[32];
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, warps = blockDim.x / 32;
@@ -25,13 +27,15 @@ __global__ void scan(int* out, const int* in, int columns) {
       if (lane >= step) total += before;
     }
     const int offset = __shfl_sync(kAllLanes, total, max(warp - 1, 0));
-    if (column < columns) out[blockIdx.x * columns + column] = carry + sum + (warp > 0 ? offset : 0);
+    if (column < columns)
+      out[blockIdx.x * columns + column] = carry + sum + (warp > 0 ? offset : 0);
     carry += __shfl_sync(kAllLanes, total, warps - 1);
     __syncthreads();
   }
 }
 
-/// Each thread adds up one bin, so it needs at least 256 threads. A dark image never reaches the upper bins.
+/// Each thread adds up one bin, so it needs at least 256 threads. A dark image never reaches the
+/// upper bins.
 __global__ void histogram(unsigned* bins, const unsigned char* pixels, int n) {
   __shared__ unsigned local[256];
   for (int bin = threadIdx.x; bin < 256; bin += blockDim.x) local[bin] = 0;
@@ -55,7 +59,8 @@ __global__ void argmax(unsigned long long* best, const float* in, int n) {
   if (threadIdx.x == 0) atomicMax(best, keys[0]);
 }
 
-/// The largest value within 40 places. Each thread loads one value of each halo, so it needs at least 40 threads.
+/// The largest value within 40 places. Each thread loads one value of each halo, so it needs at
+/// least 40 threads.
 __global__ void dilate(float* out, const float* in, int n) {
   constexpr int kReach = 40;
   __shared__ float tile[1024 + 2 * kReach];
@@ -90,11 +95,13 @@ __global__ void tiled_stencil(float* out, const float* in, int width, int height
     tile[blockDim.y + 1][column] = load(x, y + blockDim.x);
   }
   __syncthreads();
-  const float around = tile[row - 1][column] + tile[row + 1][column] + tile[row][column - 1] + tile[row][column + 1];
+  const float around =
+      tile[row - 1][column] + tile[row + 1][column] + tile[row][column - 1] + tile[row][column + 1];
   if (x < width && y < height) out[y * width + x] = 0.5f * tile[row][column] + 0.125f * around;
 }
 
-/// A block for each segment and a thread for each value, so no segment may be longer than the block.
+/// A block for each segment and a thread for each value, so no segment may be longer than the
+/// block.
 __global__ void segmented_sum(float* sums, const float* values, const int* starts) {
   const int i = starts[blockIdx.x] + threadIdx.x;
   float sum = i < starts[blockIdx.x + 1] ? values[i] : 0;
@@ -106,7 +113,8 @@ __global__ void segmented_sum(float* sums, const float* values, const int* start
 __global__ void padded_maximum(int* largest, const int* in, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   int value = i < n ? in[i] : 0;
-  for (int step = 16; step > 0; step /= 2) value = max(value, __shfl_down_sync(kAllLanes, value, step));
+  for (int step = 16; step > 0; step /= 2)
+    value = max(value, __shfl_down_sync(kAllLanes, value, step));
   if (threadIdx.x % 32 == 0 && value > *largest) atomicMax(largest, value);
 }
 
@@ -123,7 +131,8 @@ __global__ void clip(float* values, float limit) {
   values[i] = fminf(fmaxf(values[i], -limit), limit);
 }
 
-/// Sorts rows of 256 by swapping neighbours. That takes 256 rounds, and it does one for each thread.
+/// Sorts rows of 256 by swapping neighbours. That takes 256 rounds, and it does one for each
+/// thread.
 __global__ void sort_rows(float* out, const float* in) {
   constexpr int kLength = 256;
   __shared__ float row[kLength];
@@ -143,14 +152,16 @@ __global__ void sort_rows(float* out, const float* in) {
 __device__ int block_minima[512];
 __device__ unsigned blocks_done;
 
-/// The last block to finish combines the others' results, one for each thread. It needs as many threads as blocks.
+/// The last block to finish combines the others' results, one for each thread. It needs as many
+/// threads as blocks.
 __global__ void two_pass_minimum(int* least, const int* in, int n) {
   __shared__ int own;
   __shared__ bool is_last;
   if (threadIdx.x == 0) own = INT_MAX;
   __syncthreads();
   int value = INT_MAX;
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) value = min(value, in[i]);
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+    value = min(value, in[i]);
   atomicMin(&own, value);
   __syncthreads();
   if (threadIdx.x == 0) {
@@ -175,13 +186,15 @@ __global__ void count_outliers(int* count, const float* in, int n, float limit) 
   if (sum > 0) atomicAdd(count, sum);
 }
 
-/// A product of square matrices. A barrier is missing after each tile's use, so only one warp is safe.
+/// A product of square matrices. A barrier is missing after each tile's use, so only one warp is
+/// safe.
 __global__ void tiled_product(float* c, const float* a, const float* b, int n) {
   __shared__ float tile[32][32];
   const int column = blockIdx.x * 32 + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
   float sum = 0;
   for (int first = 0; first < n; first += 32) {
-    for (int k = threadIdx.y; k < 32; k += blockDim.y) tile[k][threadIdx.x] = b[(first + k) * n + column];
+    for (int k = threadIdx.y; k < 32; k += blockDim.y)
+      tile[k][threadIdx.x] = b[(first + k) * n + column];
     __syncthreads();
     for (int k = 0; k < 32; ++k) sum += a[row * n + first + k] * tile[k][threadIdx.x];
     __syncwarp();
@@ -189,7 +202,8 @@ __global__ void tiled_product(float* c, const float* a, const float* b, int n) {
   c[row * n + column] = sum;
 }
 
-/// Each row's mean square. Whole warps are counted, so the block must be a multiple of 32. Padding hides the loss.
+/// Each row's mean square. Whole warps are counted, so the block must be a multiple of 32. Padding
+/// hides the loss.
 __global__ void row_energy(float* out, const float* in, int columns) {
   __shared__ float partial[1024];
   float sum = 0;

@@ -10,4 +10,6 @@ __global__ void square(T* out, const T* in, int n) {
 
 }  // namespace shapes
 
-void square_in_library(float* out, const float* in, int n) { shapes::square<<<(n + 127) / 128, 128>>>(out, in, n); }
+void square_in_library(float* out, const float* in, int n) {
+  shapes::square<<<(n + 127) / 128, 128>>>(out, in, n);
+}

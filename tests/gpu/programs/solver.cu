@@ -1,4 +1,5 @@
-// A program that knows nothing of launchtune. It prints a sum of each result, and exits with its argument.
+// A program that knows nothing of launchtune. It prints a sum of each result, and exits with its
+// argument.
 
 #include <cuda.h>
 
@@ -29,7 +30,8 @@ struct Mesh {
 __global__ void flux(Mesh mesh) {
   const int i = thread_number();
   if (i < mesh.cells)
-    mesh.fields.flux[i] = mesh.kind * (mesh.fields.density[mesh.neighbours[i]] - mesh.fields.density[i]);
+    mesh.fields.flux[i] =
+        mesh.kind * (mesh.fields.density[mesh.neighbours[i]] - mesh.fields.density[i]);
 }
 
 __global__ void batched(float* const* rows, int length) {
@@ -48,8 +50,8 @@ __global__ void filter(float* out, int n) {
   if (i % 1000 == 0) atomicAdd(&filtered, 1);
 }
 
-__global__ void spmv(double* y, const int* starts, const int* columns, const double* values, const double* x,
-                     int rows) {
+__global__ void spmv(double* y, const int* starts, const int* columns, const double* values,
+                     const double* x, int rows) {
   const int row = thread_number();
   if (row >= rows) return;
   double sum = 0;
@@ -108,8 +110,8 @@ void run_spmv() {
   std::vector<double> x(kCount);
   for (int i = 0; i < kCount; ++i) x[i] = 1.0 / (1 + i % 11);
   double* y = on_gpu(std::vector<double>(kCount));
-  spmv<<<kGrid, 256>>>(y, on_gpu(starts), on_gpu(columns), on_gpu(std::vector<double>(columns.size(), 0.3)), on_gpu(x),
-                       kCount);
+  spmv<<<kGrid, 256>>>(y, on_gpu(starts), on_gpu(columns),
+                       on_gpu(std::vector<double>(columns.size(), 0.3)), on_gpu(x), kCount);
   show("spmv", y, kCount);
 }
 
@@ -157,12 +159,15 @@ void run_other_calls(const float* in, float* out) {
   must(cudaMallocAsync(&packed.sum, sizeof(float), cudaStreamPerThread));
   must(cudaMemsetAsync(packed.sum, 0, sizeof(float), cudaStreamPerThread));
   std::size_t size = 20;
-  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                   CU_LAUNCH_PARAM_END};
   cudaFunction_t function = nullptr;
   must(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(total)));
   decltype(&cuLaunchKernel) launch = nullptr;
-  must(cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void**>(&launch), 12000, cudaEnableDefault));
-  if (launch(function, kGrid, 1, 1, 256, 1, 1, 1024, CU_STREAM_PER_THREAD, nullptr, extra) != CUDA_SUCCESS)
+  must(cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void**>(&launch), 12000,
+                                        cudaEnableDefault));
+  if (launch(function, kGrid, 1, 1, 256, 1, 1, 1024, CU_STREAM_PER_THREAD, nullptr, extra) !=
+      CUDA_SUCCESS)
     std::exit(71);
   must(cudaDeviceSynchronize());
 }

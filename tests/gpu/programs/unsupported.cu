@@ -8,7 +8,9 @@ __global__ void in_graph(float* x) { x[thread_number()] += 1; }
 __global__ void cooperative(float* x) { x[thread_number()] += 2; }
 __global__ void clustered(float* x) { x[thread_number()] += 3; }
 __global__ void on_host(float* x) { x[thread_number()] = 4; }
-__global__ void textured(float* x, cudaTextureObject_t texture) { x[thread_number()] += tex1Dfetch<float>(texture, 1); }
+__global__ void textured(float* x, cudaTextureObject_t texture) {
+  x[thread_number()] += tex1Dfetch<float>(texture, 1);
+}
 __global__ void timed(long long* x) { x[thread_number()] = clock64(); }
 __global__ void idle(const float*) {}
 __global__ void ordinary(float* x) { x[thread_number()] += 5; }

@@ -15,7 +15,8 @@ namespace launchtune {
 /// The GPU's counters. A reading that fails throws an Error with its remedy.
 class Counters {
  public:
-  /// Runs the launch with this number, and waits for it. For `occupancy`, it calls `ready` just before the kernel.
+  /// Runs the launch with this number, and waits for it. For `occupancy`, it calls `ready` just
+  /// before the kernel.
   using Runner = std::function<void(std::size_t, const std::function<void()>& ready)>;
 
   virtual ~Counters() = default;
@@ -25,14 +26,18 @@ class Counters {
   /// Even launches that are not profiled run slower until this is called.
   virtual void stop() = 0;
   /// Achieved occupancy as a fraction. Each launch must be exactly one kernel.
-  virtual std::vector<double> occupancy(CUcontext context, std::size_t launches, const Runner& run) = 0;
+  virtual std::vector<double> occupancy(CUcontext context, std::size_t launches,
+                                        const Runner& run) = 0;
   /// Each launch must be exactly two kernels, and the values are those of the second.
-  virtual std::vector<std::map<std::string, double>> read(CUcontext context, const std::vector<std::string>& metrics,
-                                                          std::size_t launches, const Runner& run) = 0;
+  virtual std::vector<std::map<std::string, double>> read(CUcontext context,
+                                                          const std::vector<std::string>& metrics,
+                                                          std::size_t launches,
+                                                          const Runner& run) = 0;
   virtual std::vector<MetricFault> vet(const std::vector<std::string>& metrics) = 0;
 };
 
-/// The build chooses between CUPTI's and one that says why there are none. `wanted` starts it in the background.
+/// The build chooses between CUPTI's and one that says why there are none. `wanted` starts it in
+/// the background.
 std::unique_ptr<Counters> make_counters(bool wanted);
 
 }  // namespace launchtune

@@ -17,26 +17,31 @@ constexpr std::size_t kWideRanges = 10;
 class CuptiCounters : public Counters {
  public:
   explicit CuptiCounters(bool wanted)
-      : occupancy_(std::async(wanted ? std::launch::async : std::launch::deferred, prepare_counters).share()) {}
+      : occupancy_(std::async(wanted ? std::launch::async : std::launch::deferred, prepare_counters)
+                       .share()) {}
 
   void await_start() override {
-    if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) occupancy_.wait();
+    if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred)
+      occupancy_.wait();
   }
 
   void stop() override { profiler_.reset(); }
 
-  std::vector<double> occupancy(CUcontext context, std::size_t launches, const Runner& run) override {
+  std::vector<double> occupancy(CUcontext context, std::size_t launches,
+                                const Runner& run) override {
     std::vector<double> fractions;
     for (const MetricValues& values : measure_occupancy(context, launches, run)) {
-      if (values.empty()) throw Error("CUPTI gave a launch no value", "Check that no other profiler is running.");
+      if (values.empty())
+        throw Error("CUPTI gave a launch no value", "Check that no other profiler is running.");
       fractions.push_back(std::round(values.begin()->second * 1e3) / 1e5);
     }
     return fractions;
   }
 
-  std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics, std::size_t launches,
-                                 const Runner& run) override {
-    MetricConfig& config = wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
+  std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics,
+                                 std::size_t launches, const Runner& run) override {
+    MetricConfig& config =
+        wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
     return profiler_for(context, config, kWideRanges, false).measure(launches, 2, run);
   }
 
@@ -45,11 +50,14 @@ class CuptiCounters : public Counters {
   }
 
  private:
-  /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy counts only the cycles
-  /// in which an SM is active, so ranges that the profiler marks itself serve for it as well.
-  std::vector<MetricValues> measure_occupancy(CUcontext context, std::size_t launches, const Runner& run) {
+  /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy
+  /// counts only the cycles in which an SM is active, so ranges that the profiler marks itself
+  /// serve for it as well.
+  std::vector<MetricValues> measure_occupancy(CUcontext context, std::size_t launches,
+                                              const Runner& run) {
     try {
-      return profiler_for(context, *occupancy_.get(), kOccupancyRanges, marks_ranges_).measure(launches, 1, run);
+      return profiler_for(context, *occupancy_.get(), kOccupancyRanges, marks_ranges_)
+          .measure(launches, 1, run);
     } catch (const NoRanges&) {
       if (std::exchange(marks_ranges_, true)) throw;
     }
@@ -57,9 +65,12 @@ class CuptiCounters : public Counters {
     return measure_occupancy(context, launches, run);
   }
 
-  /// An enabled profiler keeps its first metrics whatever it is told later, so other metrics need a new one.
-  Profiler& profiler_for(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges) {
-    if (!profiler_ || &profiler_->config() != &config) profiler_.emplace(context, config, ranges, marks_ranges);
+  /// An enabled profiler keeps its first metrics whatever it is told later, so other metrics need a
+  /// new one.
+  Profiler& profiler_for(CUcontext context, MetricConfig& config, std::size_t ranges,
+                         bool marks_ranges) {
+    if (!profiler_ || &profiler_->config() != &config)
+      profiler_.emplace(context, config, ranges, marks_ranges);
     return *profiler_;
   }
 
@@ -71,6 +82,8 @@ class CuptiCounters : public Counters {
 
 }  // namespace
 
-std::unique_ptr<Counters> make_counters(bool wanted) { return std::make_unique<CuptiCounters>(wanted); }
+std::unique_ptr<Counters> make_counters(bool wanted) {
+  return std::make_unique<CuptiCounters>(wanted);
+}
 
 }  // namespace launchtune

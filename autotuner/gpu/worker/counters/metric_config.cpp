@@ -27,26 +27,30 @@ std::map<std::string, CUpti_MetricType> base_metrics(CUpti_Profiler_Host_Object*
     params.pHostObject = host;
     params.metricType = kind;
     require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetBaseMetrics)(&params));
-    for (std::size_t i = 0; i < params.numMetrics; ++i) bases.emplace(params.ppMetricNames[i], kind);
+    for (std::size_t i = 0; i < params.numMetrics; ++i)
+      bases.emplace(params.ppMetricNames[i], kind);
   }
   return bases;
 }
 
 /// Such as ".sum" and ".avg.per_second".
-std::vector<std::string> suffixes_of(CUpti_Profiler_Host_Object* host, const std::string& base, CUpti_MetricType kind) {
+std::vector<std::string> suffixes_of(CUpti_Profiler_Host_Object* host, const std::string& base,
+                                     CUpti_MetricType kind) {
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetSubMetrics_Params);
   params.pHostObject = host;
   params.metricType = kind;
   // CUPTI 12 answers only for a name that already has one of them.
-  const std::string whole = base + (kind == CUPTI_METRIC_TYPE_COUNTER ? ".sum"
-                                    : kind == CUPTI_METRIC_TYPE_RATIO ? ".ratio"
-                                                                      : ".avg.pct_of_peak_sustained_elapsed");
+  const std::string whole =
+      base + (kind == CUPTI_METRIC_TYPE_COUNTER ? ".sum"
+              : kind == CUPTI_METRIC_TYPE_RATIO ? ".ratio"
+                                                : ".avg.pct_of_peak_sustained_elapsed");
   params.pMetricName = whole.c_str();
   require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetSubMetrics)(&params));
   return {params.ppSubMetrics, params.ppSubMetrics + params.numOfSubmetrics};
 }
 
-std::string remedy_for_unknown(const std::string& base, const std::map<std::string, CUpti_MetricType>& bases) {
+std::string remedy_for_unknown(const std::string& base,
+                               const std::map<std::string, CUpti_MetricType>& bases) {
   std::vector<std::string> names;
   names.reserve(bases.size());
   for (const auto& each : bases) names.push_back(each.first);
@@ -59,8 +63,9 @@ std::string remedy_for_unknown(const std::string& base, const std::map<std::stri
 void require_cupti(CUptiResult code) {
   if (code == CUPTI_SUCCESS) return;
   const char* name = nullptr;
-  throw counter_fault(
-      code, LAUNCHTUNE_CUPTI(cuptiGetResultString)(code, &name) == CUPTI_SUCCESS ? name : std::to_string(code));
+  throw counter_fault(code, LAUNCHTUNE_CUPTI(cuptiGetResultString)(code, &name) == CUPTI_SUCCESS
+                                ? name
+                                : std::to_string(code));
 }
 
 MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics)
@@ -110,23 +115,26 @@ std::vector<MetricFault> MetricConfig::vet(const std::vector<std::string>& metri
   for (const std::string& metric : metrics) {
     const std::string base = metric.substr(0, metric.find('.'));
     if (!bases.contains(base)) {
-      faults.push_back(
-          {metric, fmt::format("{} has no metric {}", chip_, quote(base)), remedy_for_unknown(base, bases)});
+      faults.push_back({metric, fmt::format("{} has no metric {}", chip_, quote(base)),
+                        remedy_for_unknown(base, bases)});
     } else if (contains(base, "_sass_")) {
       faults.push_back({metric, fmt::format("{} is counted by patching the kernel's code", base),
                         "Choose a hardware metric, or read this one with Nsight Compute."});
     } else if (std::vector<std::string> suffixes = suffixes_of(host_.get(), base, bases.at(base));
                std::ranges::find(suffixes, metric.substr(base.size())) == suffixes.end()) {
-      std::erase_if(suffixes,
-                    [](const std::string& each) { return each.starts_with(".min") || each.starts_with(".max."); });
-      faults.push_back({metric, fmt::format("{} needs one of its metric's suffixes", quote(metric)),
-                        fmt::format("Follow {} with one such as: {}.", base, join(suffixes, ", "))});
+      std::erase_if(suffixes, [](const std::string& each) {
+        return each.starts_with(".min") || each.starts_with(".max.");
+      });
+      faults.push_back(
+          {metric, fmt::format("{} needs one of its metric's suffixes", quote(metric)),
+           fmt::format("Follow {} with one such as: {}.", base, join(suffixes, ", "))});
     }
   }
   return faults;
 }
 
-MetricValues MetricConfig::evaluate(const std::vector<std::uint8_t>& counter_data, std::size_t range) {
+MetricValues MetricConfig::evaluate(const std::vector<std::uint8_t>& counter_data,
+                                    std::size_t range) {
   std::vector<double> numbers(names_.size());
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params);
   params.pHostObject = host_.get();

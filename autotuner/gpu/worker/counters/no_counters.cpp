@@ -11,15 +11,16 @@ class NoCounters : public Counters {
   void await_start() override {}
   void stop() override {}
   std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
-  std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&, std::size_t,
-                                                  const Runner&) override {
+  std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&,
+                                                  std::size_t, const Runner&) override {
     throw missing();
   }
   std::vector<MetricFault> vet(const std::vector<std::string>&) override { throw missing(); }
 
  private:
   static Error missing() {
-    return {"this launchtune was built without CUPTI", "Build it with a toolkit that has CUPTI, 12.6 or newer."};
+    return {"this launchtune was built without CUPTI",
+            "Build it with a toolkit that has CUPTI, 12.6 or newer."};
   }
 };
 

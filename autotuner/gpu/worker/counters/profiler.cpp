@@ -27,7 +27,8 @@ std::unique_ptr<MetricConfig> prepare_counters() {
   require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerInitialize)(&start));
   auto chip = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Device_GetChipName_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiDeviceGetChipName)(&chip));
-  return std::make_unique<MetricConfig>(chip.pChipName, std::vector<std::string>{kAchievedOccupancy});
+  return std::make_unique<MetricConfig>(chip.pChipName,
+                                        std::vector<std::string>{kAchievedOccupancy});
 }
 
 Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges)
@@ -121,15 +122,20 @@ std::vector<MetricValues> Profiler::measure(std::size_t count, std::size_t kerne
       all_passes = stop_pass();
     }
     // With any other count, a value could be given to the wrong row.
-    if (const std::size_t recorded = all_passes ? decode() : 0; recorded != launches * kernels_each) {
-      const std::string problem =
-          fmt::format("CUPTI recorded {} ranges for {} launches", recorded, launches * kernels_each);
+    if (const std::size_t recorded = all_passes ? decode() : 0;
+        recorded != launches * kernels_each) {
+      const std::string problem = fmt::format("CUPTI recorded {} ranges for {} launches", recorded,
+                                              launches * kernels_each);
       if (recorded == 0)
         throw NoRanges(problem,
-                       "Check that no other profiler is running, and use the CUPTI of the driver's CUDA version.");
-      throw Error(problem, "Check that no other profiler is running and that the kernel launches no others.");
+                       "Check that no other profiler is running, and use the CUPTI of the driver's "
+                       "CUDA version.");
+      throw Error(
+          problem,
+          "Check that no other profiler is running and that the kernel launches no others.");
     }
-    for (std::size_t i = 1; i <= launches; ++i) values.push_back(config_.evaluate(data_, i * kernels_each - 1));
+    for (std::size_t i = 1; i <= launches; ++i)
+      values.push_back(config_.evaluate(data_, i * kernels_each - 1));
   }
   return values;
 }

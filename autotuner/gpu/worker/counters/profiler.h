@@ -14,8 +14,8 @@ struct CUpti_RangeProfiler_Object;
 
 namespace launchtune {
 
-/// Starts CUPTI and prepares achieved occupancy for the first GPU. It needs no context, so it can run while one is
-/// made.
+/// Starts CUPTI and prepares achieved occupancy for the first GPU. It needs no context, so it can
+/// run while one is made.
 std::unique_ptr<MetricConfig> prepare_counters();
 
 /// CUPTI saw none of the launches.
@@ -24,18 +24,20 @@ class NoRanges : public Error {
   using Error::Error;
 };
 
-/// CUPTI's range profiler on a context. While one exists, even launches outside it run slightly slower, so nothing
-/// may be timed. Every failure is an Error with its remedy.
+/// CUPTI's range profiler on a context. While one exists, even launches outside it run slightly
+/// slower, so nothing may be timed. Every failure is an Error with its remedy.
 class Profiler {
  public:
-  /// `ranges` is how many kernels it can record between a start and a stop. With `marks_ranges` it marks each itself,
-  /// in place of CUPTI. A range then also holds idle time, which spoils every metric that is a rate.
+  /// `ranges` is how many kernels it can record between a start and a stop. With `marks_ranges` it
+  /// marks each itself, in place of CUPTI. A range then also holds idle time, which spoils every
+  /// metric that is a rate.
   Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges);
 
   [[nodiscard]] const MetricConfig& config() const { return config_; }
-  /// Calls `launch` with 0 to count - 1, once in every pass. Each call must run exactly `kernels_each` kernels, and the
-  /// values are those of its last.
-  std::vector<MetricValues> measure(std::size_t count, std::size_t kernels_each, const Counters::Runner& launch);
+  /// Calls `launch` with 0 to count - 1, once in every pass. Each call must run exactly
+  /// `kernels_each` kernels, and the values are those of its last.
+  std::vector<MetricValues> measure(std::size_t count, std::size_t kernels_each,
+                                    const Counters::Runner& launch);
 
  private:
   void clear();

@@ -33,13 +33,14 @@ std::optional<Layout> lay_out(const Typed& typed) {
   Layout layout;
   if (typed.is_pointer) {
     for (std::size_t i = 0; i < length; ++i)
-      layout.fields.push_back({typed.length > 0 ? std::to_string(i) : "", i * kWordBytes, Scalar::u64, 1, true,
-                               typed.base, typed.is_const});
+      layout.fields.push_back({typed.length > 0 ? std::to_string(i) : "", i * kWordBytes,
+                               Scalar::u64, 1, true, typed.base, typed.is_const});
     return Layout{layout.fields, length * kWordBytes, kWordBytes};
   }
   if (!typed.element.empty()) {
     const ElementType type = parse_element_type(typed.element, {});
-    return Layout{{{"", 0, type.scalar, length * type.lanes}}, length * type.size(), type.alignment()};
+    return Layout{
+        {{"", 0, type.scalar, length * type.lanes}}, length * type.size(), type.alignment()};
   }
   for (const Typed& member : typed.members) {
     const std::optional<Layout> inner = lay_out(member);
@@ -62,7 +63,8 @@ std::vector<ArgumentField> raw_fields(const std::string& bytes, const RegionsByA
   std::vector<ArgumentField> fields;
   for (std::size_t at = 0; at < bytes.size(); at = fields.back().end()) {
     const std::string name = fmt::format("byte{}", at);
-    if (bytes.size() % kWordBytes == 0 && at % kWordBytes == 0 && regions.contains(read_at<std::uint64_t>(bytes, at))) {
+    if (bytes.size() % kWordBytes == 0 && at % kWordBytes == 0 &&
+        regions.contains(read_at<std::uint64_t>(bytes, at))) {
       fields.push_back({name, at, Scalar::u64, 1, true});
     } else if (fields.empty() || fields.back().is_pointer) {
       fields.push_back({name, at, plain});
@@ -81,7 +83,8 @@ void give_type(const std::string& declared, Region& region) {
   region.scalar = known ? parse_element_type(typed.element, {}).scalar : Scalar::u32;
   if (typed.is_pointer) region.scalar = Scalar::u64;
   region.typing = known || typed.is_pointer ? Region::Typing::declared : Region::Typing::unknown;
-  if (region.scalar == Scalar::boolean || !region.divides_into(size_of(region.scalar))) region.scalar = Scalar::u8;
+  if (region.scalar == Scalar::boolean || !region.divides_into(size_of(region.scalar)))
+    region.scalar = Scalar::u8;
 }
 
 std::vector<Typed> parameters_of(const FoundKernel& source, const SeenLaunch& launch) {
@@ -113,19 +116,24 @@ void describe_variables(const FoundKernel& source, Namer& names, std::vector<Reg
   for (Region& region : regions) {
     if (!region.variable) continue;
     const std::string& name = region.variable->name;
-    const auto is_namesake = [&](const Region& other) { return other.variable && other.variable->name == name; };
+    const auto is_namesake = [&](const Region& other) {
+      return other.variable && other.variable->name == name;
+    };
     region.name = std::ranges::count_if(regions, is_namesake) == 1 ? name : region.variable->symbol;
     names.unique(region.name);
     const auto typed = std::ranges::find(source.symbols, name, &Typed::name);
-    give_type(typed == source.symbols.end() ? "" : typed->base + (typed->is_pointer ? "*" : ""), region);
+    give_type(typed == source.symbols.end() ? "" : typed->base + (typed->is_pointer ? "*" : ""),
+              region);
   }
 }
 
-/// The first parameter that points to a region's start gives it a name, and the first that knows its type gives that.
+/// The first parameter that points to a region's start gives it a name, and the first that knows
+/// its type gives that.
 void claim_regions(const Argument& argument, const RegionsByAddress& regions) {
   for (const ArgumentField& field : argument.fields) {
-    const auto found =
-        field.is_pointer ? regions.find(read_at<std::uint64_t>(argument.bytes, field.offset)) : regions.end();
+    const auto found = field.is_pointer
+                           ? regions.find(read_at<std::uint64_t>(argument.bytes, field.offset))
+                           : regions.end();
     if (found == regions.end()) continue;
     Region& region = *found->second;
     region.may_be_written = !field.to_const || (!region.name.empty() && region.may_be_written);
@@ -138,7 +146,9 @@ void claim_regions(const Argument& argument, const RegionsByAddress& regions) {
 void describe_rest(Namer& names, std::vector<Region>& regions) {
   std::vector<std::string> roots;
   for (Region& region : regions) {
-    roots.push_back(!region.name.empty() ? region.name : region.found_in ? roots[*region.found_in] : "memory");
+    roots.push_back(!region.name.empty() ? region.name
+                    : region.found_in    ? roots[*region.found_in]
+                                         : "memory");
     if (!region.name.empty()) continue;
     region.name = names.unique(roots.back());
     const Typed pointer = read_type("", region.found_in ? regions[*region.found_in].declared : "");
@@ -161,7 +171,8 @@ std::vector<Argument> describe_arguments(const FoundKernel& source, Snapshot& sn
     const std::vector<std::uint8_t>& bytes = snapshot.launch.parameters[arguments.size()];
     Argument argument{names.unique(typed.name), typed.declared, {bytes.begin(), bytes.end()}};
     const std::optional<Layout> layout = lay_out(typed);
-    argument.fields = layout && layout->size == bytes.size() ? layout->fields : raw_fields(argument.bytes, regions);
+    argument.fields = layout && layout->size == bytes.size() ? layout->fields
+                                                             : raw_fields(argument.bytes, regions);
     for (std::size_t i = 0; argument.is_struct() && i < argument.fields.size(); ++i)
       names.unique(argument.name_of(argument.fields[i]));
     claim_regions(argument, regions);

@@ -31,8 +31,8 @@ struct Argument {
   }
 };
 
-/// Splits each parameter into fields, and gives each region a name and a type. What the source has said, if anything,
-/// comes first, then what the symbol says. The rest are plain words.
+/// Splits each parameter into fields, and gives each region a name and a type. What the source has
+/// said, if anything, comes first, then what the symbol says. The rest are plain words.
 std::vector<Argument> describe_arguments(const FoundKernel& source, Snapshot& snapshot);
 
 }  // namespace launchtune

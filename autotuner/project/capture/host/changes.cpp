@@ -18,11 +18,14 @@ std::uint64_t element_in(std::string_view bytes, std::size_t at, unsigned size) 
   return bits;
 }
 
-/// Calls `take` with values before and after the launch, and returns how many values each call stands for.
+/// Calls `take` with values before and after the launch, and returns how many values each call
+/// stands for.
 template <class Take>
-std::uint64_t sample_values(const fs::path& folder, const Region& output, Scalar scalar, Take take) {
+std::uint64_t sample_values(const fs::path& folder, const Region& output, Scalar scalar,
+                            Take take) {
   const unsigned size = size_of(scalar);
-  const std::uint64_t stride = output.range.bytes / kSampledBytes | 1;  // odd, so that it visits every column
+  const std::uint64_t stride =
+      output.range.bytes / kSampledBytes | 1;  // odd, so that it visits every column
   ChunkReader before(folder / output.before);
   ChunkReader after(folder / output.after);
   for (std::uint64_t offset = 0; offset < output.range.bytes; offset += stride * kWindowBytes) {
@@ -37,7 +40,9 @@ std::uint64_t sample_values(const fs::path& folder, const Region& output, Scalar
 /// An integer may be several narrower values, of which only some are written.
 bool merge_bytes(std::uint64_t before, std::uint64_t after, std::uint64_t replayed, unsigned size) {
   for (unsigned shift = 0; shift < 8 * size; shift += 8) {
-    const auto same = [&](std::uint64_t a, std::uint64_t b) { return ((a ^ b) >> shift & 0xff) == 0; };
+    const auto same = [&](std::uint64_t a, std::uint64_t b) {
+      return ((a ^ b) >> shift & 0xff) == 0;
+    };
     if (!same(replayed, after) && !(same(replayed, kPoison) && same(before, after))) return false;
   }
   return true;
@@ -46,16 +51,19 @@ bool merge_bytes(std::uint64_t before, std::uint64_t after, std::uint64_t replay
 }  // namespace
 
 Tolerance tolerance_of(const Region& output) {
-  if (output.tolerance || !is_floating(output.scalar)) return output.tolerance.value_or(Tolerance());
-  return scaled_tolerance(output.scalar, default_tolerance(output.scalar).relative, output.typical, 0);
+  if (output.tolerance || !is_floating(output.scalar))
+    return output.tolerance.value_or(Tolerance());
+  return scaled_tolerance(output.scalar, default_tolerance(output.scalar).relative, output.typical,
+                          0);
 }
 
 std::uint64_t visible_changes(const fs::path& folder, const Region& output) {
   const Tolerance tolerance = tolerance_of(output);
   std::uint64_t changed = 0;
-  const std::uint64_t stride = sample_values(folder, output, output.scalar, [&](std::uint64_t old, std::uint64_t now) {
-    changed += elements_match(output.scalar, old, now, tolerance, false) ? 0 : 1;
-  });
+  const std::uint64_t stride =
+      sample_values(folder, output, output.scalar, [&](std::uint64_t old, std::uint64_t now) {
+        changed += elements_match(output.scalar, old, now, tolerance, false) ? 0 : 1;
+      });
   return std::min(changed * stride, output.count());
 }
 
@@ -78,12 +86,14 @@ bool looks_like(Scalar scalar, const fs::path& folder, const Region& output) {
   bool ordinary = true;
   sample_values(folder, output, scalar, [&](std::uint64_t old, std::uint64_t now) {
     const double magnitude = std::abs(to_double(scalar, now));
-    ordinary = ordinary && (old == now || magnitude == 0 || (magnitude > 1e-30 && magnitude < 1e30));
+    ordinary =
+        ordinary && (old == now || magnitude == 0 || (magnitude > 1e-30 && magnitude < 1e30));
   });
   return ordinary;
 }
 
-bool merge_unwritten(const fs::path& folder, const Region& output, const fs::path& replayed, const fs::path& merged) {
+bool merge_unwritten(const fs::path& folder, const Region& output, const fs::path& replayed,
+                     const fs::path& merged) {
   const Scalar scalar = output.scalar;
   const unsigned size = size_of(scalar);
   const Tolerance tolerance = tolerance_of(output);

@@ -14,13 +14,15 @@ constexpr std::size_t kWantedRegions = 128;
 constexpr std::size_t kMostRegions = 600;
 constexpr std::uint64_t kWidestGap = 2 << 20;
 
-void concatenate(const fs::path& folder, std::span<const Region> parts, bool after, const std::string& name) {
+void concatenate(const fs::path& folder, std::span<const Region> parts, bool after,
+                 const std::string& name) {
   ChunkWriter file(folder / name);
   std::uint64_t reached = parts.front().range.address;
   for (const Region& part : parts) {
     file.append(std::string(part.range.address - reached, '\0'));
     ChunkReader contents(folder / (after && !part.after.empty() ? part.after : part.before));
-    for (std::string_view chunk = contents.next(); !chunk.empty(); chunk = contents.next()) file.append(chunk);
+    for (std::string_view chunk = contents.next(); !chunk.empty(); chunk = contents.next())
+      file.append(chunk);
     reached = part.range.end();
   }
 }
@@ -31,7 +33,8 @@ Region join_regions(const fs::path& folder, std::span<const Region> parts) {
   joined.range.bytes = parts.back().range.end() - joined.range.address;
   joined.before = "joined-" + joined.before;
   joined.may_be_written = std::ranges::any_of(parts, &Region::may_be_written);
-  if (std::ranges::any_of(parts, [&](const Region& part) { return part.scalar != joined.scalar; })) {
+  if (std::ranges::any_of(parts,
+                          [&](const Region& part) { return part.scalar != joined.scalar; })) {
     joined.typing = Region::Typing::unknown;
     joined.scalar = joined.divides_into(4) ? Scalar::u32 : Scalar::u8;
   }
@@ -50,8 +53,9 @@ void coalesce(Snapshot& snapshot) {
   if (regions.size() <= kWantedRegions) return;
   std::ranges::stable_sort(regions, {}, [](const Region& region) { return region.range.address; });
   const auto gap_before = [&](std::size_t i) {
-    return regions[i].found_in && regions[i - 1].found_in ? regions[i].range.address - regions[i - 1].range.end()
-                                                          : kHighestAddress;
+    return regions[i].found_in && regions[i - 1].found_in
+               ? regions[i].range.address - regions[i - 1].range.end()
+               : kHighestAddress;
   };
   std::vector<std::uint64_t> gaps;
   for (std::size_t i = 1; i < regions.size(); ++i) gaps.push_back(gap_before(i));
@@ -66,7 +70,8 @@ void coalesce(Snapshot& snapshot) {
   regions = std::move(joined);
   if (regions.size() <= kMostRegions) return;
   throw Refusal(
-      fmt::format("the launch reaches {} separate buffers, and the limit is {}", regions.size(), kMostRegions),
+      fmt::format("the launch reaches {} separate buffers, and the limit is {}", regions.size(),
+                  kMostRegions),
       "Capture a smaller problem, or build the arguments in C++: see docs/registration.md.");
 }
 

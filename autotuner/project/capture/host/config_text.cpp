@@ -18,7 +18,8 @@ namespace {
 std::optional<std::string> literal_of(Scalar scalar, std::uint64_t bits) {
   if (scalar == Scalar::boolean && bits > 1) return std::nullopt;
   if (scalar == Scalar::i64 && bits == std::uint64_t{1} << 63) return std::nullopt;
-  if (!is_floating(scalar)) return is_unsigned(scalar) ? std::to_string(bits) : std::to_string(widen(scalar, bits));
+  if (!is_floating(scalar))
+    return is_unsigned(scalar) ? std::to_string(bits) : std::to_string(widen(scalar, bits));
   const double value = to_double(scalar, bits);
   if (bits != 0 && !std::isnormal(value)) return std::nullopt;
   const std::string shortest = fmt::format("{}", static_cast<float>(value));
@@ -54,8 +55,8 @@ class CaptureWriter {
         folder_(sealed_ ? sealed.filename() : fs::path(relative(draft.snapshot.folder))) {}
 
   std::string write() {
-    text_ = fmt::format("# Launch {} of {}, captured on {}.\n", draft_.snapshot.number, printable(draft_.name),
-                        printable(launch_.gpu));
+    text_ = fmt::format("# Launch {} of {}, captured on {}.\n", draft_.snapshot.number,
+                        printable(draft_.name), printable(launch_.gpu));
     text_ += "# It runs as it is. Each line whose comment says \"check\" is a guess.\n\n";
     write_defaults();
     line("\nkernels:\n  - name: " + yaml_text(draft_.name));
@@ -71,9 +72,13 @@ class CaptureWriter {
   }
 
  private:
-  void line(const std::string& code, const std::string& comment = "") { text_ += yaml_line(code, comment); }
+  void line(const std::string& code, const std::string& comment = "") {
+    text_ += yaml_line(code, comment);
+  }
 
-  [[nodiscard]] std::string relative(const fs::path& path) const { return path_from_config(path, config_); }
+  [[nodiscard]] std::string relative(const fs::path& path) const {
+    return path_from_config(path, config_);
+  }
   [[nodiscard]] std::string data_file(const std::string& name) const {
     return yaml_text(without_expressions(folder_ / name));
   }
@@ -83,8 +88,10 @@ class CaptureWriter {
     std::ranges::transform(draft_.blocks, blocks.begin(), describe_block);
     line("sweep:");
     line("  block: " + (blocks.empty() ? "auto" : yaml_list(blocks)),
-         blocks.empty() ? "or a list, such as [64, 128, 256]" : "the others give wrong results on other data");
-    if (draft_.source) line("  maxrregcount: auto", "no cap, and each cap at which occupancy steps");
+         blocks.empty() ? "or a list, such as [64, 128, 256]"
+                        : "the others give wrong results on other data");
+    if (draft_.source)
+      line("  maxrregcount: auto", "no cap, and each cap at which occupancy steps");
     line("measure:");
     line("  cache: cold", "`warm` if the kernel finds its data in L2 in production");
     const double timeout_s = std::ceil(20 * draft_.snapshot.seconds);
@@ -100,7 +107,8 @@ class CaptureWriter {
     if (draft_.source) {
       line("    source: " + yaml_text(relative(draft_.source->head.source)));
     } else {
-      line("    source: " + yaml_text(folder_ / kCapturedCubin), "register caps need the .cu file here");
+      line("    source: " + yaml_text(folder_ / kCapturedCubin),
+           "register caps need the .cu file here");
     }
     const std::string& entry = draft_.source ? draft_.source->entry : launch_.symbol;
     if (entry != draft_.name) line("    entry: " + yaml_text(without_expressions(entry)));
@@ -109,7 +117,8 @@ class CaptureWriter {
   void write_launch() {
     const Dim3& block = launch_.block;
     const Dim3& grid = launch_.grid;
-    // Where the block is flat, the grid's other dimensions count rows or batches, and stay as they are.
+    // Where the block is flat, the grid's other dimensions count rows or batches, and stay as they
+    // are.
     const bool counts_threads = dimensions_of(grid) <= dimensions_of(block);
     std::vector<std::string> extent;
     for (std::size_t i = 0; i < std::max(dimensions_of(block), dimensions_of(grid)); ++i) {
@@ -135,31 +144,38 @@ class CaptureWriter {
 
   void write_buffer(const std::string& indent, const std::string& name, const Region& region) {
     written_.insert(&region);
-    const char* access = region.after.empty() ? "read" : region.before.empty() ? "write" : "read_write";
-    std::string text = fmt::format("{}- {{name: {}, type: {}, count: {}, access: {}", indent, yaml_text(name),
-                                   name_of(region.scalar), region.count(), access);
+    const char* access = region.after.empty()    ? "read"
+                         : region.before.empty() ? "write"
+                                                 : "read_write";
+    std::string text = fmt::format("{}- {{name: {}, type: {}, count: {}, access: {}", indent,
+                                   yaml_text(name), name_of(region.scalar), region.count(), access);
     if (!region.before.empty()) text += ", fill: " + data_file(region.before);
     if (!region.variable) text += fmt::format(", address: {:#x}", region.range.address);
     if (!region.after.empty() && !region.checked) text += ", check: none";
     if (region.is_checked_output() && region.tolerance)
-      text += fmt::format(", tolerance: {{absolute: {:g}, relative: {:g}}}", region.tolerance->absolute,
-                          region.tolerance->relative);
+      text += fmt::format(", tolerance: {{absolute: {:g}, relative: {:g}}}",
+                          region.tolerance->absolute, region.tolerance->relative);
     constexpr std::array kDoubts{"check: its type is unknown, so it must match bit for bit",
                                  "check: its type is a guess", ""};
-    line(text + "}", region.is_checked_output() ? kDoubts.at(static_cast<std::size_t>(region.typing)) : "");
+    line(text + "}",
+         region.is_checked_output() ? kDoubts.at(static_cast<std::size_t>(region.typing)) : "");
   }
 
-  void write_field(const std::string& indent, const Argument& argument, const ArgumentField& field) {
+  void write_field(const std::string& indent, const Argument& argument,
+                   const ArgumentField& field) {
     const std::string& name = field.name.empty() ? argument.name : field.name;
     const std::string start = fmt::format("{}- {{name: {}, ", indent, yaml_text(name));
     if (!field.is_pointer) {
-      line(start + numbers_text(slice(argument.bytes, field.offset, field.end() - field.offset), field.scalar) + "}");
+      line(start +
+           numbers_text(slice(argument.bytes, field.offset, field.end() - field.offset),
+                        field.scalar) +
+           "}");
       return;
     }
     const std::vector<Region>& regions = draft_.snapshot.regions;
     const auto pointer = read_at<std::uint64_t>(argument.bytes, field.offset);
-    const auto target =
-        std::ranges::find_if(regions, [&](const Region& each) { return !each.variable && each.range.holds(pointer); });
+    const auto target = std::ranges::find_if(
+        regions, [&](const Region& each) { return !each.variable && each.range.holds(pointer); });
     if (target != regions.end() && target->name == argument.name_of(field)) {
       write_buffer(indent, name, *target);
     } else {
@@ -176,7 +192,8 @@ class CaptureWriter {
     std::size_t reached = 0;
     const auto pad_to = [&](std::size_t offset) {
       if (reached < offset)
-        write_field(indent, argument, {fmt::format("byte{}", reached), reached, Scalar::u8, offset - reached});
+        write_field(indent, argument,
+                    {fmt::format("byte{}", reached), reached, Scalar::u8, offset - reached});
     };
     for (const ArgumentField& field : argument.fields) {
       pad_to(field.offset);

@@ -23,8 +23,8 @@ struct Draft {
   std::vector<std::string> warnings;
 };
 
-/// The text for a config at this path. `sealed` names the capture's folder once it has a manifest; without it, the
-/// config reads the snapshot's.
+/// The text for a config at this path. `sealed` names the capture's folder once it has a manifest;
+/// without it, the config reads the snapshot's.
 std::string config_text(const Draft& draft, const fs::path& config, const fs::path& sealed = {});
 
 }  // namespace launchtune

@@ -4,7 +4,8 @@
 
 namespace launchtune {
 
-/// A capture's config and, beside it, its folder. Until `keep`, all is in a private folder that goes with this object.
+/// A capture's config and, beside it, its folder. Until `keep`, all is in a private folder that
+/// goes with this object.
 class Destination {
  public:
   /// An empty `config` is named after the kernel. Throws InputError if it may not be replaced.
@@ -16,7 +17,8 @@ class Destination {
   [[nodiscard]] const fs::path& config() const { return config_; }
   [[nodiscard]] fs::path folder() const { return fs::path(config_).replace_extension(".capture"); }
 
-  /// Seals the files that the draft uses, and puts them and its config in place. Returns their size.
+  /// Seals the files that the draft uses, and puts them and its config in place. Returns their
+  /// size.
   std::uint64_t keep(Draft draft);
 
  private:

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "plan/compile/names.h"
+#include "plan/spec/spec.h"
 #include "project/capture/host/kernel_pattern.h"
 #include "project/capture/host/reach.h"
-#include "plan/spec/spec.h"
 
 namespace launchtune {
 namespace {
@@ -16,8 +16,10 @@ namespace {
 constexpr const char* kWithoutGraphs = "Turn the program's use of graphs off for one run.";
 constexpr const char* kAloneOnly = "launchtune sweeps ordinary launches, whose block size is free.";
 constexpr const char* kWaitLonger =
-    "Raise --wait if it was only busy. A kernel that waits for the host, or for another kernel, cannot run alone.";
-constexpr const char* kMendTheProgram = "Check that the program runs without errors by itself, with compute-sanitizer.";
+    "Raise --wait if it was only busy. A kernel that waits for the host, or for another kernel, "
+    "cannot run alone.";
+constexpr const char* kMendTheProgram =
+    "Check that the program runs without errors by itself, with compute-sanitizer.";
 
 void refuse_obstacle(const SeenLaunch& launch) {
   switch (launch.obstacle) {
@@ -63,7 +65,8 @@ bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
 void LaunchRecorder::part(const Link& link) {
   cubins_.erase(&link);
   times_.part(link);
-  if (&link == chosen_ && !complete_) throw Refusal("the program ended during the launch", kMendTheProgram);
+  if (&link == chosen_ && !complete_)
+    throw Refusal("the program ended during the launch", kMendTheProgram);
 }
 
 void LaunchRecorder::note_times(const Link& link, const nlohmann::json& message) {
@@ -74,14 +77,19 @@ void LaunchRecorder::note_times(const Link& link, const nlohmann::json& message)
 }
 
 std::string LaunchRecorder::warning() const {
-  return costlier_launch_warning(times_.of([](const std::string&) { return true; }), choice_.number);
+  return costlier_launch_warning(times_.of([](const std::string&) { return true; }),
+                                 choice_.number);
 }
 
-void LaunchRecorder::keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image) {
+void LaunchRecorder::keep_module(const Link& link, std::int64_t id,
+                                 const std::vector<std::uint8_t>& image) {
   std::string cubin(image.begin(), image.end());
   try {
-    const auto is_named = [&](const std::string& symbol) { return names_kernel(choice_.pattern, symbol); };
-    if (std::ranges::any_of(kernel_symbols(Elf(cubin)), is_named)) cubins_[&link][id] = std::move(cubin);
+    const auto is_named = [&](const std::string& symbol) {
+      return names_kernel(choice_.pattern, symbol);
+    };
+    if (std::ranges::any_of(kernel_symbols(Elf(cubin)), is_named))
+      cubins_[&link][id] = std::move(cubin);
   } catch (const UnreadableBinary&) {
     return;  // if it is the kernel's own, that is refused for want of code
   }
@@ -94,14 +102,18 @@ const std::string& LaunchRecorder::cubin_of(const Link& link, const SeenLaunch& 
   for (const auto& [id, cubin] : cubins_[&link]) {
     const Elf elf(cubin);
     if (std::ranges::count(kernel_symbols(elf), launch.symbol) == 0) continue;
-    if (kernel_facts(elf, launch.symbol).registers != launch.registers && id != launch.module) continue;
+    if (kernel_facts(elf, launch.symbol).registers != launch.registers && id != launch.module)
+      continue;
     if (id == launch.module) return cubin;
     ambiguous = ambiguous || (found != nullptr && *found != cubin);
     found = &cubin;
   }
-  if (ambiguous) throw Refusal("several modules have a kernel of this name", "Give the kernels different names.");
+  if (ambiguous)
+    throw Refusal("several modules have a kernel of this name",
+                  "Give the kernels different names.");
   if (found != nullptr) return *found;
-  throw Refusal("the driver did not show the kernel's machine code", "Describe the kernel with `launchtune init`.");
+  throw Refusal("the driver did not show the kernel's machine code",
+                "Describe the kernel with `launchtune init`.");
 }
 
 void LaunchRecorder::before(Link& link, SeenLaunch launch) {
@@ -124,7 +136,8 @@ void LaunchRecorder::before(Link& link, SeenLaunch launch) {
 }
 
 void LaunchRecorder::after(Link& link, const SeenEnd& end) {
-  if (!end.failure.empty()) throw Refusal("CUDA reports " + printable(end.failure), kMendTheProgram);
+  if (!end.failure.empty())
+    throw Refusal("CUDA reports " + printable(end.failure), kMendTheProgram);
   if (!end.idle) throw Refusal("the launch did not end", kWaitLonger);
   snapshot_.seconds = end.seconds;
   PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
@@ -137,16 +150,18 @@ Snapshot LaunchRecorder::take() {
   if (complete_) return std::move(snapshot_);
   const std::string name = quote(choice_.pattern);
   if (saw_it_in_graph_) {
-    throw Refusal(
-        fmt::format("{} is launched from a CUDA graph, which is not supported", name),
-        launches_ == 0 ? kWithoutGraphs : fmt::format("{} Or give --launch up to {}.", kWithoutGraphs, launches_));
+    throw Refusal(fmt::format("{} is launched from a CUDA graph, which is not supported", name),
+                  launches_ == 0
+                      ? kWithoutGraphs
+                      : fmt::format("{} Or give --launch up to {}.", kWithoutGraphs, launches_));
   }
   if (launches_ > 0) {
-    throw Refusal(
-        fmt::format("{} was launched {}, so it has no launch {}", name, counted(launches_, "time"), choice_.number),
-        fmt::format("Give --launch from 1 to {}.", launches_));
+    throw Refusal(fmt::format("{} was launched {}, so it has no launch {}", name,
+                              counted(launches_, "time"), choice_.number),
+                  fmt::format("Give --launch from 1 to {}.", launches_));
   }
-  std::string remedy = launched_.empty() ? "" : suggest(choice_.pattern, {launched_.begin(), launched_.end()}) + " ";
+  std::string remedy =
+      launched_.empty() ? "" : suggest(choice_.pattern, {launched_.begin(), launched_.end()}) + " ";
   remedy += saw_graphs_ ? "The program launches CUDA graphs, whose kernels are not supported."
                         : "Without --kernel, `capture` lists the kernels.";
   throw Refusal(fmt::format("the program launched no kernel {}", name), remedy);

@@ -21,7 +21,8 @@ struct LaunchChoice {
 /// Counts the launches that a pattern names, and saves the chosen one into a folder.
 class LaunchRecorder : public Observer {
  public:
-  LaunchRecorder(LaunchChoice choice, fs::path folder) : choice_(std::move(choice)), snapshot_{std::move(folder)} {}
+  LaunchRecorder(LaunchChoice choice, fs::path folder)
+      : choice_(std::move(choice)), snapshot_{std::move(folder)} {}
 
   /// Throws Refusal.
   bool hear(Link& link, const nlohmann::json& message) override;
@@ -40,7 +41,8 @@ class LaunchRecorder : public Observer {
 
   LaunchChoice choice_;
   Snapshot snapshot_;
-  std::map<const Link*, std::map<std::int64_t, std::string>> cubins_;  ///< Those with a kernel that the pattern names.
+  std::map<const Link*, std::map<std::int64_t, std::string>>
+      cubins_;  ///< Those with a kernel that the pattern names.
   std::set<std::string> launched_;
   LaunchTimes times_;
   std::size_t launches_ = 0;

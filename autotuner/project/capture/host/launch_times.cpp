@@ -10,7 +10,8 @@ namespace launchtune {
 namespace {
 
 constexpr double kLaunchNoise = 0.02;
-/// A launch costs far more than another from this factor, if they also differ by more than a short launch can vary.
+/// A launch costs far more than another from this factor, if they also differ by more than a short
+/// launch can vary.
 constexpr std::uint64_t kFarCostlier = 2;
 constexpr std::uint64_t kLeastExcessNs = 10'000;
 
@@ -20,15 +21,18 @@ void LaunchTimes::add(const Link& link, const LaunchTally& tally) {
   const auto [process, is_new] = processes_.try_emplace(&link, processes_seen_);
   if (is_new) ++processes_seen_;
   std::vector<Timed>& launches = kernels_[tally.symbol];
-  for (const auto& [call, nanoseconds] : tally.calls) launches.push_back({process->second, call, nanoseconds});
+  for (const auto& [call, nanoseconds] : tally.calls)
+    launches.push_back({process->second, call, nanoseconds});
 }
 
-std::vector<std::uint64_t> LaunchTimes::of(const std::function<bool(const std::string&)>& wanted) const {
+std::vector<std::uint64_t> LaunchTimes::of(
+    const std::function<bool(const std::string&)>& wanted) const {
   std::vector<Timed> launches;
   for (const auto& [symbol, own] : kernels_) {
     if (wanted(symbol)) launches.insert(launches.end(), own.begin(), own.end());
   }
-  std::ranges::sort(launches, {}, [](const Timed& each) { return std::pair(each.process, each.call); });
+  std::ranges::sort(launches, {},
+                    [](const Timed& each) { return std::pair(each.process, each.call); });
   std::vector<std::uint64_t> times(launches.size());
   std::ranges::transform(launches, times.begin(), &Timed::nanoseconds);
   return times;
@@ -37,20 +41,21 @@ std::vector<std::uint64_t> LaunchTimes::of(const std::function<bool(const std::s
 std::size_t costliest_launch(const std::vector<std::uint64_t>& nanoseconds) {
   if (nanoseconds.empty()) return 1;
   const double enough = (1 - kLaunchNoise) * static_cast<double>(std::ranges::max(nanoseconds));
-  const auto first =
-      std::ranges::find_if(nanoseconds, [&](std::uint64_t each) { return static_cast<double>(each) >= enough; });
+  const auto first = std::ranges::find_if(
+      nanoseconds, [&](std::uint64_t each) { return static_cast<double>(each) >= enough; });
   return 1 + (first - nanoseconds.begin());
 }
 
-std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanoseconds, std::size_t number) {
+std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanoseconds,
+                                    std::size_t number) {
   const std::size_t costliest = costliest_launch(nanoseconds);
   if (costliest <= number) return "";
   const std::uint64_t own = nanoseconds[number - 1];
   const std::uint64_t most = nanoseconds[costliest - 1];
   if (most < kFarCostlier * own || most < own + kLeastExcessNs) return "";
   return fmt::format(
-      "The captured launch, number {}, took {}, but launch {} of {} took {}. A winner for the first may not hold for "
-      "the second: capture again with --launch costliest.",
+      "The captured launch, number {}, took {}, but launch {} of {} took {}. A winner for the "
+      "first may not hold for the second: capture again with --launch costliest.",
       number, describe_time(static_cast<double>(own) / 1e3), costliest, nanoseconds.size(),
       describe_time(static_cast<double>(most) / 1e3));
 }

@@ -14,9 +14,10 @@ class LaunchTimes {
   /// The link's process has ended, and another may get its address.
   void part(const Link& link) { processes_.erase(&link); }
 
-  /// In nanoseconds, for the kernels whose symbols are `wanted`, in the order in which --launch counts them. Processes
-  /// that run at once are counted one after the other.
-  [[nodiscard]] std::vector<std::uint64_t> of(const std::function<bool(const std::string&)>& wanted) const;
+  /// In nanoseconds, for the kernels whose symbols are `wanted`, in the order in which --launch
+  /// counts them. Processes that run at once are counted one after the other.
+  [[nodiscard]] std::vector<std::uint64_t> of(
+      const std::function<bool(const std::string&)>& wanted) const;
 
  private:
   struct Timed {
@@ -30,10 +31,12 @@ class LaunchTimes {
   std::map<std::string, std::vector<Timed>> kernels_;
 };
 
-/// The number, from 1, of the first launch that is as long as any, within the noise. It is 1 if there are none.
+/// The number, from 1, of the first launch that is as long as any, within the noise. It is 1 if
+/// there are none.
 std::size_t costliest_launch(const std::vector<std::uint64_t>& nanoseconds);
 
 /// The warning for a capture of launch `number`, if a later one costs far more, or "".
-std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanoseconds, std::size_t number);
+std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanoseconds,
+                                    std::size_t number);
 
 }  // namespace launchtune

@@ -6,10 +6,10 @@
 
 #include "base/text.h"
 #include "plan/compile/names.h"
-#include "project/capture/host/kernel_pattern.h"
-#include "results/report/words.h"
 #include "plan/space/architecture.h"
 #include "plan/space/occupancy.h"
+#include "project/capture/host/kernel_pattern.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 namespace {
@@ -27,7 +27,8 @@ std::string theoretical_occupancy(const LaunchTally& tally) {
   try {
     const GpuLimits gpu = limits_of_architecture(fmt::format("sm_{}", tally.architecture), {});
     const KernelNeeds needs{tally.registers, tally.static_shared_bytes};
-    return describe_occupancy(model_residency(gpu, needs, tally.block, tally.dynamic_shared_bytes).occupancy);
+    return describe_occupancy(
+        model_residency(gpu, needs, tally.block, tally.dynamic_shared_bytes).occupancy);
   } catch (const InputError&) {
     return "?";  // an architecture that is newer than launchtune
   }
@@ -36,7 +37,8 @@ std::string theoretical_occupancy(const LaunchTally& tally) {
 /// As --kernel takes it, also where it is cut short.
 std::string listed_name(const std::string& symbol) {
   const std::string name = source_name(symbol);
-  return printable(name.size() > kLongestListedName ? name.substr(0, kLongestListedName) + "*" : name);
+  return printable(name.size() > kLongestListedName ? name.substr(0, kLongestListedName) + "*"
+                                                    : name);
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ void Listing::part(const Link& link) {
 }
 
 std::size_t Listing::costliest_of(const std::string& pattern) const {
-  return costliest_launch(times_.of([&](const std::string& symbol) { return names_kernel(pattern, symbol); }));
+  return costliest_launch(
+      times_.of([&](const std::string& symbol) { return names_kernel(pattern, symbol); }));
 }
 
 Table Listing::table(std::size_t most) const {
@@ -96,14 +99,17 @@ Table Listing::table(std::size_t most) const {
   totals.resize(totals.size() - table.left_out);
   for (const KernelTotal& total : totals) {
     const LaunchTally& usual = *total.costliest;
-    const bool can_be_captured = !times_.of([&](const std::string& symbol) { return symbol == usual.symbol; }).empty();
-    table.rows.push_back({describe_time(static_cast<double>(total.nanoseconds) / 1e3),
-                          fmt::format("{:.1f}%", 100 * static_cast<double>(total.nanoseconds) / std::max(all_ns, 1.0)),
-                          std::to_string(total.launches),
-                          can_be_captured ? std::to_string(costliest_of(listed_name(usual.symbol))) : "",
-                          describe_block(usual.block), describe_block(usual.grid),
-                          total.shapes > 1 ? std::to_string(total.shapes - 1) : "", std::to_string(usual.registers),
-                          theoretical_occupancy(usual), listed_name(usual.symbol)});
+    const bool can_be_captured =
+        !times_.of([&](const std::string& symbol) { return symbol == usual.symbol; }).empty();
+    table.rows.push_back(
+        {describe_time(static_cast<double>(total.nanoseconds) / 1e3),
+         fmt::format("{:.1f}%",
+                     100 * static_cast<double>(total.nanoseconds) / std::max(all_ns, 1.0)),
+         std::to_string(total.launches),
+         can_be_captured ? std::to_string(costliest_of(listed_name(usual.symbol))) : "",
+         describe_block(usual.block), describe_block(usual.grid),
+         total.shapes > 1 ? std::to_string(total.shapes - 1) : "", std::to_string(usual.registers),
+         theoretical_occupancy(usual), listed_name(usual.symbol)});
   }
   drop_empty_columns(table);
   return table;
@@ -111,10 +117,12 @@ Table Listing::table(std::size_t most) const {
 
 std::vector<std::string> Listing::notes() const {
   std::vector<std::string> notes;
-  if (cut_short_) notes.emplace_back("the program ended abruptly, so its last launches may be missing");
+  if (cut_short_)
+    notes.emplace_back("the program ended abruptly, so its last launches may be missing");
   if (dropped_ > 0) notes.push_back(fmt::format("CUPTI lost the records of {} launches", dropped_));
   if (in_graphs_ > 0)
-    notes.push_back(fmt::format("CUDA graphs made {} of these launches, and those cannot be captured", in_graphs_));
+    notes.push_back(fmt::format(
+        "CUDA graphs made {} of these launches, and those cannot be captured", in_graphs_));
   return notes;
 }
 

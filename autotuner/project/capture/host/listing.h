@@ -16,7 +16,8 @@ class Listing : public Observer {
   bool hear(Link& link, const nlohmann::json& message) override;
   void part(const Link& link) override;
 
-  /// A row for each kernel, the costliest first. Its block and grid are those that took the most time.
+  /// A row for each kernel, the costliest first. Its block and grid are those that took the most
+  /// time.
   [[nodiscard]] Table table(std::size_t most) const;
   /// What the table lacks, or what stands in the way of a capture.
   [[nodiscard]] std::vector<std::string> notes() const;

@@ -7,8 +7,8 @@
 
 namespace launchtune {
 
-/// A process that waits just before or after the chosen launch. Each call throws LinkLost if it has ended, and
-/// EnvironmentError if it could not do as asked.
+/// A process that waits just before or after the chosen launch. Each call throws LinkLost if it has
+/// ended, and EnvironmentError if it could not do as asked.
 class PausedProgram {
  public:
   /// `overhear` gets the news that its other threads send meanwhile.
@@ -19,8 +19,12 @@ class PausedProgram {
   /// 0 if the kernel's module has no such variable.
   std::uint64_t address_of(const std::string& symbol) { return ask("variable", symbol); }
   /// The program writes the file itself, a piece at a time.
-  void save(AddressRange range, const fs::path& file) { ask("save", range, fs::absolute(file).string()); }
-  bool differs(AddressRange range, const fs::path& file) { return ask("differs", range, fs::absolute(file).string()); }
+  void save(AddressRange range, const fs::path& file) {
+    ask("save", range, fs::absolute(file).string());
+  }
+  bool differs(AddressRange range, const fs::path& file) {
+    return ask("differs", range, fs::absolute(file).string());
+  }
 
  private:
   template <class... Parts>

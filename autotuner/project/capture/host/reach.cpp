@@ -13,15 +13,20 @@ namespace launchtune {
 namespace {
 
 constexpr std::size_t kPointerBytes = 8;
-/// Code that counts from 1, or that has a halo, may pass a pointer this far in front of its allocation.
+/// Code that counts from 1, or that has a halo, may pass a pointer this far in front of its
+/// allocation.
 constexpr std::uint64_t kLeadBytes = 4096;
-/// The driver is asked about so many words that lie in no known allocation. A large variable is full of such words.
+/// The driver is asked about so many words that lie in no known allocation. A large variable is
+/// full of such words.
 constexpr std::size_t kMostQuestions = 4096;
 
 class Reach {
  public:
   Reach(PausedProgram& program, std::uint64_t most_bytes, Snapshot& snapshot)
-      : program_(program), most_bytes_(most_bytes), snapshot_(snapshot), regions_(snapshot.regions) {
+      : program_(program),
+        most_bytes_(most_bytes),
+        snapshot_(snapshot),
+        regions_(snapshot.regions) {
     bool after_mapped = false;
     for (const KnownMemory& each : snapshot.launch.allocations) {
       if (after_mapped && each.mapped && known_.rbegin()->second.end() == each.range.address) {
@@ -37,7 +42,8 @@ class Reach {
     const AddressRange range{program_.address_of(variable.symbol), variable.size};
     // The replay's module has virtual tables of its own.
     if (range.address == 0 || range.bytes == 0 || variable.symbol.starts_with("_ZTV")) return;
-    refuse_foreign(program_.locate(range.address), "its module's variable " + printable(variable.name) + " is in");
+    refuse_foreign(program_.locate(range.address),
+                   "its module's variable " + printable(variable.name) + " is in");
     known_[range.address] = range;
     add({.range = range, .variable = variable});
   }
@@ -60,7 +66,9 @@ class Reach {
       if (!known_.contains(word) && next != known_.end() && next->first - word <= kLeadBytes)
         follow(next->first, holder(i), std::nullopt);
     });
-    each_word(1, [&](std::size_t i, std::uint64_t word) { follow(word, holder(i), std::nullopt); });  // packed structs
+    each_word(1, [&](std::size_t i, std::uint64_t word) {
+      follow(word, holder(i), std::nullopt);
+    });  // packed structs
   }
 
   /// Each region may add more.
@@ -75,8 +83,8 @@ class Reach {
   static void refuse_foreign(const Place& place, const std::string& subject) {
     const auto refuse = [&](const char* where) {
       throw Refusal(fmt::format("{} {}, which is not supported", subject, where),
-                    "Only this GPU's own memory can be replayed, as from cudaMalloc. Allocate it so for one run, or "
-                    "describe the kernel with `launchtune init`.");
+                    "Only this GPU's own memory can be replayed, as from cudaMalloc. Allocate it "
+                    "so for one run, or describe the kernel with `launchtune init`.");
     };
     if (place.kind == Place::Kind::managed) refuse("managed memory");
     if (place.kind == Place::Kind::host) refuse("the host's memory");
@@ -86,10 +94,10 @@ class Reach {
   void add(Region region) {
     bytes_ += region.range.bytes;
     if (bytes_ > most_bytes_) {
-      throw Refusal(fmt::format("the launch can reach at least {}, and the limit is {}", describe_bytes(bytes_),
-                                describe_bytes(most_bytes_)),
-                    "Raise --max-size. A pooling allocator's block counts whole, so it may help to turn pooling off "
-                    "(for PyTorch, PYTORCH_NO_CUDA_MEMORY_CACHING=1).");
+      throw Refusal(fmt::format("the launch can reach at least {}, and the limit is {}",
+                                describe_bytes(bytes_), describe_bytes(most_bytes_)),
+                    "Raise --max-size. A pooling allocator's block counts whole, so it may help to "
+                    "turn pooling off (for PyTorch, PYTORCH_NO_CUDA_MEMORY_CACHING=1).");
     }
     region.before = fmt::format("buffer-{}.bin", regions_.size() + 1);
     regions_.push_back(std::move(region));
@@ -98,7 +106,9 @@ class Reach {
   /// A pointer just past the end counts too.
   [[nodiscard]] const AddressRange* allocation_at(std::uint64_t pointer) const {
     const auto above = known_.upper_bound(pointer);
-    return above != known_.begin() && pointer <= std::prev(above)->second.end() ? &std::prev(above)->second : nullptr;
+    return above != known_.begin() && pointer <= std::prev(above)->second.end()
+               ? &std::prev(above)->second
+               : nullptr;
   }
 
   /// Some memory comes from no call that the library follows, such as another module's variables.
@@ -111,7 +121,8 @@ class Reach {
     if (place.kind == Place::Kind::device) known_.try_emplace(place.range.address, place.range);
   }
 
-  void follow(std::uint64_t pointer, const std::string& holder, std::optional<std::size_t> found_in) {
+  void follow(std::uint64_t pointer, const std::string& holder,
+              std::optional<std::size_t> found_in) {
     const AddressRange* allocation = allocation_at(pointer);
     if (allocation == nullptr || !taken_.insert(allocation->address).second) return;
     const Place place = program_.locate(allocation->address);
@@ -120,7 +131,8 @@ class Reach {
     // Each parameter's share of a pool gets a type and a role of its own.
     for (std::uint64_t start = allocation->address; start < allocation->end();) {
       const auto cut = cuts_.upper_bound(start);
-      const std::uint64_t end = cut == cuts_.end() ? allocation->end() : std::min(*cut, allocation->end());
+      const std::uint64_t end =
+          cut == cuts_.end() ? allocation->end() : std::min(*cut, allocation->end());
       add({.range = {start, end - start}, .found_in = found_in});
       start = end;
     }
@@ -128,11 +140,13 @@ class Reach {
 
   void scan(std::size_t index) {
     const Region region = regions_[index];
-    const std::string holder = region.variable ? printable(region.variable->name) : "one of its buffers";
+    const std::string holder =
+        region.variable ? printable(region.variable->name) : "one of its buffers";
     const std::uint64_t low = region.variable ? kLowestAddress : known_.begin()->first;
     const std::uint64_t high = region.variable ? kHighestAddress : known_.rbegin()->second.end();
     ChunkReader file(snapshot_.folder / region.before);
-    for (std::string_view chunk = file.at(-region.range.address % kPointerBytes); !chunk.empty(); chunk = file.next()) {
+    for (std::string_view chunk = file.at(-region.range.address % kPointerBytes); !chunk.empty();
+         chunk = file.next()) {
       for (std::size_t at = 0; at + kPointerBytes <= chunk.size(); at += kPointerBytes) {
         std::uint64_t word = 0;
         std::memcpy(&word, &chunk[at], kPointerBytes);
@@ -156,8 +170,8 @@ class Reach {
 
 }  // namespace
 
-void save_inputs(PausedProgram& program, const std::vector<Variable>& variables, std::uint64_t most_bytes,
-                 Snapshot& snapshot) {
+void save_inputs(PausedProgram& program, const std::vector<Variable>& variables,
+                 std::uint64_t most_bytes, Snapshot& snapshot) {
   Reach reach(program, most_bytes, snapshot);
   for (const Variable& variable : variables) reach.add_variable(variable);
   reach.follow_parameters();
@@ -166,12 +180,13 @@ void save_inputs(PausedProgram& program, const std::vector<Variable>& variables,
 
 void save_outputs(PausedProgram& program, Snapshot& snapshot) {
   for (Region& region : snapshot.regions) {
-    // A variable that a pointer leads to is replayed twice over: by its name, and at its old address. The second is
-    // the output, and a kernel that writes the first fails its replay.
+    // A variable that a pointer leads to is replayed twice over: by its name, and at its old
+    // address. The second is the output, and a kernel that writes the first fails its replay.
     const auto is_its_copy = [&](const Region& other) {
       return !other.variable && other.range.holds(region.range.address);
     };
-    if (region.variable && (region.variable->constant || std::ranges::any_of(snapshot.regions, is_its_copy))) {
+    if (region.variable &&
+        (region.variable->constant || std::ranges::any_of(snapshot.regions, is_its_copy))) {
       region.may_be_written = false;
     } else if (program.differs(region.range, snapshot.folder / region.before)) {
       region.after = after_file(region);

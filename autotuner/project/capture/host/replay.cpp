@@ -24,12 +24,11 @@ Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : wo
 }
 
 std::size_t Replay::place_of(const Region& region) const {
-  return std::ranges::find(buffer_set().buffers, region.name, &Buffer::name) - buffer_set().buffers.begin();
+  return std::ranges::find(buffer_set().buffers, region.name, &Buffer::name) -
+         buffer_set().buffers.begin();
 }
 
-void Replay::use(BufferSet buffer_set) {
-  runner_->use(std::move(buffer_set));
-}
+void Replay::use(BufferSet buffer_set) { runner_->use(std::move(buffer_set)); }
 
 std::string Replay::fault(int times) {
   has_outputs_ = false;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "project/capture/host/config_text.h"
 #include "measure/kernel_runner.h"
+#include "project/capture/host/config_text.h"
 
 namespace launchtune {
 
@@ -21,7 +21,8 @@ class Replay {
   std::string fault(int times = 1);
   /// Writes what the last launch left in a buffer. Returns false if that launch faulted.
   bool dump(const Region& region, const fs::path& file);
-  /// Those of these buffers that the launch writes when their contents are slightly altered. None if it faults.
+  /// Those of these buffers that the launch writes when their contents are slightly altered. None
+  /// if it faults.
   std::vector<std::size_t> find_written(const std::vector<std::size_t>& buffers);
   struct Agreement {
     std::vector<Dim3> blocks;  ///< With the baseline's.

@@ -7,8 +7,8 @@
 #include "base/buffer_kinds.h"
 #include "base/files.h"
 #include "base/scalar.h"
-#include "project/capture/injected/wire.h"
 #include "plan/compile/cubin.h"
+#include "project/capture/injected/wire.h"
 
 namespace launchtune {
 
@@ -18,9 +18,10 @@ struct Region {
 
   AddressRange range;  ///< In the program.
   std::optional<Variable> variable;
-  std::optional<std::size_t> found_in;  ///< The earlier region that points here, if no parameter does.
-  std::string before;                   ///< A file of the capture. Empty for one that is only written.
-  std::string after;                    ///< The same. Empty for an input.
+  std::optional<std::size_t>
+      found_in;        ///< The earlier region that points here, if no parameter does.
+  std::string before;  ///< A file of the capture. Empty for one that is only written.
+  std::string after;   ///< The same. Empty for an input.
 
   std::string name;
   std::string declared;  ///< The C++ type of its elements, if that is known.
@@ -34,7 +35,9 @@ struct Region {
   [[nodiscard]] std::uint64_t count() const { return range.bytes / size_of(scalar); }
   [[nodiscard]] bool is_checked_output() const { return checked && !after.empty(); }
   /// Whether it can be read as values of this size.
-  [[nodiscard]] bool divides_into(unsigned size) const { return range.address % size == 0 && range.bytes % size == 0; }
+  [[nodiscard]] bool divides_into(unsigned size) const {
+    return range.address % size == 0 && range.bytes % size == 0;
+  }
 };
 
 constexpr const char* kCapturedCubin = "module.cubin";
@@ -50,12 +53,15 @@ struct Snapshot {
 };
 
 /// The file for what a region holds after the launch.
-inline std::string after_file(const Region& region) { return fs::path(region.before).stem().string() + "-after.bin"; }
+inline std::string after_file(const Region& region) {
+  return fs::path(region.before).stem().string() + "-after.bin";
+}
 
 /// A launch that cannot be captured, or that does not replay. Nothing is written.
 class Refusal : public InputError {
  public:
-  Refusal(const std::string& why, std::string remedy) : InputError({}, "cannot capture: " + why, std::move(remedy)) {}
+  Refusal(const std::string& why, std::string remedy)
+      : InputError({}, "cannot capture: " + why, std::move(remedy)) {}
 };
 
 }  // namespace launchtune

@@ -8,7 +8,8 @@
 namespace launchtune {
 namespace {
 
-SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& captured, BuildQueue& queue) {
+SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& captured,
+                        BuildQueue& queue) {
   const Location where = Location::of_file(unit.source);
   if (contains(entry, "<")) unit.instance = entry;
   const Build build = queue.request(unit);
@@ -17,7 +18,8 @@ SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& 
   if (binary.facts.parameter_sizes != captured.parameter_sizes)
     throw InputError(where, "its kernel takes other parameters than the program's", "");
   const int limit = captured.register_limit.value_or(kMostCap);
-  if (binary.facts.register_limit != limit && limit >= kLeastCap && limit < kMostCap && unit.cap != limit) {
+  if (binary.facts.register_limit != limit && limit >= kLeastCap && limit < kMostCap &&
+      unit.cap != limit) {
     unit.cap = limit;
     return match_entry(unit, entry, captured, queue);
   }

@@ -21,7 +21,11 @@ using Regions = std::vector<Region*>;
 class Prover {
  public:
   Prover(Draft& draft, const TrialOptions& options, WorkerHandle& worker, BuildQueue& queue)
-      : draft_(draft), folder_(draft.snapshot.folder), options_(options), worker_(worker), queue_(queue) {}
+      : draft_(draft),
+        folder_(draft.snapshot.folder),
+        options_(options),
+        worker_(worker),
+        queue_(queue) {}
 
   void prove() {
     ignore_named();
@@ -29,13 +33,15 @@ class Prover {
     const std::string proven = config_text(draft_, "draft");
     if (find_idle_outputs()) load();
     if (outputs().empty()) {
-      throw Refusal("the launch writes nothing that can be checked, so a wrong configuration could win",
-                    "Choose another launch with --launch.");
+      throw Refusal(
+          "the launch writes nothing that can be checked, so a wrong configuration could win",
+          "Choose another launch with --launch.");
     }
     poison_outputs();
     if (config_text(draft_, "draft") != proven) {
       load();
-      if (const std::string fault = replay_->fault(kReplays); !fault.empty()) throw not_reproduced(fault);
+      if (const std::string fault = replay_->fault(kReplays); !fault.empty())
+        throw not_reproduced(fault);
     }
     back_up_weak_outputs();
   }
@@ -53,11 +59,10 @@ class Prover {
   void load() { replay_ = std::make_unique<Replay>(draft_, worker_, queue_); }
 
   static Refusal not_reproduced(const std::string& fault) {
-    return {
-        "a replay does not reproduce the launch: " + fault,
-        "If the kernel sums in varying order, give --tolerance, such as 1e-3. If one buffer differs from run to run, "
-        "give --ignore and its name. Otherwise it has a race, or it uses the device heap, a function pointer or "
-        "memory that no pointer leads to."};
+    return {"a replay does not reproduce the launch: " + fault,
+            "If the kernel sums in varying order, give --tolerance, such as 1e-3. If one buffer "
+            "differs from run to run, give --ignore and its name. Otherwise it has a race, or it "
+            "uses the device heap, a function pointer or memory that no pointer leads to."};
   }
 
   void ignore_named() {
@@ -66,9 +71,10 @@ class Prover {
     for (const std::string& name : options_.ignored) {
       const Regions named = regions_where([&](const Region& each) { return each.name == name; });
       for (Region* region : named) region->checked = false;
-      draft_.warnings.push_back(named.empty()
-                                    ? fmt::format("--ignore {} named no buffer. {}", quote(name), suggest(name, names))
-                                    : fmt::format("The capture was told not to check {}.", printable(name)));
+      draft_.warnings.push_back(
+          named.empty()
+              ? fmt::format("--ignore {} named no buffer. {}", quote(name), suggest(name, names))
+              : fmt::format("The capture was told not to check {}.", printable(name)));
     }
   }
 
@@ -76,12 +82,14 @@ class Prover {
     output.tolerance.reset();
     if (!is_floating(output.scalar)) return;
     output.typical = typical_magnitude(folder_, output);
-    if (options_.tolerance) output.tolerance = {*options_.tolerance * output.typical, *options_.tolerance};
+    if (options_.tolerance)
+      output.tolerance = {*options_.tolerance * output.typical, *options_.tolerance};
   }
 
   bool guess_types(Scalar scalar) {
     const Regions likely = regions_where([&](const Region& each) {
-      return each.is_checked_output() && each.typing != Region::Typing::declared && looks_like(scalar, folder_, each);
+      return each.is_checked_output() && each.typing != Region::Typing::declared &&
+             looks_like(scalar, folder_, each);
     });
     for (Region* output : likely) {
       output->scalar = scalar;
@@ -91,7 +99,8 @@ class Prover {
     return !likely.empty();
   }
 
-  /// An output of unknown type is held to its bits, unless the captured launch itself cannot meet that.
+  /// An output of unknown type is held to its bits, unless the captured launch itself cannot meet
+  /// that.
   std::string fault_under_any_types() {
     const std::vector<Region> exact = draft_.snapshot.regions;
     load();
@@ -120,11 +129,12 @@ class Prover {
       draft_.warnings.push_back(source_left_out(draft_.source->head.source, fault));
       draft_.source.reset();
     }
-    if (const std::string fault = fault_under_any_types(); !fault.empty()) throw not_reproduced(fault);
+    if (const std::string fault = fault_under_any_types(); !fault.empty())
+      throw not_reproduced(fault);
   }
 
-  /// In a program that repeats its work, an output already holds its result, and looks like an input. Each is tried by
-  /// itself, since a copy of one altered buffer to another would not show.
+  /// In a program that repeats its work, an output already holds its result, and looks like an
+  /// input. Each is tried by itself, since a copy of one altered buffer to another would not show.
   bool find_idle_outputs() {
     const Regions unchanged =
         regions_where([](const Region& each) { return each.after.empty() && each.may_be_written; });
@@ -146,18 +156,22 @@ class Prover {
   bool try_poison(const Regions& group) {
     const BufferSet usual = replay_->buffer_set();
     BufferSet trial = usual;
-    for (const Region* output : group) trial.buffers[replay_->place_of(*output)].access = Access::write;
+    for (const Region* output : group)
+      trial.buffers[replay_->place_of(*output)].access = Access::write;
     replay_->use(trial);
     const auto merged_file = [](const Region& output) { return "written-" + output.before; };
     const bool whole = replay_->fault().empty();
-    const auto all_changed = [&](const Region* output) { return visible_changes(folder_, *output) == output->count(); };
-    const bool in_part =
-        !whole && !std::ranges::all_of(group, all_changed) && std::ranges::all_of(group, [&](const Region* output) {
-          const fs::path replayed = folder_.parent_path() / "replayed.bin";
-          const fs::path merged = folder_ / merged_file(*output);
-          trial.buffers[replay_->place_of(*output)].expected.path = merged;
-          return replay_->dump(*output, replayed) && merge_unwritten(folder_, *output, replayed, merged);
-        });
+    const auto all_changed = [&](const Region* output) {
+      return visible_changes(folder_, *output) == output->count();
+    };
+    const bool in_part = !whole && !std::ranges::all_of(group, all_changed) &&
+                         std::ranges::all_of(group, [&](const Region* output) {
+                           const fs::path replayed = folder_.parent_path() / "replayed.bin";
+                           const fs::path merged = folder_ / merged_file(*output);
+                           trial.buffers[replay_->place_of(*output)].expected.path = merged;
+                           return replay_->dump(*output, replayed) &&
+                                  merge_unwritten(folder_, *output, replayed, merged);
+                         });
     if (in_part) replay_->use(trial);
     if (!whole && !(in_part && replay_->fault().empty())) {
       replay_->use(usual);
@@ -176,11 +190,11 @@ class Prover {
     for (std::size_t i = 0; i < std::min(all.size(), kMostPoisonTrials); ++i) try_poison({all[i]});
   }
 
-  /// Where a launch changes little of what it updates in place, a block that skips the rest would pass. So the blocks
-  /// are also compared on random values.
+  /// Where a launch changes little of what it updates in place, a block that skips the rest would
+  /// pass. So the blocks are also compared on random values.
   void back_up_weak_outputs() {
-    const auto threads =
-        static_cast<std::uint64_t>(volume(draft_.snapshot.launch.grid) * volume(draft_.snapshot.launch.block));
+    const auto threads = static_cast<std::uint64_t>(volume(draft_.snapshot.launch.grid) *
+                                                    volume(draft_.snapshot.launch.block));
     const Regions weak = regions_where([&](const Region& each) {
       return each.is_checked_output() && !each.before.empty() &&
              2 * visible_changes(folder_, each) < std::min(each.count(), threads);
@@ -188,28 +202,32 @@ class Prover {
     const std::optional<Replay::Agreement> agreement = compare_on_random_values(weak);
     if (agreement && agreement->wrong > 0) {
       draft_.blocks = agreement->blocks;
-      draft_.warnings.push_back(
-          fmt::format("{} left out of the sweep, since they gave wrong results on random data{}.",
-                      counted(agreement->wrong, "block"),
-                      agreement->blocks.size() == 1 ? ": the kernel appears to assume its block size" : ""));
+      draft_.warnings.push_back(fmt::format(
+          "{} left out of the sweep, since they gave wrong results on random data{}.",
+          counted(agreement->wrong, "block"),
+          agreement->blocks.size() == 1 ? ": the kernel appears to assume its block size" : ""));
     }
     if (weak.size() < outputs().size()) return;
-    draft_.warnings.push_back(
-        fmt::format("The captured launch is a weak test: it changes only {} of the {} values of {}{}. A launch that "
-                    "changes more, as --launch costliest may give, is a better one.",
-                    visible_changes(folder_, *weak[0]), weak[0]->count(), weak[0]->name,
-                    agreement ? ", so the blocks were also compared on random data" : ""));
+    draft_.warnings.push_back(fmt::format(
+        "The captured launch is a weak test: it changes only {} of the {} values of {}{}. A launch "
+        "that changes more, as --launch costliest may give, is a better one.",
+        visible_changes(folder_, *weak[0]), weak[0]->count(), weak[0]->name,
+        agreement ? ", so the blocks were also compared on random data" : ""));
   }
 
   std::optional<Replay::Agreement> compare_on_random_values(const Regions& weak) {
     BufferSet trial = replay_->buffer_set();
     bool any = false;
     for (const Region* output : weak) {
-      const bool may_be_floats = output->typing == Region::Typing::unknown && output->scalar == Scalar::u32;
+      const bool may_be_floats =
+          output->typing == Region::Typing::unknown && output->scalar == Scalar::u32;
       if (!may_be_floats && !is_floating(output->scalar)) continue;
-      const auto end_of_range = [&](float end) { return may_be_floats ? same_bits<std::uint32_t>(end) : double{end}; };
+      const auto end_of_range = [&](float end) {
+        return may_be_floats ? same_bits<std::uint32_t>(end) : double{end};
+      };
       const std::size_t place = replay_->place_of(*output);
-      trial.buffers[place].fill = {Fill::Kind::uniform, "", end_of_range(1), end_of_range(2), place};
+      trial.buffers[place].fill = {Fill::Kind::uniform, "", end_of_range(1), end_of_range(2),
+                                   place};
       any = true;
     }
     if (!any) return std::nullopt;
@@ -233,8 +251,10 @@ void prove(Draft& draft, const TrialOptions& options, WorkerHandle& worker, Buil
 }
 
 std::string source_left_out(const std::string& source, const std::string& why) {
-  return fmt::format("The capture could not use {}: {}. Give the build's flags with --database, or with -I and -D.",
-                     printable(source), printable(why));
+  return fmt::format(
+      "The capture could not use {}: {}. Give the build's flags with --database, or with -I and "
+      "-D.",
+      printable(source), printable(why));
 }
 
 }  // namespace launchtune

@@ -13,13 +13,16 @@ namespace launchtune {
 namespace {
 
 constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
-constexpr const char* kWithoutProfiler = "Run it without Nsight, compute-sanitizer or any other profiler.";
+constexpr const char* kWithoutProfiler =
+    "Run it without Nsight, compute-sanitizer or any other profiler.";
 
-/// The socket that the library connects to, in a folder that only this user may enter. Once it is destroyed, the
-/// library lets the program be.
+/// The socket that the library connects to, in a folder that only this user may enter. Once it is
+/// destroyed, the library lets the program be.
 class Switchboard {
  public:
-  Switchboard() : listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)), path_(folder_.path() / "socket") {
+  Switchboard()
+      : listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+        path_(folder_.path() / "socket") {
     if (path_.size() >= sizeof(sockaddr_un::sun_path)) {
       shortcut_ = Descriptor(open(folder_.path().c_str(), O_PATH | O_CLOEXEC));
       path_ = fmt::format("/proc/{}/fd/{}/socket", getpid(), shortcut_.get());
@@ -42,7 +45,8 @@ class Switchboard {
     for (const Link& link : links_) waiting.push_back({link.descriptor(), POLLIN, 0});
     if (poll(waiting.data(), waiting.size(), patience_ms) <= 0) return false;
     std::size_t place = 0;
-    links_.remove_if([&](Link& link) { return waiting[++place].revents != 0 && !pass_on(link, observer); });
+    links_.remove_if(
+        [&](Link& link) { return waiting[++place].revents != 0 && !pass_on(link, observer); });
     if (waiting[0].revents != 0) greet(settings);
     return true;
   }
@@ -51,7 +55,8 @@ class Switchboard {
   void greet(const CaptureSettings& settings) {
     const int caller = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
     if (caller < 0)
-      throw EnvironmentError("cannot hear the program: " + last_system_error(), "Raise the limit on open files.");
+      throw EnvironmentError("cannot hear the program: " + last_system_error(),
+                             "Raise the limit on open files.");
     called_ = true;
     try {
       links_.emplace_back(caller).send("settings", settings);
@@ -65,8 +70,9 @@ class Switchboard {
     try {
       const nlohmann::json message = link.receive();
       if (message.at(0) == "problem") {
-        throw EnvironmentError("cannot watch the program: " + message.at(1).get<std::string>(),
-                               std::string(kWithoutProfiler) + " `launchtune doctor` shows whether CUPTI works.");
+        throw EnvironmentError(
+            "cannot watch the program: " + message.at(1).get<std::string>(),
+            std::string(kWithoutProfiler) + " `launchtune doctor` shows whether CUPTI works.");
       }
       if (!observer.hear(link, message)) finished_ = true;
       return true;
@@ -89,34 +95,36 @@ void relay_stop_signal(const Process& program) {
   const int number = take_stop_signal();
   if (number == 0) return;
   const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
-  const bool had_it_too = number == SIGINT && tcgetpgrp(terminal.get()) == getpgrp();  // Ctrl-C goes to the group
+  const bool had_it_too =
+      number == SIGINT && tcgetpgrp(terminal.get()) == getpgrp();  // Ctrl-C goes to the group
   if (!had_it_too) kill(program.id(), number);
 }
 
-void listen_to(Process& program, Switchboard& board, const CaptureSettings& settings, Observer& observer,
-               bool end_early) {
+void listen_to(Process& program, Switchboard& board, const CaptureSettings& settings,
+               Observer& observer, bool end_early) {
   for (bool running = true; !(end_early && board.is_finished());) {
     if (running) relay_stop_signal(program);
     if (!board.serve(settings, observer, running ? kStopPollMs : 0) && !running) break;
     running = !program.wait_for(0);
   }
   if (board.was_called()) return;
-  throw InputError({}, "the program never started CUDA",
-                   fmt::format("Check that it finds a GPU, and has no other profiler. A launcher between, such as a "
-                               "container's, must pass on {} "
-                               "and {}, and the files that they name.",
-                               kInjectionVariable, kSocketVariable));
+  throw InputError(
+      {}, "the program never started CUDA",
+      fmt::format("Check that it finds a GPU, and has no other profiler. A launcher between, such "
+                  "as a container's, must pass on {} and {}, and the files that they name.",
+                  kInjectionVariable, kSocketVariable));
 }
 
 }  // namespace
 
-Watched watch_program(Command command, const fs::path& library, const CaptureSettings& settings, Observer& observer,
-                      bool end_early) {
+Watched watch_program(Command command, const fs::path& library, const CaptureSettings& settings,
+                      Observer& observer, bool end_early) {
   // The others are Nsight Compute's and compute-sanitizer's, which get in by preloading.
-  for (const char* variable :
-       {kInjectionVariable, "NV_COMPUTE_PROFILER_PERFWORKS_DIR", "NV_SANITIZER_INJECTION_TRANSPORT_TYPE"}) {
+  for (const char* variable : {kInjectionVariable, "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
+                               "NV_SANITIZER_INJECTION_TRANSPORT_TYPE"}) {
     if (environment_variable(variable).empty()) continue;
-    throw EnvironmentError(fmt::format("another profiler is attached: {} is set", variable), kWithoutProfiler);
+    throw EnvironmentError(fmt::format("another profiler is attached: {} is set", variable),
+                           kWithoutProfiler);
   }
   std::optional<Switchboard> board(std::in_place);
   command.attached = true;
@@ -130,7 +138,8 @@ Watched watch_program(Command command, const fs::path& library, const CaptureSet
   try {
     listen_to(program, *board, settings, observer, end_early);
   } catch (const Interrupted&) {
-    watched.failure = std::make_exception_ptr(InputError({}, "the capture was interrupted", "Run it again."));
+    watched.failure =
+        std::make_exception_ptr(InputError({}, "the capture was interrupted", "Run it again."));
   } catch (const std::exception&) {
     watched.failure = std::current_exception();
   }

@@ -14,7 +14,8 @@ void load_cupti(const std::vector<std::string>& folders) {
   const std::string file = "libcupti.so." + std::to_string(CUDA_VERSION / 1000);
   cupti_handle = dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD);
   for (const std::string& folder : folders) {
-    if (cupti_handle == nullptr) cupti_handle = dlopen(std::string(folder).append("/").append(file).c_str(), RTLD_NOW);
+    if (cupti_handle == nullptr)
+      cupti_handle = dlopen(std::string(folder).append("/").append(file).c_str(), RTLD_NOW);
   }
   if (cupti_handle == nullptr) cupti_handle = dlopen(file.c_str(), RTLD_NOW);
   if (cupti_handle == nullptr) throw std::runtime_error(file + " was not found");
@@ -39,7 +40,8 @@ void need(CUresult code, const char* doing) {
   if (code == CUDA_SUCCESS) return;
   const char* text = nullptr;
   cuGetErrorString(code, &text);
-  throw std::runtime_error(std::string(text != nullptr ? text : "an unknown error") + " while " + doing);
+  throw std::runtime_error(std::string(text != nullptr ? text : "an unknown error") + " while " +
+                           doing);
 }
 
 void start_quiet_thread(std::function<void()> work) {

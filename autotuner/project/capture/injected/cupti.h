@@ -26,4 +26,5 @@ void start_quiet_thread(std::function<void()> work);
 }  // namespace launchtune
 
 /// One of CUPTI's functions, with its own type.
-#define LAUNCHTUNE_CUPTI_CALL(name) reinterpret_cast<decltype(&(name))>(::launchtune::cupti_symbol(#name))
+#define LAUNCHTUNE_CUPTI_CALL(name) \
+  reinterpret_cast<decltype(&(name))>(::launchtune::cupti_symbol(#name))

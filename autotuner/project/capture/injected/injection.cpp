@@ -13,13 +13,15 @@
 namespace launchtune {
 namespace {
 
-/// A replay needs this program's device addresses to be free in another process. Where addresses are not randomised,
-/// every process gets the same ones, so this one's are moved out of the way. It costs no memory.
+/// A replay needs this program's device addresses to be free in another process. Where addresses
+/// are not randomised, every process gets the same ones, so this one's are moved out of the way. It
+/// costs no memory.
 void leave_room_for_replay() {
   int level = 2;
   std::ifstream("/proc/sys/kernel/randomize_va_space") >> level;
   if (level != 0 && (personality(0xffffffff) & ADDR_NO_RANDOMIZE) == 0) return;
-  static_cast<void>(mmap(nullptr, std::size_t{1} << 38, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  static_cast<void>(mmap(nullptr, std::size_t{1} << 38, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 }
 
 void attach(Link& link) {
@@ -46,7 +48,8 @@ extern "C" int InitializeInjection() {
   const char* path = std::getenv(launchtune::kSocketVariable);
   if (path == nullptr) return 1;
   try {
-    static auto* const kLink = new launchtune::Link(std::string(path));  // it is used until the program's very end
+    static auto* const kLink =
+        new launchtune::Link(std::string(path));  // it is used until the program's very end
     launchtune::attach(*kLink);
   } catch (const std::exception&) {
     // launchtune has what it wanted, or has gone.

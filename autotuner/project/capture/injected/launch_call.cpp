@@ -9,8 +9,8 @@ template <class Arguments>
 LaunchCall plain_call(const void* arguments) {
   const auto& given = *static_cast<const Arguments*>(arguments);
   LaunchCall call{given.f,
-                  {given.gridDimX, given.gridDimY, given.gridDimZ, given.blockDimX, given.blockDimY, given.blockDimZ,
-                   given.sharedMemBytes, given.hStream},
+                  {given.gridDimX, given.gridDimY, given.gridDimZ, given.blockDimX, given.blockDimY,
+                   given.blockDimZ, given.sharedMemBytes, given.hStream},
                   given.kernelParams};
   if constexpr (requires { given.extra; }) {
     call.extra = given.extra;
@@ -31,7 +31,8 @@ std::span<const std::uint8_t> packed_parameters(void** extra) {
   const std::uint8_t* bytes = nullptr;
   std::size_t size = 0;
   for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) bytes = static_cast<const std::uint8_t*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      bytes = static_cast<const std::uint8_t*>(extra[1]);
     if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const std::size_t*>(extra[1]);
   }
   return {bytes, bytes != nullptr ? size : 0};
@@ -45,16 +46,19 @@ std::optional<LaunchCall> LaunchCall::of(CUpti_CallbackId call, const void* argu
   const bool per_thread = call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz ||
                           call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz ||
                           call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz;
-  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel || call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz)
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel ||
+      call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz)
     found = plain_call<cuLaunchKernel_params>(arguments);
   if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel ||
       call == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz)
     found = plain_call<cuLaunchCooperativeKernel_params>(arguments);
-  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
+      call == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
     const auto& given = *static_cast<const cuLaunchKernelEx_params*>(arguments);
     if (given.config != nullptr) found = {given.f, *given.config, given.kernelParams, given.extra};
   }
-  if (found && per_thread && found->config.hStream == nullptr) found->config.hStream = CU_STREAM_PER_THREAD;
+  if (found && per_thread && found->config.hStream == nullptr)
+    found->config.hStream = CU_STREAM_PER_THREAD;
   return found;
 }
 
@@ -72,7 +76,8 @@ void LaunchCall::describe(SeenLaunch& launch) const {
   launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
   launch.shared_bytes = config.sharedMemBytes;
   launch.registers = attribute_of(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
-  launch.has_cache_hints = attribute_of(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) >= 0;
+  launch.has_cache_hints =
+      attribute_of(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) >= 0;
   if (cooperative) launch.obstacle = SeenLaunch::Obstacle::cooperative;
   if (attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) > 0)
     launch.obstacle = SeenLaunch::Obstacle::cluster;
@@ -92,7 +97,8 @@ void LaunchCall::describe(SeenLaunch& launch) const {
   for (std::size_t i = 0; cuFuncGetParamInfo(kernel, i, &offset, &size) == CUDA_SUCCESS; ++i) {
     if (parameters != nullptr ? parameters[i] == nullptr : offset + size > packed.size())
       throw std::runtime_error("the launch lacks some of the kernel's parameters");
-    const auto* bytes = parameters != nullptr ? static_cast<const std::uint8_t*>(parameters[i]) : &packed[offset];
+    const auto* bytes =
+        parameters != nullptr ? static_cast<const std::uint8_t*>(parameters[i]) : &packed[offset];
     launch.parameters.emplace_back(bytes, bytes + size);
   }
 }

@@ -20,7 +20,8 @@ struct LaunchCall {
 
   /// The function in the current context. Its module is loaded if it was not.
   [[nodiscard]] CUfunction function() const;
-  /// Fills in the shape and the parameters, and any obstacle in the attributes. Throws std::runtime_error.
+  /// Fills in the shape and the parameters, and any obstacle in the attributes. Throws
+  /// std::runtime_error.
   void describe(SeenLaunch& launch) const;
 };
 

@@ -44,7 +44,8 @@ void Ledger::note_memory(CUpti_CallbackId call, const void* parameters) {
       return add(*given.dptr, *given.pPitch * given.Height);
     }
     case CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc:
-      return add(number_of(*as<cuMemHostAlloc_params>(parameters).pp), as<cuMemHostAlloc_params>(parameters).bytesize);
+      return add(number_of(*as<cuMemHostAlloc_params>(parameters).pp),
+                 as<cuMemHostAlloc_params>(parameters).bytesize);
     case CUPTI_DRIVER_TRACE_CBID_cuMemAllocHost_v2:
       return add(number_of(*as<cuMemAllocHost_v2_params>(parameters).pp),
                  as<cuMemAllocHost_v2_params>(parameters).bytesize);
@@ -64,10 +65,13 @@ void Ledger::note_memory(CUpti_CallbackId call, const void* parameters) {
   }
 }
 
-void Ledger::note(CUpti_CallbackId call, const void* parameters, CUresult result, std::int64_t module) {
+void Ledger::note(CUpti_CallbackId call, const void* parameters, CUresult result,
+                  std::int64_t module) {
   const std::scoped_lock lock(mutex_);
-  if (call == CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture || call == CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz) {
-    if (recordings_ > 0 && result != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD && result != CUDA_ERROR_ILLEGAL_STATE)
+  if (call == CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture ||
+      call == CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz) {
+    if (recordings_ > 0 && result != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD &&
+        result != CUDA_ERROR_ILLEGAL_STATE)
       --recordings_;
   }
   if (result != CUDA_SUCCESS) return;

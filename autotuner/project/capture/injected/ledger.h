@@ -8,7 +8,8 @@
 
 namespace launchtune {
 
-/// What the program has made so far, by the driver calls that it has finished. Any thread may use it.
+/// What the program has made so far, by the driver calls that it has finished. Any thread may use
+/// it.
 class Ledger {
  public:
   /// `module` is the ID of a cubin that was loaded during the call, or -1.

@@ -28,14 +28,17 @@ Place locate(CUdeviceptr address) {
   if (type == CU_MEMORYTYPE_HOST) return {Place::Kind::host};
   CUdeviceptr base = 0;
   std::size_t bytes = 0;
-  if (type != CU_MEMORYTYPE_DEVICE || cuMemGetAddressRange(&base, &bytes, address) != CUDA_SUCCESS) return {};
+  if (type != CU_MEMORYTYPE_DEVICE || cuMemGetAddressRange(&base, &bytes, address) != CUDA_SUCCESS)
+    return {};
   CUdevice own = 0;
   need(cuCtxGetDevice(&own), "asking for the GPU");
   return {ordinal == own ? Place::Kind::device : Place::Kind::other_device, {base, bytes}};
 }
 
 void fail_unless(bool fine, const char* verb, const std::string& path) {
-  if (!fine) throw std::system_error(errno, std::generic_category(), std::string("cannot ") + verb + " " + path);
+  if (!fine)
+    throw std::system_error(errno, std::generic_category(),
+                            std::string("cannot ") + verb + " " + path);
 }
 
 /// Calls `take` with each piece of the range, for as long as it returns true.
@@ -44,7 +47,8 @@ bool read_device(AddressRange range, Take take) {
   std::string piece;
   for (std::uint64_t done = 0; done < range.bytes; done += piece.size()) {
     piece.resize(std::min(range.bytes - done, kPieceBytes));
-    need(cuMemcpyDtoH(piece.data(), range.address + done, piece.size()), "reading the program's memory");
+    need(cuMemcpyDtoH(piece.data(), range.address + done, piece.size()),
+         "reading the program's memory");
     if (!take(piece)) return false;
   }
   return true;

@@ -5,8 +5,8 @@
 
 namespace launchtune {
 
-/// Reads the current context's memory for launchtune, until that lets the program go on. Returns whether launchtune
-/// still wants the launch.
+/// Reads the current context's memory for launchtune, until that lets the program go on. Returns
+/// whether launchtune still wants the launch.
 bool serve_requests(Link& link, CUmodule module);
 
 }  // namespace launchtune

@@ -10,7 +10,8 @@
 namespace launchtune {
 namespace {
 
-/// CUPTI's callbacks take no argument of ours. It is never destroyed, since they may come while the program exits.
+/// CUPTI's callbacks take no argument of ours. It is never destroyed, since they may come while the
+/// program exits.
 struct Trial {
   Link& link;
   pid_t process = getpid();
@@ -22,8 +23,10 @@ Trial* trace = nullptr;
 int architecture_of_device(std::uint32_t ordinal) {
   int major = 0;
   int minor = 0;
-  cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, static_cast<CUdevice>(ordinal));
-  cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, static_cast<CUdevice>(ordinal));
+  cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                       static_cast<CUdevice>(ordinal));
+  cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                       static_cast<CUdevice>(ordinal));
   return 10 * major + minor;
 }
 
@@ -38,10 +41,12 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
   const auto next = LAUNCHTUNE_CUPTI_CALL(cuptiActivityGetNextRecord);
   for (CUpti_Activity* record = nullptr; next(buffer, size, &record) == CUPTI_SUCCESS;) {
     if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-    const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);  // later versions only append
+    const auto& kernel =
+        *reinterpret_cast<const CUpti_ActivityKernel9*>(record);  // later versions only append
     const Dim3 grid{kernel.gridX, kernel.gridY, kernel.gridZ};
     const Dim3 block{kernel.blockX, kernel.blockY, kernel.blockZ};
-    LaunchTally& tally = shapes[{kernel.name, grid, block, kernel.dynamicSharedMemory, kernel.deviceId}];
+    LaunchTally& tally =
+        shapes[{kernel.name, grid, block, kernel.dynamicSharedMemory, kernel.deviceId}];
     if (tally.launches++ == 0) {
       tally = {kernel.name != nullptr ? kernel.name : "?",
                architecture_of_device(kernel.deviceId),
@@ -52,7 +57,8 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
                kernel.dynamicSharedMemory,
                1};
     }
-    const std::uint64_t nanoseconds = kernel.start != 0 && kernel.end > kernel.start ? kernel.end - kernel.start : 0;
+    const std::uint64_t nanoseconds =
+        kernel.start != 0 && kernel.end > kernel.start ? kernel.end - kernel.start : 0;
     tally.nanoseconds += nanoseconds;
     if (kernel.graphId != 0) {
       ++tally.in_graphs;
@@ -66,7 +72,8 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
   return tallies;
 }
 
-void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t, std::size_t used) {
+void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
+                 std::size_t used) {
   try {
     trace->link.send("kernels", tallies_in(buffer, used));
     std::size_t dropped = 0;
@@ -111,8 +118,10 @@ void claim_cupti() {
 
 void trace_launches(Link& link) {
   trace = new Trial{link};
-  need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer), "asking for launch records");
-  need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "asking for launch records");
+  need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer),
+       "asking for launch records");
+  need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
+       "asking for launch records");
   std::atexit(flush_at_exit);
   start_quiet_thread(flush_now_and_then);
 }

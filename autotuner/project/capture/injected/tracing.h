@@ -4,7 +4,8 @@
 
 namespace launchtune {
 
-/// Throws if another profiler is attached. Launch records need no subscriber, but only one profiler gets them.
+/// Throws if another profiler is attached. Launch records need no subscriber, but only one profiler
+/// gets them.
 void claim_cupti();
 
 /// Reports every launch's GPU time until the program exits. The link must last as long.

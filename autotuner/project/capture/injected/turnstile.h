@@ -25,7 +25,8 @@ class Turnstile {
   bool close(double patience_s) {
     std::unique_lock lock(mutex_);
     closed_ = true;
-    return changed_.wait_for(lock, std::chrono::duration<double>(patience_s), [&] { return inside_ == 0; });
+    return changed_.wait_for(lock, std::chrono::duration<double>(patience_s),
+                             [&] { return inside_ == 0; });
   }
 
   void open() {

@@ -17,13 +17,15 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// The calls that can change device memory, or that the ledger needs.
-constexpr std::array<std::string_view, 13> kFollowed{"cuLaunch",           "cuGraphLaunch",      "cuMem",
-                                                     "cuStreamWriteValue", "cuStreamBatchMemOp", "cuStreamBeginCapture",
-                                                     "cuStreamEndCapture", "cuModuleLoad",       "cuModuleUnload",
-                                                     "cuLibraryGetModule", "cuLibraryUnload",    "cuTexObjectCreate",
-                                                     "cuSurfObjectCreate"};
+constexpr std::array<std::string_view, 13> kFollowed{
+    "cuLaunch",           "cuGraphLaunch",      "cuMem",
+    "cuStreamWriteValue", "cuStreamBatchMemOp", "cuStreamBeginCapture",
+    "cuStreamEndCapture", "cuModuleLoad",       "cuModuleUnload",
+    "cuLibraryGetModule", "cuLibraryUnload",    "cuTexObjectCreate",
+    "cuSurfObjectCreate"};
 
-/// The driver call that a thread is in. Those that it makes meanwhile, as this library does, are not followed.
+/// The driver call that a thread is in. Those that it makes meanwhile, as this library does, are
+/// not followed.
 struct ThreadState {
   int depth = 0;
   bool inside_turnstile = false;
@@ -36,7 +38,8 @@ thread_local ThreadState current;
 class InContextOf {
  public:
   explicit InContextOf(CUstream stream)
-      : pushed_(cuStreamGetCtx(stream, &context_) == CUDA_SUCCESS && cuCtxPushCurrent(context_) == CUDA_SUCCESS) {}
+      : pushed_(cuStreamGetCtx(stream, &context_) == CUDA_SUCCESS &&
+                cuCtxPushCurrent(context_) == CUDA_SUCCESS) {}
   InContextOf(const InContextOf&) = delete;
   InContextOf& operator=(const InContextOf&) = delete;
   ~InContextOf() {
@@ -49,7 +52,8 @@ class InContextOf {
   bool pushed_;
 };
 
-/// A kernel may be waiting for the very thread that is held here, so the wait has a thread of its own, and an end.
+/// A kernel may be waiting for the very thread that is held here, so the wait has a thread of its
+/// own, and an end.
 bool falls_idle(CUcontext context, double patience_s) {
   const auto done = std::make_shared<std::promise<CUresult>>();
   std::future<CUresult> result = done->get_future();
@@ -57,7 +61,8 @@ bool falls_idle(CUcontext context, double patience_s) {
     cuCtxSetCurrent(context);
     done->set_value(cuCtxSynchronize());
   });
-  if (result.wait_for(std::chrono::duration<double>(patience_s)) != std::future_status::ready) return false;
+  if (result.wait_for(std::chrono::duration<double>(patience_s)) != std::future_status::ready)
+    return false;
   need(result.get(), "waiting for the GPU");
   return true;
 }
@@ -75,20 +80,27 @@ class Watcher {
   Watcher(Link& link, double patience_s) : link_(link), patience_s_(patience_s) {}
 
   void subscribe() {
-    const auto callback = [](void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+    const auto callback = [](void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void* data) {
       static_cast<Watcher*>(self)->on_callback(domain, id, data);
     };
-    need(LAUNCHTUNE_CUPTI_CALL(cuptiSubscribe)(&subscriber_, callback, this), "attaching to the program");
+    need(LAUNCHTUNE_CUPTI_CALL(cuptiSubscribe)(&subscriber_, callback, this),
+         "attaching to the program");
     const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-      need(LAUNCHTUNE_CUPTI_CALL(cuptiEnableCallback)(1, subscriber_, domain, id), "attaching to the program");
+      need(LAUNCHTUNE_CUPTI_CALL(cuptiEnableCallback)(1, subscriber_, domain, id),
+           "attaching to the program");
     };
     enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
     const char* name = nullptr;
     // Past the header's last call, since the CUPTI that is loaded may be newer.
     for (CUpti_CallbackId id = 1; id < 2 * CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-      if (LAUNCHTUNE_CUPTI_CALL(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS) continue;
-      const auto begins = [&](std::string_view start) { return std::string_view(name).starts_with(start); };
+      if (LAUNCHTUNE_CUPTI_CALL(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) !=
+          CUPTI_SUCCESS)
+        continue;
+      const auto begins = [&](std::string_view start) {
+        return std::string_view(name).starts_with(start);
+      };
       if (std::ranges::any_of(kFollowed, begins)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
@@ -117,7 +129,8 @@ class Watcher {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
     if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
       current.loaded_module = module.moduleId;
-      link_.send("module", module.moduleId, nlohmann::json::binary({module.pCubin, module.pCubin + module.cubinSize}));
+      link_.send("module", module.moduleId,
+                 nlohmann::json::binary({module.pCubin, module.pCubin + module.cubinSize}));
     } else {
       ledger_.forget_module(module.moduleId);
       handles_are_stale_ = true;
@@ -127,7 +140,8 @@ class Watcher {
 
   void on_enter(CUpti_CallbackId id, const CUpti_CallbackData& data) {
     current.loaded_module = -1;
-    if (std::string_view(data.functionName).starts_with("cuGraphLaunch") && !told_of_graph_.exchange(true))
+    if (std::string_view(data.functionName).starts_with("cuGraphLaunch") &&
+        !told_of_graph_.exchange(true))
       link_.send("graph");
     const std::optional<LaunchCall> call = LaunchCall::of(id, data.functionParams);
     if (call && data.symbolName != nullptr && is_chosen(*call, data)) {
@@ -159,7 +173,8 @@ class Watcher {
     if (handles_are_stale_.exchange(false)) wanted_.clear();
     const auto [known, is_new] = wanted_.try_emplace({data.context, call.handle});
     if (is_new) {
-      // Under lazy loading the cubin arrives now, which is the only sign of the module that it belongs to.
+      // Under lazy loading the cubin arrives now, which is the only sign of the module that it
+      // belongs to.
       if (cuFuncGetModule(&module_, call.function()) == CUDA_SUCCESS)
         ledger_.name_module(module_, current.loaded_module);
       known->second = ask("wanted", data.symbolName);
@@ -238,7 +253,8 @@ class Watcher {
 }  // namespace
 
 void watch_launches(Link& link, double patience_s) {
-  static auto* const kWatcher = new Watcher(link, patience_s);  // callbacks may come while the program exits
+  static auto* const kWatcher =
+      new Watcher(link, patience_s);  // callbacks may come while the program exits
   kWatcher->subscribe();
 }
 

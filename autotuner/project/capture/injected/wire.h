@@ -1,14 +1,18 @@
 #pragma once
 
-// What the library in the user's program and `launchtune capture` say to each other. The library only reports and
-// obeys; every decision is launchtune's. A message is a CBOR array: a word, and what goes with it.
+// What the library in the user's program and `launchtune capture` say to each other. The library
+// only reports and obeys; every decision is launchtune's. A message is a CBOR array: a word, and
+// what goes with it.
 //
 //   launchtune, first        settings CaptureSettings
-//   the library, any time    module ID CUBIN | unloaded ID | graph | in_graph | kernels [LaunchTally] | dropped N |
+//   the library, any time    module ID CUBIN | unloaded ID | graph | in_graph | kernels
+//   [LaunchTally] | dropped N |
 //                            problem TEXT | bye
 //   the library asks         wanted SYMBOL | launch SYMBOL      and launchtune says   answer BOOL
-//   the library pauses       before SeenLaunch | after SeenEnd  and launchtune says   go BOOL, after any of these:
-//     locate ADDRESS -> Place | variable SYMBOL -> ADDRESS | save RANGE PATH | differs RANGE PATH -> BOOL
+//   the library pauses       before SeenLaunch | after SeenEnd  and launchtune says   go BOOL,
+//   after any of these:
+//     locate ADDRESS -> Place | variable SYMBOL -> ADDRESS | save RANGE PATH | differs RANGE PATH
+//     -> BOOL
 //   The library replies to each of those with   reply VALUE | failed TEXT
 
 #include <sys/socket.h>
@@ -47,7 +51,8 @@ struct LaunchTally {
   std::uint64_t launches = 0;
   std::uint64_t in_graphs = 0;
   std::uint64_t nanoseconds = 0;
-  /// For each launch outside a graph: CUPTI's number for the call, which rises within a process, and its nanoseconds.
+  /// For each launch outside a graph: CUPTI's number for the call, which rises within a process,
+  /// and its nanoseconds.
   std::vector<std::pair<std::uint32_t, std::uint64_t>> calls;
 };
 
@@ -90,11 +95,13 @@ struct Place {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaptureSettings, list, patience_s, cupti_folders)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, block, registers, static_shared_bytes,
-                                   dynamic_shared_bytes, launches, in_graphs, nanoseconds, calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, block, registers,
+                                   static_shared_bytes, dynamic_shared_bytes, launches, in_graphs,
+                                   nanoseconds, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownMemory, range, mapped)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers, grid, block,
-                                   shared_bytes, has_cache_hints, program_has_textures, parameters, allocations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers,
+                                   grid, block, shared_bytes, has_cache_hints, program_has_textures,
+                                   parameters, allocations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenEnd, idle, failure, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, kind, range)
 
@@ -129,7 +136,8 @@ class Link {
   template <class... Parts>
   void send(const char* word, const Parts&... parts) {
     std::string bytes;
-    nlohmann::json::to_cbor(nlohmann::json::array_t{nlohmann::json(word), nlohmann::json(parts)...}, bytes);
+    nlohmann::json::to_cbor(nlohmann::json::array_t{nlohmann::json(word), nlohmann::json(parts)...},
+                            bytes);
     const std::scoped_lock lock(sending_);
     if (!send_message(socket_, bytes)) throw LinkLost();
   }

@@ -9,7 +9,8 @@ function fill(node, attributes, children) {
   return node;
 }
 
-const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
@@ -18,13 +19,19 @@ const plain = (number) => String(Number(number.toPrecision(4)));
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function compact(number) {
-  for (const [unit, size] of [["T", 1e12], ["G", 1e9], ["M", 1e6], ["k", 1e3]]) {
+  for (const [unit, size] of [
+    ["T", 1e12],
+    ["G", 1e9],
+    ["M", 1e6],
+    ["k", 1e3],
+  ]) {
     if (number >= size) return plain(number / size) + unit;
   }
   return plain(number);
 }
 
-const unitFor = (us) => (us >= 1e6 ? [1e6, 3, "s"] : us >= 1e4 ? [1e3, 2, "ms"] : [1, us < 100 ? 2 : 1, "µs"]);
+const unitFor = (us) =>
+  us >= 1e6 ? [1e6, 3, "s"] : us >= 1e4 ? [1e3, 2, "ms"] : [1, us < 100 ? 2 : 1, "µs"];
 
 function duration(us) {
   const [unit, digits, name] = unitFor(us);
@@ -37,7 +44,8 @@ function bounds({time, low, high}, between) {
   return [low, high].map((us) => (us / unit).toFixed(digits)).join(between);
 }
 
-const timing = (timed) => `${duration(timed.time)} (95%: ${bounds(timed, " to ")}, ${plural(timed.samples, "sample")})`;
+const timing = (timed) =>
+  `${duration(timed.time)} (95%: ${bounds(timed, " to ")}, ${plural(timed.samples, "sample")})`;
 
 // Math.min(...values) overflows the stack on a long list.
 function extent(values) {

@@ -1,4 +1,5 @@
-// Axes and marks. An axis is {title, from, to, log?, format?}, or {title, names} for a list of categories.
+// Axes and marks. An axis is {title, from, to, log?, format?}, or {title, names} for a list of
+// categories.
 
 const SHAPES = {
   circle: (r) => `M${-r},0a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0`,
@@ -6,12 +7,19 @@ const SHAPES = {
   diamond: (r) => `M0,${-1.3 * r}L${1.3 * r},0L0,${1.3 * r}L${-1.3 * r},0z`,
   up: (r) => `M0,${-r}L${r},${r}L${-r},${r}z`,
   cross: (r) => `M${-r},${-r}L${r},${r}M${r},${-r}L${-r},${r}`,
-  star: (r) => "M" + Array.from({length: 10}, (_, i) => {
-    const [reach, angle] = [(i % 2 ? 0.6 : 1.4) * r, i * Math.PI / 5];
-    return `${(reach * Math.sin(angle)).toFixed(1)},${(-reach * Math.cos(angle)).toFixed(1)}`;
-  }).join("L") + "z",
+  star: (r) =>
+    "M" +
+    Array.from({length: 10}, (_, i) => {
+      const [reach, angle] = [(i % 2 ? 0.6 : 1.4) * r, (i * Math.PI) / 5];
+      return `${(reach * Math.sin(angle)).toFixed(1)},${(-reach * Math.cos(angle)).toFixed(1)}`;
+    }).join("L") +
+    "z",
 };
-const SERIES = ["circle", "square", "diamond"].map((shape, i) => ({shape, style: `series-${i}`, size: 4}));
+const SERIES = ["circle", "square", "diamond"].map((shape, i) => ({
+  shape,
+  style: `series-${i}`,
+  size: 4,
+}));
 
 function mark(x, y, {shape, style, size}, tip) {
   const transform = `translate(${x.toFixed(1)},${y.toFixed(1)})`;
@@ -22,7 +30,11 @@ function ticksOf({from, to, log}) {
   if (log && to / from > 5) {
     const decades = Math.log10(to / from);
     const ticks = [];
-    for (let power = Math.floor(Math.log10(from)); power <= Math.log10(to); power += Math.ceil(decades / 8)) {
+    for (
+      let power = Math.floor(Math.log10(from));
+      power <= Math.log10(to);
+      power += Math.ceil(decades / 8)
+    ) {
       for (const digit of decades > 3 ? [1] : [1, 2, 5]) ticks.push(digit * 10 ** power);
     }
     return ticks.filter((tick) => tick >= from && tick <= to);
@@ -30,15 +42,23 @@ function ticksOf({from, to, log}) {
   const unit = 10 ** Math.floor(Math.log10((to - from) / 6));
   const step = unit * [1, 2, 5, 10].find((factor) => (to - from) / (unit * factor) <= 6.5);
   const first = Math.ceil(from / step);
-  return Array.from({length: Math.floor(to / step + 1e-9) - first + 1}, (_, i) => (first + i) * step);
+  return Array.from(
+    {length: Math.floor(to / step + 1e-9) - first + 1},
+    (_, i) => (first + i) * step,
+  );
 }
 
-/** An axis of time around these values: from a little under to a little over, and logarithmic if they range widely. */
+/**
+ * An axis of time around these values: from a little under to a little over, and logarithmic if
+ * they range widely.
+ */
 function timeAxis(values) {
   const [least, most] = extent(values);
   const log = most > 4 * least;
   const room = Math.max(0.05 * (most - least), 0.01 * least);
-  const [from, to] = log ? [least * (least / most) ** 0.05, most * (most / least) ** 0.05] : [least - room, most + room];
+  const [from, to] = log
+    ? [least * (least / most) ** 0.05, most * (most / least) ** 0.05]
+    : [least - room, most + room];
   return {title: `time, µs${log ? " (log scale)" : ""}`, from, to, log, format: plain};
 }
 
@@ -64,25 +84,35 @@ class Chart {
     }
     const title = {class: "axis-title", "text-anchor": "middle"};
     this.add("text", {...title, x: (left + right) / 2, y: height - 6}, x.title);
-    this.add("text", {...title, transform: `translate(12,${(top + bottom) / 2}) rotate(-90)`}, y.title);
+    this.add(
+      "text",
+      {...title, transform: `translate(12,${(top + bottom) / 2}) rotate(-90)`},
+      y.title,
+    );
   }
 
   static scale(axis, start, end) {
     const warp = axis.log ? Math.log : (value) => value;
-    const [from, to] = axis.names ? [-0.5, axis.names.length - 0.5] : [warp(axis.from), warp(axis.to)];
-    return (value) => start + (end - start) * (warp(value) - from) / (to - from);
+    const [from, to] = axis.names
+      ? [-0.5, axis.names.length - 0.5]
+      : [warp(axis.from), warp(axis.to)];
+    return (value) => start + ((end - start) * (warp(value) - from)) / (to - from);
   }
 
   /** Pairs of a value and its text. Of categories, only as many as there is room for. */
   static labels(axis, room, roomFor) {
     if (!axis.names) return ticksOf(axis).map((tick) => [tick, (axis.format ?? compact)(tick)]);
-    const stride = Math.ceil(axis.names.length * extent(axis.names.map(roomFor))[1] / room);
+    const stride = Math.ceil((axis.names.length * extent(axis.names.map(roomFor))[1]) / room);
     return axis.names.map((name, i) => [i, name]).filter(([i]) => i % stride === 0);
   }
 
-  add(tag, attributes, ...children) { return this.node.appendChild(svg(tag, attributes, ...children)); }
+  add(tag, attributes, ...children) {
+    return this.node.appendChild(svg(tag, attributes, ...children));
+  }
 
-  mark(x, y, look, tip) { this.node.append(mark(this.x(x), this.y(y), look, tip)); }
+  mark(x, y, look, tip) {
+    this.node.append(mark(this.x(x), this.y(y), look, tip));
+  }
 
   /** A mark, unless one already covers that spot. That keeps a chart of 100,000 rows light. */
   sparseMark(x, y, look, tip) {
@@ -100,12 +130,25 @@ class Chart {
   upright(x, text) {
     const at = this.x(x);
     this.add("line", {class: "guide", x1: at, x2: at, y1: this.box.top, y2: this.box.bottom});
-    this.add("text", {class: "label", x: Math.min(at, this.box.right - 3.5 * text.length), y: this.box.top - 4, "text-anchor": "middle"}, text);
+    this.add(
+      "text",
+      {
+        class: "label",
+        x: Math.min(at, this.box.right - 3.5 * text.length),
+        y: this.box.top - 4,
+        "text-anchor": "middle",
+      },
+      text,
+    );
   }
 
   label(x, y, text) {
     const rightward = this.x(x) < this.box.left + 8 * text.length;
-    const place = {x: this.x(x) + (rightward ? -4 : -8), y: Math.max(this.y(y) - 14, 26), "text-anchor": rightward ? "start" : "end"};
+    const place = {
+      x: this.x(x) + (rightward ? -4 : -8),
+      y: Math.max(this.y(y) - 14, 26),
+      "text-anchor": rightward ? "start" : "end",
+    };
     this.add("text", {class: "label", ...place}, text);
   }
 }
@@ -113,9 +156,15 @@ class Chart {
 /** Entries are pairs of a look and its meaning. */
 function legend(entries) {
   const entry = ([look, text]) =>
-    html("span", {}, svg("svg", {viewBox: "-8 -8 16 16", "aria-hidden": true}, mark(0, 0, {...look, size: 5})), text);
+    html(
+      "span",
+      {},
+      svg("svg", {viewBox: "-8 -8 16 16", "aria-hidden": true}, mark(0, 0, {...look, size: 5})),
+      text,
+    );
   return html("div", {class: "legend"}, ...entries.map(entry));
 }
 
 const aside = (text) => html("p", {class: "aside"}, text);
-const figure = (name, title, ...parts) => html("figure", {"data-chart": name}, html("figcaption", {}, title), ...parts);
+const figure = (name, title, ...parts) =>
+  html("figure", {"data-chart": name}, html("figcaption", {}, title), ...parts);

@@ -15,7 +15,10 @@ function draw(place) {
   const ranked = [frontierChart, ladderChart, heatMap, resourceChart, achievedChart];
   // A bench has a time but no ranking, and nothing to chart.
   const charts = sweep.best !== null ? ranked : sweep.timed.length ? [] : [heatMap, resourceChart];
-  place.append(html("div", {class: "figures"}, ...charts.map((chart) => chart(sweep))), new RowTable(sweep).node);
+  place.append(
+    html("div", {class: "figures"}, ...charts.map((chart) => chart(sweep))),
+    new RowTable(sweep).node,
+  );
 }
 
 function followPointer() {
@@ -24,18 +27,24 @@ function followPointer() {
     tip.hidden = !target.tip;
     if (tip.hidden) return;
     tip.textContent = typeof target.tip === "function" ? target.tip() : target.tip;
-    const beside = (at, size, room) => `${Math.max(at + 14 + size < room ? at + 14 : at - 14 - size, 0)}px`;
-    tip.style.left = "0";  // at the edge it would be measured squeezed
+    const beside = (at, size, room) =>
+      `${Math.max(at + 14 + size < room ? at + 14 : at - 14 - size, 0)}px`;
+    tip.style.left = "0"; // at the edge it would be measured squeezed
     tip.style.left = beside(clientX, tip.offsetWidth, document.documentElement.clientWidth);
     tip.style.top = beside(clientY, tip.offsetHeight, innerHeight);
   };
   for (const event of ["pointermove", "pointerdown"]) addEventListener(event, follow);
-  addEventListener("scroll", () => { tip.hidden = true; });
+  addEventListener("scroll", () => {
+    tip.hidden = true;
+  });
 }
 
 const places = [...document.querySelectorAll("[data-draw]")];
 places.slice(0, DRAWN_AT_ONCE).forEach(draw);
-const watcher = new IntersectionObserver((seen) => seen.forEach((each) => each.isIntersecting && draw(each.target)), {rootMargin: "600px"});
+const watcher = new IntersectionObserver(
+  (seen) => seen.forEach((each) => each.isIntersecting && draw(each.target)),
+  {rootMargin: "600px"},
+);
 places.slice(DRAWN_AT_ONCE).forEach((place) => watcher.observe(place));
 addEventListener("beforeprint", () => {
   places.forEach(draw);
