@@ -3,8 +3,10 @@ project(launchtune VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAUNCHTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LAUNCHTUNE_INSTALL "Add the install rules and the package" ${PROJECT_IS_TOP_LEVEL})
-option(LAUNCHTUNE_BUNDLE "Install the libraries that it links too, so that the tree can move to another machine" ON)
+option(LAUNCHTUNE_BUNDLE
+  "Install the libraries that it links too, so that the tree can move to another machine" ON)
 option(LAUNCHTUNE_CUPTI "Read the GPU's counters, if the toolkit has CUPTI" ON)
+option(LAUNCHTUNE_UNITY "Compile each target's files as one, for a fast first build" ON)
 option(LAUNCHTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(LAUNCHTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -26,7 +28,8 @@ include(cmake/Tuning.cmake)
 # All that a registration library needs.
 add_library(launchtune_headers INTERFACE)
 add_library(launchtune::headers ALIAS launchtune_headers)
-target_include_directories(launchtune_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
+target_include_directories(launchtune_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
 target_compile_features(launchtune_headers INTERFACE cxx_std_17)
 
 set(precompiled_by launchtune_base)

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-LAUNCHTUNE_REQUIRE_GPU=1 scripts/test.sh --label-regex gpu
+LAUNCHTUNE_REQUIRE_GPU=1 scripts/test.sh --label-regex '^gpu$'
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

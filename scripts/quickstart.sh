@@ -5,7 +5,8 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 ensure_build_tools
-build build -DLAUNCHTUNE_TESTS=OFF
+cmake --preset quickstart --log-level=WARNING
+cmake --build --preset quickstart --parallel "$(nproc)"
 launchtune=build/bin/launchtune
 
 echo
@@ -14,8 +15,11 @@ if "$launchtune" doctor --require-gpu; then
   exec "$launchtune" run configs/quickstart.yaml --top 5
 fi
 
-printf '\nThis machine has no usable GPU, so nothing can be timed here. This is the plan, compiled just now:\n\n'
+say() { printf '\n%s\n\n' "$*"; }
+say "This machine has no usable GPU, so nothing can be timed here." \
+  "This is the plan, compiled just now:"
 "$launchtune" plan configs/quickstart.yaml --arch sm_90 --top 5 --quiet
-printf '\n=== RECORDED RUN: measured earlier on an H100, not on this machine (results/h100-workloads) ===\n\n'
+say "=== RECORDED RUN: measured earlier on an H100, not on this machine" \
+  "(results/h100-workloads) ==="
 "$launchtune" report results/h100-workloads --top 5
-printf '\n=== End of the recorded run. With a GPU: %s run configs/quickstart.yaml ===\n' "$launchtune"
+say "=== End of the recorded run. With a GPU: $launchtune run configs/quickstart.yaml ==="

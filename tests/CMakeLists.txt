@@ -13,7 +13,8 @@ include_directories(.)
 set(scripted_folder ${CMAKE_CURRENT_BINARY_DIR}/scripted)
 launchtune_program(scripted_worker PLAIN SOURCES support/scripted_worker.cpp)
 target_link_libraries(scripted_worker PRIVATE launchtune_scripted)
-set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
+set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker
+  RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
 if(TARGET launchtune-capture)
   set(capture_library $<TARGET_FILE:launchtune-capture>)
 endif()
@@ -39,29 +40,35 @@ add_library(test_registrations MODULE support/registrations.cpp)
 launchtune_options(test_registrations)
 target_link_libraries(test_registrations PRIVATE launchtune::headers)
 
-launchtune_program(cpu_tests FOLDERS cpu)
-target_link_libraries(cpu_tests PRIVATE launchtune_app launchtune_scripted launchtune_testing)
-target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>")
-if(TARGET launchtune_metrics)
-  target_sources(cpu_tests PRIVATE cpu/cupti/metrics_test.cpp)
-  target_link_libraries(cpu_tests PRIVATE launchtune_metrics)
+# A program for each folder of autotuner/. Its tests have the label cpu-FOLDER.
+foreach(folder base results plan gpu measure tune project app)
+  launchtune_program(cpu_${folder}_tests FOLDERS cpu/${folder})
+  target_link_libraries(cpu_${folder}_tests PRIVATE
+    launchtune_app launchtune_scripted launchtune_testing)
+  target_compile_definitions(cpu_${folder}_tests PRIVATE
+    LAUNCHTUNE_TEST_REGISTRATIONS="$<TARGET_FILE:test_registrations>"
+    LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM="$<TARGET_FILE:scripted_program>")
+  add_dependencies(cpu_${folder}_tests scripted_launchtune scripted_program test_registrations)
+  gtest_discover_tests(cpu_${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS cpu-${folder} TIMEOUT 300)
+endforeach()
+if(cupti_folder)
+  target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp)
+  target_sources(cpu_gpu_tests PRIVATE cpu/gpu/cupti/metrics_test.cpp)
+  target_link_libraries(cpu_gpu_tests PRIVATE launchtune_metrics)
   # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.
-  target_link_options(cpu_tests PRIVATE LINKER:--disable-new-dtags,-rpath,${cupti_folder})
+  target_link_options(cpu_gpu_tests PRIVATE LINKER:--disable-new-dtags,-rpath,${cupti_folder})
 endif()
-if(capture_library)
-  target_sources(cpu_tests PRIVATE cpu/cupti/capture_test.cpp)
-  target_compile_definitions(cpu_tests PRIVATE LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM="$<TARGET_FILE:scripted_program>")
-  add_dependencies(cpu_tests scripted_program)
-endif()
-add_dependencies(cpu_tests scripted_launchtune test_registrations)
-gtest_discover_tests(cpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS cpu TIMEOUT 300)
 
-# Each exits 77 where what it needs is missing. scripts/test.sh puts their packages into build/python-tools.
+# Each exits 77 where what it needs is missing. scripts/test.sh puts their packages into
+# build/python-tools.
 find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/build/python-tools/bin NO_CACHE)
 function(launchtune_python_test name label script)
   add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
-    "LAUNCHTUNE=$<TARGET_FILE:launchtune>;LAUNCHTUNE_BUILD=${PROJECT_BINARY_DIR};CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE}")
+  set(environment LAUNCHTUNE=$<TARGET_FILE:launchtune> LAUNCHTUNE_BUILD=${PROJECT_BINARY_DIR}
+    CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE})
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${environment}")
 endfunction()
 if(python)
   launchtune_python_test(HtmlReport browser browser/report_test.py)
@@ -80,17 +87,21 @@ endif()
 launchtune_program(gpu_tests FOLDERS gpu)
 target_link_libraries(gpu_tests PRIVATE launchtune_report launchtune_testing)
 add_dependencies(gpu_tests launchtune)
-gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)
+gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu
+  RESOURCE_LOCK gpu TIMEOUT 300)
 
 set(gpu_registrations ${CMAKE_CURRENT_BINARY_DIR}/gpu_registrations.so)
 file(GLOB public_headers ${PROJECT_SOURCE_DIR}/autotuner/include/launchtune/*.h)
 add_custom_command(OUTPUT ${gpu_registrations}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -shared -std=c++17 -arch=sm_75 -DREGISTER -I../autotuner/include
-          -ccbin ${CMAKE_CXX_COMPILER} -Xcompiler=-fPIC,-Wall $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -shared -std=c++17 -arch=sm_75 -DREGISTER
+    -I../autotuner/include
+          -ccbin ${CMAKE_CXX_COMPILER} -Xcompiler=-fPIC,-Wall
+            $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
           gpu/kernels/registered.cu -o ${gpu_registrations}
   DEPENDS gpu/kernels/registered.cu ${public_headers}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_EXPAND_LISTS VERBATIM)
 target_sources(gpu_tests PRIVATE ${gpu_registrations})
 set_source_files_properties(${gpu_registrations} PROPERTIES HEADER_FILE_ONLY ON)
 target_compile_definitions(gpu_tests PRIVATE
-  LAUNCHTUNE_GPU_REGISTRATIONS="${gpu_registrations}" LAUNCHTUNE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+  LAUNCHTUNE_GPU_REGISTRATIONS="${gpu_registrations}"
+    LAUNCHTUNE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
