@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
-"""Time launchtune beside Kernel Tuner on one GPU, and see how well launchtune's runs agree with
-each other.
+"""Time launchtune beside Kernel Tuner on one GPU, and see how well its runs agree with each other.
 
-WORKLOADS is a folder with the yardstick: workloads.yaml, its kernels, check.py and peer_kernel_tuner.py.
-This Python needs kernel-tuner and CuPy. Every time is that of a whole process that starts with empty caches.
+The sweep is configs/workloads.yaml. Unless --peer-runs is 0, this Python needs kernel-tuner and
+CuPy. Every time is that of a whole process that starts with empty caches.
 """
 
 import argparse
@@ -22,6 +21,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+CONFIG = ROOT / "configs/workloads.yaml"
+YARDSTICK = ROOT / "benchmarks/workloads"
 Json = dict[str, Any]
 Key = tuple[tuple[int, ...], int | None]
 
@@ -159,21 +160,40 @@ def show_explanations(runs: list[Run]) -> None:
         print(f"{kernel}: {dict(sorted(found.items()))}")
 
 
+def compare_builds(own: Path, other: Path, count: int) -> None:
+    """Alternate two builds. A build that has no audit does the same work as one with it off."""
+    has_audit = "--audit" in subprocess.check_output([other, "run", "--help"], text=True)
+    with tempfile.TemporaryDirectory() as name:
+        for counters in ("--counters=auto", "--counters=off"):
+            flags = [counters] if has_audit else [counters, "--audit=off"]
+            pairs = [
+                (
+                    run_launchtune(other, CONFIG, Path(name), counters).seconds,
+                    run_launchtune(own, CONFIG, Path(name), *flags).seconds,
+                )
+                for _ in range(count)
+            ]
+            before = statistics.median(pair[0] for pair in pairs)
+            show_times(f"the other, {counters}", [pair[0] for pair in pairs], before)
+            show_times(f"this one, {counters}", [pair[1] for pair in pairs], before)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", metavar="WORKLOADS", type=lambda path: Path(path).resolve())
     parser.add_argument("--launchtune", type=Path, default=ROOT / "build/bin/launchtune")
     parser.add_argument("--runs", type=int, default=10, help="runs in a row with counters")
     parser.add_argument("--peer-runs", type=int, default=2, help="of which the fastest counts")
+    parser.add_argument("--against", type=Path, help="only alternate with this other launchtune")
     options = parser.parse_args()
-    config = options.workloads / "workloads.yaml"
+    if options.against:
+        return compare_builds(options.launchtune, options.against, options.runs)
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
 
         def repeat(count: int, *flags: str) -> list[Run]:
             return [
-                run_launchtune(options.launchtune, config, scratch, *flags) for _ in range(count)
+                run_launchtune(options.launchtune, CONFIG, scratch, *flags) for _ in range(count)
             ]
 
         runs = repeat(options.runs)
@@ -183,10 +203,10 @@ def main() -> None:
         without_audit = repeat(3, "--audit=off")
         quick_without_audit = repeat(5, "--counters=off", "--audit=off")
         backwards = run_launchtune(
-            options.launchtune, reversed_config(config, scratch), scratch, "--counters=off"
+            options.launchtune, reversed_config(CONFIG, scratch), scratch, "--counters=off"
         )
-        peer_script = options.workloads / "peer_kernel_tuner.py"
-        peer_command = [
+        peer_script = YARDSTICK / "peer_kernel_tuner.py"
+        peer_command: list[str | Path] = [
             sys.executable,
             peer_script,
             "expert",
@@ -221,7 +241,7 @@ def main() -> None:
             )
         checks = [
             subprocess.run(
-                [sys.executable, options.workloads / "check.py", run.path],
+                [sys.executable, YARDSTICK / "check.py", run.path],
                 capture_output=True,
                 text=True,
             )

@@ -44,7 +44,7 @@ install(FILES schema/launchtune.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}
 install(DIRECTORY configs kernels examples DESTINATION ${CMAKE_INSTALL_DATADIR}/launchtune PATTERN
   build EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 
 write_basic_package_version_file(launchtuneConfigVersion.cmake COMPATIBILITY AnyNewerVersion
   ARCH_INDEPENDENT)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fails if a folder of autotuner/ includes one that it may not use. docs/development.md explains the
+# Fails if a folder of autotuner/ includes one that it may not use. docs/architecture.md explains the
 # layers.
 set -euo pipefail
 cd "$(dirname "$0")/../autotuner"
