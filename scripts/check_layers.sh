@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fails if a folder of autotuner/ includes one that it may not use. docs/architecture.md explains the
-# layers.
+# Fails if a folder of autotuner/ includes one that it may not use. docs/architecture.md explains
+# the layers.
 set -euo pipefail
 cd "$(dirname "$0")/../autotuner"
 

@@ -65,7 +65,8 @@ while [[ ${1:-} == -* ]]; do
   shift || true
 done
 [ $# -ge 2 ] ||
-  stop 2 "usage: nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT..."
+  stop 2 \
+    "usage: nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT..."
 command -v "$launchtune" >/dev/null || stop 3 \
   "cannot find $launchtune; set LAUNCHTUNE to the program"
 store=$1

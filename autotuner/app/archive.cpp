@@ -1,23 +1,24 @@
 #include "app/archive.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <map>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
 
-void skip(const fs::path& path, const std::string& why, std::vector<std::string>& skipped) {
-  skipped.push_back(printable(path.string() + ": " + why));
-}
-
 /// A thousand whole sweeps would take gigabytes, and a history follows only these rows.
 void keep_named_rows(Sweep& sweep) {
   std::vector<std::size_t*> names{&sweep.baseline};
   if (sweep.shipped) names.push_back(&sweep.shipped->row);
   if (sweep.verdict) {
-    names.insert(names.end(), {&sweep.verdict->best, &sweep.verdict->fastest});
+    names.push_back(&sweep.verdict->best);
+    names.push_back(&sweep.verdict->fastest);
     sweep.verdict->occupancy_api_row.reset();
   }
 
@@ -36,25 +37,51 @@ void keep_named_rows(Sweep& sweep) {
   sweep.diagnoses.clear();
 }
 
+struct Loaded {
+  std::optional<Run> run;
+  std::string why_skipped;
+};
+
+Loaded load_for_history(const fs::path& path) {
+  try {
+    Run run = load_run(path);
+    if (!run.complete) return {{}, path.string() + ": this run was stopped before its end"};
+    if (run.kind == RunKind::plan) return {{}, path.string() + ": a plan has no times"};
+    std::ranges::for_each(run.sweeps, keep_named_rows);
+    return {std::move(run)};
+  } catch (const InputError& error) {
+    return {{}, error.what()};
+  }
+}
+
+std::vector<Loaded> load_all(const std::vector<fs::path>& paths) {
+  constexpr unsigned kMostThreads = 4;  // each holds a whole run
+  std::vector<Loaded> all(paths.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < paths.size(); i = next++) all[i] = load_for_history(paths[i]);
+  };
+  std::vector<std::future<void>> threads(std::min(allowed_cores(), kMostThreads));
+  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
+  for (std::future<void>& thread : threads) thread.get();
+  return all;
+}
+
 }  // namespace
 
 std::deque<DatedRun> read_archive(const fs::path& folder, std::vector<std::string>& skipped) {
+  const std::vector<fs::path> paths = find_runs(folder, skipped);
+  std::vector<Loaded> loaded = load_all(paths);
+
   std::deque<DatedRun> runs;
-  for (const fs::path& path : find_runs(folder, skipped)) {
-    try {
-      Run run = load_run(path);
-      if (run.kind == RunKind::plan || !run.complete) {
-        skip(path, run.complete ? "a plan has no times" : "this run was stopped before its end",
-             skipped);
-        continue;
-      }
-      fs::path name = path.lexically_relative(folder);
-      if (name.filename() == "run.json" && name.has_parent_path()) name = name.parent_path();
-      std::ranges::for_each(run.sweeps, keep_named_rows);
-      runs.push_back({name, std::move(run)});
-    } catch (const InputError& error) {
-      skipped.push_back(printable(error.what()));
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (!loaded[i].run) {
+      skipped.push_back(printable(loaded[i].why_skipped));
+      continue;
     }
+    fs::path name = paths[i].lexically_relative(folder);
+    if (name.filename() == "run.json" && name.has_parent_path()) name = name.parent_path();
+    runs.push_back({name, std::move(*loaded[i].run)});
   }
   std::ranges::stable_sort(
       runs, {}, [](const DatedRun& each) -> const std::string& { return each.run.started; });

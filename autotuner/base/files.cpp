@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,6 +44,8 @@ std::string read_file(const fs::path& path, std::size_t most) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) throw std::system_error(errno, std::generic_category(), path.string());
   std::string bytes;
+  if (struct stat status{}; fstat(file.get(), &status) == 0)
+    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), most));
   std::array<char, 1 << 16> chunk{};
   while (bytes.size() < most) {
     const ssize_t count =

@@ -15,5 +15,5 @@ foreach(name IN LISTS page_scripts)
 endforeach()
 configure_file(report/page.cpp.in page.cpp @ONLY)
 
-launchtune_library(report FOLDERS report SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+launchtune_library(report OPTIMIZE -O1 FOLDERS report SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_link_libraries(launchtune_report PUBLIC launchtune_results)

@@ -34,7 +34,10 @@ Damaged syntax_fault(std::string_view text) {
 simdjson::dom::element parse_json(std::string_view text, simdjson::dom::parser& parser) {
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
   simdjson::dom::element top;
-  if (parser.allocate(text.size(), kDeepestJson) != simdjson::SUCCESS) throw std::bad_alloc();
+  const bool has_room =
+      parser.capacity() > text.size() ||
+      parser.allocate(text.size() + text.size() / 8 + 1, kDeepestJson) == simdjson::SUCCESS;
+  if (!has_room) throw std::bad_alloc();
   if (parser.parse(text.data(), text.size()).get(top) != simdjson::SUCCESS)
     throw syntax_fault(text);
   return top;
@@ -84,18 +87,18 @@ void FieldReader::pairs(const char* key, std::map<std::string, std::string>& map
   }
 }
 
-bool FieldReader::find(std::string_view key) {
-  for (Position each = next_; each != object_.end(); ++each) {
-    if (!each.key_equals(key)) continue;
-    next_ = each;
-    return true;
+FieldReader::FieldReader(Element json) {
+  const auto object = as<simdjson::dom::object>(json, "an object");
+  members_.reserve(object.size());
+  for (const auto [key, value] : object) members_.emplace_back(key, value);
+}
+
+const FieldReader::Element* FieldReader::find(std::string_view key) {
+  for (std::size_t tried = 0; tried < members_.size(); ++tried) {
+    if (members_[last_].first == key) return &members_[last_].second;
+    last_ = last_ + 1 < members_.size() ? last_ + 1 : 0;
   }
-  for (Position each = object_.begin(); each != next_; ++each) {
-    if (!each.key_equals(key)) continue;
-    next_ = each;
-    return true;
-  }
-  return false;
+  return nullptr;
 }
 
 }  // namespace launchtune

@@ -89,9 +89,7 @@ class FieldReader {
 
   template <class Group>
   void group(const char* marker, std::optional<Group>& group) {
-    const Position start = next_;
     if (has(marker)) group.emplace();
-    next_ = start;
   }
   template <class Group, class T>
   void member(const char* key, std::optional<Group>& group, T Group::*value) {
@@ -118,10 +116,7 @@ class FieldReader {
   }
 
  private:
-  using Position = simdjson::dom::object::iterator;
-
-  explicit FieldReader(Element json)
-      : object_(as<simdjson::dom::object>(json, "an object")), next_(object_.begin()) {}
+  explicit FieldReader(Element json);
 
   template <class T>
   static T as(Element json, const char* expected) {
@@ -130,23 +125,28 @@ class FieldReader {
     return value;
   }
 
-  /// Moves `next_` to the key, if the object has it.
-  bool find(std::string_view key);
-  bool has(const char* key) { return find(key) && !next_.value().is_null(); }
+  /// Null if the object lacks the key.
+  const Element* find(std::string_view key);
+  bool has(const char* key) {
+    const Element* value = find(key);
+    return value != nullptr && !value->is_null();
+  }
 
   template <class Read>
   void at(const char* key, Read read) {
-    if (!find(key)) throw Damaged{key, "is missing"};
+    const Element* value = find(key);
+    if (value == nullptr) throw Damaged{key, "is missing"};
     try {
-      read(next_.value());
+      read(*value);
     } catch (Damaged& fault) {
       fault.lies_in(key);
       throw;
     }
   }
 
-  simdjson::dom::object object_;
-  Position next_;  ///< Keys are mostly asked for in the file's order, so a search starts here.
+  std::vector<std::pair<std::string_view, Element>> members_;
+  std::size_t last_ =
+      0;  ///< Keys are mostly asked for in the file's order, so a search starts here.
 };
 
 /// Parses JSON text. The result lasts as long as the parser. Throws Damaged.
@@ -155,9 +155,13 @@ simdjson::dom::element parse_json(std::string_view text, simdjson::dom::parser& 
 /// Reads a struct from JSON text. Throws Damaged.
 template <class T>
 T read_fields(std::string_view text) {
-  simdjson::dom::parser parser;
+  // Fresh memory would take a third of the time, so a thread keeps its parser unless that would
+  // hold much.
+  constexpr std::size_t kLargestKept = 4 << 20;
+  thread_local simdjson::dom::parser kept;
+  simdjson::dom::parser own;
   T value;
-  FieldReader::decode(parse_json(text, parser), value);
+  FieldReader::decode(parse_json(text, text.size() <= kLargestKept ? kept : own), value);
   return value;
 }
 
