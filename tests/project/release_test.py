@@ -31,7 +31,7 @@ class Example(Workspace):
 
     def init(self):
         self.call(self.launchtune, "init", "src/physics.cu", "--out", "tuning/tune.yaml", "--force")
-        self.assertIn("<fill in> still stands", self.make("tune-plan", status=None))
+        self.assertIn("<fill in> is still on", self.make("tune-plan", status=None))
         for old, new in [
             ("n: <fill in>", "n: 33554432"),
             ("block: <fill in>", "block: 256"),

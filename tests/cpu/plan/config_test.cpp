@@ -221,7 +221,7 @@ TEST_F(Config, ChecksDataFiles) {
   EXPECT_THAT(with_file("a.npy", npy_file("<f4", "(3, 2)", six, true)), HasSubstr("Fortran order"));
   EXPECT_THAT(with_file("a.npy", npy_file("<f4", "(5,)", six)),
               HasSubstr("holds 5 values of float, but a needs 6"));
-  EXPECT_THAT(with_file("a.bin", six + "x"), HasSubstr("no whole number of float"));
+  EXPECT_THAT(with_file("a.bin", six + "x"), HasSubstr("not a whole number of float"));
   const std::string whole = npy_file("<f4", "(6,)", six);
   for (std::size_t size = 0; size < whole.size(); size += 5)
     EXPECT_THAT(with_file("a.npy", whole.substr(0, size)), HasSubstr("not a whole .npy"));

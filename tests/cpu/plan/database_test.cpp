@@ -137,7 +137,7 @@ TEST_F(Database, RefusesWhatItCannotBuildAlike) {
   EXPECT_THAT(error("nvcc 'open"), HasSubstr("not closed"));
   EXPECT_THAT(error("nvcc -I"), HasSubstr("has no value"));
   project.write("build/loop.rsp", "@loop.rsp @loop.rsp");
-  EXPECT_THAT(error("nvcc @loop.rsp"), HasSubstr("without end"));
+  EXPECT_THAT(error("nvcc @loop.rsp"), HasSubstr("in a loop"));
   EXPECT_THAT(flags_of("nvcc -G -ccbin /gone/g++").warnings,
               ElementsAre(HasSubstr("debug code"), HasSubstr("/gone/g++")));
 }
@@ -151,7 +151,7 @@ TEST_F(Database, SaysWhatIsWrongWithTheFile) {
               AllOf(HasSubstr("does not exist"), HasSubstr("CMAKE_EXPORT_COMPILE_COMMANDS")));
   EXPECT_THAT(error_for("[\n{]"), HasSubstr("compile_commands.json:2: this is not valid JSON"));
   for (const char* text : {"{}", "[1]", R"([{"file": "k.cu"}])"})
-    EXPECT_THAT(error_for(text), HasSubstr("no compile database"));
+    EXPECT_THAT(error_for(text), HasSubstr("not a compile database"));
   EXPECT_THAT(error_for("[]"), HasSubstr("has no command for"));
   EXPECT_THAT(error_for(R"([{"directory": "/old", "file": "k.cu", "arguments": ["nvcc"]}])"),
               HasSubstr("It has /old/k.cu"));
