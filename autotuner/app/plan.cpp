@@ -4,6 +4,7 @@
 
 #include "app/run_folder.h"
 #include "base/signals.h"
+#include "base/stopwatch.h"
 #include "measure/workers.h"
 #include "plan/space/architecture.h"
 #include "tune/suite.h"

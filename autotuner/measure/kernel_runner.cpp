@@ -298,6 +298,9 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_
     return std::nullopt;
   }
   if (outcome.result == Outcome::Result::passed) {
+    // The driver's count takes a carve-out at its word, though a launch may be given a wider one.
+    if (const Row& planned = plan_.rows()[row]; planned.configuration.carveout)
+      outcome.blocks_per_sm = planned.residency->blocks_per_sm;
     pass(row, outcome.blocks_per_sm);
     return outcome;
   }

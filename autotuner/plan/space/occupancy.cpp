@@ -65,6 +65,22 @@ cudaOccResult model(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3&
   return result;
 }
 
+/// The carve-out that a launch really gets, in percent, when it asks for `percent`.
+///
+/// The driver counts the blocks whose own bytes fit in the hint, adds its reserved bytes to each,
+/// and widens the carve-out to hold them. Neither cuda_occupancy.h nor the driver's own occupancy
+/// query knows that, but an H100's achieved occupancy shows it.
+int granted_carveout(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
+                     std::int64_t dynamic_shared_bytes, int percent) {
+  const cudaOccResult unlimited = model(gpu, kernel, block, dynamic_shared_bytes);
+  const std::int64_t hint = std::int64_t{gpu.shared_per_sm} * percent / 100;
+  const std::int64_t own = kernel.static_shared_bytes + dynamic_shared_bytes;
+  std::int64_t blocks = unlimited.activeBlocksPerMultiprocessor;
+  if (own > 0) blocks = std::min(blocks, std::max<std::int64_t>(hint / own, 1));
+  const auto needed = blocks * static_cast<std::int64_t>(unlimited.allocatedSharedMemPerBlock);
+  return static_cast<int>(100 * carveout_for(gpu, std::max(hint, needed)) / gpu.shared_per_sm);
+}
+
 struct Limiter {
   unsigned bit;
   const char* name;
@@ -125,6 +141,10 @@ std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelN
 
 Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const Dim3& block,
                           std::int64_t dynamic_shared_bytes, std::optional<int> carveout_percent) {
+  if (carveout_percent) {
+    carveout_percent =
+        granted_carveout(gpu, kernel, block, dynamic_shared_bytes, *carveout_percent);
+  }
   const cudaOccResult result = model(gpu, kernel, block, dynamic_shared_bytes, carveout_percent);
   Residency residency{result.activeBlocksPerMultiprocessor,
                       occupancy_of(gpu, block, result.activeBlocksPerMultiprocessor)};

@@ -34,6 +34,23 @@ TEST_F(Carveout, CostsNoCompilationAndLimitsThePlansOccupancy) {
   EXPECT_FALSE(row(25).same_as) << "another carve-out is another launch";
 }
 
+// The counts are those that an H100's achieved occupancy shows. Its driver answers as the scripted
+// one does, with fewer.
+TEST_F(Carveout, IsWidenedForTheBytesThatTheDriverReserves) {
+  const auto resident = [&](const std::string& bytes) {
+    const Sweep result = sweep({"sweep: {block: 64, maxrregcount: none, carveout: [0, 3, 10, 25]}",
+                                "shared_bytes: " + bytes});
+    std::vector<int> blocks;
+    for (const Row& row : result.rows) {
+      if (row.configuration.carveout) blocks.push_back(row.residency->blocks_per_sm);
+    }
+    return blocks;
+  };
+  EXPECT_THAT(resident("0"), ElementsAre(32, 32, 32, 32));
+  EXPECT_THAT(resident("512"), ElementsAre(5, 21, 32, 32));
+  EXPECT_THAT(resident("2048"), ElementsAre(2, 5, 21, 32));
+}
+
 TEST_F(Carveout, IsInEveryFormatOfARunThatSweepsIt) {
   const StoredRun run = store(scale_config({kCarveouts}));
   EXPECT_EQ(to_json(parse_run(to_json(run), {})), to_json(run));
