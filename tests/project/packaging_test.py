@@ -96,7 +96,7 @@ class FetchContent(Installed):
             "scripts",
         ]:
             shutil.copytree(CHECKOUT / name, self.cwd / name)
-        for name in ["CMakeLists.txt", "README.md"]:
+        for name in ["CMakeLists.txt", "CONTRIBUTING.md", "README.md"]:
             shutil.copy(CHECKOUT / name, self.cwd)
         self.call("git", "init", "--quiet")
         self.call("git", "add", ".")
