@@ -1,113 +1,117 @@
 #!/usr/bin/env python3
-"""Measures, on a GPU, how often `launchtune compare` cries wolf and how often it misses a slowdown.
+"""Measures, on a GPU, how often `bench --against` cries wolf and how often it misses a slowdown.
 
-Every bench is a process of its own. Each slow try gives one kernel more work: it scales the
-problem, and the stored problem is then relabelled so that the two runs pair up. The kernel itself
-is really slower, by the printed amount.
+Every bench is a process of its own, of the five workloads. For a false alarm, each kernel gets
+another constant and a neighbour in its file, so that its code and its address differ and its work
+does not. For a miss, it gets 1% more elements. To test across machines, make the base on one with
+`--same 0 --more 0`, and give the other the same --base.
 """
 
 import argparse
 import json
 import pathlib
+import re
 import statistics
 import subprocess
 import tempfile
 import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-# For each kernel: its text in configs/workloads.yaml, and the same with enough more work to take
-# about 5% longer on an H100.
-MORE_WORK = {
-    "chain": ("problem: {n: 1048576}", "problem: {n: 1122304}"),
-    "axpy": ("problem: {n: 4194304}", "problem: {n: 4292608}"),
-    "rows": ("problem: {n: 524288,", "problem: {n: 537600,"),
-    "stencil": ("problem: {w: 4096, h: 4096}", "problem: {w: 4096, h: 4304}"),
-    "flux": ("problem: {n: 2097152}", "problem: {n: 2207744}"),
+# For each kernel, a piece of its source, and the same with another constant.
+CONSTANTS = {
+    "chain": ("0.01f * k", "0.01{}f * k"),
+    "axpy": ("fmaf(a, x[i], y[i])", "fmaf(0.5{}f, x[i], y[i])"),
+    "rows": ("acc, 0.5f", "acc, 0.5{}f"),
+    "stencil": ("1.f / (", "1.0{}f / ("),
+    "flux": ("0.5 * (own_speed", "0.5{} * (own_speed"),
 }
+NEIGHBOUR = """
+__global__ void neighbour(float* p) {{
+#pragma unroll
+  for (int i = 0; i < {}; ++i) p[i] = p[i + 1] * i;
+}}
+"""
+THRESHOLD = "--threshold=0.5%"
+Results = dict[str, tuple[str, float]]
+
+
+def write_suite(folder: pathlib.Path, edit: int, percent: int) -> None:
+    """The buffers are always whole. The launch covers `percent` in 101 of them."""
+    for kernel, (old, new) in CONSTANTS.items():
+        source = (ROOT / f"kernels/{kernel}.cu").read_text().replace(old, new.format(edit + 1))
+        (folder / f"{kernel}.cu").write_text(NEIGHBOUR.format(1 + 7 * edit) + source)
+
+    config = (ROOT / "configs/workloads.yaml").read_text().replace("../kernels/", "")
+    # A multiple of 32, so that the planes of `flux` stay aligned.
+    config = re.sub(
+        r"(threads: \[(?:w, )?|value: )([nh])\b",
+        lambda found: f"{found[1]}{found[2]} * {percent} // 101" + (" // 32 * 32" * (found[2] == "n")),
+        config,
+    )
+    (folder / "suite.yaml").write_text(config)
 
 
 class Gate:
-    def __init__(self, program: str, folder: pathlib.Path, options: list[str]) -> None:
+    def __init__(self, program: pathlib.Path, folder: pathlib.Path, base: pathlib.Path) -> None:
         self.program = program
         self.folder = folder
-        self.options = options
-        self.config = (
-            (ROOT / "configs/workloads.yaml")
-            .read_text()
-            .replace("../kernels", str(ROOT / "kernels"))
-        )
+        self.base = base
         self.seconds: list[float] = []
 
-    def bench(self, name: str, config: str) -> pathlib.Path:
-        (self.folder / "suite.yaml").write_text(config)
-        start = time.perf_counter()
-        subprocess.run(
-            [self.program, "bench", "suite.yaml", "--no-cache", "--out", name, *self.options],
-            cwd=self.folder,
-            capture_output=True,
-            check=True,
-        )
-        self.seconds.append(time.perf_counter() - start)
-        return self.folder / name / "run.json"
-
-    def compare(self, base: pathlib.Path, new: pathlib.Path) -> dict[str, tuple[str, float]]:
+    def call(self, *arguments: str | pathlib.Path) -> str:
         done = subprocess.run(
-            [self.program, "compare", str(base), str(new), "--format", "json"],
-            capture_output=True,
-            check=False,
+            [self.program, *arguments], cwd=self.folder, capture_output=True, text=True, check=False
         )
-        return {
-            each["kernel"]: (each["result"], each["ratio"])
-            for each in json.loads(done.stdout)["kernels"]
-        }
+        if done.returncode > 1:
+            raise SystemExit(done.stderr)
+        return done.stdout
+
+    def make_base(self) -> None:
+        write_suite(self.folder, 0, 100)
+        self.call("bench", "suite.yaml", "--out", self.base)
+
+    def night(self, edit: int, percent: int) -> Results:
+        write_suite(self.folder, edit, percent)
+        start = time.perf_counter()
+        self.call("bench", "suite.yaml", "--no-cache", "-o", "new", "--force", "--against", self.base)
+        self.seconds.append(time.perf_counter() - start)
+
+        verdict = self.call("compare", self.base, "new", THRESHOLD, "--allow=outputs", "--format=json")
+        kernels = json.loads(verdict)["kernels"]
+        if not all(each.get("paired") for each in kernels):
+            raise SystemExit(f"not every kernel was paired:\n{verdict}")
+        return {each["kernel"]: (each["result"], each["ratio"]) for each in kernels}
 
 
-def relabel(run: pathlib.Path, like: pathlib.Path) -> None:
-    stored = json.loads(run.read_text())
-    for sweep, model in zip(stored["sweeps"], json.loads(like.read_text())["sweeps"]):
-        sweep["problem"] = model["problem"]
-    run.write_text(json.dumps(stored))
+def show(title: str, nights: list[Results]) -> None:
+    for kernel in CONSTANTS if nights else []:
+        failures = sum(night[kernel][0] == "slower" for night in nights)
+        shifts = [night[kernel][1] - 1 for night in nights]
+        print(
+            f"{title}, {kernel}: fails {failures} of {len(nights)}, "
+            f"at {min(shifts):+.2%} to {max(shifts):+.2%}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=str(ROOT / "build/bin/launchtune"))
-    parser.add_argument("--pairs", type=int, default=20, help="comparisons of unchanged code")
-    parser.add_argument("--tries", type=int, default=5, help="slowed benches of each kernel")
-    parser.add_argument("--keep", type=pathlib.Path, help="a folder for the runs")
-    parser.add_argument("options", nargs="*", help="for bench, after --")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (arguments.keep or pathlib.Path(scratch)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        gate = Gate(arguments.program, folder, arguments.options)
-        same = [gate.bench(f"same-{i:02}", gate.config) for i in range(arguments.pairs + 1)]
+    parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build/bin/launchtune")
+    parser.add_argument("--base", type=pathlib.Path, help="its folder; it is made if it is missing")
+    parser.add_argument("--same", type=int, default=40, help="benches with the same work")
+    parser.add_argument("--more", type=int, default=10, help="benches with 1%% more work")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = pathlib.Path(name)
+        gate = Gate(options.program.resolve(), folder, (options.base or folder / "base").resolve())
+        if not gate.base.exists():
+            gate.make_base()
+        show("the same work", [gate.night(1 + i, 100) for i in range(options.same)])
+        show("1% more work", [gate.night(1 + i, 101) for i in range(options.more)])
+    if gate.seconds:
         print(
-            f"bench: {statistics.median(gate.seconds):.2f} s, from {min(gate.seconds):.2f} to "
-            f"{max(gate.seconds):.2f}"
+            f"a paired bench: {statistics.median(gate.seconds):.2f} s, "
+            f"from {min(gate.seconds):.2f} to {max(gate.seconds):.2f}"
         )
-        for name, pairs in [
-            ("neighbours", list(zip(same, same[1:]))),
-            ("all pairs", [(a, b) for a in same for b in same if a != b]),
-        ]:
-            results = [gate.compare(*pair) for pair in pairs]
-            passed = sum(all(result != "slower" for result, _ in each.values()) for each in results)
-            worst = {
-                kernel: f"{max(each[kernel][1] for each in results) - 1:+.1%}"
-                for kernel in MORE_WORK
-            }
-            print(f"unchanged, {name}: {passed} of {len(pairs)} pass; the largest rises: {worst}")
-        for kernel, (old, new) in MORE_WORK.items():
-            found = []
-            for i in range(arguments.tries):
-                slow = gate.bench(f"slow-{kernel}-{i}", gate.config.replace(old, new))
-                relabel(slow, same[0])
-                found.append(gate.compare(same[i % len(same)], slow)[kernel])
-            print(
-                f"{kernel} slowed: fails in {sum(result == 'slower' for result, _ in found)} of "
-                f"{len(found)}, at",
-                " ".join(f"{ratio - 1:+.1%}" for _, ratio in found),
-            )
 
 
 if __name__ == "__main__":

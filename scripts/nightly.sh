@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Times what is shipped, stores the run, compares it with the last good one, and draws the history.
+# Times what is shipped beside the last good code, stores the run, compares, and draws the history.
 #
 #   nightly.sh [--sweep] [--accept] [--threshold [KERNEL=]PERCENT]... STORE ARGUMENT...
 #
 # The arguments go to `launchtune bench`, or with --sweep to `launchtune run`. --accept makes
 # tonight's run the new baseline even if it is slower, provided that it is sound. The exit status is
 # launchtune's: 1 for a regression. docs/nightly.md describes the store.
-set -euo pipefail
+set -Eeuo pipefail
 
 say() { printf 'nightly: %s\n' "$*" >&2; }
 
@@ -14,6 +14,9 @@ stop() {
   say "$2"
   exit "$1"
 }
+
+# Most commands fail with 1, which would read as a regression.
+trap 'stop 3 "line $LINENO of this script failed"' ERR
 
 find_launchtune() {
   local here candidate
@@ -29,7 +32,7 @@ find_launchtune() {
 
 # point NAME: moves a link of the store to tonight's run, in one step.
 point() {
-  ln -sfn "runs/$name" "$store/.$1"
+  ln -sfT "runs/$name" "$store/.$1"
   mv -T "$store/.$1" "$store/$1"
 }
 
@@ -75,6 +78,12 @@ shift
 mkdir -p "$store/runs" || stop 3 "cannot write to $store"
 exec 9>"$store/.lock"
 flock --nonblock 9 || stop 3 "another nightly run is using $store"
+for link in latest baseline pinned; do
+  if [ -e "$store/$link" ] && [ ! -L "$store/$link" ]; then
+    stop 2 "$store/$link should be a link, and has become a folder or a file, as in a copy by zip or \
+a CI artifact. Carry the store in a tar file, or replace it with a link to its run in runs/"
+  fi
+done
 for link in baseline pinned; do
   if [ -L "$store/$link" ] && [ ! -f "$store/$link/run.json" ] && ! $accept; then
     stop 2 "the run that $store/$link names is gone; restore it, or start afresh with --accept"
@@ -85,7 +94,15 @@ rm -f "$store/latest" # so that nobody publishes yesterday's report as today's
 name=$(date -u +%F_%H-%M-%S)
 while [ -e "$store/runs/$name" ]; do name+=+; done
 run=$store/runs/$name
-note_status "$launchtune" "$command" "$@" --out "$run" >"$store/log.txt" 2>&1 9>&-
+starts_afresh=$accept
+[ -L "$store/baseline" ] || starts_afresh=true
+against=()
+if [ $command = bench ] && ! $starts_afresh; then
+  against=(--against "$store/baseline" --against "$store/pinned")
+fi
+note_status "$launchtune" "$command" "$@" "${against[@]}" --out "$run" >"$store/log.txt" 2>&1 9>&-
+# What the bench has said of the two bases, `compare` says again below, with tonight's thresholds.
+if [ ${#against[@]} -gt 0 ] && [ $status -le 2 ] && [ -f "$run/run.json" ]; then status=0; fi
 if [ $status -gt 1 ] || [ ! -f "$run/run.json" ]; then
   cat "$store/log.txt" >&2
   stop $((status > 1 ? status : 3)) \
@@ -94,11 +111,11 @@ fi
 mv "$store/log.txt" "$run/log.txt"
 point latest
 
-if $accept || [ ! -L "$store/baseline" ]; then
-  # Held against itself, a run fails only if something is broken or the GPU was disturbed.
+if $starts_afresh; then
+  # Held against itself, a run fails only if something is broken, noisy or disturbed.
   if [ $status -ne 0 ] || ! beyond_doubt "$run"; then
     cat "$run/log.txt" >&2
-    stop 1 "this run is broken or was disturbed, so it cannot be the baseline"
+    stop 1 "this run is broken, noisy or disturbed, so it cannot be the baseline"
   fi
   point pinned
   point baseline

@@ -34,18 +34,21 @@ void keep_named_rows(Sweep& sweep) {
   sweep.audit.reset();
   sweep.challenge.reset();
   sweep.ladders.clear();
+  sweep.other_caches.clear();
   sweep.diagnoses.clear();
 }
 
 struct Loaded {
   std::optional<Run> run;
   std::string why_skipped;
+  std::string started_if_stopped;
 };
 
 Loaded load_for_history(const fs::path& path) {
   try {
     Run run = load_run(path);
-    if (!run.complete) return {{}, path.string() + ": this run was stopped before its end"};
+    if (!run.complete)
+      return {{}, path.string() + ": this run was stopped before its end", run.started};
     if (run.kind == RunKind::plan) return {{}, path.string() + ": a plan has no times"};
     std::ranges::for_each(run.sweeps, keep_named_rows);
     return {std::move(run)};
@@ -69,23 +72,25 @@ std::vector<Loaded> load_all(const std::vector<fs::path>& paths) {
 
 }  // namespace
 
-std::deque<DatedRun> read_archive(const fs::path& folder, std::vector<std::string>& skipped) {
-  const std::vector<fs::path> paths = find_runs(folder, skipped);
+Archive read_archive(const fs::path& folder) {
+  Archive archive;
+  const std::vector<fs::path> paths = find_runs(folder, archive.skipped);
   std::vector<Loaded> loaded = load_all(paths);
 
-  std::deque<DatedRun> runs;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (!loaded[i].run) {
-      skipped.push_back(printable(loaded[i].why_skipped));
+      archive.skipped.push_back(printable(loaded[i].why_skipped));
+      archive.last_stopped = std::max(archive.last_stopped, loaded[i].started_if_stopped);
       continue;
     }
     fs::path name = paths[i].lexically_relative(folder);
     if (name.filename() == "run.json" && name.has_parent_path()) name = name.parent_path();
-    runs.push_back({name, std::move(*loaded[i].run)});
+    archive.runs.push_back({name, std::move(*loaded[i].run)});
   }
-  std::ranges::stable_sort(
-      runs, {}, [](const DatedRun& each) -> const std::string& { return each.run.started; });
-  return runs;
+  std::ranges::stable_sort(archive.runs, {}, [](const DatedRun& each) -> const std::string& {
+    return each.run.started;
+  });
+  return archive;
 }
 
 }  // namespace launchtune

@@ -5,9 +5,15 @@
 
 namespace launchtune {
 
-/// With only their baseline, shipped, recommended and fastest rows: the finished, timed runs in a
-/// folder, the oldest first: each run.json at any depth, and each .json file in the folder itself.
-/// Every other such file is added to `skipped`, with the reason.
-std::deque<DatedRun> read_archive(const fs::path& folder, std::vector<std::string>& skipped);
+/// The runs below a folder.
+struct Archive {
+  /// Those that are complete and timed, the oldest first, with only the rows that a history
+  /// follows.
+  std::deque<DatedRun> runs;
+  std::vector<std::string> skipped;  ///< Each names a file, and why.
+  std::string last_stopped;          ///< When the newest run that was stopped began.
+};
+
+Archive read_archive(const fs::path& folder);
 
 }  // namespace launchtune

@@ -9,6 +9,7 @@
 #include "measure/gpus.h"
 #include "measure/workers.h"
 #include "project/export/winners.h"
+#include "results/analysis/comparison.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
@@ -38,6 +39,23 @@ BenchOptions sort_inputs(BenchOptions options) {
   return options;
 }
 
+/// A base that is of no use is refused before anything is timed.
+std::vector<BaseRun> load_bases(const BenchOptions& options) {
+  std::vector<BaseRun> bases;
+  for (const fs::path& path : options.bases) {
+    std::error_code ignored;
+    const BaseRun& base = bases.emplace_back(
+        BaseRun{load_run(path), fs::is_directory(path, ignored) ? path : path.parent_path()});
+    const Location where = Location::of_file(path);
+    if (base.run.kind == RunKind::plan)
+      throw InputError(where, "this is a plan, which has no times", "Give an earlier bench.");
+    check_base(base.run, path);
+    if (fs::equivalent(base.folder / "run.json", options.out / "run.json", ignored))
+      throw InputError(where, "--out would replace this base", "Choose another --out.");
+  }
+  return bases;
+}
+
 }  // namespace
 
 std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& feedback) {
@@ -45,6 +63,7 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
   const BenchOptions options = sort_inputs(given);
   const Spec spec = load_selected(options.sweep);
   const std::optional<Run> winners = load_winners(options.winners, feedback);
+  const std::vector<BaseRun> bases = load_bases(options);
   catch_stop_signals();
   const RunFolder folder(options.out, replace_if(options.force));
   const TempDir scratch;
@@ -61,7 +80,7 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
       std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
   lock.emplace(pool.info().uuid, feedback);
-  Benchmark bench(spec, winners ? &*winners : nullptr, pool, queue);
+  Benchmark bench(spec, winners ? &*winners : nullptr, pool, queue, bases);
 
   std::exception_ptr failure;
   try {
@@ -77,6 +96,7 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
   run.commit = commit.get();
   run.phases_s["total"] = watch.seconds();
   const fs::path saved = folder.save(run);
+  save_codes(bench.codes(), saved, options.force);
   if (fs::exists(json, ignored)) {
     write_file(saved / kBenchmarkFile, read_file(json));
   } else if (run.complete && fs::last_write_time(earlier_json, ignored) == earlier_time) {

@@ -8,6 +8,7 @@ namespace launchtune {
 struct BenchOptions {
   SweepOptions sweep;  ///< A stored run may be among its configs.
   fs::path winners;
+  std::vector<fs::path> bases;  ///< Earlier benches, whose code is timed in turns with today's.
   fs::path out;
   bool force = false;
   std::size_t workers = 5;

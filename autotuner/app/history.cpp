@@ -45,14 +45,16 @@ HistoryResult read_history(const HistoryOptions& options, const Feedback& feedba
     pinned =
         std::make_unique<const DatedRun>(DatedRun{options.baseline, load_run(options.baseline)});
 
-  std::vector<std::string> skipped;
-  auto runs = std::make_unique<const std::deque<DatedRun>>(read_archive(options.folder, skipped));
-  for (const std::string& each : skipped) feedback.notice("skipped " + each);
+  Archive archive = read_archive(options.folder);
+  auto runs = std::make_unique<const std::deque<DatedRun>>(std::move(archive.runs));
+  for (const std::string& each : archive.skipped) feedback.notice("skipped " + each);
   if (runs->empty())
     throw InputError(where, "there is no finished run in this folder",
                      "Give the folder above those that `bench` writes.");
   History history = trace_history(*runs, pinned.get(), thresholds);
-  history.skipped = std::move(skipped);
+  history.skipped = std::move(archive.skipped);
+  history.all_since_stopped = pinned && archive.last_stopped > pinned->run.started &&
+                              runs->back().run.started <= pinned->run.started;
   check_names(history, options, thresholds);
 
   return {std::move(runs), std::move(pinned), std::move(history)};

@@ -22,6 +22,16 @@ RunResult finished_run(const RunFolder& folder, const Identity& wanted) {
   return {{std::move(run), folder.path()}, folder.path(), true};
 }
 
+void refuse_mps(const std::vector<WorkerHandle*>& workers) {
+  for (WorkerHandle* worker : workers) {
+    if (!worker->device().info().under_mps) continue;
+    throw EnvironmentError(
+        "this GPU is shared through MPS, where a configuration that faults can end other people's "
+        "jobs",
+        "Use a GPU without MPS. If no other job can be harmed, add --allow-mps.");
+  }
+}
+
 }  // namespace
 
 Spec load_for_run(const RunOptions& options) {
@@ -51,6 +61,8 @@ RunResult run_sweeps(const RunOptions& options, const Feedback& feedback) {
   const Stopwatch finding_gpu;
   const std::vector<WorkerHandle*> workers = gpus.claim(options.devices, feedback);
   const double find_gpu_s = finding_gpu.seconds();
+
+  if (!options.allow_mps && !folder.is_finished()) refuse_mps(workers);
 
   Session session(spec, workers, queue, settings);
   if (folder.is_finished()) return finished_run(folder, session.identity());

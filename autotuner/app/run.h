@@ -11,6 +11,7 @@ struct RunOptions {
   fs::path out;  ///< Empty for a new, dated folder.
   bool force = false;
   bool resume = false;
+  bool allow_mps = false;
   std::string shard;
   std::string devices;
   CounterMode counters = CounterMode::automatic;

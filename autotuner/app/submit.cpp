@@ -51,6 +51,7 @@ Words shard_command(const SubmitOptions& options) {
   add("--seed", run.sweep.seed);
   add("--devices", run.devices);
   for (const std::string& metric : run.measure.metrics) add("--metric", metric);
+  if (run.allow_mps) words.emplace_back("--allow-mps");
   if (run.measure.no_diagnosis) words.emplace_back("--no-diagnosis");
   words.emplace_back("--resume");
   return words;

@@ -7,6 +7,8 @@ namespace launchtune {
 
 enum class Access { read, write, read_write };
 enum class Check { elements, sum, none, unordered };
+/// What a timed launch finds in L2: nothing, its own data, or another kernel's unwritten lines.
+enum class CacheState { cold, warm, dirty };
 
 /// An element passes if |value - reference| <= absolute + relative * |reference|.
 struct Tolerance {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 
 namespace launchtune {
 namespace {
@@ -32,6 +34,26 @@ double quantile(std::vector<double> values, double fraction) {
 }
 
 double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+double middle_mean(std::vector<double> values) {
+  std::ranges::sort(values);
+  const auto cut = std::ssize(values) / 4;
+  return std::accumulate(values.begin() + cut, values.end() - cut, 0.0) /
+         static_cast<double>(std::ssize(values) - 2 * cut);
+}
+
+std::vector<double> without_outliers(std::vector<double> values, double least_gap) {
+  std::ranges::sort(values, {},
+                    [middle = median(values)](double value) { return std::abs(value - middle); });
+  for (std::size_t kept = values.size() / 2 + 1; kept < values.size(); ++kept) {
+    // Two or three values often lie close together by chance.
+    const double ranges = kept == 2 ? 50 : kept == 3 ? 15 : 4;
+    const auto [low, high] = std::ranges::minmax(std::span(values).first(kept));
+    const double gap = std::max(values[kept] - high, low - values[kept]);
+    if (gap > std::max(least_gap, ranges * (high - low))) values.resize(kept);
+  }
+  return values;
+}
 
 Interval median_interval(std::vector<double> samples, double pooled_spread) {
   std::ranges::sort(samples);

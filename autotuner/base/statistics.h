@@ -15,6 +15,14 @@ double quantile(std::vector<double> values, double fraction);
 
 double median(std::vector<double> values);
 
+/// The mean of the middle half. Like a median it shrugs off outliers, but it does not snap to the
+/// values' steps.
+double middle_mean(std::vector<double> values);
+
+/// The values without the few that lie far from all the others: further than `least_gap`, and than
+/// several times the others' own range. More than half are kept.
+std::vector<double> without_outliers(std::vector<double> values, double least_gap);
+
 /// The fewest samples whose own order gives a 95% interval for their median.
 constexpr std::size_t kFewestForOwnInterval = 6;
 

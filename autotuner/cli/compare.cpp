@@ -10,17 +10,12 @@ namespace {
 struct CompareFlags : CompareInputs {
   std::string format = "text";
   std::string only;
-  std::vector<std::string> allowed;
 };
 
 int compare_command(const CompareFlags& flags) {
-  const auto allows = [&](const char* what) { return std::ranges::count(flags.allowed, what) > 0; };
   CompareInputs inputs = flags;
   if (!flags.only.empty())
     inputs.rules.only = flags.only == "baseline" ? Role::baseline : Role::winner;
-  inputs.rules.other_gpu = allows("gpu");
-  inputs.rules.other_cache = allows("cache");
-  inputs.rules.other_outputs = allows("outputs");
 
   const CompareResult result = compare_stored(inputs, Console().feedback());
   const Comparison& comparison = result.comparison;
@@ -58,11 +53,7 @@ void add_compare_command(CommandLine& line) {
                   "In two runs, judge only the baseline or only the winner (default: both)")
       ->check(CLI::IsMember({"baseline", "winner"}))
       ->excludes(winners);
-  add_repeated(command, "--allow", flags.allowed, "TEXT",
-               "Allow this to differ between the two; may be repeated")
-      ->check(CLI::IsMember({"gpu", "cache", "outputs"}));
-  command.add_flag("--strict", flags.rules.strict,
-                   "Also fail on a slowdown that may be noise, and on a disturbed GPU");
+  add_gate_options(command, flags.rules);
   command.footer(
       "Example: launchtune compare last-good tonight --threshold flux=8% --format md\n"
       "Exits 1 if a shipped configuration is slower, wrong, broken or missing.\n"

@@ -47,7 +47,7 @@ void add_history_command(CommandLine& line) {
   add_threshold_option(command, flags.thresholds);
   command.footer(
       "Example: launchtune history nightly/runs --baseline nightly/pinned --out history.html\n"
-      "Exits 1 if the latest runs are slower than --baseline.");
+      "Exits 1 if the latest runs are slower than --baseline, broken, or all stopped.");
 }
 
 }  // namespace launchtune

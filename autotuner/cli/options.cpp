@@ -92,6 +92,8 @@ void add_measure_options(CLI::App& command, RunOptions& options) {
                   "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES "
                   "(default: the first)")
       ->type_name("LIST");
+  command.add_flag("--allow-mps", options.allow_mps,
+                   "Sweep under MPS, where a configuration that faults can end other jobs");
   add_mode_option<CounterMode>(
       command, "--counters", options.counters,
       "Read achieved occupancy if possible (auto), never (off), or fail without it (required)")
@@ -119,10 +121,28 @@ void add_shard_option(CLI::App& command, std::string& shard) {
       ->type_name("I/N");
 }
 
-void add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds) {
-  add_repeated(command, "--threshold", thresholds, "[KERNEL=]PERCENT",
-               "The slowdown to tolerate, such as 5% or flux=8%; may be repeated (default: the "
-               "config's, or 3%)");
+std::array<CLI::Option*, 2> add_gate_options(CLI::App& command, CompareOptions& rules) {
+  const auto allow = [&rules](const std::vector<std::string>& words) {
+    rules.other_gpu = std::ranges::count(words, "gpu") > 0;
+    rules.other_cache = std::ranges::count(words, "cache") > 0;
+    rules.other_outputs = std::ranges::count(words, "outputs") > 0;
+  };
+  return {command
+              .add_option_function<std::vector<std::string>>(
+                  "--allow", allow, "Allow this to differ between the two runs; may be repeated")
+              ->allow_extra_args(false)
+              ->type_name("TEXT")
+              ->check(CLI::IsMember({"gpu", "cache", "outputs"})),
+          command.add_flag(
+              "--strict", rules.strict,
+              "Also fail on a slowdown that may be noise, a noisy run and a disturbed GPU")};
+}
+
+CLI::Option* add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds) {
+  return add_repeated(
+      command, "--threshold", thresholds, "[KERNEL=]PERCENT",
+      "The slowdown to tolerate, such as 5% or flux=8%; may be repeated (default: the "
+      "config's, or 3%)");
 }
 
 }  // namespace launchtune

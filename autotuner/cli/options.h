@@ -6,6 +6,7 @@
 
 #include "app/project_source.h"
 #include "app/run.h"
+#include "results/analysis/comparison.h"
 
 namespace launchtune {
 
@@ -27,6 +28,8 @@ CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, b
 void add_measure_options(CLI::App& command, RunOptions& options);
 
 void add_shard_option(CLI::App& command, std::string& shard);
-void add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds);
+/// --allow and --strict. Returns them.
+std::array<CLI::Option*, 2> add_gate_options(CLI::App& command, CompareOptions& rules);
+CLI::Option* add_threshold_option(CLI::App& command, std::vector<std::string>& thresholds);
 
 }  // namespace launchtune

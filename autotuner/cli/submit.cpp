@@ -41,7 +41,7 @@ void add_submit_command(CommandLine& line) {
   CLI::Option* plan =
       command.add_flag("--plan", flags.plan, "Make a plan instead of a run, with no GPU");
   for (const char* name : {"--counters", "--ladder", "--metric", "--no-diagnosis", "--devices",
-                           "--strategy", "--seed"})
+                           "--strategy", "--seed", "--allow-mps"})
     plan->excludes(name);
   command.add_option("--arch", flags.arch, "As for `launchtune plan`")->needs(plan);
   command.add_option("--device-sms", flags.device_sms, "As for `launchtune plan`")

@@ -22,8 +22,8 @@ void ConditionLog::add(const Telemetry& now) {
         std::max(conditions_.other_processes.value_or(0), now.other_processes);
 }
 
-void ConditionLog::publish(Measurements& measured, const std::vector<std::string>& signs,
-                           int remeasured) const {
+void ConditionLog::publish(Measurements& measured, bool were_times_steady,
+                           const std::vector<std::string>& signs, int remeasured) const {
   Conditions& conditions = measured.conditions.emplace(conditions_);
   conditions.remeasured = remeasured;
   std::vector<std::string> all;
@@ -34,10 +34,14 @@ void ConditionLog::publish(Measurements& measured, const std::vector<std::string
                               *conditions.sm_clock_max_mhz));
   }
   all.insert(all.end(), signs.begin(), signs.end());
-  conditions.disturbed = !all.empty();
-  if (conditions.disturbed)
+  conditions.disturbed = !signs.empty() || (!all.empty() && !were_times_steady);
+  if (conditions.disturbed) {
     measured.warn(
         fmt::format("The GPU was disturbed: {}. Run again on an idle GPU.", join(all, ", and ")));
+  } else if (!all.empty()) {
+    measured.warn(
+        fmt::format("A note on the GPU: {}, but the times were steady.", join(all, ", and ")));
+  }
   if (!gated_)
     measured.warn(
         "Launches could not be queued behind a gate, as under a debugger, so times include launch "

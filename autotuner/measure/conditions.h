@@ -11,10 +11,10 @@ namespace launchtune {
 class ConditionLog {
  public:
   void add(const Telemetry& now);
-  /// Gives the sweep its conditions and their warnings. `signs` are the caller's own signs of a
-  /// disturbance.
-  void publish(Measurements& measured, const std::vector<std::string>& signs = {},
-               int remeasured = 0) const;
+  /// Gives the sweep its conditions and their warnings. Another process or a moving clock is a
+  /// disturbance only if the times were not steady. `signs` are the caller's own signs of one.
+  void publish(Measurements& measured, bool were_times_steady,
+               const std::vector<std::string>& signs = {}, int remeasured = 0) const;
 
  private:
   Conditions conditions_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/statistics.h"
 
@@ -40,10 +41,31 @@ std::vector<double> Trial::all_times() const {
   return times;
 }
 
-double cost_of_round(const std::vector<Trial*>& trials) {
+double Engine::cost_of_round(const std::vector<Trial*>& trials) const {
   double cost = 0;
-  for (const Trial* trial : trials) cost += cost_of_sample(trial->rough_us);
+  for (const Trial* trial : trials) cost += runner_.cost_of_sample(trial->rough_us);
   return cost;
+}
+
+std::size_t Engine::spread_over_placements(const std::vector<Trial*>& trials, double budget_us) {
+  const auto affordable = static_cast<std::size_t>(std::clamp<double>(
+      budget_us / cost_of_round(trials), kFewestForOwnInterval, kMostPlacements));
+  std::size_t count = 1;
+  try {
+    if (may_move_) count = runner_.placements(affordable);
+  } catch (const DeviceLost& lost) {
+    stop_moving(lost);
+  }
+  for (Trial* trial : trials) trial->placements = count;
+  return count;
+}
+
+/// A kernel may rely on its buffers' addresses in a way that cannot be seen, so no row is to blame.
+void Engine::stop_moving(const DeviceLost& lost) {
+  may_move_ = false;
+  runner_.measured().warn(fmt::format(
+      "The buffers could not be moved ({}), so the times describe one placement of them.",
+      lost.what()));
 }
 
 std::vector<Trial*> Engine::measure(std::vector<Trial*> trials, const Policy& policy) {
@@ -56,70 +78,93 @@ std::vector<Trial*> Engine::measure(std::vector<Trial*> trials, const Policy& po
 
     take(rounds);
     std::erase_if(rounds.trials, has_failed);
-    if (rounds.are_shared) mark_slow_rounds(rounds.trials);
+    // A slow placement is no slow round.
+    const auto stays = [](const Trial* trial) { return trial->placements == 1; };
+    if (rounds.are_shared && std::ranges::all_of(rounds.trials, stays))
+      mark_slow_rounds(rounds.trials);
   }
+}
+
+/// Moving the buffers takes time, so the rounds in one placement follow each other.
+std::vector<Engine::Turn> Engine::order_turns(Rounds rounds) {
+  std::vector<Turn> turns;
+  for (std::size_t round = 0; round < rounds.count; ++round) {
+    std::ranges::shuffle(rounds.trials, random_);
+    for (Trial* trial : rounds.trials)
+      turns.push_back({trial, (trial->samples.size() + round) % trial->placements});
+  }
+  std::ranges::stable_sort(turns, {}, &Turn::placement);
+  return turns;
 }
 
 void Engine::take(Rounds rounds) {
-  std::vector<Trial*> sequence;
-  for (std::size_t round = 0; round < rounds.count; ++round) {
-    std::ranges::shuffle(rounds.trials, random_);
-    sequence.insert(sequence.end(), rounds.trials.begin(), rounds.trials.end());
-  }
-
-  for (auto next = sequence.begin(); next != sequence.end();) {
-    std::vector<const Trial*> batch;
-    double cost_us = 0;
-    for (auto last = next;
-         last != sequence.end() && cost_us < batch_budget_us() && batch.size() < kMostInBatch;
-         ++last) {
-      const Trial* trial = batch.emplace_back(*last);
+  std::vector<Turn> turns = order_turns(std::move(rounds));
+  for (std::span<Turn> left = turns; !left.empty();) {
+    std::size_t size = 0;
+    for (double cost_us = 0;
+         size < std::min(left.size(), kMostInBatch) && cost_us < batch_budget_us(); ++size) {
+      const Trial& trial = *left[size].trial;
       cost_us +=
-          cost_of_sample(trial->samples.empty() ? trial->rough_us : trial->samples.back().us);
+          runner_.cost_of_sample(trial.samples.empty() ? trial.rough_us : trial.samples.back().us);
     }
-    for (const std::optional<double>& us : time_batch(batch)) {
-      if (us) add_sample(**next, *us);
-      ++next;
+
+    const std::vector<std::optional<double>> samples = time_batch(left.first(size));
+    for (std::size_t i = 0; i < size; ++i) {
+      if (samples[i]) add_sample(left[i], *samples[i]);
     }
     end_batch();
+    left = left.subspan(size);
   }
 }
 
-/// A sample for each trial, or nothing for one whose row has failed.
-std::vector<std::optional<double>> Engine::time_batch(const std::vector<const Trial*>& batch) {
+/// A sample for each turn, or nothing for one whose row has failed.
+std::vector<std::optional<double>> Engine::time_batch(std::span<Turn> batch) {
   const bool all_sound = std::ranges::none_of(
-      batch, [&](const Trial* trial) { return runner_.has_failed(trial->row); });
+      batch, [&](const Turn& turn) { return runner_.has_failed(turn.trial->row); });
   if (all_sound && batch.size() > 1) {
     if (const auto together = time_together(batch)) return {together->begin(), together->end()};
   }
 
   std::vector<std::optional<double>> samples;
   samples.reserve(batch.size());
-  for (const Trial* trial : batch) samples.push_back(time_once(*trial));
+  for (Turn& turn : batch) samples.push_back(time_alone(turn));
   return samples;
 }
 
-std::optional<double> Engine::time_once(const Trial& trial) {
-  if (runner_.has_failed(trial.row)) return std::nullopt;
-  const std::optional<std::vector<double>> alone = time_together({&trial});
-  return alone ? std::optional(alone->at(0)) : std::nullopt;
+std::optional<double> Engine::time_once(Trial trial) {
+  Turn turn{&trial};
+  return time_alone(turn);
+}
+
+std::optional<double> Engine::time_alone(Turn& turn) {
+  while (!runner_.has_failed(turn.trial->row)) {
+    if (const auto alone = time_together({&turn, 1})) return alone->at(0);
+  }
+  return std::nullopt;
 }
 
 /// Returns nothing if the device was lost, after failing the row that is known to have caused it.
-std::optional<std::vector<double>> Engine::time_together(const std::vector<const Trial*>& batch) {
+std::optional<std::vector<double>> Engine::time_together(std::span<Turn> batch) {
   runner_.make_ready();
   std::vector<Launch> launches;
   launches.reserve(batch.size());
-  for (const Trial* trial : batch)
-    launches.push_back(trial->launch ? *trial->launch : runner_.plan().launch_of(trial->row));
+  for (Turn& turn : batch) {
+    if (!may_move_) turn.placement = 0;
+    const Trial& trial = *turn.trial;
+    launches.push_back(trial.launch ? *trial.launch : runner_.plan().launch_of(trial.row));
+    launches.back().placement = turn.placement;
+  }
 
   try {
     return runner_.time(launches);
   } catch (const DeviceLost& lost) {
-    const Trial& culprit = *batch.at(lost.culprit.value_or(0));
-    if (culprit.launch) throw;
-    if (lost.culprit || batch.size() == 1) {
-      runner_.fail(culprit.row, lost);
+    const Turn& culprit = batch[std::min(lost.culprit.value_or(0), batch.size() - 1)];
+    if (culprit.placement != 0) {
+      stop_moving(lost);
+    } else if (culprit.trial->launch) {
+      throw;
+    } else if (lost.culprit || batch.size() == 1) {
+      runner_.fail(culprit.trial->row, lost);
     } else {
       runner_.measured().warn(fmt::format(
           "The worker was lost in a batch, whose rows were then timed one at a time: {}.",
@@ -129,20 +174,23 @@ std::optional<std::vector<double>> Engine::time_together(const std::vector<const
   }
 }
 
-void Engine::add_sample(Trial& trial, double us) {
-  trial.samples.push_back({us, std::max<std::size_t>(readings_.size(), 1) - 1});
+void Engine::add_sample(const Turn& turn, double us) {
+  Trial& trial = *turn.trial;
+  trial.samples.push_back({.us = us,
+                           .batch = std::max<std::size_t>(readings_.size(), 1) - 1,
+                           .placement = turn.placement});
   if (trial.is_journaled) runner_.journal().add_sample(trial.row, us);
-  spent_in_batch_us_ += cost_of_sample(us);
+  spent_in_batch_us_ += runner_.cost_of_sample(us);
 }
 
 void Engine::record(Trial& trial, double us) {
-  add_sample(trial, us);
+  add_sample({&trial}, us);
   if (spent_in_batch_us_ >= batch_budget_us()) end_batch();
 }
 
 /// The control takes at most a twentieth of the time.
 double Engine::batch_budget_us() const {
-  return std::max(kShortestBatchUs, 20 * cost_of_sample(usual_us_));
+  return std::max(kShortestBatchUs, 20 * runner_.cost_of_sample(usual_us_));
 }
 
 void Engine::end_batch() {
@@ -171,7 +219,7 @@ std::vector<double> Engine::warm_up(std::size_t row, std::size_t fewest, double 
     const std::optional<double> us = time_once({row});
     if (!us) break;
     times.push_back(*us);
-    spent_us += cost_of_sample(*us);
+    spent_us += runner_.cost_of_sample(*us);
   }
   return times;
 }
@@ -222,11 +270,14 @@ bool Engine::is_unusual(std::size_t reading) const {
   return reading < readings_.size() && is_far_from_usual(readings_[reading]);
 }
 
+bool Engine::is_clean(const Sample& sample) const {
+  return !sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1);
+}
+
 std::vector<double> Engine::clean_times(const Trial& trial) const {
   std::vector<double> times;
   for (const Sample& sample : trial.samples) {
-    if (!sample.in_slow_round && !is_unusual(sample.batch) && !is_unusual(sample.batch + 1))
-      times.push_back(sample.us);
+    if (is_clean(sample)) times.push_back(sample.us);
   }
   return times;
 }
@@ -234,6 +285,36 @@ std::vector<double> Engine::clean_times(const Trial& trial) const {
 std::vector<double> Engine::times_of(const Trial& trial, std::size_t fewest) const {
   std::vector<double> times = clean_times(trial);
   return times.size() >= fewest ? times : trial.all_times();
+}
+
+Timing Engine::timing_of(const Trial& trial, std::size_t fewest, double spread) const {
+  Timing time{.samples = times_of(trial, fewest)};
+  std::map<std::size_t, std::vector<double>> by_placement;
+  for (const Sample& sample : trial.samples) {
+    if (time.samples.size() == trial.samples.size() || is_clean(sample))
+      by_placement[sample.placement].push_back(sample.us);
+  }
+  std::vector<double> values = time.samples;
+  if (by_placement.size() > 1) {
+    values.clear();
+    for (const auto& each : by_placement) values.push_back(median(each.second));
+  }
+
+  time.median = median(values);
+  const Interval bounds = median_interval(std::move(values), spread);
+  const double resolved = std::min(runner_.resolution_us(time.median), time.median / 2);
+  time.low = std::min(bounds.low, time.median - resolved);
+  time.high = std::max(bounds.high, time.median + resolved);
+  return time;
+}
+
+bool Engine::was_steady() const {
+  // A kernel that thrashes its cache varies by 11% on an idle GPU.
+  constexpr double kWidestRange = 1.15;
+  std::vector<double> times = calibration_;
+  times.insert(times.end(), readings_.begin(), readings_.end());
+  return times.empty() ||
+         quantile(times, 0.9) <= quantile(times, 0.1) * kWidestRange + kTimerNoiseUs;
 }
 
 bool Engine::was_mostly_slow() const {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <random>
+#include <span>
 
 #include "measure/conditions.h"
 #include "measure/kernel_runner.h"
@@ -13,6 +14,9 @@ namespace launchtune {
 /// nothing. So this is also how far a GPU's speed can move unseen.
 constexpr double kUnseenDrift = 0.03;
 
+/// With this many, a median's bounds span about the middle half of the placements' times.
+constexpr std::size_t kMostPlacements = 16;
+
 /// A launch to be timed, and its samples so far.
 struct Trial {
   std::size_t row = 0;
@@ -21,13 +25,13 @@ struct Trial {
   std::optional<Launch> launch;
   bool is_journaled = false;
   std::vector<Sample> samples;
+  /// Its samples go through so many placements of the buffers. Trials that share their rounds have
+  /// the same placement in each.
+  std::size_t placements = 1;
 
   /// Of all its samples, tainted or not.
   [[nodiscard]] std::vector<double> all_times() const;
 };
-
-/// The GPU time that one sample of each trial costs, in microseconds.
-double cost_of_round(const std::vector<Trial*>& trials);
 
 /// What a policy wants next. A round has one sample of each trial, in a random order.
 struct Rounds {
@@ -52,8 +56,14 @@ class Engine {
   /// have not failed.
   std::vector<Trial*> measure(std::vector<Trial*> trials, const Policy& policy);
 
+  /// The GPU time that one sample of each trial costs, in microseconds.
+  [[nodiscard]] double cost_of_round(const std::vector<Trial*>& trials) const;
+  /// Spreads the trials' samples over placements, if that matters: as many as `budget_us` has
+  /// rounds for, and enough for an interval. Returns their number.
+  std::size_t spread_over_placements(const std::vector<Trial*>& trials, double budget_us);
+
   /// A sample that is not yet recorded, or nothing if the row has failed.
-  std::optional<double> time_once(const Trial& trial);
+  std::optional<double> time_once(Trial trial);
   /// Adds a sample that was taken just now to a batch that may stay open.
   void record(Trial& trial, double us);
   /// Times the control, if any sample waits for it.
@@ -75,6 +85,11 @@ class Engine {
   [[nodiscard]] std::vector<double> clean_times(const Trial& trial) const;
   /// The clean times, or all of them if fewer than `fewest` are clean.
   [[nodiscard]] std::vector<double> times_of(const Trial& trial, std::size_t fewest) const;
+  /// The median of those times and its bounds. Over several placements, each counts once, by its
+  /// own median. `spread` is the pooled one, for a trial with few samples.
+  [[nodiscard]] Timing timing_of(const Trial& trial, std::size_t fewest, double spread) const;
+  /// Whether the control's times lie close together.
+  [[nodiscard]] bool was_steady() const;
   /// Whether the control ran faster now and then than it did for most of the sweep.
   [[nodiscard]] bool was_mostly_slow() const;
 
@@ -82,10 +97,20 @@ class Engine {
   [[nodiscard]] const ConditionLog& conditions() const { return conditions_; }
 
  private:
+  /// A sample that is to be taken.
+  struct Turn {
+    Trial* trial = nullptr;
+    std::size_t placement = 0;
+  };
+
+  std::vector<Turn> order_turns(Rounds rounds);
   void take(Rounds rounds);
-  std::vector<std::optional<double>> time_batch(const std::vector<const Trial*>& batch);
-  std::optional<std::vector<double>> time_together(const std::vector<const Trial*>& batch);
-  void add_sample(Trial& trial, double us);
+  std::vector<std::optional<double>> time_batch(std::span<Turn> batch);
+  std::optional<double> time_alone(Turn& turn);
+  std::optional<std::vector<double>> time_together(std::span<Turn> batch);
+  void stop_moving(const DeviceLost& lost);
+  void add_sample(const Turn& turn, double us);
+  [[nodiscard]] bool is_clean(const Sample& sample) const;
   void add_reading(double us);
   bool continue_from(const std::vector<double>& readings);
   [[nodiscard]] double batch_budget_us() const;
@@ -100,6 +125,7 @@ class Engine {
   double noise_ = 0;              ///< The control's own relative spread.
   double usual_us_ = 0;
   double spent_in_batch_us_ = 0;
+  bool may_move_ = true;
   ConditionLog conditions_;
 };
 

@@ -18,6 +18,7 @@ struct Sample {
   double us = 0;
   std::size_t batch = 0;
   bool in_slow_round = false;
+  std::size_t placement = 0;
 };
 
 /// A row that has passed its check.

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "measure/timer_step.h"
 #include "results/analysis/clearance.h"
 #include "results/analysis/rejections.h"
 
@@ -32,6 +33,13 @@ double cost_of_comparing(const BufferSet& buffer_set) {
   for (const Buffer& buffer : buffer_set.buffers)
     us += 4 * static_cast<double>(buffer.bytes()) / kBytesPerUs;
   return us;
+}
+
+/// Smaller data fits in L2 wherever it lies, and larger data streams through it.
+bool depends_on_placement(const BufferSet& buffer_set, std::uint64_t l2_bytes) {
+  std::uint64_t bytes = 0;
+  for (const Buffer& buffer : buffer_set.buffers) bytes += buffer.is_symbol ? 0 : buffer.bytes();
+  return bytes >= l2_bytes / 4 && bytes <= 2 * l2_bytes;
 }
 
 /// Extends the hash of the inputs from the buffers' contents to all else that the config gives the
@@ -181,6 +189,7 @@ Device& KernelRunner::opened() {
     }
   }
   modules_.clear();
+  placed_ = 1;
   open_ = true;
   return worker_.device();
 }
@@ -190,7 +199,11 @@ auto KernelRunner::with_device(const std::vector<Launch>& launches, Work work) {
   Device& device = opened();
   try {
     for (const Launch& launch : launches) {
-      if (modules_.insert(launch.module).second) device.load(plan_.module(launch.module));
+      if (modules_.insert(launch.module).second) {
+        device.load(borrowed_.contains(launch.module) ? borrowed_.at(launch.module)
+                                                      : plan_.module(launch.module));
+      }
+      if (launch.placement >= placed_) device.add_placements(placed_ = launch.placement + 1);
     }
     return work(device);
   } catch (const DeviceLost&) {
@@ -315,8 +328,12 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_
 }
 
 Outcome KernelRunner::check_launch(const Launch& launch, double sample_above_us) {
-  Outcome outcome =
-      with_device({launch}, [&](Device& device) { return device.check(launch, sample_above_us); });
+  Outcome outcome = with_device({launch}, [&](Device& device) {
+    // The sample that comes with a check is one reading.
+    if (sample_above_us < HUGE_VAL)
+      sample_above_us = std::max(sample_above_us, resolved_by_one_reading(timer_step(device)));
+    return device.check(launch, sample_above_us);
+  });
   spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
   return outcome;
@@ -342,10 +359,52 @@ const std::vector<ProbedInput>& KernelRunner::inputs() {
   return *inputs_;
 }
 
+std::size_t KernelRunner::borrow(Module module) {
+  const std::size_t id = module.id = SIZE_MAX - borrowed_.size();
+  borrowed_[id] = std::move(module);
+  return id;
+}
+
+std::uint64_t KernelRunner::l2_bytes() { return worker_.device().info().l2_bytes; }
+
+std::size_t KernelRunner::placements(std::size_t most) {
+  if (!depends_on_placement(buffer_set_, l2_bytes())) return 1;
+  return with_device({}, [&](Device& device) {
+    placed_ = std::max(placed_, most);
+    return device.add_placements(most);
+  });
+}
+
+double KernelRunner::timer_step(Device& device) {
+  if (!timer_step_us_) timer_step_us_ = find_timer_step(device.time_spans());
+  return *timer_step_us_;
+}
+
+std::size_t KernelRunner::launches_per_sample(double us) const {
+  return readings_per_sample(timer_step_us_.value_or(0), us);
+}
+
+double KernelRunner::resolution_us(double us) const {
+  return timer_step_us_.value_or(0) / static_cast<double>(launches_per_sample(us));
+}
+
+double KernelRunner::cost_of_sample(double us) const {
+  return static_cast<double>(launches_per_sample(us)) * (2 * us + 30);
+}
+
+void KernelRunner::publish_sampling(double us, std::size_t placements) {
+  const bool has_step = timer_step_us_ > 0;
+  if (!has_step && placements == 1) return;
+  measured_.sampling = {placements, has_step ? timer_step_us_ : std::nullopt,
+                        launches_per_sample(us)};
+}
+
 std::vector<double> KernelRunner::time(const std::vector<Launch>& launches) {
-  std::vector<double> times =
-      with_device(launches, [&](Device& device) { return device.time(launches); });
-  for (const double us : times) spent_us_ += cost_of_sample(us) + (buffer_set_.cold ? kFlushUs : 0);
+  std::vector<double> times = with_device(
+      launches, [&](Device& device) { return take_samples(device, launches, timer_step(device)); });
+  const double flush_us = buffer_set_.cache == CacheState::warm ? 0 : kFlushUs;
+  for (const double us : times)
+    spent_us_ += cost_of_sample(us) + static_cast<double>(launches_per_sample(us)) * flush_us;
   return times;
 }
 

@@ -16,9 +16,6 @@ namespace launchtune {
 /// Above this, a checked launch doubles as the warm-up for a first sample.
 constexpr double kLongLaunchUs = 250;
 
-/// The GPU time that a sample of a launch of `us` costs, with its warm-up or flush.
-constexpr double cost_of_sample(double us) { return 2 * us + 30; }
-
 /// Nothing more of this sweep can be verified.
 class NoReference : public std::runtime_error {
  public:
@@ -91,6 +88,7 @@ class KernelRunner {
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use);
   /// The inputs that a probe can vary.
   const std::vector<ProbedInput>& inputs();
+  /// One sample of each.
   std::vector<double> time(const std::vector<Launch>& launches);
   std::vector<double> time_empty(const Row& row);
   std::vector<std::size_t> find_written(const Launch& launch,
@@ -98,6 +96,24 @@ class KernelRunner {
   void dump(std::size_t buffer, const std::string& path);
   Counted count(const std::vector<Launch>& launches);
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
+
+  /// Lets launches name a module that is not the plan's. Returns its id.
+  std::size_t borrow(Module module);
+
+  /// How many placements of the buffers are worth sampling and have room, up to `most`. It may
+  /// throw DeviceLost.
+  std::size_t placements(std::size_t most);
+  [[nodiscard]] std::uint64_t l2_bytes();
+
+  // These know the timer once anything has been timed.
+
+  /// The smallest difference that samples of a launch of `us` can show.
+  [[nodiscard]] double resolution_us(double us) const;
+  [[nodiscard]] std::size_t launches_per_sample(double us) const;
+  /// The GPU time that a sample of a launch of `us` costs, with its warm-ups.
+  [[nodiscard]] double cost_of_sample(double us) const;
+  /// Notes how a launch of `us` has been sampled, for the run.
+  void publish_sampling(double us, std::size_t placements);
 
   /// The GPU time that checks and samples have taken: their own times, and an estimate for the work
   /// around them.
@@ -123,6 +139,7 @@ class KernelRunner {
   template <class Work>
   auto with_device(const std::vector<Launch>& launches, Work work);
   void lose_device();
+  double timer_step(Device& device);
   void note_failure(std::size_t row, Status status, const std::string& reason,
                     const std::optional<Rejection>& rejection = std::nullopt);
   void fail(std::size_t row, const Outcome& outcome);
@@ -137,6 +154,9 @@ class KernelRunner {
   bool open_ = false;
   bool adopted_ = false;
   std::set<std::size_t> modules_;
+  std::map<std::size_t, Module> borrowed_;
+  std::size_t placed_ = 1;  ///< The most placements that the open device was asked for.
+  std::optional<double> timer_step_us_;
   double spent_us_ = 0;
   double probed_us_ = 0;
   std::vector<std::string> weaknesses_;  ///< About the reference's outputs.

@@ -79,6 +79,8 @@ Measurements::Measurements(const SweepPlan& plan, const Sweep& timed)
       ladders(timed.ladders),
       challenge(timed.challenge),
       empty_launch_us(timed.empty_launch_us),
+      sampling(timed.sampling),
+      other_caches(timed.other_caches),
       warnings(timed.warnings) {
   for (std::size_t i = 0; i < timed.rows.size(); ++i) {
     const Row& row = timed.rows[i];
@@ -107,6 +109,7 @@ void Measurements::withdraw(const std::string& why) {
   ladders.clear();
   challenge.reset();
   empty_launch_us.reset();
+  other_caches.clear();
   if (audit) audit = Audit{audit->mode};
   why_not_measured = why;
 }
@@ -117,7 +120,7 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
   Sweep sweep{.kernel = plan.kernel().name,
               .problem = plan.space().problem,
               .gpu_uuid = measured.gpu_uuid,
-              .cache = spec.cold ? "cold" : "warm",
+              .cache = std::string(name_of(spec.cache)),
               .source_hash = facts.source_hash,
               .knee_tolerance = spec.knee_tolerance,
               .baseline = plan.baseline(),
@@ -136,7 +139,9 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
               .outputs = measured.outputs,
               .shipped = facts.shipped,
               .search = facts.search,
-              .audit = measured.audit};
+              .audit = measured.audit,
+              .sampling = measured.sampling,
+              .other_caches = measured.other_caches};
   for (const std::string& warning : measured.warnings) add_warning(sweep.warnings, warning);
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     if (sweep.rows[i].status == Status::planned)
@@ -150,6 +155,8 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
   judge_ladders(sweep);
   if (sweep.shipped) {
     sweep.shipped->worker_us = measured.worker_us;
+    sweep.shipped->code = measured.code;
+    sweep.shipped->pairings = measured.pairings;
     sweep.verdict.reset();  // one configuration has no knee
   }
   if (sweep.verdict && spec.diagnosis && measured.why_no_counters)

@@ -45,9 +45,13 @@ class Measurements {
   std::vector<Ladder> ladders;
   std::optional<Challenge> challenge;
   std::optional<double> empty_launch_us;
+  std::optional<Sampling> sampling;
+  std::vector<OtherCache> other_caches;
   std::vector<OccupancyReading> readings;  ///< A row's comes before those of its steps.
   std::vector<Diagnosis> diagnoses;        ///< With their counters, and no findings yet.
   std::vector<double> worker_us;           ///< In a bench, the median in each worker process.
+  std::string code;                        ///< In a bench, the name of the stored code.
+  std::vector<Pairing> pairings;
   std::vector<std::string> warnings;
 
   // These two are set once nothing more will be measured, and explain whatever is then missing.

@@ -19,6 +19,11 @@ std::string_view name_of(AboveKnee above) {
   return kNames.at(static_cast<std::size_t>(above));
 }
 
+std::string_view name_of(CacheState cache) {
+  constexpr std::array kNames{"cold", "warm", "dirty"};
+  return kNames.at(static_cast<std::size_t>(cache));
+}
+
 std::string_view name_of(RunKind kind) {
   constexpr std::array kNames{"run", "plan", "bench"};
   return kNames.at(static_cast<std::size_t>(kind));

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/buffer_kinds.h"
 #include "base/dim3.h"
 #include "base/output_digest.h"
 #include "results/audit.h"
@@ -37,6 +38,10 @@ enum class RunKind { run, plan, bench };
 std::string_view name_of(Status status);
 std::string_view name_of(AboveKnee above);
 std::string_view name_of(RunKind kind);
+std::string_view name_of(CacheState cache);
+
+/// Of a regression, as a fraction.
+constexpr double kLargestThreshold = 100;
 
 /// In place of a compiler's name, where the source is a cubin.
 constexpr std::string_view kNoCompiler = "none";
@@ -108,6 +113,20 @@ struct Conditions {
   bool disturbed = false;
 };
 
+/// How the times were taken.
+struct Sampling {
+  std::size_t placements = 1;  ///< Of the buffers, over which the finalists were timed.
+  std::optional<double> timer_step_us;
+  std::size_t launches_per_sample = 1;  ///< Of the baseline or, in a bench, of what is shipped.
+};
+
+/// The recommendation and the baseline, timed together with a cache that is not the sweep's.
+struct OtherCache {
+  CacheState cache = CacheState::cold;
+  Timing best;
+  std::optional<Timing> baseline;  ///< Unless it is the recommendation, or has failed.
+};
+
 /// What a sweep was compiled from, for an export and its check.
 struct Origin {
   std::map<std::string, std::string>
@@ -122,12 +141,21 @@ struct Origin {
 /// Samples from one process understate the noise, and it takes this many to estimate it.
 constexpr std::size_t kFewestWorkers = 3;
 
+/// An earlier bench's code, timed in turns with the shipped configuration.
+struct Pairing {
+  std::string code;                   ///< As in BenchResult. Empty if that bench stored none.
+  std::vector<double> worker_ratios;  ///< The shipped time over the earlier code's, in each worker.
+  std::string why_not;                ///< Why there are no ratios.
+};
+
 /// How `bench` timed the shipped configuration.
 struct BenchResult {
   std::size_t row = 0;
   std::optional<int>
       carveout_percent;  ///< Only if a ladder's step is shipped. The row then has its shared bytes.
   std::vector<double> worker_us;  ///< The median in each worker process.
+  std::string code;  ///< Names its machine code in the run's folder. Older benches have none.
+  std::vector<Pairing> pairings;
 };
 
 /// How a sweep's rows were chosen, if it had a budget.
@@ -164,7 +192,9 @@ struct Sweep {
   std::optional<Outputs> outputs;              ///< Where the baseline is the only reference.
   std::optional<BenchResult> shipped;          ///< In a bench, and only there.
   std::optional<Search> search;
-  std::optional<Audit> audit;  ///< Plans, benches and older runs have none.
+  std::optional<Audit> audit;        ///< Plans, benches and older runs have none.
+  std::optional<Sampling> sampling;  ///< If it was more than one reading in one placement.
+  std::vector<OtherCache> other_caches;
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const {

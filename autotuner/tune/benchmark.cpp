@@ -22,21 +22,24 @@ constexpr double kVisitWarmUpUs = 2'000;
 constexpr double kWantedWidth = 0.01;
 constexpr double kVisitBudgetUs = 200'000;
 
-/// How many more samples a visit should take.
-std::size_t shortfall(const std::vector<double>& samples) {
-  const double middle = median(samples);
+bool is_vague(const std::vector<double>& samples) {
   const Interval bounds = median_interval(samples, 0);
-  const auto affordable = static_cast<std::size_t>(kVisitBudgetUs / cost_of_sample(middle));
-  if (bounds.high - bounds.low <= kWantedWidth * middle ||
-      samples.size() >= std::min(affordable, kMostKept))
-    return 0;
-  return std::min(samples.size(), affordable - samples.size());
+  return bounds.high - bounds.low > kWantedWidth * median(samples);
 }
 
-/// Evenly spaced ones.
-std::vector<double> thinned(const std::vector<double>& samples) {
-  std::vector<double> kept(std::min(samples.size(), kMostKept));
-  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = samples[i * samples.size() / kept.size()];
+/// Whether the workers agree on what the gate will judge: the ratios, or else the times.
+bool workers_agree(const Measurements& measured) {
+  const auto paired = std::ranges::find_if(
+      measured.pairings, [](const Pairing& each) { return !each.worker_ratios.empty(); });
+  return margin_of_error(paired != measured.pairings.end()
+                             ? shift_across(paired->worker_ratios)
+                             : level_across(measured.worker_us)) <= kUnseenDrift;
+}
+
+/// So many of the samples. If there are fewer, each is repeated.
+std::vector<double> evenly_spaced(const std::vector<double>& samples, std::size_t count) {
+  std::vector<double> kept(count);
+  for (std::size_t i = 0; i < count; ++i) kept[i] = samples[i * samples.size() / count];
   return kept;
 }
 
@@ -46,7 +49,8 @@ const Sweep* winner_for(const Run* winners, const Space& space) {
 
 }  // namespace
 
-Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue)
+Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue,
+                     const std::vector<BaseRun>& bases)
     : pool_(pool) {
   const DeviceInfo gpu = pool.info();
   pool.wake();
@@ -77,6 +81,11 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
       if (winners != nullptr)
         visits_[i].measured.warn("The stored run has no winner for it, so its baseline is timed.");
     }
+
+    if (!can_time(i)) continue;
+    const StoredCode& own = codes_.emplace_back(code_of(plan, shipped(i), run_.environment.arch));
+    visits_[i].measured.code = name_of(own);
+    visits_[i].rivals = Rivals(bases, plan, own);
   }
   if (winners != nullptr && winners->environment.gpu != gpu.name)
     run_.warnings.push_back(
@@ -99,28 +108,48 @@ void Benchmark::set_up(std::size_t index, std::size_t worker) {
 
   runner_->establish_reference();
   if (shipped(index) != plan.baseline()) runner_->check(shipped(index), HUGE_VAL);
-  engine_->warm_up(shipped(index), 1, kVisitWarmUpUs);
+  const std::vector<double> first = engine_->warm_up(shipped(index), 1, kVisitWarmUpUs);
+  if (first.empty()) return;
+  rough_us_ = median(first);
+  visits_[index].rivals.set_up(*runner_, *engine_);
 }
 
 /// Adds samples to the sweep's last visit, and returns as many as were asked for, or none if the
 /// row fails.
-std::vector<double> Benchmark::sample(std::size_t index) {
+std::vector<double> Benchmark::sample(std::size_t index, std::size_t worker) {
+  if (!can_time(index)) return {};
   Visits& visits = visits_[index];
-  Trial trial{shipped(index)};
+  Trial trial{shipped(index), rough_us_};
+  std::vector<Trial*> trials = visits.rivals.begin_rounds(rough_us_);
+  trials.push_back(&trial);
+  const std::size_t placements = engine_->spread_over_placements(trials, kVisitBudgetUs);
+
+  // Under a coarse timer, one sample has many of the launches that were asked for.
+  const std::size_t first_rounds = std::max(
+      samples_for(index, visits.count / runner_->launches_per_sample(rough_us_)), placements);
+  const auto most_rounds = static_cast<std::size_t>(
+      std::min<double>(kVisitBudgetUs / engine_->cost_of_round(trials), kMostKept));
   const auto with_earlier = [&] {
     std::vector<double> all = visits.samples.back();
     for (const Sample& each : trial.samples) all.push_back(each.us);
     return all;
   };
-  engine_->measure({&trial}, [&](const std::vector<Trial*>& sound) {
-    return Rounds{sound, trial.samples.empty() ? visits.count : shortfall(with_earlier())};
+  engine_->measure(trials, [&](const std::vector<Trial*>& sound) {
+    if (trial.samples.empty() || sound.empty()) return Rounds{sound, first_rounds};
+    const std::vector<double> all = with_earlier();
+    const bool wants_more =
+        visits.rivals.any() ? visits.rivals.want_more(trial, worker) : is_vague(all);
+    if (!wants_more || all.size() >= most_rounds) return Rounds();
+    return Rounds{sound, std::min(all.size(), most_rounds - all.size())};
   });
   visits.conditions.add(pool_.without_siblings(runner_->telemetry()));
   if (!can_time(index)) return {};
 
-  visits.samples.back() = thinned(with_earlier());
-  trial.samples.resize(visits.count);
-  return trial.all_times();
+  runner_->publish_sampling(rough_us_, placements);
+  visits.rivals.end_rounds(trial, worker);
+  const std::vector<double> all = with_earlier();
+  visits.samples.back() = evenly_spaced(all, std::min(all.size(), kMostKept));
+  return evenly_spaced(trial.all_times(), visits.count);
 }
 
 std::size_t Benchmark::samples_for(std::size_t index, std::size_t count) const {
@@ -134,8 +163,11 @@ std::vector<double> Benchmark::visit(std::size_t index, std::size_t count, bool 
   const ScopeTimer timer(run_.phases_s["bench"]);
   for (bool ready = again && runner_ && open_ == index; can_time(index); ready = false) {
     try {
-      if (!ready) set_up(index, (visits.samples.size() - 1) % pool_.size());
-      return sample(index);
+      const std::size_t worker = (visits.samples.size() - 1) % pool_.size();
+      if (!ready) set_up(index, worker);
+      return sample(index, worker);
+    } catch (const DeviceLost& lost) {
+      if (!visits.rivals.give_up(lost)) throw;
     } catch (const NoReference& missing) {
       visits.measured.why_not_measured = missing.what();
     } catch (const EnvironmentError&) {
@@ -170,7 +202,8 @@ void Benchmark::publish(std::size_t index) {
     RowResult& result = measured.edit_result(plan, shipped(index));
     result.status = Status::ok;
     result.time = timing_across(measured.worker_us, std::move(all));
-    visits.conditions.publish(measured);
+    measured.pairings = visits.rivals.pairings();
+    visits.conditions.publish(measured, workers_agree(measured));
     measured.why_not_measured = "it is not shipped, and only gives the reference output";
   }
   if (!measured.why_not_measured) measured.why_not_measured = "the bench was stopped first";

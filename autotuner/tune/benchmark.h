@@ -5,6 +5,7 @@
 
 #include "measure/engine.h"
 #include "measure/worker_pool.h"
+#include "tune/rivals.h"
 
 namespace launchtune {
 
@@ -12,8 +13,9 @@ namespace launchtune {
 class Benchmark {
  public:
   /// `winners` is in the shape of a bench. With none, or for a sweep that it lacks, the baseline is
-  /// shipped.
-  Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue);
+  /// shipped. The stored code of each of `bases` is timed in turns with it.
+  Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, BuildQueue& queue,
+            const std::vector<BaseRun>& bases = {});
 
   [[nodiscard]] const Environment& environment() const { return run_.environment; }
   [[nodiscard]] std::size_t size() const { return plans_.size(); }
@@ -33,12 +35,15 @@ class Benchmark {
   void finish();
   /// Call it once.
   Run take_run();
+  /// Of each shipped configuration that has compiled.
+  [[nodiscard]] const std::vector<StoredCode>& codes() const { return codes_; }
 
  private:
   struct Visits {
     std::vector<std::vector<double>>
         samples;            ///< Of each visit. Visit v is in worker v modulo their number.
     std::size_t count = 0;  ///< Asked for in the last one.
+    Rivals rivals;
     ConditionLog conditions;
     Measurements measured;
   };
@@ -48,7 +53,7 @@ class Benchmark {
   }
   [[nodiscard]] bool can_time(std::size_t index) const;
   void set_up(std::size_t index, std::size_t worker);
-  std::vector<double> sample(std::size_t index);
+  std::vector<double> sample(std::size_t index, std::size_t worker);
   void publish(std::size_t index);
 
   WorkerPool& pool_;
@@ -56,10 +61,12 @@ class Benchmark {
   TempDir fills_;
   std::deque<SweepPlan> plans_;
   std::vector<Visits> visits_;
+  std::vector<StoredCode> codes_;
   std::mt19937_64 random_;
   std::optional<KernelRunner> runner_;
   std::optional<Engine> engine_;
   std::size_t open_ = 0;  ///< Whose runner that is.
+  double rough_us_ = 0;   ///< Of its shipped configuration.
 };
 
 }  // namespace launchtune

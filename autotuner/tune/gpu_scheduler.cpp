@@ -7,6 +7,7 @@
 #include "results/analysis/scaling.h"
 #include "tune/audit/auditor.h"
 #include "tune/cross_check.h"
+#include "tune/other_caches.h"
 #include "tune/searcher.h"
 
 namespace launchtune {
@@ -88,8 +89,9 @@ void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedba
     const double rows_left = static_cast<double>(plan.rows().size() - before) -
                              static_cast<double>(task.past.timed.size());
     const double expected_s =
-        std::max(queue_.backlog_s(),
-                 rows_left * (kRowOverheadUs + 1.5 * cost_of_sample(race.control_us())) / 1e6) +
+        std::max(
+            queue_.backlog_s(),
+            rows_left * (kRowOverheadUs + 1.5 * race.cost_of_sample(race.control_us())) / 1e6) +
         static_cast<double>(plan.rows().size()) * task.counting_s(race.control_us());
     if (expected_s > worth_telling_s) {
       feedback.notice(long_sweep_notice(plan, expected_s));
@@ -145,9 +147,14 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     if (stands)
       stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
     if (stands) {
+      stands = stage("caches", "timing other cache states",
+                     [&] { return time_other_caches(engine, runner, race.spread()); });
+    }
+    if (stands) {
       task.winner = best;
       return compare_with_empty_launch(runner, judged.rows[best]);
     }
+    task.measured.other_caches.clear();
     task.measured.ladders.clear();
     task.measured.challenge.reset();
   }

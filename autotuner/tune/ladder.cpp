@@ -54,7 +54,7 @@ class LadderRunner {
                         : "the grid has no more than one block for each SM";
     } else if (!runner_.is_ready()) {
       ladder.note = "the worker was lost just before";
-    } else if (left_us() < 4 * cost_of_sample(row.time->median)) {
+    } else if (left_us() < 4 * runner_.cost_of_sample(row.time->median)) {
       ladder.note = kOutOfTime;
     } else {
       try {
@@ -75,10 +75,12 @@ class LadderRunner {
     Trial limited{ladder.row, step.time->median, launch_of_step(plan_, ladder, step)};
     Trial best{best_row, sweep_.rows[best_row].time->median, plan_.launch_of(best_row)};
     const bool can_afford_more =
-        left_us() > 4 * kFewestForOwnInterval * cost_of_sample(step.time->median);
+        left_us() > 4 * kFewestForOwnInterval * runner_.cost_of_sample(step.time->median);
     try {
-      engine_.measure({&limited, &best},
-                      until_clean(engine_, (can_afford_more ? 2 : 1) * kFewestForOwnInterval));
+      const std::size_t rounds =
+          std::max((can_afford_more ? 2 : 1) * kFewestForOwnInterval,
+                   engine_.spread_over_placements({&limited, &best}, left_us()));
+      engine_.measure({&limited, &best}, until_clean(engine_, rounds));
     } catch (const DeviceLost& lost) {
       runner_.measured().warn(
           fmt::format("A step of the ladder seemed faster than the best row, but then failed: {}.",
@@ -99,15 +101,15 @@ class LadderRunner {
 
   [[nodiscard]] std::size_t affordable(const std::vector<Trial*>& trials,
                                        std::size_t rounds) const {
-    const double for_rounds_us = spare_us() - cost_of_sample(engine_.control_us());
-    return static_cast<std::size_t>(
-        std::clamp(for_rounds_us / cost_of_round(trials), 0.0, static_cast<double>(rounds)));
+    const double for_rounds_us = spare_us() - runner_.cost_of_sample(engine_.control_us());
+    return static_cast<std::size_t>(std::clamp(for_rounds_us / engine_.cost_of_round(trials), 0.0,
+                                               static_cast<double>(rounds)));
   }
 
   [[nodiscard]] Timing timing_of(const Trial& trial, bool afresh) const {
-    const std::vector<double> times = engine_.times_of(trial, 1);
-    const Interval interval = median_interval(times, spread_);
-    return {median(times), interval.low, interval.high, afresh, times};
+    Timing time = engine_.timing_of(trial, 1, spread_);
+    time.finalist = afresh;
+    return time;
   }
 
   /// Noise only adds time, so a step is placed by its fastest sample.
@@ -161,7 +163,7 @@ class LadderRunner {
       // those that decide.
       const bool decides = trials.empty() || within(trials, kSecondLook).back() == &trials.back();
       if (trials.size() > 1 &&
-          cost_of_sample(longest_us) > (decides ? left_us() : spare_us() / 4)) {
+          runner_.cost_of_sample(longest_us) > (decides ? left_us() : spare_us() / 4)) {
         ladder.note = kOutOfTime;
       } else if (!trials.empty() && longest_us > 0.9e6 * plan_.buffer_set().timeout_s) {
         ladder.note = "a lower step could outlast `measure.timeout`";

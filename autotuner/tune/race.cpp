@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMostFinals = 3;
 constexpr std::size_t kMostFinalRounds = 800;
+constexpr std::size_t kMostRoundsInPlacement = 4;
 /// GPU time for settling the top tie, after the final's first rounds.
 constexpr double kLeastTieBudgetUs = 80'000;
 constexpr double kTieBudgetInSamples = 50;
@@ -92,10 +93,12 @@ void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& af
   engine_.end_batch();
 }
 
-std::vector<double> Race::times_of(const Entrant& entrant) const {
+Timing Race::timing_of(const Entrant& entrant) const {
   const std::size_t least = plan_.kernel().measure.min_samples;
-  return engine_.times_of(entrant.trial,
-                          entrant.finalist ? std::max(kFewestForOwnInterval, least) : least);
+  Timing time = engine_.timing_of(
+      entrant.trial, entrant.finalist ? std::max(kFewestForOwnInterval, least) : least, spread_);
+  time.finalist = entrant.finalist;
+  return time;
 }
 
 std::vector<RowEstimate> Race::review(Among among) {
@@ -119,7 +122,7 @@ std::vector<RowEstimate> Race::review(Among among) {
   estimates.reserve(sound_.size());
   for (const Entrant* entrant : sound_) {
     const Trial& trial = entrant->trial;
-    RowEstimate estimate = estimate_row(times_of(*entrant), spread_);
+    RowEstimate estimate = estimate_row(timing_of(*entrant));
     // A tainted sample does not count until the row has had its retakes.
     estimate.samples =
         std::max(engine_.clean_times(trial).size() + kRetakes, trial.samples.size()) - kRetakes;
@@ -145,10 +148,14 @@ void Race::run_rounds() {
 /// Takes the first rounds of a final, and then more of the rows near the top while their tie is
 /// open.
 void Race::settle_tie(std::vector<Trial*> open) {
+  const std::size_t placements = engine_.spread_over_placements(open, kLeastTieBudgetUs);
+  // More samples would not narrow the spread between placements.
+  const std::size_t most_rounds =
+      placements > 1 ? kMostRoundsInPlacement * placements : kMostFinalRounds;
   // Nine samples are the fewest whose interval shrugs off one outlier.
   std::size_t rounds =
-      std::max(9 * cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
-               plan_.kernel().measure.min_samples);
+      std::max({9 * engine_.cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
+                plan_.kernel().measure.min_samples, placements});
   const double grant = std::max(
       kLeastTieBudgetUs,
       kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
@@ -159,20 +166,20 @@ void Race::settle_tie(std::vector<Trial*> open) {
     std::vector<RowEstimate> estimates;
     estimates.reserve(open.size());
     for (const Trial* trial : open)
-      estimates.push_back(estimate_row(engine_.times_of(*trial, kFewestForOwnInterval), spread_));
+      estimates.push_back(estimate_row(engine_.timing_of(*trial, kFewestForOwnInterval, spread_)));
     std::vector<Trial*> still_open;
     for (const std::size_t place : undecided(estimates)) still_open.push_back(open[place]);
     open = std::move(still_open);
-    if (open.empty() || rounds >= kMostFinalRounds) break;
-    if (budget < 3 * cost_of_round(open) && tie_is_loose(estimates) &&
+    if (open.empty() || rounds >= most_rounds) break;
+    if (budget < 3 * engine_.cost_of_round(open) && tie_is_loose(estimates) &&
         extensions < kTieExtensions) {
       budget += grant;
       ++extensions;
     }
     const std::size_t more =
-        std::min(rounds, static_cast<std::size_t>(budget / cost_of_round(open)));
+        std::min(rounds, static_cast<std::size_t>(budget / engine_.cost_of_round(open)));
     if (more < 3) break;
-    budget -= static_cast<double>(more) * cost_of_round(open);
+    budget -= static_cast<double>(more) * engine_.cost_of_round(open);
     rounds += more;
     open = engine_.measure(open, fixed_rounds(more, true));
   }
@@ -184,11 +191,12 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trial*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, median(times_of(*entrant))}));
+    open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, timing_of(*entrant).median}));
   settle_tie(std::move(open));
 
   for (std::size_t i = 0; i < finalists.size(); ++i) {
     if (fresh[i].samples.empty()) continue;
+    placements_ = 1 + std::ranges::max(fresh[i].samples, {}, &Sample::placement).placement;
     retired_samples_.add(engine_.clean_times(finalists[i]->trial));
     finalists[i]->trial.samples = std::move(fresh[i].samples);
     finalists[i]->finalist = true;
@@ -233,7 +241,7 @@ void Race::publish_conditions() {
   std::size_t tainted_rows = 0;
   for (const Entrant* entrant : sound_) {
     const std::size_t clean = engine_.clean_times(entrant->trial).size();
-    if (times_of(*entrant).size() > clean) {
+    if (timing_of(*entrant).samples.size() > clean) {
       ++tainted_rows;
     } else {
       remeasured += static_cast<int>(entrant->trial.samples.size() - clean);
@@ -246,16 +254,16 @@ void Race::publish_conditions() {
                     counted(tainted_rows, "row") + (tainted_rows == 1 ? " was" : " were")));
   if (engine_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
-  engine_.conditions().publish(runner_.measured(), signs, remeasured);
+  engine_.conditions().publish(runner_.measured(), engine_.was_steady(), signs, remeasured);
+  if (has_control()) runner_.publish_sampling(control_us(), placements_);
 }
 
 void Race::publish_times() {
-  const std::vector<RowEstimate> estimates = review(Among::all);
-  for (std::size_t i = 0; i < sound_.size(); ++i) {
-    RowResult& row = runner_.measured().edit_result(plan_, sound_[i]->trial.row);
+  review(Among::all);
+  for (const Entrant* entrant : sound_) {
+    RowResult& row = runner_.measured().edit_result(plan_, entrant->trial.row);
     row.status = Status::ok;
-    row.time = {estimates[i].median, estimates[i].interval.low, estimates[i].interval.high,
-                sound_[i]->finalist, times_of(*sound_[i])};
+    row.time = timing_of(*entrant);
   }
 }
 

@@ -31,6 +31,8 @@ class Race {
   /// has failed.
   std::optional<double> look_at(std::size_t row);
   void end_batch() { engine_.end_batch(); }
+  /// The GPU time that a sample of a launch of `us` costs.
+  [[nodiscard]] double cost_of_sample(double us) const { return runner_.cost_of_sample(us); }
   /// 0 without a control.
   [[nodiscard]] double control_us() const { return engine_.control_us(); }
   void run_rounds();
@@ -56,7 +58,7 @@ class Race {
   bool recall(std::size_t row);
   void first_look(std::size_t row);
   std::vector<RowEstimate> review(Among among);
-  [[nodiscard]] std::vector<double> times_of(const Entrant& entrant) const;
+  [[nodiscard]] Timing timing_of(const Entrant& entrant) const;
   void enter(const FirstSample& first);
   void settle_tie(std::vector<Trial*> open);
   void time_afresh(const std::vector<Entrant*>& finalists);
@@ -72,6 +74,7 @@ class Race {
       sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;  ///< Race samples that a final has replaced.
   double spread_ = 0;
+  std::size_t placements_ = 1;  ///< That the last final was timed in.
 };
 
 }  // namespace launchtune

@@ -42,8 +42,8 @@ std::vector<std::size_t> places_where(const std::vector<RowEstimate>& estimates,
 
 }  // namespace
 
-RowEstimate estimate_row(const std::vector<double>& times, double spread) {
-  return {times.size(), std::ranges::min(times), median(times), median_interval(times, spread)};
+RowEstimate estimate_row(const Timing& time) {
+  return {time.samples.size(), std::ranges::min(time.samples), time.median, {time.low, time.high}};
 }
 
 std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,

@@ -21,7 +21,7 @@ struct RowEstimate {
   double occupancy = 0;
 };
 
-RowEstimate estimate_row(const std::vector<double>& times, double spread);
+RowEstimate estimate_row(const Timing& time);
 
 /// The places in `standings` of the rows that the race still cannot do without. `spread` is the
 /// pooled one.

@@ -91,7 +91,7 @@ class RowEvaluator : public Evaluator {
         task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
     const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) +
                                (sanitizes ? kSanitizingS : 0) +
-                               kAftermathSamples * cost_of_sample(best_us_.value_or(0)) / 1e6;
+                               kAftermathSamples * race_.cost_of_sample(best_us_.value_or(0)) / 1e6;
     const double end_s =
         task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
     return searched_s() + latency_s_ < end_s;

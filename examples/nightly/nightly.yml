@@ -25,7 +25,7 @@ jobs:
         if: always()
         run: |
           mkdir kernel-times
-          cp "$HOME/kernel-times/latest"/* "$HOME/kernel-times/history.html" kernel-times
+          cp -r "$HOME/kernel-times/latest"/* "$HOME/kernel-times/history.html" kernel-times
           cat kernel-times/compare.md >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()

@@ -29,6 +29,24 @@ TEST_F(GpuNightly, UnchangedCodePassesAndSlowerCodeFails) {
               AllOf(HasSubstr("FAIL: 1 slower"), HasSubstr("registers 80 -> 32")));
 }
 
+TEST_F(GpuNightly, StoredCodeRunsBesideAKernelWithAnotherSignature) {
+  const std::string config =
+      scale_config({"name: chain", "problem: {n: 1048576}", kChainArguments});
+  bench("base", chain_source(""), config);
+  const std::vector<std::string> gate{"bench", "k.yaml",      "--against",
+                                      "base",  "--threshold", "0.5%"};
+
+  project.write("k.cu", replace_all(chain_source(""), "int rounds)", "int rounds, double unused)"));
+  project.write("k.yaml", replace_all(config, "value: 16}",
+                                      "value: 16}, {name: unused, type: double, value: 1}"));
+  EXPECT_THAT(project.launchtune(gate).out,
+              AllOf(HasSubstr("PASS: 1 unchanged"), HasSubstr("Paired: for 1")));
+
+  project.write("k.cu", chain_source(""));
+  project.write("k.yaml", replace_all(config, "value: 16}", "value: 17}"));
+  EXPECT_THAT(project.launchtune(gate).out, HasSubstr("FAIL: 1 slower"));
+}
+
 TEST_F(GpuNightly, ABaselineThatTurnsWrongFailsAndOneThatRoundsOtherwiseDoesNot) {
   bench("base", kScaleSource, scale_config());
   for (const auto& [body, result] : {std::pair("in[i] / 3 * 6", "unchanged"),

@@ -45,15 +45,26 @@ TEST_F(GpuRegistration, SumsPartialResultsGuardsItsInputsAndOutlivesAFault) {
   EXPECT_EQ(sweep.rows[0].grid[0], 1563);
 }
 
+TEST_F(GpuRegistration, ItsBuffersMoveUnlessPointersToThemAreStored) {
+  const Sweep moved = project
+                          .run(config("partial_sums", "tune_sums", "plain",
+                                      {"problem: {n: 4000000}", "threads: null",
+                                       "sweep: {block: [64, 256], maxrregcount: none}"}))
+                          .sweeps.at(0);
+  EXPECT_THAT(statuses(moved), Each(ok));
+  if (moved.sampling->placements == 1) GTEST_SKIP() << "this GPU's L2 is far from the data's size";
+  const StoredRun stayed = project.run(config(
+      "gather", "tune_gather", "compare", {"problem: {n: 4000000}", "compile: {compiler: nvcc}"}));
+  EXPECT_EQ(stayed.sweeps.at(0).sampling->placements, 1);
+}
+
 TEST_F(GpuRegistration, IsBenchedAndItsOutputsCompareEqual) {
   project.run(config("gather", "tune_gather", "compare",
                      {"problem: {n: [100000, 4000000]}", "compile: {compiler: nvcc}"}));
-  for (const char* out : {"base", "new"}) {
-    const Result result = project.launchtune({"bench", "out", "--out", out});
-    EXPECT_EQ(result.status, 0) << result.err;
-  }
-  EXPECT_THAT(project.launchtune({"compare", "base", "new", "--threshold", "20%"}).out,
-              HasSubstr("PASS: 2 unchanged"));
+  const Result base = project.launchtune({"bench", "out", "--out", "base"});
+  EXPECT_EQ(base.status, 0) << base.err;
+  EXPECT_THAT(project.launchtune({"bench", "out", "--against", "base"}).out,
+              AllOf(HasSubstr("PASS: 2 unchanged"), HasSubstr("Paired: for 2 of 2")));
 }
 
 TEST_F(GpuRegistration, MemoryThatCouldNotBeRestoredIsRefused) {

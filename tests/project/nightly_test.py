@@ -4,6 +4,8 @@ GPU is scripted.
 
 import json
 import pathlib
+import re
+import shutil
 import subprocess
 import unittest
 from xml.etree import ElementTree
@@ -17,7 +19,7 @@ except ImportError:
 
 KERNEL = "__global__ void k(float* out) { out[threadIdx.x] = 1; }\n"
 CONFIG = """kernels:
-  - {name: %s, entry: k, source: k.cu, grid: 1, baseline: {block: 256},
+  - {name: %s, entry: k, source: k.cu, grid: 1, shared_bytes: 0, baseline: {block: 256},
      sweep: {block: [64, 256], maxrregcount: none},
      args: [{name: out, type: float, count: 256, access: write}]}
 """
@@ -32,15 +34,21 @@ class Nightly(Workspace):
         self.write("tune.yaml", CONFIG % "k")
         self.program = self.environment["LAUNCHTUNE"] = str(BUILD / "tests/scripted/launchtune")
         self.store = self.root / "the store; $x"
+        self.environment["SCRIPT_BYTE_COST"] = "0.001"
+
+    def slow_down(self, factor):
+        """Makes the launch itself slower, which the earlier nights' launches are not."""
+        text = re.sub(r"shared_bytes: \d+", "shared_bytes: 0", (self.cwd / "tune.yaml").read_text())
+        self.write("tune.yaml", text.replace("bytes: 0", f"bytes: {round(1000 * (factor - 1))}"))
 
     def night(self, *options, slowdown=1, status=0, **environment):
+        self.slow_down(slowdown)
         return self.call(
             CHECKOUT / "scripts/nightly.sh",
             *options,
             self.store,
             "tune.yaml",
             status=status,
-            SCRIPT_SLOWDOWN=str(slowdown),
             **environment,
         )
 
@@ -57,8 +65,9 @@ class Nightly(Workspace):
             self.assertIn("FAIL: 1 slower", self.night(slowdown=1.05, status=1))
         self.assertIn("wrong_result", self.night(status=1, SCRIPT_WRONG="256"))
         self.assertIn(
-            "differs from the base's", self.night(slowdown=0.5, status=1, SCRIPT_OUTPUT="7")
+            "differs from the base's", self.night(status=1, SCRIPT_OUTPUT="7")
         )
+        shutil.rmtree(good / "code")
         self.assertIn("--accept", self.night(status=2, SCRIPT_MODEL="Another GPU"))
         self.assertEqual(self.link("baseline"), good)
         self.assertIn("<svg", (self.store / "history.html").read_text())
@@ -73,9 +82,32 @@ class Nightly(Workspace):
         self.night()
         self.night(slowdown=1.02)
         within = self.link("latest")
-        self.assertIn("the baseline stays", self.night(slowdown=1.04))
-        self.assertIn("Slow creep", self.night(slowdown=1.045, status=1))
+        said = self.night(slowdown=1.04, status=1)
+        self.assertIn("Slow creep", said)
+        self.assertIn("the baseline stays", said)
         self.assertEqual(self.link("baseline"), within)
+
+    def test_another_machine_is_no_regression_and_hides_none(self):
+        self.night()
+        slower = {"SCRIPT_SLOWDOWN": "1.2", "SCRIPT_MACHINE": str(self.root)}
+        for machine in [slower, slower, {**slower, "SCRIPT_MODEL": "Another GPU"}]:
+            self.night("--threshold", "1%", **machine)
+            self.assertEqual(self.link("baseline"), self.link("latest"))
+        said = self.night("--threshold", "1%", slowdown=1.015, status=1, SCRIPT_SLOWDOWN="0.8")
+        self.assertIn("FAIL: 1 slower", said)
+
+    def test_a_store_that_is_damaged_is_no_regression(self):
+        self.night()
+        original, self.store = self.store, self.root / "unzipped"
+        shutil.copytree(original, self.store)
+        for options in [(), ("--accept",)]:
+            self.assertIn("has become a folder", self.night(*options, status=2))
+        self.assertTrue((self.store / "latest/run.json").exists())
+
+        self.store = original
+        (self.store / ".lock").unlink()
+        (self.store / ".lock").mkdir()
+        self.assertIn("of this script failed", self.night(status=3))
 
     def test_a_night_on_which_nothing_ran_fails(self):
         self.night(status=1, SCRIPT_ASSERT="256")
@@ -184,19 +216,20 @@ class Nightly(Workspace):
         )
         self.assertNotIn("%", job)  # cron would end the line there
         self.assertEqual(self.call("sh", "-c", job), "")
-        self.assertIn("FAIL: 1 slower", self.call("sh", "-c", job, SCRIPT_SLOWDOWN="1.1"))
+        self.slow_down(1.1)
+        self.assertIn("FAIL: 1 slower", self.call("sh", "-c", job))
 
     @unittest.skipUnless(yaml, "PyYAML is not installed")
     def test_the_workflows_steps_work(self):
         self.install()
         steps = self.steps("nightly.yml")
         self.call("bash", "-ec", steps["Time, compare and chart"], ACCEPT="yes")
+        self.slow_down(1.1)
         self.call(
             "bash",
             "-ec",
             steps["Time, compare and chart"],
             ACCEPT="",
-            SCRIPT_SLOWDOWN="1.1",
             status=1,
         )
         self.call("bash", "-ec", steps["Summarise"])
@@ -204,7 +237,7 @@ class Nightly(Workspace):
 
         for side, shared in [("base", 0), ("new", 100_000)]:
             self.write(f"{side}/k.cu", KERNEL)
-            self.write(f"{side}/tune.yaml", CONFIG % f"k, shared_bytes: {shared}")
+            self.write(f"{side}/tune.yaml", CONFIG.replace("bytes: 0", f"bytes: {shared}") % "k")
         self.call("bash", "-ec", self.steps("pull-request.yml")["Compare the plans"], status=1)
         self.assertIn("FAIL: 1 lower occupancy", (self.root / "summary").read_text())
 

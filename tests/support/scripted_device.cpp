@@ -1,6 +1,7 @@
 #include "support/scripted_device.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace launchtune::test {
 namespace {
@@ -41,6 +42,7 @@ void ScriptedDevice::open(const BufferSet& buffer_set) {
   modules_.clear();
   buffer_set_ = buffer_set;
   kept_.reset();
+  placements_ = 1;
   needs_reference_ = std::ranges::any_of(buffer_set.buffers, [](const Buffer& buffer) {
     return buffer.is_checked_output() && buffer.expected.path.empty();
   });
@@ -56,6 +58,7 @@ Outcome ScriptedDevice::run(Script::Call call, const Launch& launch) {
   if (!modules_.contains(launch.module)) throw std::logic_error("a module was not loaded");
   if (needs_reference_ && call == Script::Call::check)
     throw std::logic_error("a check came before the reference");
+  if (launch.placement >= placements_) throw std::logic_error("a placement was not made");
   ++script_.launches;
   lost_ = true;
   Outcome outcome = script_.on_launch(call, launch);
@@ -77,7 +80,8 @@ Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
       return {Outcome::Result::wrong, wrong};
   }
   outcome.first_launch_us = script_.time_us(launch) + 3;
-  if (outcome.first_launch_us > sample_above_us) outcome.sample_us = script_.time_us(launch);
+  if (outcome.first_launch_us > sample_above_us)
+    outcome.sample_us = reading_of(script_.time_us(launch), false);
   return outcome;
 }
 
@@ -111,12 +115,33 @@ std::vector<ValueProfile> ScriptedDevice::profile_inputs() {
   return profiles;
 }
 
+double ScriptedDevice::reading_of(double us, bool is_dithered) {
+  const double step = script_.timer_step_us;
+  if (step == 0) return us;
+  const double phase = is_dithered ? std::uniform_real_distribution<double>()(script_.phases) : 0.3;
+  return step * std::floor(us / step + phase);
+}
+
+std::vector<double> ScriptedDevice::time_spans() {
+  std::vector<double> readings(64);
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    const auto place = static_cast<double>(i);
+    readings[i] = reading_of(4 + 0.13 * place + 0.1 * std::sin(place), false);
+  }
+  return readings;
+}
+
+std::size_t ScriptedDevice::add_placements(std::size_t wanted) {
+  placements_ = std::max(placements_, std::min(wanted, script_.room_for_placements));
+  return std::min(wanted, placements_);
+}
+
 std::vector<double> ScriptedDevice::time(const std::vector<Launch>& launches) {
   std::vector<double> samples;
   try {
     for (const Launch& launch : launches) {
       run(Script::Call::time, launch);
-      samples.push_back(script_.time_us(launch));
+      samples.push_back(reading_of(script_.time_us(launch), launch.is_dithered));
     }
   } catch (DeviceLost& lost) {
     if (script_.names_culprit) lost.culprit = samples.size();

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <random>
 #include <string>
 
 #include "base/files.h"
@@ -63,6 +64,10 @@ struct Script {
   /// The contents of a buffer after the last launch.
   std::function<std::string(std::size_t)> contents;
   double empty_us = 2;
+  /// If not 0, readings are multiples of it. Only a dithered launch starts at a random phase.
+  double timer_step_us = 0;
+  std::mt19937 phases;
+  std::size_t room_for_placements = 100;
 
   int devices = 0;
   int alive = 0;
@@ -105,7 +110,9 @@ class ScriptedDevice : public Device {
   void dump(std::size_t buffer, const std::string& path) override {
     write_file(path, script_.contents(buffer));
   }
+  std::size_t add_placements(std::size_t wanted) override;
   std::vector<double> time(const std::vector<Launch>& launches) override;
+  std::vector<double> time_spans() override;
   Counted count(const std::vector<Launch>& launches) override;
   Profiled profile(const std::vector<Launch>& launches,
                    const std::vector<std::string>& metrics) override;
@@ -116,12 +123,14 @@ class ScriptedDevice : public Device {
 
  private:
   Outcome run(Script::Call call, const Launch& launch);
+  double reading_of(double us, bool is_dithered);
 
   Script& script_;
   std::optional<UserCode> user_code_;
   std::map<std::size_t, std::string> modules_;
   BufferSet buffer_set_;
   std::optional<Probe> kept_;
+  std::size_t placements_ = 1;
   bool needs_reference_ = false;
   bool lost_ = false;
 };

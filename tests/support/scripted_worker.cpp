@@ -5,19 +5,24 @@
 //   SCRIPT_ASSERT    a device assert fails
 //   SCRIPT_WRONG     its output is wrong
 //   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never
-//   answers. With
-//                    SCRIPT_STALL_WHILE, only if that file exists
+//                    answers. With SCRIPT_STALL_WHILE, only if that file exists
 //
 // These change the whole GPU:
 //
 //   SCRIPT_FAST_MODULE  the variant of this number takes half the time
 //   SCRIPT_SLOWDOWN     every time is multiplied by this
+//   SCRIPT_BYTE_COST    each byte of dynamic shared memory adds this fraction to a launch's time
 //   SCRIPT_OUTPUT       the sum of the baseline's output
-//   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and card
-//   3 is another model SCRIPT_MACHINE      names the cards, which are otherwise the working
-//   folder's own, so that tests share none SCRIPT_MODEL        names the model SCRIPT_KILL_AT at
-//   the launch of this number, counted through SCRIPT_LOG, launchtune itself is killed SCRIPT_LOG
-//   a file that gets a line for each launch: the call, block.x, the card, and the process's id
+//   SCRIPT_GPUS         how many there are. Card 1 is twice as slow as card 0, and so on, and
+//                       card 3 is another model
+//   SCRIPT_MACHINE      names the cards, which are otherwise the working folder's own, so that
+//                       tests share none
+//   SCRIPT_MODEL        names the model
+//   SCRIPT_MPS          if it is set, the GPU is under MPS
+//   SCRIPT_KILL_AT      at the launch of this number, counted through SCRIPT_LOG, launchtune
+//                       itself is killed
+//   SCRIPT_LOG          a file that gets a line for each launch: the call, block.x, the card, and
+//                       the process's id
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -49,6 +54,7 @@ int describe_machine(DeviceInfo& gpu) {
       "GPU-{}-{}", setting("SCRIPT_MACHINE", std::to_string(fs::hash_value(fs::current_path()))),
       card);
   gpu.name = card == 3 ? "Other GPU" : setting("SCRIPT_MODEL", gpu.name);
+  gpu.under_mps = !environment_variable("SCRIPT_MPS").empty();
   return card;
 }
 
@@ -95,7 +101,9 @@ int main() {
   };
   script.time_us = [&, usual = script.time_us](const Launch& launch) {
     const double factor = std::stod(test::setting("SCRIPT_SLOWDOWN", "1")) * (card + 1);
-    return factor * usual(launch) /
+    const double work = 1 + std::stod(test::setting("SCRIPT_BYTE_COST", "0")) *
+                                static_cast<double>(launch.shared_bytes);
+    return factor * work * usual(launch) /
            (environment_variable("SCRIPT_FAST_MODULE") == std::to_string(launch.module) ? 2 : 1);
   };
   serve([&] { return std::make_unique<test::ScriptedDevice>(script); });

@@ -26,7 +26,8 @@ struct DeviceInfo {
   std::string driver;
   GpuLimits limits;
   std::uint64_t l2_bytes = 0;
-  int visible_gpus = 1;  ///< This one is the first of them.
+  int visible_gpus = 1;    ///< This one is the first of them.
+  bool under_mps = false;  ///< Its context is shared with other processes, which a fault can end.
 };
 
 /// Scalars in a file. An empty path means none.
@@ -78,7 +79,7 @@ struct Buffer {
 /// What all the launches of one sweep share.
 struct BufferSet {
   std::vector<Buffer> buffers;
-  bool cold = true;
+  CacheState cache = CacheState::cold;
   double timeout_s = 10;
   Registration
       registration;  ///< If there is one, every buffer that is no symbol is one that it declares.
@@ -127,6 +128,11 @@ struct Launch {
   double timeout_s = 0;  ///< If not 0, it replaces the buffer set's.
   std::vector<Setting>
       parameters;  ///< Only for a registration, which makes the arguments from these and the block.
+
+  // These say how it is timed.
+  std::size_t placement = 0;        ///< Of the buffers. Outputs are checked in placement 0.
+  std::optional<CacheState> cache;  ///< In place of the buffer set's.
+  bool is_dithered = false;         ///< It starts at a random phase of the timer.
 };
 
 /// What a registration makes of one launch.
@@ -238,7 +244,10 @@ class Device {
                                                 const std::vector<std::size_t>& buffers) = 0;
   /// Writes to a file what the last launch left in a buffer.
   virtual void dump(std::size_t buffer, const std::string& path) = 0;
-  /// One sample for each launch, in microseconds.
+  /// Makes room for the open buffers in other parts of the GPU's memory. Returns the number of
+  /// placements, from 1 to `wanted`, that there is room for. A higher placement wraps around.
+  virtual std::size_t add_placements(std::size_t wanted) = 0;
+  /// One reading of the timer for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// With no launches, this tests whether counters can be read.
   virtual Counted count(const std::vector<Launch>& launches) = 0;
@@ -250,6 +259,8 @@ class Device {
   virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;
   /// A few samples of a kernel that does nothing, in microseconds.
   virtual std::vector<double> time_empty(const Dim3& grid, const Dim3& block) = 0;
+  /// Readings of many spans whose lengths rise evenly, over several of any timer's steps.
+  virtual std::vector<double> time_spans() = 0;
   virtual Telemetry telemetry() = 0;
 };
 

@@ -8,12 +8,23 @@
 
 #include "gpu/protocol/device.h"
 
+template <>
+struct nlohmann::adl_serializer<std::optional<launchtune::CacheState>> {
+  static void to_json(json& to, const std::optional<launchtune::CacheState>& cache) {
+    if (cache) to = *cache;
+  }
+  static void from_json(const json& from, std::optional<launchtune::CacheState>& cache) {
+    if (!from.is_null()) cache = from.get<launchtune::CacheState>();
+  }
+};
+
 namespace launchtune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLimits, major, minor, threads_per_sm, shared_per_sm,
                                    shared_per_block, reserved_shared_per_block, registers_per_sm,
                                    registers_per_block, sms, memory_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, uuid, driver, limits, l2_bytes, visible_gpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, uuid, driver, limits, l2_bytes, visible_gpus,
+                                   under_mps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileData, path, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, pattern, first, second, seed, file)
@@ -25,14 +36,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Registration, library, name, config, line, co
                                    problem, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declaration, name, scalar, lanes, count, access, check,
                                    has_tolerance, tolerance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferSet, buffers, cold, timeout_s, registration,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferSet, buffers, cache, timeout_s, registration,
                                    float_variables, double_variables, unchecked_variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, constant, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols,
-                                   counts, carveout_percent, timeout_s, parameters)
+                                   counts, carveout_percent, timeout_s, parameters, placement,
+                                   cache, is_dithered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts,
                                    rejected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, buffers, checks_output, proposals)

@@ -23,6 +23,7 @@ Json call(Device& device, const Json& request) {
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
   if (method == "profile_inputs") return device.profile_inputs();
+  if (method == "time_spans") return device.time_spans();
   if (method == "wake") {
     device.wake();
     return nullptr;
@@ -38,6 +39,7 @@ Json call(Device& device, const Json& request) {
   if (method == "find_written")
     return device.find_written(argument.get<Launch>(),
                                request.at(2).get<std::vector<std::size_t>>());
+  if (method == "add_placements") return device.add_placements(argument.get<std::size_t>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
   if (method == "count") return device.count(argument.get<std::vector<Launch>>());
   if (method == "profile")

@@ -90,6 +90,9 @@ class WorkerClient : public Device {
   void dump(std::size_t buffer, const std::string& path) override {
     call({"dump", buffer, path}, kOpenPatienceS);
   }
+  std::size_t add_placements(std::size_t wanted) override {
+    return call({"add_placements", wanted}, kOpenPatienceS).get<std::size_t>();
+  }
   std::vector<double> time(const std::vector<Launch>& launches) override {
     return call({"time", launches}, patience_for(launches.size())).get<std::vector<double>>();
   }
@@ -107,10 +110,13 @@ class WorkerClient : public Device {
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block) override {
     return call({"time_empty", grid, block}, patience_for(2)).get<std::vector<double>>();
   }
+  std::vector<double> time_spans() override {
+    return call({"time_spans"}, kPatienceS).get<std::vector<double>>();
+  }
   Telemetry telemetry() override { return call({"telemetry"}, kPatienceS).get<Telemetry>(); }
 
  private:
-  /// A sample can take three launches: the first in its module, the warm-up and the timed one.
+  /// A sample can take three long launches: a first one, the warm-up and the timed one.
   [[nodiscard]] double patience_for(std::size_t samples) const {
     return kPatienceS + 3 * timeout_s_ * static_cast<double>(samples);
   }

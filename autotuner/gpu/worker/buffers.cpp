@@ -81,6 +81,12 @@ void share_gaps(std::vector<LiveBuffer>& buffers) {
 
 }  // namespace
 
+// A large cudaMalloc starts on a page, and where buffers lie in their pages can change a kernel's
+// time.
+GuardedMemory::GuardedMemory(std::uint64_t bytes, CUstream stream)
+    : front_(bytes >= kPageBytes ? kPageBytes : kGuardBytes),
+      memory_(front_ + bytes + kGuardBytes, stream) {}
+
 Memory load_file(const FileData& file, Scalar scalar, CUstream stream) {
   const std::uint64_t bytes = file.count * size_of(scalar);
   Memory memory(bytes, stream);
@@ -108,12 +114,8 @@ Buffers::Buffers(const BufferSet& buffer_set, Helpers& helpers)
       buffer.guard_after = guard_above(plan);
     }
     if (!plan.is_symbol && buffer.address == 0) {
-      // A large cudaMalloc starts on a page, and where buffers lie in their pages can change a
-      // kernel's time.
-      constexpr std::uint64_t kPage = 2 << 20;
-      const std::uint64_t front = plan.bytes() >= kPage ? kPage : kGuardBytes;
-      buffer.storage = Memory(front + plan.bytes() + kGuardBytes, helpers.stream());
-      buffer.address = buffer.storage.address() + front;
+      buffer.storage = GuardedMemory(plan.bytes(), helpers.stream());
+      buffer.address = buffer.storage.address();
     }
     buffers_.push_back(std::move(buffer));
   }
@@ -153,7 +155,7 @@ std::vector<ValueProfile> Buffers::profile_inputs() const {
   return profiles;
 }
 
-void Buffers::place_symbol(std::size_t buffer, CUdeviceptr address) {
+void Buffers::place(std::size_t buffer, CUdeviceptr address) {
   LiveBuffer& live = buffers_[buffer];
   if (std::exchange(live.address, address) != address) live.count = 0;
 }

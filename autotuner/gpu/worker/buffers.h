@@ -11,6 +11,21 @@ namespace launchtune {
 /// Bytes on each side of a buffer that a kernel must leave alone.
 constexpr std::uint64_t kGuardBytes = 256 << 10;
 
+constexpr std::uint64_t kPageBytes = 2 << 20;
+
+/// Room for a buffer, with its guards.
+class GuardedMemory {
+ public:
+  GuardedMemory() = default;
+  GuardedMemory(std::uint64_t bytes, CUstream stream);
+
+  [[nodiscard]] CUdeviceptr address() const { return memory_.address() + front_; }
+
+ private:
+  std::uint64_t front_ = 0;
+  Memory memory_;
+};
+
 /// In a narrow integer type the poison is also an ordinary value, which a sum must not drop.
 inline bool poison_is_distinct(const Buffer& plan) {
   return plan.access == Access::write && (is_floating(plan.scalar) || size_of(plan.scalar) >= 4);
@@ -23,7 +38,7 @@ struct LiveBuffer {
                             ///< and is 0 if it has none.
   std::uint64_t count = 0;  ///< Of the launch that it is laid out for.
   bool stays_unchanged = false;  ///< It is `read_write`, but a right launch only reads it.
-  Memory storage;                ///< With the guards, if it has them.
+  GuardedMemory storage;         ///< Unless its address is given.
   Memory pristine;               ///< Its contents before any launch. A `write` buffer has none.
   Memory guard_pattern;  ///< Random, and its own, so that copying past the end of one buffer into
                          ///< another shows.
@@ -48,8 +63,10 @@ class Buffers {
   [[nodiscard]] AddressRange hull() const;
   [[nodiscard]] std::vector<ValueProfile> profile_inputs() const;
 
-  /// Points a symbol's buffer at a module's variable.
-  void place_symbol(std::size_t buffer, CUdeviceptr address);
+  /// Points a buffer at a module's variable, or at other memory of its size.
+  void place(std::size_t buffer, CUdeviceptr address);
+  /// Holds the buffers that have a fixed address.
+  FixedMemory& fixed() { return fixed_; }
   /// Restores every input, poisons every output and renews the guards.
   void reset(const std::vector<std::uint64_t>& counts);
   /// After `reset`, gives the buffers the contents that a probe asks for.

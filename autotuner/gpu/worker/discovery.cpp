@@ -61,6 +61,10 @@ DeviceInfo describe_gpu(CUdevice gpu) {
   require(cuDriverGetVersion(&version), "asking for the driver's version");
   int visible = 0;
   require(cuDeviceGetCount(&visible), "counting the GPUs");
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which toolkits and drivers before 12.3 do not know.
+  constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);
+  int under_mps = 0;
+  if (cuDeviceGetAttribute(&under_mps, kMpsEnabled, gpu) != CUDA_SUCCESS) under_mps = 0;
   return {.name = name.data(),
           .uuid = uuid_of(gpu),
           .driver = "for CUDA " + cuda_version(version),
@@ -77,7 +81,8 @@ DeviceInfo describe_gpu(CUdevice gpu) {
                .sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                .memory_bytes = memory},
           .l2_bytes = static_cast<std::uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
-          .visible_gpus = visible};
+          .visible_gpus = visible,
+          .under_mps = under_mps != 0};
 }
 
 CUcontext open_context(CUdevice gpu) {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "gpu/worker/buffers.h"
+#include "gpu/worker/relocation.h"
 
 namespace launchtune {
 
@@ -12,21 +12,14 @@ class FencedBuffers {
  public:
   FencedBuffers(const Buffers& buffers, const Fence& fence, CUstream stream);
 
-  /// The launch with each pointer in its arguments and symbols moved to the copies. Stored pointers
-  /// still lead to the buffers themselves.
-  [[nodiscard]] Launch redirect(Launch launch) const;
+  [[nodiscard]] Launch redirect(Launch launch) const {
+    return relocated(std::move(launch), buffers_, moves_);
+  }
 
  private:
-  struct Move {
-    AddressRange from;
-    CUdeviceptr to = 0;
-  };
-
-  void redirect(Bytes& bytes) const;
-
   const Buffers& buffers_;
   std::deque<FixedMemory> memory_;
-  std::vector<Move> moves_;
+  std::vector<Relocation> moves_;
 };
 
 }  // namespace launchtune

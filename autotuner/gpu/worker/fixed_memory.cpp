@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "gpu/protocol/device.h"
 
@@ -20,6 +21,22 @@ std::vector<AddressRange> whole_steps(std::vector<AddressRange> ranges, std::uin
     joined.back().bytes = std::max(joined.back().end(), end) - joined.back().address;
   }
   return joined;
+}
+
+/// The pages under the ranges, with a cut at the first page boundary in each.
+std::vector<AddressRange> pieces_of(const std::vector<AddressRange>& ranges, std::uint64_t page) {
+  std::set<std::uint64_t> cuts;
+  for (const AddressRange& range : ranges) cuts.insert((range.address + page - 1) / page * page);
+
+  std::vector<AddressRange> pieces;
+  for (const AddressRange& whole : whole_steps(ranges, page)) {
+    for (std::uint64_t begin = whole.address; begin < whole.end(); begin = pieces.back().end()) {
+      const auto cut = cuts.upper_bound(begin);
+      const std::uint64_t end = cut == cuts.end() ? whole.end() : std::min(*cut, whole.end());
+      pieces.push_back({begin, end - begin});
+    }
+  }
+  return pieces;
 }
 
 CUmemAllocationProp device_memory() {
@@ -51,7 +68,11 @@ FixedMemory::FixedMemory(const std::vector<AddressRange>& ranges, CUstream strea
   for (const AddressRange& range :
        whole_steps(ranges, std::max<std::uint64_t>(kReservationStep, page)))
     reserve(range);
-  for (const AddressRange& range : whole_steps(ranges, page)) map(range, kind);
+
+  pieces_ = pieces_of(ranges, page);
+  sets_.emplace_back();
+  for (const AddressRange& range : whole_steps(ranges, page)) sets_[0].push_back(allocate(range));
+  use_pages(0);
 }
 
 FixedMemory::FixedMemory(std::uint64_t bytes, CUstream stream) : stream_(stream) {
@@ -62,7 +83,8 @@ FixedMemory::FixedMemory(std::uint64_t bytes, CUstream stream) : stream_(stream)
   CUdeviceptr given = 0;
   require(cuMemAddressReserve(&given, whole + 2 * margin, 0, 0, 0), "reserving addresses");
   reservations_.emplace_back(AddressRange{given, whole + 2 * margin}, cuMemAddressFree);
-  map({given + margin, whole}, kind);
+  sets_.emplace_back().push_back(allocate({given + margin, whole}));
+  use_pages(0);
 }
 
 void FixedMemory::reserve(AddressRange range) {
@@ -76,16 +98,36 @@ void FixedMemory::reserve(AddressRange range) {
         false);
 }
 
-void FixedMemory::map(AddressRange range, const CUmemAllocationProp& kind) {
-  Owner<CUmemGenericAllocationHandle, cuMemRelease> pages;  // the mapping keeps them alive
-  require_room(cuMemCreate(pages.receive(), range.bytes, &kind, 0), range.bytes);
-  require(cuMemMap(range.address, range.bytes, 0, pages.get(), 0),
-          "mapping a buffer at its address");
-  mappings_.emplace_back(range, cuMemUnmap);
-  const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  require(cuMemSetAccess(range.address, range.bytes, &access, 1),
-          "mapping a buffer at its address");
-  require(cuMemsetD8Async(range.address, 0, range.bytes, stream_), "clearing memory");
+FixedMemory::Pages FixedMemory::allocate(AddressRange range) {
+  const CUmemAllocationProp kind = device_memory();
+  Pages pages{range};
+  require_room(cuMemCreate(pages.handle.receive(), range.bytes, &kind, 0), range.bytes);
+  return pages;
+}
+
+void FixedMemory::add_pages(const std::function<void(std::uint64_t)>& before_each) {
+  std::vector<Pages> set;
+  for (const AddressRange& piece : pieces_) {
+    before_each(piece.bytes);
+    set.push_back(allocate(piece));
+  }
+  if (!set.empty()) sets_.push_back(std::move(set));
+}
+
+void FixedMemory::use_pages(std::size_t set) {
+  if (sets_.empty()) return;
+  if (!mappings_.empty()) require(cuStreamSynchronize(stream_), "running the kernel");
+  mappings_.clear();
+
+  const CUmemAccessDesc access{device_memory().location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  for (Pages& pages : sets_.at(set)) {
+    const auto [address, bytes] = pages.range;
+    require(cuMemMap(address, bytes, 0, pages.handle.get(), 0), "mapping a buffer at its address");
+    mappings_.emplace_back(pages.range, cuMemUnmap);
+    require(cuMemSetAccess(address, bytes, &access, 1), "mapping a buffer at its address");
+    if (!std::exchange(pages.is_cleared, true))
+      require(cuMemsetD8Async(address, 0, bytes, stream_), "clearing memory");
+  }
 }
 
 }  // namespace launchtune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "base/address_range.h"
@@ -25,7 +26,20 @@ class FixedMemory {
   /// The first of its mappings.
   [[nodiscard]] AddressRange mapped() const { return mappings_.at(0).range(); }
 
+  /// Allocates another set of pages for the same ranges, and calls `before_each` with the size of
+  /// each piece. Throws EnvironmentError if the GPU has too little memory.
+  void add_pages(const std::function<void(std::uint64_t)>& before_each);
+  /// Maps a set of pages in place of the present one. Set 0 is the first. Contents stay with their
+  /// pages.
+  void use_pages(std::size_t set);
+
  private:
+  struct Pages {
+    AddressRange range;
+    Owner<CUmemGenericAllocationHandle, cuMemRelease> handle;
+    bool is_cleared = false;
+  };
+
   /// Owns a range, and gives it back with `release`.
   class Held {
    public:
@@ -42,11 +56,14 @@ class FixedMemory {
   };
 
   void reserve(AddressRange range);
-  void map(AddressRange range, const CUmemAllocationProp& kind);
+  static Pages allocate(AddressRange range);
 
   CUstream stream_;
+  /// The ranges, cut where a buffer starts, so that buffers can lie apart in the other sets.
+  std::vector<AddressRange> pieces_;
   std::vector<Held> reservations_;
-  std::vector<Held> mappings_;  // after the reservations, so that they go first
+  std::vector<std::vector<Pages>> sets_;
+  std::vector<Held> mappings_;  // last, so that they go first
 };
 
 }  // namespace launchtune

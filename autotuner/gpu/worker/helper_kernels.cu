@@ -267,6 +267,18 @@ extern "C" __global__ void poison_shared(PoisonTask task) {
 
 extern "C" __global__ void nothing() {}
 
+extern "C" __global__ void spin(long long cycles) {
+  const long long start = clock64();
+  while (clock64() - start < cycles) {
+  }
+}
+
+extern "C" __global__ void copy_half(CopyTask task) {
+  auto* words = reinterpret_cast<ulonglong2*>(task.address);
+  const uint64_t half = task.bytes / 32;
+  for (uint64_t i = first_index(); i < half; i += thread_count()) words[half + i] = words[i];
+}
+
 /// Zeros add nothing, so reading a zeroed buffer writes no memory at all. That is what flushes L2.
 extern "C" __global__ void read_through(ReadTask task) {
   Tally::Count sum = 0;

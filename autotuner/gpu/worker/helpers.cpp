@@ -19,10 +19,6 @@ namespace {
 constexpr unsigned kThreads = 256;
 /// A kernel has at most 4,095 pointer parameters, and each buffer takes at most six passes.
 constexpr std::size_t kMostTallies = 1 << 15;
-// What the worker allocates first decides on which pages a problem's buffers land, and that moves
-// the time of a kernel that lives in L2 by up to 6% on an H100. A change here would look like a
-// regression against every stored run.
-static_assert(kMostTallies * sizeof(Tally) == 1792 << 10);
 /// The last of them make room for a profile.
 constexpr std::size_t kListedTallies =
     (kMostTallies * sizeof(Tally) - sizeof(ProfileTally)) / sizeof(Tally);
@@ -48,6 +44,8 @@ Helpers::Helpers(CUstream stream, const DeviceInfo& gpu)
   sum_ = find("sum_finite");
   read_through_ = find("read_through");
   nothing_ = find("nothing");
+  spin_ = find("spin");
+  copy_half_ = find("copy_half");
   profile_ = find("profile");
   vary_ = find("vary");
   plant_ = find("plant");
@@ -172,6 +170,13 @@ void Helpers::flush_cache() {
   const CUdeviceptr ignored = zeros.address();  // a sum of zeros is never written
   launch(read_through_, ReadTask{zeros.address(), zeros.size(), ignored}, zeros.size() / 16);
 }
+
+void Helpers::dirty_cache() {
+  const Memory& zeros = flush_memory();
+  launch(copy_half_, CopyTask{zeros.address(), zeros.size()}, zeros.size() / 32);
+}
+
+void Helpers::spin(std::int64_t cycles) { launch(spin_, cycles, 1); }
 
 void Helpers::do_nothing(const Dim3& grid, const Dim3& block) {
   require(launch_kernel(nothing_, grid, block, 0, stream_, nullptr), "launching an empty kernel");

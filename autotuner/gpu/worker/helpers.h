@@ -15,6 +15,7 @@ class Helpers {
   Helpers(CUstream stream, const DeviceInfo& gpu);
 
   [[nodiscard]] CUstream stream() const { return stream_; }
+  [[nodiscard]] std::uint64_t l2_bytes() const { return l2_bytes_; }
 
   void fill(const FillTask& task);
   std::size_t compare(CompareTask task);
@@ -35,10 +36,15 @@ class Helpers {
   /// Leaves L2 full of other, clean lines, so that the next launch neither hits in it nor pays for
   /// write-backs.
   void flush_cache();
+  /// Leaves L2 as a kernel that streams through other memory does, with lines yet to be written
+  /// back.
+  void dirty_cache();
   /// Evicts L2 with no kernel, which the profiler would count as a launch.
   void evict_cache_unseen();
   /// Launches a kernel with no body.
   void do_nothing(const Dim3& grid, const Dim3& block);
+  /// Launches a kernel that only waits.
+  void spin(std::int64_t cycles);
 
  private:
   template <class Task>
@@ -58,6 +64,8 @@ class Helpers {
   CUfunction sum_ = nullptr;
   CUfunction read_through_ = nullptr;
   CUfunction nothing_ = nullptr;
+  CUfunction spin_ = nullptr;
+  CUfunction copy_half_ = nullptr;
   CUfunction profile_ = nullptr;
   CUfunction vary_ = nullptr;
   CUfunction plant_ = nullptr;

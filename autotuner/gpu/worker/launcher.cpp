@@ -8,12 +8,31 @@
 #include "gpu/worker/fence.h"
 
 namespace launchtune {
+namespace {
+
+/// Several microseconds, and so several steps of any GPU's timer.
+constexpr std::int64_t kDitherCycles = 16'384;
+
+Preparation preparation_for(CacheState cache) {
+  return cache == CacheState::warm ? Preparation::warm_up : Preparation::flush;
+}
+
+}  // namespace
 
 /// The steps of take_sample that are the same for every kernel.
 struct Launcher::Clockwork {
   Launcher& owner;
+  CacheState cache;
+  bool is_dithered = false;
 
-  void flush() { owner.helpers_.flush_cache(); }
+  void flush() {
+    cache == CacheState::dirty ? owner.helpers_.dirty_cache() : owner.helpers_.flush_cache();
+  }
+  /// The gate may open in step with the timer, so the delay is on the GPU, behind the gate.
+  void dither() {
+    if (is_dithered)
+      owner.helpers_.spin(static_cast<std::int64_t>(owner.random_()) % kDitherCycles);
+  }
   void close_gate() { owner.gate_.close(); }
   void open_gate() { owner.gate_.open(); }
   void record_start() { owner.timer_.record_start(); }
@@ -26,6 +45,14 @@ struct Launcher::EmptySteps : Clockwork {
 
   void restore() {}
   void launch() { owner.helpers_.do_nothing(grid, block); }
+  double wait() { return owner.timer_.wait(owner.timeout_s_); }
+};
+
+struct Launcher::SpinSteps : Clockwork {
+  std::int64_t cycles;
+
+  void restore() {}
+  void launch() { owner.helpers_.spin(cycles); }
   double wait() { return owner.timer_.wait(owner.timeout_s_); }
 };
 
@@ -52,30 +79,48 @@ struct Launcher::Steps : Clockwork {
 };
 
 Launcher::Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Judge judge)
-    : cold_(buffer_set.cold),
+    : cache_(buffer_set.cache),
+      last_cache_(cache_),
       timeout_s_(buffer_set.timeout_s),
       helpers_(helpers),
       gate_(gate),
       timer_(helpers.stream()),
       buffers_(buffer_set, helpers),
+      placements_(buffers_, helpers),
       checker_(buffer_set, buffers_, helpers),
       judge_(std::move(judge)) {}
+
+void Launcher::give_back() {
+  placements_.enter(0);
+  buffers_.give_back();
+}
+
+std::vector<ValueProfile> Launcher::profile_inputs() {
+  placements_.enter(0);
+  return buffers_.profile_inputs();
+}
+
+std::size_t Launcher::add_placements(std::size_t wanted) {
+  placements_.enter(0);
+  return placements_.add(wanted);
+}
 
 void Launcher::load(const Module& module) {
   kernels_.try_emplace(module.id, module, buffers_, helpers_.stream());
 }
 
 Launcher::Steps Launcher::steps_for(const Launch& launch) {
+  placements_.enter(launch.placement);
   UserKernel& kernel = kernels_.at(launch.module);
   kernel.configure(launch);
   kernel.place_symbols(buffers_);
-  return {{*this}, kernel, launch};
+  return {{*this, launch.cache.value_or(cache_), launch.is_dithered}, kernel, launch};
 }
 
-double Launcher::sample(Steps& steps, CacheState cache) {
+double Launcher::sample(Steps& steps, Preparation preparation) {
   for (;;) {
     const int stalls = gate_.stalls();
-    const double us = take_sample(steps, cache);
+    const double us = take_sample(steps, preparation);
     if (gate_.stalls() == stalls) return us;
   }
 }
@@ -116,7 +161,8 @@ Outcome Launcher::check(const Launch& launch, double sample_above_us) {
     return outcome;       // and it leaves the cache in no known state
   }
   if (outcome.first_launch_us > sample_above_us)
-    outcome.sample_us = sample(steps, cold_ ? CacheState::flush : CacheState::as_is);
+    outcome.sample_us =
+        sample(steps, cache_ == CacheState::warm ? Preparation::as_is : Preparation::flush);
   return outcome;
 }
 
@@ -183,35 +229,64 @@ void Launcher::dump(std::size_t buffer, const std::string& path) {
   write_contents(buffers_.all().at(buffer), path, helpers_.stream());
 }
 
-double Launcher::time(const Launch& launch) {
+/// After the buffers have moved or the cache was flushed, one warm-up leaves a short kernel a few
+/// percent slow.
+void Launcher::settle(Steps& steps) {
+  constexpr int kMostLaunches = 3;
+  constexpr double kEnoughUs = 500;
+  double spent_us = 0;
+  for (int i = 0; i < kMostLaunches && spent_us < kEnoughUs; ++i) {
+    steps.restore();
+    spent_us += steps.run_ungated();
+  }
+}
+
+double Launcher::time(Launch launch) {
+  const bool has_moved = placements_.enter(launch.placement);
+  launch = placements_.redirect(std::move(launch));
   Steps steps = steps_for(launch);
+
+  const bool has_changed = std::exchange(last_cache_, steps.cache) != steps.cache || has_moved;
+  if (has_changed && steps.cache == CacheState::warm) settle(steps);
   if (!steps.kernel.has_run()) {
     steps.restore();
     steps.run_ungated();
   }
-  return sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  if (launch.is_dithered)
+    helpers_.spin(0);  // a kernel's first launch would deadlock behind the gate
+  return sample(steps, preparation_for(steps.cache));
+}
+
+std::vector<double> Launcher::time_spans() {
+  constexpr std::int64_t kSpans = 64;
+  helpers_.spin(0);
+  std::vector<double> readings;
+  for (std::int64_t i = 0; i < kSpans; ++i) {
+    SpinSteps steps{{*this, cache_}, i * kDitherCycles / kSpans};
+    readings.push_back(take_sample(steps, Preparation::as_is));
+  }
+  return readings;
 }
 
 std::vector<double> Launcher::time_empty(const Dim3& grid, const Dim3& block) {
-  EmptySteps steps{{*this}, grid, block};
+  EmptySteps steps{{*this, cache_}, grid, block};
   steps.launch();
   require(cuStreamSynchronize(helpers_.stream()), "running an empty kernel");
   std::vector<double> samples(5);
-  for (double& us : samples)
-    us = take_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  for (double& us : samples) us = take_sample(steps, preparation_for(cache_));
   return samples;
 }
 
 void Launcher::run_as_sampled(const Launch& launch) {
   Steps steps = steps_for(launch);
-  prepare_sample(steps, cold_ ? CacheState::flush : CacheState::warm_up);
+  prepare_sample(steps, preparation_for(cache_));
   steps.launch();
 }
 
 void Launcher::run_profiled(const Launch& launch, const std::function<void()>& ready) {
   Steps steps = steps_for(launch);
   steps.restore();
-  if (cold_) helpers_.evict_cache_unseen();
+  if (cache_ != CacheState::warm) helpers_.evict_cache_unseen();
   ready();
   steps.launch();
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "gpu/worker/checker.h"
+#include "gpu/worker/placements.h"
 #include "gpu/worker/sample_sequence.h"
 #include "gpu/worker/timer.h"
 #include "gpu/worker/user_kernel.h"
@@ -20,16 +21,16 @@ class Launcher {
 
   void load(const Module& module);
   /// Before the problem is closed: leaves a registration's memory as it was found.
-  void give_back() { buffers_.give_back(); }
+  void give_back();
   Outcome adopt(const Launch& launch);
   Outcome check(const Launch& launch, double sample_above_us);
   Outcome probe(Launch launch, const Probe& probe, ProbeUse use);
-  [[nodiscard]] std::vector<ValueProfile> profile_inputs() const {
-    return buffers_.profile_inputs();
-  }
+  std::vector<ValueProfile> profile_inputs();
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
   void dump(std::size_t buffer, const std::string& path);
-  double time(const Launch& launch);
+  std::size_t add_placements(std::size_t wanted);
+  double time(Launch launch);
+  std::vector<double> time_spans();
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
   /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then
   /// the launch.
@@ -40,6 +41,7 @@ class Launcher {
  private:
   struct Clockwork;
   struct EmptySteps;
+  struct SpinSteps;
   struct Steps;
 
   Steps steps_for(const Launch& launch);
@@ -47,17 +49,21 @@ class Launcher {
   /// poisoned.
   Outcome run_alone(Steps& steps, std::uint32_t shared_poison);
   Outcome wrong(Fault fault);
-  double sample(Steps& steps, CacheState cache);
+  double sample(Steps& steps, Preparation preparation);
+  static void settle(Steps& steps);
 
-  bool cold_;
+  CacheState cache_;
+  CacheState last_cache_;  ///< Of the last sample.
   double timeout_s_;
   Helpers& helpers_;
   Gate& gate_;
   Timer timer_;
   Buffers buffers_;
+  Placements placements_;
   Checker checker_;
   Judge judge_;
   std::map<std::size_t, UserKernel> kernels_;
+  std::minstd_rand random_{std::random_device()()};
 };
 
 }  // namespace launchtune

@@ -3,21 +3,21 @@
 namespace launchtune {
 
 /// How the cache is set for a sample.
-enum class CacheState {
-  flush,    ///< Cold.
+enum class Preparation {
+  flush,    ///< Cold or dirty, by a kernel on other memory.
   warm_up,  ///< Warm, by a launch of the same configuration.
   as_is,    ///< Warm, because that launch has just run and its buffers have just been compared.
 };
 
 /// Puts the buffers and the cache in the state that a sample starts from.
 template <class Steps>
-void prepare_sample(Steps& steps, CacheState cache) {
-  if (cache == CacheState::warm_up) {
+void prepare_sample(Steps& steps, Preparation cache) {
+  if (cache == Preparation::warm_up) {
     steps.restore();
     steps.launch();
   }
   steps.restore();
-  if (cache == CacheState::flush) steps.flush();
+  if (cache == Preparation::flush) steps.flush();
 }
 
 /// The order of one timed launch, apart from CUDA so that it can be tested with failures at each
@@ -27,7 +27,7 @@ void prepare_sample(Steps& steps, CacheState cache) {
 /// the host's launch latency is not in the time. One sample to a gate keeps the queue too short to
 /// fill up and block, and measures short kernels more steadily than long bursts do.
 template <class Steps>
-double take_sample(Steps& steps, CacheState cache) {
+double take_sample(Steps& steps, Preparation cache) {
   prepare_sample(steps, cache);
 
   steps.close_gate();
@@ -36,6 +36,7 @@ double take_sample(Steps& steps, CacheState cache) {
       Steps& steps;
       ~Opener() { steps.open_gate(); }
     } const opener{steps};
+    steps.dither();
     steps.record_start();
     steps.launch();
     steps.record_stop();

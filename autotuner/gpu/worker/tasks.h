@@ -144,6 +144,12 @@ struct SumTask {
   std::uint64_t tally;
 };
 
+/// Copies the first half of an allocation, whose size is a multiple of 16, to the second.
+struct CopyTask {
+  std::uint64_t address;
+  std::uint64_t bytes;
+};
+
 /// Reads every byte of an allocation, whose size is a multiple of 16, into a checksum.
 struct ReadTask {
   std::uint64_t address;

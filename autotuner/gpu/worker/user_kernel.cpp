@@ -62,8 +62,7 @@ int UserKernel::resident_blocks(const Launch& launch) const {
 void UserKernel::place_symbols(Buffers& buffers) const {
   for (std::size_t i = 0; i < buffers.all().size(); ++i) {
     const Buffer& plan = buffers.all()[i].plan;
-    if (plan.is_symbol)
-      buffers.place_symbol(i, named_.contains(plan.name) ? named_.at(plan.name) : 0);
+    if (plan.is_symbol) buffers.place(i, named_.contains(plan.name) ? named_.at(plan.name) : 0);
   }
 }
 

@@ -94,6 +94,10 @@ class Gpu : public Device {
     launcher_.value().dump(buffer, path);
   }
 
+  std::size_t add_placements(std::size_t wanted) override {
+    return unprofiled().add_placements(wanted);
+  }
+
   std::vector<double> time(const std::vector<Launch>& launches) override {
     std::vector<double> samples;
     try {
@@ -149,6 +153,8 @@ class Gpu : public Device {
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block) override {
     return unprofiled().time_empty(grid, block);
   }
+
+  std::vector<double> time_spans() override { return unprofiled().time_spans(); }
 
   Telemetry telemetry() override {
     const bool gated = context().gate.works();

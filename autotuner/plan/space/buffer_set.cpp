@@ -263,7 +263,7 @@ BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& cou
       std::ranges::any_of(declared.buffers, [](const Declaration& each) {
         return each.access != Access::read && each.check != Check::none && is_floating(each.scalar);
       });
-  BufferSet buffer_set{.cold = space.kernel->measure.cold,
+  BufferSet buffer_set{.cache = space.kernel->measure.cache,
                        .timeout_s = space.kernel->measure.timeout_s};
   buffer_set.float_variables = variable_tolerance(space, Scalar::f32);
   buffer_set.double_variables = variable_tolerance(space, Scalar::f64);

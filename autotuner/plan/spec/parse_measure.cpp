@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/spec/sections.h"
+#include "results/run.h"
 
 namespace launchtune {
 namespace {
@@ -33,7 +34,8 @@ double parse_threshold(const std::string& text, const Location& where) {
   const double fraction =
       quantity({.kind = Node::Kind::scalar, .where = where, .text = text}, "", {{"%", 0.01}});
   // A bare 3 is far likelier to mean 3% than 300%, and would open the gate unseen.
-  if (fraction >= 0 && (fraction < 1 || (trim(text).ends_with('%') && fraction <= 100)))
+  if (fraction >= 0 &&
+      (fraction < 1 || (trim(text).ends_with('%') && fraction <= kLargestThreshold)))
     return fraction;
   throw InputError(where, fmt::format("a threshold of {:g}% is out of range", 100 * fraction),
                    "Give a percentage, or a fraction below 1: 3% or 0.03.");
@@ -44,7 +46,8 @@ MeasureSpec parse_measure(const Node& node) {
                                "diagnosis", "metrics", "regression_threshold"});
   MeasureSpec spec;
   if (const Node* cache = node.find("cache"))
-    spec.cold = cache->as_choice("measure.cache", {"cold", "warm"}) == 0;
+    spec.cache =
+        static_cast<CacheState>(cache->as_choice("measure.cache", {"cold", "warm", "dirty"}));
   if (const Node* timeout = node.find("timeout")) {
     spec.timeout_s = quantity(*timeout, "measure.timeout", {{"ms", 1e-3}, {"min", 60}, {"s", 1}});
     if (spec.timeout_s < 0.01 || spec.timeout_s > 86400) {

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "plan/spec/sections.h"
 
+#include "results/run.h"
+
 namespace launchtune {
 namespace {
 
@@ -38,7 +40,7 @@ Json node_json(const Node& node) {
 /// The command line can change these after the config is read.
 Json measure_json(const MeasureSpec& spec) {
   Json measure;
-  measure["cache"] = spec.cold ? "cold" : "warm";
+  measure["cache"] = name_of(spec.cache);
   measure["timeout"] = spec.timeout_s;
   measure["knee_tolerance"] = spec.knee_tolerance;
   if (spec.regression_threshold) measure["regression_threshold"] = *spec.regression_threshold;

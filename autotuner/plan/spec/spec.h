@@ -181,7 +181,7 @@ struct MetricSpec {
 };
 
 struct MeasureSpec {
-  bool cold = true;
+  CacheState cache = CacheState::cold;
   double timeout_s = 10;
   double knee_tolerance = 0.02;
   std::optional<double> regression_threshold;

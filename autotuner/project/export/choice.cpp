@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "project/export/variants.h"
 #include "results/report/audit_words.h"
+#include "results/report/cache_words.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -183,6 +184,8 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
     }
     if (sweep->verdict) {
       note_check(*sweep, shipment);
+      for (const std::string& loss : lost_gains(*sweep))
+        shipment.notes.push_back(fmt::format("{}: {}", name, loss));
       continue;
     }
     shipment.findings.push_back(

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "results/analysis/circumstances.h"
 #include "results/analysis/pairing.h"
 #include "results/analysis/ranking.h"
 
@@ -18,27 +19,14 @@ namespace {
 /// the threshold too.
 constexpr double kFalseAlarm = 0.05;
 
-void check_comparable(const Run& base, const Location& base_at, const Run& next,
-                      const Location& next_at, const CompareOptions& options,
-                      std::vector<std::string>& warnings) {
+void check_kinds(const Run& base, const Location& base_at, const Run& next,
+                 const Location& next_at) {
   const bool plans = base.kind == RunKind::plan;
   if (plans != (next.kind == RunKind::plan)) {
     throw InputError(
         plans ? base_at : next_at, "this is a plan, which has no times, and the other is not",
         "Compare two plans, or two runs. To gate plans on a run's winners, add --winners RUN.");
   }
-  if (!base.complete)
-    throw InputError(base_at, "the base was stopped before its end",
-                     "Finish it, or choose another base.");
-  const std::string& was = plans ? base.environment.arch : base.environment.gpu;
-  const std::string& is = plans ? next.environment.arch : next.environment.gpu;
-  if (was == is) return;
-  const std::string difference =
-      printable(fmt::format("the base is for {}, and this for {}", was, is));
-  if (!options.other_gpu)
-    throw InputError(next_at, difference,
-                     "Compare runs from the same GPU model, or add --allow gpu.");
-  warnings.push_back(printable(fmt::format("The GPUs differ: {} against {}.", is, was)));
 }
 
 void check_kernels(const Run& base, const Run& next, const CompareOptions& options) {
@@ -96,6 +84,8 @@ Change change_of(Pair& pair, const CompareOptions& options) {
   if (!pair.after->time()) return Change::broken;
   if (!pair.before->time()) return Change::mended;
   pair.shift = Shift{pair.after->time()->median / pair.before->time()->median};
+  if (const auto paired = paired_shift(*pair.before->sweep, *pair.after->sweep))
+    pair.shift = Shift{.ratio = std::exp(paired->mean), .is_paired = true};
   pair.changed_output = changed_output(*pair.before->sweep, *pair.after->sweep);
   return pair.changed_output.empty() || options.other_outputs ? Change::same : Change::other_output;
 }
@@ -106,7 +96,9 @@ void judge_times(std::vector<Pair>& pairs) {
   std::vector<double> falls;
   for (Pair& pair : pairs) {
     if (!pair.shift) continue;
-    const Estimate gap = welch_difference(pair.before->level(), pair.after->level());
+    const Estimate gap = pair.shift->is_paired
+                             ? paired_shift(*pair.before->sweep, *pair.after->sweep).value()
+                             : welch_difference(pair.before->level(), pair.after->level());
     pair.shift->margin = std::expm1(margin_of_error(gap));
     timed.push_back(&pair);
     rises.push_back(one_sided_p(gap));
@@ -137,64 +129,6 @@ std::optional<std::size_t> overtaken_by(const Pair& pair) {
   return behind && pair.after->row().rank != 1 ? std::optional(best) : std::nullopt;
 }
 
-std::size_t newly_failing_rows(const Sweep& before, const Sweep& after) {
-  std::set<Configuration> failing;
-  for (const Row& row : after.rows) {
-    if (row.status >= Status::wrong_result) failing.insert(row.configuration);
-  }
-  return std::ranges::count_if(before.rows, [&](const Row& row) {
-    return row.status == Status::ok && failing.contains(row.configuration);
-  });
-}
-
-void check_conditions(const Sweep& before, const Sweep& after, const Location& where,
-                      const CompareOptions& options, Comparison& comparison) {
-  const std::string label = printable(label_of(after));
-  if (before.cache != after.cache) {
-    const std::string difference =
-        printable(fmt::format("{} was timed with a {} cache, and with a {} one in the base", label,
-                              after.cache, before.cache));
-    if (!options.other_cache)
-      throw InputError(where, difference, "Set the same `measure.cache`, or add --allow cache.");
-    comparison.warnings.push_back(difference + ".");
-  }
-  if (before.gpu_uuid != after.gpu_uuid &&
-      comparison.base->environment.gpu == comparison.next->environment.gpu)
-    add_warning(comparison.warnings,
-                "The runs are from different cards of the same model, whose speeds can differ.");
-  if (before.conditions && before.conditions->disturbed)
-    comparison.warnings.push_back(
-        fmt::format("The GPU was disturbed while the base timed {}.", label));
-  if (after.conditions && after.conditions->disturbed) {
-    (options.strict ? comparison.faults : comparison.warnings)
-        .push_back(fmt::format("The GPU was disturbed while the new run timed {}.", label));
-  }
-  if (const std::size_t failing = after.shipped ? 0 : newly_failing_rows(before, after);
-      failing > 0) {
-    comparison.warnings.push_back(fmt::format("{} has {} that worked in the base and now fail{}.",
-                                              label, counted(failing, "configuration"),
-                                              failing == 1 ? "s" : ""));
-  }
-  if (!after.shipped || !before.shipped) {
-    add_warning(comparison.warnings,
-                "A sweep has one worker, so the spread between workers is taken to be 1%. "
-                "`launchtune bench` measures it.");
-  }
-}
-
-/// `own` is the pair's half in this run, and `other` its half in the other run.
-void check_sample(const Run& run, const Sweep& like, const std::optional<Spot>& own,
-                  const std::optional<Spot>& other, std::vector<std::string>& warnings) {
-  const Sweep* sweep = find_sweep(run, like.kernel, like.problem);
-  if (sweep == nullptr || !sweep->is_sample() ||
-      (own && (!other || find_row(*sweep, other->row().configuration))))
-    return;
-  add_warning(warnings,
-              fmt::format("{} has a budget, and its sample lacks a configuration that is compared. "
-                          "Compare benches, or runs or plans with --budget none.",
-                          printable(label_of(like))));
-}
-
 }  // namespace
 
 std::string_view name_of(Change change) {
@@ -208,27 +142,30 @@ std::size_t Comparison::failures() const {
   return faults.size() + std::ranges::count(pairs, true, &Pair::fails);
 }
 
+void check_base(const Run& base, const std::string& base_name) {
+  if (base.complete) return;
+  throw InputError(Location::of_file(base_name), "the base was stopped before its end",
+                   "Finish it, or choose another base.");
+}
+
 Comparison compare(const Run& base, const std::string& base_name, const Run& next,
                    const std::string& next_name, const CompareOptions& options) {
   const Location base_at = Location::of_file(base_name);
   const Location next_at = Location::of_file(next_name);
   Comparison comparison{&base, &next};
-  check_comparable(base, base_at, next, next_at, options, comparison.warnings);
+  check_kinds(base, base_at, next, next_at);
+  check_base(base, base_name);
   check_kernels(base, next, options);
   if (!next.complete) comparison.faults.emplace_back("The new run was stopped before its end.");
 
   comparison.pairs = pair_up(base, next, options);
-  const Sweep* checked = nullptr;
   for (Pair& pair : comparison.pairs) {
     pair.threshold = options.thresholds.of(*pair.sweep);
     pair.change = change_of(pair, options);
     pair.overtaken = overtaken_by(pair);
-    check_sample(base, *pair.sweep, pair.before, pair.after, comparison.warnings);
-    check_sample(next, *pair.sweep, pair.after, pair.before, comparison.warnings);
-    if (pair.shift && std::exchange(checked, pair.sweep) != pair.sweep)
-      check_conditions(*pair.before->sweep, *pair.sweep, next_at, options, comparison);
   }
   judge_times(comparison.pairs);
+  check_circumstances(comparison, next_at, options);
   for (Pair& pair : comparison.pairs)
     pair.fails = pair.change >= (options.strict ? Change::doubtful : Change::slower);
 

@@ -43,6 +43,7 @@ struct Shift {
   double margin = 0;   ///< The ratio's 95% bounds are this fraction to either side.
   double p_value = 1;  ///< Of so large a move, in its direction, with no true change. It allows for
                        ///< all the pairs.
+  bool is_paired = false;  ///< The new run timed the base's code too, and the ratio is to that.
 };
 
 /// One shipped configuration in the two runs.
@@ -68,6 +69,9 @@ struct Comparison {
 
   [[nodiscard]] std::size_t failures() const;
 };
+
+/// Throws InputError if a run was stopped.
+void check_base(const Run& base, const std::string& base_name);
 
 /// Throws InputError, at one of the two names, for runs that cannot be compared.
 Comparison compare(const Run& base, const std::string& base_name, const Run& next,

@@ -56,6 +56,16 @@ double deviation_of(const Trend& trend, const std::vector<double>& levels) {
   return median(differences) / kMedianOfHalfNormal / std::numbers::sqrt2;
 }
 
+/// Of a trend's latest time to a reference, if that run timed both codes.
+std::optional<Estimate> shift_since(const TrendPoint& reference, const Trend& trend) {
+  if (trend.points.empty()) return std::nullopt;
+  const Sweep& before = *reference.spot.sweep;
+  const Sweep& after = *trend.points.back().spot.sweep;
+  if (before.kernel != after.kernel || sorted(before.problem) != sorted(after.problem))
+    return std::nullopt;
+  return paired_shift(before, after);
+}
+
 void judge_trend(Trend& trend) {
   std::vector<double> levels;
   levels.reserve(trend.points.size());
@@ -71,14 +81,20 @@ void judge_trend(Trend& trend) {
   std::size_t from = levels.size() - std::min(kLatestRuns, levels.size());
   if (!trend.jumps.empty()) from = std::max(from, trend.jumps.back().point);
   while (from + 1 < levels.size() && !is_since(trend.points[from])) ++from;
-  const double gap = median_between(levels, from, levels.size()) - std::log(trend.reference.us());
+  double gap = median_between(levels, from, levels.size()) - std::log(trend.reference.us());
+  double error = deviation * std::sqrt(1 + 1 / static_cast<double>(levels.size() - from));
+  if (const auto paired = trend.pinned ? shift_since(trend.reference, trend) : std::nullopt) {
+    trend.is_paired = true;
+    gap = paired->mean;
+    error = std::sqrt(paired->variance);
+  }
+
   trend.ratio = trend.creep = std::exp(gap);
   for (const Jump& jump : trend.jumps) {
     if (is_since(trend.points[jump.point - 1])) trend.creep /= jump.ratio;
   }
-  const double noise =
-      kCreepSureness * deviation * std::sqrt(1 + 1 / static_cast<double>(levels.size() - from));
-  trend.behind = trend.ratio > 1 + trend.threshold && gap > noise && is_since(trend.points.back());
+  trend.behind = trend.ratio > 1 + trend.threshold && gap > kCreepSureness * error &&
+                 is_since(trend.points.back());
 }
 
 }  // namespace
@@ -121,7 +137,9 @@ std::vector<Jump> find_jumps(const std::vector<double>& levels, double least, do
   return jumps;
 }
 
-std::size_t History::findings() const {
+std::size_t History::broken() const { return std::ranges::count(trends, true, &Trend::is_broken); }
+
+std::size_t History::behind() const {
   return std::ranges::count_if(
       trends, [](const Trend& trend) { return trend.behind && trend.gated && trend.current; });
 }
@@ -142,13 +160,19 @@ History trace_history(const std::deque<DatedRun>& runs, const DatedRun* pinned,
   }
   if (pinned != nullptr) {
     for_each_point(*pinned, [&](const TrendKey& key, const TrendPoint& point) {
-      const auto place = place_of.find(key);
-      if (place == place_of.end() || !point.spot.time()) return;
-      history.trends[place->second].reference = point;
-      history.trends[place->second].pinned = true;
+      if (!point.spot.time()) return;
+      // A paired time holds on another model of GPU too.
+      for (const auto& [other, place] : place_of) {
+        Trend& trend = history.trends[place];
+        if (other != key && !shift_since(point, trend)) continue;
+        trend.reference = point;
+        trend.pinned = true;
+      }
     });
   }
   for (Trend& trend : history.trends) {
+    trend.is_broken =
+        trend.pinned && !trend.failures.empty() && trend.failures.back().from == &runs.back();
     if (trend.points.empty()) continue;
     judge_trend(trend);
     trend.gated = pinned != nullptr && trend.reference.from->run.started >= pinned->run.started;

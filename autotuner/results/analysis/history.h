@@ -46,6 +46,9 @@ struct Trend {
   double ratio = 1;    ///< Of the latest runs to the reference.
   double creep = 1;    ///< The part of that which no step explains.
   bool behind = false;
+  bool is_paired =
+      false;  ///< The latest run timed the reference's code too, and `ratio` is to that.
+  bool is_broken = false;  ///< It is pinned, and the newest run has no time for it.
 
   [[nodiscard]] const Spot& any() const { return (points.empty() ? failures : points).back().spot; }
 };
@@ -56,9 +59,15 @@ struct History {
   const DatedRun* pinned = nullptr;
   std::vector<Trend> trends;
   std::vector<std::string> skipped;  ///< Each names a file, and why.
+  /// Runs were begun since the pinned one, and every one of them was stopped.
+  bool all_since_stopped = false;
 
   /// The trends that have fallen behind the pinned baseline.
-  [[nodiscard]] std::size_t findings() const;
+  [[nodiscard]] std::size_t behind() const;
+  [[nodiscard]] std::size_t broken() const;
+  [[nodiscard]] std::size_t findings() const {
+    return behind() + broken() + (all_since_stopped ? 1 : 0);
+  }
 };
 
 /// The runs are complete and timed, and the oldest is first.

@@ -47,7 +47,16 @@ struct Thresholds {
   [[nodiscard]] double of(const Sweep& sweep) const;
 };
 
-/// The median of all the samples, with 95% bounds from the spread between the workers' own medians.
+// These two are of logarithms, and set stray workers aside.
+Estimate level_across(const std::vector<double>& worker_us);
+Estimate shift_across(const std::vector<double>& worker_ratios);
+
+/// What a later bench made of an earlier one's code, or null if it was not asked to time it.
+const Pairing* pairing_of(const Sweep& before, const Sweep& after);
+/// The logarithm of the later time over the earlier, if the two codes were timed in turns.
+std::optional<Estimate> paired_shift(const Sweep& before, const Sweep& after);
+
+/// The median of the workers' medians, with 95% bounds from the spread between them.
 Timing timing_across(const std::vector<double>& worker_us, std::vector<double> samples);
 
 }  // namespace launchtune

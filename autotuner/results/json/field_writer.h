@@ -61,6 +61,9 @@ class FieldWriter {
   void if_set(const char* key, const std::vector<T>& items) {
     if (!items.empty()) field(key, items);
   }
+  void if_set(const char* key, const std::string& text) {
+    if (!text.empty()) field(key, text);
+  }
 
   /// Declares a group whose members lie among this object's keys. They are null together, and the
   /// key `marker` tells whether they are.

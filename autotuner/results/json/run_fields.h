@@ -176,10 +176,30 @@ void fields(auto& io, Outputs& outputs) {
   io.field("buffers", outputs.buffers);
 }
 
+void fields(auto& io, Sampling& sampling) {
+  io.field("placements", sampling.placements);
+  io.field("timer_step_us", sampling.timer_step_us);
+  io.field("launches_per_sample", sampling.launches_per_sample);
+}
+
+void fields(auto& io, OtherCache& other) {
+  io.field("cache", other.cache);
+  io.field("best_time_us", other.best);
+  io.field("baseline_time_us", other.baseline);
+}
+
+void fields(auto& io, Pairing& pairing) {
+  io.null_if_empty("code", pairing.code);
+  io.field("worker_ratios", pairing.worker_ratios);
+  io.null_if_empty("why_not", pairing.why_not);
+}
+
 void fields(auto& io, BenchResult& shipped) {
   io.field("row", shipped.row);
   io.field("carveout_percent", shipped.carveout_percent);
   io.field("worker_medians_us", shipped.worker_us);
+  io.if_set("code", shipped.code);
+  io.if_set("pairings", shipped.pairings);
 }
 
 void fields(auto& io, Conditions& conditions) {
@@ -238,6 +258,8 @@ void fields(auto& io, Sweep& sweep) {
   io.if_set("bytes", sweep.bytes);
   io.if_set("operations", sweep.operations);
   io.if_set("empty_launch_us", sweep.empty_launch_us);
+  io.if_set("sampling", sweep.sampling);
+  io.if_set("other_caches", sweep.other_caches);
   io.null_if_empty("ladder", sweep.ladders);
   io.if_set("challenge", sweep.challenge);
   io.if_set("diagnosis", sweep.diagnoses);

@@ -1,6 +1,7 @@
 #include "results/json/validation.h"
 
 #include <algorithm>
+#include <set>
 
 namespace launchtune {
 namespace {
@@ -40,6 +41,14 @@ void validate_bench(const Sweep& sweep, const BenchResult& shipped) {
       shipped.worker_us.size() >= kFewestWorkers && std::ranges::min(shipped.worker_us) > 0;
   expect(enough || !sweep.rows[shipped.row].time, "shipped.worker_medians_us",
          "three or more positive times");
+  // It becomes a file's name.
+  expect(shipped.code.find_first_not_of("0123456789abcdef") == std::string::npos, "shipped.code",
+         "hexadecimal digits");
+  for (const Pairing& pairing : shipped.pairings) {
+    const std::vector<double>& ratios = pairing.worker_ratios;
+    expect(ratios.empty() || (ratios.size() >= kFewestWorkers && std::ranges::min(ratios) > 0),
+           "shipped.pairings.worker_ratios", "empty, or three or more positive ratios");
+  }
 }
 
 }  // namespace
@@ -89,12 +98,17 @@ void validate(const Sweep& sweep) {
     for (const AuditedRow& audited : sweep.audit->rows)
       expect_row(sweep, audited.row, "audit.rows.row");
   }
+  expect(sweep.regression_threshold.value_or(0) <= kLargestThreshold, "regression_threshold",
+         "a fraction that a config can set, at most 100");
   validate_explanation(sweep);
   if (sweep.shipped) validate_bench(sweep, *sweep.shipped);
 }
 
 void validate(const Run& run) {
+  std::set<std::pair<std::string, Settings>> seen;
   for (const Sweep& sweep : run.sweeps) {
+    expect(seen.emplace(sweep.kernel, sorted(sweep.problem)).second, "sweeps",
+           "sweeps that differ in their kernel or their problem");
     expect(sweep.shipped.has_value() == (run.kind == RunKind::bench), "sweeps",
            "sweeps that have `shipped` in a bench, and only there");
   }

@@ -27,20 +27,22 @@ Json encode_spot(const std::optional<Spot>& spot) {
 }
 
 Json encode_pair(const Pair& pair) {
-  return {{"kernel", pair.sweep->kernel},
-          {"problem", encode_settings(pair.sweep->problem)},
-          {"role", name_of(pair.role)},
-          {"result", name_of(pair.change)},
-          {"failed", pair.fails},
-          {"text", or_null(explain_pair(pair))},
-          {"ratio", member(pair.shift, &Shift::ratio)},
-          {"doubt", member(pair.shift, &Shift::margin)},
-          {"p", member(pair.shift, &Shift::p_value)},
-          {"threshold", pair.threshold},
-          {"base", encode_spot(pair.before)},
-          {"new", encode_spot(pair.after)},
-          {"changes", encode_differences(pair_differences(pair))},
-          {"better_row", or_null(pair.overtaken)}};
+  Json json{{"kernel", pair.sweep->kernel},
+            {"problem", encode_settings(pair.sweep->problem)},
+            {"role", name_of(pair.role)},
+            {"result", name_of(pair.change)},
+            {"failed", pair.fails},
+            {"text", or_null(explain_pair(pair))},
+            {"ratio", member(pair.shift, &Shift::ratio)},
+            {"doubt", member(pair.shift, &Shift::margin)},
+            {"p", member(pair.shift, &Shift::p_value)},
+            {"threshold", pair.threshold},
+            {"base", encode_spot(pair.before)},
+            {"new", encode_spot(pair.after)},
+            {"changes", encode_differences(pair_differences(pair))},
+            {"better_row", or_null(pair.overtaken)}};
+  if (pair.shift && pair.shift->is_paired) json["paired"] = true;
+  return json;
 }
 
 }  // namespace

@@ -62,11 +62,12 @@ std::string what_became_of(const Pair& pair) {
   return "";
 }
 
+std::string exact_time(double us) { return fmt::format("{:.{}f} us", us, us < 100 ? 2 : 1); }
+
 std::string figure_of(const std::optional<Spot>& spot) {
   if (!spot) return "-";
   const Row& row = spot->row();
-  if (const std::optional<Timing>& time = spot->time())
-    return fmt::format("{:.{}f} us", time->median, time->median < 100 ? 2 : 1);
+  if (const std::optional<Timing>& time = spot->time()) return exact_time(time->median);
   if (!spot->is_sound()) return std::string(name_of(row.status));
   return fmt::format("{} regs, {} spilled, {}", row.resources->registers, describe_spills(row),
                      describe_occupancy(row.residency->occupancy));
@@ -95,6 +96,13 @@ std::vector<std::string> describe_runs(const Comparison& comparison) {
                                  describe_run("New", *comparison.next)};
   const std::vector<Difference> changed = machine_differences(*comparison.base, *comparison.next);
   if (!changed.empty()) lines.push_back(fmt::format("Changed: {}.", describe_differences(changed)));
+  const auto paired = std::ranges::count_if(
+      comparison.pairs, [](const Pair& pair) { return pair.shift && pair.shift->is_paired; });
+  if (paired > 0) {
+    lines.push_back(fmt::format(
+        "Paired: for {} of {}, the base's code was timed again, in turns with the new code.",
+        paired, counted(comparison.pairs.size(), "kernel")));
+  }
   return lines;
 }
 
@@ -136,9 +144,12 @@ Table comparison_table(const Comparison& comparison) {
                {"result"}}};
   for (const Pair& pair : comparison.pairs) {
     const std::optional<Spot>& either = pair.after ? pair.after : pair.before;
+    const std::string before = pair.shift && pair.shift->is_paired
+                                   ? exact_time(pair.after->time()->median / pair.shift->ratio)
+                                   : figure_of(pair.before);
     table.rows.push_back(
-        {pair_name(pair), either ? describe_spot(*either) : "", figure_of(pair.before),
-         figure_of(pair.after), pair.shift ? describe_shift(pair.shift->ratio) : "",
+        {pair_name(pair), either ? describe_spot(*either) : "", before, figure_of(pair.after),
+         pair.shift ? describe_shift(pair.shift->ratio) : "",
          pair.shift ? fmt::format("+-{:.1f}%", 100 * pair.shift->margin) : "",
          (pair.fails ? "FAIL: " : "") + replace_all(std::string(name_of(pair.change)), "_", " ")});
   }

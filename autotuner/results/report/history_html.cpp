@@ -146,7 +146,7 @@ std::string to_html(const History& history) {
                         element("dd", sentences[0]));
     sections += fmt::format(
         "<section id=\"trend-{}\">\n{}{}{}{}</section>\n", i, element("h2", trend_heading(trend)),
-        element("p", sentences[0], trend.behind ? "verdict warning" : "verdict"),
+        element("p", sentences[0], trend.behind || trend.is_broken ? "verdict warning" : "verdict"),
         list_of({sentences.begin() + 1, sentences.end()}),
         trend.points.empty() ? "" : TrendChart(history, trend).draw());
   }

@@ -9,9 +9,13 @@ namespace {
 
 std::string level_sentence(const Trend& trend) {
   const std::string text =
-      fmt::format("{} {}, {} against {}", trend.current ? "Now" : "Last",
-                  describe_time(trend.reference.us() * trend.ratio), describe_shift(trend.ratio),
-                  trend.pinned ? "the pinned baseline" : "its first run");
+      fmt::format("{} {}, {} against {}", trend.current && !trend.is_broken ? "Now" : "Last",
+                  describe_time(trend.is_paired ? trend.points.back().us()
+                                                : trend.reference.us() * trend.ratio),
+                  describe_shift(trend.ratio),
+                  trend.is_paired ? "the pinned baseline's code"
+                  : trend.pinned  ? "the pinned baseline"
+                                  : "its first run");
   if (!trend.behind) return text + ".";
   const bool crept = trend.creep > 1 + trend.threshold / 2;
   return fmt::format("{}: past the threshold of {:g}%{}.", text, 100 * trend.threshold,
@@ -31,6 +35,20 @@ std::string jump_sentence(const Trend& trend, const Jump& jump) {
   const std::vector<Difference> changed = differences_at(trend, jump);
   return changed.empty() ? text
                          : fmt::format("{} Changed: {}.", text, describe_differences(changed));
+}
+
+std::string standing_of(const History& history) {
+  if (history.all_since_stopped) return "every later run was stopped, so nothing was compared";
+  const std::size_t behind = history.behind();
+  const std::size_t broken = history.broken();
+  std::vector<std::string> parts;
+  if (behind > 0)
+    parts.push_back(fmt::format("{} {} fallen behind it", behind, behind == 1 ? "has" : "have"));
+  if (broken > 0) {
+    parts.push_back(fmt::format("{} that worked there {} broken in the newest run", broken,
+                                broken == 1 ? "is" : "are"));
+  }
+  return parts.empty() ? "nothing has fallen behind it" : join(parts, ", and ");
 }
 
 }  // namespace
@@ -55,11 +73,8 @@ std::string describe_span(const History& history) {
       printable(fmt::format("{}, from {} to {}.", counted(history.runs->size(), "run"),
                             history.runs->front().run.started, history.runs->back().run.started));
   if (history.pinned == nullptr) return span;
-  return fmt::format("{} The pinned baseline is {}, and {} fallen behind it.", span,
-                     describe_dated(*history.pinned),
-                     history.findings() == 0 ? "nothing has"
-                                             : fmt::format("{} ha{}", history.findings(),
-                                                           history.findings() == 1 ? "s" : "ve"));
+  return fmt::format("{} The pinned baseline is {}, and {}.", span, describe_dated(*history.pinned),
+                     standing_of(history));
 }
 
 std::string trend_heading(const Trend& trend) {

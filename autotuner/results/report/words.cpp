@@ -12,6 +12,7 @@
 #include "results/analysis/ladder.h"
 #include "results/analysis/rejections.h"
 #include "results/report/audit_words.h"
+#include "results/report/cache_words.h"
 #include "results/report/explanation.h"
 
 namespace launchtune {
@@ -232,6 +233,7 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   if (sweep.verdict) {
     if (winning_step(sweep)) sentences.push_back(recommend_step(sweep));
     sentences.push_back(recommendation(sweep, *sweep.verdict));
+    std::ranges::move(cache_sentences(sweep), std::back_inserter(sentences));
     if (sweep.audit) sentences.push_back(check_sentence(sweep));
     if (assumes_its_block(sweep) && !sweep.is_sample()) {
       sentences.emplace_back(

@@ -30,6 +30,26 @@ TEST(Statistics, QuantilesInterpolate) {
   EXPECT_EQ(quantile({1, 2, 3}, 1), 3);
 }
 
+TEST(Statistics, OnlyValuesFarFromAllTheOthersAreOutliers) {
+  EXPECT_EQ(without_outliers({100, 101, 150, 99, 100}, 3).size(), 4);
+  EXPECT_EQ(without_outliers({100, 200, 100.5, 20, 100}, 3).size(), 3);
+  EXPECT_EQ(without_outliers({100, 100, 100, 100, 102}, 3).size(), 5);
+
+  std::mt19937 random(2);
+  int trimmed = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::vector<double> values(5);
+    for (double& value : values) value = std::normal_distribution<>()(random);
+    trimmed += without_outliers(values, 0).size() < values.size() ? 1 : 0;
+  }
+  EXPECT_LT(trimmed, 50);
+}
+
+TEST(Statistics, TheMiddleMeanLiesBetweenStepsAndIgnoresOutliers) {
+  EXPECT_EQ(middle_mean({7, 8, 7, 8, 7, 8, 7, 90}), 7.5);
+  EXPECT_EQ(middle_mean({3}), 3);
+}
+
 TEST(Statistics, IntervalsUseTheTabulatedRanks) {
   for (const auto& [count, rank] :
        std::vector<std::pair<int, int>>{{6, 1}, {8, 1}, {9, 2}, {20, 6}, {100, 40}, {5000, 2431}}) {

@@ -77,6 +77,7 @@ struct FakeSteps {
   void restore() { step("restore"); }
   void flush() { step("flush"); }
   void launch() { step("launch"); }
+  void dither() { step("dither"); }
   void record_start() { step("start"); }
   void record_stop() { step("stop"); }
   void close_gate() {
@@ -91,20 +92,21 @@ struct FakeSteps {
 };
 
 TEST(SampleSequence, RestoresThenSetsTheCacheThenTimes) {
-  const auto steps_for = [](CacheState cache) {
+  const auto steps_for = [](Preparation cache) {
     FakeSteps steps;
     take_sample(steps, cache);
     return join(steps.log, " ");
   };
-  EXPECT_EQ(steps_for(CacheState::flush), "restore flush close start launch stop wait");
-  EXPECT_EQ(steps_for(CacheState::warm_up), "restore launch restore close start launch stop wait");
-  EXPECT_EQ(steps_for(CacheState::as_is), "restore close start launch stop wait");
+  EXPECT_EQ(steps_for(Preparation::flush), "restore flush close dither start launch stop wait");
+  EXPECT_EQ(steps_for(Preparation::warm_up),
+            "restore launch restore close dither start launch stop wait");
+  EXPECT_EQ(steps_for(Preparation::as_is), "restore close dither start launch stop wait");
 }
 
 TEST(SampleSequence, TheGateOpensWhicheverStepFails) {
-  for (std::size_t step = 1; step <= 8; ++step) {
+  for (std::size_t step = 1; step <= 9; ++step) {
     FakeSteps steps{.fail_at = step};
-    EXPECT_THROW(take_sample(steps, CacheState::warm_up), std::runtime_error);
+    EXPECT_THROW(take_sample(steps, Preparation::warm_up), std::runtime_error);
     EXPECT_FALSE(steps.closed) << step;
   }
 }

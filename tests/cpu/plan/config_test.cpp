@@ -108,7 +108,7 @@ TEST_F(Config, AKernelReplacesOneDefaultKeyWhole) {
   EXPECT_THAT(
       candidates(defaults + scale_config({"sweep: {block: 256}", "measure: {knee_tolerance: 5%}"})),
       ElementsAre("256,1,1", "256,1,1/40"));
-  EXPECT_FALSE(buffer_set.cold);
+  EXPECT_EQ(buffer_set.cache, CacheState::warm);
   EXPECT_EQ(buffer_set.timeout_s, 0.5);
   EXPECT_EQ(spec.kernels[0].measure.knee_tolerance, 0.05);
 }
@@ -257,7 +257,7 @@ TEST_F(Config, EveryMistakeNamesItsLineAndItsRemedy) {
       {"sweep: {where: block.x < 0}", 7, "leave no candidate"},
       {"sweep: {parameters: {n: [1]}}", 7, "both a problem name and a parameter"},
       {"sweep: {min_blocks: [2, 33]}", 7, "Give 1 to 32"},
-      {"measure: {cache: hot}", 9, "Choose from: cold, warm"},
+      {"measure: {cache: hot}", 9, "Choose from: cold, warm, dirty"},
       {"measure: {knee_tolerance: 2}", 9, "0.02 or 2%"},
       {"measure: {timeout: 0}", 9, "out of range"},
       {"compile: {define: {B: {block.x}}}", 9, "quote it"},

@@ -45,11 +45,52 @@ TEST_F(Comparing, ARowThatNowFailsIsFoundWhateverTheOrderOfItsParameters) {
 TEST_F(Comparing, ASlowdownMustPassBothTheThresholdAndTheNoise) {
   next.sweeps = {retimed_at("a", 102.9), retimed_at("b", 103.5)};
   EXPECT_THAT(changes(), ElementsAre(Change::same, Change::slower));
-  next.sweeps = {retimed_at("a", 80), retimed("b", {95, 100, 106, 112, 115})};
+  next.sweeps = {retimed_at("a", 80), retimed("b", {98, 100, 104, 107, 108})};
   EXPECT_THAT(changes(), ElementsAre(Change::faster, Change::doubtful));
   EXPECT_EQ(result().failures(), 0);
   options.strict = true;
   EXPECT_EQ(result().failures(), 1);
+}
+
+TEST_F(Comparing, OneStrayWorkerHidesNoSlowdownInEitherRun) {
+  for (const double stray : {40.0, 150.0, 400.0}) {
+    base.sweeps = {retimed_at("a", 100), retimed("b", {100, 100.1, 99.9, 100, stray})};
+    next.sweeps = {retimed("a", {110, 110.1, 109.9, 110, stray}), retimed_at("b", 110)};
+    EXPECT_THAT(changes(), ElementsAre(Change::slower, Change::slower)) << stray;
+  }
+}
+
+TEST_F(Comparing, ARunTooNoisyToBeABaseFailsStrictly) {
+  next.sweeps[0] = retimed("a", {70, 85, 100, 140, 200});
+  EXPECT_THAT(text(), AllOf(HasSubstr("PASS"), HasSubstr("The new run knows the time of a only")));
+  options.strict = true;
+  EXPECT_EQ(result().failures(), 1);
+  std::swap(base, next);
+  EXPECT_THAT(text(), HasSubstr("The base knows the time of a only"));
+}
+
+TEST_F(Comparing, WarnsOfRunsThatWereSampledDifferently) {
+  next.sweeps[0].sampling = {16, 0.032, 1};
+  next.sweeps[1].sampling = {1, 1.024, 5};
+  EXPECT_THAT(
+      result().warnings,
+      ElementsAre(HasSubstr("a was sampled in 16 placements of its buffers, and the base in 1"),
+                  HasSubstr("b was sampled with 5 readings for each sample")));
+  base.sweeps[0].sampling = {12, 0.032, 2};
+  base.sweeps[1].sampling = {1, 1.024, 4};
+  EXPECT_THAT(result().warnings, IsEmpty());
+}
+
+TEST_F(Comparing, AStoredRunThatWouldOpenTheGateIsRefused) {
+  const auto refusal_of = [](const StoredRun& run) {
+    return input_error_of([&] { parse_run(to_json(run), Location::of_file("run.json")); });
+  };
+  next.sweeps[0].regression_threshold = 1e9;
+  EXPECT_THAT(refusal_of(next), HasSubstr("regression_threshold"));
+  EXPECT_THAT(refusal_of(run_with({retimed_at("a", 100), retimed_at("a", 200)})),
+              HasSubstr("differ in their kernel or their problem"));
+  base.sweeps[0].shipped->code = "../other";
+  EXPECT_THAT(refusal_of(base), HasSubstr("shipped.code"));
 }
 
 TEST_F(Comparing, SaysWhenASampleLacksTheOtherRunsWinner) {

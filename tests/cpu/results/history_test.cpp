@@ -88,6 +88,26 @@ TEST_F(Histories, FindsCreepThatNoNightShows) {
                                 HasSubstr("Slow creep"), Not(HasSubstr("A step"))));
 }
 
+TEST_F(Histories, RunsThatAreBrokenOrStoppedSinceThePinnedOneAreAFinding) {
+  const std::vector<std::string> gate{"history", "runs", "--baseline", "runs/n99"};
+  store(3, [](int night, Sweep& sweep) {
+    if (night > 0) break_row(sweep.rows[0], Status::wrong_result);
+  });
+  Result result = call(gate);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, AllOf(HasSubstr("1 that worked there is broken"), Not(HasSubstr("Now"))));
+
+  for (const std::string name : {"runs/n98/run.json", "runs/n97/run.json"}) {
+    StoredRun run = stored(name);
+    run.complete = false;
+    project.write(name, to_json(run));
+  }
+  result = call(gate);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, HasSubstr("every later run was stopped"));
+  errors_of(0, {"history", "runs"});
+}
+
 TEST_F(Histories, KeepsCachePoliciesApart) {
   store(8, [](int night, Sweep& sweep) {
     if (night >= 4) (sweep = retimed_at("k", 200)).cache = "warm";

@@ -147,6 +147,14 @@ TEST_F(Benching, TheConfigsThresholdReachesTheComparison) {
   errors_of(1, {"compare", "base", "new", "--threshold", "scale=4%"});
 }
 
+TEST_F(Benching, UnderMpsASweepIsRefusedUnlessItIsAllowed) {
+  EXPECT_THAT(errors_of(3, {"run", "k.yaml"}, {"SCRIPT_MPS=1"}), HasSubstr("--allow-mps"));
+  EXPECT_THAT(launches(), IsEmpty());
+  errors_of(0, {"run", "k.yaml", "--allow-mps"}, {"SCRIPT_MPS=1"});
+  EXPECT_THAT(call({"submit", "k.yaml", "--allow-mps", "--dry-run"}).out, HasSubstr("--allow-mps"));
+  errors_of(0, {"bench", "k.yaml"}, {"SCRIPT_MPS=1"});
+}
+
 class FiveWorkers : public ScriptedSweep {
  protected:
   Sweep retime(const StoredRun* winners = nullptr) {
@@ -159,11 +167,32 @@ class FiveWorkers : public ScriptedSweep {
   }
 };
 
-TEST_F(FiveWorkers, ItsOwnWorkersAreNoDisturbanceButAnotherProcessIs) {
+TEST_F(FiveWorkers, AnotherProcessIsADisturbanceOnlyIfTheWorkersDisagree) {
   script.telemetry = [] { return Telemetry{1980, 2619, 4}; };
-  EXPECT_FALSE(retime().conditions->disturbed);
+  EXPECT_THAT(retime().warnings, IsEmpty()) << "these are its own workers";
+
   script.telemetry = [] { return Telemetry{1980, 2619, 5}; };
+  const Sweep steady = retime();
+  EXPECT_FALSE(steady.conditions->disturbed);
+  EXPECT_THAT(steady.warnings, ElementsAre(HasSubstr("using it, but the times were steady")));
+
+  double us = 100;
+  script.on_open = [&](const BufferSet&) { us *= 1.03; };
+  script.time_us = [&](const Launch&) { return us; };
   EXPECT_TRUE(retime().conditions->disturbed);
+}
+
+TEST_F(FiveWorkers, TheTimeIsTheMedianWorkersHoweverManySamplesANoisyOneTook) {
+  std::mt19937 random(1);
+  int worker = 0;
+  script.on_launch = [&](Script::Call call, const Launch&) {
+    worker += call == Script::Call::adopt ? 1 : 0;
+    return Outcome();
+  };
+  script.time_us = [&](const Launch&) {
+    return worker == 2 ? std::normal_distribution<double>(200, 20)(random) : 100;
+  };
+  EXPECT_EQ(retime().rows[0].time->median, 100);
 }
 
 TEST_F(FiveWorkers, WorkersGoOneAtATimeWhereTheGpuHoldsNoMore) {

@@ -57,7 +57,8 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
     EXPECT_THAT(top_tie(result), ElementsAre(200, 408)) << seed;
     EXPECT_FALSE(result.conditions->disturbed) << seed;
     constexpr int kControlInLadders = 20;
-    EXPECT_LT(script.launches, 128 * 12 + kControlInLadders) << seed;
+    constexpr int kInOtherCaches = 2 * (2 * 16 + 1);
+    EXPECT_LT(script.launches, 128 * 12 + kControlInLadders + kInOtherCaches) << seed;
     bias += (result.rows[result.verdict->best].time->median /
                  true_us(result.rows[result.verdict->best].configuration.block[0]) -
              1) /
@@ -197,6 +198,15 @@ TEST_F(Racing, RecordsClocksAndOtherProcesses) {
   EXPECT_THAT(result.warnings, ElementsAre(AllOf(HasSubstr("another process"),
                                                  HasSubstr("between 1400 and 1980 MHz")),
                                            HasSubstr("launch latency")));
+  EXPECT_FALSE(result.conditions->disturbed) << "the times were steady";
+}
+
+TEST_F(Racing, AnotherProcessThatMakesTheTimesJumpIsADisturbance) {
+  script.telemetry = [] { return Telemetry{1980, 2619, 1}; };
+  script.time_us = [random = std::mt19937(1)](const Launch& launch) mutable {
+    return true_us(launch.block[0]) * std::uniform_real_distribution<double>(1, 1.25)(random);
+  };
+  EXPECT_TRUE(sweep().conditions->disturbed);
 }
 
 TEST_F(Racing, MinSamplesAppliesToEveryRow) {

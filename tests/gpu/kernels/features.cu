@@ -65,3 +65,12 @@ __global__ void chase(int* out, const int* next, int steps) {
   for (int step = 0; step < steps; ++step) at = __ldcg(next + at);
   *out = at;
 }
+
+// Faults unless every launch, timed or not, finds its buffers as they started. `stored` holds the
+// address of `in`, or 0.
+__global__ void insist(int* counts, const int* in, const unsigned long long* stored, int n) {
+  const int i = thread_index();
+  if (i >= n) return;
+  const int* source = *stored != 0 ? reinterpret_cast<const int*>(*stored) : in;
+  if (source[i] != i || counts[i]++ != 7) __trap();
+}

@@ -93,7 +93,8 @@ class CaptureWriter {
     if (draft_.source)
       line("  maxrregcount: auto", "no cap, and each cap at which occupancy steps");
     line("measure:");
-    line("  cache: cold", "`warm` if the kernel finds its data in L2 in production");
+    line("  cache: cold",
+         "`warm` if its data is in L2 in production; `dirty` if it follows a writer");
     const double timeout_s = std::ceil(20 * draft_.snapshot.seconds);
     if (timeout_s > MeasureSpec().timeout_s) line(fmt::format("  timeout: {}s", timeout_s));
     if (!draft_.source) return;
