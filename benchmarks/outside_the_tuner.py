@@ -88,7 +88,9 @@ def show_dirty_cache(program: pathlib.Path) -> None:
     case = ROOT / "benchmarks/cold_writes"
     with tempfile.TemporaryDirectory() as folder:
         steady = pathlib.Path(folder) / "steady"
-        subprocess.run(["nvcc", "-O2", "-arch=native", case / "steady.cu", "-o", steady], check=True)
+        subprocess.run(
+            ["nvcc", "-O2", "-arch=native", case / "steady.cu", "-o", steady], check=True
+        )
         print(subprocess.check_output([steady], text=True), end="")
     sweep = sweep_of(program, "copy", case / "k.yaml")
     time = sweep["configurations"][sweep["baseline"]]["time_us"]

@@ -41,13 +41,12 @@ def write_suite(folder: pathlib.Path, edit: int, percent: int) -> None:
         source = (ROOT / f"kernels/{kernel}.cu").read_text().replace(old, new.format(edit + 1))
         (folder / f"{kernel}.cu").write_text(NEIGHBOUR.format(1 + 7 * edit) + source)
 
+    def shrunk(found: re.Match[str]) -> str:
+        aligned = " // 32 * 32" if found[2] == "n" else ""  # for the planes of `flux`
+        return f"{found[1]}{found[2]} * {percent} // 101{aligned}"
+
     config = (ROOT / "configs/workloads.yaml").read_text().replace("../kernels/", "")
-    # A multiple of 32, so that the planes of `flux` stay aligned.
-    config = re.sub(
-        r"(threads: \[(?:w, )?|value: )([nh])\b",
-        lambda found: f"{found[1]}{found[2]} * {percent} // 101" + (" // 32 * 32" * (found[2] == "n")),
-        config,
-    )
+    config = re.sub(r"(threads: \[(?:w, )?|value: )([nh])\b", shrunk, config)
     (folder / "suite.yaml").write_text(config)
 
 
@@ -73,10 +72,14 @@ class Gate:
     def night(self, edit: int, percent: int) -> Results:
         write_suite(self.folder, edit, percent)
         start = time.perf_counter()
-        self.call("bench", "suite.yaml", "--no-cache", "-o", "new", "--force", "--against", self.base)
+        self.call(
+            "bench", "suite.yaml", "--no-cache", "-o", "new", "--force", "--against", self.base
+        )
         self.seconds.append(time.perf_counter() - start)
 
-        verdict = self.call("compare", self.base, "new", THRESHOLD, "--allow=outputs", "--format=json")
+        verdict = self.call(
+            "compare", self.base, "new", THRESHOLD, "--allow=outputs", "--format=json"
+        )
         kernels = json.loads(verdict)["kernels"]
         if not all(each.get("paired") for each in kernels):
             raise SystemExit(f"not every kernel was paired:\n{verdict}")

@@ -80,7 +80,10 @@ bool examine_gpu(const ShowFinding& show) {
            fmt::format("SM {} MHz, memory {} MHz", now.sm_clock_mhz, now.memory_clock_mhz));
     if (now.other_processes > 0)
       show_problem(show, "load", "another process is using this GPU",
-                   "Stop it, or times will be disturbed.");
+                   "If it is not idle, stop it, or times will be disturbed.");
+    if (device->info().under_mps)
+      show_problem(show, "MPS", "this GPU is shared through MPS, so `run` refuses it",
+                   "Use another GPU or, if no other job can be harmed, --allow-mps.");
     const Counted probe = device->count({});
     if (probe.problem.empty()) {
       show("counters", "readable");

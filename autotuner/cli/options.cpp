@@ -11,7 +11,10 @@ CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target
                              const char* help) {
   std::vector<std::string> names;
   for (const int value : {0, 1, 2}) names.emplace_back(name_of(static_cast<Enum>(value)));
-  const auto set = [&target](const std::string& word) { target = *enum_named<Enum>(word); };
+  const auto set = [&target](const std::string& word) {
+    const Enum named = enum_named<Enum>(word).value();
+    target = named;
+  };
   return command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(names));
 }
 

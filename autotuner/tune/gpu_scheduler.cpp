@@ -130,7 +130,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
         stage("audit", "auditing the winner", [&] { return auditor.review(); });
     if (has_changed) continue;
 
-    const Sweep judged = runner.sweep();
+    Sweep judged = runner.sweep();
     if (!judged.verdict) return;
     const std::size_t best = judged.verdict->best;
     runner.make_ready();
@@ -144,6 +144,8 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
         return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_);
       });
     }
+    const Row best_row = std::exchange(judged, {}).rows[best];  // a sweep can be very large
+
     if (stands)
       stands = !stage("audit", "auditing the winner", [&] { return auditor.review_ladders(); });
     if (stands) {
@@ -152,7 +154,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     }
     if (stands) {
       task.winner = best;
-      return compare_with_empty_launch(runner, judged.rows[best]);
+      return compare_with_empty_launch(runner, best_row);
     }
     task.measured.other_caches.clear();
     task.measured.ladders.clear();

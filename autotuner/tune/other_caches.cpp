@@ -63,13 +63,13 @@ std::optional<OtherCache> time_with(CacheState cache, std::vector<Trial> rivals,
 }  // namespace
 
 bool time_other_caches(Engine& engine, KernelRunner& runner, double spread) {
-  if (!output_fits_in_l2(runner)) return true;
   const Sweep sweep = runner.sweep();
   const std::vector<Trial> rivals = rivals_of(sweep, runner.plan());
   if (rivals[0].rough_us > kLongestLaunchUs) return true;
 
   Measurements& measured = runner.measured();
   try {
+    if (!output_fits_in_l2(runner)) return true;
     for (const CacheState cache : {CacheState::warm, CacheState::cold, CacheState::dirty}) {
       if (cache == runner.buffer_set().cache) continue;
       if (const auto other = time_with(cache, rivals, engine, spread))

@@ -64,9 +64,7 @@ class Nightly(Workspace):
         for _ in range(2):
             self.assertIn("FAIL: 1 slower", self.night(slowdown=1.05, status=1))
         self.assertIn("wrong_result", self.night(status=1, SCRIPT_WRONG="256"))
-        self.assertIn(
-            "differs from the base's", self.night(status=1, SCRIPT_OUTPUT="7")
-        )
+        self.assertIn("differs from the base's", self.night(status=1, SCRIPT_OUTPUT="7"))
         shutil.rmtree(good / "code")
         self.assertIn("--accept", self.night(status=2, SCRIPT_MODEL="Another GPU"))
         self.assertEqual(self.link("baseline"), good)

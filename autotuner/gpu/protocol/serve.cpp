@@ -76,7 +76,7 @@ void die_with_parent() {
 }  // namespace
 
 void announce(const std::string& activity) {
-  send_message(kChannelDescriptor, pack({{"activity", activity}}));
+  send_message(kChannelDescriptor, pack(Json::object_t{{"activity", activity}}));
 }
 
 void serve(const std::function<std::unique_ptr<Device>()>& make_device) {

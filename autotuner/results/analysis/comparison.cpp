@@ -18,6 +18,8 @@ namespace {
 /// The chance that noise alone passes the test for any of a comparison's pairs. It must then pass
 /// the threshold too.
 constexpr double kFalseAlarm = 0.05;
+/// Paired times allow a threshold so low that it no longer filters a noisy kernel's alarms.
+constexpr double kPairedFalseAlarm = 0.01;
 
 void check_kinds(const Run& base, const Location& base_at, const Run& next,
                  const Location& next_at) {
@@ -111,7 +113,7 @@ void judge_times(std::vector<Pair>& pairs) {
     Shift& shift = *pair.shift;
     shift.p_value = shift.ratio >= 1 ? rises[i] : falls[i];
     if (pair.change != Change::same) continue;
-    const bool certain = shift.p_value < kFalseAlarm;
+    const bool certain = shift.p_value < (shift.is_paired ? kPairedFalseAlarm : kFalseAlarm);
     if (shift.ratio > 1 + pair.threshold) pair.change = certain ? Change::slower : Change::doubtful;
     if (1 / shift.ratio > 1 + pair.threshold && certain) pair.change = Change::faster;
   }

@@ -226,9 +226,20 @@ bool Auditor::reject_racy_shapes() {
   return rejected;
 }
 
-bool Auditor::review() {
-  if (runner_.measured().audit->mode == AuditMode::off) return false;
+bool Auditor::with_sweep(bool (Auditor::*work)()) {
   sweep_ = runner_.sweep();
+  const bool has_changed = (this->*work)();
+  sweep_ = {};  // it has a copy of every row
+  return has_changed;
+}
+
+bool Auditor::review() {
+  return runner_.measured().audit->mode != AuditMode::off && with_sweep(&Auditor::review_rows);
+}
+
+bool Auditor::review_ladders() { return prober_ && with_sweep(&Auditor::review_steps); }
+
+bool Auditor::review_rows() {
   if (!sweep_.verdict) return false;
   if (reject_racy_shapes()) return true;
   if (!prober_ && prepare()) return true;
@@ -252,9 +263,7 @@ bool Auditor::review() {
   return screen(first_of(other_shapes(), kMostScreenedShapes));
 }
 
-bool Auditor::review_ladders() {
-  if (!prober_) return false;
-  sweep_ = runner_.sweep();
+bool Auditor::review_steps() {
   std::vector<StepIndex> steps = steps_worth_mentioning(sweep_);
   if (sweep_.challenge) steps.push_back(sweep_.challenge->step);
   return std::ranges::any_of(steps, [&](const StepIndex& step) {

@@ -20,6 +20,9 @@ class Auditor {
   bool review_ladders();
 
  private:
+  bool with_sweep(bool (Auditor::*work)());
+  bool review_rows();
+  bool review_steps();
   bool prepare();
   void add_audited(AuditedRow audited);
   [[nodiscard]] std::vector<Launch> witnesses() const;

@@ -105,6 +105,14 @@ TEST_F(Against, JsonOnStandardOutputStaysJson) {
   EXPECT_THAT(result.err, HasSubstr("PASS"));
 }
 
+TEST(StoredCodeFiles, Format1OpensWhole) {
+  const std::string name = "1f50fd728d6ac4c230547859680e7326";
+  const StoredCode code = load_code(name, LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/code-format-1");
+  EXPECT_EQ(code.module.entry, "stencil");
+  EXPECT_EQ(code.launch.grid, (Dim3{256, 254, 1}));
+  EXPECT_EQ(name_of(code), name);
+}
+
 class Nights : public ScriptedSweep {
  protected:
   Nights() {
