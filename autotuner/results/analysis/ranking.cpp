@@ -32,6 +32,7 @@ std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
 /// What decides among tied rows, the weightiest first. Less is better.
 struct Preference {
   bool is_not_baseline;
+  bool missed_final;  ///< It may tie only because so little is known of it.
   bool limits_registers;
   bool sets_attribute;
   bool is_at_edge;  ///< Of the tie, which it may fall out of in the next run.
@@ -56,6 +57,7 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
   const bool is_at_edge =
       row.time->median > fastest.median && row.time->high > fastest.median * (1 + kTieMargin / 2);
   return {.is_not_baseline = index != sweep.baseline,
+          .missed_final = fastest.finalist && !row.time->finalist,
           .limits_registers = own.limits_registers(),
           .sets_attribute = own.sets_attribute(),
           .is_at_edge = is_at_edge,

@@ -51,6 +51,14 @@ TEST(Ranking, WithinATieTheBaselineComesFirstAndThenNoCap) {
   EXPECT_DOUBLE_EQ(verdict.speedup.value(), 1.2);
 }
 
+TEST(Ranking, ARowThatTiesOnlyForWantOfSamplesIsNotRecommended) {
+  Row vague = timed_row(448, {}, 1, 106, 7);
+  vague.time->finalist = false;
+  const Sweep sweep = judged({timed_row(256, {}, 1, 120), vague, timed_row(128, 64, 1, 100)});
+  EXPECT_EQ(sweep.rows[1].rank, 1);
+  EXPECT_EQ(sweep.verdict->best, 2);
+}
+
 TEST(Ranking, TheRecommendationIgnoresOrderAndNoiseWithinTheTie) {
   std::mt19937 random(5);
   std::uniform_real_distribution<double> us(100, 100.2);
