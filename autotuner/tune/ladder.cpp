@@ -221,6 +221,7 @@ class LadderRunner {
 
     const double stop_us = runner_.spent_us() + kSettlingUs;
     engine_.measure(close, [&](const std::vector<Trial*>& sound) {
+      if (sound.empty()) return Rounds();  // its row has failed as the control
       publish(ladder, trials, afresh);
       const bool is_open = ladder.verdict && ladder.verdict->borderline && taken < kMostRounds;
       if (!is_open || runner_.spent_us() >= stop_us || affordable(close, taken) < taken)
@@ -262,6 +263,7 @@ class LadderRunner {
     engine_.measure(timed, retake_tainted(engine_));
     ladder.unlimited = timing_of(unlimited, false);
     settle(ladder, trials);
+    if (runner_.has_failed(ladder.row)) return;
 
     if (std::ranges::any_of(
             timed, [&](const Trial* trial) { return engine_.clean_times(*trial).empty(); }))

@@ -215,7 +215,7 @@ TEST_F(Climbing, AWorkerLostAtAnyLaunchLeavesARunThatOpens) {
   script.time_us = thrashing;
   climb();
   const int launches = script.launches;
-  for (int last = launches; last > launches - 110; last -= 3) {
+  for (int last = launches; last > launches - 180; last -= 3) {
     script.launches = 0;
     script.on_launch = [&](Script::Call, const Launch&) {
       return script.launches == last ? throw DeviceLost("gone", false) : Outcome();
