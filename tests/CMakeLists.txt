@@ -40,6 +40,11 @@ add_library(test_registrations MODULE support/registrations.cpp)
 launchtune_options(test_registrations)
 target_link_libraries(test_registrations PRIVATE launchtune::headers)
 
+set(cpu_timeout 300)
+if(LAUNCHTUNE_SANITIZE)
+  set(cpu_timeout 900)  # the tests that start hundreds of processes are ten times slower
+endif()
+
 # A program for each folder of autotuner/. Its tests have the label cpu-FOLDER.
 foreach(folder base results plan gpu measure tune project app)
   launchtune_program(cpu_${folder}_tests FOLDERS cpu/${folder})
@@ -50,7 +55,7 @@ foreach(folder base results plan gpu measure tune project app)
     LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM="$<TARGET_FILE:scripted_program>")
   add_dependencies(cpu_${folder}_tests scripted_launchtune scripted_program test_registrations)
   gtest_discover_tests(cpu_${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS cpu-${folder} TIMEOUT 300)
+    PROPERTIES LABELS cpu-${folder} TIMEOUT ${cpu_timeout})
 endforeach()
 if(cupti_folder)
   target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp)
