@@ -193,7 +193,7 @@ struct Sweep {
   std::optional<BenchResult> shipped;          ///< In a bench, and only there.
   std::optional<Search> search;
   std::optional<Audit> audit;        ///< Plans, benches and older runs have none.
-  std::optional<Sampling> sampling;  ///< If it was more than one reading in one placement.
+  std::optional<Sampling> sampling;  ///< Unless there was one placement, and no step was found.
   std::vector<OtherCache> other_caches;
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }

@@ -63,13 +63,15 @@ std::optional<OtherCache> time_with(CacheState cache, std::vector<Trial> rivals,
 }  // namespace
 
 bool time_other_caches(Engine& engine, KernelRunner& runner, double spread) {
-  const Sweep sweep = runner.sweep();
-  const std::vector<Trial> rivals = rivals_of(sweep, runner.plan());
-  if (rivals[0].rough_us > kLongestLaunchUs) return true;
-
   Measurements& measured = runner.measured();
+  std::vector<std::size_t> relied_on;
   try {
     if (!output_fits_in_l2(runner)) return true;
+    const Sweep sweep = runner.sweep();
+    const std::vector<Trial> rivals = rivals_of(sweep, runner.plan());
+    if (rivals[0].rough_us > kLongestLaunchUs) return true;
+    relied_on = ladder_rows(sweep);
+
     for (const CacheState cache : {CacheState::warm, CacheState::cold, CacheState::dirty}) {
       if (cache == runner.buffer_set().cache) continue;
       if (const auto other = time_with(cache, rivals, engine, spread))
@@ -80,8 +82,7 @@ bool time_other_caches(Engine& engine, KernelRunner& runner, double spread) {
   } catch (const EnvironmentError& error) {
     measured.warn(fmt::format("The other cache states could not be timed: {}.", error.what()));
   }
-  return std::ranges::none_of(ladder_rows(sweep),
-                              [&](std::size_t row) { return runner.has_failed(row); });
+  return std::ranges::none_of(relied_on, [&](std::size_t row) { return runner.has_failed(row); });
 }
 
 }  // namespace launchtune

@@ -101,7 +101,7 @@ Timing Race::timing_of(const Entrant& entrant) const {
   return time;
 }
 
-std::vector<RowEstimate> Race::review(Among among) {
+void Race::take_stock(Among among) {
   engine_.review();
   sound_.clear();
   const bool only_baseline_shape = among == Among::contenders &&
@@ -117,7 +117,10 @@ std::vector<RowEstimate> Race::review(Among among) {
   }
   pool.add(engine_.calibration());
   spread_ = pool.spread();
+}
 
+std::vector<RowEstimate> Race::review_contenders() {
+  take_stock(Among::contenders);
   std::vector<RowEstimate> estimates;
   estimates.reserve(sound_.size());
   for (const Entrant* entrant : sound_) {
@@ -136,7 +139,7 @@ std::vector<RowEstimate> Race::review(Among among) {
 void Race::run_rounds() {
   // The entrants know more than their trials, so the policy looks at them.
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {
-    const std::vector<RowEstimate> estimates = review(Among::contenders);
+    const std::vector<RowEstimate> estimates = review_contenders();
     Rounds next{.count = 1};
     for (const std::size_t place :
          still_racing(estimates, spread_, plan_.kernel().measure.min_samples))
@@ -206,7 +209,7 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
 void Race::run_final() {
   const std::size_t baseline = plan_.measured_row(plan_.baseline());
   for (std::size_t final = 0; final < kMostFinals; ++final) {
-    const std::vector<RowEstimate> estimates = review(Among::contenders);
+    const std::vector<RowEstimate> estimates = review_contenders();
     if (estimates.empty()) return;
     // A final is held again, with more rows, only if one that sat out the last could share the
     // first rank.
@@ -236,7 +239,7 @@ void Race::run_final() {
 }
 
 void Race::publish_conditions() {
-  review(Among::all);
+  take_stock(Among::all);
   int remeasured = 0;
   std::size_t tainted_rows = 0;
   for (const Entrant* entrant : sound_) {
@@ -259,7 +262,7 @@ void Race::publish_conditions() {
 }
 
 void Race::publish_times() {
-  review(Among::all);
+  take_stock(Among::all);
   for (const Entrant* entrant : sound_) {
     RowResult& row = runner_.measured().edit_result(plan_, entrant->trial.row);
     row.status = Status::ok;

@@ -57,7 +57,9 @@ class Race {
 
   bool recall(std::size_t row);
   void first_look(std::size_t row);
-  std::vector<RowEstimate> review(Among among);
+  /// Brings `sound_` and `spread_` up to date.
+  void take_stock(Among among);
+  std::vector<RowEstimate> review_contenders();
   [[nodiscard]] Timing timing_of(const Entrant& entrant) const;
   void enter(const FirstSample& first);
   void settle_tie(std::vector<Trial*> open);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "plan/spec/sections.h"
-
 #include "results/run.h"
 
 namespace launchtune {

@@ -13,8 +13,7 @@ namespace {
 /// Paired times are all from one GPU.
 bool is_wholly_paired(const std::vector<Pair>& pairs) {
   const auto is_timed = [](const Pair& pair) { return pair.shift.has_value(); };
-  const auto is_paired = [](const Pair& pair) { return pair.shift && pair.shift->is_paired; };
-  const auto paired = std::ranges::count_if(pairs, is_paired);
+  const auto paired = std::ranges::count_if(pairs, &Pair::is_paired);
   return paired > 0 && paired == std::ranges::count_if(pairs, is_timed);
 }
 

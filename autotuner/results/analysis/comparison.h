@@ -58,6 +58,8 @@ struct Pair {
   std::optional<Shift> shift;
   std::string changed_output;            ///< The buffer's name.
   std::optional<std::size_t> overtaken;  ///< The row that the new run recommends over it.
+
+  [[nodiscard]] bool is_paired() const { return shift && shift->is_paired; }
 };
 
 struct Comparison {

@@ -41,7 +41,7 @@ Json encode_pair(const Pair& pair) {
             {"new", encode_spot(pair.after)},
             {"changes", encode_differences(pair_differences(pair))},
             {"better_row", or_null(pair.overtaken)}};
-  if (pair.shift && pair.shift->is_paired) json["paired"] = true;
+  if (pair.is_paired()) json["paired"] = true;
   return json;
 }
 

@@ -96,8 +96,7 @@ std::vector<std::string> describe_runs(const Comparison& comparison) {
                                  describe_run("New", *comparison.next)};
   const std::vector<Difference> changed = machine_differences(*comparison.base, *comparison.next);
   if (!changed.empty()) lines.push_back(fmt::format("Changed: {}.", describe_differences(changed)));
-  const auto paired = std::ranges::count_if(
-      comparison.pairs, [](const Pair& pair) { return pair.shift && pair.shift->is_paired; });
+  const auto paired = std::ranges::count_if(comparison.pairs, &Pair::is_paired);
   if (paired > 0) {
     lines.push_back(fmt::format(
         "Paired: for {} of {}, the base's code was timed again, in turns with the new code.",
@@ -144,7 +143,7 @@ Table comparison_table(const Comparison& comparison) {
                {"result"}}};
   for (const Pair& pair : comparison.pairs) {
     const std::optional<Spot>& either = pair.after ? pair.after : pair.before;
-    const std::string before = pair.shift && pair.shift->is_paired
+    const std::string before = pair.is_paired()
                                    ? exact_time(pair.after->time()->median / pair.shift->ratio)
                                    : figure_of(pair.before);
     table.rows.push_back(
