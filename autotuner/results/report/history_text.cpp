@@ -39,6 +39,10 @@ std::string jump_sentence(const Trend& trend, const Jump& jump) {
 
 std::string standing_of(const History& history) {
   if (history.all_since_stopped) return "every later run was stopped, so nothing was compared";
+  // A file that cannot be read has no date, so it may be a later run.
+  if (history.findings() == 0 && !history.skipped.empty() &&
+      history.runs->back().run.started <= history.pinned->run.started)
+    return "no later run could be read, so nothing was compared";
   const std::size_t behind = history.behind();
   const std::size_t broken = history.broken();
   std::vector<std::string> parts;

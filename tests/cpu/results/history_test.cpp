@@ -106,6 +106,10 @@ TEST_F(Histories, RunsThatAreBrokenOrStoppedSinceThePinnedOneAreAFinding) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.out, HasSubstr("every later run was stopped"));
   errors_of(0, {"history", "runs"});
+
+  for (const std::string name : {"runs/n98/run.json", "runs/n97/run.json"})
+    project.write(name, "{");
+  EXPECT_THAT(call(gate).out, HasSubstr("no later run could be read, so nothing was compared"));
 }
 
 TEST_F(Histories, KeepsCachePoliciesApart) {
