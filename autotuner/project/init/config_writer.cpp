@@ -163,7 +163,7 @@ sweep:                 # defaults for every kernel
   block: auto          # or a list, such as [64, 128, 256]
   maxrregcount: auto   # no cap, and each cap at which occupancy steps
 measure:
-  cache: cold          # `warm` if its data is in L2 in production; `dirty` if it follows a writer
+  cache: cold          # `warm` if L2 holds its data; `dirty` if it holds another kernel's writes
 )",
       "\"fill in\"");
   text += compile_section(head);

@@ -94,7 +94,7 @@ class CaptureWriter {
       line("  maxrregcount: auto", "no cap, and each cap at which occupancy steps");
     line("measure:");
     line("  cache: cold",
-         "`warm` if its data is in L2 in production; `dirty` if it follows a writer");
+         "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");
     const double timeout_s = std::ceil(20 * draft_.snapshot.seconds);
     if (timeout_s > MeasureSpec().timeout_s) line(fmt::format("  timeout: {}s", timeout_s));
     if (!draft_.source) return;
