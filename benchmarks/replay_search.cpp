@@ -79,7 +79,10 @@ class Playback : public Evaluator {
     points_.push_back(proposed);
     return {proposed, true};
   }
-  std::optional<double> finish() override { return recording_.times[points_[finished_++]]; }
+  std::optional<Finished> finish() override {
+    const std::size_t point = points_[finished_++];
+    return Finished{point, recording_.times[point]};
+  }
 
   [[nodiscard]] double score(std::size_t evaluations) const {
     double best = HUGE_VAL;

@@ -75,7 +75,7 @@ std::optional<SavedRun> run_bench(const BenchOptions& given, const Feedback& fee
   if (!options.force && fs::exists(earlier_json, ignored)) throw already_there(earlier_json);
   const Toolkit toolkit = toolkit_for(spec, feedback);
   std::optional<GpuLock> lock;
-  WorkerPool pool([&] { return start_gpu_worker(false, toolkit); }, options.workers);
+  WorkerPool pool([&] { return start_gpu_worker(toolkit); }, options.workers);
   std::future<std::string> commit =
       std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);

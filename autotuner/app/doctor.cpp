@@ -72,7 +72,7 @@ void show_gpu(const ShowFinding& show, const DeviceInfo& gpu) {
 
 bool examine_gpu(const ShowFinding& show) {
   try {
-    const std::unique_ptr<Device> device = start_gpu_worker(true);
+    const std::unique_ptr<Device> device = start_gpu_worker();
     show_gpu(show, device->info());
     const Telemetry now = device->telemetry();
     if (now.sm_clock_mhz > 0)

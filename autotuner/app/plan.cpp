@@ -30,7 +30,7 @@ Target choose_target(const PlanOptions& options, const Spec& spec, const Feedbac
     return {architecture_name(limits), limits};
   }
   try {
-    const GpuLimits limits = start_gpu_worker(false)->info().limits;
+    const GpuLimits limits = start_gpu_worker()->info().limits;
     return {architecture_name(limits), limits};
   } catch (const EnvironmentError&) {
     feedback.notice(

@@ -65,15 +65,15 @@ WorkerHandle& Gpus::start(std::size_t ordinal) {
   const std::string own = ordinal == 0      ? ""
                           : visible.empty() ? std::to_string(ordinal)
                                             : std::string(trim(split(visible, ',').at(ordinal)));
-  const auto factory = [&](bool counters) {
-    return [=, this] { return start_gpu_worker(counters, toolkit_, own); };
-  };
   WorkerHandle::SanitizedFactory sanitized;
   if (!toolkit_.sanitizer().empty())
     sanitized = [=, this](const std::vector<std::string>& options) {
       return start_sanitized_worker(options, toolkit_, own);
     };
-  return handles_.emplace_back(factory(false), factory(true), sanitized);
+  WorkerHandle& handle =
+      handles_.emplace_back([=, this] { return start_gpu_worker(toolkit_, own); }, sanitized);
+  handle.keep_spare();
+  return handle;
 }
 
 std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedback& feedback) {
@@ -81,7 +81,7 @@ std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedbac
   std::vector<WorkerHandle*> chosen;
   for (const std::size_t ordinal : ordinals_of(devices.empty() ? "0" : devices, visible))
     chosen.push_back(ordinal == 0 ? &handles_.front() : &start(ordinal));
-  if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().discard();
+  if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().dismiss_all();
 
   const DeviceInfo first = chosen[0]->device().info();
   std::set<std::string>

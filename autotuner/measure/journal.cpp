@@ -50,10 +50,12 @@ void replay(const Json& record, ResumeState& past) {
     if (!record.at("continues").get<bool>()) {
       past.timed.clear();
       past.readings.clear();
+      past.counts.clear();
     }
     past.card = record.at("card");
     past.control = record.at("control").get<std::size_t>();
-    past.counts.clear();  // the ladders will be others
+    // The ladders will be others.
+    std::erase_if(past.counts, [](const OccupancyReading& each) { return each.step.has_value(); });
   } else if (record.contains("failed")) {
     ResumeState::Failure failure{record.at("code_hash")};
     failure.status =
@@ -65,9 +67,11 @@ void replay(const Json& record, ResumeState& past) {
   } else if (record.contains("chosen")) {
     past.chosen.push_back(record.at("chosen"));
     past.searched_s = record.at("searched_s");
+  } else if (record.contains("rebuilt")) {
+    past.note_rebuilt(record.at("rebuilt"));
   } else if (record.contains("counts")) {
     for (const Json& count : record.at("counts")) {
-      past.counts.push_back({count.at(0), std::nullopt, count.at(1)});
+      past.counts.push_back({count.at(0), std::nullopt, count.at(1), record.contains("sampled")});
       if (count.size() > 2) past.counts.back().step = StepIndex{count.at(2), count.at(3)};
     }
   } else {
@@ -83,6 +87,17 @@ bool replay_line(std::string_view line, ResumeState& past) {
 }
 
 }  // namespace
+
+void ResumeState::note_rebuilt(const std::vector<std::size_t>& rows) {
+  for (const std::size_t row : rows) {
+    rebuilt.push_back(row);
+    timed.erase(row);
+    failures.erase(row);
+  }
+  std::erase_if(counts, [&](const OccupancyReading& each) {
+    return std::ranges::binary_search(rows, each.row);
+  });
+}
 
 ResumeState SweepJournal::recall() {
   ResumeState past;
@@ -160,14 +175,22 @@ void SweepJournal::add_failure(std::size_t row, const ResumeState::Failure& fail
   append(dump_line(record));
 }
 
+void SweepJournal::add_rebuilt(const std::vector<std::size_t>& rows) {
+  if (!stem_.empty()) unlink(file(".json").c_str());
+  append(dump_line({{"rebuilt", rows}}));
+}
+
 void SweepJournal::add_counts(const std::vector<OccupancyReading>& counts) {
+  if (counts.empty()) return;
   Json list = Json::array();
   for (const OccupancyReading& count : counts) {
     list.push_back(count.step
                        ? Json{count.row, count.occupancy, count.step->ladder, count.step->step}
                        : Json{count.row, count.occupancy});
   }
-  append(dump_line({{"counts", std::move(list)}}));
+  Json record{{"counts", std::move(list)}};
+  if (counts[0].is_sampled) record["sampled"] = true;
+  append(dump_line(record));
 }
 
 void SweepJournal::keep_timed(const Sweep& sweep) {

@@ -49,8 +49,12 @@ struct ResumeState {
   std::map<std::size_t, Failure> failures;
   std::vector<OccupancyReading> counts;
   std::vector<std::size_t>
-      chosen;  ///< The points of the pool that a search has begun, after the baseline.
+      chosen;  ///< The points of the pool that a search has given rows, after the baseline.
   double searched_s = 0;
+  std::vector<std::size_t> rebuilt;  ///< Rows that were given the code that a build makes.
+
+  /// Adds to `rebuilt`, and drops what was known of their old code.
+  void note_rebuilt(const std::vector<std::size_t>& rows);
 };
 
 /// One sweep's part of a journal. Each write throws EnvironmentError if it fails.
@@ -71,13 +75,16 @@ class SweepJournal {
 
   /// Timing starts, and either goes on from the earlier times or replaces them.
   void start(const std::string& card, std::size_t control, bool continues);
-  /// A search begins a point, after so much of its budget.
+  /// A search gives a point its row, after so much of its budget.
   void add_choice(std::size_t point, double searched_s);
   void add_first_sample(const FirstSample& first);
   void add_sample(std::size_t row, double us);
   /// Writes the checks and the samples since the last batch, with the control's time after them.
   void end_batch(std::optional<double> reading);
   void add_failure(std::size_t row, const ResumeState::Failure& failure);
+  /// These rows have new code, so the sweep's timing is not finished.
+  void add_rebuilt(const std::vector<std::size_t>& rows);
+  /// They are all sampled, or none is.
   void add_counts(const std::vector<OccupancyReading>& counts);
   void keep_timed(const Sweep& sweep);
   /// For when its rows can no longer be trusted.

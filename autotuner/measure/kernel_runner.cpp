@@ -90,9 +90,14 @@ std::optional<Launch> KernelRunner::authority() const {
                                       : plan_.launch_of(plan_.baseline());
 }
 
-void KernelRunner::lose_device() {
-  worker_.discard();
+void KernelRunner::lose_device(bool may_still_run) {
+  may_still_run ? worker_.discard() : worker_.replace();
   open_ = adopted_ = false;
+}
+
+void KernelRunner::release() {
+  lose_device(true);
+  worker_.go_alone();
 }
 
 void KernelRunner::fail(std::size_t row, Status status, const std::string& reason,
@@ -178,8 +183,12 @@ Device& KernelRunner::opened() {
     try {
       worker_.device().open(buffer_set_);
       break;
+    } catch (const EnvironmentError&) {
+      // The worker before it may still hold the memory, or the GPU's only context.
+      if (!worker_.go_alone()) throw;
+      worker_.discard();
     } catch (const DeviceLost& lost) {
-      if (!fixed || workers == kMostWorkersForAddresses) {
+      if (!worker_.go_alone() && (!fixed || workers >= kMostWorkersForAddresses)) {
         throw EnvironmentError(
             fmt::format("cannot set up the buffers of {}: {}", plan_.kernel().name, lost.what()),
             fixed ? "Capture again. If address-space randomisation is off here, turn it on."
@@ -206,8 +215,8 @@ auto KernelRunner::with_device(const std::vector<Launch>& launches, Work work) {
       if (launch.placement >= placed_) device.add_placements(placed_ = launch.placement + 1);
     }
     return work(device);
-  } catch (const DeviceLost&) {
-    lose_device();
+  } catch (const DeviceLost& lost) {
+    lose_device(lost.timed_out);
     throw;
   }
 }
@@ -278,7 +287,7 @@ void KernelRunner::warn_of_reference() {
 }
 
 bool KernelRunner::establish_reference() {
-  const bool passed = !has_failed(plan_.baseline()) && check(plan_.baseline(), HUGE_VAL);
+  const bool passed = !has_failed(plan_.baseline()) && check(plan_.baseline());
   if (!passed && baseline_is_reference()) throw baseline_failed();
   if (!passed && plan_.kernel().capture) {
     throw NoReference(
@@ -290,11 +299,11 @@ bool KernelRunner::establish_reference() {
   return passed;
 }
 
-Outcome KernelRunner::check_fairly(const Launch& launch, double sample_above_us) {
+Outcome KernelRunner::check_fairly(const Launch& launch, const CheckTiming& timing) {
   for (;;) {
     const bool fresh = !open_;
     make_ready();
-    Outcome outcome = check_launch(launch, sample_above_us);
+    Outcome outcome = check_launch(launch, timing);
     if (outcome.result != Outcome::Result::wrong) return outcome;
     if (outcome.spoiled && !fresh) continue;  // an earlier row's stray write may be to blame
     if (!leniency_.relax(*this, buffer_set_, launch, outcome.mismatch)) return outcome;
@@ -302,10 +311,10 @@ Outcome KernelRunner::check_fairly(const Launch& launch, double sample_above_us)
   }
 }
 
-std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_us) {
+std::optional<Outcome> KernelRunner::check(std::size_t row, const CheckTiming& timing) {
   Outcome outcome;
   try {
-    outcome = check_fairly(plan_.launch_of(row), sample_above_us);
+    outcome = check_fairly(plan_.launch_of(row), timing);
   } catch (const DeviceLost& lost) {
     fail(row, lost);
     return std::nullopt;
@@ -327,12 +336,15 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, double sample_above_
   return std::nullopt;
 }
 
-Outcome KernelRunner::check_launch(const Launch& launch, double sample_above_us) {
+Outcome KernelRunner::check_launch(const Launch& launch, CheckTiming timing) {
   Outcome outcome = with_device({launch}, [&](Device& device) {
     // The sample that comes with a check is one reading.
-    if (sample_above_us < HUGE_VAL)
-      sample_above_us = std::max(sample_above_us, resolved_by_one_reading(timer_step(device)));
-    return device.check(launch, sample_above_us);
+    if (timing.sample_above_us < HUGE_VAL) {
+      const double least_us = resolved_by_one_reading(timer_step(device));
+      timing.sample_above_us = std::max(timing.sample_above_us, least_us);
+      timing.far_behind_us = std::max(timing.far_behind_us, least_us);
+    }
+    return device.check(launch, timing);
   });
   spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
@@ -434,7 +446,7 @@ Profiled KernelRunner::profile(const std::vector<Launch>& launches,
 
 Telemetry KernelRunner::telemetry() {
   try {
-    return open_ ? worker_.device().telemetry() : Telemetry();
+    return open_ ? worker_.without_siblings(worker_.device().telemetry()) : Telemetry();
   } catch (const DeviceLost&) {
     lose_device();
     return {};

@@ -50,7 +50,7 @@ class KernelRunner {
   /// passed.
   bool establish_reference();
   /// Returns nothing if the row failed.
-  std::optional<Outcome> check(std::size_t row, double sample_above_us);
+  std::optional<Outcome> check(std::size_t row, const CheckTiming& timing = {});
   /// Gives a row the driver's count of resident blocks.
   void pass(std::size_t row, int blocks_per_sm);
   void fail(std::size_t row, Status status, const std::string& reason,
@@ -67,14 +67,14 @@ class KernelRunner {
                     const std::optional<Rejection>& rejection);
   /// Checks a launch on a device that it makes ready, and once more if the check proves too strict.
   /// It fails no row.
-  Outcome check_fairly(const Launch& launch, double sample_above_us);
+  Outcome check_fairly(const Launch& launch, const CheckTiming& timing = {});
   /// What a wrong outcome shows of its cause, with no further launch.
   [[nodiscard]] std::optional<Rejection> evident_cause_of(const Outcome& outcome) const;
   Telemetry telemetry();
   /// Sets the device up again if it was lost.
   void make_ready();
   /// Ends the worker, so that another can have the GPU's memory.
-  void release() { lose_device(); }
+  void release();
   /// The launch whose results are taken as right on any data: the baseline's, or else the reference
   /// kernel's.
   [[nodiscard]] std::optional<Launch> authority() const;
@@ -84,7 +84,7 @@ class KernelRunner {
 
   [[nodiscard]] bool is_ready() const { return adopted_; }
   /// The runner must be ready.
-  Outcome check_launch(const Launch& launch, double sample_above_us);
+  Outcome check_launch(const Launch& launch, CheckTiming timing = {});
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use);
   /// The inputs that a probe can vary.
   const std::vector<ProbedInput>& inputs();
@@ -121,6 +121,9 @@ class KernelRunner {
   /// The same for probes.
   [[nodiscard]] double probed_us() const { return probed_us_; }
 
+  [[nodiscard]] Status status_of(std::size_t row) const {
+    return measured_.result(plan_, row).status;
+  }
   [[nodiscard]] std::string why_failed(std::size_t row) const;
   [[nodiscard]] bool has_failed(std::size_t row) const {
     const Status status = measured_.result(plan_, row).status;
@@ -138,7 +141,7 @@ class KernelRunner {
   /// Calls `work` with the open device, after loading the launches' modules.
   template <class Work>
   auto with_device(const std::vector<Launch>& launches, Work work);
-  void lose_device();
+  void lose_device(bool may_still_run = false);
   double timer_step(Device& device);
   void note_failure(std::size_t row, Status status, const std::string& reason,
                     const std::optional<Rejection>& rejection = std::nullopt);

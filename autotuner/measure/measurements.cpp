@@ -27,16 +27,27 @@ void add_result(const RowResult& result, const GpuLimits& gpu, Row& row) {
   }
 }
 
-void add_readings(const std::vector<OccupancyReading>& readings, Sweep& sweep) {
-  for (const OccupancyReading& reading : readings) {
-    if (!reading.step) sweep.rows.at(reading.row).achieved_occupancy = reading.occupancy;
+void add_readings(const Measurements& measured, Sweep& sweep) {
+  OccupancySources sources{.largest_gap = measured.largest_gap,
+                           .why_no_sampling = measured.why_no_sampling};
+  const auto count = [&](const OccupancyReading& reading) {
+    ++(reading.is_sampled ? sources.pm_sampling : sources.range_profiler);
+  };
+  for (const OccupancyReading& reading : measured.readings) {
+    Row& row = sweep.rows[sweep.rows.at(reading.row).same_as.value_or(reading.row)];
+    if (reading.step || row.status != Status::ok) continue;
+    if (!row.achieved_occupancy) count(reading);
+    row.achieved_occupancy = reading.occupancy;
   }
   for (Row& row : sweep.rows) {
     if (row.same_as) row.achieved_occupancy = sweep.rows[*row.same_as].achieved_occupancy;
   }
-  for (const OccupancyReading& reading : readings) {
-    if (reading.step) confirm_step(sweep, *reading.step, reading.occupancy);
+  for (const OccupancyReading& reading : measured.readings) {
+    if (!reading.step) continue;
+    count(reading);
+    confirm_step(sweep, *reading.step, reading.occupancy);
   }
+  if (sources.pm_sampling + sources.range_profiler > 0) sweep.occupancy_sources = sources;
 }
 
 void explain_missing_times(const std::string& why, Sweep& sweep) {
@@ -107,6 +118,7 @@ void Measurements::withdraw(const std::string& why) {
     result.time.reset();
   }
   ladders.clear();
+  readings.clear();
   challenge.reset();
   empty_launch_us.reset();
   other_caches.clear();
@@ -147,11 +159,13 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
     if (sweep.rows[i].status == Status::planned)
       add_result(measured.result(plan, i), plan.gpu(), sweep.rows[i]);
   }
-  add_readings(measured.readings, sweep);
+  add_readings(measured, sweep);
   if (measured.why_not_measured) explain_missing_times(*measured.why_not_measured, sweep);
   if (measured.why_no_counters) explain_missing_counters(*measured.why_no_counters, sweep);
 
   judge(sweep);
+  if (measured.was_stopped && sweep.verdict && !sweep.rows[sweep.verdict->best].time->finalist)
+    sweep.verdict.reset();
   judge_ladders(sweep);
   if (sweep.shipped) {
     sweep.shipped->worker_us = measured.worker_us;

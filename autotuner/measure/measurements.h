@@ -22,6 +22,7 @@ struct OccupancyReading {
   std::size_t row = 0;
   std::optional<StepIndex> step;
   double occupancy = 0;
+  bool is_sampled = false;  ///< By PM sampling, and not by the range profiler.
 };
 
 class Measurements {
@@ -47,12 +48,16 @@ class Measurements {
   std::optional<double> empty_launch_us;
   std::optional<Sampling> sampling;
   std::vector<OtherCache> other_caches;
-  std::vector<OccupancyReading> readings;  ///< A row's comes before those of its steps.
-  std::vector<Diagnosis> diagnoses;        ///< With their counters, and no findings yet.
-  std::vector<double> worker_us;           ///< In a bench, the median in each worker process.
-  std::string code;                        ///< In a bench, the name of the stored code.
+  std::vector<OccupancyReading> readings;
+  std::optional<double> largest_gap;  ///< As in OccupancySources, and so is the next.
+  std::string why_no_sampling;
+  std::vector<Diagnosis> diagnoses;  ///< With their counters, and no findings yet.
+  std::vector<double> worker_us;     ///< In a bench, the median in each worker process.
+  std::string code;                  ///< In a bench, the name of the stored code.
   std::vector<Pairing> pairings;
   std::vector<std::string> warnings;
+
+  bool was_stopped = false;
 
   // These two are set once nothing more will be measured, and explain whatever is then missing.
   std::optional<std::string> why_not_measured;

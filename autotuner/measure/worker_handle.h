@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 
 #include "gpu/protocol/device.h"
@@ -8,50 +9,44 @@
 namespace launchtune {
 
 /// The device that a run uses now, and the means to replace it.
-///
-/// Counters are read by a worker of their own, once timing is over. So the worker that times is in
-/// the same state, with its buffers on the same pages, whether or not counters are wanted.
 class WorkerHandle {
  public:
   using Factory = std::function<std::unique_ptr<Device>()>;
   /// Starts a worker under compute-sanitizer, with these options for that tool.
   using SanitizedFactory = std::function<std::unique_ptr<Device>(const std::vector<std::string>&)>;
 
-  /// With no factory for counting, the one for timing serves. With none for sanitizing, the tool is
-  /// missing.
-  explicit WorkerHandle(Factory timing, Factory counting = {}, SanitizedFactory sanitized = {})
-      : factory_(std::move(timing)),
-        counting_(counting ? std::move(counting) : factory_),
-        sanitized_(std::move(sanitized)),
-        device_(factory_()) {}
+  /// With no factory for sanitizing, the tool is missing.
+  explicit WorkerHandle(Factory factory, SanitizedFactory sanitized = {})
+      : factory_(std::move(factory)), sanitized_(std::move(sanitized)), device_(factory_()) {}
+  WorkerHandle(const WorkerHandle&) = delete;
+  WorkerHandle& operator=(const WorkerHandle&) = delete;
+  ~WorkerHandle() { dismiss_all(); }
 
-  Device& device() {
-    if (!device_) {
-      device_ = factory_();
-      static_cast<void>(
-          device_->info());  // a GPU that has gone is the machine's fault, not a row's
-    }
-    return *device_;
-  }
+  Device& device();
   [[nodiscard]] bool is_running() const { return device_ != nullptr; }
-  /// The next use starts a new one.
-  void discard() { device_.reset(); }
+  /// Ends it, and waits until its memory is free. The next use starts a new one.
+  void discard();
 
-  /// The worker that will read counters. It is started early, so that CUPTI's slow set-up is over
-  /// by then.
-  Device& counter() {
-    if (!counter_) counter_ = counting_();
-    return *counter_;
-  }
-  void discard_counter() { counter_.reset(); }
-  /// From now on `device` is that worker, and nothing may be timed.
-  void turn_to_counting() {
-    device_ = std::move(counter_);
-    factory_ = counting_;
-  }
+  /// From now on a second worker stands by. It makes its context only once a worker has faulted.
+  void keep_spare();
+  /// For a worker that has faulted: as `discard`, but where there is a spare it does not wait.
+  void replace();
+  /// Waits for the contexts that are coming and going, since that disturbs a launch.
+  void settle();
+  /// For a GPU that has no room for two contexts. Returns false if there was no other anyway.
+  bool go_alone();
+  /// Without its own processes among the others.
+  [[nodiscard]] Telemetry without_siblings(Telemetry seen) const;
+
+  /// A further worker, for the caller to keep.
+  std::unique_ptr<Device> start_another();
+  /// Ends a worker in the background.
+  void dismiss(std::unique_ptr<Device> worker);
+  void dismiss_all();
+  void await_dismissed();
 
   [[nodiscard]] bool can_sanitize() const { return static_cast<bool>(sanitized_); }
-  /// A worker beside the rig's own. Any thread may ask for one.
+  /// A worker beside this one. Any thread may ask for one.
   [[nodiscard]] std::unique_ptr<Device> start_sanitized(
       const std::vector<std::string>& options) const {
     return sanitized_(options);
@@ -59,10 +54,12 @@ class WorkerHandle {
 
  private:
   Factory factory_;
-  Factory counting_;
   SanitizedFactory sanitized_;
   std::unique_ptr<Device> device_;
-  std::unique_ptr<Device> counter_;
+  std::unique_ptr<Device> spare_;
+  bool has_faulted_ = false;
+  bool spare_is_awake_ = false;
+  std::vector<std::future<void>> leaving_;
 };
 
 }  // namespace launchtune

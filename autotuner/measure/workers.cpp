@@ -13,11 +13,8 @@ Command worker_command(const Toolkit& toolkit, const std::string& gpu) {
 
 }  // namespace
 
-std::unique_ptr<Device> start_gpu_worker(bool with_counters, const Toolkit& toolkit,
-                                         const std::string& gpu) {
-  Command command = worker_command(toolkit, gpu);
-  if (with_counters) command.arguments.emplace_back("--counters");
-  return start_worker(command);
+std::unique_ptr<Device> start_gpu_worker(const Toolkit& toolkit, const std::string& gpu) {
+  return start_worker(worker_command(toolkit, gpu));
 }
 
 std::unique_ptr<Device> start_sanitized_worker(const std::vector<std::string>& options,

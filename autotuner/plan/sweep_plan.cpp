@@ -67,29 +67,77 @@ Launch SweepPlan::launch_for(const Candidate& candidate) const {
   return launch;
 }
 
-void SweepPlan::add_row(const Launch& launch) {
+std::pair<std::size_t, bool> SweepPlan::variant_for(const Candidate& candidate) {
   const KernelSpec& kernel = *space_.kernel;
-  const Candidate& candidate = space_.candidates[rows_.size()];
   BuiltInAxes compiled = candidate.register_limit();
   if (candidate.min_blocks) compiled.block[0] = volume(candidate.block);
   if (compiles_per_block(kernel)) compiled.block = candidate.block;
   const auto [place, is_new] =
       variant_for_.try_emplace({candidate.parameters, compiled}, variants_.size());
   if (is_new) variants_.push_back(maker_->make(space_, candidate, kernel.launch));
-  variant_of_row_.push_back(place->second);
+  return {place->second, is_new};
+}
+
+void SweepPlan::add_row(const Launch& launch) {
+  const Candidate& candidate = space_.candidates[rows_.size()];
+  const auto [variant, is_new] = variant_for(candidate);
+  variant_of_row_.push_back(variant);
   brings_variant_.push_back(is_new);
   fingerprints_.push_back(registered_ ? fingerprint_of(rows_.size(), launch) : fingerprint(launch));
   Row& row = rows_.emplace_back(Row{.configuration = space_.configuration(candidate),
                                     .grid = launch.grid,
-                                    .flags = variants_[place->second].unit.user_flags(),
+                                    .flags = variants_[variant].unit.user_flags(),
                                     .dynamic_shared_bytes = launch.shared_bytes});
   // The config's own flags can override the bounds too.
   row.configuration.over_bounds = candidate.maxrregcount && overrides_bounds(row.flags);
 }
 
+SweepPlan::Prefetched SweepPlan::prefetch(std::size_t point, BuildQueue& queue) {
+  const auto [index, is_new] = variant_for(space_.pool.at(point));
+  Variant& variant = variants_[index];
+  if (is_new) variant.build = queue.request(variant.unit, true);
+  return {variant.build, is_new};
+}
+
 void SweepPlan::admit(std::size_t point, BuildQueue& queue) {
+  const bool is_new = prefetch(point, queue).is_new;
   add_row(launch_for(space_.candidates.emplace_back(space_.pool.at(point))));
-  if (brings_variant_.back()) variants_.back().build = queue.request(variants_.back().unit, true);
+  brings_variant_.back() = is_new;
+}
+
+void SweepPlan::cancel_unused(BuildQueue& queue) {
+  const std::set<std::size_t> used(variant_of_row_.begin(), variant_of_row_.end());
+  for (std::size_t i = 0; i < variants_.size(); ++i) {
+    if (!used.contains(i) && !variants_[i].build.is_ready()) queue.withdraw(variants_[i].unit);
+  }
+}
+
+std::vector<std::size_t> SweepPlan::use_shipped_code(const std::vector<std::size_t>& rows,
+                                                     BuildQueue& queue) {
+  std::set<std::size_t> replaced;
+  for (const std::size_t row : rows) {
+    if (!replaced.insert(variant_of_row_.at(row)).second) continue;
+    Variant& variant = variants_[variant_of_row_[row]];
+    variant.unit.compiler = CompilerChoice::nvcc;
+    if (variant.unit.assembly) variant.unit.assembly->is_whole_file = true;
+    variant.build = queue.request(variant.unit, true);
+    variant.binary.reset();
+  }
+
+  std::vector<std::size_t> changed;
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    rows_[i].same_as.reset();
+    if (!replaced.contains(variant_of_row_[i])) continue;
+    changed.push_back(i);
+    rows_[i].status = Status::not_measured;
+    rows_[i].reason.clear();
+    rows_[i].resources.reset();
+    rows_[i].residency.reset();
+  }
+  resolved_ = 0;
+  first_row_with_.clear();
+  describe_row(space_.baseline);
+  return changed;
 }
 
 void SweepPlan::close() {
@@ -201,7 +249,8 @@ void SweepPlan::add_warnings() {
     warn(kernel.capture->warnings[i]);
   if (is_cubin(kernel.launch.source))
     warn(
-        "Only block sizes are swept, since register caps need the source. Name the .cu file under "
+        "Only block sizes are swept, since register caps need the source or its PTX. Name the .cu "
+        "file under "
         "`source`, or capture with --source.");
   if (kernel.registration && !registered_) {
     warn(
@@ -270,7 +319,7 @@ void SweepPlan::describe_row(std::size_t index) {
   row.status = Status::planned;
   row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block,
                                   row.dynamic_shared_bytes, row.configuration.carveout);
-  if (row.resources->cap_ignored && row.configuration.maxrregcount) {
+  if (row.resources->cap_ignored && row.configuration.maxrregcount && !row.configuration.maxnreg) {
     warn(
         "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows "
         "marked \"cap ignored\". Sweep the bounds with `sweep.min_blocks`, or let the cap win with "

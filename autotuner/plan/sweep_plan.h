@@ -39,8 +39,16 @@ class SweepPlan {
 
   /// Whether a search may still add rows.
   [[nodiscard]] bool is_open() const { return open_; }
-  /// Adds a row for a point of the pool, and queues its compilation.
+  struct Prefetched {
+    Build build;
+    bool is_new = false;  ///< No earlier point needed this code.
+  };
+  /// Queues the compilation for a point of the pool.
+  Prefetched prefetch(std::size_t point, BuildQueue& queue);
+  /// The same, and adds a row for it.
   void admit(std::size_t point, BuildQueue& queue);
+  /// Stops compiling for the points that have not become rows. No more may be admitted.
+  void cancel_unused(BuildQueue& queue);
   void close();
   /// Whether a row is the first with its code.
   [[nodiscard]] bool brings_variant(std::size_t row) const { return brings_variant_[row]; }
@@ -54,6 +62,10 @@ class SweepPlan {
   std::vector<std::size_t> resolve_more();
   /// The same, for all the rows that are left.
   std::vector<std::size_t> resolve_rest();
+  /// Gives these rows the code of their `shipped_unit`. Returns all the rows whose code that
+  /// changes. Every row is then to be resolved again.
+  std::vector<std::size_t> use_shipped_code(const std::vector<std::size_t>& rows,
+                                            BuildQueue& queue);
   /// Writes into the folder the buffers that are filled by an expression of the index.
   void write_fills(const fs::path& folder);
   /// Notes that the rows were chosen at random, whatever the config's strategy.
@@ -96,6 +108,8 @@ class SweepPlan {
  private:
   void add_rows();
   [[nodiscard]] Launch launch_for(const Candidate& candidate) const;
+  /// Its place among the variants, and whether it is new.
+  std::pair<std::size_t, bool> variant_for(const Candidate& candidate);
   void add_row(const Launch& launch);
   void describe_row(std::size_t row);
   void add_warnings();

@@ -69,6 +69,21 @@ std::string arch_for(const CompileSpec& compile, const std::string& plain) {
   return plain;
 }
 
+/// Where `maxnreg` is swept, the rows without it share the front end too.
+bool goes_through_ptx(const KernelSpec& kernel, const Candidate& candidate, const Unit& unit) {
+  if (candidate.maxnreg && unit.compiler == CompilerChoice::nvrtc) {
+    throw InputError(
+        kernel.sweep.maxnreg.empty() ? kernel.baseline.where : kernel.sweep.maxnreg[0].where,
+        "`maxnreg` needs nvcc, and `compile.compiler` is nvrtc", "Remove `compile.compiler`.");
+  }
+  if (is_compiled(unit.source)) return is_ptx(unit.source);
+  if (candidate.maxnreg) return true;
+  const bool is_swept = std::ranges::any_of(kernel.sweep.maxnreg, [](const SeriesItem& item) {
+    return item.kind != SeriesItem::Kind::none;
+  });
+  return is_swept && unit.compiler != CompilerChoice::nvrtc;
+}
+
 void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
   const KernelSpec& kernel = *space.kernel;
   const Bindings bindings = space.bind(candidate);
@@ -137,11 +152,11 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
           .arch = arch_for(compile, arch_),
           .flags = compile.flags,
           .includes = compile.includes,
-          .cap = candidate.maxrregcount};
-  if (compile.project) {
-    unit.system_includes = compile.project->flags.system_includes;
-    unit.pre_includes = compile.project->flags.pre_includes;
-  }
+          .cap = candidate.maxrregcount,
+          .system_includes = compile.system_includes,
+          .pre_includes = compile.pre_includes};
+  if (space.needs_nvcc && unit.compiler == CompilerChoice::automatic)
+    unit.compiler = CompilerChoice::nvcc;
   unit.scan = scan(unit, launch.source_where);
   if (!runs_on(unit.arch, gpu_, compile.arch_where)) {
     throw InputError(
@@ -151,9 +166,11 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
   }
   if (is_cubin(unit.source)) {
     check_cubin(*unit.scan, launch.source_where);
-  } else if (contains(variant.entry, "<")) {
+  } else if (contains(variant.entry, "<") && !is_ptx(unit.source)) {
     unit.instance = variant.entry;
   }
+  if (goes_through_ptx(*space.kernel, candidate, unit))
+    unit.assembly = {variant.entry, candidate.maxnreg};
   if (candidate.over_bounds && !overrides_bounds(unit.flags))
     unit.flags.emplace_back(kOverrideFlag);
   if (candidate.min_blocks) variant.bound_threads = volume(candidate.block);
@@ -175,6 +192,21 @@ InputError missing_bounds_macro(const KernelSpec& kernel) {
 KernelNeeds needs_of(const Binary& binary) {
   return {binary.resources.registers, binary.resources.static_shared_bytes, binary.facts.barriers,
           binary.facts.max_threads};
+}
+
+std::optional<Unit> shipped_unit(const Variant& variant) {
+  if (!variant.binary) return std::nullopt;
+  Unit unit = variant.unit;
+  if (variant.binary->resources.compiler == "nvrtc") {
+    unit.compiler = CompilerChoice::nvcc;
+    return unit;
+  }
+  // Without the other kernels, ptxas may lay out the functions and the data that they share anew.
+  const bool is_alone =
+      !is_ptx(unit.source) && unit.scan->kernels.size() == 1 && unit.instance.empty();
+  if (!unit.assembly || unit.assembly->is_whole_file || is_alone) return std::nullopt;
+  unit.assembly->is_whole_file = true;
+  return unit;
 }
 
 bool compiles_per_block(const KernelSpec& kernel) {

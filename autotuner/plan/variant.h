@@ -51,6 +51,9 @@ class VariantMaker {
 
 KernelNeeds needs_of(const Binary& binary);
 
+/// What a user's build makes of a resolved variant, if that may be other code than it has.
+std::optional<Unit> shipped_unit(const Variant& variant);
+
 /// Whether the kernel must be compiled again for each block.
 bool compiles_per_block(const KernelSpec& kernel);
 

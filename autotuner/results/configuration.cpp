@@ -27,7 +27,8 @@ Settings sorted(Settings settings) {
 }
 
 std::string_view name_of(Mechanism mechanism) {
-  constexpr std::array kNames{"none", "maxrregcount", "maxrregcount_over_bounds", "min_blocks"};
+  constexpr std::array kNames{"none", "maxrregcount", "maxrregcount_over_bounds", "min_blocks",
+                              "maxnreg"};
   return kNames.at(static_cast<std::size_t>(mechanism));
 }
 
@@ -36,6 +37,7 @@ bool overrides_bounds(const std::vector<std::string>& flags) {
 }
 
 Mechanism BuiltInAxes::mechanism() const {
+  if (maxnreg) return Mechanism::maxnreg;
   if (over_bounds) return Mechanism::maxrregcount_over_bounds;
   if (min_blocks) return Mechanism::min_blocks;
   return maxrregcount ? Mechanism::maxrregcount : Mechanism::none;

@@ -26,7 +26,7 @@ std::string to_text(const Settings& settings);
 Settings sorted(Settings settings);
 
 /// How a configuration's registers are limited.
-enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks };
+enum class Mechanism { none, maxrregcount, maxrregcount_over_bounds, min_blocks, maxnreg };
 std::string_view name_of(Mechanism mechanism);
 
 /// Lets -maxrregcount win over a kernel's own __launch_bounds__.
@@ -43,12 +43,13 @@ struct BuiltInAxes {
   std::optional<int> min_blocks;  ///< Only a baseline can have both this and a cap.
   bool over_bounds = false;       ///< The cap is made to win over the kernel's own bounds.
   std::optional<int>
-      carveout;  ///< The percentage of L1's store that is asked for as shared memory.
+      carveout;                ///< The percentage of L1's store that is asked for as shared memory.
+  std::optional<int> maxnreg;  ///< For this kernel alone. It wins over the file's maxrregcount.
 
   auto operator<=>(const BuiltInAxes&) const = default;
 
   [[nodiscard]] Mechanism mechanism() const;
-  [[nodiscard]] bool limits_registers() const { return maxrregcount || min_blocks; }
+  [[nodiscard]] bool limits_registers() const { return maxrregcount || min_blocks || maxnreg; }
   [[nodiscard]] bool sets_attribute() const;
   /// Only the register limit, with a block of one thread.
   [[nodiscard]] BuiltInAxes register_limit() const;
@@ -107,6 +108,14 @@ inline constexpr std::array kIntegerAxes{
                 .label = "min_blocks",
                 .advice = "It is the number of blocks that an SM should hold.",
                 .is_in_format_1 = true},
+    IntegerAxis{.key = "maxnreg",
+                .value = &BuiltInAxes::maxnreg,
+                .kind = IntegerAxis::Kind::register_limit,
+                .least = 24,
+                .most = 255,
+                .unset = 256,
+                .label = "maxnreg",
+                .advice = "The compiler raises a lower register cap, and ignores a higher one."},
     IntegerAxis{.key = "carveout",
                 .value = &BuiltInAxes::carveout,
                 .kind = IntegerAxis::Kind::launch_attribute,
@@ -120,6 +129,7 @@ inline constexpr std::array kIntegerAxes{
 };
 inline constexpr const IntegerAxis& kCapAxis = kIntegerAxes[0];
 inline constexpr const IntegerAxis& kMinBlocksAxis = kIntegerAxes[1];
+inline constexpr const IntegerAxis& kMaxnregAxis = kIntegerAxes[2];
 
 /// The axes of the kind launch_attribute.
 const std::vector<IntegerAxis>& launch_attributes();

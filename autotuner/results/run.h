@@ -120,6 +120,14 @@ struct Sampling {
   std::size_t launches_per_sample = 1;  ///< Of the baseline or, in a bench, of what is shipped.
 };
 
+/// How achieved occupancy was read: for so many rows and steps by each of CUPTI's two ways.
+struct OccupancySources {
+  std::size_t pm_sampling = 0;
+  std::size_t range_profiler = 0;
+  std::optional<double> largest_gap;  ///< Between the two, on the rows that had both.
+  std::string why_no_sampling;
+};
+
 /// The recommendation and the baseline, timed together with a cache that is not the sweep's.
 struct OtherCache {
   CacheState cache = CacheState::cold;
@@ -195,6 +203,7 @@ struct Sweep {
   std::optional<Audit> audit;        ///< Plans, benches and older runs have none.
   std::optional<Sampling> sampling;  ///< Unless there was one placement, and no step was found.
   std::vector<OtherCache> other_caches;
+  std::optional<OccupancySources> occupancy_sources;
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const {

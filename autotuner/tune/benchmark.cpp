@@ -60,6 +60,9 @@ Benchmark::Benchmark(const Spec& spec, const Run* winners, WorkerPool& pool, Bui
   for (Space& space : spaces) {
     const Sweep* winner = winner_for(winners, space);
     narrow(space, winner != nullptr ? &winner->rows[winner->shipped->row].configuration : nullptr);
+    if (winner == nullptr) continue;
+    const std::optional<Resources>& tuned = winner->rows[winner->shipped->row].resources;
+    space.needs_nvcc = tuned && tuned->compiler == "nvcc";
   }
   // Only a registration needs a worker this early. Otherwise the contexts are made while the
   // kernels compile.
@@ -107,7 +110,7 @@ void Benchmark::set_up(std::size_t index, std::size_t worker) {
   engine_.emplace(*runner_, random_);
 
   runner_->establish_reference();
-  if (shipped(index) != plan.baseline()) runner_->check(shipped(index), HUGE_VAL);
+  if (shipped(index) != plan.baseline()) runner_->check(shipped(index));
   const std::vector<double> first = engine_->warm_up(shipped(index), 1, kVisitWarmUpUs);
   if (first.empty()) return;
   rough_us_ = median(first);

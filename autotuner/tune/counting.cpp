@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "results/analysis/diagnosis.h"
 #include "results/analysis/evidence.h"
@@ -22,28 +23,6 @@ std::string lost_under_profiler(const DeviceLost& lost) {
 /// A row, or a step of its ladder, that is still to be counted.
 using Target = OccupancyReading;
 
-Launch launch_of(const Task& task, const Target& target) {
-  if (!target.step) return task.plan.launch_of(target.row);
-  const Ladder& ladder = task.measured.ladders[target.step->ladder];
-  return launch_of_step(task.plan, ladder, ladder.steps[target.step->step]);
-}
-
-std::vector<Target> targets_of(const Sweep& sweep) {
-  std::vector<Target> targets;
-  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
-    const Row& row = sweep.rows[i];
-    if (row.status == Status::ok && !row.same_as && !row.achieved_occupancy) targets.push_back({i});
-  }
-  for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
-    const Ladder& ladder = sweep.ladders[i];
-    for (std::size_t step = 0; step < ladder.steps.size(); ++step) {
-      if (ladder.steps[step].time && !ladder.steps[step].achieved_occupancy)
-        targets.push_back({ladder.row, StepIndex{i, step}});
-    }
-  }
-  return targets;
-}
-
 struct Unreadable : Error {
   using Error::Error;
 };
@@ -55,7 +34,7 @@ class Counting {
   /// Throws Unreadable if counters cannot be read.
   void read(Task& task, const Feedback& feedback) {
     const SweepPlan& plan = task.plan;
-    const std::vector<Target> all = targets_of(build_sweep(plan, task.measured));
+    const std::vector<Target> all = unread_targets(build_sweep(plan, task.measured));
     KernelRunner runner(worker_, plan, task.measured);
     for (std::size_t done = 0; done < all.size(); done += kLaunchesAtOnce) {
       feedback.progress(plan.label(), "reading counters", done, all.size());
@@ -105,15 +84,37 @@ class Counting {
   int losses_ = 0;
 };
 
-void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> subjects) {
+/// The two ways see different launches, in different states of the cache.
+constexpr double kLargestGap = 0.1;
+
+/// Takes the profiler's achieved occupancy out of the counters, unless the user asked for it.
+/// Returns whether the samples agree with it.
+bool confirm_samples(const Sweep& sweep, std::vector<Diagnosis>& profiled, Measurements& measured) {
+  std::vector<double> gaps;
+  for (Diagnosis& each : profiled) {
+    const auto counter = each.counters.find(kAchievedOccupancy);
+    if (counter == each.counters.end()) continue;
+    const std::optional<double> sampled = each.step ? sweep.step_at(*each.step).achieved_occupancy
+                                                    : sweep.rows[each.row].achieved_occupancy;
+    if (sampled) gaps.push_back(std::abs(*sampled - counter->second / 100));
+    if (std::ranges::count(each.requested, kAchievedOccupancy) == 0) each.counters.erase(counter);
+  }
+  if (gaps.empty() || std::ranges::none_of(measured.readings, &OccupancyReading::is_sampled))
+    return true;
+  measured.largest_gap = std::round(1e5 * std::ranges::max(gaps)) / 1e5;
+  if (*measured.largest_gap <= kLargestGap) return true;
+  measured.why_no_sampling = "its readings disagreed with the range profiler's";
+  std::erase_if(measured.readings, [](const OccupancyReading& each) { return each.is_sampled; });
+  return false;
+}
+
+void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis>& diagnoses) {
   const SweepPlan& plan = task.plan;
-  std::vector<std::string> metrics = diagnosis_metrics();
+  const std::vector<std::string> metrics = profiled_metrics(plan.kernel().measure);
   std::vector<std::string> requested;
   for (const MetricSpec& metric : plan.kernel().measure.metrics) {
-    if (std::ranges::count(metrics, metric.name) == 0) metrics.push_back(metric.name);
     if (std::ranges::count(requested, metric.name) == 0) requested.push_back(metric.name);
   }
-  std::vector<Diagnosis>& diagnoses = task.measured.diagnoses = std::move(subjects);
   std::vector<Launch> launches;
   launches.reserve(diagnoses.size());
   for (const Diagnosis& each : diagnoses)
@@ -130,7 +131,7 @@ void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> sub
   if (profiled.problem.empty()) {
     for (std::size_t i = 0; i < launches.size(); ++i)
       diagnoses[i].counters = std::move(profiled.values.at(i));
-  } else {
+  } else if (plan.kernel().measure.diagnosis) {
     task.measured.warn(
         fmt::format("The diagnosis has no counters: {}. {}", profiled.problem, profiled.remedy));
   }
@@ -143,6 +144,38 @@ void read_diagnosis(WorkerHandle& worker, Task& task, std::vector<Diagnosis> sub
 
 }  // namespace
 
+Launch launch_of(const Task& task, const OccupancyReading& target) {
+  if (!target.step) return task.plan.launch_of(target.row);
+  const Ladder& ladder = task.measured.ladders[target.step->ladder];
+  return launch_of_step(task.plan, ladder, ladder.steps[target.step->step]);
+}
+
+std::vector<OccupancyReading> unread_targets(const Sweep& sweep) {
+  std::vector<OccupancyReading> targets;
+  for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
+    const Row& row = sweep.rows[i];
+    if (row.status == Status::ok && !row.same_as && !row.achieved_occupancy) targets.push_back({i});
+  }
+  for (std::size_t i = 0; i < sweep.ladders.size(); ++i) {
+    const Ladder& ladder = sweep.ladders[i];
+    for (std::size_t step = 0; step < ladder.steps.size(); ++step) {
+      if (ladder.steps[step].time && !ladder.steps[step].achieved_occupancy)
+        targets.push_back({ladder.row, StepIndex{i, step}});
+    }
+  }
+  return targets;
+}
+
+std::vector<std::string> profiled_metrics(const MeasureSpec& measure) {
+  if (!measure.diagnosis) return {kAchievedOccupancy};
+  std::vector<std::string> metrics = diagnosis_metrics();
+  metrics.emplace_back(kAchievedOccupancy);
+  for (const MetricSpec& metric : measure.metrics) {
+    if (std::ranges::count(metrics, metric.name) == 0) metrics.push_back(metric.name);
+  }
+  return metrics;
+}
+
 std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*>& tasks,
                                    const Feedback& feedback) {
   Counting counting(worker);
@@ -154,15 +187,22 @@ std::optional<Error> read_counters(WorkerHandle& worker, const std::vector<Task*
   return std::nullopt;
 }
 
-void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks,
+bool read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks,
                     const Feedback& feedback) {
+  bool samples_hold = true;
   for (Task* task : tasks) {
-    if (!task->plan.kernel().measure.diagnosis) continue;
+    const bool diagnoses = task->plan.kernel().measure.diagnosis;
+    if (!diagnoses && std::ranges::none_of(task->measured.readings, &OccupancyReading::is_sampled))
+      continue;
     const Sweep sweep = build_sweep(task->plan, task->measured);
     if (!sweep.verdict) continue;
     feedback.progress(task->plan.label(), "diagnosing", 0, 0);
-    read_diagnosis(worker, *task, choose_subjects(sweep));
+    std::vector<Diagnosis> subjects = choose_subjects(sweep);
+    read_diagnosis(worker, *task, subjects);
+    if (!confirm_samples(sweep, subjects, task->measured)) samples_hold = false;
+    if (diagnoses) task->measured.diagnoses = std::move(subjects);
   }
+  return samples_hold;
 }
 
 void vet_metrics(WorkerHandle& worker, const Spec& spec) {
@@ -176,7 +216,8 @@ void vet_metrics(WorkerHandle& worker, const Spec& spec) {
   std::vector<std::string> names;
   names.reserve(wanted.size());
   for (const MetricSpec& metric : wanted) names.push_back(metric.name);
-  const std::vector<MetricFault> faults = worker.counter().vet_metrics(names);
+  // In a worker of its own, since the one that times must not have CUPTI attached.
+  const std::vector<MetricFault> faults = worker.start_another()->vet_metrics(names);
   if (faults.empty()) return;
   throw InputError(std::ranges::find(wanted, faults[0].metric, &MetricSpec::name)->where,
                    faults[0].problem, faults[0].remedy);

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "results/analysis/scaling.h"
 #include "tune/audit/auditor.h"
-#include "tune/cross_check.h"
 #include "tune/other_caches.h"
 #include "tune/searcher.h"
+#include "tune/shipped_code.h"
 
 namespace launchtune {
 namespace {
@@ -64,7 +64,7 @@ bool GpuScheduler::recall_whole(Task& task) {
     task.measured.warn("This sweep was timed under another driver, before the run was resumed.");
   if (timed->verdict) {
     task.winner = timed->verdict->best;
-    start_nvcc_build(plan, *task.winner, queue_);
+    start_shipped_build(plan, *task.winner, queue_);
   }
   return true;
 }
@@ -80,8 +80,9 @@ std::vector<Candidate> GpuScheduler::winners_at_other_sizes(const Task& task) co
   return winners;
 }
 
-void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback) {
+void GpuScheduler::screen_all(Task& task, Screening& screening, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
+  const bool resumed = task.past.control.has_value();
   // The first variants may be the quickest to compile, so it speaks again whenever its estimate has
   // doubled.
   for (double worth_telling_s = kLongSweepS; !plan.all_resolved();) {
@@ -89,10 +90,11 @@ void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedba
     const double rows_left = static_cast<double>(plan.rows().size() - before) -
                              static_cast<double>(task.past.timed.size());
     const double expected_s =
-        std::max(
-            queue_.backlog_s(),
-            rows_left * (kRowOverheadUs + 1.5 * race.cost_of_sample(race.control_us())) / 1e6) +
-        static_cast<double>(plan.rows().size()) * task.counting_s(race.control_us());
+        std::max(queue_.backlog_s(),
+                 rows_left *
+                     (kRowOverheadUs + 1.5 * screening.cost_of_sample(screening.control_us())) /
+                     1e6) +
+        static_cast<double>(plan.rows().size()) * task.counting_s(screening.control_us());
     if (expected_s > worth_telling_s) {
       feedback.notice(long_sweep_notice(plan, expected_s));
       worth_telling_s = 2 * expected_s;
@@ -100,11 +102,11 @@ void GpuScheduler::screen_all(Task& task, Race& race, bool resumed, const Feedba
 
     // The earlier control must come first, wherever it is among the rows.
     const std::vector<std::size_t> rows = in_phase("await_compiler", [&] {
-      return resumed && !race.has_control() ? plan.resolve_rest() : plan.resolve_more();
+      return resumed && !screening.has_control() ? plan.resolve_rest() : plan.resolve_more();
     });
     std::size_t seen = 0;
     const ScopeTimer timer(phases_s["screen"]);
-    race.screen(rows, [&] {
+    screening.screen(rows, random_, [&] {
       feedback.progress(plan.label(), "checking",
                         before + (plan.resolved() - before) * ++seen / rows.size(),
                         plan.rows().size());
@@ -134,7 +136,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     if (!judged.verdict) return;
     const std::size_t best = judged.verdict->best;
     runner.make_ready();
-    start_nvcc_build(task.plan, best, queue_);
+    start_shipped_build(task.plan, best, queue_);
     ladder_budget_.earn(runner.spent_us() - credited_us);
     credited_us = runner.spent_us();
 
@@ -152,6 +154,8 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
       stands = stage("caches", "timing other cache states",
                      [&] { return time_other_caches(engine, runner, race.spread()); });
     }
+    if (stands)
+      stands = in_phase("counters", [&] { return sampler_.sample_the_rest(task, runner); });
     if (stands) {
       task.winner = best;
       return compare_with_empty_launch(runner, best_row);
@@ -162,68 +166,149 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
   }
 }
 
-/// Returns false if the sweep turns out to have no reference.
-bool GpuScheduler::race(Task& task, const Feedback& feedback) {
-  const Stopwatch since_start;
+void GpuScheduler::screen(Task& task, KernelRunner& runner, Screening& screening,
+                          const Stopwatch& since_start, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
-  const bool resumed = task.past.control.has_value();
+  feedback.progress(plan.label(), "checking", 0, plan.rows().size());
+  const bool baseline_passed = in_phase("set_up", [&] { return runner.establish_reference(); });
+  in_phase("await_sampler", [&] { sampler_.start(task); });
+  task.is_sampled = sampler_.is_running();
+  if (task.is_sampled)
+    worker_.device().prepare_profile(sampler_.chip(), profiled_metrics(plan.kernel().measure));
+  if (baseline_passed) in_phase("set_up", [&] { screening.begin_with_baseline(); });
+
+  if (plan.is_open()) {
+    in_phase("search", [&] {
+      search_sweep(task, screening, {queue_, feedback, since_start, winners_at_other_sizes(task)});
+    });
+  } else {
+    screen_all(task, screening, feedback);
+  }
+  in_phase("screen", [&] {
+    screening.finish();
+    sampler_.stop();
+    worker_.settle();
+  });
+}
+
+/// Gives those of the rows whose shipped code is another that code. Returns whether there were any.
+/// The sweep is then as if it were resumed, with those rows still to do.
+bool GpuScheduler::rebuild(Task& task, const std::vector<std::size_t>& rows) {
+  const ScopeTimer timer(phases_s["await_nvcc"]);
+  const std::vector<std::size_t> others = rows_built_otherwise(task.plan, rows, queue_);
+  if (others.empty()) return false;
+
+  sampler_.collect();
+  task.journal.add_rebuilt(task.plan.use_shipped_code(others, queue_));
+  task.past = task.journal.recall();
+  task.was_rebuilt = true;
+  task.winner.reset();
+  const AuditMode mode = task.measured.audit->mode;
+  task.measured = {};
+  task.measured.audit = Audit{mode};
+  start_shipped_builds_ahead(task.plan, queue_);
+  return true;
+}
+
+GpuScheduler::Ending GpuScheduler::race(Task& task, const Stopwatch& since_start,
+                                        const Feedback& feedback) {
+  SweepPlan& plan = task.plan;
+  task.measured.gpu_uuid = gpu_.uuid;
+  std::ranges::copy_if(task.past.counts, std::back_inserter(task.measured.readings),
+                       [](const OccupancyReading& each) { return !each.step; });
   KernelRunner runner(worker_, plan, task.measured, &task.journal);
   Engine engine(runner, random_);
-  Race race(engine, runner, task.past, card(), random_);
+  Race race(engine, runner);
+  Screening screening(engine, runner, race, sampler_, task.past, card());
 
   try {
-    feedback.progress(plan.label(), "checking", 0, plan.rows().size());
-    in_phase("set_up", [&] {
-      const bool baseline_passed = runner.establish_reference();
-      if (baseline_passed) race.use_as_control(plan.baseline());
-    });
-    if (plan.is_open()) {
-      in_phase("search", [&] {
-        search_sweep(task, race, {queue_, feedback, since_start, winners_at_other_sizes(task)});
-      });
-    } else {
-      screen_all(task, race, resumed, feedback);
+    screen(task, runner, screening, since_start, feedback);
+    if (task.was_rebuilt) {
+      in_phase("race", [&] { race.run_rounds(); });
+      race.publish_times();
+      if (rebuild(task, leading_rows(plan, runner.sweep(), queue_.jobs()))) return Ending::rebuilt;
     }
     choose_winner(task, runner, engine, race, feedback);
   } catch (const NoReference& missing) {
     // Rows that passed were checked against a reference that has since proved unreliable, so none
     // is published.
+    sampler_.stop();
+    sampler_.collect();
     task.journal.forget();
     plan.close();
     plan.resolve_rest();
     task.measured.withdraw(missing.what());
-    return false;
+    return Ending::no_reference;
   } catch (...) {
     if (task.measured.ladders.empty())
       race.publish_times();  // ladders rest on the times as they were published
     race.publish_conditions();
+    task.measured.was_stopped = true;
     throw;
   }
   race.publish_conditions();
-  return true;
+  return Ending::decided;
+}
+
+void GpuScheduler::race_to_end(Task& task, const Stopwatch& since_start, const Feedback& feedback) {
+  Ending ending = Ending::rebuilt;
+  while (ending == Ending::rebuilt) ending = race(task, since_start, feedback);
+  if (ending == Ending::no_reference) return;
+
+  // The readings have their own place in the journal.
+  std::vector<OccupancyReading> readings = std::exchange(task.measured.readings, {});
+  task.journal.keep_timed(build_sweep(task.plan, task.measured));
+  task.measured.readings = std::move(readings);
 }
 
 void GpuScheduler::time(Task& task, const Feedback& feedback) {
+  const Stopwatch since_start;
+  SweepPlan& plan = task.plan;
   tasks_.push_back(&task);
-  for (const std::size_t point : task.past.chosen) task.plan.admit(point, queue_);
+  for (const std::size_t point : task.past.chosen) plan.admit(point, queue_);
+  task.was_rebuilt = !task.past.rebuilt.empty();
+  if (task.was_rebuilt) plan.use_shipped_code(task.past.rebuilt, queue_);
   if (recall_whole(task)) return;
 
-  task.measured.gpu_uuid = gpu_.uuid;
-  const bool has_reference = race(task, feedback);
-  if (has_reference) task.journal.keep_timed(build_sweep(task.plan, task.measured));
+  // The compilers often differ over shared memory, and seldom otherwise. Finding that out now
+  // spares a second final and a second audit.
+  if (plan.uses_shared_memory(plan.baseline())) rebuild(task, {plan.baseline()});
+  race_to_end(task, since_start, feedback);
+}
+
+void GpuScheduler::confirm_code(const Feedback& feedback) {
+  for (Task* task : tasks_) {
+    const auto shippable_rows = [&] {
+      std::vector<std::size_t> rows{*task->winner, task->plan.baseline()};
+      // An export may have to take another row, to suit another size or kernel.
+      if (task->plan.space().shares_build) {
+        std::ranges::copy(
+            leading_rows(task->plan, build_sweep(task->plan, task->measured), queue_.jobs()),
+            std::back_inserter(rows));
+      }
+      return rows;
+    };
+    while (task->winner && rebuild(*task, shippable_rows())) race_to_end(*task, {}, feedback);
+  }
 }
 
 std::optional<Error> GpuScheduler::count(const Feedback& feedback) {
-  std::optional<Error> fault = in_phase("counters", [&] {
-    worker_.turn_to_counting();
-    return read_counters(worker_, tasks_, feedback);
+  const auto read_the_rest = [&] {
+    return in_phase("counters", [&] { return read_counters(worker_, tasks_, feedback); });
+  };
+  in_phase("counters", [&] {
+    sampler_.finish();
+    worker_.await_dismissed();
   });
-  if (fault) {
-    for (Task* task : tasks_) task->measured.why_no_counters = fault->what();
-    return fault;
+  for (Task* task : tasks_) task->measured.why_no_sampling = sampler_.why_not();
+
+  std::optional<Error> fault = read_the_rest();
+  if (!fault && !in_phase("diagnosis", [&] { return read_diagnoses(worker_, tasks_, feedback); }))
+    fault = read_the_rest();
+  for (Task* task : tasks_) {
+    if (fault) task->measured.why_no_counters = fault->what();
   }
-  in_phase("diagnosis", [&] { read_diagnoses(worker_, tasks_, feedback); });
-  return std::nullopt;
+  return fault;
 }
 
 }  // namespace launchtune

@@ -5,7 +5,7 @@
 
 #include "tune/counting.h"
 #include "tune/ladder.h"
-#include "tune/race.h"
+#include "tune/screening.h"
 
 namespace launchtune {
 
@@ -14,15 +14,24 @@ namespace launchtune {
 class GpuScheduler {
  public:
   GpuScheduler(WorkerHandle& worker, BuildQueue& queue, std::uint64_t shuffle_seed)
-      : worker_(worker), queue_(queue), gpu_(worker.device().info()), random_(shuffle_seed) {}
+      : worker_(worker),
+        queue_(queue),
+        gpu_(worker.device().info()),
+        random_(shuffle_seed),
+        sampler_(worker) {}
 
   [[nodiscard]] WorkerHandle& worker() { return worker_; }
   [[nodiscard]] const DeviceInfo& gpu() const { return gpu_; }
   /// What must stay the same for times to be ranked together.
   [[nodiscard]] std::string card() const { return gpu_.uuid + " " + gpu_.driver; }
 
+  /// From now on, achieved occupancy is read while sweeps are checked.
+  void prepare_sampling() { sampler_.prepare(); }
   /// Times a sweep and its ladders, apart from what its journal has.
   void time(Task& task, const Feedback& feedback);
+  /// Times again each of its sweeps whose winner or baseline turns out not to be the code that
+  /// ships.
+  void confirm_code(const Feedback& feedback);
   /// Ends its timing, reads the counters of the sweeps that it has timed, and returns why not if it
   /// cannot.
   std::optional<Error> count(const Feedback& feedback);
@@ -30,11 +39,17 @@ class GpuScheduler {
   std::map<std::string, double> phases_s;
 
  private:
+  enum class Ending { decided, no_reference, rebuilt };
+
   bool recall_whole(Task& task);
-  bool race(Task& task, const Feedback& feedback);
+  bool rebuild(Task& task, const std::vector<std::size_t>& rows);
+  void race_to_end(Task& task, const Stopwatch& since_start, const Feedback& feedback);
+  Ending race(Task& task, const Stopwatch& since_start, const Feedback& feedback);
+  void screen(Task& task, KernelRunner& runner, Screening& screening, const Stopwatch& since_start,
+              const Feedback& feedback);
   void choose_winner(Task& task, KernelRunner& runner, Engine& engine, Race& race,
                      const Feedback& feedback);
-  void screen_all(Task& task, Race& race, bool resumed, const Feedback& feedback);
+  void screen_all(Task& task, Screening& screening, const Feedback& feedback);
   /// Calls `work`, and adds its time to the phase's.
   template <class Work>
   auto in_phase(const char* phase, const Work& work) {
@@ -47,6 +62,7 @@ class GpuScheduler {
   BuildQueue& queue_;
   DeviceInfo gpu_;
   std::mt19937_64 random_;
+  OccupancySampler sampler_;
   LadderBudget ladder_budget_;
   std::vector<Task*> tasks_;
 };

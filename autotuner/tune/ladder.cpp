@@ -129,7 +129,7 @@ class LadderRunner {
   /// Checks a step's output and takes its first sample. Returns whether it passed.
   bool first_look(Step& step, Trial& trial, std::size_t row) {
     try {
-      const Outcome outcome = runner_.check_fairly(*trial.launch, kLongLaunchUs);
+      const Outcome outcome = runner_.check_fairly(*trial.launch, {kLongLaunchUs});
       if (outcome.result == Outcome::Result::passed && take_first_sample(trial, outcome.sample_us))
         return true;
       step.reason = outcome.reason;

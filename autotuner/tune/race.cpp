@@ -24,73 +24,11 @@ constexpr int kTieExtensions = 2;
 
 }  // namespace
 
-void Race::use_as_control(std::size_t row) {
-  if (engine_.start_control(row, card_, past_) || past_.timed.empty()) return;
-  runner_.measured().warn(fmt::format(
-      "This sweep was timed again from its start when the run was resumed, because {}.",
-      past_.card == card_ ? "the GPU's speed had changed" : "the card or its driver had changed"));
-  past_.timed.clear();
-}
-
-void Race::enter(const FirstSample& first) {
+Trial& Race::enter(const FirstSample& first) {
   const Dim3& block = plan_.rows()[first.row].configuration.block;
   entrants_.push_back({{.row = first.row, .rough_us = first.rough_us, .is_journaled = true},
                        occupancy_of(plan_.gpu(), block, first.blocks_per_sm)});
-}
-
-/// Takes a row's failure or its samples from the past, if that has them.
-bool Race::recall(std::size_t row) {
-  // The baseline has just been checked, and what became of it stands.
-  const auto failure = past_.failures.extract(row);
-  if (failure && row != plan_.measured_row(plan_.baseline())) {
-    runner_.journal().check_code(plan_, row, failure.mapped().code_hash);
-    runner_.fail(row, failure.mapped().status, failure.mapped().reason, failure.mapped().rejection);
-    return true;
-  }
-
-  auto timed = past_.timed.extract(row);
-  if (!timed || !has_control() || runner_.has_failed(row)) return false;
-  const FirstSample& first = timed.mapped().first;
-  runner_.journal().check_code(plan_, row, first.code_hash);
-  runner_.pass(row, first.blocks_per_sm);
-  enter(first);
-  entrants_.back().trial.samples = std::move(timed.mapped().samples);
-  return true;
-}
-
-void Race::first_look(std::size_t row) {
-  const std::optional<Outcome> outcome =
-      runner_.has_failed(row) ? std::nullopt : runner_.check(row, kLongLaunchUs);
-  if (!outcome) return;
-
-  const bool sampled = outcome->sample_us > 0 && has_control();
-  if (!has_control()) use_as_control(row);
-  const std::optional<double> us = sampled ? outcome->sample_us : engine_.time_once({row});
-  if (!us) return;
-
-  const FirstSample first{row, plan_.rows()[row].resources->code_hash, outcome->first_launch_us,
-                          outcome->blocks_per_sm};
-  enter(first);
-  runner_.journal().add_first_sample(first);
-  engine_.record(entrants_.back().trial, *us);
-}
-
-std::optional<double> Race::look_at(std::size_t row) {
-  if (!recall(row)) first_look(row);
-  if (runner_.has_failed(row) || entrants_.back().trial.samples.empty()) return std::nullopt;
-  return entrants_.back().trial.samples[0].us;
-}
-
-void Race::screen(std::vector<std::size_t> rows, const std::function<void()>& after_each) {
-  std::ranges::shuffle(rows, random_);
-  if (!has_control())
-    std::stable_partition(rows.begin(), rows.end(),
-                          [&](std::size_t row) { return row == past_.control; });
-  for (const std::size_t row : rows) {
-    look_at(row);
-    after_each();
-  }
-  engine_.end_batch();
+  return entrants_.back().trial;
 }
 
 Timing Race::timing_of(const Entrant& entrant) const {
@@ -159,9 +97,10 @@ void Race::settle_tie(std::vector<Trial*> open) {
   std::size_t rounds =
       std::max({9 * engine_.cost_of_round(open) < kLeastTieBudgetUs / 2 ? 9 : kFewestForOwnInterval,
                 plan_.kernel().measure.min_samples, placements});
-  const double grant = std::max(
-      kLeastTieBudgetUs,
-      kTieBudgetInSamples * cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
+  const double grant =
+      std::max(kLeastTieBudgetUs,
+               kTieBudgetInSamples *
+                   runner_.cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
   double budget = grant;
   int extensions = 0;
   for (const std::size_t fewest = rounds;;) {
@@ -224,12 +163,12 @@ void Race::run_final() {
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
-      if (!entrant.finalist && entrant.trial.row != baseline &&
+      if (!entrant.finalist && plan_.measured_row(entrant.trial.row) != baseline &&
           !std::ranges::binary_search(chosen, i))
         continue;
       // A second check, of one launch alone, catches some races and whatever only a first launch
       // gets wrong.
-      if (!entrant.checked_again) runner_.check(entrant.trial.row, HUGE_VAL);
+      if (!entrant.checked_again) runner_.check(entrant.trial.row);
       entrant.checked_again = true;
       if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
@@ -258,7 +197,7 @@ void Race::publish_conditions() {
   if (engine_.was_mostly_slow())
     signs.emplace_back("the control configuration ran slower than it can for most of the sweep");
   engine_.conditions().publish(runner_.measured(), engine_.was_steady(), signs, remeasured);
-  if (has_control()) runner_.publish_sampling(control_us(), placements_);
+  if (engine_.has_control()) runner_.publish_sampling(engine_.control_us(), placements_);
 }
 
 void Race::publish_times() {

@@ -4,6 +4,7 @@
 
 #include "plan/space/occupancy.h"
 #include "tune/search/search.h"
+#include "tune/shipped_code.h"
 
 namespace launchtune {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::size_t kWidest = 64;
 constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
 /// Counters add this, apart from their cost for each row.
-constexpr double kCountingS = 1;
+constexpr double kCountingS = 0.5;
 /// So does the audit, where the winner needs compute-sanitizer.
 constexpr double kSanitizingS = 2;
 
@@ -59,21 +60,23 @@ SearchSpace search_space_of(const Space& space) {
   return builder.finish();
 }
 
-/// Enough to keep the cores busy while the oldest compilation is awaited, but few against a small
+/// Enough to keep the cores busy while a compilation is awaited, but few against a small
 /// budget, since a proposal learns nothing from the points under way.
 std::size_t width_for(const Budget& budget, unsigned jobs) {
   const std::size_t width = std::min<std::size_t>(jobs + (jobs + 3) / 4, kWidest);
   return budget.evaluations > 0 ? std::clamp<std::size_t>(budget.evaluations / 8, 1, width) : width;
 }
 
+/// A point gets its row once its code is compiled, so the rows are in the order of measuring.
 class RowEvaluator : public Evaluator {
  public:
-  RowEvaluator(Task& task, Race& race, const SearchSetting& setting)
+  RowEvaluator(Task& task, Screening& screening, const SearchSetting& setting)
       : task_(task),
         plan_(task.plan),
-        race_(race),
+        screening_(screening),
         setting_(setting),
-        evaluations_(plan_.kernel().sweep.search.budget.evaluations) {
+        evaluations_(plan_.kernel().sweep.search.budget.evaluations),
+        past_rows_(plan_.rows().size()) {
     const std::vector<Candidate>& pool = plan_.space().pool;
     dictated_.insert(dictated_.end(), task.past.chosen.begin(), task.past.chosen.end());
     for (const Candidate& lead : setting.leads) {
@@ -84,52 +87,86 @@ class RowEvaluator : public Evaluator {
   }
 
   bool has_budget() override {
-    const std::size_t next = begun_s_.size();
-    if (next < plan_.rows().size()) return true;
-    if (evaluations_ > 0) return next < evaluations_;
-    const bool sanitizes =
-        task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
-    const double aftermath_s = kAftermathS + (task_.reads_counters ? kCountingS : 0) +
-                               (sanitizes ? kSanitizingS : 0) +
-                               kAftermathSamples * race_.cost_of_sample(best_us_.value_or(0)) / 1e6;
-    const double end_s =
-        task_.budget_s - std::min(aftermath_s, task_.budget_s / 4) - counting_rows_s_;
-    return searched_s() + latency_s_ < end_s;
+    if (begun_ < past_rows_) return true;
+    return evaluations_ > 0 ? begun_ < evaluations_ : latency_s_ < seconds_left();
   }
 
   Begun begin(std::size_t proposed) override {
-    const std::size_t row = begun_s_.size();
-    const std::size_t point = row < dictated_.size() ? dictated_[row] : proposed;
-    if (row == plan_.rows().size()) {
-      task_.journal.add_choice(point, searched_s());
-      plan_.admit(point, setting_.queue);
-    } else if (row > 0) {
-      catching_up_s_ = setting_.since_start.seconds();
-    }
-    begun_s_.push_back(setting_.since_start.seconds());
-    return {point, plan_.brings_variant(row)};
+    const std::size_t number = begun_++;
+    const std::size_t point = number < dictated_.size() ? dictated_[number] : proposed;
+    const SweepPlan::Prefetched code = plan_.prefetch(point, setting_.queue);
+    under_way_.push_back({point, code.build});
+    return {point, number < past_rows_ ? plan_.brings_variant(number) : code.is_new};
   }
 
-  std::optional<double> finish() override {
+  std::optional<Finished> finish() override {
     const std::size_t row = plan_.resolved();
-    std::optional<double> us;
-    if (plan_.resolve_next()) us = race_.look_at(row);
-    if (us) counting_rows_s_ += task_.counting_s(*us);
-    if (const auto twin = plan_.rows()[row].same_as) us = times_[*twin];
-    times_.push_back(us);
-    if (us) best_us_ = std::min(*us, best_us_.value_or(*us));
-    latency_s_ += (setting_.since_start.seconds() - begun_s_[row] - latency_s_) / 8;
-    // Where compiling sets the pace, a batch would otherwise stay out of the journal for long.
-    if (since_batch_.seconds() > 1) {
-      race_.end_batch();
-      since_batch_ = {};
+    const auto next = await_next();
+    if (next == under_way_.end()) return std::nullopt;
+    const UnderWay done = *next;
+    under_way_.erase(next);
+    if (row >= past_rows_) {
+      task_.journal.add_choice(done.point, searched_s());
+      plan_.admit(done.point, setting_.queue);
     }
+
+    const std::optional<double> us = measure(row);
+    if (row > 0 && row < past_rows_) catching_up_s_ = setting_.since_start.seconds();
+    latency_s_ += (done.since_begun.seconds() - latency_s_) / 8;
     setting_.feedback.progress(plan_.label(), "searching", times_.size(),
                                evaluations_ > 0 ? evaluations_ : expected_rows());
-    return us;
+    return Finished{done.point, us};
   }
 
  private:
+  struct UnderWay {
+    std::size_t point = 0;
+    Build build;
+    Stopwatch since_begun;
+  };
+
+  /// Against the clock, it is whichever is compiled first, or none once the time is up. Otherwise
+  /// it is the oldest, so that a seed gives the same rows whichever compiler finishes first.
+  std::deque<UnderWay>::iterator await_next() {
+    if (evaluations_ > 0 || plan_.resolved() < past_rows_) return under_way_.begin();
+    const auto first_ready = [&] {
+      return std::ranges::find_if(under_way_,
+                                  [](const auto& each) { return each.build.is_ready(); });
+    };
+    setting_.queue.wait_until([&] { return first_ready() != under_way_.end(); }, seconds_left());
+    return seconds_left() > 0 ? first_ready() : under_way_.end();
+  }
+
+  std::optional<double> measure(std::size_t row) {
+    std::optional<double> us;
+    if (plan_.resolve_next()) us = screening_.look_at(row);
+    if (us) counting_rows_s_ += task_.counting_s(*us);
+    if (const auto twin = plan_.rows()[row].same_as) us = times_[*twin];
+    times_.push_back(us);
+    if (us && *us < best_us_.value_or(HUGE_VAL)) {
+      best_us_ = us;
+      // The winner's second build would otherwise come after the deadline.
+      if (evaluations_ == 0) start_shipped_build(plan_, row, setting_.queue, true);
+    }
+    // Where compiling sets the pace, a batch would otherwise stay out of the journal for long.
+    if (since_batch_.seconds() > 1) {
+      screening_.end_batch();
+      since_batch_ = {};
+    }
+    return us;
+  }
+
+  /// Until the search must end, for all that follows it to fit in the budget.
+  [[nodiscard]] double seconds_left() const {
+    const bool sanitizes =
+        task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
+    const double aftermath_s =
+        kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
+        kAftermathSamples * screening_.cost_of_sample(best_us_.value_or(0)) / 1e6;
+    return task_.budget_s - std::min(aftermath_s, task_.budget_s / 2) - counting_rows_s_ -
+           searched_s();
+  }
+
   /// Going over a resumed run's earlier rows is free.
   [[nodiscard]] double searched_s() const {
     return task_.past.searched_s + setting_.since_start.seconds() - catching_up_s_;
@@ -143,11 +180,13 @@ class RowEvaluator : public Evaluator {
 
   Task& task_;
   SweepPlan& plan_;
-  Race& race_;
+  Screening& screening_;
   const SearchSetting& setting_;
   std::size_t evaluations_;
+  std::size_t past_rows_;                 ///< The baseline, and those that a resumed run had.
   std::vector<std::size_t> dictated_{0};  ///< The baseline, the past's choices and the leads.
-  std::vector<double> begun_s_;
+  std::size_t begun_ = 0;
+  std::deque<UnderWay> under_way_;
   std::vector<std::optional<double>> times_;
   std::optional<double> best_us_;
   double latency_s_ = 0;  ///< From a point's beginning to its result, of late.
@@ -158,14 +197,14 @@ class RowEvaluator : public Evaluator {
 
 }  // namespace
 
-void search_sweep(Task& task, Race& race, const SearchSetting& setting) {
+void search_sweep(Task& task, Screening& screening, const SearchSetting& setting) {
   const SearchSpec& spec = task.plan.kernel().sweep.search;
   const SearchSpace space = search_space_of(task.plan.space());
-  RowEvaluator evaluator(task, race, setting);
+  RowEvaluator evaluator(task, screening, setting);
   search(*(spec.random ? std::make_unique<Strategy>(space, spec.seed)
                        : make_model_strategy(space, spec.seed)),
          evaluator, width_for(spec.budget, setting.queue.jobs()));
-  race.end_batch();
+  task.plan.cancel_unused(setting.queue);
   task.plan.close();
 }
 
@@ -174,7 +213,10 @@ void admit_sample(SweepPlan& plan, BuildQueue& queue) {
   Strategy random(space, plan.facts().search->seed);
   random.begin(0);
   plan.mark_as_random();
-  while (plan.rows().size() < kRowsInPlan && !random.is_exhausted()) {
+  const Budget& budget = plan.kernel().sweep.search.budget;
+  const std::size_t counted = budget.evaluations > 0 ? budget.evaluations : kRowsInPlan;
+  const std::size_t rows = budget.for_whole_run ? counted : std::min(counted, kRowsInPlan);
+  while (plan.rows().size() < rows && !random.is_exhausted()) {
     const std::size_t point = random.propose();
     random.begin(point);
     plan.admit(point, queue);

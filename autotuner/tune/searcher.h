@@ -3,7 +3,7 @@
 // A sweep under a budget: the strategy of search/ at work on a plan.
 
 #include "base/feedback.h"
-#include "tune/race.h"
+#include "tune/screening.h"
 #include "tune/task.h"
 
 namespace launchtune {
@@ -17,9 +17,10 @@ struct SearchSetting {
 
 /// Adds rows to the task's plan and gives each its first look, until the budget is spent. The plan
 /// must already have a row for each point that the task's past has chosen.
-void search_sweep(Task& task, Race& race, const SearchSetting& setting);
+void search_sweep(Task& task, Screening& screening, const SearchSetting& setting);
 
-/// For a plan, which has no times to learn from: a few rows at random.
+/// For a plan, which has no times to learn from: rows at random, as many as a --budget
+/// counts, or else a few.
 void admit_sample(SweepPlan& plan, BuildQueue& queue);
 
 }  // namespace launchtune

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "results/analysis/scaling.h"
-#include "tune/cross_check.h"
+#include "tune/shipped_code.h"
 
 namespace launchtune {
 namespace {
@@ -16,14 +16,12 @@ void require_counters(WorkerHandle& worker) {
   worker.discard();  // a GPU in exclusive mode has room for one context
   Counted probe;
   try {
-    probe = worker.counter().count({});
+    probe = worker.start_another()->count({});
   } catch (const DeviceLost& lost) {
     probe = {{}, lost.what(), "Run `launchtune doctor`."};
   }
   if (!probe.problem.empty())
     throw EnvironmentError("counters are required, but " + probe.problem, probe.remedy);
-  worker.discard_counter();  // its context would share the GPU with the timing
-  worker.counter();
 }
 
 }  // namespace
@@ -39,7 +37,7 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
   for (WorkerHandle* worker : handles) {
     schedulers_.emplace_back(*worker, queue, options.shuffle_seed + schedulers_.size());
     worker->device().wake();
-    if (counters_ != CounterMode::off) worker->counter();
+    if (counters_ == CounterMode::automatic) schedulers_.back().prepare_sampling();
   }
   WorkerHandle& first = *handles.at(0);
   const GpuLimits& gpu = schedulers_[0].gpu().limits;
@@ -52,15 +50,16 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
   identity_ = identity_of(run_, plans_);
   write_fills(plans_, fills_.path());
   for (SweepPlan& plan : plans_) {
-    start_nvcc_build(plan, plan.baseline(), queue);
+    start_shipped_build(plan, plan.baseline(), queue, plan.uses_shared_memory(plan.baseline()));
     tasks_.push_back({plan});
     tasks_.back().measured.audit = Audit{options.audit};
   }
-  // No later work would hide the last winner's second build, unless counters are read.
-  if (counters_ == CounterMode::off && !plans_.empty())
-    start_nvcc_builds_ahead(plans_.back(), queue);
-  for (WorkerHandle* worker : handles) {
-    if (counters_ == CounterMode::required) require_counters(*worker);
+  // No later work would hide the last winner's second build.
+  if (!plans_.empty()) start_shipped_builds_ahead(plans_.back(), queue);
+  for (GpuScheduler& scheduler : schedulers_) {
+    if (counters_ != CounterMode::required) continue;
+    require_counters(scheduler.worker());
+    scheduler.prepare_sampling();
   }
   if (counters_ != CounterMode::off) vet_metrics(first, spec);
   share_time(options.since_start.seconds());
@@ -102,6 +101,7 @@ Task* Session::claim(const GpuScheduler& scheduler) {
 void Session::work(GpuScheduler& scheduler, const Feedback& feedback) {
   try {
     while (Task* task = claim(scheduler)) scheduler.time(*task, feedback);
+    scheduler.confirm_code(feedback);
 
     const std::optional<Error> fault =
         counters_ == CounterMode::off ? std::nullopt : scheduler.count(feedback);
@@ -117,9 +117,7 @@ void Session::work(GpuScheduler& scheduler, const Feedback& feedback) {
     const std::scoped_lock lock(mutex_);
     if (!failure_) failure_ = std::current_exception();
   }
-  const ScopeTimer timer(scheduler.phases_s["stop_worker"]);
-  scheduler.worker().discard();
-  scheduler.worker().discard_counter();
+  scheduler.worker().dismiss_all();
 }
 
 void Session::measure(const Feedback& feedback) {
@@ -144,7 +142,7 @@ void Session::measure(const Feedback& feedback) {
   if (failure_) std::rethrow_exception(failure_);
   const ScopeTimer timer(run_.phases_s["await_nvcc"]);
   for (Task& task : tasks_) {
-    if (task.winner) compare_with_nvcc(task.plan, *task.winner, task.measured, queue_);
+    if (task.winner) warn_of_other_code(task.plan, *task.winner, task.measured, queue_);
   }
   run_.complete = true;
 }

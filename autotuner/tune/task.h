@@ -13,12 +13,14 @@ struct Task {
   ResumeState past;
   std::optional<std::size_t> winner;  ///< The recommended row, once timing is over.
   bool reads_counters = false;
+  bool is_sampled = false;   ///< Its rows get their achieved occupancy with no launch of its own.
+  bool was_rebuilt = false;  ///< Some of its rows did not have the code that ships.
   double budget_s = 0;  ///< For a search against the clock: its share of the run's time, from when
                         ///< its timing begins.
 
   /// What one row's counter will cost: a launch, and the profiler's time around it.
   [[nodiscard]] double counting_s(double launch_us) const {
-    return reads_counters ? launch_us / 1e6 + 0.002 : 0;
+    return reads_counters && !is_sampled ? launch_us / 1e6 + 0.002 : 0;
   }
 };
 

@@ -72,17 +72,38 @@ Outcome ScriptedDevice::adopt(const Launch& launch) {
   return run(Script::Call::adopt, launch);
 }
 
-Outcome ScriptedDevice::check(const Launch& launch, double sample_above_us) {
+Outcome ScriptedDevice::check(const Launch& launch, const CheckTiming& timing) {
   ++script_.checks_of_block[launch.block[0]];
   Outcome outcome = run(Script::Call::check, launch);
   if (user_code_ && user_code_->checks_output()) {
     if (std::string wrong = user_code_->judge(launch); !wrong.empty())
       return {Outcome::Result::wrong, wrong};
   }
-  outcome.first_launch_us = script_.time_us(launch) + 3;
-  if (outcome.first_launch_us > sample_above_us)
+  outcome.first_launch_us = script_.time_us(launch) + script_.check_excess_us(launch);
+  outcome.was_one_launch = outcome.first_launch_us > timing.far_behind_us;
+  if (outcome.was_one_launch) {
+    outcome.sample_us = reading_of(outcome.first_launch_us, false);
+  } else if (outcome.first_launch_us > timing.sample_above_us) {
     outcome.sample_us = reading_of(script_.time_us(launch), false);
+  }
+  if (timing.is_isolated) {
+    if (!script_.is_sampling) throw std::logic_error("a launch was isolated for no sampler");
+    outcome.span.begin_ns = std::ssize(script_.sampled);
+    script_.sampled.push_back(script_.sampled_occupancy(launch));
+  }
   return outcome;
+}
+
+SamplerStart ScriptedDevice::start_sampling() {
+  script_.is_sampling = static_cast<bool>(script_.sampled_occupancy);
+  return {"GH100", script_.is_sampling ? "" : "this GPU has none"};
+}
+
+std::vector<double> ScriptedDevice::read_samples(const std::vector<Span>& spans) {
+  std::vector<double> values;
+  values.reserve(spans.size());
+  for (const Span& span : spans) values.push_back(script_.sampled.at(span.begin_ns));
+  return values;
 }
 
 Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse use) {

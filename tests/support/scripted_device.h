@@ -63,12 +63,18 @@ struct Script {
       [](const auto&) { return std::vector<std::size_t>(); };
   /// The contents of a buffer after the last launch.
   std::function<std::string(std::size_t)> contents;
+  /// What PM sampling finds for a launch, or -1. Without it, the GPU has no PM sampling.
+  std::function<double(const Launch&)> sampled_occupancy;
+  /// By how much a checked launch is slower than a sample.
+  std::function<double(const Launch&)> check_excess_us = [](const Launch&) { return 3.0; };
   double empty_us = 2;
   /// If not 0, readings are multiples of it. Only a dithered launch starts at a random phase.
   double timer_step_us = 0;
   std::mt19937 phases;
   std::size_t room_for_placements = 100;
 
+  bool is_sampling = false;
+  std::vector<double> sampled;  ///< A span begins at its place in here.
   int devices = 0;
   int alive = 0;
   int launches = 0;  ///< Without probes.
@@ -100,7 +106,7 @@ class ScriptedDevice : public Device {
   void open(const BufferSet& buffer_set) override;
   void load(const Module& module) override;
   Outcome adopt(const Launch& launch) override;
-  Outcome check(const Launch& launch, double sample_above_us) override;
+  Outcome check(const Launch& launch, const CheckTiming& timing) override;
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override;
   std::vector<ValueProfile> profile_inputs() override;
   std::vector<std::size_t> find_written(const Launch&,
@@ -116,6 +122,9 @@ class ScriptedDevice : public Device {
   Counted count(const std::vector<Launch>& launches) override;
   Profiled profile(const std::vector<Launch>& launches,
                    const std::vector<std::string>& metrics) override;
+  SamplerStart start_sampling() override;
+  void stop_sampling() override { script_.is_sampling = false; }
+  std::vector<double> read_samples(const std::vector<Span>& spans) override;
   /// It knows the metrics that have a dot.
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override;
   std::vector<double> time_empty(const Dim3&, const Dim3&) override { return {script_.empty_us}; }

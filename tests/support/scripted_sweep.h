@@ -12,7 +12,7 @@ class ScriptedSweep : public ::testing::Test {
   StoredRun run(const std::string& config, CounterMode counters = CounterMode::automatic,
                 std::uint64_t seed = 1) {
     const Spec spec = load_spec({project.write("k.yaml", config)});
-    WorkerHandle worker([&] { return std::make_unique<ScriptedDevice>(script); }, {}, sanitizer);
+    WorkerHandle worker([&] { return std::make_unique<ScriptedDevice>(script); }, sanitizer);
     Session session(spec, {&worker}, queue,
                     {.counters = counters, .shuffle_seed = seed, .audit = audit});
 

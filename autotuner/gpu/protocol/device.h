@@ -2,6 +2,7 @@
 
 // The one interface through which a sweep sees a GPU.
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -152,6 +153,23 @@ struct Survey {
   std::vector<Proposal> proposals;
 };
 
+/// What a check gives beside its verdict.
+struct CheckTiming {
+  /// A launch that passes and takes longer than this also serves as the warm-up for one sample.
+  double sample_above_us = HUGE_VAL;
+  /// One that takes longer than this is the sample itself.
+  double far_behind_us = HUGE_VAL;
+  /// The GPU idles before and after it, so that PM sampling can tell it from its neighbours.
+  bool is_isolated = false;
+};
+
+/// When a launch had the GPU to itself, by the system's clock.
+struct Span {
+  std::int64_t begin_ns = 0;
+  std::int64_t end_ns = 0;
+  std::int64_t warps = 0;  ///< In its whole grid.
+};
+
 /// How a launch that was run alone turned out.
 struct Outcome {
   enum class Result { passed, wrong, refused };
@@ -160,14 +178,18 @@ struct Outcome {
   bool spoiled =
       false;  ///< The pristine inputs or the reference were damaged. The device is of no more use.
   int blocks_per_sm = 0;       ///< By the driver.
-  double first_launch_us = 0;  ///< Rough: no gate and no cache policy. It is never a sample.
-  double sample_us = 0;        ///< A proper sample, or 0 if none was taken.
+  double first_launch_us = 0;  ///< Rough: the cache is as the reset of the buffers left it.
+  double sample_us = 0;        ///< 0 if none was taken.
   std::vector<std::string> weaknesses;   ///< From adopt: why these outputs make a weak check.
   Outputs outputs;                       ///< From adopt. Its hash covers the buffers alone.
   Mismatch mismatch;                     ///< If it is wrong.
   std::vector<OutputSummary> summaries;  ///< From a probe that is kept or measured.
   bool widened = false;                  ///< From ProbeUse::widen: whether any element differed.
+  bool was_one_launch = false;           ///< The sample is the checked launch.
+  Span span;                             ///< If it was isolated.
 };
+
+constexpr const char* kAchievedOccupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
 
 /// Achieved occupancy as a fraction for each launch, or the cause and the remedy if counters cannot
 /// be read.
@@ -183,6 +205,12 @@ struct Profiled {
   std::vector<std::map<std::string, double>> values;
   std::string problem;
   std::string remedy;
+};
+
+/// The chip's name as CUPTI has it, or why PM sampling cannot start.
+struct SamplerStart {
+  std::string chip;
+  std::string problem;
 };
 
 /// A metric that cannot be read on this GPU.
@@ -229,10 +257,8 @@ class Device {
   virtual void load(const Module& module) = 0;
   /// Runs a launch and keeps its outputs as the reference, except where a file gives them.
   virtual Outcome adopt(const Launch& launch) = 0;
-  /// Runs a launch on restored inputs, poisoned outputs and poisoned shared memory, and compares. A
-  /// launch that passes and takes longer than `sample_above_us` also serves as the warm-up for one
-  /// sample.
-  virtual Outcome check(const Launch& launch, double sample_above_us) = 0;
+  /// Runs a launch on restored inputs, poisoned outputs and poisoned shared memory, and compares.
+  virtual Outcome check(const Launch& launch, const CheckTiming& timing) = 0;
   /// The same under other conditions, with a reference of its own.
   virtual Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) = 0;
   /// For each buffer, a profile of its contents before any launch. That of a `write` buffer is
@@ -255,6 +281,21 @@ class Device {
   /// sample starts in. Metrics that this GPU lacks are left out.
   virtual Profiled profile(const std::vector<Launch>& launches,
                            const std::vector<std::string>& metrics) = 0;
+  /// Starts the host's part of setting up a later `profile`, which does not touch the GPU.
+  virtual void prepare_profile(const std::string& /*chip*/,
+                               const std::vector<std::string>& /*metrics*/) {}
+
+  // PM sampling sees the whole GPU, so one worker can watch another's launches, with no context.
+
+  /// Starts the set-up, which the first start would otherwise wait for.
+  virtual void prepare_sampling() {}
+  virtual SamplerStart start_sampling() = 0;
+  virtual void stop_sampling() = 0;
+  /// Achieved occupancy in each span, or -1 where the samples do not show exactly that launch.
+  /// While sampling runs, it answers only for the first spans, whose samples have been decoded.
+  /// Spans must be asked for in their order, and once.
+  virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
+
   /// Finds nothing where CUPTI itself is of no use.
   virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;
   /// A few samples of a kernel that does nothing, in microseconds.

@@ -18,21 +18,45 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Returns false if the request is not one of those that have no result.
+bool obey(Device& device, const Json& request) {
+  const std::string method = request.at(0);
+  if (method == "wake") {
+    device.wake();
+  } else if (method == "prepare_sampling") {
+    device.prepare_sampling();
+  } else if (method == "stop_sampling") {
+    device.stop_sampling();
+  } else if (method == "prepare_profile") {
+    device.prepare_profile(request.at(1).get<std::string>(),
+                           request.at(2).get<std::vector<std::string>>());
+  } else if (method == "open") {
+    device.open(request.at(1).get<BufferSet>());
+  } else if (method == "dump") {
+    device.dump(request.at(1).get<std::size_t>(), request.at(2).get<std::string>());
+  } else if (method == "load") {
+    device.load(request.at(1).get<Module>());
+  } else {
+    return false;
+  }
+  return true;
+}
+
 Json call(Device& device, const Json& request) {
+  if (obey(device, request)) return nullptr;
   const std::string method = request.at(0);
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
   if (method == "profile_inputs") return device.profile_inputs();
   if (method == "time_spans") return device.time_spans();
-  if (method == "wake") {
-    device.wake();
-    return nullptr;
-  }
+  if (method == "start_sampling") return device.start_sampling();
   const Json& argument = request.at(1);
+  if (method == "read_samples") return device.read_samples(argument.get<std::vector<Span>>());
   if (method == "survey")
     return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
-  if (method == "check") return device.check(argument.get<Launch>(), request.at(2).get<double>());
+  if (method == "check")
+    return device.check(argument.get<Launch>(), request.at(2).get<CheckTiming>());
   if (method == "probe")
     return device.probe(argument.get<Launch>(), request.at(2).get<Probe>(),
                         request.at(3).get<ProbeUse>());
@@ -46,16 +70,7 @@ Json call(Device& device, const Json& request) {
     return device.profile(argument.get<std::vector<Launch>>(),
                           request.at(2).get<std::vector<std::string>>());
   if (method == "vet_metrics") return device.vet_metrics(argument.get<std::vector<std::string>>());
-  if (method == "time_empty")
-    return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
-  if (method == "open") {
-    device.open(argument.get<BufferSet>());
-  } else if (method == "dump") {
-    device.dump(argument.get<std::size_t>(), request.at(2).get<std::string>());
-  } else {
-    device.load(argument.get<Module>());
-  }
-  return nullptr;
+  return device.time_empty(argument.get<Dim3>(), request.at(2).get<Dim3>());
 }
 
 void die_with_parent() {

@@ -60,7 +60,7 @@ class WorkerClient : public Device {
     }
   }
 
-  void wake() override { call({"wake"}, kPatienceS); }
+  void wake() override { post({"wake"}); }
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
     return call({"survey", registration, launches}, kOpenPatienceS).get<Survey>();
   }
@@ -72,8 +72,8 @@ class WorkerClient : public Device {
   Outcome adopt(const Launch& launch) override {
     return call({"adopt", launch}, patience_for(1)).get<Outcome>();
   }
-  Outcome check(const Launch& launch, double sample_above_us) override {
-    return call({"check", launch, sample_above_us}, patience_for(1)).get<Outcome>();
+  Outcome check(const Launch& launch, const CheckTiming& timing) override {
+    return call({"check", launch, timing}, patience_for(1)).get<Outcome>();
   }
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override {
     // A tool can hold the worker inside the launch call, where its own timer does not run.
@@ -104,6 +104,17 @@ class WorkerClient : public Device {
     return call({"profile", launches, metrics}, patience_for(launches.size() * metrics.size()))
         .get<Profiled>();
   }
+  void prepare_profile(const std::string& chip, const std::vector<std::string>& metrics) override {
+    post({"prepare_profile", chip, metrics});
+  }
+  void prepare_sampling() override { post({"prepare_sampling"}); }
+  SamplerStart start_sampling() override {
+    return call({"start_sampling"}, kPatienceS).get<SamplerStart>();
+  }
+  void stop_sampling() override { call({"stop_sampling"}, kPatienceS); }
+  std::vector<double> read_samples(const std::vector<Span>& spans) override {
+    return call({"read_samples", spans}, kPatienceS).get<std::vector<double>>();
+  }
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     return call({"vet_metrics", metrics}, kPatienceS).get<std::vector<MetricFault>>();
   }
@@ -121,10 +132,22 @@ class WorkerClient : public Device {
     return kPatienceS + 3 * timeout_s_ * static_cast<double>(samples);
   }
 
+  /// Sends a request, and leaves its reply to the next call.
+  void post(std::initializer_list<Json> request) {
+    // A worker that is gone may have left a reply.
+    send_message(socket_.get(), pack(Json::array_t(request)));
+    ++unanswered_;
+  }
+
   Json call(std::initializer_list<Json> request, double patience_s) {
+    post(request);
+    while (unanswered_ > 1) await_result(kPatienceS);
+    return await_result(patience_s);
+  }
+
+  Json await_result(double patience_s) {
     busy_ = true;
-    send_message(socket_.get(),
-                 pack(Json::array_t(request)));  // a worker that is gone may have left a reply
+    --unanswered_;
     Json reply = receive(patience_s);
     if (reply.contains("error")) {
       const std::string problem = reply["error"];
@@ -207,6 +230,7 @@ class WorkerClient : public Device {
   std::optional<Process> process_;
   double timeout_s_ = 0;
   int end_status_ = 0;
+  int unanswered_ = 0;
   bool busy_ = true;
 };
 

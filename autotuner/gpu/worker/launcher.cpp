@@ -1,9 +1,12 @@
 #include "gpu/worker/launcher.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
+#include "base/stopwatch.h"
 #include "gpu/worker/contents.h"
+#include "gpu/worker/counters/sample_log.h"
 #include "gpu/worker/digest.h"
 #include "gpu/worker/fence.h"
 
@@ -15,6 +18,17 @@ constexpr std::int64_t kDitherCycles = 16'384;
 
 Preparation preparation_for(CacheState cache) {
   return cache == CacheState::warm ? Preparation::warm_up : Preparation::flush;
+}
+
+/// CUPTI stamps its samples by this clock.
+std::int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+/// Lets a PM sample end. A sleep would take several times as long.
+void idle_for_a_sample() {
+  for (const Stopwatch watch; watch.seconds() < 1e-9 * kSampleIntervalNs;) {
+  }
 }
 
 }  // namespace
@@ -125,16 +139,39 @@ double Launcher::sample(Steps& steps, Preparation preparation) {
   }
 }
 
-Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison) {
+void Launcher::time_checked(Steps& steps, const CheckTiming& timing, Outcome& outcome) {
+  if (timing.is_isolated) {
+    require(cuStreamSynchronize(helpers_.stream()), "preparing the launch");
+    idle_for_a_sample();
+    outcome.span.begin_ns = now_ns();
+  }
+  const int stalls = gate_.stalls();
+  const bool is_gated =
+      timing.sample_above_us < HUGE_VAL && steps.kernel.has_run() && gate_.works();
+  outcome.first_launch_us = is_gated ? time_behind_gate(steps) : steps.run_ungated();
+  if (timing.is_isolated) {
+    outcome.span.end_ns = now_ns();
+    outcome.span.warps = volume(steps.target.grid) * warps_in(steps.target.block);
+    idle_for_a_sample();
+  }
+
+  outcome.was_one_launch =
+      is_gated && gate_.stalls() == stalls && outcome.first_launch_us > timing.far_behind_us;
+  if (outcome.was_one_launch) outcome.sample_us = outcome.first_launch_us;
+}
+
+Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison, const CheckTiming& timing) {
   const Launch& launch = steps.target;
   steps.kernel.reset_variables(launch, buffers_);
   steps.kernel.note_start();
   Outcome outcome{.blocks_per_sm = steps.kernel.resident_blocks(launch)};
   if (outcome.blocks_per_sm == 0)
     return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
+  const bool is_measured = timing.sample_above_us < HUGE_VAL || timing.is_isolated;
+  if (is_measured && steps.cache != CacheState::warm) steps.flush();
   if (steps.kernel.uses_shared_memory(launch)) helpers_.poison_shared(shared_poison);
   try {
-    outcome.first_launch_us = steps.run_ungated();
+    time_checked(steps, timing, outcome);
   } catch (const LaunchRefused& refusal) {
     return {Outcome::Result::refused, refusal.what()};
   }
@@ -148,10 +185,10 @@ Outcome Launcher::wrong(Fault fault) {
   return outcome;
 }
 
-Outcome Launcher::check(const Launch& launch, double sample_above_us) {
+Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
   Steps steps = steps_for(launch);
   buffers_.reset(launch.counts);
-  Outcome outcome = run_alone(steps, kSharedPoisons[0]);
+  Outcome outcome = run_alone(steps, kSharedPoisons[0], timing);
   if (outcome.result != Outcome::Result::passed) return outcome;
   if (std::optional<Fault> fault = checker_.find_fault(steps.kernel))
     return wrong(std::move(*fault));
@@ -160,7 +197,7 @@ Outcome Launcher::check(const Launch& launch, double sample_above_us) {
     buffers_.distrust();  // the user's check may sort an output in place
     return outcome;       // and it leaves the cache in no known state
   }
-  if (outcome.first_launch_us > sample_above_us)
+  if (outcome.first_launch_us > timing.sample_above_us && !outcome.was_one_launch)
     outcome.sample_us =
         sample(steps, cache_ == CacheState::warm ? Preparation::as_is : Preparation::flush);
   return outcome;
@@ -197,7 +234,7 @@ Outcome Launcher::probe(Launch launch, const Probe& probe, ProbeUse use) {
 }
 
 Outcome Launcher::adopt(const Launch& launch) {
-  Outcome outcome = check(launch, HUGE_VAL);
+  Outcome outcome = check(launch, {});
   if (outcome.result != Outcome::Result::passed) return outcome;
   outcome.weaknesses = checker_.adopt(kernels_.at(launch.module));
   outcome.outputs = digest_outputs(buffers_, checker_, helpers_);

@@ -23,7 +23,7 @@ class Launcher {
   /// Before the problem is closed: leaves a registration's memory as it was found.
   void give_back();
   Outcome adopt(const Launch& launch);
-  Outcome check(const Launch& launch, double sample_above_us);
+  Outcome check(const Launch& launch, const CheckTiming& timing);
   Outcome probe(Launch launch, const Probe& probe, ProbeUse use);
   std::vector<ValueProfile> profile_inputs();
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
@@ -47,7 +47,8 @@ class Launcher {
   Steps steps_for(const Launch& launch);
   /// One launch on buffers that have been made ready, with the variables reset and shared memory
   /// poisoned.
-  Outcome run_alone(Steps& steps, std::uint32_t shared_poison);
+  Outcome run_alone(Steps& steps, std::uint32_t shared_poison, const CheckTiming& timing = {});
+  void time_checked(Steps& steps, const CheckTiming& timing, Outcome& outcome);
   Outcome wrong(Fault fault);
   double sample(Steps& steps, Preparation preparation);
   static void settle(Steps& steps);

@@ -27,9 +27,7 @@ void prepare_sample(Steps& steps, Preparation cache) {
 /// the host's launch latency is not in the time. One sample to a gate keeps the queue too short to
 /// fill up and block, and measures short kernels more steadily than long bursts do.
 template <class Steps>
-double take_sample(Steps& steps, Preparation cache) {
-  prepare_sample(steps, cache);
-
+double time_behind_gate(Steps& steps) {
   steps.close_gate();
   {
     struct Opener {
@@ -42,6 +40,12 @@ double take_sample(Steps& steps, Preparation cache) {
     steps.record_stop();
   }
   return steps.wait();
+}
+
+template <class Steps>
+double take_sample(Steps& steps, Preparation cache) {
+  prepare_sample(steps, cache);
+  return time_behind_gate(steps);
 }
 
 }  // namespace launchtune

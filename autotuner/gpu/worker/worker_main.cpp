@@ -1,6 +1,6 @@
-// launchtune-worker: the only process that touches the GPU. `--counters` has it prepare CUPTI as it
-// starts.
+// launchtune-worker: the only process that touches the GPU.
 
+#include <cmath>
 #include <cstdlib>
 #include <future>
 #include <optional>
@@ -41,12 +41,9 @@ struct Context {
 /// still being made.
 class Gpu : public Device {
  public:
-  explicit Gpu(bool counters_wanted)
-      : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
+  Gpu() : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
     if (const std::string version = monitor_.driver_version(); !version.empty())
       info_.driver = version;
-
-    counters_ = make_counters(counters_wanted);
   }
 
   DeviceInfo info() override { return info_; }
@@ -77,8 +74,8 @@ class Gpu : public Device {
     return unprofiled().adopt(completed({launch})[0]);
   }
 
-  Outcome check(const Launch& launch, double sample_above_us) override {
-    return unprofiled().check(completed({launch})[0], sample_above_us);
+  Outcome check(const Launch& launch, const CheckTiming& timing) override {
+    return unprofiled().check(completed({launch})[0], timing);
   }
 
   Outcome probe(const Launch& launch, const Probe& probe, ProbeUse use) override {
@@ -142,6 +139,39 @@ class Gpu : public Device {
     }
   }
 
+  void prepare_profile(const std::string& chip, const std::vector<std::string>& metrics) override {
+    counters_->prepare(chip, metrics);
+  }
+
+  void prepare_sampling() override {
+    if (sampler_) return;
+    int mode = CU_COMPUTEMODE_DEFAULT;
+    cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu_);
+    try {
+      if (mode != CU_COMPUTEMODE_DEFAULT) throw Error("the GPU admits only one process", "");
+      sampler_ = {.chip = counters_->prepare_sampling()};
+    } catch (const Error& error) {
+      sampler_ = {.problem = error.what()};
+    }
+  }
+
+  SamplerStart start_sampling() override {
+    prepare_sampling();
+    if (sampler_->problem.empty()) counters_->start_sampling();
+    return *sampler_;
+  }
+
+  void stop_sampling() override { counters_->stop_sampling(); }
+
+  std::vector<double> read_samples(const std::vector<Span>& spans) override {
+    const double most_warps = info_.limits.threads_per_sm / double{kWarpSize};
+    std::vector<double> values = counters_->read_samples(spans);
+    for (double& value : values) {
+      if (value >= 0) value = std::round(1e5 * value / most_warps) / 1e5;
+    }
+    return values;
+  }
+
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     try {
       return counters_->vet(metrics);
@@ -168,7 +198,6 @@ class Gpu : public Device {
     if (!context_) {
       wake();
       context_.emplace(opening_.get(), info_);
-      counters_->await_start();
     }
     return *context_;
   }
@@ -203,15 +232,15 @@ class Gpu : public Device {
   std::optional<Context> context_;
   std::optional<Registered> registered_;
   std::optional<Launcher> launcher_;
-  std::unique_ptr<Counters> counters_;
+  std::unique_ptr<Counters> counters_ = make_counters();
+  std::optional<SamplerStart> sampler_;
 };
 
 }  // namespace
 }  // namespace launchtune
 
-int main(int argc, char** argv) {
-  const bool counters_wanted = argc > 1 && std::string_view(argv[1]) == "--counters";
+int main() {
   unsetenv("CUDA_LAUNCH_BLOCKING");  // it would stall behind the gate
 
-  launchtune::serve([&] { return std::make_unique<launchtune::Gpu>(counters_wanted); });
+  launchtune::serve([] { return std::make_unique<launchtune::Gpu>(); });
 }

@@ -31,15 +31,7 @@ std::string list_kernels(const std::vector<std::string>& symbols, const SourceSc
 std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view entry,
                         const Location& where) {
   const std::vector<std::string> all = kernel_symbols(cubin);
-  if (entry.starts_with("::")) entry.remove_prefix(2);
-  std::vector<std::string> matches = all;
-  if (unit.instance.empty()) {
-    std::erase_if(matches, [&](const std::string& symbol) {
-      return symbol != entry && source_name(symbol) != entry;
-    });
-  } else {
-    matches = instances_among(all);
-  }
+  std::vector<std::string> matches = symbols_named(all, unit, entry);
   if (matches.size() == 1) return matches[0];
   if (matches.empty()) {
     throw InputError(where, fmt::format("{} has no kernel {}", unit.source.string(), quote(entry)),
@@ -66,6 +58,16 @@ std::vector<std::string> instances_among(std::vector<std::string> symbols) {
   return symbols;
 }
 
+std::vector<std::string> symbols_named(std::vector<std::string> symbols, const Unit& unit,
+                                       std::string_view entry) {
+  if (!unit.instance.empty()) return instances_among(std::move(symbols));
+  if (entry.starts_with("::")) entry.remove_prefix(2);
+  std::erase_if(symbols, [&](const std::string& symbol) {
+    return symbol != entry && source_name(symbol) != entry;
+  });
+  return symbols;
+}
+
 Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry,
                        const Location& where) {
   try {
@@ -76,12 +78,13 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
                             ? Usage{.registers = binary.facts.registers,
                                     .shared_bytes = binary.facts.static_shared_bytes}
                             : parse_usage(compiled.log, binary.symbol);
+    const std::optional<int> cap = unit.kernel_cap();
     binary.resources = {
         .compiler = compiled.compiler,
         .code_hash = code_hash_of(binary.facts, usage.registers, usage.shared_bytes),
         .registers = usage.registers,
-        .cap_ignored = unit.cap && (usage.registers > *unit.cap ||
-                                    binary.facts.register_limit.value_or(*unit.cap) != *unit.cap),
+        .cap_ignored =
+            cap && (usage.registers > *cap || binary.facts.register_limit.value_or(*cap) != *cap),
         .spill_store_bytes = usage.spill_store_bytes,
         .spill_load_bytes = usage.spill_load_bytes,
         .local_bytes = std::max(binary.facts.stack_bytes, usage.stack_bytes),

@@ -26,6 +26,10 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
 /// `Unit::instance`.
 std::vector<std::string> instances_among(std::vector<std::string> symbols);
 
+/// Those of a unit's kernels that `entry` may mean.
+std::vector<std::string> symbols_named(std::vector<std::string> symbols, const Unit& unit,
+                                       std::string_view entry);
+
 /// "k.cu:3 redefines the swept macro TILE" if it does, or else "".
 std::string redefinition_of(const std::string& macro, const Compiled& compiled, const Unit& unit);
 

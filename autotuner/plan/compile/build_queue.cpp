@@ -21,29 +21,62 @@ const Compiled& Build::get() const {
 BuildQueue::BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs)
     : toolchain_(std::move(toolchain)), cache_(std::move(cache_folder)), jobs_(jobs) {}
 
-Build BuildQueue::request(const Unit& unit, bool urgent) {
-  const std::string key =
-      Hasher().add(LAUNCHTUNE_VERSION).add(toolchain_.identity).add(unit.key()).finish();
-  const std::scoped_lock lock(mutex_);
-  const auto [place, is_new] = builds_.try_emplace(key);
-  if (!is_new) return place->second;
+std::string BuildQueue::key_of(const Unit& unit) const {
+  return Hasher().add(LAUNCHTUNE_VERSION).add(toolchain_.identity).add(unit.key()).finish();
+}
 
-  Job job([this, unit, key](const std::stop_token& stop) {
-    const Stopwatch watch;
-    Compiled compiled = build(unit, key, stop);
-    const std::scoped_lock counting(mutex_);
-    ++done_;
-    done_s_ += watch.seconds();
-    return compiled;
-  });
-  place->second = Build(job.get_future().share());
+Build BuildQueue::request(const Unit& unit, bool urgent) {
+  std::optional<Build> front_end;
+  if (unit.assembly) front_end = request(unit.front_end(), urgent);
+  const std::string key = key_of(unit);
+  const std::scoped_lock lock(mutex_);
+  Wanted& wanted = builds_[key];
+  ++wanted.requests;
+  if (wanted.requests > 1) return wanted.build;
+
+  Job job{.front_end = front_end};
+  job.task = decltype(job.task)(
+      [this, unit, front_end, cancel = wanted.cancel](const std::stop_token& stop) mutable {
+        const std::stop_callback on_stop(stop, [&] { cancel.request_stop(); });
+        if (cancel.stop_requested()) throw Interrupted();
+        throw_if_stopped();
+
+        const Stopwatch watch;
+        Compiled compiled = front_end ? build_from(front_end->get(), unit, cancel.get_token())
+                                      : build(unit, cancel.get_token());
+        const std::scoped_lock counting(mutex_);
+        ++done_;
+        done_s_ += watch.seconds();
+        return compiled;
+      });
+  wanted.build = Build(job.task.get_future().share());
   waiting_.insert(
       urgent ? waiting_.begin() + static_cast<std::ptrdiff_t>(urgent_++) : waiting_.end(),
       std::move(job));
   if (threads_.size() < jobs_)
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   wake_.notify_one();
-  return place->second;
+  return wanted.build;
+}
+
+void BuildQueue::withdraw(const Unit& unit) {
+  if (unit.assembly) withdraw(unit.front_end());
+  const std::string key = key_of(unit);
+  const std::scoped_lock lock(mutex_);
+  Wanted& wanted = builds_.at(key);
+  --wanted.requests;
+  if (wanted.requests > 0) return;
+  wanted.cancel.request_stop();
+  builds_.erase(key);
+}
+
+void BuildQueue::wait_until(const std::function<bool()>& holds, double seconds) {
+  const Stopwatch watch;
+  std::unique_lock lock(mutex_);
+  while (!holds() && watch.seconds() < seconds) {
+    throw_if_stopped();
+    finished_.wait_for(lock, std::chrono::milliseconds(kStopPollMs));
+  }
 }
 
 double BuildQueue::backlog_s() {
@@ -53,8 +86,8 @@ double BuildQueue::backlog_s() {
              : done_s_ / static_cast<double>(done_ * jobs_) * static_cast<double>(waiting_.size());
 }
 
-Compiled BuildQueue::build(const Unit& unit, const std::string& key, const std::stop_token& stop) {
-  throw_if_stopped();
+Compiled BuildQueue::build(const Unit& unit, const std::stop_token& stop) {
+  const std::string key = key_of(unit);
   if (std::optional<Compiled> hit = cache_.find(key)) return std::move(*hit);
   Compiled compiled = compile(unit, toolchain_, stop);
 
@@ -66,22 +99,38 @@ Compiled BuildQueue::build(const Unit& unit, const std::string& key, const std::
   });
   // NVRTC does not say what it read, and the scan cannot follow an #include of a macro.
   const bool all_inputs_known = compiled.compiler == "nvcc" || !unit.scan->has_computed_include;
-  if (!compiled.cubin.empty() && all_inputs_known && !is_cubin(unit.source))
+  if (!compiled.cubin.empty() && all_inputs_known && !is_compiled(unit.source))
     cache_.store(key, compiled);
   compiled.headers = {};
   return compiled;
 }
 
+/// The PTX is in the key, so it is as fresh as the front end's result.
+Compiled BuildQueue::build_from(const Compiled& front_end, const Unit& unit,
+                                const std::stop_token& stop) {
+  const std::string key = Hasher().add(key_of(unit)).add(front_end.cubin).finish();
+  if (std::optional<Compiled> hit = cache_.find(key)) return std::move(*hit);
+  Compiled compiled = assemble(unit, front_end, toolchain_, stop);
+  if (!compiled.cubin.empty()) cache_.store(key, compiled);
+  return compiled;
+}
+
 void BuildQueue::work(const std::stop_token& stop) {
+  const auto can_start = [](const Job& job) { return !job.front_end || job.front_end->is_ready(); };
+  std::unique_lock lock(mutex_);
   for (;;) {
-    std::unique_lock lock(mutex_);
-    wake_.wait(lock, stop, [&] { return !waiting_.empty(); });
+    wake_.wait(lock, stop, [&] { return std::ranges::any_of(waiting_, can_start); });
     if (stop.stop_requested()) return;
-    Job job = std::move(waiting_.front());
-    waiting_.pop_front();
-    if (urgent_ > 0) --urgent_;
+    const auto next = std::ranges::find_if(waiting_, can_start);
+    if (next - waiting_.begin() < static_cast<std::ptrdiff_t>(urgent_)) --urgent_;
+    Job job = std::move(*next);
+    waiting_.erase(next);
+
     lock.unlock();
-    job(stop);
+    job.task(stop);
+    lock.lock();
+    wake_.notify_all();
+    finished_.notify_all();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <future>
 #include <map>
 #include <mutex>
@@ -35,23 +36,39 @@ class BuildQueue {
 
   /// Any thread may call it. What is `urgent` goes before all that is not.
   Build request(const Unit& unit, bool urgent = false);
+  /// Takes a request back. Once none is left, the compiler is stopped, and the Build is of no use.
+  void withdraw(const Unit& unit);
+  /// Returns when `holds` does, which is asked again after each compilation, or after `seconds`.
+  /// Throws Interrupted on a stop signal.
+  void wait_until(const std::function<bool()>& holds, double seconds);
   /// How long the waiting units will take, by those that are done.
   [[nodiscard]] double backlog_s();
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
  private:
-  using Job = std::packaged_task<Compiled(const std::stop_token&)>;
+  struct Job {
+    std::packaged_task<Compiled(const std::stop_token&)> task;
+    std::optional<Build> front_end;  ///< It does not start before this is ready.
+  };
+  struct Wanted {
+    Build build;
+    std::stop_source cancel;
+    std::size_t requests = 0;
+  };
 
-  Compiled build(const Unit& unit, const std::string& key, const std::stop_token& stop);
+  [[nodiscard]] std::string key_of(const Unit& unit) const;
+  Compiled build(const Unit& unit, const std::stop_token& stop);
+  Compiled build_from(const Compiled& front_end, const Unit& unit, const std::stop_token& stop);
   void work(const std::stop_token& stop);
 
   Toolchain toolchain_;
   CompileCache cache_;
   unsigned jobs_;
-  std::map<std::string, Build> builds_;
+  std::map<std::string, Wanted> builds_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
+  std::condition_variable finished_;
   std::deque<Job> waiting_;
   std::size_t urgent_ = 0;  ///< At the front of `waiting_`.
   std::size_t done_ = 0;

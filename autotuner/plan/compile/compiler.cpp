@@ -7,13 +7,17 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "plan/compile/binary.h"
+#include "plan/compile/ptx.h"
 #include "plan/compile/wrapper.h"
+#include "plan/spec/nvcc_flags.h"
 #include "results/run.h"
 
 namespace launchtune {
 namespace {
 
 constexpr const char* kWrapper = "launchtune_variant.cu";
+constexpr const char* kPtxInput = "launchtune_variant.ptx";
 constexpr const char* kCubin = "out.cubin";
 constexpr const char* kDependencies = "out.d";
 
@@ -50,6 +54,8 @@ class Workspace {
       return word.size() == 3 && word.starts_with("-O");
     });
     command.push_back("-I" + toolchain.toolkit.include.string());
+    // CUDA 13 keeps libcu++, CUB and Thrust there, and nvcc adds it by itself.
+    command.push_back("-I" + (toolchain.toolkit.include / "cccl").string());
     // Since 12.9 it has a cache of its own, and prints no resource use when that hits.
     if (toolchain.has_nvrtc(12, 9)) command.emplace_back("--no-cache");
     // A third faster. It leaves out textures and the runtime's types, and a file that needs them
@@ -60,8 +66,9 @@ class Workspace {
   }
 
   Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
-    std::vector<std::string> command{nvcc,   "-cubin", kWrapper, "-o",
-                                     kCubin, "-MD",    "-MF",    kDependencies};
+    std::vector<std::string> command{
+        nvcc,         unit_.ends_at_ptx ? "-ptx" : "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF",
+        kDependencies};
     add_options(command, "-isystem=");
     Compiled compiled = run("nvcc", {command}, stop);
     if (compiled.cubin.empty()) return compiled;
@@ -69,6 +76,16 @@ class Workspace {
       if (!file.ends_with(kWrapper)) compiled.headers.push_back(with_user_paths(file));
     }
     return compiled;
+  }
+
+  /// nvcc knows which of the flags are for ptxas. With no `entries`, it compiles every kernel.
+  Compiled with_ptxas(const fs::path& nvcc, const std::string& ptx,
+                      const std::vector<std::string>& entries, const std::stop_token& stop) {
+    write_file(folder_.path() / kPtxInput, ptx);
+    std::vector<std::string> command{nvcc, "-cubin", kPtxInput, "-o", kCubin};
+    add_options(command, "-isystem=");
+    for (const std::string& entry : entries) command.push_back("-Xptxas=--entry=" + entry);
+    return run("nvcc", {command}, stop);
   }
 
  private:
@@ -131,6 +148,16 @@ void throw_if_machine_at_fault(const Compiled& failed) {
   }
 }
 
+/// Both compilers end in the same ptxas, so the other need not try.
+bool ptxas_refused(const Compiled& failed) {
+  return contains(failed.log, "ptxas error") && !contains(failed.log, "ptxas fatal   : Unresolved");
+}
+
+EnvironmentError missing_nvcc(const Unit& unit, const std::string& log) {
+  return {fmt::format("{} needs nvcc, which was not found\n{}", unit.source.string(), trim(log)),
+          "Install the CUDA Toolkit, or name its nvcc in CUDACXX."};
+}
+
 /// A redefinition may lie below the kernel and be harmless, so the unit is still built. Its log
 /// keeps the finding.
 Compiled compile_unguarded(Unit unit, const std::string& guarded_log, const Toolchain& toolchain,
@@ -154,6 +181,14 @@ void Unit::add_project(const ProjectFlags& project) {
   pre_includes = project.pre_includes;
 }
 
+Unit Unit::front_end() const {
+  Unit first = *this;
+  first.assembly.reset();
+  first.ends_at_ptx = true;
+  first.compiler = CompilerChoice::nvcc;
+  return first;
+}
+
 std::vector<std::string> Unit::user_flags() const {
   std::vector<std::string> all{"-arch=" + arch};
   all.insert(all.end(), flags.begin(), flags.end());
@@ -173,18 +208,24 @@ std::string Unit::key() const {
       .add(static_cast<int>(compiler));
   for (const std::string& flag : user_flags()) hasher.add(flag);
   for (const std::string& name : swept) hasher.add(name);
-  hasher.add(epilogue);
+  hasher.add(epilogue).add(static_cast<int>(ends_at_ptx));
+  if (assembly) {
+    hasher.add(assembly->entry)
+        .add(assembly->maxnreg.value_or(0))
+        .add(static_cast<int>(assembly->is_whole_file));
+  }
   for (const fs::path& folder : includes) hasher.add(fs::absolute(folder).string());
   return hasher.finish();
 }
 
 Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop) {
-  if (is_cubin(unit.source)) return {std::string(kNoCompiler), read_input(unit.source, {})};
+  if (is_compiled(unit.source)) return {std::string(kNoCompiler), read_input(unit.source, {})};
   const bool try_nvrtc = unit.compiler != CompilerChoice::nvcc && !toolchain.nvrtc.empty();
   const bool try_nvcc = unit.compiler != CompilerChoice::nvrtc && !toolchain.nvcc.empty();
   Workspace workspace(unit);
   Compiled compiled;
   if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain, stop);
+  if (ptxas_refused(compiled)) return compiled;
   if (compiled.cubin.empty() && try_nvcc) compiled = workspace.with_nvcc(toolchain.nvcc, stop);
   check_unchanged(*unit.scan);
   if (!compiled.cubin.empty()) return compiled;
@@ -198,11 +239,39 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
         fmt::format("Install the CUDA Toolkit {}, which launchtune was built for, or use nvcc.",
                     cuda_major_version()));
   }
-  if (unit.compiler != CompilerChoice::nvrtc && !try_nvcc) {
-    throw EnvironmentError(fmt::format("{} needs nvcc, which was not found\n{}",
-                                       unit.source.string(), trim(compiled.log)),
-                           "Install the CUDA Toolkit, or name its nvcc in CUDACXX.");
+  if (unit.compiler != CompilerChoice::nvrtc && !try_nvcc) throw missing_nvcc(unit, compiled.log);
+  return compiled;
+}
+
+Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& toolchain,
+                  const std::stop_token& stop) {
+  if (front_end.cubin.empty()) return front_end;
+  if (toolchain.nvcc.empty()) throw missing_nvcc(unit, "");
+  const Assembly& assembly = unit.assembly.value();
+  std::string ptx = front_end.cubin;
+  const std::vector<std::string> all = ptx_entries(ptx);
+  std::vector<std::string> entries = symbols_named(all, unit, assembly.entry);
+  if (assembly.maxnreg && entries.size() == 1) {
+    if (has_launch_bounds(ptx, entries[0])) {
+      return {"nvcc", "",
+              "error: CUDA allows no __maxnreg__ on a kernel that has __launch_bounds__; remove "
+              "them, or sweep `min_blocks` in place of `maxnreg`"};
+    }
+    ptx = with_maxnreg(ptx, entries[0], *assembly.maxnreg);
   }
+
+  // Where the entry is not clear, the error that lists the file's kernels needs them all.
+  if (assembly.is_whole_file || entries.size() != 1 || !is_safe_flag(entries[0])) entries.clear();
+  for (const std::string& symbol : all) {
+    if (!entries.empty() && contains(symbol, kInstanceMarker)) entries.push_back(symbol);
+  }
+  Unit flavoured = unit;
+  if (const std::string target = ptx_target(ptx);
+      target == unit.arch + "a" || target == unit.arch + "f")
+    flavoured.arch = target;
+  Compiled compiled = Workspace(flavoured).with_ptxas(toolchain.nvcc, ptx, entries, stop);
+  if (compiled.cubin.empty()) throw_if_machine_at_fault(compiled);
+  compiled.log.insert(0, front_end.log);
   return compiled;
 }
 

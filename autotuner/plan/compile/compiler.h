@@ -13,6 +13,13 @@
 
 namespace launchtune {
 
+/// The second of two steps, for a unit whose front end is shared by all its caps.
+struct Assembly {
+  std::string entry;
+  std::optional<int> maxnreg;
+  bool is_whole_file = false;  ///< As a build does it. Otherwise the other kernels are left out.
+};
+
 /// One compilation of one source file.
 struct Unit {
   fs::path source;
@@ -30,7 +37,15 @@ struct Unit {
       swept;  ///< The names among `defines` that the source should not give another value.
 
   std::string epilogue;  ///< Code that follows the source.
+  std::optional<Assembly> assembly;
+  bool ends_at_ptx = false;
 
+  /// The first step of a unit that has an assembly.
+  [[nodiscard]] Unit front_end() const;
+  /// The cap that holds for the kernel.
+  [[nodiscard]] std::optional<int> kernel_cap() const {
+    return assembly && assembly->maxnreg ? assembly->maxnreg : cap;
+  }
   /// Takes the flags, folders and fixed macros of a project's build.
   void add_project(const ProjectFlags& project);
   /// What the user's own nvcc command needs to build the same code.
@@ -41,7 +56,7 @@ struct Unit {
 
 struct Compiled {
   std::string compiler;  ///< "nvrtc", "nvcc", or kNoCompiler.
-  std::string cubin;     ///< Empty if compilation failed.
+  std::string cubin;     ///< Empty if compilation failed. From a front end, the PTX.
   std::string log;
   std::vector<std::string> headers;  ///< Every file that nvcc read.
 };
@@ -59,5 +74,9 @@ constexpr std::string_view kRedefinedMark = "launchtune_redefined ";
 /// A mistake in the source is a failed Compiled. A missing or broken compiler is an
 /// EnvironmentError.
 Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop = {});
+
+/// Runs ptxas on what the unit's front end has made.
+Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& toolchain,
+                  const std::stop_token& stop = {});
 
 }  // namespace launchtune

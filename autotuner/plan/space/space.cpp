@@ -136,20 +136,37 @@ struct Product {
   std::set<int> automatic_bounds;
 };
 
-void add_caps(const SweepSpec& sweep, const Bindings& bindings, const GpuLimits& gpu,
-              Product& product) {
-  for (const SeriesItem& item : sweep.caps) {
-    const auto add = [&](int cap) {
-      product.options.push_back({.maxrregcount = cap, .over_bounds = sweep.override_bounds});
-    };
+/// The caps of a series. An empty one stands for no cap.
+std::vector<std::optional<int>> caps_in(const Series& series, const IntegerAxis& axis,
+                                        const Bindings& bindings, const GpuLimits& gpu) {
+  std::vector<std::optional<int>> caps;
+  for (const SeriesItem& item : series) {
     if (item.kind == SeriesItem::Kind::none || item.kind == SeriesItem::Kind::automatic)
-      product.options.emplace_back();
+      caps.emplace_back();
     if (item.kind == SeriesItem::Kind::automatic) {
-      std::ranges::for_each(caps_at_occupancy_steps(gpu), add);
+      std::ranges::copy(caps_at_occupancy_steps(gpu), std::back_inserter(caps));
     } else if (item.kind != SeriesItem::Kind::none) {
-      std::ranges::for_each(values_on(kCapAxis, item, bindings), add);
+      std::ranges::copy(values_on(axis, item, bindings), std::back_inserter(caps));
     }
   }
+  return caps;
+}
+
+std::optional<int> baseline_value(const IntegerAxis& axis, const Space& space) {
+  const std::map<std::string, Expression>& values = space.kernel->baseline.values;
+  const auto given = values.find(axis.key);
+  if (given == values.end()) return std::nullopt;
+  const SeriesItem item{SeriesItem::Kind::value, given->second.where(), {given->second}};
+  return values_on(axis, item, space.bindings)[0];
+}
+
+void add_caps(const Space& space, const GpuLimits& gpu, Product& product) {
+  const SweepSpec& sweep = space.kernel->sweep;
+  for (const std::optional<int> cap : caps_in(sweep.caps, kCapAxis, space.bindings, gpu))
+    product.options.push_back({.maxrregcount = cap, .over_bounds = cap && sweep.override_bounds});
+  // The file keeps the cap that it is shipped with, for the sake of its other kernels.
+  for (const std::optional<int> cap : caps_in(sweep.maxnreg, kMaxnregAxis, space.bindings, gpu))
+    product.options.push_back({.maxrregcount = baseline_value(kCapAxis, space), .maxnreg = cap});
 }
 
 void add_bounds(const SweepSpec& sweep, const Bindings& bindings, Product& product) {
@@ -212,12 +229,7 @@ std::set<std::pair<Dim3, int>> steps_of(const std::vector<Dim3>& blocks, const G
 Candidate baseline_of(Space& space) {
   const BaselineSpec& spec = space.kernel->baseline;
   Candidate baseline{{evaluate_block(spec.block, space.bindings)}};
-  for (const IntegerAxis& axis : kIntegerAxes) {
-    const auto given = spec.values.find(axis.key);
-    if (given == spec.values.end()) continue;
-    const SeriesItem item{SeriesItem::Kind::value, given->second.where(), {given->second}};
-    baseline.*axis.value = values_on(axis, item, space.bindings)[0];
-  }
+  for (const IntegerAxis& axis : kIntegerAxes) baseline.*axis.value = baseline_value(axis, space);
 
   for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
     const Choice choice =
@@ -402,7 +414,7 @@ std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
   for (Space& space : spaces) {
     const KernelSpec& kernel = *space.kernel;
     Product product{blocks_of(kernel, space.bindings)};
-    add_caps(kernel.sweep, space.bindings, gpu, product);
+    add_caps(space, gpu, product);
     add_bounds(kernel.sweep, space.bindings, product);
     drop_repeats(product.options);
     add_attributes(kernel.sweep, space.bindings, product);

@@ -40,6 +40,8 @@ struct Space {
   /// Whether the suite has another size or kernel from its source, so that an export may have to
   /// compromise.
   bool shares_build = false;
+  /// A bench of code that nvcc built does not leave the choice of compiler open.
+  bool needs_nvcc = false;
 
   [[nodiscard]] const std::vector<Candidate>& choosable() const {
     return pool.empty() ? candidates : pool;

@@ -111,6 +111,8 @@ bool Expression::uses_slot(std::size_t slot) const {
 
 const Location& Expression::where() const { return formula_->where; }
 
+const std::string& Expression::text() const { return formula_->text; }
+
 void Expression::fail(const Bindings& bindings, const std::string& problem,
                       const std::string& remedy) const {
   std::vector<std::string> values;

@@ -42,6 +42,7 @@ class Expression {
   [[nodiscard]] bool uses(unsigned sources) const;
   [[nodiscard]] bool uses_slot(std::size_t slot) const;
   [[nodiscard]] const Location& where() const;
+  [[nodiscard]] const std::string& text() const;
 
   /// The same as C++, given the C++ for each slot. It calls what kExpressionHelpers defines.
   [[nodiscard]] std::string to_cpp(const std::vector<std::string>& names) const;

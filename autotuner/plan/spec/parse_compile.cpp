@@ -15,8 +15,9 @@ std::vector<Word> words_of(const Node& flags) {
   for (const Node* item : flags.as_list()) {
     const std::string_view text = trim(item->as_text("a flag"));
     // A macro's value or a folder may hold spaces. Any other entry may be several flags.
-    if ((text.starts_with("-D") || text.starts_with("-I")) && !contains(text, " -") &&
-        text.find(' ') != 2) {
+    const bool may_hold_spaces = text.starts_with("-D") || text.starts_with("-I") ||
+                                 text.starts_with("-include=") || text.starts_with("-isystem=");
+    if (may_hold_spaces && !contains(text, " -") && text.find(' ') != 2) {
       words.push_back({std::string(text), item->where});
       continue;
     }
@@ -34,14 +35,26 @@ class CompileParser {
 
   CompileSpec take() { return std::move(spec_); }
 
-  void add_include(const std::string& written, const Location& where) {
+  static fs::path include_folder(const std::string& written, const Location& where) {
     const fs::path folder = config_relative(where, written);
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) {
       throw InputError(where, fmt::format("the include folder {} does not exist", folder.string()),
                        "Check the path. It is relative to the config file.");
     }
-    spec_.includes.push_back(folder.empty() ? "." : folder);
+    return folder.empty() ? "." : folder;
+  }
+
+  void add_include(const std::string& written, const Location& where) {
+    spec_.includes.push_back(include_folder(written, where));
+  }
+
+  /// What is not beside the config is left to the include folders.
+  void add_pre_include(const std::string& written, const Location& where) {
+    const fs::path header = config_relative(where, written);
+    std::error_code ignored;
+    spec_.pre_includes.push_back(
+        fs::exists(header, ignored) ? fs::absolute(header).lexically_normal() : fs::path(written));
   }
 
   void add_define(const std::string& name, const std::string& value, const Location& where) {
@@ -73,6 +86,10 @@ class CompileParser {
         add_assignment(*macro, where);
       } else if (const auto folder = reader.option("-I --include-path")) {
         add_include(*folder, where);
+      } else if (const auto system = reader.option("-isystem --system-include")) {
+        spec_.system_includes.push_back(include_folder(*system, where));
+      } else if (const auto header = reader.option("-include --pre-include")) {
+        add_pre_include(*header, where);
       } else if (const auto cap = reader.option("-maxrregcount --maxrregcount")) {
         spec_.cap.emplace(*cap, where, kernel_.scope, 0);
       } else if (const auto for_ptxas = reader.option("-Xptxas --ptxas-options")) {
@@ -90,6 +107,10 @@ class CompileParser {
     const ProjectFlags& own = project.flags;
     spec_.flags.insert(spec_.flags.begin(), own.flags.begin(), own.flags.end());
     spec_.includes.insert(spec_.includes.end(), own.includes.begin(), own.includes.end());
+    spec_.system_includes.insert(spec_.system_includes.end(), own.system_includes.begin(),
+                                 own.system_includes.end());
+    spec_.pre_includes.insert(spec_.pre_includes.begin(), own.pre_includes.begin(),
+                              own.pre_includes.end());
     if (own.cap && !spec_.cap) spec_.cap.emplace(*own.cap, where, kernel_.scope, 0);
     for (const auto& [name, value] : own.defines) {
       if (is_defined(name) || is_swept(name)) continue;
@@ -122,12 +143,10 @@ class CompileParser {
         reader,
         "Remove it, and include the device functions that the kernel calls in its source file.");
     if (reader.is_among("-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin "
-                        "--fatbin -run --run -optf --options-file -odir --output-directory "
-                        "-include --pre-include -isystem --system-include")) {
+                        "--fatbin -run --run -optf --options-file -odir --output-directory")) {
       throw InputError(word.where, fmt::format("the flag {} cannot be used here", name),
-                       "Remove it: launchtune chooses the outputs. Name include folders under "
-                       "`compile.include`, and #include headers in the source; or take your "
-                       "build's flags from `compile.database`.");
+                       "Remove it: launchtune chooses the outputs. Or take your build's flags from "
+                       "`compile.database`.");
     }
   }
 

@@ -261,12 +261,15 @@ void parse_sweep(const Node& node, KernelSpec& kernel) {
 
   if (const Node* bounds = node.find("min_blocks"))
     sweep.min_blocks = parse_axis_values(*bounds, "min_blocks", kernel.scope);
-  // Bounds are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked
+  if (const Node* own_caps = node.entry("maxnreg"))
+    sweep.maxnreg = parse_axis_values(*own_caps, "maxnreg", kernel.scope);
+  // Both are chosen to keep a cap off the file, so beside them no cap is swept unless it is asked
   // for.
-  const Node* caps = node.entry("maxrregcount");
-  sweep.caps = caps != nullptr
-                   ? parse_axis_values(*caps, "maxrregcount", kernel.scope)
-                   : Series{{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
+  if (const Node* caps = node.entry("maxrregcount")) {
+    sweep.caps = parse_axis_values(*caps, "maxrregcount", kernel.scope);
+  } else if (sweep.maxnreg.empty()) {
+    sweep.caps = {{sweep.min_blocks.empty() ? Kind::automatic : Kind::none, node.where}};
+  }
   parse_attributes(node, kernel);
   if (const Node* wins = node.find("override_bounds"))
     sweep.override_bounds = wins->as_flag("sweep.override_bounds");

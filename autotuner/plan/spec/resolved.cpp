@@ -68,9 +68,9 @@ std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
   json["config_file"] = *kernel.where.file;
   json.emplace("entry", kernel.name);
   json["sweep"].emplace("block", "auto");
-  json["sweep"].emplace(
-      "maxrregcount",
-      kernel.sweep.min_blocks.empty() && !is_cubin(kernel.launch.source) ? "auto" : "none");
+  const bool sweeps_caps = kernel.sweep.min_blocks.empty() && kernel.sweep.maxnreg.empty() &&
+                           !is_compiled(kernel.launch.source);
+  json["sweep"].emplace("maxrregcount", sweeps_caps ? "auto" : "none");
   json["compile"].emplace("compiler", "auto");
   return dump(json);
 }

@@ -89,32 +89,50 @@ std::string parse_bounds_macro(const Node& node) {
                    "Use letters, digits and underscores.");
 }
 
-/// Machine code cannot be compiled again, so `auto` gives no cap, and whatever else needs a
-/// compiler is an error.
-void keep_to_blocks(KernelSpec& kernel) {
-  const auto refuse = [](const Location& where, const char* what) {
-    throw InputError(where, fmt::format("{} need the source, and `source` is a cubin", what),
-                     "Name the .cu file under `source`, or capture again with --source.");
+/// Compiled code has been through the front end, and a cubin through ptxas too. So `auto` gives no
+/// limit that needs one of those, and whatever else needs it is an error.
+void keep_to_compiled(KernelSpec& kernel) {
+  const bool has_ptx = is_ptx(kernel.launch.source);
+  const auto refuse = [&](const Location& where, const char* what) {
+    throw InputError(
+        where,
+        fmt::format("{} need the source, and `source` is {}", what, has_ptx ? "PTX" : "a cubin"),
+        has_ptx ? "Name the .cu file under `source`. Register caps can be swept as `maxnreg`."
+                : "Name the .cu file under `source`, or capture again with --source.");
   };
-  for (Series* limits : {&kernel.sweep.caps, &kernel.sweep.min_blocks}) {
-    for (SeriesItem& item : *limits) {
+  std::vector<Series*> limits{&kernel.sweep.caps, &kernel.sweep.min_blocks};
+  if (!has_ptx) limits.push_back(&kernel.sweep.maxnreg);
+  const char* limit_name = has_ptx ? "`maxrregcount` and `min_blocks`" : "register caps";
+  for (Series* series : limits) {
+    for (SeriesItem& item : *series) {
       if (item.kind == SeriesItem::Kind::automatic) item.kind = SeriesItem::Kind::none;
-      if (item.kind != SeriesItem::Kind::none) refuse(item.where, "register caps");
+      if (item.kind != SeriesItem::Kind::none) refuse(item.where, limit_name);
     }
   }
-  if (kernel.baseline.values.contains(kCapAxis.key) ||
-      kernel.baseline.values.contains(kMinBlocksAxis.key))
-    refuse(kernel.baseline.where, "register caps");
+
+  const std::map<std::string, Expression>& own = kernel.baseline.values;
+  const bool has_cap = own.contains(kCapAxis.key) || own.contains(kMaxnregAxis.key);
+  if (own.contains(kMinBlocksAxis.key) || (has_cap && !has_ptx))
+    refuse(kernel.baseline.where, limit_name);
   if (!kernel.compile.defines.empty()) refuse(kernel.compile.defines[0].second.where(), "macros");
-  if (!kernel.compile.flags.empty()) refuse(kernel.launch.source_where, "compiler flags");
+  if (!kernel.compile.flags.empty() && !has_ptx)
+    refuse(kernel.launch.source_where, "compiler flags");
+}
+
+fs::path parse_defined_in(const Node& node, const KernelSpec& kernel) {
+  if (!is_ptx(kernel.launch.source)) {
+    throw InputError(node.where, "`defined_in` is for a kernel whose `source` is PTX",
+                     "Remove it.");
+  }
+  return config_relative(node.where, node.as_text("defined_in"));
 }
 
 KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) {
   written.expect_keys(
-      "a kernel", {"name",         "source",  "entry",   "problem",  "threads",    "grid",
-                   "shared_bytes", "args",    "symbols", "baseline", "tolerance",  "expected",
-                   "sweep",        "compile", "measure", "bytes",    "operations", "registration",
-                   "bounds_macro", "capture", "memory"});
+      "a kernel", {"name",         "source",  "entry",   "problem",   "threads",    "grid",
+                   "shared_bytes", "args",    "symbols", "baseline",  "tolerance",  "expected",
+                   "sweep",        "compile", "measure", "bytes",     "operations", "registration",
+                   "bounds_macro", "capture", "memory",  "defined_in"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
   KernelSpec kernel{.name = name.as_text("name"),
@@ -139,7 +157,9 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
   parse_launch(node, kernel.scope, kernel.launch);
   kernel.baseline = parse_baseline(node.require("baseline", "{block: 256}"), kernel);
   kernel.bounds_macro = parse_bounds_macro(node);
-  if (is_cubin(kernel.launch.source)) keep_to_blocks(kernel);
+  if (is_compiled(kernel.launch.source)) keep_to_compiled(kernel);
+  if (const Node* file = node.find("defined_in"))
+    kernel.defined_in = parse_defined_in(*file, kernel);
   if (node.find("registration") != nullptr)
     kernel.registration = parse_registration(node, kernel, loading.overrides.library);
 

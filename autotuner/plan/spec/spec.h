@@ -43,7 +43,7 @@ using BlockGroup = std::array<Series, 3>;
 struct Budget {
   double seconds = 0;
   std::size_t evaluations = 0;
-  bool for_whole_run = false;  ///< The run's sweeps share the seconds.
+  bool for_whole_run = false;  ///< The command line gave it, so the sweeps share the seconds.
 
   [[nodiscard]] bool is_set() const { return seconds > 0 || evaluations > 0; }
   /// As a config gives it.
@@ -64,6 +64,7 @@ struct SweepSpec {
   std::vector<BlockGroup> blocks;
   Series caps;
   Series min_blocks;
+  Series maxnreg;
   bool override_bounds = false;  ///< A swept cap wins over the kernel's own __launch_bounds__.
   std::map<std::string, Series> attributes;  ///< The launch attributes that are swept, by key.
   std::vector<Axis> parameters;
@@ -157,6 +158,8 @@ struct CompileSpec {
   Location arch_where;
   std::vector<std::string> flags;  ///< With no macro, include folder or cap among them.
   std::vector<fs::path> includes;
+  std::vector<fs::path> system_includes;
+  std::vector<fs::path> pre_includes;
   std::vector<std::pair<std::string, TextTemplate>> defines;
   std::optional<Expression> cap;  ///< Found among the flags.
   std::optional<ProjectBuild>
@@ -198,6 +201,7 @@ struct KernelSpec {
   std::vector<std::vector<Axis>> problems;  ///< The union of these products.
   LaunchSpec launch;
   std::string bounds_macro;  ///< What `min_blocks` defines.
+  fs::path defined_in;       ///< Beside PTX, the source that an export patches. It may be empty.
   std::optional<RegistrationSpec> registration;
   std::optional<Manifest> capture;
   std::optional<Expression> bytes;  ///< That one launch moves.
@@ -230,6 +234,9 @@ constexpr std::string_view kPlaceholder = "<fill in>";
 
 /// Whether a kernel's `source` is machine code, which is used as it is.
 inline bool is_cubin(const fs::path& source) { return source.extension() == ".cubin"; }
+/// Whether it is PTX, which only ptxas still has to compile.
+inline bool is_ptx(const fs::path& source) { return source.extension() == ".ptx"; }
+inline bool is_compiled(const fs::path& source) { return is_cubin(source) || is_ptx(source); }
 
 /// The function's own name in an entry: "k" for `ns::k<float>`.
 std::string function_name(std::string_view entry);

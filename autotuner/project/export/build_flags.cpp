@@ -21,7 +21,9 @@ BuildFlags added_flags(const Sweep& sweep, const Row& row) {
   std::vector<std::string> own =
       sweep.origin ? sweep.origin->project_flags : std::vector<std::string>();
   for (const std::string& flag : row.flags) {
-    if (flag.starts_with("-arch=") || flag.starts_with("-I")) continue;
+    if (flag.starts_with("-arch=") || flag.starts_with("-I") || flag.starts_with("-isystem=") ||
+        flag.starts_with("-include="))
+      continue;
     if (const auto known = std::ranges::find(own, flag); known != own.end()) {
       own.erase(known);
     } else if (flag.starts_with("-D")) {

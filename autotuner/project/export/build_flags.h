@@ -19,8 +19,8 @@ struct BuildFlags {
       default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
 };
 
-/// Leaves out the architecture, the include folders and what came from the project's compile
-/// database.
+/// Leaves out the architecture, the include folders, forced includes and what came from the
+/// project's compile database.
 BuildFlags added_flags(const Sweep& sweep, const Row& row);
 
 /// Throws InputError if a flag or a macro could break out of its place in a generated file.

@@ -37,7 +37,7 @@ struct Preference {
   bool sets_attribute;
   bool is_at_edge;  ///< Of the tie, which it may fall out of in the next run.
   bool cap_ignored;
-  bool has_cap;  ///< Bounds touch no other kernel of the file.
+  bool has_cap;  ///< The other limits touch no other kernel of the file.
   bool changes_parameters;
   std::int64_t spill_store_bytes;
   std::int64_t threads_from_baseline;
@@ -66,7 +66,7 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
           .changes_parameters = own.parameters != baseline.parameters,
           .spill_store_bytes = row.resources->spill_store_bytes,
           .threads_from_baseline = std::abs(volume(own.block) - volume(baseline.block)),
-          .negated_cap = -own.maxrregcount.value_or(0),
+          .negated_cap = -own.maxnreg.value_or(own.maxrregcount.value_or(0)),
           .min_blocks = own.min_blocks,
           .negated_block = {-own.block[0], -own.block[1], -own.block[2]},
           .parameters = own.parameters};

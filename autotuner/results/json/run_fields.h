@@ -182,6 +182,13 @@ void fields(auto& io, Sampling& sampling) {
   io.field("launches_per_sample", sampling.launches_per_sample);
 }
 
+void fields(auto& io, OccupancySources& sources) {
+  io.field("pm_sampling", sources.pm_sampling);
+  io.field("range_profiler", sources.range_profiler);
+  io.field("largest_gap", sources.largest_gap);
+  io.null_if_empty("why_no_sampling", sources.why_no_sampling);
+}
+
 void fields(auto& io, OtherCache& other) {
   io.field("cache", other.cache);
   io.field("best_time_us", other.best);
@@ -260,6 +267,7 @@ void fields(auto& io, Sweep& sweep) {
   io.if_set("empty_launch_us", sweep.empty_launch_us);
   io.if_set("sampling", sweep.sampling);
   io.if_set("other_caches", sweep.other_caches);
+  io.if_set("occupancy_sources", sweep.occupancy_sources);
   io.null_if_empty("ladder", sweep.ladders);
   io.if_set("challenge", sweep.challenge);
   io.if_set("diagnosis", sweep.diagnoses);

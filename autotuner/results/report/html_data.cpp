@@ -24,8 +24,9 @@ Settings settings_of(const Configuration& configuration) {
 
 /// In the order of FIELDS in page/rows.js.
 Json row_data(const Row& row) {
+  constexpr std::size_t kUsualCells = 19;
   Json::array_t cells;
-  cells.reserve(21);
+  cells.reserve(kUsualCells);
   const auto add = [&](auto&&... values) {
     (cells.emplace_back(std::forward<decltype(values)>(values)), ...);
   };
@@ -41,10 +42,14 @@ Json row_data(const Row& row) {
   row.residency ? add(row.residency->occupancy, join(row.residency->limiter, "+")) : skip(2);
   row.time ? add(row.time->median, row.time->low, row.time->high, row.time->samples.size())
            : skip(4);
-  // Few rows have either, so the others end early.
+  // Few rows have these, so the others end early.
   const bool over_bounds = row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds;
   if (row.configuration.min_blocks || over_bounds)
     add(or_null(row.configuration.min_blocks), over_bounds);
+  if (row.configuration.maxnreg) {
+    cells.resize(kUsualCells + 2);
+    add(*row.configuration.maxnreg);
+  }
   return cells;
 }
 

@@ -66,9 +66,9 @@ std::vector<std::string> cells_of(const Fold& fold, const Row& row) {
                                  describe_block(row.configuration.block)};
   for (const IntegerAxis& axis : kIntegerAxes) {
     const std::optional<int> value = row.configuration.*axis.value;
-    cells.push_back(value                ? fmt::format("{}{}", *value, axis.unit)
-                    : &axis == &kCapAxis ? "none"
-                                         : "");
+    cells.push_back(value ? fmt::format("{}{}", *value, axis.unit)
+                    : &axis == &kCapAxis && !row.configuration.maxnreg ? "none"
+                                                                       : "");
   }
   cells.insert(
       cells.end(),

@@ -181,6 +181,8 @@ std::string describe_choice(const Row& row) {
   if (row.configuration.min_blocks)
     parts.push_back(fmt::format("__launch_bounds__({}, {})", volume(row.configuration.block),
                                 *row.configuration.min_blocks));
+  if (row.configuration.maxnreg)
+    parts.push_back(fmt::format("__maxnreg__({})", *row.configuration.maxnreg));
   if (row.configuration.maxrregcount)
     parts.push_back(fmt::format("-maxrregcount={}", *row.configuration.maxrregcount));
   if (row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds)
@@ -255,8 +257,11 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
     sentences = {shipped_sentence(sweep)};
   } else if (run.kind == RunKind::run) {
     sentences = rejection_sentences(sweep);
+    const bool has_times = std::ranges::count(sweep.rows, Status::ok, &Row::status) > 0;
     sentences.insert(sentences.begin(),
-                     "No configuration has a verified time, so nothing is ranked.");
+                     has_times ? "The run was stopped before the finalists were timed, so nothing "
+                                 "is recommended. Most of these times rest on one sample."
+                               : "No configuration has a verified time, so nothing is ranked.");
   }
   if (sweep.is_sample()) sentences.push_back(sample_sentence(run, sweep));
   if (sweep.occupancy_api_threads && (sweep.verdict || run.kind == RunKind::plan)) {

@@ -1,5 +1,6 @@
 #include "tune/search/strategy.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace launchtune {
@@ -17,6 +18,13 @@ void Strategy::begin(std::size_t point) {
   place_[point] = space_.size;
   untried_.pop_back();
   begun_.push_back(point);
+}
+
+void Strategy::finish(std::size_t point, std::optional<double> time) {
+  const auto under_way = begun_.begin() + std::ssize(times_);
+  const auto finished = std::find(under_way, begun_.end(), point);
+  std::rotate(under_way, finished, finished + 1);
+  times_.push_back(time);
 }
 
 }  // namespace launchtune

@@ -20,8 +20,8 @@ class Strategy {
   virtual std::size_t propose() { return random_point(); }
   /// Any untried point may be begun, proposed or not, and many may be under way.
   void begin(std::size_t point);
-  /// For the oldest point under way. Nothing is a failure.
-  void finish(std::optional<double> time) { times_.push_back(time); }
+  /// For any point under way. Nothing is a failure.
+  void finish(std::size_t point, std::optional<double> time);
 
  protected:
   [[nodiscard]] bool is_untried(std::size_t point) const { return place_[point] < untried_.size(); }

@@ -36,17 +36,17 @@ class Valley : public Evaluator {
     most_under_way = std::max(most_under_way, points.size() - finished_);
     return {proposed, true};
   }
-  std::optional<double> finish() override {
+  std::optional<Finished> finish() override {
     const std::size_t point = points[finished_++];
     if (digit(point, 0) > 3) {
       ++failures;
-      return std::nullopt;
+      return Finished{point};
     }
     double time = 10;
     for (std::size_t d = 0; d < 4; ++d)
       time += std::abs(digit(point, d) - 3 - static_cast<double>(d));
     best = std::min(best, time);
-    return time;
+    return Finished{point, time};
   }
 
   std::vector<std::size_t> points;

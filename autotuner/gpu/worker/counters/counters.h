@@ -21,8 +21,8 @@ class Counters {
 
   virtual ~Counters() = default;
 
-  /// Starting up takes the driver's locks, so it must be over before a gate is closed.
-  virtual void await_start() = 0;
+  /// Works out in the background how to read these metrics. It does not touch the driver.
+  virtual void prepare(const std::string& chip, const std::vector<std::string>& metrics) = 0;
   /// Even launches that are not profiled run slower until this is called.
   virtual void stop() = 0;
   /// Achieved occupancy as a fraction. Each launch must be exactly one kernel.
@@ -34,10 +34,16 @@ class Counters {
                                                           std::size_t launches,
                                                           const Runner& run) = 0;
   virtual std::vector<MetricFault> vet(const std::vector<std::string>& metrics) = 0;
+
+  /// Sets PM sampling up, unless that is done. Returns the chip's name.
+  virtual std::string prepare_sampling() = 0;
+  virtual void start_sampling() = 0;
+  virtual void stop_sampling() = 0;
+  /// As Device::read_samples, but in resident warps.
+  virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
 };
 
-/// The build chooses between CUPTI's and one that says why there are none. `wanted` starts it in
-/// the background.
-std::unique_ptr<Counters> make_counters(bool wanted);
+/// The build chooses between CUPTI's and one that says why there are none.
+std::unique_ptr<Counters> make_counters();
 
 }  // namespace launchtune

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "gpu/worker/counters/counters.h"
+#include "gpu/worker/counters/pm_sampler.h"
 #include "gpu/worker/counters/profiler.h"
 
 namespace launchtune {
@@ -16,13 +17,10 @@ constexpr std::size_t kWideRanges = 10;
 
 class CuptiCounters : public Counters {
  public:
-  explicit CuptiCounters(bool wanted)
-      : occupancy_(std::async(wanted ? std::launch::async : std::launch::deferred, prepare_counters)
-                       .share()) {}
-
-  void await_start() override {
-    if (occupancy_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred)
-      occupancy_.wait();
+  void prepare(const std::string& chip, const std::vector<std::string>& metrics) override {
+    if (preparing_.valid()) return;
+    preparing_ =
+        std::async(std::launch::async, [=, this] { configs_.try_emplace(metrics, chip, metrics); });
   }
 
   void stop() override { profiler_.reset(); }
@@ -40,23 +38,43 @@ class CuptiCounters : public Counters {
 
   std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics,
                                  std::size_t launches, const Runner& run) override {
-    MetricConfig& config =
-        wide_configs_.try_emplace(metrics, occupancy_.get()->chip(), metrics).first->second;
-    return profiler_for(context, config, kWideRanges, false).measure(launches, 2, run);
+    return profiler_for(context, config_for(metrics), kWideRanges, false).measure(launches, 2, run);
   }
 
   std::vector<MetricFault> vet(const std::vector<std::string>& metrics) override {
-    return occupancy_.get()->vet(metrics);
+    return config_for({kAchievedOccupancy}).vet(metrics);
+  }
+
+  std::string prepare_sampling() override {
+    if (!sampler_) sampler_.emplace(chip());
+    return chip();
+  }
+  void start_sampling() override { sampler_.value().start(); }
+  void stop_sampling() override { sampler_.value().stop(); }
+  std::vector<double> read_samples(const std::vector<Span>& spans) override {
+    return sampler_.value().read(spans);
   }
 
  private:
+  const std::string& chip() {
+    if (preparing_.valid()) preparing_.wait();  // a fault in it shows again below
+    if (chip_.empty()) chip_ = start_cupti();
+    return chip_;
+  }
+
+  MetricConfig& config_for(const std::vector<std::string>& metrics) {
+    const std::string& name = chip();
+    return configs_.try_emplace(metrics, name, metrics).first->second;
+  }
+
   /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy
   /// counts only the cycles in which an SM is active, so ranges that the profiler marks itself
   /// serve for it as well.
   std::vector<MetricValues> measure_occupancy(CUcontext context, std::size_t launches,
                                               const Runner& run) {
     try {
-      return profiler_for(context, *occupancy_.get(), kOccupancyRanges, marks_ranges_)
+      return profiler_for(context, config_for({kAchievedOccupancy}), kOccupancyRanges,
+                          marks_ranges_)
           .measure(launches, 1, run);
     } catch (const NoRanges&) {
       if (std::exchange(marks_ranges_, true)) throw;
@@ -74,16 +92,16 @@ class CuptiCounters : public Counters {
     return *profiler_;
   }
 
-  std::shared_future<std::unique_ptr<MetricConfig>> occupancy_;
-  std::map<std::vector<std::string>, MetricConfig> wide_configs_;
+  std::string chip_;
+  std::map<std::vector<std::string>, MetricConfig> configs_;
+  std::future<void> preparing_;
+  std::optional<PmSampler> sampler_;
   std::optional<Profiler> profiler_;
   bool marks_ranges_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Counters> make_counters(bool wanted) {
-  return std::make_unique<CuptiCounters>(wanted);
-}
+std::unique_ptr<Counters> make_counters() { return std::make_unique<CuptiCounters>(); }
 
 }  // namespace launchtune

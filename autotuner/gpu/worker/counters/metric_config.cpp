@@ -68,10 +68,11 @@ void require_cupti(CUptiResult code) {
                                 : std::to_string(code));
 }
 
-MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics)
+MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
+                           CUpti_ProfilerType type)
     : chip_(chip), names_(metrics), host_(nullptr, release) {
   auto start = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params);
-  start.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  start.profilerType = type;
   start.pChipName = chip.c_str();
   require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start));
   host_.reset(start.pHostObject);

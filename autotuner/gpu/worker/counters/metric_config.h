@@ -15,7 +15,12 @@ namespace launchtune {
 /// Throws the Error that explains a failed CUPTI call.
 void require_cupti(CUptiResult code);
 
-constexpr const char* kAchievedOccupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
+/// What PM sampling reads, in the order of PmSample's members. Every chip has them in one pass.
+inline const std::vector<std::string>& sampled_metrics() {
+  static const std::vector<std::string> kNames{"tpc__warps_launched_shader_cs.sum",
+                                               "sm__warps_active.sum", "sm__cycles_active.sum"};
+  return kNames;
+}
 
 using MetricValues = std::map<std::string, double>;
 
@@ -23,7 +28,8 @@ using MetricValues = std::map<std::string, double>;
 class MetricConfig {
  public:
   /// Leaves out the metrics that the chip lacks.
-  MetricConfig(const std::string& chip, const std::vector<std::string>& metrics);
+  MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
+               CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
 
   [[nodiscard]] const std::string& chip() const { return chip_; }
   [[nodiscard]] const std::vector<std::uint8_t>& image() const { return image_; }

@@ -8,7 +8,7 @@ namespace {
 
 class NoCounters : public Counters {
  public:
-  void await_start() override {}
+  void prepare(const std::string&, const std::vector<std::string>&) override {}
   void stop() override {}
   std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
   std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&,
@@ -16,6 +16,10 @@ class NoCounters : public Counters {
     throw missing();
   }
   std::vector<MetricFault> vet(const std::vector<std::string>&) override { throw missing(); }
+  std::string prepare_sampling() override { throw missing(); }
+  void start_sampling() override { throw missing(); }
+  void stop_sampling() override { throw missing(); }
+  std::vector<double> read_samples(const std::vector<Span>&) override { throw missing(); }
 
  private:
   static Error missing() {
@@ -26,6 +30,6 @@ class NoCounters : public Counters {
 
 }  // namespace
 
-std::unique_ptr<Counters> make_counters(bool) { return std::make_unique<NoCounters>(); }
+std::unique_ptr<Counters> make_counters() { return std::make_unique<NoCounters>(); }
 
 }  // namespace launchtune

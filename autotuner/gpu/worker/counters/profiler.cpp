@@ -22,13 +22,12 @@ void disable(CUpti_RangeProfiler_Object* profiler) {
 
 }  // namespace
 
-std::unique_ptr<MetricConfig> prepare_counters() {
+std::string start_cupti() {
   auto start = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Initialize_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerInitialize)(&start));
   auto chip = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Device_GetChipName_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiDeviceGetChipName)(&chip));
-  return std::make_unique<MetricConfig>(chip.pChipName,
-                                        std::vector<std::string>{kAchievedOccupancy});
+  return chip.pChipName;
 }
 
 Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges)

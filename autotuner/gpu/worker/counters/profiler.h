@@ -14,9 +14,8 @@ struct CUpti_RangeProfiler_Object;
 
 namespace launchtune {
 
-/// Starts CUPTI and prepares achieved occupancy for the first GPU. It needs no context, so it can
-/// run while one is made.
-std::unique_ptr<MetricConfig> prepare_counters();
+/// Attaches CUPTI to the driver, and returns the name of the first GPU's chip.
+std::string start_cupti();
 
 /// CUPTI saw none of the launches.
 class NoRanges : public Error {

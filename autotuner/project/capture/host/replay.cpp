@@ -36,7 +36,7 @@ std::string Replay::fault(int times) {
   try {
     Outcome outcome;
     for (int i = 0; i < times && outcome.result == Outcome::Result::passed; ++i)
-      outcome = runner_->check_launch(baseline(), HUGE_VAL);
+      outcome = runner_->check_launch(baseline());
     has_outputs_ = !outcome.spoiled;
     return outcome.reason;
   } catch (const DeviceLost& lost) {
@@ -62,7 +62,7 @@ std::optional<Replay::Agreement> Replay::compare_blocks() {
   try {
     const std::vector<std::size_t> distinct = plan.resolve_rest();
     runner_->establish_reference();
-    for (const std::size_t row : distinct) runner_->check(row, HUGE_VAL);
+    for (const std::size_t row : distinct) runner_->check(row);
   } catch (const NoReference&) {
     return std::nullopt;
   }

@@ -22,6 +22,7 @@ const FIELDS = [
   "samples",
   "minBlocks",
   "overBounds",
+  "maxnreg",
 ];
 
 function readSweep({head, rows}) {
@@ -37,16 +38,23 @@ function readSweep({head, rows}) {
   return sweep;
 }
 
-/** A row's limit on registers, by either mechanism. */
-const capName = (row) =>
-  row.minBlocks === null ? String(row.cap ?? "none") : `min ${row.minBlocks}`;
+/** A row's limit on registers, by any mechanism. */
+function capName(row) {
+  if (row.maxnreg !== null) return `maxnreg ${row.maxnreg}`;
+  return row.minBlocks === null ? String(row.cap ?? "none") : `min ${row.minBlocks}`;
+}
+
 /** No cap sorts above every cap, and bounds above that, the tightest first. */
-const capOrder = (row) => (row.minBlocks === null ? (row.cap ?? 256) : 1000 - row.minBlocks);
+function capOrder(row) {
+  if (row.maxnreg !== null) return row.maxnreg + 0.5;
+  return row.minBlocks === null ? (row.cap ?? 256) : 1000 - row.minBlocks;
+}
 
 function rowName(row) {
   const limits = [
     row.cap !== null && `cap ${row.cap}`,
     row.minBlocks !== null && `min_blocks ${row.minBlocks}`,
+    row.maxnreg !== null && `maxnreg ${row.maxnreg}`,
   ];
   return [`block ${row.block}`, limits.filter(Boolean).join(", ") || "no cap", row.parameters]
     .filter(Boolean)

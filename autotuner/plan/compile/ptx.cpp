@@ -1,0 +1,87 @@
+#include "plan/compile/ptx.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace launchtune {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kPtxSpace = " \t\r\n";
+
+/// The place of the next directive of this name that is in no comment and no file name.
+std::size_t find_directive(std::string_view ptx, std::string_view name, std::size_t from = 0) {
+  for (std::size_t at = ptx.find(name, from); at != kNowhere; at = ptx.find(name, at + 1)) {
+    const std::size_t line = ptx.rfind('\n', at) + 1;
+    const std::string_view before = ptx.substr(line, at - line);
+    const bool is_word = ptx.find_first_of(kPtxSpace, at) == at + name.size() &&
+                         (before.empty() || kPtxSpace.find(before.back()) != kNowhere);
+    if (is_word && !contains(before, "//") && !contains(before, "\"")) return at;
+  }
+  return kNowhere;
+}
+
+/// The word that follows the directive at a place.
+std::string_view operand_at(std::string_view ptx, std::size_t directive) {
+  const std::size_t start =
+      ptx.find_first_not_of(kPtxSpace, ptx.find_first_of(kPtxSpace, directive));
+  if (start == kNowhere) return {};
+  return ptx.substr(start, ptx.find_first_of(" \t\r\n(){;,", start) - start);
+}
+
+/// A kernel from `.entry` up to its body.
+struct EntryHead {
+  std::string_view symbol;
+  std::string_view text;
+};
+
+std::vector<EntryHead> entry_heads(std::string_view ptx) {
+  std::vector<EntryHead> heads;
+  for (std::size_t at = find_directive(ptx, ".entry"); at != kNowhere;
+       at = find_directive(ptx, ".entry", at + 1)) {
+    const std::size_t end = ptx.find_first_of("{;", at);
+    if (end != kNowhere && ptx[end] == '{')
+      heads.push_back({operand_at(ptx, at), ptx.substr(at, end - at)});
+  }
+  return heads;
+}
+
+std::string_view head_of(std::string_view ptx, std::string_view symbol) {
+  const std::vector<EntryHead> heads = entry_heads(ptx);
+  const auto found = std::ranges::find(heads, symbol, &EntryHead::symbol);
+  return found != heads.end() ? found->text : std::string_view();
+}
+
+}  // namespace
+
+std::vector<std::string> ptx_entries(std::string_view ptx) {
+  std::vector<std::string> symbols;
+  for (const EntryHead& head : entry_heads(ptx)) symbols.emplace_back(head.symbol);
+  return symbols;
+}
+
+std::string ptx_target(std::string_view ptx) {
+  return std::string(operand_at(ptx, find_directive(ptx, ".target")));
+}
+
+bool has_launch_bounds(std::string_view ptx, std::string_view symbol) {
+  return find_directive(head_of(ptx, symbol), ".maxntid") != kNowhere;
+}
+
+std::string with_maxnreg(std::string_view ptx, std::string_view symbol, int cap) {
+  std::string edited(ptx);
+  const std::string_view head = head_of(ptx, symbol);
+  if (head.empty()) return edited;
+
+  const std::size_t own = find_directive(head, ".maxnreg");
+  if (own == kNowhere)
+    return edited.insert(head.end() - ptx.begin(), fmt::format("\n.maxnreg {}\n", cap));
+  const std::string_view number = operand_at(head, own);
+  if (number.empty()) return edited;  // ptxas says what is wrong with it
+  return edited.replace(number.begin() - ptx.begin(), number.size(), std::to_string(cap));
+}
+
+}  // namespace launchtune

@@ -1,0 +1,22 @@
+// Reads and edits the heads of the kernels in PTX text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace launchtune {
+
+/// The symbols of the kernels that it defines.
+std::vector<std::string> ptx_entries(std::string_view ptx);
+
+/// Such as "sm_90" or "sm_90a", or "" if the text names none.
+std::string ptx_target(std::string_view ptx);
+
+/// Whether a kernel was declared with __launch_bounds__.
+bool has_launch_bounds(std::string_view ptx, std::string_view symbol);
+
+/// The text as the front end would write it for __maxnreg__(cap) on one of its kernels.
+std::string with_maxnreg(std::string_view ptx, std::string_view symbol, int cap);
+
+}  // namespace launchtune

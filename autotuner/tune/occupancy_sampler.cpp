@@ -1,0 +1,119 @@
+#include "tune/occupancy_sampler.h"
+
+#include <algorithm>
+
+#include "tune/counting.h"
+
+namespace launchtune {
+namespace {
+
+/// The worker holds its samples until then, and a killed run loses them.
+constexpr double kCollectEveryS = 1;
+/// If most of so many launches are not found, those that were may have been taken for others.
+constexpr std::ptrdiff_t kFewestToDistrust = 16;
+
+}  // namespace
+
+template <class Work>
+void OccupancySampler::unless_it_fails(const Work& work) {
+  if (!sampler_) return;
+  try {
+    work();
+  } catch (const DeviceLost& lost) {
+    give_up(lost.what());
+  } catch (const Error& error) {
+    give_up(error.what());
+  }
+}
+
+void OccupancySampler::give_up(const std::string& why) {
+  why_not_ = why;
+  is_running_ = false;
+  sampler_.reset();
+  targets_.clear();
+  spans_.clear();
+}
+
+void OccupancySampler::prepare() {
+  sampler_ = worker_.start_another();
+  sampler_->prepare_sampling();
+}
+
+void OccupancySampler::start(Task& task) {
+  collect();
+  task_ = &task;
+  unless_it_fails([&] {
+    const SamplerStart started = sampler_->start_sampling();
+    if (!started.problem.empty()) return give_up(started.problem);
+    chip_ = started.chip;
+    is_running_ = true;
+  });
+}
+
+void OccupancySampler::stop() {
+  if (std::exchange(is_running_, false)) unless_it_fails([&] { sampler_->stop_sampling(); });
+}
+
+void OccupancySampler::watch(const OccupancyReading& target, const Span& span) {
+  if (!is_running_) return;
+  targets_.push_back(target);
+  spans_.push_back(span);
+  if (since_collected_.seconds() > kCollectEveryS) collect();
+}
+
+void OccupancySampler::collect() {
+  since_collected_ = {};
+  if (spans_.empty()) return;
+  std::vector<double> values;
+  unless_it_fails([&] { values = sampler_->read_samples(spans_); });
+  const std::ptrdiff_t answered = std::ssize(values);
+  std::vector<OccupancyReading> found;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] >= 0) found.push_back({targets_[i].row, targets_[i].step, values[i], true});
+  }
+  if (answered >= kFewestToDistrust && 2 * std::ssize(found) < answered)
+    return give_up("most launches could not be found among the samples");
+
+  targets_.erase(targets_.begin(), targets_.begin() + answered);
+  spans_.erase(spans_.begin(), spans_.begin() + answered);
+  task_->measured.readings.insert(task_->measured.readings.end(), found.begin(), found.end());
+  task_->journal.add_counts(found);
+}
+
+bool OccupancySampler::sample_the_rest(Task& task, KernelRunner& runner) {
+  collect();
+  if (!sampler_) return true;
+  const std::vector<OccupancyReading> targets = unread_targets(runner.sweep());
+  if (targets.empty()) return true;
+
+  start(task);
+  std::vector<Span> spans;
+  for (std::size_t i = 0; i < targets.size() && is_running_; ++i) {
+    const std::size_t row = targets[i].row;
+    try {
+      const Outcome outcome =
+          runner.check_fairly(launch_of(task, targets[i]), {.is_isolated = true});
+      if (outcome.result == Outcome::Result::wrong)
+        runner.reject(row, outcome.reason, runner.evident_cause_of(outcome));
+      spans.push_back(outcome.span);
+    } catch (const DeviceLost& lost) {
+      runner.fail(row, lost);
+    }
+    if (runner.has_failed(row)) break;
+  }
+
+  // A failed row takes the ladders with it, and their steps must get no readings.
+  const bool all_stand = std::ranges::none_of(
+      targets, [&](const OccupancyReading& target) { return runner.has_failed(target.row); });
+  for (std::size_t i = 0; all_stand && i < spans.size(); ++i) watch(targets[i], spans[i]);
+  stop();
+  return all_stand;
+}
+
+void OccupancySampler::finish() {
+  stop();
+  collect();
+  worker_.dismiss(std::move(sampler_));
+}
+
+}  // namespace launchtune
