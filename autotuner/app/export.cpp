@@ -5,26 +5,32 @@
 #include "base/export_marks.h"
 #include "base/text.h"
 #include "project/export/files.h"
+#include "project/export/patch.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
 
+bool is_exported(std::string_view text) {
+  return contains(text.substr(0, 100), kGeneratedMark.substr(3));
+}
+
 /// Nothing is written unless every file may be, and one that is already right keeps its date, so
 /// that nothing rebuilds.
-void write_export(const Export& what, const fs::path& folder) {
+void write_export(const Export& what, const std::string& patch, const fs::path& folder) {
   std::map<fs::path, std::string> files{
       {folder / (what.name + ".h"), to_header(what)},
       {folder / (what.name + "_macros.h"), to_macros_header(what)},
       {folder / (what.name + ".cmake"), to_cmake(what)},
       {folder / (what.name + ".json"), to_export_json(what)}};
+  const fs::path patch_file = folder / (what.name + ".patch");
+  if (!patch.empty()) files[patch_file] = patch;
   std::error_code error;
   std::erase_if(files, [&](const auto& file) {
     if (!fs::exists(file.first, error)) return false;
     check_regular_file(file.first, {});
     const std::string present = read_input(file.first, {});
-    if (contains(std::string_view(present).substr(0, 100), kGeneratedMark.substr(3)))
-      return present == file.second;
+    if (is_exported(present)) return present == file.second;
     throw InputError(Location::of_file(file.first),
                      "this file is not from an export, so it is not replaced",
                      "Choose another --out or --name.");
@@ -36,6 +42,9 @@ void write_export(const Export& what, const fs::path& folder) {
         "Choose another with --out.");
   }
   for (const auto& [path, text] : files) write_file(path, text, Durability::lasting);
+  if (patch.empty() && fs::is_regular_file(patch_file, error) &&
+      is_exported(read_input(patch_file, {})))
+    fs::remove(patch_file);
 }
 
 }  // namespace
@@ -58,11 +67,20 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   if (!options.binaries.empty()) return {.checks = check_release(shipment, options.binaries)};
 
   ExportResult result{.folder = options.out.empty() ? fs::path(options.name) : options.out};
-  write_export(
-      {options.name, fs::weakly_canonical(fs::absolute(result.folder)), subjects, shipment},
+  const fs::path folder = fs::weakly_canonical(fs::absolute(result.folder));
+  const Patch patch = cap_patch(shipment);
+  write_export({options.name, folder, subjects, shipment}, patch.text,
       result.folder);
   result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
   for (const std::string& note : shipment.notes) result.summary += note + "\n";
+  for (const std::string& note : patch.notes) result.summary += note + "\n";
+  if (!patch.text.empty()) {
+    const fs::path from_here = fs::proximate(patch.folder);
+    result.summary += printable(fmt::format(
+        "The caps go into the sources. {}: git apply {}",
+        from_here == "." ? "Run" : "In " + from_here.string() + ", run",
+        fs::proximate(folder / (options.name + ".patch"), patch.folder).string())) + "\n";
+  }
   for (const Subject& subject : subjects) {
     if (std::error_code ignored; !fs::exists(subject.source, ignored))
       result.missing_sources.push_back(subject.source);

@@ -59,6 +59,12 @@ std::string read_input(const fs::path& path, const Location& where,
 /// might never end.
 void check_regular_file(const fs::path& path, const Location& where);
 
+/// By the paths' text alone. A folder lies under itself.
+inline bool lies_under(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
 /// Writes all of `bytes`, and returns false with errno set if that fails.
 bool write_all(int descriptor, std::string_view bytes);
 

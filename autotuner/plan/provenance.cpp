@@ -10,11 +10,6 @@
 namespace launchtune {
 namespace {
 
-bool lies_under(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
 void add_files(const KernelSpec& kernel, const SourceScan& scan, Origin& origin) {
   const fs::path config_folder =
       fs::weakly_canonical(fs::absolute(*kernel.where.file).parent_path());
@@ -27,8 +22,10 @@ void add_files(const KernelSpec& kernel, const SourceScan& scan, Origin& origin)
   for (const SourceScan::File& file : scan.files) {
     const fs::path path =
         fs::weakly_canonical(fs::absolute(file.path).parent_path()) / file.path.filename();
-    if (!file.exported && !(build_is_apart && lies_under(path, build)))
-      origin.files[path.lexically_relative(config_folder)] = file.hash;
+    if (file.exported || (build_is_apart && lies_under(path, build))) continue;
+    const std::string name = path.lexically_relative(config_folder);
+    origin.files[name] = file.hash;
+    if (file.uncapped_hash != file.hash) origin.capped_files[name] = file.uncapped_hash;
   }
 }
 

@@ -139,6 +139,8 @@ struct OtherCache {
 struct Origin {
   std::map<std::string, std::string>
       files;  ///< The hash of each, by its path from the config's folder.
+  /// Those that hold a `__maxnreg__`, each with its hash without them.
+  std::map<std::string, std::string> capped_files;
   std::vector<std::string>
       project_flags;  ///< Those of the rows' flags that the project's build has itself.
   std::vector<std::string> other_kernels;  ///< In the same source.

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "plan/compile/tokens.h"
+#include "plan/compile/written_caps.h"
 
 namespace launchtune {
 namespace {
@@ -52,7 +53,7 @@ class Scanner {
                        "Save it as UTF-8.");
     }
     scan_.files.push_back(
-        {path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark)});
+        {path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark), Hasher().add(without_maxnreg(bytes)).finish()});
     hasher_.add(scan_.files.back().hash);
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 

@@ -18,6 +18,7 @@ struct SourceScan {
     std::string stamp;
     std::string hash;
     bool exported = false;  ///< `launchtune export` wrote it.
+    std::string uncapped_hash;  ///< Of the text without its `__maxnreg__` attributes.
   };
 
   std::vector<File> files;

@@ -11,6 +11,7 @@
 #include "plan/compile/fatbin.h"
 #include "plan/compile/names.h"
 #include "plan/compile/source_scan.h"
+#include "plan/compile/written_caps.h"
 #include "project/export/files.h"
 #include "results/report/words.h"
 
@@ -107,7 +108,7 @@ std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
       same = &row;
   }
   const std::string flags = join(kernel.flags.words(), " ");
-  const std::string apply =
+  const std::string apply = kernel.maxnreg ? fmt::format("Give it {}, as the exported patch does{}.", maxnreg_attribute(*kernel.maxnreg), flags.empty() ? "" : ", and build it with " + flags) :
       fmt::format("Build {} with {}, as the exported CMake function does{}.",
                   kernel.subject->source.filename().string(), flags.empty() ? "no cap" : flags,
                   contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
@@ -184,6 +185,24 @@ std::vector<std::string> changes_by_scan(const Subject& subject, const Sweep& sw
   return {fs::proximate(subject.source).string() + " or one of its headers"};
 }
 
+/// The caps do not count: the patch changes them, and the code shows whether they are right.
+std::vector<std::string> changed_files(const Subject& subject, const Origin& origin) {
+  std::vector<std::string> changed;
+  for (const auto& [name, hash] : origin.files) {
+    const fs::path file = subject.config_folder / name;
+    const auto capped = origin.capped_files.find(name);
+    if (std::error_code ignored; fs::is_regular_file(file, ignored)) {
+      const std::string text = read_input(file, {});
+      if (Hasher().add(text).finish() == hash ||
+          Hasher().add(without_maxnreg(text)).finish() ==
+              (capped != origin.capped_files.end() ? capped->second : hash))
+        continue;
+    }
+    changed.push_back(fs::proximate(file));
+  }
+  return changed;
+}
+
 Judgement judge_sources(const Subject& subject) {
   const std::string source = fs::proximate(subject.source);
   std::error_code ignored;
@@ -192,14 +211,8 @@ Judgement judge_sources(const Subject& subject) {
             fmt::format("its source {} is missing. Name the config's folder with --config-dir.",
                         source)};
   const Sweep& sweep = *subject.sizes[0];
-  std::vector<std::string> changed =
-      sweep.origin ? std::vector<std::string>() : changes_by_scan(subject, sweep);
-  for (const auto& [name, hash] :
-       sweep.origin ? sweep.origin->files : std::map<std::string, std::string>()) {
-    const fs::path file = subject.config_folder / name;
-    if (!fs::is_regular_file(file, ignored) || Hasher().add(read_input(file, {})).finish() != hash)
-      changed.push_back(fs::proximate(file));
-  }
+  const std::vector<std::string> changed =
+      sweep.origin ? changed_files(subject, *sweep.origin) : changes_by_scan(subject, sweep);
   if (changed.empty()) return {passed, source + " and its headers are as they were in the run"};
   return {failed, fmt::format("{} changed after the run. Run again, export, and build.",
                               join(changed, ", "))};

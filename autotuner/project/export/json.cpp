@@ -38,6 +38,7 @@ Json encode_kernel(const Export& what, const Subject& subject) {
   if (shipped == what.shipment.kernels.end()) return json;
   json["entry"] = shipped->entry;
   json["flags"] = shipped->flags.words();
+  if (shipped->maxnreg) json["maxnreg"] = *shipped->maxnreg;
   json["any_size"] = encode_launch(shipped->any_size);
   json["fallback"] = encode_launch(shipped->fallback);
   for (const Pick& pick : shipped->picks) json["sizes"].push_back(encode_launch(pick));

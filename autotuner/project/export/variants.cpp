@@ -91,13 +91,16 @@ std::vector<Shipped> variants_of(const Subject& subject) {
     std::vector<std::vector<Pick>> launches;
     std::size_t place = 0;  ///< Of its best launch among those at the largest size.
   };
-  std::map<std::pair<BuildFlags, std::string>, Found> found;
+  std::map<std::tuple<BuildFlags, std::string, std::optional<int>>, Found> found;
   for (std::size_t size = 0; size < subject.sizes.size(); ++size) {
     const Sweep& sweep = *subject.sizes[size];
     std::size_t place = 0;
     for (const Pick& pick : launches_at(sweep)) {
-      Found& each = found[{added_flags(sweep, *pick.row),
-                           subject.spec->launch.entry.render(subject.bind(sweep, *pick.row))}];
+      // Compiled code has the flags of the build that it came from.
+      const BuildFlags flags =
+          is_compiled(subject.source) ? BuildFlags() : added_flags(sweep, *pick.row);
+      Found& each = found[{flags, subject.spec->launch.entry.render(subject.bind(sweep, *pick.row)),
+                           pick.row->configuration.maxnreg}];
       each.launches.resize(subject.sizes.size());
       if (each.launches[size].empty()) each.place = place++;
       each.launches[size].push_back(pick);
@@ -108,7 +111,8 @@ std::vector<Shipped> variants_of(const Subject& subject) {
   for (const auto& [key, each] : found) {
     if (std::ranges::any_of(each.launches, [](const auto& at_size) { return at_size.empty(); }))
       continue;
-    Shipped& variant = by_place[each.place] = {&subject, key.first, key.second};
+    const auto& [flags, entry, maxnreg] = key;
+    Shipped& variant = by_place[each.place] = {&subject, flags, entry, maxnreg};
     for (const std::vector<Pick>& at_size : each.launches) {
       variant.picks.push_back(at_size[0]);
       variant.loss = std::max(variant.loss, at_size[0].loss);

@@ -7,7 +7,7 @@
 
 #include "plan/compile/build_queue.h"
 #include "plan/compile/elf.h"
-#include "project/init/declarations.h"
+#include "plan/compile/declarations.h"
 
 namespace launchtune {
 

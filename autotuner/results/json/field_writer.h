@@ -57,12 +57,9 @@ class FieldWriter {
   void if_set(const char* key, const std::optional<T>& value) {
     if (value) field(key, value);
   }
-  template <class T>
-  void if_set(const char* key, const std::vector<T>& items) {
+  template <std::ranges::range Items>
+  void if_set(const char* key, const Items& items) {
     if (!items.empty()) field(key, items);
-  }
-  void if_set(const char* key, const std::string& text) {
-    if (!text.empty()) field(key, text);
   }
 
   /// Declares a group whose members lie among this object's keys. They are null together, and the

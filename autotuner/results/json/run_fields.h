@@ -220,6 +220,7 @@ void fields(auto& io, Conditions& conditions) {
 
 void fields(auto& io, Origin& origin) {
   io.field("files", origin.files);
+  io.if_set("capped_files", origin.capped_files);
   io.field("project_flags", origin.project_flags);
   io.field("other_kernels", origin.other_kernels);
   io.pairs("kernel_hashes", origin.kernel_hashes);

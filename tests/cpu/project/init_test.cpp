@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "project/init/declarations.h"
+#include "plan/compile/declarations.h"
 #include "support/project.h"
 
 namespace launchtune::test {

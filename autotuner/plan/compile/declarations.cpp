@@ -1,4 +1,4 @@
-#include "project/init/declarations.h"
+#include "plan/compile/declarations.h"
 
 #include <algorithm>
 #include <span>
@@ -12,15 +12,22 @@ namespace {
 
 using Tokens = std::span<const std::string_view>;
 
-std::string without_directives(std::string_view code) {
-  const std::string joined = replace_all(replace_all(std::string(code), "\\\r\n", ""), "\\\n", "");
-  std::string kept;
-  const char* directive_end = joined.data();
-  for (const std::string_view token : tokens_of(joined)) {
-    if (token == "#")
-      directive_end =
-          joined.data() + std::min(joined.find('\n', token.data() - joined.data()), joined.size());
-    if (token.data() >= directive_end) kept.append(token).append("\n");
+/// The tokens point into `code`.
+std::vector<std::string_view> without_directives(std::string_view code) {
+  const auto is_continued = [&](std::size_t newline) {
+    const std::string_view line = code.substr(0, newline);
+    return line.ends_with('\\') || line.ends_with("\\\r");
+  };
+  std::vector<std::string_view> kept;
+  std::size_t directive_end = 0;
+  for (const std::string_view token : tokens_of(code)) {
+    const auto at = static_cast<std::size_t>(token.data() - code.data());
+    if (token == "#" && at >= directive_end) {
+      directive_end = code.find('\n', at);
+      while (directive_end != std::string_view::npos && is_continued(directive_end))
+        directive_end = code.find('\n', directive_end + 1);
+    }
+    if (at >= directive_end && token != "\\") kept.push_back(token);
   }
   return kept;
 }
@@ -94,7 +101,8 @@ void read_body(Tokens tokens, WrittenKernel& kernel) {
 }
 
 /// `tokens` reach from the start of the declaration to the end of the body, which opens at `body`.
-void read_kernel(Tokens tokens, std::size_t body, const std::string& scope, Declarations& found) {
+void read_kernel(std::string_view code, Tokens tokens, std::size_t body, const std::string& scope,
+                 Declarations& found) {
   WrittenKernel kernel;
   // Attributes and macros have brackets too, and the parameters are in the last pair.
   std::size_t parameters = 0;
@@ -109,6 +117,8 @@ void read_kernel(Tokens tokens, std::size_t body, const std::string& scope, Decl
   std::size_t name = parameters - 1;
   while (name >= 3 && tokens[name - 1] == ":" && tokens[name - 2] == ":") name -= 3;
   kernel.name = scope + spelt(tokens.subspan(name, parameters - name));
+  kernel.start = tokens[0].data() - code.data();
+  kernel.name_start = tokens[name].data() - code.data();
   kernel.parameters = read_list(inside(tokens, parameters));
   read_body(tokens, kernel);
   found.kernels.push_back(std::move(kernel));
@@ -172,8 +182,7 @@ void read_definition(Tokens head, Tokens body, std::string_view tail, Declaratio
 }  // namespace
 
 void read_declarations(std::string_view code, Declarations& found) {
-  const std::string plain = without_directives(code);
-  const std::vector<std::string_view> all = tokens_of(plain);
+  const std::vector<std::string_view> all = without_directives(code);
   const Tokens tokens(all);
   std::vector<std::string> scopes{""};
   for (std::size_t start = 0, at = 0; at < tokens.size();) {
@@ -191,7 +200,7 @@ void read_declarations(std::string_view code, Declarations& found) {
     } else if (tokens[at] == "{") {
       next = past_closing(tokens, at);
       if (std::ranges::count(head, "__global__") > 0) {
-        read_kernel(tokens.subspan(start, next - start), at - start, scopes.back(), found);
+        read_kernel(code, tokens.subspan(start, next - start), at - start, scopes.back(), found);
       } else if (!head.empty()) {
         read_definition(head, inside(tokens, at), next < tokens.size() ? tokens[next] : "", found);
       }

@@ -1,0 +1,154 @@
+#include "project/export/patch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/export_marks.h"
+#include "base/text.h"
+#include "plan/compile/names.h"
+#include "plan/compile/written_caps.h"
+#include "project/export/definitions.h"
+
+namespace launchtune {
+namespace {
+
+struct CapEdit {
+  std::size_t name_start = 0;
+  std::optional<int> cap;
+};
+
+/// By the offset of the declaration.
+using CapEdits = std::map<std::size_t, CapEdit>;
+
+std::string with_caps(std::string code, const CapEdits& edits) {
+  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
+    const auto& [start, change] = *edit;
+    const std::size_t length = change.name_start - start;
+    const std::string head = code.substr(start, length);
+    const std::string attribute = change.cap ? maxnreg_attribute(*change.cap) : "";
+    if (change.cap && contains(head, attribute)) continue;
+    code.replace(start, length, without_maxnreg(head) + attribute + (change.cap ? " " : ""));
+  }
+  return code;
+}
+
+/// With their line ends.
+std::vector<std::string_view> whole_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+    text.remove_prefix(lines.back().size());
+  }
+  return lines;
+}
+
+std::string patch_line(char sign, std::string_view line) {
+  return fmt::format("{}{}{}", sign, line,
+                     line.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
+}
+
+/// An edit keeps every line end, so the lines of the two texts pair up.
+std::string hunks_between(std::string_view before, std::string_view after) {
+  constexpr std::size_t kContext = 3;
+  const std::vector<std::string_view> old_lines = whole_lines(before);
+  const std::vector<std::string_view> new_lines = whole_lines(after);
+  std::vector<std::pair<std::size_t, std::size_t>> spans;
+  for (std::size_t line = 0; line < old_lines.size(); ++line) {
+    if (old_lines[line] == new_lines.at(line)) continue;
+    const std::size_t first = line - std::min(line, kContext);
+    if (spans.empty() || first > spans.back().second) spans.emplace_back(first, 0);
+    spans.back().second = std::min(line + kContext + 1, old_lines.size());
+  }
+  std::string text;
+  for (const auto& [first, end] : spans) {
+    text += fmt::format("@@ -{0},{1} +{0},{1} @@\n", first + 1, end - first);
+    for (std::size_t line = first; line < end; ++line) {
+      text += old_lines[line] == new_lines[line]
+                  ? patch_line(' ', old_lines[line])
+                  : patch_line('-', old_lines[line]) + patch_line('+', new_lines[line]);
+    }
+  }
+  return text;
+}
+
+/// Git reads C's escapes in a quoted path.
+std::string patch_path(const std::string& path) {
+  const std::string quoted = cpp_literal(path);
+  return quoted.size() == path.size() + 2 && !contains(path, " ") ? path : quoted;
+}
+
+fs::path top_of_checkout(const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (fs::exists(above / ".git", ignored)) return above;
+  }
+  return {};
+}
+
+/// Within a checkout, `git apply` takes paths from its top, and skips any others without a word.
+fs::path folder_for(const std::map<fs::path, std::string>& hunks) {
+  const auto holds_all = [&](const fs::path& folder) {
+    return !folder.empty() && std::ranges::all_of(hunks, [&](const auto& file) {
+      return lies_under(file.first, folder);
+    });
+  };
+  fs::path common = hunks.begin()->first.parent_path();
+  while (!holds_all(common)) common = common.parent_path();
+  const fs::path here = fs::weakly_canonical(fs::current_path());
+  for (const fs::path& folder : {top_of_checkout(common), here}) {
+    if (holds_all(folder)) return folder;
+  }
+  return common;
+}
+
+void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
+               std::set<std::string>& notes) {
+  const std::vector<Definition> definitions = definitions_of(*kernel.subject, kernel.entry);
+  const std::string name = printable(function_name(source_name(kernel.entry)));
+  if (kernel.maxnreg && definitions.empty()) {
+    notes.insert(fmt::format(
+        "Write {} before the name in the definition of {}: the patch cannot tell where that is.{}",
+        maxnreg_attribute(*kernel.maxnreg), name,
+        is_compiled(kernel.subject->source) && kernel.subject->spec->defined_in.empty()
+            ? " Or name its source under `defined_in`, and run again."
+            : ""));
+  }
+  for (const Definition& definition : definitions) {
+    // A cap that the run saw is part of what won. One that came later is from another export.
+    if (!kernel.maxnreg && !definition.was_uncapped) continue;
+    edits[definition.file][definition.start] = {definition.name_start, kernel.maxnreg};
+    if (kernel.maxnreg && definition.is_template) {
+      notes.insert(fmt::format("{} is a template, so {} also reaches instances that were not tuned.",
+                               name, maxnreg_attribute(*kernel.maxnreg)));
+    }
+  }
+}
+
+}  // namespace
+
+Patch cap_patch(const Shipment& shipment) {
+  std::map<fs::path, CapEdits> edits;
+  std::set<std::string> notes;
+  for (const Shipped& kernel : shipment.kernels) add_edits(kernel, edits, notes);
+  std::map<fs::path, std::string> hunks;
+  for (const auto& [file, in_file] : edits) {
+    const std::string before = read_input(file, {});
+    const std::string after = with_caps(before, in_file);
+    if (after != before) hunks[file] = hunks_between(before, after);
+  }
+  Patch patch{.notes = {notes.begin(), notes.end()}};
+  if (hunks.empty()) return patch;
+  patch.folder = folder_for(hunks);
+  patch.text = fmt::format("{}. It gives each kernel its own register cap.\n", kGeneratedMark.substr(3));
+  for (const auto& [file, text] : hunks) {
+    const std::string name = file.lexically_relative(patch.folder);
+    patch.text += fmt::format("diff --git {0} {1}\n--- {0}\n+++ {1}\n{2}", patch_path("a/" + name),
+                              patch_path("b/" + name), text);
+  }
+  return patch;
+}
+
+}  // namespace launchtune
