@@ -64,10 +64,10 @@ std::string config_name(const std::string& symbol) {
   return name.empty() ? "kernel" : name;
 }
 
-/// Prefers a file that compiles to the program's own code. Returns what it says about the kernel's
-/// types.
-FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const ProjectOptions& options,
-                         BuildQueue& queue, Draft& draft) {
+/// Adds the file that compiles to the program's own code, or else the first that has the kernel.
+/// Returns what it says about the kernel's types.
+FoundKernel offer_source(const std::vector<ProjectSource>& sources, const ProjectOptions& options,
+                         BuildQueue& queue, Draft& draft, std::vector<DraftSource>& offers) {
   std::optional<SourceMatch> best;
   std::string failure;
   for (std::size_t i = 0;
@@ -79,30 +79,49 @@ FoundKernel adopt_source(const std::vector<ProjectSource>& sources, const Projec
       const SourceMatch match = match_source(unit, draft.snapshot, queue);
       if (best && !match.same_code) continue;
       best = match;
-      draft.source = {{sources[i].file,
-                       sources[i].database,
-                       options.target,
-                       {options.includes.begin(), options.includes.end()},
-                       options.defines,
-                       unit.compiler == CompilerChoice::nvcc},
-                      match.entry,
-                      match.unit.cap};
+      offers = {
+          draft_source(match, head_for(sources[i], options, draft.snapshot.arch), draft.snapshot)};
     } catch (const InputError& error) {
       failure = source_left_out(sources[i].file, error.what());
     }
   }
   if (!best && !failure.empty()) draft.warnings.push_back(failure);
   if (!best) return {};
-  draft.source->other_code =
-      best->same_code
-          ? ""
-          : fmt::format(
-                "{} compiles to different code than the program ran ({} registers, against {}), so "
-                "the baseline is not quite what you ship. Build both for this GPU's architecture, "
-                "and give the build's flags with --database or under `compile`.",
-                printable(best->unit.source.filename().string()), best->registers,
-                draft.snapshot.launch.registers);
   return inspect_kernel(best->unit, queue, Elf(best->build.get().cubin), best->symbol);
+}
+
+/// The PTX has the build's flags in it, so it goes before a source that makes other code.
+void offer_ptx(const fs::path& defined_in, BuildQueue& queue, Draft& draft,
+               std::vector<DraftSource>& offers) {
+  const Snapshot& snapshot = draft.snapshot;
+  if (!snapshot.has_ptx || queue.toolchain().nvcc.empty() ||
+      (!offers.empty() && offers[0].same_code))
+    return;
+  try {
+    Unit unit{.source = snapshot.folder / kCapturedPtx, .arch = snapshot.arch};
+    unit.scan = std::make_shared<const SourceScan>(scan_source(unit.source, {}, {}));
+    offers.insert(offers.begin(),
+                  draft_source(match_source(unit, snapshot, queue), {defined_in}, snapshot));
+  } catch (const InputError& error) {
+    draft.warnings.push_back(source_left_out("the program's PTX", error.what()));
+  }
+}
+
+std::string describe_code(const Draft& draft) {
+  if (!draft.source) {
+    return fmt::format(
+        "only block sizes can be swept, since register caps need the source or the PTX: give "
+        "--source{}",
+        draft.snapshot.has_ptx
+            ? " and the build's flags"
+            : fmt::format(", or build with -gencode=arch=compute_{0},code=compute_{0} too (in "
+                          "CMake, CUDA_ARCHITECTURES {0} and not {0}-real)",
+                          draft.snapshot.arch.substr(3)));
+  }
+  if (!draft.source->is_ptx) return "the source is " + draft.source->head.source;
+  return draft.source->cap_axis != nullptr
+             ? "register caps are swept from the program's own PTX"
+             : "only block sizes are swept, since the kernel has __launch_bounds__";
 }
 
 void finish_capture(Draft draft, const CaptureOptions& options,
@@ -113,21 +132,23 @@ void finish_capture(Draft draft, const CaptureOptions& options,
   WorkerHandle& worker = *gpus.claim("", feedback).at(0);
   worker.device().wake();
   BuildQueue queue = make_build_queue({}, toolkit);
-  draft.arguments =
-      describe_arguments(adopt_source(sources, options.project, queue, draft), draft.snapshot);
+  std::vector<DraftSource> offers;
+  draft.arguments = describe_arguments(offer_source(sources, options.project, queue, draft, offers),
+                                       draft.snapshot);
+  offer_ptx(offers.empty() ? options.source : fs::path(offers[0].head.source), queue, draft,
+            offers);
   coalesce(draft.snapshot);
   if (draft.snapshot.launch.has_cache_hints)
     draft.warnings.emplace_back(
         "The program sets a carve-out or an L2 access policy for this launch, and the replay does "
         "not.");
-  prove(draft, {options.tolerance, options.ignored}, worker, queue);
-  if (draft.source && !draft.source->other_code.empty())
-    draft.warnings.push_back(draft.source->other_code);
+  prove(draft, offers, {options.tolerance, options.ignored, feedback}, worker, queue);
 
+  draft.snapshot.tell(feedback, "writing the capture");
   result.data_bytes = destination.keep(draft);
   result.config = destination.config();
   result.data_folder = destination.folder();
-  if (draft.source) result.source = draft.source->head.source;
+  result.code = describe_code(draft);
   result.warnings = std::move(draft.warnings);
 }
 
@@ -169,6 +190,7 @@ CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& fee
   } else if (!options.project.database.empty()) {
     CompileDatabases().sources_in(options.project.database, {});
   }
+  typed_flags(options.project);
   Destination destination(options.out, options.force);
   if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z"))
     destination.name_after(options.kernel);
@@ -179,7 +201,7 @@ CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& fee
     feedback.notice(fmt::format("capturing launch {} of {}", launch,
                                 printable(source_name(symbol).substr(0, 200))));
   };
-  LaunchRecorder recorder({options.kernel, launch, options.max_size, announce},
+  LaunchRecorder recorder({options.kernel, launch, options.max_size, announce, feedback},
                           destination.staging());
   CapturedKernel result;
   finish_watching(watch(options, program, recorder, false, feedback), result, [&] {

@@ -38,7 +38,7 @@ struct CapturedKernel : ProgramEnd {
   fs::path config;
   fs::path data_folder;
   std::uint64_t data_bytes = 0;
-  std::string source;  ///< Empty if none was found.
+  std::string code;  ///< What the config compiles, in words.
   std::vector<std::string> warnings;
 };
 

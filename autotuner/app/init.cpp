@@ -32,18 +32,6 @@ void keep_named(const InitOptions& options, std::vector<FoundKernel>& kernels) {
   });
 }
 
-ConfigHead head_for(const fs::path& config, const ProjectSource& source,
-                    const ProjectOptions& options) {
-  ConfigHead head{path_from_config(source.file, config),
-                  path_from_config(source.database, config),
-                  options.target,
-                  {},
-                  options.defines};
-  for (const fs::path& folder : options.includes)
-    head.includes.push_back(path_from_config(folder, config));
-  return head;
-}
-
 DraftedConfig draft_from_source(const InitOptions& options, const fs::path& config,
                                 const Feedback& feedback) {
   const ProjectSource source = find_build(options.source, options.project, feedback);
@@ -54,15 +42,18 @@ DraftedConfig draft_from_source(const InitOptions& options, const fs::path& conf
   BuildQueue queue = make_build_queue({}, source.toolkit());
   if (!queue.toolchain().nvcc.empty()) unit.compiler = CompilerChoice::nvcc;
   std::vector<FoundKernel> kernels = inspect_source(unit, queue);
+  const bool has_several = kernels.size() > 1;
   keep_named(options, kernels);
-  return {write_config(head_for(config, source, options.project), kernels),
-          counted(kernels.size(), "kernel")};
+  ConfigHead head = head_for(source, options.project, arch);
+  if (const auto cap = typed_flags(options.project).cap)
+    head.flags.push_back("-maxrregcount=" + *cap);
+  return {write_config(head, kernels, has_several, config), counted(kernels.size(), "kernel")};
 }
 
 DraftedConfig draft_from_t1(const InitOptions& options, const fs::path& config,
                             const Feedback& feedback) {
   const Conversion conversion = convert_t1(
-      options.source, config, head_for(config, {{}, options.project.database}, options.project));
+      options.source, config, head_for({{}, options.project.database}, options.project, ""));
   for (const std::string& loss : conversion.losses)
     feedback.notice("not carried over: " + printable(loss));
   if (std::error_code ignored; !fs::exists(conversion.source, ignored))

@@ -92,12 +92,33 @@ std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs:
   return {};
 }
 
+ProjectFlags typed_flags(const ProjectOptions& options) {
+  const Location where = Location::of_file("--nvcc-flags");
+  BuildCommand command{.folder = fs::current_path(), .words = {"nvcc"}};
+  for (const std::string& part : options.nvcc_flags)
+    std::ranges::move(split_command(part, where), std::back_inserter(command.words));
+  return choose_build({command}, "", where).flags;
+}
+
+ConfigHead head_for(const ProjectSource& source, const ProjectOptions& options,
+                    const std::string& arch) {
+  const ProjectFlags typed = typed_flags(options);
+  ConfigHead head{source.file,     source.database, options.target,        options.includes,
+                  options.defines, typed.flags,     typed.system_includes, typed.pre_includes};
+  head.includes.insert(head.includes.end(), typed.includes.begin(), typed.includes.end());
+  for (const auto& [name, value] : typed.defines) head.defines.push_back(name + "=" + value);
+  if (std::ranges::count(typed.flavours, arch + "a") > 0) head.arch = arch + "a";
+  return head;
+}
+
 Unit make_unit(const ProjectSource& source, const ProjectOptions& options,
                const std::string& arch) {
   Unit unit{.source = source.file, .arch = arch, .includes = options.includes};
-  if (source.build) unit.add_project(source.build->flags);
-  if (source.build && std::ranges::count(source.build->flags.flavours, arch + "a") > 0)
-    unit.arch += 'a';
+  for (const ProjectFlags& flags :
+       {source.build ? source.build->flags : ProjectFlags(), typed_flags(options)}) {
+    unit.add_project(flags);
+    if (std::ranges::count(flags.flavours, arch + "a") > 0) unit.arch = arch + "a";
+  }
   complete_unit(options.defines, unit);
   return unit;
 }

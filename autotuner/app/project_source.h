@@ -5,6 +5,7 @@
 #include "base/feedback.h"
 #include "plan/compile/compiler.h"
 #include "plan/compile/toolkit.h"
+#include "project/init/yaml_text.h"
 
 namespace launchtune {
 
@@ -15,6 +16,7 @@ struct ProjectOptions {
   std::string target;
   std::vector<std::string> defines;
   std::vector<fs::path> includes;
+  std::vector<std::string> nvcc_flags;  ///< Each is part of a command line.
 };
 
 struct ProjectSource {
@@ -36,6 +38,13 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
 /// first that has any near the program or the working folder.
 std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
                                             const ProjectOptions& options);
+
+/// What `nvcc_flags` say. Throws InputError.
+ProjectFlags typed_flags(const ProjectOptions& options);
+
+/// How a config compiles the source for this architecture, but for a cap.
+ConfigHead head_for(const ProjectSource& source, const ProjectOptions& options,
+                    const std::string& arch);
 
 /// It has no cap. Throws InputError.
 Unit make_unit(const ProjectSource& source, const ProjectOptions& options, const std::string& arch);

@@ -24,10 +24,7 @@ void show_kernels(const KernelList& list) {
 
 void show_capture(const CapturedKernel& captured) {
   for (const std::string& warning : captured.warnings) print_note("warning: " + warning);
-  print_note(printable(
-      captured.source.empty()
-          ? "only block sizes can be swept, since register caps need the source: give --source"
-          : "the source is " + captured.source));
+  print_note(printable(captured.code));
   print_note(
       printable(fmt::format("the replay reproduces the launch; {} holds {} of the program's data",
                             captured.data_folder.string(), describe_bytes(captured.data_bytes))));
@@ -70,9 +67,9 @@ void add_capturing_options(CLI::App& command, CaptureOptions& flags) {
       ->type_name("FILE");
   command.add_flag("--force", flags.force, "Replace a capture that is already there");
   command
-      .add_option(
-          "--source", flags.source,
-          "The kernel's .cu file, which register caps need (default: from a compile database)")
+      .add_option("--source", flags.source,
+                  "The kernel's .cu file, for its types and for export's patch (default: from a "
+                  "compile database)")
       ->type_name("FILE");
   add_project_options(command, flags.project);
   command.add_option("--max-size", flags.max_size, "The most GPU memory to save (default: 8GiB)")

@@ -65,6 +65,8 @@ void add_project_options(CLI::App& command, ProjectOptions& options) {
       ->type_name("NAME");
   add_repeated(command, "-D", options.defines, "NAME[=VALUE]", "Compile with this macro");
   add_repeated(command, "-I", options.includes, "DIR", "Compile with this include folder");
+  add_repeated(command, "--nvcc-flags", options.nvcc_flags, "FLAGS",
+               "Compile with these flags, such as \"--use_fast_math -include config.h\"");
 }
 
 void add_top_option(CLI::App& command, std::size_t& top) {

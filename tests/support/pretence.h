@@ -17,7 +17,8 @@ struct Pretence {
 
   std::vector<nlohmann::json> news;  ///< Messages of one word and one value, which are sent first.
   std::vector<std::uint8_t> cubin;
-  SeenLaunch launch;  ///< Its allocations are the memory that is no variable.
+  std::vector<std::uint8_t> image;  ///< A fatbin, or PTX.
+  SeenLaunch launch;                ///< Its allocations are the memory that is no variable.
   int launches = 1;
   std::vector<Memory> memory;
   bool dies_in_launch = false;
@@ -25,7 +26,7 @@ struct Pretence {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, launch, launches, memory, dies_in_launch,
-                                   status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, image, launch, launches, memory,
+                                   dies_in_launch, status)
 
 }  // namespace launchtune::test

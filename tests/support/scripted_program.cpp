@@ -49,6 +49,7 @@ void act(Pretence pretence) {
     if (memory.variable.empty())
       pretence.launch.allocations.push_back({{memory.address, memory.before.size()}});
   }
+  link.send("image", nlohmann::json::binary(pretence.image));
   link.send("before", pretence.launch);
   serve(link, pretence, false);
   if (pretence.dies_in_launch) std::abort();

@@ -177,8 +177,8 @@ void Unit::add_project(const ProjectFlags& project) {
   flags.insert(flags.end(), project.flags.begin(), project.flags.end());
   includes.insert(includes.end(), project.includes.begin(), project.includes.end());
   defines.insert(defines.end(), project.defines.begin(), project.defines.end());
-  system_includes = project.system_includes;
-  pre_includes = project.pre_includes;
+  std::ranges::copy(project.system_includes, std::back_inserter(system_includes));
+  std::ranges::copy(project.pre_includes, std::back_inserter(pre_includes));
 }
 
 Unit Unit::front_end() const {

@@ -4,28 +4,23 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
 
 #include "base/error.h"
+#include "base/fatbin_layout.h"
 #include "plan/compile/cubin.h"
+#include "plan/compile/ptx.h"
 
 namespace launchtune {
 namespace {
 
 using Visit = std::function<void(std::string_view)>;
 
-constexpr std::string_view kContainerMagic = "\x50\xed\x55\xba";
-
-struct ContainerHeader {
-  std::uint32_t magic;
-  std::uint16_t version;
-  std::uint16_t header_bytes;
-  std::uint64_t bytes;
-};
-
 struct ImageHeader {
+  static constexpr std::uint16_t kPtxKind = 1;
   static constexpr std::uint16_t kCubinKind = 2;
   static constexpr std::uint64_t kLz4 = 0x2000;
   static constexpr std::uint64_t kZstd = 0x8000;
@@ -55,6 +50,7 @@ Function* unpacker(const char* library, const char* name) {
 }
 
 std::string unpack(const ImageHeader& header, std::string_view payload) {
+  if ((header.flags & (ImageHeader::kLz4 | ImageHeader::kZstd)) == 0) return std::string(payload);
   const std::string_view packed = slice(payload, 0, header.packed_bytes);
   if (header.unpacked_bytes > INT_MAX || packed.size() > INT_MAX)
     throw UnreadableBinary("its GPU code has an invalid size");
@@ -73,33 +69,35 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
   return cubin;
 }
 
-void visit_images(std::string_view images, int architecture, const Visit& visit) {
+using VisitImage = std::function<void(const ImageHeader&, std::string_view payload)>;
+
+void visit_images(std::string_view images, const VisitImage& visit) {
   while (!images.empty()) {
     const auto header = read_at<ImageHeader>(images, 0);
     if (header.header_bytes < sizeof header)
       throw UnreadableBinary("its GPU code has an unknown layout");
-    const std::string_view payload = slice(images, header.header_bytes, header.bytes);
+    visit(header, slice(images, header.header_bytes, header.bytes));
     images.remove_prefix(header.header_bytes + header.bytes);
-    if (header.kind != ImageHeader::kCubinKind ||
-        header.architecture != static_cast<unsigned>(architecture))
-      continue;
-    if ((header.flags & (ImageHeader::kLz4 | ImageHeader::kZstd)) != 0) {
-      visit(unpack(header, payload));
-    } else {
-      visit(payload);
-    }
   }
 }
 
 /// The linker joins the containers of all object files, with padding between them.
-void visit_containers(std::string_view section, int architecture, const Visit& visit) {
-  for (std::size_t at = section.find(kContainerMagic); at != std::string_view::npos;) {
-    const auto header = read_at<ContainerHeader>(section, at);
-    visit_images(slice(section, at + header.header_bytes, header.bytes), architecture, visit);
+void visit_containers(std::string_view section, const VisitImage& visit) {
+  for (std::size_t at = section.find(FatbinHeader::kMagic); at != std::string_view::npos;) {
+    const auto header = read_at<FatbinHeader>(section, at);
+    visit_images(slice(section, at + header.header_bytes, header.bytes), visit);
     at =
-        section.find(kContainerMagic,
+        section.find(FatbinHeader::kMagic,
                      at + std::max<std::size_t>(header.header_bytes, sizeof header) + header.bytes);
   }
+}
+
+void visit_cubins(std::string_view section, int architecture, const Visit& visit) {
+  visit_containers(section, [&](const ImageHeader& header, std::string_view payload) {
+    if (header.kind == ImageHeader::kCubinKind &&
+        header.architecture == static_cast<unsigned>(architecture))
+      visit(unpack(header, payload));
+  });
 }
 
 void visit_archive(std::string_view archive, int architecture, const Visit& visit) {
@@ -117,11 +115,33 @@ void visit_archive(std::string_view archive, int architecture, const Visit& visi
 
 void for_each_cubin(std::string_view file, int architecture, const Visit& visit) {
   if (file.starts_with(ARMAG)) return visit_archive(file, architecture, visit);
-  if (file.starts_with(kContainerMagic)) return visit_containers(file, architecture, visit);
+  if (file.starts_with(FatbinHeader::kMagic)) return visit_cubins(file, architecture, visit);
   const Elf elf(file);
   if (elf.file.e_machine != EM_CUDA)
-    return visit_containers(elf.bytes_of(".nv_fatbin"), architecture, visit);
+    return visit_cubins(elf.bytes_of(".nv_fatbin"), architecture, visit);
   if (architecture_of(elf) == fmt::format("sm_{}", architecture)) visit(file);
+}
+
+std::string ptx_with(std::string_view image, const std::string& symbol, int architecture) {
+  std::string best;
+  const auto consider = [&](std::string text) {
+    text.resize(std::min(text.find('\0'), text.size()));
+    if (std::ranges::count(ptx_entries(text), symbol) == 0) return false;
+    best = std::move(text);
+    return true;
+  };
+  if (!image.starts_with(FatbinHeader::kMagic)) {
+    consider(std::string(image));
+    return best;
+  }
+  unsigned newest = 0;
+  visit_containers(image, [&](const ImageHeader& header, std::string_view payload) {
+    if (header.kind == ImageHeader::kPtxKind && header.architecture > newest &&
+        header.architecture <= static_cast<unsigned>(architecture) &&
+        consider(unpack(header, payload)))
+      newest = header.architecture;
+  });
+  return best;
 }
 
 }  // namespace launchtune

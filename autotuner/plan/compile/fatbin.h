@@ -15,4 +15,8 @@ namespace launchtune {
 void for_each_cubin(std::string_view file, int architecture,
                     const std::function<void(std::string_view)>& visit);
 
+/// From a fatbin, or from PTX itself: the newest PTX that defines a kernel and that this
+/// architecture can run, or "". It throws as for_each_cubin does.
+std::string ptx_with(std::string_view image, const std::string& symbol, int architecture);
+
 }  // namespace launchtune

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
+#include "results/configuration.h"
 
 namespace launchtune {
 namespace {
@@ -33,9 +34,14 @@ void collect_sizes(const std::vector<Typed>& values, std::vector<std::string>& s
   }
 }
 
+bool has_bounds(const FoundKernel& kernel) {
+  return kernel.written.words.contains("__launch_bounds__");
+}
+
 class EntryWriter {
  public:
-  explicit EntryWriter(const FoundKernel& kernel) : kernel_(kernel) {
+  EntryWriter(const FoundKernel& kernel, std::string cap_axis)
+      : kernel_(kernel), cap_axis_(std::move(cap_axis)) {
     collect_sizes(kernel.parameters, sizes_);
     if (sizes_.empty()) sizes_.emplace_back("n");
     if (sizes_.size() == 1 && kernel.written.dimensions == 1) only_size_ = sizes_[0];
@@ -80,13 +86,20 @@ class EntryWriter {
     } else {
       line("      block: " + kernel_.block, "check: from the template's instance");
     }
-    if (written.words.contains("__launch_bounds__")) {
+    const bool cannot_cap = has_bounds(kernel_) && cap_axis_ == kMaxnregAxis.key;
+    if (has_bounds(kernel_)) {
       line(fmt::format("    # Its __launch_bounds__ defeat a cap. Put {} in their place and sweep",
                        default_bounds_macro(kernel_.name)));
-      line("    # `min_blocks: auto`, or keep them and set `override_bounds: true`.");
+      line(cannot_cap ? "    # `min_blocks: auto`."
+                      : "    # `min_blocks: auto`, or keep them and set `override_bounds: true`.");
     }
-    if (contains(kernel_.entry, "{block.x}"))
-      line("    sweep: {block: [64, 128, 256, 512, 1024]}", "each block is compiled by itself");
+    const bool per_block = contains(kernel_.entry, "{block.x}");
+    std::vector<std::string> own;
+    if (per_block) own.emplace_back("block: [64, 128, 256, 512, 1024]");
+    if (cannot_cap) own.emplace_back("maxnreg: none");
+    if (!own.empty())
+      line(fmt::format("    sweep: {{{}}}", join(own, ", ")),
+           per_block ? "each block is compiled by itself" : "");
   }
 
   void write_values(const char* key, const std::vector<Typed>& values) {
@@ -146,6 +159,7 @@ class EntryWriter {
   }
 
   const FoundKernel& kernel_;
+  std::string cap_axis_;
   std::vector<std::string> sizes_;
   std::optional<std::string> only_size_;
   std::string text_;
@@ -153,7 +167,9 @@ class EntryWriter {
 
 }  // namespace
 
-std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels) {
+std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels,
+                         bool file_has_several, const fs::path& config) {
+  const std::string axis = cap_axis_for(file_has_several, std::ranges::all_of(kernels, has_bounds));
   std::string text = fmt::format(
       R"(# Replace every {}, and review each line whose comment says "check".
 # Then test this file with `launchtune plan`. For an editor's completion, save what
@@ -161,20 +177,19 @@ std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>&
 
 sweep:                 # defaults for every kernel
   block: auto          # or a list, such as [64, 128, 256]
-  maxrregcount: auto   # no cap, and each cap at which occupancy steps
-measure:
+  {}measure:
   cache: cold          # `warm` if L2 holds its data; `dirty` if it holds another kernel's writes
 )",
-      "\"fill in\"");
-  text += compile_section(head);
+      "\"fill in\"", cap_line(axis));
+  text += compile_section(head, config);
 
   text += "\nkernels:";
   std::map<std::string, int> uses;
   for (const FoundKernel& kernel : kernels) {
     const int use = ++uses[kernel.name];
-    text +=
-        "\n" + EntryWriter(kernel).write(
-                   use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use), head.source);
+    text += "\n" + EntryWriter(kernel, axis)
+                       .write(use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use),
+                              path_from_config(head.source, config));
   }
   return text;
 }

@@ -10,6 +10,7 @@ namespace launchtune {
 
 /// A commented config. What cannot be known is kPlaceholder, and each guess has a comment that
 /// begins "check".
-std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels);
+std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>& kernels,
+                         bool file_has_several, const fs::path& config);
 
 }  // namespace launchtune

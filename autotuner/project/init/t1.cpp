@@ -46,7 +46,7 @@ class Converter {
                     printable(path_.filename().string()));
     for (const std::string& loss : losses)
       top += fmt::format("# Not carried over: {}\n", printable(loss));
-    return {top + "\n" + compile_section(head) + text, losses, space_.size(),
+    return {top + "\n" + compile_section(head, config_) + text, losses, space_.size(),
             path_.parent_path() / source};
   }
 

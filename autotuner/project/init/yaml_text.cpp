@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "plan/spec/nvcc_flags.h"
+#include "results/configuration.h"
 
 namespace launchtune {
 
@@ -33,15 +34,38 @@ std::string yaml_line(const std::string& code, const std::string& comment) {
   return comment.empty() ? code + "\n" : fmt::format("{:<44}  # {}\n", code, printable(comment));
 }
 
-std::string compile_section(const ConfigHead& head) {
+std::string compile_section(const ConfigHead& head, const std::filesystem::path& config) {
   std::string text = head.needs_nvcc ? "  compiler: nvcc\n" : "";
-  if (!head.database.empty()) text += fmt::format("  database: {}\n", yaml_text(head.database));
+  if (!head.arch.empty()) text += fmt::format("  arch: {}\n", yaml_text(head.arch));
+  if (!head.database.empty())
+    text += fmt::format("  database: {}\n", yaml_text(path_from_config(head.database, config)));
   if (!head.target.empty()) text += fmt::format("  target: {}\n", yaml_text(head.target));
-  if (!head.includes.empty()) text += fmt::format("  include: {}\n", yaml_list(head.includes));
+  std::vector<std::string> includes;
+  for (const auto& folder : head.includes) includes.push_back(path_from_config(folder, config));
+  if (!includes.empty()) text += fmt::format("  include: {}\n", yaml_list(includes));
+  std::vector<std::string> flags = head.flags;
+  for (const auto& folder : head.system_includes)
+    flags.push_back("-isystem=" + path_from_config(folder, config));
+  // A header with a relative name is one that the include folders hold.
+  for (const auto& header : head.pre_includes)
+    flags.push_back("-include=" +
+                    (header.is_absolute() ? path_from_config(header, config) : header.string()));
+  if (!flags.empty()) text += fmt::format("  flags: {}\n", yaml_list(flags));
   std::vector<std::string> defines = head.defines;
   for (std::string& define : defines) define = without_expressions(define);
   if (!defines.empty()) text += fmt::format("  define: {}\n", yaml_list(defines));
   return text.empty() ? "" : "compile:\n" + text;
+}
+
+const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds) {
+  return file_has_other_kernels && !has_launch_bounds ? kMaxnregAxis.key : kCapAxis.key;
+}
+
+std::string cap_line(const std::string& axis) {
+  return yaml_line(axis + ": auto",
+                   axis == kMaxnregAxis.key
+                       ? "no cap, and each at which occupancy steps; for one kernel"
+                       : "no cap, and each at which occupancy steps; for the file");
 }
 
 std::string path_from_config(const std::filesystem::path& path,

@@ -8,13 +8,17 @@
 
 namespace launchtune {
 
-/// How the source was compiled. Its paths are as the config should give them.
+/// How the source was compiled. Its paths are as the user gave them.
 struct ConfigHead {
   std::string source;
   std::string database;
   std::string target;
-  std::vector<std::string> includes;
+  std::vector<std::filesystem::path> includes;
   std::vector<std::string> defines;
+  std::vector<std::string> flags;
+  std::vector<std::filesystem::path> system_includes;
+  std::vector<std::filesystem::path> pre_includes;
+  std::string arch;  ///< Only if it has a suffix, such as sm_90a.
   bool needs_nvcc = false;
 };
 
@@ -25,8 +29,12 @@ std::string yaml_list(std::vector<std::string> items);
 std::string without_expressions(const std::string& text);
 /// With its line ending.
 std::string yaml_line(const std::string& code, const std::string& comment = "");
-/// The top-level `compile`, or "" if it would be empty.
-std::string compile_section(const ConfigHead& head);
+/// The top-level `compile` of the config at `config`, or "" if it would be empty.
+std::string compile_section(const ConfigHead& head, const std::filesystem::path& config);
+/// The key to sweep caps with: the kernel's own where the file's would reach others.
+const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds);
+/// The line of `sweep` for that key, without its indent.
+std::string cap_line(const std::string& axis);
 
 /// A path as the config at `config` names it. An empty one stays empty.
 std::string path_from_config(const std::filesystem::path& path,

@@ -90,22 +90,25 @@ class CaptureWriter {
     line("  block: " + (blocks.empty() ? "auto" : yaml_list(blocks)),
          blocks.empty() ? "or a list, such as [64, 128, 256]"
                         : "the others give wrong results on other data");
-    if (draft_.source)
-      line("  maxrregcount: auto", "no cap, and each cap at which occupancy steps");
+    if (draft_.source && draft_.source->cap_axis != nullptr)
+      text_ += "  " + cap_line(draft_.source->cap_axis);
     line("measure:");
     line("  cache: cold",
          "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");
     const double timeout_s = std::ceil(20 * draft_.snapshot.seconds);
     if (timeout_s > MeasureSpec().timeout_s) line(fmt::format("  timeout: {}s", timeout_s));
-    if (!draft_.source) return;
-    ConfigHead head = draft_.source->head;
-    head.database = relative(head.database);
-    for (std::string& folder : head.includes) folder = relative(folder);
-    text_ += compile_section(head);
+    if (draft_.source && !draft_.source->is_ptx)
+      text_ += compile_section(draft_.source->head, config_);
   }
 
   void write_code() {
-    if (draft_.source) {
+    if (draft_.source && draft_.source->is_ptx) {
+      line("    source: " + yaml_text(folder_ / kCapturedPtx),
+           "the program's own, with all its flags in it");
+      if (!draft_.source->head.source.empty())
+        line("    defined_in: " + yaml_text(relative(draft_.source->head.source)),
+             "what `export` patches");
+    } else if (draft_.source) {
       line("    source: " + yaml_text(relative(draft_.source->head.source)));
     } else {
       line("    source: " + yaml_text(folder_ / kCapturedCubin),

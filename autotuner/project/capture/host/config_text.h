@@ -5,12 +5,16 @@
 
 namespace launchtune {
 
-/// How a config compiles the kernel from its source. Paths are as the user gave them.
+/// How a config compiles the kernel, from its source or from the captured PTX. Paths are as the
+/// user gave them.
 struct DraftSource {
-  ConfigHead head;
+  ConfigHead head;  ///< Beside PTX, only its source counts, which may be empty.
   std::string entry;
   std::optional<int> cap;
-  std::string other_code;  ///< A warning, if it does not compile to the program's own code.
+  bool is_ptx = false;
+  const char* cap_axis = nullptr;  ///< The key that is swept, if any can be.
+  bool same_code = false;          ///< As the program ran.
+  int registers = 0;
 };
 
 /// All that goes into a capture's config.

@@ -48,14 +48,15 @@ std::uint64_t Destination::keep(Draft draft) {
   const fs::path sealed = scratch_.path() / "sealed";
   fs::create_directory(sealed);
   fs::permissions(sealed, fs::perms::owner_all);
-  fs::rename(staging() / kCapturedCubin, sealed / kCapturedCubin);
-  std::uint64_t bytes = fs::file_size(sealed / kCapturedCubin);
+  std::uint64_t bytes = 0;
   const auto move = [&](std::string& file, const std::string& name) {
     if (file.empty()) return;
     fs::rename(staging() / file, sealed / name);
     bytes += fs::file_size(sealed / name);
     file = name;
   };
+  for (std::string code : {kCapturedCubin, draft.snapshot.has_ptx ? kCapturedPtx : ""})
+    move(code, std::string(code));
   std::size_t number = 0;
   for (Region& region : draft.snapshot.regions) {
     const bool one_file = region.before == region.after;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "plan/compile/fatbin.h"
 #include "plan/compile/names.h"
 #include "plan/spec/spec.h"
 #include "project/capture/host/kernel_pattern.h"
@@ -57,6 +58,7 @@ bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
     if (++launches_ == choice_.number) chosen_ = &link;
     link.send("answer", launches_ == choice_.number);
   }
+  if (word == "image") image_ = message.at(1).get_binary();
   if (word == "before") before(link, message.at(1));
   if (word == "after") after(link, message.at(1));
   return !complete_;
@@ -116,6 +118,19 @@ const std::string& LaunchRecorder::cubin_of(const Link& link, const SeenLaunch& 
                 "Describe the kernel with `launchtune init`.");
 }
 
+void LaunchRecorder::save_ptx() {
+  try {
+    const std::string ptx = ptx_with(std::string(image_.begin(), image_.end()),
+                                     snapshot_.launch.symbol, std::stoi(snapshot_.arch.substr(3)));
+    snapshot_.has_ptx = !ptx.empty();
+    if (snapshot_.has_ptx) write_file(snapshot_.folder / kCapturedPtx, ptx);
+  } catch (const UnreadableBinary& error) {
+    choice_.feedback.notice(fmt::format("cannot read the program's PTX: {}", error.what()));
+  } catch (const EnvironmentError& error) {
+    choice_.feedback.notice(fmt::format("cannot read the program's PTX: {}", error.what()));
+  }
+}
+
 void LaunchRecorder::before(Link& link, SeenLaunch launch) {
   choice_.announce(launch.symbol);
   refuse_obstacle(launch);
@@ -130,8 +145,9 @@ void LaunchRecorder::before(Link& link, SeenLaunch launch) {
   snapshot_.arch = architecture_of(cubin);
   snapshot_.number = choice_.number;
   snapshot_.launch = std::move(launch);
+  save_ptx();
   PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
-  save_inputs(program, variables(cubin), choice_.most_bytes, snapshot_);
+  save_inputs(program, variables(cubin), choice_.most_bytes, snapshot_, choice_.feedback);
   link.send("go", true);
 }
 
@@ -141,6 +157,7 @@ void LaunchRecorder::after(Link& link, const SeenEnd& end) {
   if (!end.idle) throw Refusal("the launch did not end", kWaitLonger);
   snapshot_.seconds = end.seconds;
   PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
+  snapshot_.tell(choice_.feedback, "saving what the launch changed");
   save_outputs(program, snapshot_);
   complete_ = true;
   link.send("go", false);

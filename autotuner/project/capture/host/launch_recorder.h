@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/feedback.h"
 #include "project/capture/host/launch_times.h"
 #include "project/capture/host/snapshot.h"
 #include "project/capture/host/watched_program.h"
@@ -16,6 +17,7 @@ struct LaunchChoice {
   std::uint64_t most_bytes = 0;
   /// Is told the chosen kernel's symbol before anything is saved, and may throw.
   std::function<void(const std::string&)> announce;
+  Feedback feedback;
 };
 
 /// Counts the launches that a pattern names, and saves the chosen one into a folder.
@@ -36,6 +38,7 @@ class LaunchRecorder : public Observer {
   void note_times(const Link& link, const nlohmann::json& message);
   void keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image);
   const std::string& cubin_of(const Link& link, const SeenLaunch& launch);
+  void save_ptx();
   void before(Link& link, SeenLaunch launch);
   void after(Link& link, const SeenEnd& end);
 
@@ -43,6 +46,7 @@ class LaunchRecorder : public Observer {
   Snapshot snapshot_;
   std::map<const Link*, std::map<std::int64_t, std::string>>
       cubins_;  ///< Those with a kernel that the pattern names.
+  std::vector<std::uint8_t> image_;
   std::set<std::string> launched_;
   LaunchTimes times_;
   std::size_t launches_ = 0;

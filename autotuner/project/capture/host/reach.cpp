@@ -171,10 +171,12 @@ class Reach {
 }  // namespace
 
 void save_inputs(PausedProgram& program, const std::vector<Variable>& variables,
-                 std::uint64_t most_bytes, Snapshot& snapshot) {
+                 std::uint64_t most_bytes, Snapshot& snapshot, const Feedback& feedback) {
   Reach reach(program, most_bytes, snapshot);
   for (const Variable& variable : variables) reach.add_variable(variable);
   reach.follow_parameters();
+  snapshot.tell(feedback, fmt::format("saving the {} that the launch can reach",
+                                      describe_bytes(snapshot.bytes())));
   reach.save_all();
 }
 

@@ -3,10 +3,27 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.h"
 #include "plan/space/architecture.h"
 #include "tune/suite.h"
 
 namespace launchtune {
+namespace {
+
+/// The config sets its variables as it does those of `own`, whose symbols may differ.
+Module captured_module(const Snapshot& snapshot, const Module& own) {
+  Module module{.cubin = read_file(snapshot.folder / kCapturedCubin),
+                .entry = snapshot.launch.symbol};
+  for (const Variable& variable : variables(Elf(module.cubin))) {
+    const auto same = std::ranges::find(own.variables, variable.name, &Module::Variable::name);
+    if (same == own.variables.end()) continue;
+    module.variables.push_back(*same);
+    module.variables.back().symbol = variable.symbol;
+  }
+  return module;
+}
+
+}  // namespace
 
 Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : worker_(worker) {
   const fs::path config = draft.snapshot.folder.parent_path() / "draft.yaml";
@@ -17,6 +34,7 @@ Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : wo
   const std::map<std::string, Expression>& own = spec_.kernels[0].baseline.values;
   if (own.contains(kCapAxis.key)) cap = {SeriesItem::Kind::value, {}, {own.at(kCapAxis.key)}};
   spec_.kernels[0].sweep.caps = {cap};
+  spec_.kernels[0].sweep.maxnreg.clear();
   const GpuLimits gpu = worker.device().info().limits;
   std::optional<Shard> whole;
   plans_ = plan_sweeps(spaces_of(spec_, gpu, whole), gpu, architecture_name(gpu), queue);
@@ -55,6 +73,24 @@ std::vector<std::size_t> Replay::find_written(const std::vector<std::size_t>& bu
   } catch (const DeviceLost&) {
     return {};
   }
+}
+
+Replay::Times Replay::time_beside_captured(const Snapshot& snapshot) {
+  constexpr std::size_t kFewestTurns = 3;
+  constexpr std::size_t kMostTurns = 25;
+  constexpr double kPatienceUs = 200'000;
+  Launch captured = baseline();
+  captured.module = runner_->borrow(captured_module(snapshot, plans_[0].module(captured.module)));
+  std::vector<double> own;
+  std::vector<double> other;
+  for (double spent_us = 0;
+       own.size() < kFewestTurns || (own.size() < kMostTurns && spent_us < kPatienceUs);) {
+    const std::vector<double> times = runner_->time({baseline(), captured});
+    own.push_back(times[0]);
+    other.push_back(times[1]);
+    spent_us += times[0] + times[1];
+  }
+  return {median(own), median(other), runner_->resolution_us(median(other))};
 }
 
 std::optional<Replay::Agreement> Replay::compare_blocks() {

@@ -24,6 +24,13 @@ class Replay {
   /// Those of these buffers that the launch writes when their contents are slightly altered. None
   /// if it faults.
   std::vector<std::size_t> find_written(const std::vector<std::size_t>& buffers);
+  struct Times {
+    double own_us = 0;
+    double captured_us = 0;
+    double resolution_us = 0;
+  };
+  /// Times the draft's code in turns with the program's. Throws DeviceLost.
+  Times time_beside_captured(const Snapshot& snapshot);
   struct Agreement {
     std::vector<Dim3> blocks;  ///< With the baseline's.
     std::size_t wrong = 0;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/buffer_kinds.h"
+#include "base/feedback.h"
 #include "base/files.h"
 #include "base/scalar.h"
 #include "plan/compile/cubin.h"
@@ -40,7 +41,14 @@ struct Region {
   }
 };
 
+inline std::uint64_t bytes_in(const std::vector<Region>& regions) {
+  std::uint64_t bytes = 0;
+  for (const Region& region : regions) bytes += region.range.bytes;
+  return bytes;
+}
+
 constexpr const char* kCapturedCubin = "module.cubin";
+constexpr const char* kCapturedPtx = "module.ptx";
 
 struct Snapshot {
   fs::path folder;
@@ -49,7 +57,15 @@ struct Snapshot {
   double seconds = 0;      ///< Roughly.
   KernelFacts facts;
   std::string arch;
+  bool has_ptx = false;
   std::vector<Region> regions;
+
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_in(regions); }
+  /// Announces a step, if there is so much data that it will take a while.
+  void tell(const Feedback& feedback, const std::string& step) const {
+    constexpr std::uint64_t kMuch = 128 << 20;
+    if (bytes() >= kMuch) feedback.notice(step);
+  }
 };
 
 /// The file for what a region holds after the launch.

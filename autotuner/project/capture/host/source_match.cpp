@@ -11,7 +11,11 @@ namespace {
 SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& captured,
                         BuildQueue& queue) {
   const Location where = Location::of_file(unit.source);
-  if (contains(entry, "<")) unit.instance = entry;
+  if (is_ptx(unit.source)) {
+    unit.assembly = {entry};
+  } else if (contains(entry, "<")) {
+    unit.instance = entry;
+  }
   const Build build = queue.request(unit);
   if (build.get().cubin.empty()) throw InputError({}, first_error(build.get()), "");
   const Binary binary = describe_kernel(build.get(), unit, entry, where);
@@ -41,6 +45,24 @@ SourceMatch match_source(Unit unit, const Snapshot& snapshot, BuildQueue& queue)
     // An overload, or an instance with a lambda, has no name but its symbol.
     return match_entry(std::move(unit), symbol, snapshot.facts, queue);
   }
+}
+
+DraftSource draft_source(const SourceMatch& match, ConfigHead head, const Snapshot& snapshot) {
+  const Unit& unit = match.unit;
+  const bool has_bounds = snapshot.facts.max_threads.has_value();
+  const bool from_ptx = is_ptx(unit.source);
+  const bool has_others =
+      kernel_symbols(Elf(match.build.get().cubin)).size() > (unit.instance.empty() ? 1 : 2);
+  head.needs_nvcc = unit.compiler == CompilerChoice::nvcc;
+  return {.head = std::move(head),
+          .entry = match.entry,
+          .cap = unit.cap,
+          .is_ptx = from_ptx,
+          .cap_axis = !from_ptx    ? cap_axis_for(has_others, has_bounds)
+                      : has_bounds ? nullptr
+                                   : kMaxnregAxis.key,
+          .same_code = match.same_code,
+          .registers = match.registers};
 }
 
 }  // namespace launchtune

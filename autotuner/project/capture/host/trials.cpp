@@ -8,11 +8,15 @@
 #include "base/text.h"
 #include "project/capture/host/changes.h"
 #include "project/capture/host/replay.h"
+#include "project/capture/host/trimming.h"
+#include "results/report/words.h"
 
 namespace launchtune {
 namespace {
 
 constexpr int kReplays = 3;
+/// Other code may stand for the program's if its time is within this share.
+constexpr double kSameTime = 0.03;
 constexpr std::size_t kMostNudgeTrials = 32;
 constexpr std::size_t kMostPoisonTrials = 8;
 
@@ -27,16 +31,18 @@ class Prover {
         worker_(worker),
         queue_(queue) {}
 
-  void prove() {
+  void prove(const std::vector<DraftSource>& sources) {
     ignore_named();
     reproduce();
-    const std::string proven = config_text(draft_, "draft");
+    std::string proven = config_text(draft_, "draft");
     if (find_idle_outputs()) load();
     if (outputs().empty()) {
       throw Refusal(
           "the launch writes nothing that can be checked, so a wrong configuration could win",
           "Choose another launch with --launch.");
     }
+    if (adopt_first_of(sources)) proven = config_text(draft_, "draft");
+    draft_.snapshot.tell(options_.feedback, "finding which outputs are only written");
     poison_outputs();
     if (config_text(draft_, "draft") != proven) {
       load();
@@ -117,20 +123,59 @@ class Prover {
 
   void reproduce() {
     for (Region* output : outputs()) set_tolerance(*output);
-    if (draft_.source) {
-      std::string fault;
-      try {
-        fault = fault_under_any_types();
-        if (fault.empty()) return;
-        fault = "its code gives another result: " + fault;
-      } catch (const InputError& error) {
-        fault = replace_all(error.what(), folder_.parent_path().string() + "/", "");
+    Snapshot& snapshot = draft_.snapshot;
+    snapshot.tell(options_.feedback, "replaying the launch");
+    const std::uint64_t reachable = snapshot.bytes();
+    if (trim_pools(snapshot, [&] { return fault_under_any_types().empty(); })) {
+      options_.feedback.notice(
+          fmt::format("the launch needs at most {} of the {}, so the rest is left out",
+                      describe_bytes(snapshot.bytes()), describe_bytes(reachable)));
+    } else if (const std::string fault = fault_under_any_types(); !fault.empty()) {
+      throw not_reproduced(fault);
+    }
+  }
+
+  /// Why the draft's source cannot stand for the program's code, or "".
+  std::string objection() {
+    try {
+      if (const std::string fault = fault_under_any_types(); !fault.empty())
+        return "its code gives another result: " + fault;
+      if (draft_.source->same_code) return "";
+      const auto [own_us, captured_us, resolution_us] =
+          replay_->time_beside_captured(draft_.snapshot);
+      if (std::abs(own_us - captured_us) <= kSameTime * captured_us + resolution_us) return "";
+      return fmt::format("its code takes {}, and the program's {}", describe_time(own_us),
+                         describe_time(captured_us));
+    } catch (const InputError& error) {
+      return replace_all(error.what(), folder_.parent_path().string() + "/", "");
+    } catch (const DeviceLost& lost) {
+      return lost.what();
+    }
+  }
+
+  bool adopt_first_of(const std::vector<DraftSource>& sources) {
+    for (const DraftSource& source : sources) {
+      const std::vector<Region> regions = draft_.snapshot.regions;
+      draft_.source = source;
+      const std::string name = source.is_ptx ? "the program's PTX" : source.head.source;
+      const std::string why_not = objection();
+      if (why_not.empty() && !source.same_code) {
+        draft_.warnings.push_back(fmt::format(
+            "The baseline is not quite what you ship: {} compiles to different code than the "
+            "program ran "
+            "({} registers, against {}), though with the same output and time. Build for this "
+            "GPU's "
+            "architecture with this toolkit{}.",
+            printable(name), source.registers, draft_.snapshot.launch.registers,
+            source.is_ptx ? "" : ", and give the build's flags with --database or --nvcc-flags"));
       }
-      draft_.warnings.push_back(source_left_out(draft_.source->head.source, fault));
+      if (why_not.empty()) return true;
+      draft_.warnings.push_back(source_left_out(name, why_not));
+      draft_.snapshot.regions = regions;
       draft_.source.reset();
     }
-    if (const std::string fault = fault_under_any_types(); !fault.empty())
-      throw not_reproduced(fault);
+    if (!sources.empty()) load();
+    return false;
   }
 
   /// In a program that repeats its work, an output already holds its result, and looks like an
@@ -246,14 +291,14 @@ class Prover {
 
 }  // namespace
 
-void prove(Draft& draft, const TrialOptions& options, WorkerHandle& worker, BuildQueue& queue) {
-  Prover(draft, options, worker, queue).prove();
+void prove(Draft& draft, const std::vector<DraftSource>& sources, const TrialOptions& options,
+           WorkerHandle& worker, BuildQueue& queue) {
+  Prover(draft, options, worker, queue).prove(sources);
 }
 
 std::string source_left_out(const std::string& source, const std::string& why) {
   return fmt::format(
-      "The capture could not use {}: {}. Give the build's flags with --database, or with -I and "
-      "-D.",
+      "The capture could not use {}: {}. Give the build's flags with --database or --nvcc-flags.",
       printable(source), printable(why));
 }
 

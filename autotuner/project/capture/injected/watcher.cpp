@@ -6,6 +6,7 @@
 #include <future>
 #include <string_view>
 
+#include "project/capture/injected/images.h"
 #include "project/capture/injected/launch_call.h"
 #include "project/capture/injected/ledger.h"
 #include "project/capture/injected/requests.h"
@@ -17,12 +18,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// The calls that can change device memory, or that the ledger needs.
-constexpr std::array<std::string_view, 13> kFollowed{
-    "cuLaunch",           "cuGraphLaunch",      "cuMem",
-    "cuStreamWriteValue", "cuStreamBatchMemOp", "cuStreamBeginCapture",
-    "cuStreamEndCapture", "cuModuleLoad",       "cuModuleUnload",
-    "cuLibraryGetModule", "cuLibraryUnload",    "cuTexObjectCreate",
-    "cuSurfObjectCreate"};
+constexpr auto kFollowed = std::to_array<std::string_view>(
+    {"cuLaunch", "cuGraphLaunch", "cuMem", "cuStreamWriteValue", "cuStreamBatchMemOp",
+     "cuStreamBeginCapture", "cuStreamEndCapture", "cuModuleLoad", "cuModuleUnload",
+     "cuLibraryLoad", "cuLibraryGetModule", "cuLibraryGetKernel", "cuKernelGetFunction",
+     "cuLibraryUnload", "cuTexObjectCreate", "cuSurfObjectCreate"});
 
 /// The driver call that a thread is in. Those that it makes meanwhile, as this library does, are
 /// not followed.
@@ -156,6 +156,7 @@ class Watcher {
   void on_exit(CUpti_CallbackId id, const CUpti_CallbackData& data) {
     const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
     ledger_.note(id, data.functionParams, result, current.loaded_module);
+    if (result == CUDA_SUCCESS) images_.note(id, data.functionParams);
     if (std::exchange(current.inside_turnstile, false)) turnstile_.leave();
     if (!current.capturing) return;
     pause_after(result);
@@ -207,6 +208,9 @@ class Watcher {
       launch.obstacle = Obstacle::failed;
       launch.failure = error.what();
     }
+    std::string image = images_.behind(module_);
+    if (image.empty()) image = images_.behind(call.handle);
+    link_.send("image", nlohmann::json::binary({image.begin(), image.end()}));
     link_.send("before", launch);
     const bool wanted = serve_requests(link_, module_);
     launched_ = Clock::now();
@@ -236,6 +240,7 @@ class Watcher {
   double patience_s_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   Ledger ledger_;
+  Images images_;
   Turnstile turnstile_;
   std::atomic<bool> over_ = false;
   std::atomic<bool> told_of_graph_ = false;

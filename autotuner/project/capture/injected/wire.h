@@ -5,14 +5,13 @@
 // what goes with it.
 //
 //   launchtune, first        settings CaptureSettings
-//   the library, any time    module ID CUBIN | unloaded ID | graph | in_graph | kernels
-//   [LaunchTally] | dropped N |
-//                            problem TEXT | bye
+//   the library, any time    module ID CUBIN | unloaded ID | graph | in_graph | dropped N |
+//                            kernels [LaunchTally] | problem TEXT | bye
 //   the library asks         wanted SYMBOL | launch SYMBOL      and launchtune says   answer BOOL
+//   the library, once        image BYTES, the fatbin or the PTX that the chosen kernel came from
 //   the library pauses       before SeenLaunch | after SeenEnd  and launchtune says   go BOOL,
-//   after any of these:
-//     locate ADDRESS -> Place | variable SYMBOL -> ADDRESS | save RANGE PATH | differs RANGE PATH
-//     -> BOOL
+//   after any of these:      locate ADDRESS -> Place | variable SYMBOL -> ADDRESS |
+//                            save RANGE PATH | differs RANGE PATH -> BOOL
 //   The library replies to each of those with   reply VALUE | failed TEXT
 
 #include <sys/socket.h>
