@@ -69,17 +69,18 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   ExportResult result{.folder = options.out.empty() ? fs::path(options.name) : options.out};
   const fs::path folder = fs::weakly_canonical(fs::absolute(result.folder));
   const Patch patch = cap_patch(shipment);
-  write_export({options.name, folder, subjects, shipment}, patch.text,
-      result.folder);
+  write_export({options.name, folder, subjects, shipment}, patch.text, result.folder);
   result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
   for (const std::string& note : shipment.notes) result.summary += note + "\n";
   for (const std::string& note : patch.notes) result.summary += note + "\n";
   if (!patch.text.empty()) {
     const fs::path from_here = fs::proximate(patch.folder);
-    result.summary += printable(fmt::format(
-        "The caps go into the sources. {}: git apply {}",
-        from_here == "." ? "Run" : "In " + from_here.string() + ", run",
-        fs::proximate(folder / (options.name + ".patch"), patch.folder).string())) + "\n";
+    result.summary +=
+        printable(
+            fmt::format("The caps go into the sources. {}: git apply {}",
+                        from_here == "." ? "Run" : "In " + from_here.string() + ", run",
+                        fs::proximate(folder / (options.name + ".patch"), patch.folder).string())) +
+        "\n";
   }
   for (const Subject& subject : subjects) {
     if (std::error_code ignored; !fs::exists(subject.source, ignored))

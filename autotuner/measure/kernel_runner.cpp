@@ -439,6 +439,11 @@ Counted KernelRunner::count(const std::vector<Launch>& launches) {
   return with_device(launches, [&](Device& device) { return device.count(launches); });
 }
 
+void KernelRunner::set_aside(const std::vector<Launch>& launches) {
+  with_device(launches, [&](Device& device) { device.set_aside(launches); });
+  open_ = adopted_ = false;
+}
+
 Profiled KernelRunner::profile(const std::vector<Launch>& launches,
                                const std::vector<std::string>& metrics) {
   return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });

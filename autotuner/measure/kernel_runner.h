@@ -95,6 +95,7 @@ class KernelRunner {
                                         const std::vector<std::size_t>& buffers);
   void dump(std::size_t buffer, const std::string& path);
   Counted count(const std::vector<Launch>& launches);
+  void set_aside(const std::vector<Launch>& launches);
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
 
   /// Lets launches name a module that is not the plan's. Returns its id.

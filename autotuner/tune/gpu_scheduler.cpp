@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "results/analysis/scaling.h"
 #include "tune/audit/auditor.h"
+#include "tune/diagnosing.h"
 #include "tune/other_caches.h"
 #include "tune/searcher.h"
 #include "tune/shipped_code.h"
@@ -27,6 +28,10 @@ std::string long_sweep_notice(const SweepPlan& plan, double expected_s) {
       "--budget {}",
       printable(plan.label()), plan.rows().size(), rounded(expected_s),
       rounded(std::clamp(expected_s / 10, 15.0, 600.0)));
+}
+
+bool searches_against_clock(const SweepPlan& plan) {
+  return plan.is_open() && plan.kernel().sweep.search.budget.evaluations == 0;
 }
 
 void compare_with_empty_launch(KernelRunner& runner, const Row& best) {
@@ -210,6 +215,13 @@ bool GpuScheduler::rebuild(Task& task, const std::vector<std::size_t>& rows) {
   return true;
 }
 
+/// The compilers often differ over shared memory, and seldom otherwise. Finding that out early
+/// spares a second final and a second audit.
+bool GpuScheduler::rebuild_doubtful_baseline(Task& task) {
+  const std::size_t baseline = task.plan.baseline();
+  return task.plan.uses_shared_memory(baseline) && rebuild(task, {baseline});
+}
+
 GpuScheduler::Ending GpuScheduler::race(Task& task, const Stopwatch& since_start,
                                         const Feedback& feedback) {
   SweepPlan& plan = task.plan;
@@ -222,7 +234,9 @@ GpuScheduler::Ending GpuScheduler::race(Task& task, const Stopwatch& since_start
   Screening screening(engine, runner, race, sampler_, task.past, card());
 
   try {
+    const bool could_not_wait = searches_against_clock(plan);
     screen(task, runner, screening, since_start, feedback);
+    if (could_not_wait && rebuild_doubtful_baseline(task)) return Ending::rebuilt;
     if (task.was_rebuilt) {
       in_phase("race", [&] { race.run_rounds(); });
       race.publish_times();
@@ -270,9 +284,7 @@ void GpuScheduler::time(Task& task, const Feedback& feedback) {
   if (task.was_rebuilt) plan.use_shipped_code(task.past.rebuilt, queue_);
   if (recall_whole(task)) return;
 
-  // The compilers often differ over shared memory, and seldom otherwise. Finding that out now
-  // spares a second final and a second audit.
-  if (plan.uses_shared_memory(plan.baseline())) rebuild(task, {plan.baseline()});
+  if (!searches_against_clock(plan)) rebuild_doubtful_baseline(task);
   race_to_end(task, since_start, feedback);
 }
 
@@ -302,9 +314,16 @@ std::optional<Error> GpuScheduler::count(const Feedback& feedback) {
   });
   for (Task* task : tasks_) task->measured.why_no_sampling = sampler_.why_not();
 
-  std::optional<Error> fault = read_the_rest();
-  if (!fault && !in_phase("diagnosis", [&] { return read_diagnoses(worker_, tasks_, feedback); }))
+  std::size_t unread = 0;
+  for (const Task* task : tasks_)
+    unread += unread_targets(build_sweep(task->plan, task->measured)).size();
+  const bool can_count = !sampler_.chip().empty();
+  std::optional<Error> fault;
+  if (!can_count || unread > kMostReadInPassing) fault = read_the_rest();
+  if (!fault) {
+    in_phase("diagnosis", [&] { read_diagnoses(worker_, tasks_, feedback); });
     fault = read_the_rest();
+  }
   for (Task* task : tasks_) {
     if (fault) task->measured.why_no_counters = fault->what();
   }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "results/analysis/scaling.h"
+#include "tune/diagnosing.h"
 #include "tune/shipped_code.h"
 
 namespace launchtune {

@@ -15,14 +15,15 @@ const std::string kPrograms = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/programs/";
 class CaptureOnGpu : public OnGpu {
  protected:
   /// Builds a program of tests/gpu/programs/, with the shared library. That has only PTX, so the
-  /// driver compiles it.
-  void build(const std::string& name = "solver", const std::string& flag = "-O2") {
+  /// driver compiles it. A program for `native` has no PTX.
+  void build(const std::string& name = "solver", const std::string& flag = "-O2",
+             const std::string& arch = "native") {
     const std::string library = binaries.path() / "libshapes.so";
     program = binaries.path() / name;
     for (std::vector<std::string> words :
          {std::vector<std::string>{"-arch=compute_75", "-shared", "-Xcompiler=-fPIC",
                                    kPrograms + "library.cu", "-o", library},
-          {"-arch=native", flag, kPrograms + name + ".cu", "-Xlinker", library, "-o", program}}) {
+          {"-arch=" + arch, flag, kPrograms + name + ".cu", "-Xlinker", library, "-o", program}}) {
       words.insert(words.begin(), find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC));
       const Finished finished = run_to_end({words});
       ASSERT_EQ(finished.status, 0) << finished.output;
@@ -87,12 +88,38 @@ TEST_F(CaptureOnGpu, TunesFromTheSource) {
   }
 }
 
+TEST_F(CaptureOnGpu, TunesAProgramsFastMathFromItsPtx) {
+  build("fast_math", "--use_fast_math", project.run(scale_config()).environment.arch);
+  const auto baseline_of = [&](const std::vector<std::string>& options) {
+    const Sweep sweep = tune("wave", options);
+    expect_all_verified(sweep);
+    EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("different code"))));
+    return sweep.rows[sweep.baseline];
+  };
+  const std::string source = kPrograms + "fast_math.cu";
+  const Row with_flags = baseline_of({"--source", source, "--nvcc-flags", "--use_fast_math"});
+  for (const std::vector<std::string>& options :
+       {std::vector<std::string>{}, {"--launch", "2", "--source", source}}) {
+    const Row from_ptx = baseline_of(options);
+    EXPECT_THAT(config, AllOf(HasSubstr("module.ptx"), HasSubstr("maxnreg: auto")));
+    EXPECT_EQ(from_ptx.resources->code_hash, with_flags.resources->code_hash);
+  }
+}
+
+TEST_F(CaptureOnGpu, KeepsLittleOfALargePool) {
+  build("arena");
+  EXPECT_THAT(capture("twice").err, HasSubstr("so the rest is left out"));
+  expect_all_verified(tune("twice"));
+}
+
 TEST_F(CaptureOnGpu, TunesTheBinaryAlone) {
   build();
   for (const char* kernel : {"flux", "batched", "filter", "square", "transpose"}) {
     const Sweep sweep = tune(kernel);
     expect_all_verified(sweep);
-    EXPECT_THAT(sweep.warnings, Contains(HasSubstr("caps need the source")));
+    const bool has_ptx = std::string(kernel) == "square";
+    EXPECT_EQ(contains(config, "maxnreg: auto"), has_ptx) << config;
+    EXPECT_EQ(contains(report, "caps need the source"), !has_ptx) << report;
     EXPECT_EQ(contains(config, "count: 300000, access: write"), std::string(kernel) != "batched")
         << config;
   }

@@ -13,6 +13,9 @@ struct Pretence {
     std::vector<std::uint8_t> after;  ///< Empty if the launch leaves it alone.
     Place::Kind kind = Place::Kind::device;
     std::string variable;
+    std::size_t zeros_behind = 0;
+
+    [[nodiscard]] AddressRange range() const { return {address, before.size() + zeros_behind}; }
   };
 
   std::vector<nlohmann::json> news;  ///< Messages of one word and one value, which are sent first.
@@ -25,7 +28,8 @@ struct Pretence {
   int status = 0;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable,
+                                   zeros_behind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, image, launch, launches, memory,
                                    dies_in_launch, status)
 

@@ -24,7 +24,7 @@ const std::string kChainArguments =
 
 std::string chain_source(const std::string& attribute) {
   return replace_all(read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"), "void chain",
-                     "void " + attribute + " chain");
+                     "void " + attribute + (attribute.empty() ? "" : " ") + "chain");
 }
 
 Project::Project() : folder_(temporary_.path() / "caf\u00e9, $(touch hacked) `x` 'y'") {

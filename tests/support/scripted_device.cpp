@@ -181,15 +181,24 @@ Counted ScriptedDevice::count(const std::vector<Launch>& launches) {
   return counted;
 }
 
+void ScriptedDevice::set_aside(const std::vector<Launch>& launches) {
+  for (const Launch& launch : launches) {
+    run(Script::Call::profile, launch);
+    aside_.push_back(script_.counters(launch));
+    if (script_.sampled_occupancy)
+      aside_.back().emplace(kAchievedOccupancy, 100 * script_.occupancy(launch));
+  }
+  modules_.clear();
+}
+
 Profiled ScriptedDevice::profile(const std::vector<Launch>& launches,
                                  const std::vector<std::string>& metrics) {
   script_.metrics = metrics;
-  Profiled profiled;
-  for (const Launch& launch : launches) {
-    run(Script::Call::profile, launch);
-    profiled.values.push_back(script_.counters(launch));
-  }
-  return profiled;
+  ++script_.profiles;
+  const std::map<std::size_t, std::string> loaded = modules_;
+  set_aside(launches);
+  modules_ = loaded;
+  return {std::exchange(aside_, {})};
 }
 
 std::vector<MetricFault> ScriptedDevice::vet_metrics(const std::vector<std::string>& metrics) {

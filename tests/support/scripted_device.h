@@ -79,6 +79,7 @@ struct Script {
   int alive = 0;
   int launches = 0;  ///< Without probes.
   int probes = 0;
+  int profiles = 0;
   std::vector<std::string> metrics;  ///< Of the last profile.
   std::map<std::int64_t, int> checks_of_block;
 };
@@ -120,6 +121,7 @@ class ScriptedDevice : public Device {
   std::vector<double> time(const std::vector<Launch>& launches) override;
   std::vector<double> time_spans() override;
   Counted count(const std::vector<Launch>& launches) override;
+  void set_aside(const std::vector<Launch>& launches) override;
   Profiled profile(const std::vector<Launch>& launches,
                    const std::vector<std::string>& metrics) override;
   SamplerStart start_sampling() override;
@@ -139,6 +141,7 @@ class ScriptedDevice : public Device {
   std::map<std::size_t, std::string> modules_;
   BufferSet buffer_set_;
   std::optional<Probe> kept_;
+  std::vector<std::map<std::string, double>> aside_;
   std::size_t placements_ = 1;
   bool needs_reference_ = false;
   bool lost_ = false;

@@ -10,14 +10,15 @@ namespace {
 
 nlohmann::json reply_to(const nlohmann::json& request, const Pretence& pretence, bool launched) {
   for (const Pretence::Memory& memory : pretence.memory) {
-    const AddressRange whole{memory.address, memory.before.size()};
+    const AddressRange whole = memory.range();
     if (request[0] == "variable" && request[1] == memory.variable) return memory.address;
     if (request[0] == "locate" && whole.holds(request[1])) return Place{memory.kind, whole};
     if (request.size() < 3 || !whole.holds(request[1].at("address"))) continue;
     const AddressRange range = request[1];
     const auto& bytes = launched && !memory.after.empty() ? memory.after : memory.before;
-    const std::string part =
-        std::string(bytes.begin(), bytes.end()).substr(range.address - memory.address, range.bytes);
+    const std::size_t first = std::min<std::size_t>(range.address - memory.address, bytes.size());
+    std::string part(bytes.begin() + static_cast<std::ptrdiff_t>(first), bytes.end());
+    part.resize(range.bytes);
     if (request[0] == "differs") return read_file(request[2].get<std::string>()) != part;
     write_file(request[2].get<std::string>(), part);
   }
@@ -46,8 +47,7 @@ void act(Pretence pretence) {
   while (pretence.launches > 0 && !ask("launch")) --pretence.launches;
   if (pretence.launches == 0) return;
   for (const Pretence::Memory& memory : pretence.memory) {
-    if (memory.variable.empty())
-      pretence.launch.allocations.push_back({{memory.address, memory.before.size()}});
+    if (memory.variable.empty()) pretence.launch.allocations.push_back({memory.range()});
   }
   link.send("image", nlohmann::json::binary(pretence.image));
   link.send("before", pretence.launch);

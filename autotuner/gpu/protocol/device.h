@@ -277,6 +277,9 @@ class Device {
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// With no launches, this tests whether counters can be read.
   virtual Counted count(const std::vector<Launch>& launches) = 0;
+  /// Closes the open buffer set, but keeps it for the next `profile`, which runs these launches of
+  /// it before its own.
+  virtual void set_aside(const std::vector<Launch>& launches) = 0;
   /// Runs each launch once for every pass that the metrics need, each time from the state that a
   /// sample starts in. Metrics that this GPU lacks are left out.
   virtual Profiled profile(const std::vector<Launch>& launches,

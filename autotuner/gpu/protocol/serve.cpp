@@ -32,6 +32,8 @@ bool obey(Device& device, const Json& request) {
                            request.at(2).get<std::vector<std::string>>());
   } else if (method == "open") {
     device.open(request.at(1).get<BufferSet>());
+  } else if (method == "set_aside") {
+    device.set_aside(request.at(1).get<std::vector<Launch>>());
   } else if (method == "dump") {
     device.dump(request.at(1).get<std::size_t>(), request.at(2).get<std::string>());
   } else if (method == "load") {

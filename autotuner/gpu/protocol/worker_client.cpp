@@ -99,9 +99,16 @@ class WorkerClient : public Device {
   Counted count(const std::vector<Launch>& launches) override {
     return call({"count", launches}, patience_for(launches.size())).get<Counted>();
   }
+  void set_aside(const std::vector<Launch>& launches) override {
+    call({"set_aside", launches}, kPatienceS);
+    patience_aside_s_ += patience_for(launches.size());
+  }
   Profiled profile(const std::vector<Launch>& launches,
                    const std::vector<std::string>& metrics) override {
-    return call({"profile", launches, metrics}, patience_for(launches.size() * metrics.size()))
+    const double aside_s =
+        std::exchange(patience_aside_s_, 0) * static_cast<double>(metrics.size());
+    return call({"profile", launches, metrics},
+                aside_s + patience_for(launches.size() * metrics.size()))
         .get<Profiled>();
   }
   void prepare_profile(const std::string& chip, const std::vector<std::string>& metrics) override {
@@ -229,6 +236,7 @@ class WorkerClient : public Device {
   Descriptor socket_;
   std::optional<Process> process_;
   double timeout_s_ = 0;
+  double patience_aside_s_ = 0;
   int end_status_ = 0;
   int unanswered_ = 0;
   bool busy_ = true;

@@ -37,6 +37,11 @@ struct Context {
   Gate gate;
 };
 
+struct ProblemLaunch {
+  std::shared_ptr<Launcher> problem;
+  Launch launch;
+};
+
 /// It answers `info` as soon as the driver is up, so that compilation starts while the context is
 /// still being made.
 class Gpu : public Device {
@@ -61,14 +66,14 @@ class Gpu : public Device {
   void open(const BufferSet& buffer_set) override {
     change_to(buffer_set.registration);
     if (!registered_) {
-      launcher_.emplace(buffer_set, context().helpers, context().gate);
+      launcher_ = std::make_shared<Launcher>(buffer_set, context().helpers, context().gate);
       return;
     }
-    launcher_.emplace(registered_->placed(buffer_set), context().helpers, context().gate,
-                      registered_->judge());
+    launcher_ = std::make_shared<Launcher>(registered_->placed(buffer_set), context().helpers,
+                                           context().gate, registered_->judge());
   }
 
-  void load(const Module& module) override { launcher_.value().load(module); }
+  void load(const Module& module) override { launcher().load(module); }
 
   Outcome adopt(const Launch& launch) override {
     return unprofiled().adopt(completed({launch})[0]);
@@ -87,9 +92,7 @@ class Gpu : public Device {
                                         const std::vector<std::size_t>& buffers) override {
     return unprofiled().find_written(launch, buffers);
   }
-  void dump(std::size_t buffer, const std::string& path) override {
-    launcher_.value().dump(buffer, path);
-  }
+  void dump(std::size_t buffer, const std::string& path) override { launcher().dump(buffer, path); }
 
   std::size_t add_placements(std::size_t wanted) override {
     return unprofiled().add_placements(wanted);
@@ -114,7 +117,7 @@ class Gpu : public Device {
         ready();
         open.helpers.flush_cache();
       } else {
-        launcher_.value().run_profiled(launches[i], ready);
+        launcher().run_profiled(launches[i], ready);
       }
       require(cuStreamSynchronize(open.stream.get()), "running the kernel");
     };
@@ -125,11 +128,17 @@ class Gpu : public Device {
     }
   }
 
+  void set_aside(const std::vector<Launch>& launches) override {
+    for (const Launch& launch : launches) aside_.push_back({launcher_, launch});
+    launcher_.reset();
+  }
+
   Profiled profile(const std::vector<Launch>& asked,
                    const std::vector<std::string>& metrics) override {
-    const std::vector<Launch> launches = completed(asked);
+    std::vector<ProblemLaunch> launches = std::exchange(aside_, {});
+    for (const Launch& launch : completed(asked)) launches.push_back({launcher_, launch});
     const auto run = [&](std::size_t i, const std::function<void()>&) {
-      launcher_.value().run_as_sampled(launches[i]);
+      launches[i].problem->run_as_sampled(launches[i].launch);
       require(cuStreamSynchronize(context().stream.get()), "running the kernel");
     };
     try {
@@ -220,9 +229,14 @@ class Gpu : public Device {
     return launches;
   }
 
+  Launcher& launcher() {
+    if (!launcher_) throw std::logic_error("no buffer set is open");
+    return *launcher_;
+  }
+
   Launcher& unprofiled() {
     counters_->stop();
-    return launcher_.value();
+    return launcher();
   }
 
   CUdevice gpu_;
@@ -231,7 +245,8 @@ class Gpu : public Device {
   std::future<CUcontext> opening_;
   std::optional<Context> context_;
   std::optional<Registered> registered_;
-  std::optional<Launcher> launcher_;
+  std::shared_ptr<Launcher> launcher_;
+  std::vector<ProblemLaunch> aside_;
   std::unique_ptr<Counters> counters_ = make_counters();
   std::optional<SamplerStart> sampler_;
 };

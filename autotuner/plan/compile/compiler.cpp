@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
+#include "base/gpu_limits.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -148,6 +150,22 @@ void throw_if_machine_at_fault(const Compiled& failed) {
   }
 }
 
+/// NVRTC may pass on what ptxas counted, and leave out the error that followed from it.
+void explain_shared_refusal(const Unit& unit, Compiled& failed) {
+  const bool allows_more = unit.arch.ends_with('a') || unit.arch.ends_with('f');
+  if (allows_more || contains(failed.log, "error")) return;
+  const std::regex usage(R"((\d{5,9}) bytes smem)");
+  for (std::sregex_iterator found(failed.log.begin(), failed.log.end(), usage), end; found != end;
+       ++found) {
+    const int bytes = std::stoi((*found)[1]);
+    if (bytes <= kDefaultSharedPerBlock) continue;
+    failed.log +=
+        fmt::format("ptxas error   : a kernel uses too much shared data ({} bytes, {} max)\n",
+                    bytes, kDefaultSharedPerBlock);
+    return;
+  }
+}
+
 /// Both compilers end in the same ptxas, so the other need not try.
 bool ptxas_refused(const Compiled& failed) {
   return contains(failed.log, "ptxas error") && !contains(failed.log, "ptxas fatal   : Unresolved");
@@ -225,6 +243,7 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   Workspace workspace(unit);
   Compiled compiled;
   if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain, stop);
+  if (compiled.cubin.empty()) explain_shared_refusal(unit, compiled);
   if (ptxas_refused(compiled)) return compiled;
   if (compiled.cubin.empty() && try_nvcc) compiled = workspace.with_nvcc(toolchain.nvcc, stop);
   check_unchanged(*unit.scan);

@@ -19,7 +19,7 @@ struct WrittenParameter {
 };
 
 struct WrittenKernel {
-  std::string name;  ///< With its namespaces.
+  std::string name;       ///< With its namespaces.
   std::size_t start = 0;  ///< The offset of its declaration in the file.
   std::size_t name_start = 0;
   std::vector<WrittenParameter> template_parameters;

@@ -52,8 +52,9 @@ class Scanner {
       throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()),
                        "Save it as UTF-8.");
     }
-    scan_.files.push_back(
-        {path, stamp, Hasher().add(bytes).finish(), bytes.starts_with(kGeneratedMark), Hasher().add(without_maxnreg(bytes)).finish()});
+    scan_.files.push_back({path, stamp, Hasher().add(bytes).finish(),
+                           bytes.starts_with(kGeneratedMark),
+                           Hasher().add(without_maxnreg(bytes)).finish()});
     hasher_.add(scan_.files.back().hash);
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 

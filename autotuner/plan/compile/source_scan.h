@@ -17,7 +17,7 @@ struct SourceScan {
     fs::path path;
     std::string stamp;
     std::string hash;
-    bool exported = false;  ///< `launchtune export` wrote it.
+    bool exported = false;      ///< `launchtune export` wrote it.
     std::string uncapped_hash;  ///< Of the text without its `__maxnreg__` attributes.
   };
 

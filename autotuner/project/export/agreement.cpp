@@ -45,8 +45,9 @@ BuildFlags shared_part(const Shipped& variant, const std::set<std::string>& cont
 
 std::string describe_flags(const BuildFlags& flags) {
   std::vector<std::string> words = flags.words();
-  if (std::ranges::none_of(
-          words, [](const std::string& word) { return word.starts_with("-maxrregcount") || word.starts_with("__maxnreg__"); }))
+  if (std::ranges::none_of(words, [](const std::string& word) {
+        return word.starts_with("-maxrregcount") || word.starts_with("__maxnreg__");
+      }))
     words.insert(words.begin(), "no cap");
   return printable(join(words, " "));
 }
@@ -95,7 +96,8 @@ std::string describe_needs(const Neighbours& kernels, const Contest& contest) {
                      join(needs, " and "), contest.why);
 }
 
-Agreement settle(const Neighbours& kernels, const Contest& contest, bool compromise, Shipment& shipment) {
+Agreement settle(const Neighbours& kernels, const Contest& contest, bool compromise,
+                 Shipment& shipment) {
   Agreement agreement = best_agreement(kernels, contest);
   if (agreement.empty()) {
     shipment.findings.push_back(fmt::format(

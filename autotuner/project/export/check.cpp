@@ -108,10 +108,15 @@ std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
       same = &row;
   }
   const std::string flags = join(kernel.flags.words(), " ");
-  const std::string apply = kernel.maxnreg ? fmt::format("Give it {}, as the exported patch does{}.", maxnreg_attribute(*kernel.maxnreg), flags.empty() ? "" : ", and build it with " + flags) :
-      fmt::format("Build {} with {}, as the exported CMake function does{}.",
-                  kernel.subject->source.filename().string(), flags.empty() ? "no cap" : flags,
-                  contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
+  const std::string apply =
+      kernel.maxnreg
+          ? fmt::format("Give it {}, as the exported patch does{}.",
+                        maxnreg_attribute(*kernel.maxnreg),
+                        flags.empty() ? "" : ", and build it with " + flags)
+          : fmt::format("Build {} with {}, as the exported CMake function does{}.",
+                        kernel.subject->source.filename().string(),
+                        flags.empty() ? "no cap" : flags,
+                        contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
   if (same != nullptr) return fmt::format("{}: that of ({}). {}", text, describe_row(*same), apply);
   return fmt::format(
       "{}, which was never measured. {} If it has that, then its other flags or its toolkit differ "

@@ -31,8 +31,8 @@ struct Shipped {
   BuildFlags flags;
   std::string entry;
   std::optional<int> maxnreg;  ///< It goes into the source, by a patch.
-  std::vector<Pick> picks;  ///< One for each size.
-  Pick any_size;            ///< The block whose worst loss is least.
+  std::vector<Pick> picks;     ///< One for each size.
+  Pick any_size;               ///< The block whose worst loss is least.
   Pick fallback;    ///< The baseline's block, if this code ran with it at every size, and else
                     ///< `any_size`.
   double loss = 1;  ///< The worst of the picks'.

@@ -121,8 +121,9 @@ void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
     if (!kernel.maxnreg && !definition.was_uncapped) continue;
     edits[definition.file][definition.start] = {definition.name_start, kernel.maxnreg};
     if (kernel.maxnreg && definition.is_template) {
-      notes.insert(fmt::format("{} is a template, so {} also reaches instances that were not tuned.",
-                               name, maxnreg_attribute(*kernel.maxnreg)));
+      notes.insert(
+          fmt::format("{} is a template, so {} also reaches instances that were not tuned.", name,
+                      maxnreg_attribute(*kernel.maxnreg)));
     }
   }
 }
@@ -142,7 +143,8 @@ Patch cap_patch(const Shipment& shipment) {
   Patch patch{.notes = {notes.begin(), notes.end()}};
   if (hunks.empty()) return patch;
   patch.folder = folder_for(hunks);
-  patch.text = fmt::format("{}. It gives each kernel its own register cap.\n", kGeneratedMark.substr(3));
+  patch.text =
+      fmt::format("{}. It gives each kernel its own register cap.\n", kGeneratedMark.substr(3));
   for (const auto& [file, text] : hunks) {
     const std::string name = file.lexically_relative(patch.folder);
     patch.text += fmt::format("diff --git {0} {1}\n--- {0}\n+++ {1}\n{2}", patch_path("a/" + name),

@@ -175,12 +175,13 @@ std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>&
 # Then test this file with `launchtune plan`. For an editor's completion, save what
 # `launchtune schema` prints and name it as this file's JSON Schema.
 
-sweep:                 # defaults for every kernel
-  block: auto          # or a list, such as [64, 128, 256]
-  {}measure:
-  cache: cold          # `warm` if L2 holds its data; `dirty` if it holds another kernel's writes
 )",
-      "\"fill in\"", cap_line(axis));
+      "\"fill in\"");
+  text += yaml_line("sweep:", "defaults for every kernel") +
+          yaml_line("  block: auto", "or a list, such as [64, 128, 256]") + cap_line(axis) +
+          "measure:\n" +
+          yaml_line("  cache: cold",
+                    "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");
   text += compile_section(head, config);
 
   text += "\nkernels:";

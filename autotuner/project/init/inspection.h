@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "plan/compile/build_queue.h"
-#include "plan/compile/elf.h"
 #include "plan/compile/declarations.h"
+#include "plan/compile/elf.h"
 
 namespace launchtune {
 

@@ -62,7 +62,7 @@ const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds) {
 }
 
 std::string cap_line(const std::string& axis) {
-  return yaml_line(axis + ": auto",
+  return yaml_line("  " + axis + ": auto",
                    axis == kMaxnregAxis.key
                        ? "no cap, and each at which occupancy steps; for one kernel"
                        : "no cap, and each at which occupancy steps; for the file");

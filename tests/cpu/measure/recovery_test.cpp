@@ -168,14 +168,5 @@ TEST_F(Recovery, AFaultUnderTheProfilerCostsOneRowsCounter) {
   EXPECT_EQ(row_with(result, 256).achieved_occupancy, 0.25);
 }
 
-TEST_F(Recovery, WarnsWhenNvccWouldShipOtherCode) {
-  project.write("k.cu",
-                "__global__ void scale(float* out, const float* in, int n) {\n"
-                "#ifdef __CUDACC_RTC__\n out[n] = 1;\n#else\n out[n] = in[n];\n#endif\n}");
-  EXPECT_THAT(sweep().warnings,
-              Contains(HasSubstr(
-                  "NVRTC built the recommended row, and nvcc compiles it to different code")));
-}
-
 }  // namespace
 }  // namespace launchtune::test

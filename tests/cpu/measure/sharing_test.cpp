@@ -95,14 +95,14 @@ TEST_F(Sharing, ASecondRunWaitsForTheGpu) {
   }
 }
 
-TEST_F(Sharing, TheWorkerThatTimesNeverReadsCounters) {
+TEST_F(Sharing, NothingIsTimedOnceTheProfilerHasRun) {
+  project.write("k.yaml", scale_config() + another_kernel("other"));
   for (const char* mode : {"auto", "required"}) {
     errors_of(0, {"run", "k.yaml", "--counters", mode});
-    std::set<int> timing;
-    std::set<int> counting;
-    for (const Logged& each : launches())
-      (each.call >= Logged::count ? counting : timing).insert(each.process);
-    EXPECT_THAT(timing, ElementsAre(::testing::Ne(*counting.begin())));
+    const std::vector<Logged> all = launches();
+    EXPECT_EQ(all.back().call, Logged::profile);
+    EXPECT_TRUE(std::ranges::is_partitioned(
+        all, [](const Logged& each) { return each.call < Logged::count; }));
   }
 }
 

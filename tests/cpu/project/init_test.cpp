@@ -92,12 +92,36 @@ TEST_F(Init, WritesRealTypesAndItsConfigPlansOnceFilledIn) {
   const Result unfilled = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});
   EXPECT_EQ(unfilled.status, 2);
   EXPECT_THAT(unfilled.err, HasSubstr("<fill in> is still on lines "));
-  std::string filled = replace_all(replace_all(config, "<fill in>", "4"), "maxrregcount: auto",
-                                   "maxrregcount: none");
+  std::string filled =
+      replace_all(replace_all(config, "<fill in>", "4"), "maxnreg: auto", "maxnreg: none");
   project.write("src/all.yaml",
                 replace_all(filled, "{block: [64, 128, 256, 512, 1024]}", "{block: 128}"));
   const Result plan = project.launchtune({"plan", "src/all.yaml", "--arch", "sm_90"});
   EXPECT_EQ(plan.status, 0) << plan.err;
+}
+
+TEST_F(Init, DraftsAKernelsOwnCapWhereItsFileHasOthers) {
+  const auto draft = [&] { return project.launchtune({"init", "k.cu", "-o", "-"}).out; };
+  EXPECT_THAT(draft(), AllOf(HasSubstr("maxrregcount: auto"), Not(HasSubstr("maxnreg"))));
+  project.write("k.cu", kScaleSource + "__global__ void other(int* a) { *a = 1; }");
+  EXPECT_THAT(draft(), AllOf(HasSubstr("maxnreg: auto"), Not(HasSubstr("maxrregcount"))));
+}
+
+TEST_F(Init, TakesNvccFlagsAndAForcedInclude) {
+  project.write("src/k.cu", replace_all(kScaleSource, "float", "real"));
+  project.write("my inc/config.h", "typedef double real;");
+  const Result result = project.launchtune(
+      {"init", "src/k.cu", "--nvcc-flags", "--use_fast_math -include 'my inc/config.h'"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  const std::string config = read_file(project.path("src/k.yaml"));
+  EXPECT_THAT(config, AllOf(HasSubstr("type: double"), HasSubstr("use_fast_math")));
+  project.write("src/k.yaml", replace_all(config, "<fill in>", "64"));
+  const Result plan =
+      project.launchtune({"plan", "src/k.yaml", "--arch", "sm_90", "--budget", "1"});
+  EXPECT_EQ(plan.status, 0) << plan.err;
+  EXPECT_THAT(
+      project.launchtune({"init", "k.cu", "-o", "-", "--nvcc-flags", "-include none.h"}).err,
+      HasSubstr("none.h"));
 }
 
 TEST_F(Init, ReplacesNothingUnasked) {

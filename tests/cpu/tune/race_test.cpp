@@ -50,15 +50,15 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
   int finalists = 0;
   int finalists_covered = 0;
   double bias = 0;
+  int launches = 0;
   constexpr unsigned kRuns = 30;
   for (unsigned seed = 0; seed < kRuns; ++seed) {
     add_noise(seed);
     const Sweep result = sweep({kRising}, seed);
     EXPECT_THAT(top_tie(result), ElementsAre(200, 408)) << seed;
     EXPECT_FALSE(result.conditions->disturbed) << seed;
-    constexpr int kControlInLadders = 20;
-    constexpr int kInOtherCaches = 2 * (2 * 16 + 1);
-    EXPECT_LT(script.launches, 128 * 12 + kControlInLadders + kInOtherCaches) << seed;
+    EXPECT_LT(script.launches, 128 * 16) << seed;
+    launches += script.launches;
     bias += (result.rows[result.verdict->best].time->median /
                  true_us(result.rows[result.verdict->best].configuration.block[0]) -
              1) /
@@ -79,6 +79,7 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
   EXPECT_GE(covered, 0.95 * rows);
   EXPECT_GE(finalists_covered, 0.95 * finalists);
   EXPECT_LT(std::abs(bias), 0.0005);
+  EXPECT_LT(launches, kRuns * 128 * 10);
 }
 
 TEST_F(Racing, TheOrderOfTheCandidatesDoesNotMatter) {

@@ -196,7 +196,7 @@ TEST_F(Budgeted, ComesFromTheConfigUnlessTheCommandLineHasOne) {
   longer.resize(12);
   EXPECT_EQ(blocks_in("a"), longer);
   EXPECT_NE(blocks_in("a"), blocks_in("c"));
-  EXPECT_THAT(call({"plan", "k.yaml", "--arch", "sm_90"}).out, HasSubstr("only 32 of the 256"));
+  EXPECT_THAT(call({"plan", "k.yaml", "--arch", "sm_90"}).out, HasSubstr("only 12 of the 256"));
   for (const char* budget : {"none", "275"}) {
     EXPECT_THAT(call({"run", "k.yaml", "--budget", budget, "-o", "all", "--force"}).out,
                 Not(HasSubstr("sample")));

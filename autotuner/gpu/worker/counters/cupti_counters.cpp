@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <future>
 #include <optional>
@@ -13,7 +14,8 @@ namespace {
 
 /// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
 constexpr std::size_t kOccupancyRanges = 48;
-constexpr std::size_t kWideRanges = 10;
+constexpr std::size_t kFewestWideRanges = 10;
+constexpr std::size_t kMostWideRanges = 64;
 
 class CuptiCounters : public Counters {
  public:
@@ -38,7 +40,8 @@ class CuptiCounters : public Counters {
 
   std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics,
                                  std::size_t launches, const Runner& run) override {
-    return profiler_for(context, config_for(metrics), kWideRanges, false).measure(launches, 2, run);
+    const std::size_t ranges = std::clamp(2 * launches, kFewestWideRanges, kMostWideRanges);
+    return profiler_for(context, config_for(metrics), ranges, false).measure(launches, 2, run);
   }
 
   std::vector<MetricFault> vet(const std::vector<std::string>& metrics) override {

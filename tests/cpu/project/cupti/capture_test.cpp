@@ -8,6 +8,7 @@
 
 #include "base/elements.h"
 #include "base/text.h"
+#include "plan/compile/binary.h"
 #include "plan/compile/build_queue.h"
 #include "plan/compile/toolkit.h"
 #include "plan/space/launches.h"
@@ -34,11 +35,25 @@ std::vector<std::uint8_t> pointer_to(std::uint64_t address) {
   return octets<std::uint64_t>({address});
 }
 
-std::string cubin_of(const fs::path& source) {
+std::string cubin_of(const fs::path& source, const std::vector<std::string>& flags = {}) {
   Unit unit{.source = source, .compiler = CompilerChoice::nvcc, .arch = "sm_90"};
+  unit.flags = flags;
   unit.scan = std::make_shared<const SourceScan>(scan_source(source, {}, {}));
   BuildQueue queue(find_toolchain(find_toolkit()), LAUNCHTUNE_TEST_CACHE, 1);
   return queue.request(unit).get().cubin;
+}
+
+std::vector<std::uint8_t> fatbin_of(const std::string& code, std::vector<std::string> flags) {
+  const TempDir folder;
+  write_file(folder.path() / "k.cu", code);
+  flags.insert(flags.begin(), {find_toolkit().nvcc, "-fatbin", "k.cu"});
+  run_to_end({flags, folder.path()});
+  const std::string bytes = read_file(folder.path() / "k.fatbin");
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string wave_source() {
+  return replace_all(kScaleSource, "2 * in[i]", "expf(in[i]) / sinf(in[i])");
 }
 
 class Capture : public ScriptedCli {
@@ -52,8 +67,8 @@ class Capture : public ScriptedCli {
     use_source(kScaleSource);
   }
 
-  void use_source(const std::string& code) {
-    const std::string cubin = cubin_of(project.write("k.cu", code));
+  void use_source(const std::string& code, const std::vector<std::string>& flags = {}) {
+    const std::string cubin = cubin_of(project.write("k.cu", code), flags);
     pretence.cubin = {cubin.begin(), cubin.end()};
     pretence.launch.symbol = kernel_symbols(Elf(cubin)).at(0);
   }
@@ -138,6 +153,57 @@ TEST_F(Capture, WritesAConfigThatRunsUnedited) {
   errors_of(0, {"run", "scale.yaml", "-o", "out"});
   EXPECT_EQ(row_with(stored("out").sweeps[0], 32, 64).status, Status::ok);
   EXPECT_THAT(capture({"--kernel", "scale"}, 2).err, HasSubstr("--force"));
+}
+
+TEST_F(Capture, SweepsCapsFromTheProgramsPtxWithItsFlags) {
+  use_source(wave_source(), {"--use_fast_math"});
+  const std::string captured =
+      kernel_facts(Elf(bytes_of(pretence.cubin)), pretence.launch.symbol).kernel_hash;
+  pretence.image = fatbin_of(wave_source(), {"-arch=sm_90", "--use_fast_math"});
+  EXPECT_THAT(config_from(), AllOf(HasSubstr("module.ptx"), HasSubstr("maxnreg: auto")));
+  EXPECT_THAT(config_from({"--source", "k.cu"}),
+              AllOf(HasSubstr("module.ptx"), HasSubstr("defined_in: k.cu")));
+  errors_of(0, {"run", "c.yaml", "-o", "out", "--budget", "8"});
+  const Sweep sweep = stored("out").sweeps.at(0);
+  EXPECT_EQ(sweep.origin->kernel_hashes.at(sweep.rows[sweep.baseline].resources->code_hash),
+            captured);
+  EXPECT_THAT(sweep.warnings, Not(Contains(HasSubstr("not quite"))));
+}
+
+TEST_F(Capture, WithoutPtxItNamesTheFlagAndTakesTheBuildsOwn) {
+  use_source(wave_source(), {"--use_fast_math"});
+  pretence.image = fatbin_of(wave_source(), {"-gencode=arch=compute_90,code=sm_90"});
+  EXPECT_THAT(capture({"--kernel", "scale"}).err,
+              HasSubstr("build with -gencode=arch=compute_90,code=compute_90"));
+
+  project.write("k.cu", replace_all(wave_source(), "expf", "RISE"));
+  project.write("my config.h", "#define RISE expf\n");
+  EXPECT_THAT(
+      config_from({"--source", "k.cu", "--nvcc-flags", "--use_fast_math -include 'my config.h'"}),
+      AllOf(HasSubstr("source: k.cu"), HasSubstr("use_fast_math"), HasSubstr("my config.h"),
+            Not(HasSubstr("not quite"))));
+  errors_of(0, {"plan", "c.yaml", "--arch", "sm_90", "--budget", "1"});
+}
+
+TEST_F(Capture, ASourceOfAnotherSpeedIsLeftOut) {
+  use_source(wave_source(), {"--use_fast_math"});
+  const Result result =
+      capture({"--kernel", "scale", "--source", "k.cu"}, 0, {"SCRIPT_FAST_MODULE=0"});
+  EXPECT_THAT(result.err, ::testing::ContainsRegex("could not use .*k.cu: its code takes"));
+  EXPECT_THAT(read_file(project.path("scale.yaml")), HasSubstr("module.cubin"));
+}
+
+TEST_F(Capture, KeepsOnlyWhatTheLaunchNeedsOfAPool) {
+  constexpr std::size_t kPool = 160 << 20;
+  pretence.launch.parameters[1] = pointer_to(kOut + (1 << 30));
+  pretence.memory[1].address = kOut + (1 << 30);
+  pretence.memory[1].zeros_behind = kPool;
+  EXPECT_THAT(capture({"--kernel", "scale"}).err, HasSubstr("so the rest is left out"));
+  EXPECT_EQ(load_spec({project.path("scale.yaml")}).kernels[0].buffers.size(), 2);
+  std::uintmax_t bytes = 0;
+  for (const auto& file : fs::directory_iterator(project.path("scale.capture")))
+    bytes += file.file_size();
+  EXPECT_LT(bytes, kPool / 4);
 }
 
 TEST_F(Capture, WarnsOfACostlierLaunchAndTakesItWhenAsked) {
