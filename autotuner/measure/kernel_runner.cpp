@@ -436,7 +436,10 @@ void KernelRunner::dump(std::size_t buffer, const std::string& path) {
 }
 
 Counted KernelRunner::count(const std::vector<Launch>& launches) {
-  return with_device(launches, [&](Device& device) { return device.count(launches); });
+  return with_device(launches, [&](Device& device) {
+    worker_.await_dismissed();  // a sampler holds the counters until it has gone
+    return device.count(launches);
+  });
 }
 
 void KernelRunner::set_aside(const std::vector<Launch>& launches) {
@@ -446,7 +449,10 @@ void KernelRunner::set_aside(const std::vector<Launch>& launches) {
 
 Profiled KernelRunner::profile(const std::vector<Launch>& launches,
                                const std::vector<std::string>& metrics) {
-  return with_device(launches, [&](Device& device) { return device.profile(launches, metrics); });
+  return with_device(launches, [&](Device& device) {
+    worker_.await_dismissed();
+    return device.profile(launches, metrics);
+  });
 }
 
 Telemetry KernelRunner::telemetry() {

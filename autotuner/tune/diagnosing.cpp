@@ -135,6 +135,7 @@ bool profile_together(WorkerHandle& worker, std::span<Inquiry> inquiries) {
       KernelRunner(worker, each.task->plan, each.task->measured).set_aside(launches);
       ends.push_back(ends.back() + std::ssize(launches));
     }
+    worker.await_dismissed();
     values = worker.device().profile({}, inquiries[0].metrics()).values;
   } catch (const DeviceLost&) {
     values.clear();

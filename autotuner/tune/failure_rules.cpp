@@ -25,6 +25,7 @@ void FailureRules::note(std::size_t row, Status status) {
   if (has_faulted) {
     if (shape.faults == 0) faulted_.push_back(&shape);
     ++shape.faults;
+    shape.has_crashed = shape.has_crashed || status == Status::crashed;
     shape.faulted_in.insert(&plan_.variant_of(row));
   } else {
     shape.has_passed = true;
@@ -39,7 +40,7 @@ void FailureRules::review() {
   most_faulting_threads_ = 0;
   std::set<Dim3> proven;
   const bool is_compiled_per_block = compiles_per_block(plan_.kernel());
-  for (const ShapeRecord* shape : faulted_) {
+  for (ShapeRecord* shape : faulted_) {
     const Configuration& configuration = plan_.rows()[shape->row].configuration;
     fewest_faulting_threads_ = std::min(fewest_faulting_threads_, volume(configuration.block));
     most_faulting_threads_ = std::max(most_faulting_threads_, volume(configuration.block));
@@ -48,9 +49,10 @@ void FailureRules::review() {
     const auto has_its_parameters = [&](const auto& passed) {
       return plan_.rows()[passed.second].configuration.parameters == configuration.parameters;
     };
-    if (is_compiled_per_block ? std::ranges::any_of(passed_blocks_, has_its_parameters)
-                              : std::ranges::any_of(shape->faulted_in, has_passed))
-      proven.insert(configuration.block);
+    shape->is_proven = is_compiled_per_block
+                           ? std::ranges::any_of(passed_blocks_, has_its_parameters)
+                           : std::ranges::any_of(shape->faulted_in, has_passed);
+    if (shape->is_proven) proven.insert(configuration.block);
   }
   proofs_ = proven.size();
 
@@ -97,6 +99,11 @@ std::optional<std::string> FailureRules::why_skip(std::size_t row) const {
   if (shape != shapes_.end() && shape->second.has_passed) return std::nullopt;
   if (shape != shapes_.end() && shape->second.faults >= kFaultsToSkipShape)
     return "skipped, because this block has faulted or hung under two other register limits";
+
+  if (shape != shapes_.end() && shape->second.is_proven && shape->second.has_crashed &&
+      breaks(Rule::divides_threads, row))
+    return "skipped, because this block does not divide `threads`, and has faulted under another "
+           "register limit";
 
   // A row on which the rules disagree is tried, since it tells them apart.
   if (standing_.empty() || proofs_ < kProofsToSkipByRule || suspicion(row) < standing_.size())

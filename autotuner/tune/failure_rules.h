@@ -33,6 +33,8 @@ class FailureRules {
     std::size_t row = 0;
     int faults = 0;
     bool has_passed = false;
+    bool has_crashed = false;  ///< A hang may only be a slow register limit.
+    bool is_proven = false;    ///< It faulted in code that passes with another block.
     std::set<const Variant*> faulted_in;
   };
 
@@ -45,9 +47,9 @@ class FailureRules {
   std::map<Configuration, ShapeRecord> shapes_;
   std::map<Dim3, std::size_t> passed_blocks_;  ///< With a row of each.
   std::set<const Variant*> passed_variants_;
-  std::vector<const ShapeRecord*> faulted_;
+  std::vector<ShapeRecord*> faulted_;
   std::vector<Rule> standing_;
-  std::size_t proofs_ = 0;  ///< Blocks that faulted in code that passes with another block.
+  std::size_t proofs_ = 0;  ///< Blocks that are proven.
   std::int64_t fewest_faulting_threads_ = 0;
   std::int64_t most_faulting_threads_ = 0;
 };

@@ -127,7 +127,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     return in_phase(phase, work);
   };
 
-  Auditor auditor(worker_, runner);
+  Auditor auditor(worker_, runner, task.budget_s);
   for (double credited_us = 0;;) {
     stage("race", "racing", [&] { race.run_rounds(); });
     stage("final", "timing the finalists", [&] { race.run_final(); });
@@ -308,10 +308,7 @@ std::optional<Error> GpuScheduler::count(const Feedback& feedback) {
   const auto read_the_rest = [&] {
     return in_phase("counters", [&] { return read_counters(worker_, tasks_, feedback); });
   };
-  in_phase("counters", [&] {
-    sampler_.finish();
-    worker_.await_dismissed();
-  });
+  in_phase("counters", [&] { sampler_.finish(); });
   for (Task* task : tasks_) task->measured.why_no_sampling = sampler_.why_not();
 
   std::size_t unread = 0;

@@ -27,7 +27,7 @@ class CostsOnGpu : public OnGpu {
   }
 };
 
-TEST_F(CostsOnGpu, ABlockFaultsTwiceAtMost) {
+TEST_F(CostsOnGpu, AFaultingBlockIsSparedItsOtherCaps) {
   const Sweep sweep = project.run(config_of("crash_cost")).sweeps.at(0);
   EXPECT_THAT(statuses(sweep), Contains(Status::not_measured));
   EXPECT_THAT(sweep.warnings, Contains(HasSubstr("`where: n % block.x == 0`")));

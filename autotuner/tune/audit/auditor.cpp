@@ -50,11 +50,11 @@ Effort effort_for(const Sweep& sweep) {
 
 }  // namespace
 
-Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner)
+Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s)
     : runner_(runner),
       plan_(runner.plan()),
       is_thorough_(plan_.space().shares_build || runner.measured().audit->mode == AuditMode::full),
-      sanitizer_(worker, runner, runner.measured().audit->mode) {}
+      sanitizer_(worker, runner, runner.measured().audit->mode, budget_s) {}
 
 void Auditor::add_audited(AuditedRow audited) {
   runner_.measured().audit->rows.push_back(std::move(audited));

@@ -10,7 +10,8 @@ namespace launchtune {
 /// docs/output-check.md describes it.
 class Auditor {
  public:
-  Auditor(WorkerHandle& worker, KernelRunner& runner);
+  /// `budget_s` is the time that the whole sweep has, or 0.
+  Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s = 0);
 
   /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be
   /// judged again, because rows were rejected or the check proved weak. Call it until it returns

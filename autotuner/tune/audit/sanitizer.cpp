@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <future>
 
 #include "base/text.h"
@@ -18,10 +19,24 @@ constexpr double kFullLaunchLimitS = 120;
 constexpr double kOthersLimitS = 30;
 /// Racecheck is about a thousand times slower than the kernel, and shared memory is private to a
 /// block.
-constexpr std::int64_t kRacecheckBlocks = 32;
+constexpr double kRacecheckBlocks = 32;
 constexpr double kWholeGridBelowUs = 20;
+/// A shorter budget cuts the limits in proportion, down to the least patience.
+constexpr double kAmpleBudgetS = 80;
+constexpr double kLeastPatience = 0.08;
+constexpr double kPatienceForOthers = 0.25;
 
 }  // namespace
+
+SanitizerTests::SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode,
+                               double budget_s)
+    : worker_(worker),
+      runner_(runner),
+      plan_(runner.plan()),
+      mode_(mode),
+      patience_(budget_s > 0 && mode != AuditMode::full
+                    ? std::clamp(budget_s / kAmpleBudgetS, kLeastPatience, 1.0)
+                    : 1) {}
 
 std::string SanitizerTests::why_not_needed(const Suspect& suspect, AuditTest test) const {
   if (mode_ == AuditMode::full && test == AuditTest::memcheck) return "";
@@ -32,13 +47,14 @@ std::string SanitizerTests::why_not_needed(const Suspect& suspect, AuditTest tes
 }
 
 Launch SanitizerTests::fitted(Launch launch, AuditTest test) const {
-  launch.timeout_s = mode_ == AuditMode::full ? kFullLaunchLimitS : kLaunchLimitS;
+  launch.timeout_s = mode_ == AuditMode::full ? kFullLaunchLimitS : patience_ * kLaunchLimitS;
   const std::optional<Timing>& baseline = runner_.measured().result(plan_, plan_.baseline()).time;
-  const bool is_short = baseline && baseline->median < kWholeGridBelowUs;
+  const bool is_short = baseline && baseline->median < patience_ * kWholeGridBelowUs;
   if (test == AuditTest::memcheck || mode_ == AuditMode::full || is_short) return launch;
-  std::int64_t room = kRacecheckBlocks;
+  auto room = static_cast<std::int64_t>(patience_ * kRacecheckBlocks);
   for (const std::size_t axis : {2, 1, 0}) {
-    launch.grid.at(axis) = std::min(launch.grid.at(axis), axis == 0 ? room : 2);
+    launch.grid.at(axis) =
+        std::min(launch.grid.at(axis), axis == 0 ? room : std::min<std::int64_t>(room, 2));
     room /= launch.grid.at(axis);
   }
   return launch;
@@ -112,7 +128,7 @@ void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& repor
                            const Launch& trusted) {
   if (report.findings.empty() && report.timed_out) {
     return suspect.note(test, AuditOutcome::skipped,
-                        fmt::format("it did not finish in {:g} s{}", fitted({}, test).timeout_s,
+                        fmt::format("it did not finish in {:.3g} s{}", fitted({}, test).timeout_s,
                                     mode_ == AuditMode::full ? "" : "; --audit full waits longer"));
   }
   if (report.findings.empty() && !report.unfinished.empty())
@@ -143,17 +159,23 @@ void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& repor
 void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects,
                          bool first_is_winner) {
   const std::vector<Suspect*> standing = still_standing(suspects);
+  const auto is_winner = [&](const Suspect* suspect) {
+    return first_is_winner && suspect == suspects.data();
+  };
+  std::vector<Suspect*> due = standing;
+  if (patience_ < kPatienceForOthers) std::erase_if(due, std::not_fn(is_winner));
   // Most launches are clean, and starting the tool takes longer than running them.
-  const Reports together = worker_.can_sanitize() ? run_tools(standing) : Reports();
+  const Reports together = worker_.can_sanitize() ? run_tools(due) : Reports();
   const bool all_clean = std::ranges::all_of(together, [](const auto& each) {
     return each.second.findings.empty() && each.second.unfinished.empty();
   });
   for (Suspect* suspect : standing) {
-    const bool has_time = spent_s_ < kOthersLimitS || mode_ == AuditMode::full ||
-                          (first_is_winner && suspect == suspects.data());
-    const Reports own = all_clean || standing.size() == 1 ? together
-                        : has_time                        ? run_tools({suspect})
-                                                          : Reports();
+    const bool has_time =
+        spent_s_ < patience_ * kOthersLimitS || mode_ == AuditMode::full || is_winner(suspect);
+    const Reports own = std::ranges::count(due, suspect) == 0 ? Reports()
+                        : all_clean || due.size() == 1        ? together
+                        : has_time                            ? run_tools({suspect})
+                                                              : Reports();
     for (const AuditTest test : kSanitizerTools) {
       if (suspect->defect) break;
       if (const std::string reason = why_not_needed(*suspect, test); !reason.empty()) {

@@ -9,8 +9,8 @@ namespace launchtune {
 /// own.
 class SanitizerTests {
  public:
-  SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode)
-      : worker_(worker), runner_(runner), plan_(runner.plan()), mode_(mode) {}
+  /// `budget_s` is the time that the whole sweep has, or 0.
+  SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode, double budget_s);
 
   /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first
   /// suspect gets its turn whatever the others have cost.
@@ -34,6 +34,7 @@ class SanitizerTests {
   KernelRunner& runner_;
   const SweepPlan& plan_;
   AuditMode mode_;
+  double patience_;  ///< The share of its usual time and blocks that the budget leaves it.
   Reports of_baseline_;
   double spent_s_ = 0;
 };

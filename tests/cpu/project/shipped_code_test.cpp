@@ -128,9 +128,11 @@ TEST_F(ShippedCode, ALaterExportTakesBackTheCapOfAnEarlierOne) {
   project.write("k.cu", chain_source(""));
   make_fastest(1, 256);
   store(config("chain"));
+  make_fastest(0, 256);
+  store(config("chain"), "uncapped");
   export_runs();
   apply_patch();
-  export_runs({"run", "--baseline"});
+  export_runs({"uncapped"});
   apply_patch();
   EXPECT_EQ(source(), chain_source(""));
 }

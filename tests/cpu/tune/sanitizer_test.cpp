@@ -115,6 +115,23 @@ TEST_F(Sanitizing, AToolThatIsMissingOrTooSlowIsNamedAsSkipped) {
       HasSubstr("Skipped racecheck: it did not finish in 10 s; --audit full waits longer."));
 }
 
+TEST_F(Sanitizing, AShortBudgetGoesToEachWinnerAloneAndShortensTheWait) {
+  const std::vector<std::string> keys{
+      "shared_bytes: 1024", "sweep: {block: [32, 64, 128, 256], maxrregcount: none, budget: 16s}"};
+  std::vector<std::int64_t> seen;
+  script_tool("racecheck", [&](std::int64_t block) {
+    seen.push_back(block);
+    return block == 32 ? kRaceLog : "";
+  });
+  EXPECT_EQ(winner_of(tune(keys)), 64);
+  EXPECT_THAT(seen, AllOf(Contains(64), Not(Contains(128))));
+
+  script_tool("racecheck",
+              [](std::int64_t) -> std::string { throw DeviceLost("still running", true); });
+  tune(keys);
+  EXPECT_THAT(report, ::testing::ContainsRegex("Skipped racecheck: it did not finish in [12]"));
+}
+
 TEST_F(Sanitizing, WithoutSharedMemoryOnlyAFullAuditStartsIt) {
   script_tool("memcheck", [](std::int64_t block) { return block == 64 ? kOverrunLog : ""; });
   EXPECT_EQ(winner_of(tune()), 64);

@@ -34,13 +34,20 @@ class FirstLook : public ScriptedSweep {
 };
 
 TEST_F(FirstLook, ABlockThatFaultsUnderTwoCapsIsSparedTheRest) {
-  fault_where([](const Launch& launch) { return launch.block[0] == 96; });
-  const Sweep result = sweep_chain("{block: [96, 256], maxrregcount: [none, 32, 40, 48]}");
+  fault_where([](const Launch& launch) { return launch.block[0] == 128; });
+  const Sweep result = sweep_chain("{block: [128, 256], maxrregcount: [none, 32, 40, 48]}");
   EXPECT_EQ(faulted, 2);
   EXPECT_EQ(std::ranges::count(result.rows, Status::ok, &Row::status), 4);
   EXPECT_EQ(std::ranges::count(result.rows, Status::crashed, &Row::status), 2);
   EXPECT_THAT(std::ranges::find(result.rows, Status::not_measured, &Row::status)->reason,
               HasSubstr("under two other register limits"));
+}
+
+TEST_F(FirstLook, OneFaultIsEnoughWhereTheBlockDoesNotDivideTheThreads) {
+  fault_where([](const Launch& launch) { return launch.block[0] == 96; });
+  const Sweep result = sweep_chain("{block: [96, 256], maxrregcount: [none, 32, 40, 48]}");
+  EXPECT_EQ(faulted, 1);
+  EXPECT_EQ(std::ranges::count(result.rows, Status::not_measured, &Row::status), 3);
   EXPECT_THAT(result.warnings, Contains(HasSubstr("`where: n % block.x == 0`")));
 }
 
