@@ -41,9 +41,15 @@ class Example(Workspace):
         ]:
             self.edit("tuning/tune.yaml", old, new)
 
+    def apply_patch(self, *options):
+        self.call("git", "apply", *options, "tuned/tuned.patch")
+
     def fails_without_the_cap(self):
-        exported = (self.cwd / "tuned/tuned.cmake").read_text()
-        self.edit("tuned/tuned.cmake", re.search(r"-maxrregcount=\d+", exported)[0], "")
+        if (self.cwd / "tuned/tuned.patch").exists():
+            self.apply_patch("--reverse")
+        else:
+            exported = (self.cwd / "tuned/tuned.cmake").read_text()
+            self.edit("tuned/tuned.cmake", re.search(r"-maxrregcount=\d+", exported)[0], "")
         self.make()
         said = self.call(
             self.launchtune, "export", "tuning/run", "--check", "build/particles", status=1
@@ -55,10 +61,10 @@ class Example(Workspace):
 class Scripted(Example):
     """The times are scripted, and all else is real."""
 
-    def test_the_winner_reaches_the_build(self):
+    def tune(self, axis):
         self.init()
         self.edit("tuning/tune.yaml", "block: auto", "block: [64, 256]")
-        self.edit("tuning/tune.yaml", "maxrregcount: auto", "maxrregcount: [none, 64]")
+        self.edit("tuning/tune.yaml", "maxnreg: auto", f"{axis}: [none, 64]")
         self.edit("tuning/tune.yaml", "sweep: {block: [64, 128, 256, 512, 1024]}", "")
         self.call(
             BUILD / "tests/scripted/launchtune",
@@ -68,6 +74,18 @@ class Scripted(Example):
             "tuning/run",
             SCRIPT_FAST_MODULE="1",
         )
+
+    def test_a_kernels_own_cap_reaches_the_build(self):
+        self.tune("maxnreg")
+        self.assertIn("git apply tuned/tuned.patch", self.make("tune-export"))
+        self.apply_patch()
+        self.configure()
+        self.assertEqual(len(re.findall("^ok ", self.make("tune-check"), re.MULTILINE)), 6)
+        self.assertNotIn("maxrregcount", (self.cwd / "build/compile_commands.json").read_text())
+        self.fails_without_the_cap()
+
+    def test_the_winner_reaches_the_build(self):
+        self.tune("maxrregcount")
         self.assertIn("as energy<double, 64>", self.make("tune-export"))
         self.configure()
         checked = self.make("tune-check")
@@ -141,6 +159,8 @@ class OnGpu(Example):
 
     def ship(self):
         print(self.make("tune"), self.make("tune-export"))
+        if (self.cwd / "tuned/tuned.patch").exists():
+            self.apply_patch()
         self.configure()
         print(self.make("tune-check"))
         own = dict(line.split() for line in self.call(self.cwd / "build/particles").splitlines())
