@@ -106,7 +106,8 @@ ConfigHead head_for(const ProjectSource& source, const ProjectOptions& options,
   ConfigHead head{source.file,     source.database, options.target,        options.includes,
                   options.defines, typed.flags,     typed.system_includes, typed.pre_includes};
   head.includes.insert(head.includes.end(), typed.includes.begin(), typed.includes.end());
-  for (const auto& [name, value] : typed.defines) head.defines.push_back(name + "=" + value);
+  for (const auto& define : typed.defines)
+    head.defines.push_back(join({define.first, define.second}, "="));
   if (std::ranges::count(typed.flavours, arch + "a") > 0) head.arch = arch + "a";
   return head;
 }

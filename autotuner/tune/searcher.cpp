@@ -103,7 +103,7 @@ class RowEvaluator : public Evaluator {
     const std::size_t row = plan_.resolved();
     const auto next = await_next();
     if (next == under_way_.end()) return std::nullopt;
-    const UnderWay done = *next;
+    const UnderWay done = std::move(*next);
     under_way_.erase(next);
     if (row >= past_rows_) {
       task_.journal.add_choice(done.point, searched_s());

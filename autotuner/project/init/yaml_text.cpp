@@ -41,6 +41,7 @@ std::string compile_section(const ConfigHead& head, const std::filesystem::path&
     text += fmt::format("  database: {}\n", yaml_text(path_from_config(head.database, config)));
   if (!head.target.empty()) text += fmt::format("  target: {}\n", yaml_text(head.target));
   std::vector<std::string> includes;
+  includes.reserve(head.includes.size());
   for (const auto& folder : head.includes) includes.push_back(path_from_config(folder, config));
   if (!includes.empty()) text += fmt::format("  include: {}\n", yaml_list(includes));
   std::vector<std::string> flags = head.flags;

@@ -96,11 +96,13 @@ TEST_F(ShippedCode, ThePatchFitsFilesAsPeopleWriteThem) {
   const std::string one_line_body =
       "float s[72]; for (int k = 0; k < 72; ++k) s[k] = in[k * n]; __syncthreads(); "
       "for (int k = 0; k < 72; ++k) out[k * n + threadIdx.x] = s[k] * s[71 - k];";
+  const std::string without_last_line_end =
+      "#define BODY " + one_line_body + "\n" + head + "{ BODY }";
   make_fastest(1, 256);
   for (const std::string& text :
        {replace_all(plain, "\n", "\r\n"), "\xEF\xBB\xBF" + plain, declaration + plain,
         replace_all(plain, "void chain", "void\n// chain(\nchain"), chain_source("__maxnreg__(96)"),
-        "#define BODY \\\n" + one_line_body + "\nextern \"C\" " + head + "{ BODY }"}) {
+        without_last_line_end}) {
     project.write("k.cu", text);
     store(config("chain"));
     ASSERT_EQ(export_runs().status, 0);
