@@ -18,6 +18,8 @@ constexpr double kAftermathSamples = 300;
 constexpr double kCountingS = 0.5;
 /// So does the audit, where the winner needs compute-sanitizer.
 constexpr double kSanitizingS = 2;
+/// However short the budget, the search keeps the rest.
+constexpr double kMostForAftermath = 0.7;
 
 template <class Read>
 std::vector<double> column_of(const Space& space, Read read) {
@@ -163,8 +165,8 @@ class RowEvaluator : public Evaluator {
     const double aftermath_s =
         kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
         kAftermathSamples * screening_.cost_of_sample(best_us_.value_or(0)) / 1e6;
-    return task_.budget_s - std::min(aftermath_s, task_.budget_s / 2) - counting_rows_s_ -
-           searched_s();
+    return task_.budget_s - std::min(aftermath_s, kMostForAftermath * task_.budget_s) -
+           counting_rows_s_ - searched_s();
   }
 
   /// Going over a resumed run's earlier rows is free.

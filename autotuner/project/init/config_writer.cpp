@@ -178,7 +178,7 @@ std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>&
 )",
       "\"fill in\"");
   text += yaml_line("sweep:", "defaults for every kernel") +
-          yaml_line("  block: auto", "or a list, such as [64, 128, 256]") + cap_line(axis) +
+          yaml_line("  block: auto", "or a list, such as [64, 128, 256]") + cap_lines(axis, true) +
           "measure:\n" +
           yaml_line("  cache: cold",
                     "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");

@@ -62,11 +62,14 @@ const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds) {
   return file_has_other_kernels && !has_launch_bounds ? kMaxnregAxis.key : kCapAxis.key;
 }
 
-std::string cap_line(const std::string& axis) {
-  return yaml_line("  " + axis + ": auto",
-                   axis == kMaxnregAxis.key
-                       ? "no cap, and each at which occupancy steps; for one kernel"
-                       : "no cap, and each at which occupancy steps; for the file");
+std::string cap_lines(const std::string& axis, bool has_source) {
+  const bool is_own = axis == kMaxnregAxis.key;
+  const std::string swept = yaml_line(
+      "  " + axis + ": auto", fmt::format("no cap, and each at which occupancy steps; for {}",
+                                          is_own ? "one kernel" : "the file"));
+  if (!is_own || !has_source) return swept;
+  return swept + yaml_line("  # maxrregcount: auto",
+                           "the file's flag gives other code, which may be faster");
 }
 
 std::string path_from_config(const std::filesystem::path& path,

@@ -104,7 +104,7 @@ TEST_F(Init, DraftsAKernelsOwnCapWhereItsFileHasOthers) {
   const auto draft = [&] { return project.launchtune({"init", "k.cu", "-o", "-"}).out; };
   EXPECT_THAT(draft(), AllOf(HasSubstr("maxrregcount: auto"), Not(HasSubstr("maxnreg"))));
   project.write("k.cu", kScaleSource + "__global__ void other(int* a) { *a = 1; }");
-  EXPECT_THAT(draft(), AllOf(HasSubstr("maxnreg: auto"), Not(HasSubstr("maxrregcount"))));
+  EXPECT_THAT(draft(), AllOf(HasSubstr("  maxnreg: auto"), HasSubstr("# maxrregcount: auto")));
 }
 
 TEST_F(Init, TakesNvccFlagsAndAForcedInclude) {

@@ -91,7 +91,7 @@ class CaptureWriter {
          blocks.empty() ? "or a list, such as [64, 128, 256]"
                         : "the others give wrong results on other data");
     if (draft_.source && draft_.source->cap_axis != nullptr)
-      text_ += cap_line(draft_.source->cap_axis);
+      text_ += cap_lines(draft_.source->cap_axis, !draft_.source->is_ptx);
     line("measure:");
     line("  cache: cold",
          "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");
