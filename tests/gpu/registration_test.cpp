@@ -45,6 +45,12 @@ TEST_F(GpuRegistration, SumsPartialResultsGuardsItsInputsAndOutlivesAFault) {
   EXPECT_EQ(sweep.rows[0].grid[0], 1563);
 }
 
+TEST_F(GpuRegistration, ASweepBuildsItsDataOnce) {
+  project.run(config("partial_sums", "tune_sums", "noted",
+                     {"threads: null", "sweep: {block: [64, 256], maxrregcount: none}"}));
+  EXPECT_EQ(read_file(project.path("set_ups")), "100000\n");
+}
+
 TEST_F(GpuRegistration, ItsBuffersMoveUnlessPointersToThemAreStored) {
   const Sweep moved = project
                           .run(config("partial_sums", "tune_sums", "plain",

@@ -33,7 +33,7 @@ std::string yaml_line(const std::string& code, const std::string& comment = "");
 std::string compile_section(const ConfigHead& head, const std::filesystem::path& config);
 /// The key to sweep caps with: the kernel's own where the file's would reach others.
 const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds);
-/// The line of `sweep` for that key, without its indent.
+/// The lines of `sweep` for that key.
 std::string cap_lines(const std::string& axis, bool has_source);
 
 /// A path as the config at `config` names it. An empty one stays empty.

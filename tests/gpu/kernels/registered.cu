@@ -38,6 +38,7 @@ __global__ void partial_sums(unsigned* sums, __half2* in, int n) {
 
 #include <launchtune/register.h>
 
+#include <fstream>
 #include <vector>
 
 template <class T>
@@ -86,6 +87,7 @@ LAUNCHTUNE_REGISTER(tune_gather);
 
 void tune_sums(launchtune::State& state) {
   const int n = state.problem<int>("n");
+  if (state.option("how") == "noted") std::ofstream("set_ups", std::ios::app) << n << "\n";
   __half2* in = upload(std::vector<__half2>(n, __floats2half2_rn(2, 1)));
   unsigned* sums = upload(std::vector<unsigned>(n / 32));
   state.input("in", in, n);
