@@ -64,9 +64,9 @@ const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds) {
 
 std::string cap_lines(const std::string& axis, bool has_source) {
   const bool is_own = axis == kMaxnregAxis.key;
-  const std::string swept = yaml_line(
-      "  " + axis + ": auto", fmt::format("no cap, and each at which occupancy steps; for {}",
-                                          is_own ? "one kernel" : "the file"));
+  std::string swept = yaml_line("  " + axis + ": auto",
+                                fmt::format("no cap, and each at which occupancy steps; for {}",
+                                            is_own ? "one kernel" : "the file"));
   if (!is_own || !has_source) return swept;
   return swept + yaml_line("  # maxrregcount: auto",
                            "the file's flag gives other code, which may be faster");
