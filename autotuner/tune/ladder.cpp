@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/statistics.h"
 #include "base/text.h"
@@ -20,6 +21,8 @@ constexpr double kSecondLook = 1.3;
 /// With fewer rounds to spare, earlier samples are kept.
 constexpr std::size_t kFewestAfresh = 3;
 constexpr std::size_t kMostRounds = 48;
+/// Of its row: about what a ladder's top steps cost, with their checks and the control.
+constexpr double kSamplesForVerdict = 8;
 /// GPU time for more rounds of one borderline ladder.
 constexpr double kSettlingUs = 10'000;
 constexpr const char* kOutOfTime =
@@ -42,9 +45,9 @@ class LadderRunner {
         spread_(spread),
         limit_us_(runner.spent_us() + allowance_us) {}
 
-  /// `later` ladders are still to come.
-  Ladder climb(std::size_t index, std::size_t later) {
-    sharers_ = static_cast<double>(later + 1);
+  /// The ladders of the `later` rows are still to come.
+  Ladder climb(std::size_t index, std::span<const std::size_t> later) {
+    keep_time_for(later);
     Ladder ladder{.row = index};
     const Row& row = sweep_.rows[index];
     const int top = top_count(row, plan_.gpu());
@@ -93,11 +96,21 @@ class LadderRunner {
   }
 
  private:
-  [[nodiscard]] double left_us() const { return limit_us_ - runner_.spent_us(); }
+  [[nodiscard]] double left_us() const { return limit_us_ - kept_us_ - runner_.spent_us(); }
 
-  /// A ladder may spend all that is left on a first look at its steps, but only its share on
+  void keep_time_for(std::span<const std::size_t> later) {
+    sharers_ = static_cast<double>(later.size() + 1);
+    double wanted_us = 0;
+    for (const std::size_t row : later)
+      wanted_us += kSamplesForVerdict * runner_.cost_of_sample(sweep_.rows[row].time->median);
+    kept_us_ = std::min(wanted_us, std::max(limit_us_ - runner_.spent_us(), 0.0) / 2);
+  }
+
+  /// A ladder may spend all that is not kept on a first look at its steps, but only its share on
   /// refining them.
-  [[nodiscard]] double spare_us() const { return left_us() / sharers_; }
+  [[nodiscard]] double share_us() const { return left_us() / sharers_; }
+  /// Of the share that it had after its first look.
+  [[nodiscard]] double spare_us() const { return refine_until_us_ - runner_.spent_us(); }
 
   [[nodiscard]] std::size_t affordable(const std::vector<Trial*>& trials,
                                        std::size_t rounds) const {
@@ -163,7 +176,7 @@ class LadderRunner {
       // those that decide.
       const bool decides = trials.empty() || within(trials, kSecondLook).back() == &trials.back();
       if (trials.size() > 1 &&
-          runner_.cost_of_sample(longest_us) > (decides ? left_us() : spare_us() / 4)) {
+          runner_.cost_of_sample(longest_us) > (decides ? left_us() : share_us() / 4)) {
         ladder.note = kOutOfTime;
       } else if (!trials.empty() && longest_us > 0.9e6 * plan_.buffer_set().timeout_s) {
         ladder.note = "a lower step could outlast `measure.timeout`";
@@ -243,6 +256,7 @@ class LadderRunner {
     take_first_sample(unlimited, 0);
     std::vector<Trial> trials = descend(ladder);
     if (trials.back().samples.empty() || runner_.has_failed(ladder.row)) return;
+    refine_until_us_ = runner_.spent_us() + share_us();
 
     // The verdict quotes these two whatever their times. One round has all, so that they need one
     // reading of the control.
@@ -277,7 +291,9 @@ class LadderRunner {
   const Sweep& sweep_;
   double spread_;
   double limit_us_;
+  double kept_us_ = 0;  ///< For later ladders.
   double sharers_ = 1;
+  double refine_until_us_ = 0;
 };
 
 }  // namespace
@@ -295,7 +311,7 @@ bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, do
     return std::ranges::none_of(rows, [&](std::size_t row) { return runner.has_failed(row); });
   };
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    measured.ladders.push_back(ladder_runner.climb(rows[i], rows.size() - 1 - i));
+    measured.ladders.push_back(ladder_runner.climb(rows[i], std::span(rows).subspan(i + 1)));
     if (!all_stand()) return false;
   }
   if (const std::optional<StepIndex> step = challenger(judged, measured.ladders))

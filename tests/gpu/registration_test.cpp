@@ -47,7 +47,8 @@ TEST_F(GpuRegistration, SumsPartialResultsGuardsItsInputsAndOutlivesAFault) {
 
 TEST_F(GpuRegistration, ASweepBuildsItsDataOnce) {
   project.run(config("partial_sums", "tune_sums", "noted",
-                     {"threads: null", "sweep: {block: [64, 256], maxrregcount: none}"}));
+                     {"threads: null", "sweep: {block: [64, 256], maxrregcount: none}"}),
+              0, {"--audit", "off"});  // compute-sanitizer has workers of its own
   EXPECT_EQ(read_file(project.path("set_ups")), "100000\n");
 }
 

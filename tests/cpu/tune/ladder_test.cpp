@@ -258,6 +258,18 @@ TEST_F(Climbing, TakesAtMostAFifthMoreGpuTimeUnlessToldOtherwise) {
               HasSubstr("could outlast `measure.timeout`"));
 }
 
+TEST_F(Climbing, TheLastLadderHasAVerdictWhereTimeIsShort) {
+  for (const double scale : {2.0, 2.5, 3.0, 3.5, 4.0}) {
+    script.time_us = [scale, random = std::mt19937(1)](const Launch& launch) mutable {
+      return scale * (launch.block[0] == 64 ? saturating(launch) : thrashing(launch)) *
+             std::normal_distribution<double>(1, 0.015)(random);
+    };
+    const Sweep result = sweep({kLarge});
+    ASSERT_EQ(result.ladders.size(), 3);
+    EXPECT_TRUE(result.ladders.back().verdict) << scale << ": " << result.ladders.back().note;
+  }
+}
+
 TEST_F(Climbing, RefiningOneLadderDoesNotStarveTheOthers) {
   script.time_us = [random = std::mt19937(1)](const Launch& launch) mutable {
     return (launch.block[0] == 64 ? 2.5 : 3) * saturating(launch) *
