@@ -2,27 +2,28 @@
 
 #include <set>
 
+#include "base/hash.h"
 #include "plan/compile/declarations.h"
 #include "plan/compile/names.h"
 #include "plan/compile/source_scan.h"
+#include "plan/compile/written_caps.h"
 
 namespace launchtune {
 namespace {
 
-/// Each with whether the run saw it without caps.
-std::map<fs::path, bool> files_to_search(const Subject& subject) {
-  std::map<fs::path, bool> files;
+/// Each with the hash that it had in the run, or "" if the run did not read it.
+std::map<fs::path, std::string> files_to_search(const Subject& subject) {
+  std::map<fs::path, std::string> files;
   std::error_code ignored;
   if (is_compiled(subject.source)) {
     const fs::path source = subject.config_folder / subject.spec->defined_in;
     if (!fs::is_regular_file(source, ignored)) return {};
     for (const SourceScan::File& file : scan_source(source, {}, {}).files)
-      files[fs::weakly_canonical(file.path)] = false;
+      files[fs::weakly_canonical(file.path)] = "";
   } else if (const std::optional<Origin>& origin = subject.sizes[0]->origin) {
     for (const auto& file : origin->files) {
       const fs::path path = subject.config_folder / file.first;
-      if (fs::is_regular_file(path, ignored))
-        files[fs::weakly_canonical(path)] = !origin->capped_files.contains(file.first);
+      if (fs::is_regular_file(path, ignored)) files[fs::weakly_canonical(path)] = file.second;
     }
   }
   return files;
@@ -40,9 +41,11 @@ std::vector<Definition> definitions_of(const Subject& subject, const std::string
   const std::string name = source_name(entry);
   const std::string wanted = name.substr(0, name.find('<'));
   std::vector<std::pair<WrittenKernel, Definition>> found;
-  for (const auto& [file, was_uncapped] : files_to_search(subject)) {
+  for (const auto& [file, hash] : files_to_search(subject)) {
+    const std::string text = read_input(file, {});
+    const bool was_uncapped = Hasher().add(without_maxnreg(text)).finish() == hash;
     Declarations written;
-    read_declarations(read_input(file, {}), written);
+    read_declarations(text, written);
     for (const WrittenKernel& kernel : written.kernels) {
       if (function_name(kernel.name) != function_name(wanted)) continue;
       found.emplace_back(kernel, Definition{file, kernel.start, kernel.name_start,

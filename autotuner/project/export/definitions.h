@@ -13,7 +13,7 @@ struct Definition {
   std::size_t start = 0;  ///< The offset of the declaration.
   std::size_t name_start = 0;
   bool is_template = false;
-  bool was_uncapped = false;  ///< The run saw this file, and no `__maxnreg__` in it.
+  bool was_uncapped = false;  ///< The run saw this very text, without any `__maxnreg__`.
 };
 
 /// There are several if the branches of an #if each have one. There is none if the source is

@@ -139,6 +139,20 @@ TEST_F(ShippedCode, ALaterExportTakesBackTheCapOfAnEarlierOne) {
   EXPECT_EQ(source(), chain_source(""));
 }
 
+TEST_F(ShippedCode, AnOlderRunLeavesTheUsersOwnCapAlone) {
+  project.write("k.cu", chain_source("__maxnreg__(64)"));
+  StoredRun older = store(scale_config({"name: chain", kChainArguments}));
+  older.sweeps.at(0).origin->capped_files.clear();
+  project.write("run/run.json", to_json(older));
+  ASSERT_EQ(export_runs().status, 0);
+  EXPECT_FALSE(fs::exists(project.path("tuned/tuned.patch")));
+  expect_check_passes();
+
+  project.write("k.cu", "// edited\n" + source());
+  ASSERT_EQ(export_runs().status, 0);
+  EXPECT_FALSE(fs::exists(project.path("tuned/tuned.patch")));
+}
+
 TEST_F(ShippedCode, AKernelThatAMacroMakesIsLeftToTheUser) {
   project.write("k.cu", "#define NAME(x) x##ain\n" +
                             replace_all(chain_source(""), "void chain", "void NAME(ch)"));
