@@ -190,7 +190,7 @@ CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& fee
   } else if (!options.project.database.empty()) {
     CompileDatabases().sources_in(options.project.database, {});
   }
-  typed_flags(options.project);
+  typed_flags(options.project);  // bad flags are refused before the program runs
   Destination destination(options.out, options.force);
   if (is_identifier(options.kernel) && !options.kernel.starts_with("_Z"))
     destination.name_after(options.kernel);

@@ -17,4 +17,8 @@ struct AddressRange {
 constexpr std::uint64_t kLowestAddress = std::uint64_t{1} << 32;
 constexpr std::uint64_t kHighestAddress = std::uint64_t{1} << 57;
 
+/// The driver takes address space in steps of this size, and passes over a wish that is not aligned
+/// to them.
+constexpr std::uint64_t kReservationStep = 32 << 20;
+
 }  // namespace launchtune

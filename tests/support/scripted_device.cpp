@@ -181,13 +181,17 @@ Counted ScriptedDevice::count(const std::vector<Launch>& launches) {
   return counted;
 }
 
-void ScriptedDevice::set_aside(const std::vector<Launch>& launches) {
+void ScriptedDevice::read_counters(const std::vector<Launch>& launches) {
   for (const Launch& launch : launches) {
     run(Script::Call::profile, launch);
     aside_.push_back(script_.counters(launch));
     if (script_.sampled_occupancy)
       aside_.back().emplace(kAchievedOccupancy, 100 * script_.occupancy(launch));
   }
+}
+
+void ScriptedDevice::set_aside(const std::vector<Launch>& launches) {
+  read_counters(launches);
   modules_.clear();
 }
 
@@ -195,9 +199,7 @@ Profiled ScriptedDevice::profile(const std::vector<Launch>& launches,
                                  const std::vector<std::string>& metrics) {
   script_.metrics = metrics;
   ++script_.profiles;
-  const std::map<std::size_t, std::string> loaded = modules_;
-  set_aside(launches);
-  modules_ = loaded;
+  read_counters(launches);
   return {std::exchange(aside_, {})};
 }
 

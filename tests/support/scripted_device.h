@@ -134,6 +134,7 @@ class ScriptedDevice : public Device {
 
  private:
   Outcome run(Script::Call call, const Launch& launch);
+  void read_counters(const std::vector<Launch>& launches);
   double reading_of(double us, bool is_dithered);
 
   Script& script_;

@@ -9,10 +9,6 @@
 
 namespace launchtune {
 
-/// The driver takes address space in steps of this size, and passes over a wish that is not aligned
-/// to them.
-constexpr std::uint64_t kReservationStep = 32 << 20;
-
 /// Zeroed device memory at addresses that the caller chooses, so that pointers to it which were
 /// stored earlier hold.
 class FixedMemory {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "base/gpu_limits.h"
 #include "base/hash.h"
@@ -11,6 +10,7 @@
 #include "base/text.h"
 #include "plan/compile/binary.h"
 #include "plan/compile/ptx.h"
+#include "plan/compile/ptxas_log.h"
 #include "plan/compile/wrapper.h"
 #include "plan/spec/nvcc_flags.h"
 #include "results/run.h"
@@ -154,15 +154,10 @@ void throw_if_machine_at_fault(const Compiled& failed) {
 void explain_shared_refusal(const Unit& unit, Compiled& failed) {
   const bool allows_more = unit.arch.ends_with('a') || unit.arch.ends_with('f');
   if (allows_more || contains(failed.log, "error")) return;
-  const std::regex usage(R"((\d{5,9}) bytes smem)");
-  for (std::sregex_iterator found(failed.log.begin(), failed.log.end(), usage), end; found != end;
-       ++found) {
-    const int bytes = std::stoi((*found)[1]);
-    if (bytes <= kDefaultSharedPerBlock) continue;
+  if (const auto bytes = first_shared_bytes_over(failed.log, kDefaultSharedPerBlock)) {
     failed.log +=
         fmt::format("ptxas error   : a kernel uses too much shared data ({} bytes, {} max)\n",
-                    bytes, kDefaultSharedPerBlock);
-    return;
+                    *bytes, kDefaultSharedPerBlock);
   }
 }
 

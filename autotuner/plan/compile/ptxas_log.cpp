@@ -42,4 +42,11 @@ Usage parse_usage(std::string_view log, std::string_view symbol) {
   return usage;
 }
 
+std::optional<std::int64_t> first_shared_bytes_over(std::string_view log, std::int64_t limit) {
+  for (const std::string_view line : split(log, '\n')) {
+    if (const std::int64_t bytes = number_before(line, " bytes smem"); bytes > limit) return bytes;
+  }
+  return std::nullopt;
+}
+
 }  // namespace launchtune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace launchtune {
@@ -16,5 +17,8 @@ struct Usage {
 /// Reads one kernel's figures from the output of `ptxas -v`. Throws UnreadableBinary if they are
 /// not there.
 Usage parse_usage(std::string_view log, std::string_view symbol);
+
+/// The static shared memory of the first kernel in that output that has more than `limit`.
+std::optional<std::int64_t> first_shared_bytes_over(std::string_view log, std::int64_t limit);
 
 }  // namespace launchtune

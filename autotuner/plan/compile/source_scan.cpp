@@ -52,9 +52,11 @@ class Scanner {
       throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()),
                        "Save it as UTF-8.");
     }
-    scan_.files.push_back({path, stamp, Hasher().add(bytes).finish(),
-                           bytes.starts_with(kGeneratedMark),
-                           Hasher().add(without_maxnreg(bytes)).finish()});
+    const std::string hash = Hasher().add(bytes).finish();
+    const std::string uncapped = without_maxnreg(bytes);
+    scan_.files.push_back(
+        {path, stamp, hash, bytes.starts_with(kGeneratedMark),
+         uncapped.size() == bytes.size() ? hash : Hasher().add(uncapped).finish()});
     hasher_.add(scan_.files.back().hash);
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 

@@ -65,7 +65,7 @@ const char* cap_axis_for(bool file_has_other_kernels, bool has_launch_bounds) {
 std::string cap_lines(const std::string& axis, bool has_source) {
   const bool is_own = axis == kMaxnregAxis.key;
   std::string swept = yaml_line("  " + axis + ": auto",
-                                fmt::format("no cap, and each at which occupancy steps; for {}",
+                                fmt::format("no cap, and each cap at which occupancy steps; for {}",
                                             is_own ? "one kernel" : "the file"));
   if (!is_own || !has_source) return swept;
   return swept + yaml_line("  # maxrregcount: auto",

@@ -11,7 +11,7 @@ namespace launchtune {
 class Auditor {
  public:
   /// `budget_s` is the time that the whole sweep has, or 0.
-  Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s = 0);
+  Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s);
 
   /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be
   /// judged again, because rows were rejected or the check proved weak. Call it until it returns

@@ -162,10 +162,8 @@ class Prover {
       if (why_not.empty() && !source.same_code) {
         draft_.warnings.push_back(fmt::format(
             "The baseline is not quite what you ship: {} compiles to different code than the "
-            "program ran "
-            "({} registers, against {}), though with the same output and time. Build for this "
-            "GPU's "
-            "architecture with this toolkit{}.",
+            "program ran ({} registers, against {}), though with the same output and time. Build "
+            "for this GPU's architecture with this toolkit{}.",
             printable(name), source.registers, draft_.snapshot.launch.registers,
             source.is_ptx ? "" : ", and give the build's flags with --database or --nvcc-flags"));
       }

@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 
+#include "base/address_range.h"
 #include "base/chunked_file.h"
 
 namespace launchtune {
@@ -14,9 +15,8 @@ namespace {
 constexpr std::uint64_t kLeastKept = 16 << 20;
 constexpr std::uint64_t kKeptForEachThread = 16;
 constexpr std::uint64_t kSecondTryFactor = 16;
-/// A replay reserves addresses in steps of twice this size. A cut in the middle of one has unmapped
-/// addresses beside it, which nothing else can take.
-constexpr std::uint64_t kHalfStep = 16 << 20;
+/// A cut in the middle of a step has unmapped addresses beside it, which nothing else can take.
+constexpr std::uint64_t kHalfStep = kReservationStep / 2;
 
 std::uint64_t cut_above(std::uint64_t address) {
   return ((address + kHalfStep - 1) / kHalfStep | 1) * kHalfStep;
