@@ -12,7 +12,7 @@ include_directories(.)
 # launchtune finds its worker beside itself, so a copy of it in this folder runs the scripted one.
 set(scripted_folder ${CMAKE_CURRENT_BINARY_DIR}/scripted)
 launchtune_program(scripted_worker PLAIN SOURCES support/scripted_worker.cpp)
-target_link_libraries(scripted_worker PRIVATE launchtune_scripted)
+target_link_libraries(scripted_worker PRIVATE launchtune_scripted launchtune_plan)
 set_target_properties(scripted_worker PROPERTIES OUTPUT_NAME launchtune-worker
   RUNTIME_OUTPUT_DIRECTORY ${scripted_folder})
 if(TARGET launchtune-capture)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "measure/gpus.h"
 #include "plan/compile/names.h"
+#include "plan/spec/nvcc_flags.h"
 #include "project/capture/host/coalescing.h"
 #include "project/capture/host/destination.h"
 #include "project/capture/host/launch_recorder.h"
@@ -100,6 +101,9 @@ void offer_ptx(const fs::path& defined_in, BuildQueue& queue, Draft& draft,
   try {
     Unit unit{.source = snapshot.folder / kCapturedPtx, .arch = snapshot.arch};
     unit.scan = std::make_shared<const SourceScan>(scan_source(unit.source, {}, {}));
+    for (const std::string& file : snapshot.linked_ptx)
+      unit.links.push_back(snapshot.folder / file);
+    if (!unit.links.empty()) unit.flags.emplace_back(kRelocatableFlag);
     offers.insert(offers.begin(),
                   draft_source(match_source(unit, snapshot, queue), {defined_in}, snapshot));
   } catch (const InputError& error) {

@@ -68,7 +68,7 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
 
   ExportResult result{.folder = options.out.empty() ? fs::path(options.name) : options.out};
   const fs::path folder = fs::weakly_canonical(fs::absolute(result.folder));
-  const Patch patch = cap_patch(shipment);
+  const Patch patch = source_patch(shipment);
   write_export({options.name, folder, subjects, shipment}, patch.text, result.folder);
   result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
   for (const std::string& note : shipment.notes) result.summary += note + "\n";
@@ -77,7 +77,8 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
     const fs::path from_here = fs::proximate(patch.folder);
     result.summary +=
         printable(
-            fmt::format("The caps go into the sources. {}: git apply {}",
+            fmt::format("The {} go into the sources. {}: git apply {}",
+                        patch.has_macros ? "macros' values and any caps" : "caps",
                         from_here == "." ? "Run" : "In " + from_here.string() + ", run",
                         fs::proximate(folder / (options.name + ".patch"), patch.folder).string())) +
         "\n";

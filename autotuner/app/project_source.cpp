@@ -42,7 +42,8 @@ std::vector<ProjectSource> definitions_in(const fs::path& database, const std::s
           choose_build(databases.commands_for(database, file, {}), target, {});
       if (scan_source(file, build.flags.includes, {}, build.flags.pre_includes)
               .kernels.contains(kernel))
-        found.push_back({file, database, build});
+        found.push_back(
+            {file, database, find_project_build(databases, database, file, target, {})});
     } catch (const InputError&) {
       continue;  // it is not compiled by nvcc, or not for this target
     }
@@ -57,20 +58,19 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
   const Location where = Location::of_file(file);
   CompileDatabases databases;
   if (!options.database.empty())
-    return {
-        file, options.database,
-        choose_build(databases.commands_for(options.database, file, where), options.target, where)};
+    return {file, options.database,
+            find_project_build(databases, options.database, file, options.target, where)};
   for (const fs::path& near :
        options.no_database ? std::vector<fs::path>() : databases_near(file)) {
-    std::vector<BuildCommand> commands;
     try {
-      commands = databases.commands_for(near, file, where);
+      databases.commands_for(near, file, where);
     } catch (const InputError&) {
       continue;  // it is another project's
     }
     feedback.notice(fmt::format("taking the flags from {}; --no-database leaves them out",
                                 fs::proximate(near).string()));
-    return {file, fs::proximate(near), choose_build(commands, options.target, where)};
+    return {file, fs::proximate(near),
+            find_project_build(databases, near, file, options.target, where)};
   }
   return {file};
 }
@@ -105,6 +105,7 @@ ConfigHead head_for(const ProjectSource& source, const ProjectOptions& options,
   const ProjectFlags typed = typed_flags(options);
   ConfigHead head{source.file,     source.database, options.target,        options.includes,
                   options.defines, typed.flags,     typed.system_includes, typed.pre_includes};
+  head.links = typed.links;
   head.includes.insert(head.includes.end(), typed.includes.begin(), typed.includes.end());
   for (const auto& define : typed.defines)
     head.defines.push_back(join({define.first, define.second}, "="));
@@ -120,6 +121,8 @@ Unit make_unit(const ProjectSource& source, const ProjectOptions& options,
     unit.add_project(flags);
     if (std::ranges::count(flags.flavours, arch + "a") > 0) unit.arch = arch + "a";
   }
+  if (source.build) unit.project_objects = source.build->objects;
+  unit.links = typed_flags(options).links;
   complete_unit(options.defines, unit);
   return unit;
 }

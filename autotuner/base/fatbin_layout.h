@@ -23,6 +23,9 @@ struct FatbinWrapper {
   std::uint32_t magic;
   std::uint32_t version;
   const void* fatbin;
+  /// After a device link, the version is 2, and these are the fatbins that were linked, up to a
+  /// null.
+  const void* const* objects;
 };
 
 }  // namespace launchtune

@@ -11,7 +11,23 @@
 namespace launchtune {
 
 /// The number types that buffers and arguments are made of.
-enum class Scalar : int { boolean, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64 };
+enum class Scalar : int {
+  boolean,
+  u8,
+  u16,
+  u32,
+  u64,
+  i8,
+  i16,
+  i32,
+  i64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  e4m3,
+  e5m2
+};
 
 LAUNCHTUNE_SHARED constexpr bool is_floating(Scalar type) { return type >= Scalar::f16; }
 LAUNCHTUNE_SHARED constexpr bool is_unsigned(Scalar type) { return type <= Scalar::u64; }
@@ -21,6 +37,8 @@ LAUNCHTUNE_SHARED constexpr unsigned size_of(Scalar type) {
     case Scalar::boolean:
     case Scalar::u8:
     case Scalar::i8:
+    case Scalar::e4m3:
+    case Scalar::e5m2:
       return 1;
     case Scalar::u16:
     case Scalar::i16:

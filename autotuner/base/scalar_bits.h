@@ -5,6 +5,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <cstdint>
 #include <cstring>
@@ -32,8 +33,15 @@ LAUNCHTUNE_SHARED inline std::int64_t widen(Scalar type, std::uint64_t bits) {
   return static_cast<std::int64_t>(bits << spare) >> spare;
 }
 
+LAUNCHTUNE_SHARED constexpr __nv_fp8_interpretation_t fp8_kind(Scalar type) {
+  return type == Scalar::e4m3 ? __NV_E4M3 : __NV_E5M2;
+}
+
 LAUNCHTUNE_SHARED inline double to_double(Scalar type, std::uint64_t bits) {
   switch (type) {
+    case Scalar::e4m3:
+    case Scalar::e5m2:
+      return __half2float(__nv_cvt_fp8_to_halfraw(static_cast<std::uint8_t>(bits), fp8_kind(type)));
     case Scalar::f16:
       return __half2float(same_bits<__half>(static_cast<std::uint16_t>(bits)));
     case Scalar::bf16:
@@ -50,6 +58,9 @@ LAUNCHTUNE_SHARED inline double to_double(Scalar type, std::uint64_t bits) {
 /// The nearest value of a floating type.
 LAUNCHTUNE_SHARED inline std::uint64_t floating_bits(Scalar type, double value) {
   switch (type) {
+    case Scalar::e4m3:
+    case Scalar::e5m2:
+      return __nv_cvt_double_to_fp8(value, __NV_NOSAT, fp8_kind(type));
     case Scalar::f16:
       return same_bits<std::uint16_t>(__double2half(value));
     case Scalar::bf16:

@@ -13,6 +13,10 @@ namespace launchtune {
 /// Its absolute part is only a start: `scaled_tolerance` fits it to an output.
 inline Tolerance default_tolerance(Scalar scalar) {
   switch (scalar) {
+    case Scalar::e4m3:  // one step of each
+      return {0, 0x1p-3};
+    case Scalar::e5m2:
+      return {0, 0x1p-2};
     case Scalar::f16:
       return {1e-4, 2e-3};
     case Scalar::bf16:
@@ -29,6 +33,9 @@ inline Tolerance default_tolerance(Scalar scalar) {
 /// The largest relative error that another order of arithmetic plausibly causes.
 inline double rounding_limit(Scalar scalar) {
   switch (scalar) {
+    case Scalar::e4m3:
+    case Scalar::e5m2:
+      return default_tolerance(scalar).relative;
     case Scalar::f16:
       return 1e-2;
     case Scalar::bf16:

@@ -54,7 +54,8 @@ LAUNCHTUNE_SHARED inline double nudged(Scalar type, const Variation& variation, 
     return value > 0 ? value * (1 - kShrinkStep) : value;
   if (variation.nudge == Nudge::shrink_at_random)
     return random > 0 ? value * (1 - kShrinkStep) : value;
-  const double reach = type == Scalar::f16    ? 0x1p-9
+  const double reach = size_of(type) == 1     ? 0x1p-3
+                       : type == Scalar::f16  ? 0x1p-9
                        : type == Scalar::bf16 ? 0x1p-6
                        : type == Scalar::f32  ? 0x1p-17
                                               : 0x1p-46;

@@ -93,6 +93,7 @@ std::optional<Launch> KernelRunner::authority() const {
 void KernelRunner::lose_device(bool may_still_run) {
   may_still_run ? worker_.discard() : worker_.replace();
   open_ = adopted_ = false;
+  heap_.start_afresh();
 }
 
 void KernelRunner::release() {
@@ -175,10 +176,11 @@ bool KernelRunner::reject_shape(std::size_t row, const std::string& reason,
 
 Device& KernelRunner::opened() {
   if (open_) return worker_.device();
-  // A worker may have something of its own at a buffer's fixed address. Each new one is laid out at
-  // random.
+  // A worker may have something of its own at a buffer's fixed address, and each new one is laid
+  // out at random. Only a new one is sure to have the textures' handles free, and no heap yet.
   const bool fixed = std::ranges::any_of(buffer_set_.buffers,
                                          [](const Buffer& each) { return each.fixed_at != 0; });
+  const bool may_need_new = fixed || buffer_set_.uses_heap || !buffer_set_.textures.empty();
   for (int workers = 1;; ++workers) {
     try {
       worker_.device().open(buffer_set_);
@@ -188,7 +190,7 @@ Device& KernelRunner::opened() {
       if (!worker_.go_alone()) throw;
       worker_.discard();
     } catch (const DeviceLost& lost) {
-      if (!worker_.go_alone() && (!fixed || workers >= kMostWorkersForAddresses)) {
+      if (!worker_.go_alone() && (!may_need_new || workers >= kMostWorkersForAddresses)) {
         throw EnvironmentError(
             fmt::format("cannot set up the buffers of {}: {}", plan_.kernel().name, lost.what()),
             fixed ? "Capture again. If address-space randomisation is off here, turn it on."
@@ -228,11 +230,13 @@ NoReference KernelRunner::baseline_failed() {
   const bool accumulates =
       faulted && !plan_.facts().shipped &&
       runs_on_zeroed_outputs(*this, buffer_set_, plan_.launch_of(plan_.baseline()));
+  const std::string likely = faulted ? plan_.likely_cause_of_fault() : "";
   return NoReference{fmt::format(
       "the baseline failed ({}), so no output can be verified; {}", why_failed(plan_.baseline()),
       accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads "
                     "`access: read_write` and `fill: 0`"
-                  : "fix it, or give `expected`")};
+      : likely.empty() ? "fix it, or give `expected`"
+                       : likely)};
 }
 
 void KernelRunner::adopt_reference() {
@@ -244,6 +248,7 @@ void KernelRunner::adopt_reference() {
     const Outcome outcome =
         with_device({launch}, [&](Device& device) { return device.adopt(launch); });
     weaknesses_ = outcome.weaknesses;
+    heap_.note(1, outcome.heap_taken);
     if (outcome.result == Outcome::Result::passed) {
       if (baseline_is_reference())
         keep_steady(with_arguments(outcome.outputs, buffer_set_, launch), measured_.outputs);
@@ -261,6 +266,18 @@ void KernelRunner::adopt_reference() {
         fmt::format("the reference kernel failed ({}), so no output can be verified", failure));
   if (baseline_is_reference()) throw baseline_failed();
   opened();
+}
+
+void KernelRunner::renew_spent_heap() {
+  if (!heap_.is_spent()) return;
+  const bool was_ready = adopted_;
+  lose_device();
+  buffer_set_.limits.heap_bytes = heap_.bytes_to_give(plan_.gpu().memory_bytes);
+  measured_.warn(
+      "The kernel does not free all that it takes from the device heap. It was given a larger "
+      "heap, "
+      "and a fresh one as that filled. A fuller heap may be slower.");
+  if (was_ready) make_ready();
 }
 
 void KernelRunner::make_ready() {
@@ -337,6 +354,7 @@ std::optional<Outcome> KernelRunner::check(std::size_t row, const CheckTiming& t
 }
 
 Outcome KernelRunner::check_launch(const Launch& launch, CheckTiming timing) {
+  renew_spent_heap();
   Outcome outcome = with_device({launch}, [&](Device& device) {
     // The sample that comes with a check is one reading.
     if (timing.sample_above_us < HUGE_VAL) {
@@ -346,12 +364,15 @@ Outcome KernelRunner::check_launch(const Launch& launch, CheckTiming timing) {
     }
     return device.check(launch, timing);
   });
+  heap_.note(outcome.sample_us > 0 ? 3 : 1, outcome.heap_taken);
   spent_us_ += outcome.first_launch_us + outcome.sample_us + cost_of_comparing(buffer_set_);
   if (outcome.spoiled) lose_device();
   return outcome;
 }
 
 Outcome KernelRunner::probe(const Launch& launch, const Probe& probe, ProbeUse use) {
+  if (use == ProbeUse::keep) renew_spent_heap();  // any other probe needs what was kept
+  heap_.note(1);
   Outcome outcome = with_device({launch}, [&](Device& device) {
     try {
       return device.probe(launch, probe, use);
@@ -412,11 +433,14 @@ void KernelRunner::publish_sampling(double us, std::size_t placements) {
 }
 
 std::vector<double> KernelRunner::time(const std::vector<Launch>& launches) {
+  renew_spent_heap();
   std::vector<double> times = with_device(
       launches, [&](Device& device) { return take_samples(device, launches, timer_step(device)); });
   const double flush_us = buffer_set_.cache == CacheState::warm ? 0 : kFlushUs;
-  for (const double us : times)
+  for (const double us : times) {
     spent_us_ += cost_of_sample(us) + static_cast<double>(launches_per_sample(us)) * flush_us;
+    heap_.note(2 * launches_per_sample(us));
+  }
   return times;
 }
 
@@ -436,6 +460,8 @@ void KernelRunner::dump(std::size_t buffer, const std::string& path) {
 }
 
 Counted KernelRunner::count(const std::vector<Launch>& launches) {
+  renew_spent_heap();
+  heap_.note(launches.size());
   return with_device(launches, [&](Device& device) {
     worker_.await_dismissed();  // a sampler holds the counters until it has gone
     return device.count(launches);

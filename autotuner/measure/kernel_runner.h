@@ -7,6 +7,7 @@
 #include "measure/check/causes.h"
 #include "measure/check/inputs.h"
 #include "measure/check/leniency.h"
+#include "measure/heap_account.h"
 #include "measure/journal.h"
 #include "measure/measurements.h"
 #include "measure/worker_handle.h"
@@ -34,7 +35,8 @@ class KernelRunner {
         plan_(plan),
         measured_(measured),
         journal_(journal),
-        buffer_set_(plan.buffer_set()) {}
+        buffer_set_(plan.buffer_set()),
+        heap_(buffer_set_.limits.heap_bytes) {}
 
   [[nodiscard]] const SweepPlan& plan() const { return plan_; }
   [[nodiscard]] Measurements& measured() { return measured_; }
@@ -137,6 +139,8 @@ class KernelRunner {
 
   [[nodiscard]] bool needs_adoption() const;
   void adopt_reference();
+  /// Only a new context has an empty heap.
+  void renew_spent_heap();
   void warn_of_reference();
   NoReference baseline_failed();
   /// Calls `work` with the open device, after loading the launches' modules.
@@ -155,6 +159,7 @@ class KernelRunner {
   SweepJournal* journal_;
   SweepJournal no_journal_;
   BufferSet buffer_set_;
+  HeapAccount heap_;
   bool open_ = false;
   bool adopted_ = false;
   std::set<std::size_t> modules_;

@@ -153,7 +153,8 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
               .search = facts.search,
               .audit = measured.audit,
               .sampling = measured.sampling,
-              .other_caches = measured.other_caches};
+              .other_caches = measured.other_caches,
+              .why_one_block = facts.why_one_block};
   for (const std::string& warning : measured.warnings) add_warning(sweep.warnings, warning);
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     if (sweep.rows[i].status == Status::planned)

@@ -25,7 +25,11 @@ void add_files(const KernelSpec& kernel, const SourceScan& scan, Origin& origin)
     if (file.exported || (build_is_apart && lies_under(path, build))) continue;
     const std::string name = path.lexically_relative(config_folder);
     origin.files[name] = file.hash;
-    if (file.uncapped_hash != file.hash) origin.capped_files[name] = file.uncapped_hash;
+    const std::string unpatched =
+        origin.patched_macros.empty()
+            ? file.uncapped_hash
+            : hash_beside_patch(read_input(file.path, {}), origin.patched_macros);
+    if (unpatched != file.hash) origin.capped_files[name] = unpatched;
   }
 }
 
@@ -58,6 +62,10 @@ Origin origin_of(const SweepPlan& plan) {
   const KernelSpec& kernel = *plan.space().kernel;
   const Variant& baseline = plan.variant_of(plan.baseline());
   Origin origin;
+  std::set<std::string> patched;
+  for (const Variant& variant : plan.variants())
+    patched.insert(variant.unit.patched.begin(), variant.unit.patched.end());
+  origin.patched_macros = {patched.begin(), patched.end()};
   add_files(kernel, *baseline.unit.scan, origin);
   if (kernel.compile.project) {
     Unit own;

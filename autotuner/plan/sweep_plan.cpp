@@ -8,10 +8,12 @@
 
 #include "base/signals.h"
 #include "base/text.h"
+#include "plan/code_advice.h"
 #include "plan/provenance.h"
 #include "plan/signature.h"
 #include "plan/space/buffer_set.h"
-#include "plan/space/launches.h"
+#include "plan/space/fills.h"
+#include "plan/space/launch_obstacles.h"
 #include "plan/space/occupancy.h"
 
 namespace launchtune {
@@ -49,6 +51,11 @@ SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* d
   if (open_)
     facts_.search = {search.strategy(), search.seed, search.budget.text(), space_.pool.size()};
   add_rows();
+  const auto has_own_block = [&](const Candidate& each) {
+    return each.block == space_.candidates[space_.baseline].block;
+  };
+  if (kernel.capture && std::ranges::all_of(space_.choosable(), has_own_block))
+    facts_.why_one_block = kernel.capture->why_one_block;
   const SourceScan& scan = *variant_of(space_.baseline).unit.scan;
   facts_.source_hash = scan.own_hash;
   const bool bounded = std::ranges::any_of(
@@ -61,10 +68,68 @@ SweepPlan::SweepPlan(Space space, std::shared_ptr<VariantMaker> maker, Device* d
   }
 }
 
-Launch SweepPlan::launch_for(const Candidate& candidate) const {
-  Launch launch = make_launch(space_, candidate, space_.kernel->launch);
+Launch SweepPlan::launch_for(const Candidate& candidate, const CodeFit& fit) const {
+  Launch launch = make_launch(space_, candidate, space_.kernel->launch, fit);
   if (registered_) registered_->amend(candidate, launch);
   return launch;
+}
+
+CodeFit SweepPlan::fit_of(std::size_t row) const {
+  CodeFit fit{.mode = {.cooperative = needs_cooperative_}};
+  if (const std::optional<Binary>& binary = variant_of(row).binary) {
+    fit.mode.cluster = binary->facts.cluster.value_or(fit.mode.cluster);
+    fit.mode.grid_counts_clusters = binary->facts.grid_counts_clusters && fit.mode.is_clustered();
+  }
+  if (rows_[row].residency) fit.blocks_per_sm = rows_[row].residency->blocks_per_sm;
+  return fit;
+}
+
+std::optional<std::string> SweepPlan::fit_launch(std::size_t index) {
+  Row& row = rows_[index];
+  const Candidate& candidate = space_.candidates[index];
+  const Binary& binary = *variant_of(index).binary;
+  const LaunchSpec& spec = kernel().launch;
+  const bool is_plain = !candidate.waves && !candidate.cluster && spec.cluster.empty() &&
+                        !spec.cooperative && fit_of(index).mode == LaunchMode();
+  KernelNeeds needs = needs_of(binary);
+  needs.is_clustered = !is_plain && launch_for(candidate, fit_of(index)).mode.is_clustered();
+  row.residency =
+      model_residency(gpu_, needs, candidate.block, row.dynamic_shared_bytes, candidate.carveout);
+  if (is_plain) return std::nullopt;
+
+  const Launch launch = launch_for(candidate, fit_of(index));
+  row.grid = candidate.waves && gpu_.sms == 0 ? kUnknownGrid : launch.grid;
+  row.dynamic_shared_bytes = launch.shared_bytes;
+  if (launch.mode != LaunchMode()) row.mode = launch.mode;
+  fingerprints_[index] = registered_ ? fingerprint_of(index, launch) : fingerprint(launch);
+  return launch_obstacle(gpu_, launch, binary.facts.cluster, row.residency->blocks_per_sm,
+                         buffer_set_);
+}
+
+/// A kernel may synchronise only in some launches, so one that cannot be cooperative stays as it
+/// is.
+void SweepPlan::recognise_groups() {
+  const Variant& baseline = variant_of(space_.baseline);
+  if (!baseline.unit.scan->mentions_groups || kernel().capture) return;
+  const PtxUses uses = uses_of(baseline, *queue_).value_or(PtxUses());
+  if (uses.uses_cluster && !launch_of(space_.baseline).mode.is_clustered()) {
+    warn(
+        "The kernel works in thread block clusters, and the baseline is launched with none. Give "
+        "their size as `cluster`.");
+  }
+  if (!uses.synchronises_grid || kernel().launch.cooperative) return;
+  needs_cooperative_ = true;
+  describe_row(space_.baseline);
+  needs_cooperative_ = rows_[space_.baseline].status == Status::planned;
+  warn(needs_cooperative_ ? "The kernel synchronises its grid, so it is tuned as a cooperative "
+                            "launch. `cooperative: true` says so, and `false` turns it off."
+                          : "The kernel may synchronise its grid, but the baseline's grid is too "
+                            "large for a cooperative launch.");
+}
+
+std::string SweepPlan::likely_cause_of_fault() const {
+  return launchtune::likely_cause_of_fault(variant_of(space_.baseline), launch_of(space_.baseline),
+                                           buffer_set_.limits, *queue_);
 }
 
 std::pair<std::size_t, bool> SweepPlan::variant_for(const Candidate& candidate) {
@@ -85,7 +150,7 @@ void SweepPlan::add_row(const Launch& launch) {
   brings_variant_.push_back(is_new);
   fingerprints_.push_back(registered_ ? fingerprint_of(rows_.size(), launch) : fingerprint(launch));
   Row& row = rows_.emplace_back(Row{.configuration = space_.configuration(candidate),
-                                    .grid = launch.grid,
+                                    .grid = candidate.waves ? kUnknownGrid : launch.grid,
                                     .flags = variants_[variant].unit.user_flags(),
                                     .dynamic_shared_bytes = launch.shared_bytes});
   // The config's own flags can override the bounds too.
@@ -154,6 +219,10 @@ void SweepPlan::add_rows() {
     const Launch launch = launch_for(candidate);
     if (!registered_ || registered_->proposal_for(candidate).rejected.empty())
       widen(counts, launch);
+    if (candidate.waves && !shape_obstacle(candidate.block, {1, 1, 1}))
+      widen(counts, launch_for(candidate,
+                               {.blocks_per_sm =
+                                    model_residency(gpu_, {}, candidate.block, 0).blocks_per_sm}));
     if (rows_.size() < space_.candidates.size()) add_row(launch);
   }
   if (!open_) variant_for_.clear();
@@ -206,7 +275,8 @@ void SweepPlan::request_all(BuildQueue& queue) {
   for (Variant& variant : variants_) variant.build = queue.request(variant.unit);
 }
 
-void SweepPlan::validate() {
+void SweepPlan::validate(BuildQueue& queue) {
+  queue_ = &queue;
   const KernelSpec& kernel = *space_.kernel;
   Variant& baseline = variants_[variant_of_row_[space_.baseline]];
   resolve(baseline, kernel, kernel.launch, buffer_set_, proposal_of(space_.baseline));
@@ -225,6 +295,8 @@ void SweepPlan::validate() {
   if (reference_)
     resolve(variants_[reference_->module], kernel, kernel.reference->launch, buffer_set_);
 
+  buffer_set_.uses_heap = baseline.binary->uses_heap;
+  recognise_groups();
   describe_row(space_.baseline);
   // The API's pick depends on the shared bytes at every thread count, which only the config can
   // give.
@@ -232,7 +304,8 @@ void SweepPlan::validate() {
     return registered_->proposal_for(candidate).shared_bytes ==
            make_launch(space_, candidate, kernel.launch).shared_bytes;
   };
-  if (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says)) {
+  const bool block_is_free = !baseline.binary->facts.required_block && facts_.why_one_block.empty();
+  if (block_is_free && (!registered_ || std::ranges::all_of(space_.choosable(), as_config_says))) {
     facts_.occupancy_api_threads =
         occupancy_api_threads(gpu_, needs_of(*baseline.binary),
                               [&](int threads) { return baseline_shared_bytes(space_, threads); });
@@ -258,13 +331,7 @@ void SweepPlan::add_warnings() {
         "allows only for the config's `shared_bytes`.");
     return;
   }
-  const Variant& baseline = variant_of(space_.baseline);
-  std::vector<std::string> unset;
-  for (std::size_t i = 0; i < baseline.variables.size(); ++i) {
-    const Variable& variable = baseline.binary->variables[i];
-    if (variable.all_zero && baseline.variables[i].config_name.empty())
-      unset.push_back(variable.name);
-  }
+  const std::vector<std::string> unset = unset_variables(variant_of(space_.baseline), *queue_);
   if (!unset.empty()) {
     warn(fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.",
                      join(unset, ", "),
@@ -300,6 +367,7 @@ void SweepPlan::describe_row(std::size_t index) {
                          error.remedy()));
     }
   }
+  row.mode.reset();
   std::optional<std::string> obstacle = shape_obstacle(row.configuration.block, row.grid);
   if (variant.error.empty()) {
     // Each of a variant's launches has arguments of its own, and the driver would read past too
@@ -310,15 +378,24 @@ void SweepPlan::describe_row(std::size_t index) {
     if (!obstacle)
       obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.configuration.block,
                                    row.dynamic_shared_bytes);
+    if (!obstacle) obstacle = fit_launch(index);
   }
   if (obstacle || !variant.error.empty()) {
+    row.residency.reset();
     row.status = obstacle ? Status::unlaunchable : Status::compile_error;
     row.reason = obstacle.value_or(variant.error);
     return;
   }
   row.status = Status::planned;
-  row.residency = model_residency(gpu_, needs_of(*variant.binary), row.configuration.block,
-                                  row.dynamic_shared_bytes, row.configuration.carveout);
+  row.reason.clear();
+  if (variant.binary->drops_setmaxnreg) {
+    row.drops_setmaxnreg = true;
+    warn(
+        "ptxas leaves out the kernel's setmaxnreg instructions in the rows marked \"setmaxnreg "
+        "dropped\", "
+        "since it does not know the register count at entry. Give the kernel __launch_bounds__ or "
+        "a cap.");
+  }
   if (row.resources->cap_ignored && row.configuration.maxrregcount && !row.configuration.maxnreg) {
     warn(
         "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows "
@@ -373,7 +450,7 @@ std::vector<std::size_t> SweepPlan::resolve_rest() {
 }
 
 void SweepPlan::write_fills(const fs::path& folder) {
-  write_index_fills(space_, folder, buffer_set_);
+  write_host_fills(space_, folder, buffer_set_);
 }
 
 void SweepPlan::ship_last_row(std::optional<int> carveout_percent, std::int64_t padded_bytes) {
@@ -390,7 +467,7 @@ void SweepPlan::ship_last_row(std::optional<int> carveout_percent, std::int64_t 
 }
 
 Launch SweepPlan::launch_of(std::size_t row) const {
-  Launch launch = launch_for(space_.candidates[row]);
+  Launch launch = launch_for(space_.candidates[row], fit_of(row));
   launch.module = variant_of_row_[row];
   if (facts_.shipped && facts_.shipped->row == row && facts_.shipped->carveout_percent) {
     launch.shared_bytes = rows_[row].dynamic_shared_bytes;
@@ -426,7 +503,7 @@ std::deque<SweepPlan> plan_sweeps(std::vector<Space> spaces, const GpuLimits& gp
   for (Space& space : spaces)
     plans.emplace_back(std::move(space), maker, device).request_essentials(queue);
   for (SweepPlan& plan : plans) plan.request_all(queue);
-  for (SweepPlan& plan : plans) plan.validate();
+  for (SweepPlan& plan : plans) plan.validate(queue);
   return plans;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/registered.h"
+#include "plan/space/launches.h"
 #include "plan/variant.h"
 
 namespace launchtune {
@@ -21,6 +22,7 @@ struct PlanFacts {
   std::optional<Search> search;
   std::optional<BenchResult> shipped;  ///< With no times.
   std::vector<std::string> warnings;
+  std::string why_one_block;
 };
 
 /// A sweep from its candidates to rows that are ready to measure. It knows no
@@ -35,7 +37,8 @@ class SweepPlan {
   void request_essentials(BuildQueue& queue);
   void request_all(BuildQueue& queue);
   /// Waits for the essentials. Throws InputError if they do not compile or do not match the config.
-  void validate();
+  /// The queue must outlive the plan.
+  void validate(BuildQueue& queue);
 
   /// Whether a search may still add rows.
   [[nodiscard]] bool is_open() const { return open_; }
@@ -104,10 +107,16 @@ class SweepPlan {
   /// Whether the baseline's module has __device__ variables that are no buffer, and that a kernel
   /// may write.
   [[nodiscard]] bool has_variables() const;
+  /// Why the baseline may have faulted, with the remedy, or "".
+  [[nodiscard]] std::string likely_cause_of_fault() const;
 
  private:
   void add_rows();
-  [[nodiscard]] Launch launch_for(const Candidate& candidate) const;
+  [[nodiscard]] Launch launch_for(const Candidate& candidate, const CodeFit& fit = {}) const;
+  [[nodiscard]] CodeFit fit_of(std::size_t row) const;
+  /// Gives a compiled row the grid that follows from its code. Returns why it cannot be launched.
+  std::optional<std::string> fit_launch(std::size_t row);
+  void recognise_groups();
   /// Its place among the variants, and whether it is new.
   std::pair<std::size_t, bool> variant_for(const Candidate& candidate);
   void add_row(const Launch& launch);
@@ -126,6 +135,8 @@ class SweepPlan {
   PlanFacts facts_;
   BufferSet buffer_set_;
   bool open_ = false;
+  bool needs_cooperative_ = false;
+  BuildQueue* queue_ = nullptr;
   std::optional<RegisteredLaunches> registered_;
   std::deque<Variant> variants_;
   std::map<std::pair<std::size_t, BuiltInAxes>, std::size_t> variant_for_;

@@ -8,6 +8,8 @@
 #include "plan/compile/user_text.h"
 #include "plan/signature.h"
 #include "plan/space/architecture.h"
+#include "plan/spec/sections.h"
+#include "plan/swept_macros.h"
 
 namespace launchtune {
 namespace {
@@ -84,31 +86,6 @@ bool goes_through_ptx(const KernelSpec& kernel, const Candidate& candidate, cons
   return is_swept && unit.compiler != CompilerChoice::nvrtc;
 }
 
-void add_macros(const Space& space, const Candidate& candidate, Unit& unit) {
-  const KernelSpec& kernel = *space.kernel;
-  const Bindings bindings = space.bind(candidate);
-  for (const auto& [name, value] : kernel.compile.defines) {
-    if (candidate.min_blocks && name == kernel.bounds_macro) continue;
-    unit.defines.emplace_back(name, one_line(value.render(bindings), value.where()));
-    if (value.uses(kFromBlock | kFromParameters)) unit.swept.push_back(name);
-  }
-  const std::vector<const Choice*> chosen = space.choices(candidate);
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    const Axis& axis = kernel.sweep.parameters[i];
-    // As a macro it would wreck `template <int TILE>`, which is what `k<{TILE}>` is there to fill.
-    const bool template_argument = kernel.launch.entry.uses_slot(axis.slot) &&
-                                   unit.scan->template_parameters.contains(axis.name);
-    if (template_argument || std::holds_alternative<std::monostate>(chosen[i]->value)) continue;
-    unit.defines.emplace_back(axis.name, one_line(chosen[i]->text, axis.values[0].where));
-    unit.swept.push_back(axis.name);
-  }
-  if (!candidate.min_blocks) return;
-  unit.defines.emplace_back(
-      kernel.bounds_macro,
-      fmt::format("__launch_bounds__({},{})", volume(candidate.block), *candidate.min_blocks));
-  unit.swept.push_back(kernel.bounds_macro);
-}
-
 }  // namespace
 
 std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Location& where) {
@@ -121,6 +98,12 @@ std::shared_ptr<const SourceScan> VariantMaker::scan(const Unit& unit, const Loc
   known = std::make_shared<const SourceScan>(
       scan_source(unit.source, unit.includes, where, unit.pre_includes));
   return known;
+}
+
+const SourceNames& VariantMaker::names(const SourceScan& scan) {
+  const std::scoped_lock lock(mutex_);
+  if (!names_.contains(&scan)) names_[&scan] = names_in(scan);
+  return names_[&scan];
 }
 
 void VariantMaker::check_cubin(const SourceScan& scan, const Location& where) {
@@ -154,7 +137,11 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
           .includes = compile.includes,
           .cap = candidate.maxrregcount,
           .system_includes = compile.system_includes,
-          .pre_includes = compile.pre_includes};
+          .pre_includes = compile.pre_includes,
+          .links = compile.links};
+  if (compile.project) unit.project_objects = compile.project->objects;
+  std::ranges::move(swept_flags_for(compile, space.bind(candidate)),
+                    std::back_inserter(unit.flags));
   if (space.needs_nvcc && unit.compiler == CompilerChoice::automatic)
     unit.compiler = CompilerChoice::nvcc;
   unit.scan = scan(unit, launch.source_where);
@@ -174,7 +161,8 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
   if (candidate.over_bounds && !overrides_bounds(unit.flags))
     unit.flags.emplace_back(kOverrideFlag);
   if (candidate.min_blocks) variant.bound_threads = volume(candidate.block);
-  add_macros(space, candidate, unit);
+  const SourceNames none;
+  add_macros(space, candidate, sweeps_macros(*space.kernel) ? names(*unit.scan) : none, unit);
   return variant;
 }
 
@@ -191,7 +179,7 @@ InputError missing_bounds_macro(const KernelSpec& kernel) {
 
 KernelNeeds needs_of(const Binary& binary) {
   return {binary.resources.registers, binary.resources.static_shared_bytes, binary.facts.barriers,
-          binary.facts.max_threads};
+          binary.facts.max_threads, binary.facts.required_block};
 }
 
 std::optional<Unit> shipped_unit(const Variant& variant) {
@@ -204,13 +192,16 @@ std::optional<Unit> shipped_unit(const Variant& variant) {
   // Without the other kernels, ptxas may lay out the functions and the data that they share anew.
   const bool is_alone =
       !is_ptx(unit.source) && unit.scan->kernels.size() == 1 && unit.instance.empty();
-  if (!unit.assembly || unit.assembly->is_whole_file || is_alone) return std::nullopt;
+  if (!unit.assembly || unit.assembly->is_whole_file || is_alone || unit.is_linked())
+    return std::nullopt;
   unit.assembly->is_whole_file = true;
   return unit;
 }
 
 bool compiles_per_block(const KernelSpec& kernel) {
-  return kernel.launch.entry.uses(kFromBlock) ||
+  const auto follows_block = [](const TextTemplate& text) { return text.uses(kFromBlock); };
+  return follows_block(kernel.launch.entry) ||
+         std::ranges::any_of(kernel.compile.swept_flags, follows_block) ||
          std::ranges::any_of(kernel.compile.defines,
                              [](const auto& define) { return define.second.uses(kFromBlock); });
 }
@@ -231,6 +222,14 @@ void resolve(Variant& variant, const KernelSpec& kernel, const LaunchSpec& launc
           "value.";
     if (compiled.compiler == "nvrtc")
       remedy += " Host code and standard headers need `compiler: auto` or `nvcc`.";
+    if (contains(compiled.log, "Undefined reference"))
+      remedy =
+          "Build the project once, so that its other objects exist, or list the files that define "
+          "these under `compile.link`.";
+    if (contains(compiled.log, "Unresolved extern"))
+      remedy = "List the files that define it under `compile.link`.";
+    if (std::string clash = remedy_for_clash(kernel, variant.unit); !clash.empty())
+      remedy = std::move(clash);
     throw compile_failure(compiled, variant.unit, launch, remedy);
   }
   variant.binary = describe_kernel(compiled, variant.unit, variant.entry, launch.entry.where());

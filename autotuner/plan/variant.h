@@ -9,6 +9,7 @@
 #include "gpu/protocol/device.h"
 #include "plan/compile/binary.h"
 #include "plan/compile/build_queue.h"
+#include "plan/compile/macros.h"
 #include "plan/space/occupancy.h"
 #include "plan/space/space.h"
 
@@ -38,12 +39,14 @@ class VariantMaker {
  private:
   std::shared_ptr<const SourceScan> scan(const Unit& unit, const Location& where);
 
+  const SourceNames& names(const SourceScan& scan);
   void check_cubin(const SourceScan& scan, const Location& where);
 
   GpuLimits gpu_;
   std::string arch_;
   std::mutex mutex_;
   std::set<const SourceScan*> sound_cubins_;
+  std::map<const SourceScan*, SourceNames> names_;
   std::map<std::tuple<fs::path, std::vector<fs::path>, std::vector<fs::path>>,
            std::shared_ptr<const SourceScan>>
       scans_;

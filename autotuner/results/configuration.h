@@ -45,6 +45,9 @@ struct BuiltInAxes {
   std::optional<int>
       carveout;                ///< The percentage of L1's store that is asked for as shared memory.
   std::optional<int> maxnreg;  ///< For this kernel alone. It wins over the file's maxrregcount.
+  /// The grid is so many times the blocks that the GPU holds at once, whatever the config's own.
+  std::optional<int> waves;
+  std::optional<int> cluster;  ///< A cluster's blocks along x.
 
   auto operator<=>(const BuiltInAxes&) const = default;
 
@@ -63,8 +66,11 @@ struct Configuration : BuiltInAxes {
   std::partial_ordering operator<=>(const Configuration& other) const;
   bool operator==(const Configuration& other) const { return std::is_eq(*this <=> other); }
 
-  /// Only the block and the parameters, which decide what work each thread does.
-  [[nodiscard]] Configuration shape() const { return {{block}, parameters}; }
+  /// Only what decides the work of each thread: the block, the grid, the cluster and the
+  /// parameters.
+  [[nodiscard]] Configuration shape() const {
+    return {{.block = block, .waves = waves, .cluster = cluster}, parameters};
+  }
   [[nodiscard]] Configuration without_register_limit() const;
   [[nodiscard]] Configuration with_block(const Dim3& other) const;
 };
@@ -80,11 +86,11 @@ struct IntegerAxis {
   Kind kind;
   int least;
   int most;
-  int unset;                   ///< Stands for "no value" where a number is needed, as in a search.
-  const char* label;           ///< In tables and sentences.
-  const char* unit = "";       ///< Follows a value in sentences.
-  const char* advice;          ///< For a value that is out of range.
-  const char* attribute = "";  ///< The name of a launch attribute in CUDA's runtime API.
+  int unset;                ///< Stands for "no value" where a number is needed, as in a search.
+  const char* label;        ///< In tables and sentences.
+  const char* unit = "";    ///< Follows a value in sentences.
+  const char* advice;       ///< For a value that is out of range.
+  const char* choice = "";  ///< How a recommendation gives a launch attribute. {} is the value.
   /// Files have the keys of format 1 even where they are null, and later keys only where set.
   bool is_in_format_1 = false;
 };
@@ -125,11 +131,31 @@ inline constexpr std::array kIntegerAxes{
                 .label = "carveout",
                 .unit = "%",
                 .advice = "It is the percentage of the most shared memory that an SM can have.",
-                .attribute = "cudaFuncAttributePreferredSharedMemoryCarveout"},
+                .choice = "cudaFuncAttributePreferredSharedMemoryCarveout = {}"},
+    IntegerAxis{.key = "waves",
+                .value = &BuiltInAxes::waves,
+                .kind = IntegerAxis::Kind::launch_attribute,
+                .least = 1,
+                .most = 1024,
+                .unset = 0,
+                .label = "waves",
+                .advice = "One wave is as many blocks as the GPU holds at once.",
+                .choice = "a grid of {} x the blocks that the GPU holds"},
+    IntegerAxis{.key = "cluster",
+                .value = &BuiltInAxes::cluster,
+                .kind = IntegerAxis::Kind::launch_attribute,
+                .least = 1,
+                .most = 16,
+                .unset = 0,
+                .label = "cluster",
+                .advice = "It is the number of blocks in a cluster, along x.",
+                .choice = "clusters of {}"},
 };
 inline constexpr const IntegerAxis& kCapAxis = kIntegerAxes[0];
 inline constexpr const IntegerAxis& kMinBlocksAxis = kIntegerAxes[1];
 inline constexpr const IntegerAxis& kMaxnregAxis = kIntegerAxes[2];
+inline constexpr const IntegerAxis& kWavesAxis = kIntegerAxes[4];
+inline constexpr const IntegerAxis& kClusterAxis = kIntegerAxes[5];
 
 /// The axes of the kind launch_attribute.
 const std::vector<IntegerAxis>& launch_attributes();

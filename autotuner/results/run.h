@@ -14,6 +14,7 @@
 
 #include "base/buffer_kinds.h"
 #include "base/dim3.h"
+#include "base/launch_mode.h"
 #include "base/output_digest.h"
 #include "results/audit.h"
 #include "results/configuration.h"
@@ -86,6 +87,8 @@ struct Row {
   std::optional<int> rank;
   std::optional<std::size_t> same_as;
   std::optional<Rejection> rejection;
+  std::optional<LaunchMode> mode;        ///< Unless it is an ordinary launch.
+  std::optional<bool> drops_setmaxnreg;  ///< Set only if ptxas left out those instructions.
 
   [[nodiscard]] std::optional<std::int64_t> spill_stores() const;
   [[nodiscard]] std::optional<std::int64_t> spill_loads() const;
@@ -139,8 +142,10 @@ struct OtherCache {
 struct Origin {
   std::map<std::string, std::string>
       files;  ///< The hash of each, by its path from the config's folder.
-  /// Those that hold a `__maxnreg__`, each with its hash without them.
+  /// Those that hold something that a patch may change, each with its hash without that.
   std::map<std::string, std::string> capped_files;
+  /// The swept macros that the source defines with no #ifndef, and whose values a patch carries.
+  std::vector<std::string> patched_macros;
   std::vector<std::string>
       project_flags;  ///< Those of the rows' flags that the project's build has itself.
   std::vector<std::string> other_kernels;  ///< In the same source.
@@ -206,6 +211,7 @@ struct Sweep {
   std::optional<Sampling> sampling;  ///< Unless there was one placement, and no step was found.
   std::vector<OtherCache> other_caches;
   std::optional<OccupancySources> occupancy_sources;
+  std::string why_one_block;  ///< What a capture tried, if it found no way to vary the block.
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const {

@@ -55,6 +55,8 @@ class LadderRunner {
       ladder.note = row.residency->blocks_per_sm < 2
                         ? "only one block fits on an SM"
                         : "the grid has no more than one block for each SM";
+    } else if (row.mode && row.mode->cooperative) {
+      ladder.note = "a cooperative launch needs all its blocks resident at once";
     } else if (!runner_.is_ready()) {
       ladder.note = "the worker was lost just before";
     } else if (left_us() < 4 * runner_.cost_of_sample(row.time->median)) {

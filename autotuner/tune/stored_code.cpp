@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "gpu/protocol/launch_json.h"
 
 namespace launchtune {
 namespace {
@@ -51,19 +52,20 @@ std::string description_of(const StoredCode& code) {
                          {"name", each.name}});
   }
   const Launch& launch = code.launch;
-  const nlohmann::json json{{"format", kCodeFormat},
-                            {"arch", code.arch},
-                            {"entry", code.module.entry},
-                            {"variables", variables},
-                            {"grid", launch.grid},
-                            {"block", launch.block},
-                            {"shared_bytes", launch.shared_bytes},
-                            {"carveout_percent", launch.carveout_percent},
-                            {"arguments", encode_values(launch.arguments)},
-                            {"symbols", encode_values(launch.symbols)},
-                            {"counts", launch.counts},
-                            {"buffers", code.buffers},
-                            {"registration", code.registration}};
+  nlohmann::json json{{"format", kCodeFormat},
+                      {"arch", code.arch},
+                      {"entry", code.module.entry},
+                      {"variables", variables},
+                      {"grid", launch.grid},
+                      {"block", launch.block},
+                      {"shared_bytes", launch.shared_bytes},
+                      {"carveout_percent", launch.carveout_percent},
+                      {"arguments", encode_values(launch.arguments)},
+                      {"symbols", encode_values(launch.symbols)},
+                      {"counts", launch.counts},
+                      {"buffers", code.buffers},
+                      {"registration", code.registration}};
+  if (launch.mode != LaunchMode()) json["mode"] = launch.mode;
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
@@ -79,6 +81,7 @@ StoredCode decode_code(const nlohmann::json& json, std::string cubin) {
                              .carveout_percent = json.at("carveout_percent")},
                   .buffers = json.at("buffers"),
                   .registration = json.at("registration")};
+  code.launch.mode = json.value("mode", LaunchMode());
   for (const nlohmann::json& each : json.at("variables")) {
     code.module.variables.push_back(
         {each.at("symbol"), each.at("config_name"), each.at("constant"), each.at("name")});

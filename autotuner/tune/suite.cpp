@@ -8,6 +8,7 @@
 #include "base/stopwatch.h"
 #include "plan/space/architecture.h"
 #include "plan/space/buffer_set.h"
+#include "plan/swept_macros.h"
 #include "tune/searcher.h"
 
 namespace launchtune {
@@ -38,6 +39,14 @@ std::string version_of(const fs::path& file) {
   if (size <= kLargestRead) return Hasher().add(read_input(file, {})).finish();
   return std::to_string(size) + " " +
          std::to_string(fs::last_write_time(file, error).time_since_epoch().count());
+}
+
+/// The baseline's. Journals of format 1 count every parameter as a macro.
+std::vector<std::string> flags_with_every_macro(const SweepPlan& plan) {
+  Unit unit = plan.variant_of(plan.baseline()).unit;
+  unit.defines.clear();
+  add_macros(plan.space(), plan.space().candidates[plan.baseline()], {.pastes = true}, unit);
+  return unit.user_flags();
 }
 
 }  // namespace
@@ -76,7 +85,7 @@ Identity identity_of(const Run& begun, const std::deque<SweepPlan>& plans) {
       inputs.add(place->second);
     };
     inputs.add(static_cast<std::int64_t>(std::max(plan.rows().size(), plan.space().pool.size())));
-    for (const std::string& flag : plan.rows()[plan.baseline()].flags) inputs.add(flag);
+    for (const std::string& flag : flags_with_every_macro(plan)) inputs.add(flag);
     for (const Buffer& buffer : plan.buffer_set().buffers) {
       add_file(buffer.fill.file.path);
       add_file(buffer.expected.path);

@@ -20,8 +20,10 @@ struct Pretence {
 
   std::vector<nlohmann::json> news;  ///< Messages of one word and one value, which are sent first.
   std::vector<std::uint8_t> cubin;
-  std::vector<std::uint8_t> image;  ///< A fatbin, or PTX.
-  SeenLaunch launch;                ///< Its allocations are the memory that is no variable.
+  std::vector<std::uint8_t> image;    ///< A fatbin, or PTX.
+  SeenLaunch launch;                  ///< Its allocations are the memory that is no variable.
+  std::vector<std::uint8_t> objects;  ///< The fatbins of a device link.
+  std::vector<SeenTexture> textures;
   int launches = 1;
   std::vector<Memory> memory;
   bool dies_in_launch = false;
@@ -30,7 +32,7 @@ struct Pretence {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable,
                                    zeros_behind)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, image, launch, launches, memory,
-                                   dies_in_launch, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, image, launch, objects, textures,
+                                   launches, memory, dies_in_launch, status)
 
 }  // namespace launchtune::test

@@ -9,6 +9,7 @@ namespace launchtune::test {
 namespace {
 
 nlohmann::json reply_to(const nlohmann::json& request, const Pretence& pretence, bool launched) {
+  if (request[0] == "textures") return pretence.textures;
   for (const Pretence::Memory& memory : pretence.memory) {
     const AddressRange whole = memory.range();
     if (request[0] == "variable" && request[1] == memory.variable) return memory.address;
@@ -50,6 +51,7 @@ void act(Pretence pretence) {
     if (memory.variable.empty()) pretence.launch.allocations.push_back({memory.range()});
   }
   link.send("image", nlohmann::json::binary(pretence.image));
+  link.send("objects", nlohmann::json::binary(pretence.objects));
   link.send("before", pretence.launch);
   serve(link, pretence, false);
   if (pretence.dies_in_launch) std::abort();

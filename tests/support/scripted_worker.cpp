@@ -7,6 +7,9 @@
 //   SCRIPT_STALL     once it is timed, the process writes its id to the file `stalled` and never
 //                    answers. With SCRIPT_STALL_WHILE, only if that file exists
 //
+// SCRIPT_RIGHT_IF is a config's expression that a right launch meets. Beside `block` and `grid`, it
+// has `shared`, `cluster`, and `last`, which is the last argument as an int.
+//
 // These change the whole GPU:
 //
 //   SCRIPT_FAST_MODULE  the variant of this number takes half the time
@@ -34,6 +37,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "gpu/protocol/serve.h"
+#include "plan/space/space.h"
 #include "support/scripted_device.h"
 
 namespace launchtune::test {
@@ -58,6 +62,23 @@ int describe_machine(DeviceInfo& gpu) {
   return card;
 }
 
+bool is_right(const Launch& launch) {
+  const std::string condition = environment_variable("SCRIPT_RIGHT_IF");
+  if (condition.empty()) return true;
+  int last = 0;
+  launch.arguments.back().data.copy(reinterpret_cast<char*>(&last), sizeof last);
+  Scope scope;
+  Bindings bindings(scope.size());
+  for (const auto& [name, value] : std::vector<std::pair<std::string, std::int64_t>>{
+           {"shared", launch.shared_bytes}, {"cluster", launch.mode.cluster[0]}, {"last", last}}) {
+    scope.add(name, kFromProblem);
+    bindings.emplace_back(value);
+  }
+  bind_block(launch.block, bindings);
+  std::ranges::copy(launch.grid, bindings.begin() + kSlotGrid);
+  return Expression(condition, {}, scope, kPerLaunch).holds(bindings);
+}
+
 Outcome misbehave(Script::Call call, const Launch& launch) {
   const auto named = [&](const char* variable) {
     return environment_variable(variable) == std::to_string(launch.block[0]);
@@ -72,7 +93,8 @@ Outcome misbehave(Script::Call call, const Launch& launch) {
     write_file("stalled", std::to_string(getpid()));
     sleep(120);
   }
-  if (named("SCRIPT_WRONG")) return {Outcome::Result::wrong, "out[3] is 1, expected 2"};
+  if (named("SCRIPT_WRONG") || !is_right(launch))
+    return {Outcome::Result::wrong, "out[3] is 1, expected 2"};
   Outcome outcome;
   outcome.outputs.buffers.push_back(
       {"out", 100, std::stod(setting("SCRIPT_OUTPUT", "50")), 1, 0.01});
@@ -98,6 +120,10 @@ int main() {
     write_all(log.get(), fmt::format("{:1} {:7} {:2} {:10}\n", static_cast<int>(call),
                                      launch.block[0], card, getpid()));
     return test::misbehave(call, launch);
+  };
+  script.on_probe = [](const Launch& launch, const Probe&, ProbeUse) {
+    return test::is_right(launch) ? Outcome()
+                                  : Outcome{Outcome::Result::wrong, "out[3] is 1, expected 2"};
   };
   script.time_us = [&, usual = script.time_us](const Launch& launch) {
     const double factor = std::stod(test::setting("SCRIPT_SLOWDOWN", "1")) * (card + 1);

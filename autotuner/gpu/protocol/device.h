@@ -13,8 +13,10 @@
 #include "base/buffer_kinds.h"
 #include "base/dim3.h"
 #include "base/gpu_limits.h"
+#include "base/launch_mode.h"
 #include "base/output_digest.h"
 #include "base/scalar.h"
+#include "base/texture.h"
 #include "base/value_profile.h"
 #include "gpu/protocol/probe.h"
 #include "gpu/protocol/registration.h"
@@ -88,6 +90,9 @@ struct BufferSet {
   Tolerance float_variables;
   Tolerance double_variables;
   std::vector<std::string> unchecked_variables;
+  std::vector<BoundTexture> textures;
+  ContextLimits limits;
+  bool uses_heap = false;  ///< The kernel's module calls malloc.
 };
 
 struct Module {
@@ -104,7 +109,8 @@ struct Module {
   std::vector<Variable> variables;
 };
 
-/// A kernel parameter or a symbol's value, with gaps for the addresses of buffers.
+/// A kernel parameter or a symbol's value, with gaps for the addresses of buffers. A gap holds the
+/// pointer's offset in bytes.
 struct Bytes {
   struct Address {
     std::size_t offset = 0;
@@ -134,6 +140,8 @@ struct Launch {
   std::size_t placement = 0;        ///< Of the buffers. Outputs are checked in placement 0.
   std::optional<CacheState> cache;  ///< In place of the buffer set's.
   bool is_dithered = false;         ///< It starts at a random phase of the timer.
+
+  LaunchMode mode;
 };
 
 /// What a registration makes of one launch.
@@ -187,6 +195,7 @@ struct Outcome {
   bool widened = false;                  ///< From ProbeUse::widen: whether any element differed.
   bool was_one_launch = false;           ///< The sample is the checked launch.
   Span span;                             ///< If it was isolated.
+  std::int64_t heap_taken = 0;  ///< From a check: the bytes that launches so far have not freed.
 };
 
 constexpr const char* kAchievedOccupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";

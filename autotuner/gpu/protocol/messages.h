@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gpu/protocol/device.h"
+#include "gpu/protocol/launch_json.h"
 
 template <>
 struct nlohmann::adl_serializer<std::optional<launchtune::CacheState>> {
@@ -36,15 +37,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Registration, library, name, config, line, co
                                    problem, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declaration, name, scalar, lanes, count, access, check,
                                    has_tolerance, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundTexture, texture, buffer, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferSet, buffers, cache, timeout_s, registration,
-                                   float_variables, double_variables, unchecked_variables)
+                                   float_variables, double_variables, unchecked_variables, textures,
+                                   limits, uses_heap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module::Variable, symbol, config_name, constant, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, id, cubin, entry, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols,
                                    counts, carveout_percent, timeout_s, parameters, placement,
-                                   cache, is_dithered)
+                                   cache, is_dithered, mode)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts,
                                    rejected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, buffers, checks_output, proposals)
@@ -69,7 +72,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckTiming, sample_above_us, far_behind_us, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, begin_ns, end_ns, warps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us,
                                    sample_us, weaknesses, outputs, mismatch, summaries, widened,
-                                   was_one_launch, span)
+                                   was_one_launch, span, heap_taken)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplerStart, chip, problem)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counted, occupancy, problem, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profiled, values, problem, remedy)

@@ -5,20 +5,26 @@ if(CUDAToolkit_VERSION_MAJOR LESS 13)
   set(helper_targets -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=sm_80
                      -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90)
 endif()
-set(helper_image ${CMAKE_CURRENT_BINARY_DIR}/helper_kernels.fatbin)
 set(shared_headers elements.h buffer_kinds.h scalar.h scalar_bits.h variation.h address_range.h)
 list(TRANSFORM shared_headers PREPEND ../../base/)
-add_custom_command(OUTPUT ${helper_image}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 ${helper_targets}
-          -Wno-deprecated-gpu-targets -I../.. -ccbin ${CMAKE_CXX_COMPILER}
-            $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
-          helper_kernels.cu -o ${helper_image}
-  DEPENDS helper_kernels.cu tasks.h ${shared_headers}
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  COMMENT "Compiling the worker's own kernels"
-  COMMAND_EXPAND_LISTS VERBATIM)
-set_source_files_properties(helpers.cpp PROPERTIES
-  OBJECT_DEPENDS ${helper_image} COMPILE_DEFINITIONS LAUNCHTUNE_HELPER_IMAGE="${helper_image}")
+
+# Compiles NAME.cu to a file that `host` embeds.
+function(launchtune_embed_kernels name host)
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+  add_custom_command(OUTPUT ${image}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 ${helper_targets}
+            -Wno-deprecated-gpu-targets -I../.. -ccbin ${CMAKE_CXX_COMPILER}
+              $<$<BOOL:${LAUNCHTUNE_WERROR}>:-Werror=all-warnings>
+            ${name}.cu -o ${image}
+    DEPENDS ${name}.cu ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMENT "Compiling the worker's ${name}.cu"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  set_source_files_properties(${host} PROPERTIES
+    OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS LAUNCHTUNE_IMAGE="${image}")
+endfunction()
+launchtune_embed_kernels(helper_kernels helpers.cpp tasks.h ${shared_headers})
+launchtune_embed_kernels(heap_gauge context_limits.cpp)
 
 # The worker links against a stand-in for the driver, which has every name in cuda.h: wheels come
 # with no stub. Its folder is named in a flag, so that it stays out of the run-time path.

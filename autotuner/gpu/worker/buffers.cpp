@@ -119,6 +119,8 @@ Buffers::Buffers(const BufferSet& buffer_set, Helpers& helpers)
     }
     buffers_.push_back(std::move(buffer));
   }
+  for (const BoundTexture& each : buffer_set.textures)
+    buffers_.at(each.buffer).is_behind_texture = true;
   share_gaps(buffers_);
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
@@ -194,16 +196,19 @@ void Buffers::apply(const Probe& probe) {
   }
 }
 
-void Buffers::restore(const std::vector<std::uint64_t>& counts) {
+bool Buffers::restore(const std::vector<std::uint64_t>& counts) {
+  bool was_reset = false;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.count != counts[i]) {
       reset_one(buffer, counts[i]);
+      was_reset = true;
     } else if (buffer.plan.access == Access::read_write && buffer.plan.restore &&
                !buffer.stays_unchanged) {
       copy_on_device(buffer.address, buffer.pristine.address(), buffer.bytes(), helpers_.stream());
     }
   }
+  return was_reset;
 }
 
 void Buffers::give_back() {
@@ -220,7 +225,10 @@ void Buffers::distrust() {
 std::string Buffers::with_addresses(const Bytes& bytes) const {
   std::string data = bytes.data;
   for (const Bytes::Address& gap : bytes.addresses) {
-    std::memcpy(data.data() + gap.offset, &buffers_[gap.buffer].address, sizeof(CUdeviceptr));
+    CUdeviceptr address = 0;
+    std::memcpy(&address, &data[gap.offset], sizeof address);
+    address += buffers_[gap.buffer].address;
+    std::memcpy(&data[gap.offset], &address, sizeof address);
   }
   return data;
 }

@@ -26,9 +26,9 @@ class GuardedMemory {
   Memory memory_;
 };
 
-/// In a narrow integer type the poison is also an ordinary value, which a sum must not drop.
+/// In fp8 or a narrow integer type the poison is also an ordinary value, which a sum must not drop.
 inline bool poison_is_distinct(const Buffer& plan) {
-  return plan.access == Access::write && (is_floating(plan.scalar) || size_of(plan.scalar) >= 4);
+  return plan.access == Access::write && size_of(plan.scalar) >= (is_floating(plan.scalar) ? 2 : 4);
 }
 
 /// One buffer of a problem on the device.
@@ -47,7 +47,8 @@ struct LiveBuffer {
   /// only up to the next buffer.
   std::uint64_t guard_before = 0;
   std::uint64_t guard_after = 0;
-  std::size_t index = 0;  ///< Among the problem's buffers.
+  std::size_t index = 0;           ///< Among the problem's buffers.
+  bool is_behind_texture = false;  ///< A texture object holds its address.
 
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(plan.scalar); }
 };
@@ -72,8 +73,8 @@ class Buffers {
   /// After `reset`, gives the buffers the contents that a probe asks for.
   void apply(const Probe& probe);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config
-  /// says not to.
-  void restore(const std::vector<std::uint64_t>& counts);
+  /// says not to. Returns whether any buffer needed a whole reset.
+  bool restore(const std::vector<std::uint64_t>& counts);
   /// Restoring leaves dirty lines in L2, whose write-back a warm launch pays for. A mere input is
   /// spared that.
   void stop_restoring(std::size_t buffer) { buffers_[buffer].stays_unchanged = true; }

@@ -37,7 +37,8 @@ void require_room(CUresult code, std::uint64_t bytes) {
   require(code, "allocating memory");
 }
 
-Memory::Memory(std::uint64_t bytes, CUstream stream) : size_((bytes + 15) / 16 * 16) {
+Memory::Memory(std::uint64_t bytes, CUstream stream)
+    : size_(std::max<std::uint64_t>((bytes + 15) / 16, 1) * 16) {
   require_room(cuMemAlloc(memory_.receive(), size_), size_);
   require(cuMemsetD8Async(address(), 0, size_, stream), "clearing memory");
 }
@@ -51,7 +52,7 @@ CUresult launch_kernel(CUfunction function, const Dim3& grid, const Dim3& block,
 }
 
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes, CUstream stream) {
-  require(cuMemcpyDtoDAsync(to, from, bytes, stream), "copying a buffer");
+  if (bytes > 0) require(cuMemcpyDtoDAsync(to, from, bytes, stream), "copying a buffer");
 }
 
 void upload(CUdeviceptr to, std::string_view bytes, CUstream stream) {

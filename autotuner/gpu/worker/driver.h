@@ -50,7 +50,7 @@ using Stream = Owner<CUstream, cuStreamDestroy>;
 using ModuleHandle = Owner<CUmodule, cuModuleUnload>;
 using PinnedMemory = Owner<void*, cuMemFreeHost>;
 
-/// Zeroed device memory, in a whole number of 16-byte words.
+/// Zeroed device memory, in one or more 16-byte words.
 class Memory {
  public:
   Memory() = default;

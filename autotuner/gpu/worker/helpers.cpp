@@ -8,7 +8,7 @@
 // The build compiles helper_kernels.cu for every architecture into this file.
 asm(".section .rodata\n"
     ".balign 16\n"
-    "launchtune_helper_image: .incbin \"" LAUNCHTUNE_HELPER_IMAGE
+    "launchtune_helper_image: .incbin \"" LAUNCHTUNE_IMAGE
     "\"\n"
     ".previous");
 extern "C" __attribute__((visibility("hidden"))) const char launchtune_helper_image;

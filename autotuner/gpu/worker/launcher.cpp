@@ -76,7 +76,8 @@ struct Launcher::Steps : Clockwork {
   const Launch& target;
 
   void restore() {
-    owner.buffers_.restore(target.counts);
+    const bool was_reset = owner.buffers_.restore(target.counts);
+    was_reset ? owner.textures_.load_arrays() : owner.textures_.restore_arrays();
     kernel.reset_variables(target, owner.buffers_);
   }
   void launch() { kernel.launch(target, owner.buffers_); }
@@ -100,9 +101,13 @@ Launcher::Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Ju
       gate_(gate),
       timer_(helpers.stream()),
       buffers_(buffer_set, helpers),
+      textures_(buffer_set, buffers_, helpers.stream()),
       placements_(buffers_, helpers),
       checker_(buffer_set, buffers_, helpers),
-      judge_(std::move(judge)) {}
+      judge_(std::move(judge)) {
+  set_limits(buffer_set);
+  if (buffer_set.uses_heap) heap_.emplace(buffer_set.limits.heap_bytes, helpers.stream());
+}
 
 void Launcher::give_back() {
   placements_.enter(0);
@@ -164,6 +169,7 @@ Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison, const Che
   const Launch& launch = steps.target;
   steps.kernel.reset_variables(launch, buffers_);
   steps.kernel.note_start();
+  textures_.load_arrays();
   Outcome outcome{.blocks_per_sm = steps.kernel.resident_blocks(launch)};
   if (outcome.blocks_per_sm == 0)
     return {Outcome::Result::refused, "the driver finds no room for one block on an SM"};
@@ -175,6 +181,7 @@ Outcome Launcher::run_alone(Steps& steps, std::uint32_t shared_poison, const Che
   } catch (const LaunchRefused& refusal) {
     return {Outcome::Result::refused, refusal.what()};
   }
+  textures_.store_arrays();
   return outcome;
 }
 
@@ -192,6 +199,7 @@ Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
   if (outcome.result != Outcome::Result::passed) return outcome;
   if (std::optional<Fault> fault = checker_.find_fault(steps.kernel))
     return wrong(std::move(*fault));
+  if (heap_) outcome.heap_taken = heap_->taken_bytes();
   if (judge_) {
     if (std::string fault = judge_(launch); !fault.empty()) return wrong({std::move(fault)});
     buffers_.distrust();  // the user's check may sort an output in place
@@ -254,7 +262,9 @@ std::vector<std::size_t> Launcher::find_written(const Launch& launch,
   buffers_.reset(launch.counts);
   steps.kernel.reset_variables(launch, buffers_);
   for (const std::size_t i : buffers) nudge(buffers_.all().at(i), buffers_, helpers_.stream());
+  textures_.load_arrays();
   steps.run_ungated();
+  textures_.store_arrays();
   std::erase_if(buffers, [&](std::size_t i) {
     return is_still_nudged(buffers_.all()[i], buffers_, helpers_.stream());
   });

@@ -3,8 +3,10 @@
 #include <map>
 
 #include "gpu/worker/checker.h"
+#include "gpu/worker/context_limits.h"
 #include "gpu/worker/placements.h"
 #include "gpu/worker/sample_sequence.h"
+#include "gpu/worker/textures.h"
 #include "gpu/worker/timer.h"
 #include "gpu/worker/user_kernel.h"
 
@@ -60,6 +62,8 @@ class Launcher {
   Gate& gate_;
   Timer timer_;
   Buffers buffers_;
+  Textures textures_;
+  std::optional<HeapGauge> heap_;
   Placements placements_;
   Checker checker_;
   Judge judge_;

@@ -23,7 +23,7 @@ void relocate(std::string& data, const std::vector<Relocation>& moves) {
 }  // namespace
 
 bool can_relocate(const LiveBuffer& buffer) {
-  if (buffer.plan.is_symbol) return false;
+  if (buffer.plan.is_symbol || buffer.plan.capacity == 0 || buffer.is_behind_texture) return false;
   if (buffer.plan.declared_at == 0) return true;
   CUdeviceptr base = 0;
   std::size_t bytes = 0;

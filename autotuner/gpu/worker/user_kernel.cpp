@@ -1,8 +1,65 @@
 #include "gpu/worker/user_kernel.h"
 
 #include <algorithm>
+#include <array>
 
 namespace launchtune {
+
+namespace {
+
+/// A launch as the driver takes it. It points into itself.
+class LaunchConfig {
+ public:
+  LaunchConfig(const Launch& launch, CUstream stream) {
+    const LaunchMode& mode = launch.mode;
+    const auto blocks = [&](std::size_t axis) {
+      return static_cast<unsigned>(mode.cluster.at(axis));
+    };
+    const auto grid = [&](std::size_t axis) {
+      return static_cast<unsigned>(launch.grid.at(axis)) /
+             (mode.grid_counts_clusters ? blocks(axis) : 1);
+    };
+    const auto block = [&](std::size_t axis) {
+      return static_cast<unsigned>(launch.block.at(axis));
+    };
+    config_ = {grid(0),
+               grid(1),
+               grid(2),
+               block(0),
+               block(1),
+               block(2),
+               static_cast<unsigned>(launch.shared_bytes),
+               stream,
+               attributes_.data()};
+    if (mode.is_clustered() && !mode.grid_counts_clusters)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {blocks(0), blocks(1), blocks(2)};
+    if (mode.cooperative) add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
+  }
+  LaunchConfig(const LaunchConfig&) = delete;
+  LaunchConfig& operator=(const LaunchConfig&) = delete;
+
+  [[nodiscard]] const CUlaunchConfig* get() const { return &config_; }
+
+ private:
+  CUlaunchAttributeValue& add(CUlaunchAttributeID id) {
+    CUlaunchAttribute& attribute = attributes_.at(config_.numAttrs++);
+    attribute.id = id;
+    return attribute.value;
+  }
+
+  std::array<CUlaunchAttribute, 2> attributes_{};
+  CUlaunchConfig config_{};
+};
+
+int count_sms() {
+  CUdevice device = 0;
+  int sms = 1;
+  cuCtxGetDevice(&device);
+  cuDeviceGetAttribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+  return sms;
+}
+
+}  // namespace
 
 UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream stream)
     : stream_(stream) {
@@ -43,6 +100,10 @@ void UserKernel::configure(const Launch& launch) {
                                carveout_percent_),
             "setting the carve-out");
   }
+  constexpr int kLargestPortableCluster = 8;
+  // Where the GPU has no such clusters, this fails, and the launch is refused.
+  if (volume(launch.mode.cluster) > kLargestPortableCluster)
+    cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   const std::int64_t bytes = launch.shared_bytes;
   if (bytes <= shared_bytes_allowed_) return;
   const CUresult code = cuFuncSetAttribute(
@@ -52,6 +113,13 @@ void UserKernel::configure(const Launch& launch) {
 }
 
 int UserKernel::resident_blocks(const Launch& launch) const {
+  if (launch.mode.is_clustered()) {
+    int clusters = 0;
+    cuOccupancyMaxActiveClusters(&clusters, function_, LaunchConfig(launch, stream_).get());
+    // Some SMs are left over when clusters do not divide their group, so this rounds up.
+    const int sms = count_sms();
+    return static_cast<int>((clusters * volume(launch.mode.cluster) + sms - 1) / sms);
+  }
   int blocks = 0;
   require(cuOccupancyMaxActiveBlocksPerMultiprocessor(
               &blocks, function_, static_cast<int>(volume(launch.block)), launch.shared_bytes),
@@ -92,10 +160,11 @@ void UserKernel::launch(const Launch& launch, const Buffers& buffers) {
     // NOLINTNEXTLINE(performance-inefficient-vector-operation): a launch has few arguments
     parameters.push_back(values.emplace_back(buffers.with_addresses(argument)).data());
 
-  const CUresult code = launch_kernel(function_, launch.grid, launch.block, launch.shared_bytes,
-                                      stream_, parameters.data());
+  const CUresult code =
+      cuLaunchKernelEx(LaunchConfig(launch, stream_).get(), function_, parameters.data(), nullptr);
   if (code == CUDA_ERROR_INVALID_VALUE || code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
-      code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
+      code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_INVALID_CLUSTER_SIZE ||
+      code == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
     throw LaunchRefused("the driver refused the launch: " + describe(code));
   }
   require(code, "launching the kernel");

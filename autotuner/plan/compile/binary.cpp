@@ -74,10 +74,15 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
     const Elf cubin(compiled.cubin);
     Binary binary{.symbol = find_symbol(cubin, unit, entry, where), .variables = variables(cubin)};
     binary.facts = kernel_facts(cubin, binary.symbol);
-    const Usage usage = is_cubin(unit.source)
-                            ? Usage{.registers = binary.facts.registers,
-                                    .shared_bytes = binary.facts.static_shared_bytes}
-                            : parse_usage(compiled.log, binary.symbol);
+    binary.uses_heap = std::ranges::count(undefined_symbols(cubin), "malloc") > 0;
+    binary.drops_setmaxnreg = contains(compiled.log, "'setmaxnreg' ignored");
+    Usage usage = is_cubin(unit.source) ? Usage{.registers = binary.facts.registers,
+                                                .shared_bytes = binary.facts.static_shared_bytes}
+                                        : parse_usage(compiled.log, binary.symbol);
+    if (unit.is_linked()) {  // the link adds what the kernel's callees need
+      usage.registers = binary.facts.registers;
+      usage.shared_bytes = binary.facts.static_shared_bytes;
+    }
     const std::optional<int> cap = unit.kernel_cap();
     binary.resources = {
         .compiler = compiled.compiler,

@@ -15,6 +15,8 @@ struct Binary {
   Resources resources;
   KernelFacts facts;
   std::vector<Variable> variables;
+  bool uses_heap = false;  ///< Something in its module calls malloc.
+  bool drops_setmaxnreg = false;
 };
 
 /// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if

@@ -26,24 +26,24 @@ std::string BuildQueue::key_of(const Unit& unit) const {
 }
 
 Build BuildQueue::request(const Unit& unit, bool urgent) {
-  std::optional<Build> front_end;
-  if (unit.assembly) front_end = request(unit.front_end(), urgent);
+  std::vector<Build> earlier;
+  for (const Unit& step : unit.earlier_steps()) earlier.push_back(request(step, urgent));
   const std::string key = key_of(unit);
   const std::scoped_lock lock(mutex_);
   Wanted& wanted = builds_[key];
   ++wanted.requests;
   if (wanted.requests > 1) return wanted.build;
 
-  Job job{.front_end = front_end};
+  Job job{.earlier = earlier};
   job.task = decltype(job.task)(
-      [this, unit, front_end, cancel = wanted.cancel](const std::stop_token& stop) mutable {
+      [this, unit, earlier, cancel = wanted.cancel](const std::stop_token& stop) mutable {
         const std::stop_callback on_stop(stop, [&] { cancel.request_stop(); });
         if (cancel.stop_requested()) throw Interrupted();
         throw_if_stopped();
 
         const Stopwatch watch;
-        Compiled compiled = front_end ? build_from(front_end->get(), unit, cancel.get_token())
-                                      : build(unit, cancel.get_token());
+        Compiled compiled = !earlier.empty() ? build_from(earlier, unit, cancel.get_token())
+                                             : build(unit, cancel.get_token());
         const std::scoped_lock counting(mutex_);
         ++done_;
         done_s_ += watch.seconds();
@@ -60,7 +60,7 @@ Build BuildQueue::request(const Unit& unit, bool urgent) {
 }
 
 void BuildQueue::withdraw(const Unit& unit) {
-  if (unit.assembly) withdraw(unit.front_end());
+  for (const Unit& step : unit.earlier_steps()) withdraw(step);
   const std::string key = key_of(unit);
   const std::scoped_lock lock(mutex_);
   Wanted& wanted = builds_.at(key);
@@ -105,18 +105,26 @@ Compiled BuildQueue::build(const Unit& unit, const std::stop_token& stop) {
   return compiled;
 }
 
-/// The PTX is in the key, so it is as fresh as the front end's result.
-Compiled BuildQueue::build_from(const Compiled& front_end, const Unit& unit,
+/// What the earlier steps made is in the key, so it is as fresh as they are.
+Compiled BuildQueue::build_from(const std::vector<Build>& earlier, const Unit& unit,
                                 const std::stop_token& stop) {
-  const std::string key = Hasher().add(key_of(unit)).add(front_end.cubin).finish();
+  Hasher hasher;
+  hasher.add(key_of(unit));
+  std::vector<const Compiled*> inputs;
+  inputs.reserve(earlier.size());
+  for (const Build& step : earlier) hasher.add(inputs.emplace_back(&step.get())->cubin);
+  const std::string key = hasher.finish();
   if (std::optional<Compiled> hit = cache_.find(key)) return std::move(*hit);
-  Compiled compiled = assemble(unit, front_end, toolchain_, stop);
+  Compiled compiled = unit.is_linked() ? link(unit, inputs, toolchain_, stop)
+                                       : assemble(unit, *inputs[0], toolchain_, stop);
   if (!compiled.cubin.empty()) cache_.store(key, compiled);
   return compiled;
 }
 
 void BuildQueue::work(const std::stop_token& stop) {
-  const auto can_start = [](const Job& job) { return !job.front_end || job.front_end->is_ready(); };
+  const auto can_start = [](const Job& job) {
+    return std::ranges::all_of(job.earlier, &Build::is_ready);
+  };
   std::unique_lock lock(mutex_);
   for (;;) {
     wake_.wait(lock, stop, [&] { return std::ranges::any_of(waiting_, can_start); });

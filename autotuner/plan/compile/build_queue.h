@@ -49,7 +49,7 @@ class BuildQueue {
  private:
   struct Job {
     std::packaged_task<Compiled(const std::stop_token&)> task;
-    std::optional<Build> front_end;  ///< It does not start before this is ready.
+    std::vector<Build> earlier;  ///< It does not start before these are ready.
   };
   struct Wanted {
     Build build;
@@ -59,7 +59,8 @@ class BuildQueue {
 
   [[nodiscard]] std::string key_of(const Unit& unit) const;
   Compiled build(const Unit& unit, const std::stop_token& stop);
-  Compiled build_from(const Compiled& front_end, const Unit& unit, const std::stop_token& stop);
+  Compiled build_from(const std::vector<Build>& earlier, const Unit& unit,
+                      const std::stop_token& stop);
   void work(const std::stop_token& stop);
 
   Toolchain toolchain_;

@@ -9,6 +9,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "plan/compile/binary.h"
+#include "plan/compile/edited_copy.h"
+#include "plan/compile/needed_objects.h"
 #include "plan/compile/ptx.h"
 #include "plan/compile/ptxas_log.h"
 #include "plan/compile/wrapper.h"
@@ -22,6 +24,7 @@ constexpr const char* kWrapper = "launchtune_variant.cu";
 constexpr const char* kPtxInput = "launchtune_variant.ptx";
 constexpr const char* kCubin = "out.cubin";
 constexpr const char* kDependencies = "out.d";
+constexpr const char* kCopyFolder = "edited";
 
 /// The prerequisites in a Makefile rule.
 std::vector<std::string> parse_dependencies(std::string_view rule) {
@@ -40,8 +43,10 @@ std::vector<std::string> parse_dependencies(std::string_view rule) {
 /// file, and include folders behind links.
 class Workspace {
  public:
-  explicit Workspace(const Unit& unit) : unit_(unit), linked_(unit.includes) {
-    write_file(folder_.path() / kWrapper, wrapper_text(unit));
+  explicit Workspace(const Unit& unit)
+      : unit_(unit.patched.empty() ? unit : edited_copy(unit, folder_.path() / kCopyFolder)),
+        linked_(unit_.includes) {
+    write_file(folder_.path() / kWrapper, wrapper_text(unit_));
     linked_.insert(linked_.end(), unit.system_includes.begin(), unit.system_includes.end());
     for (std::size_t i = 0; i < linked_.size(); ++i) {
       fs::create_directory_symlink(fs::absolute(linked_[i]), folder_.path() / link_name(i));
@@ -90,6 +95,23 @@ class Workspace {
     return run("nvcc", {command}, stop);
   }
 
+  Compiled with_nvlink(const fs::path& nvcc, const std::vector<std::string>& cubins,
+                       const std::vector<fs::path>& files, const std::stop_token& stop) {
+    std::vector<std::string> command{nvcc, "-dlink", "-cubin", "-arch=" + unit_.arch, "-o", kCubin};
+    std::ranges::copy_if(unit_.flags, std::back_inserter(command),
+                         [](const std::string& flag) { return flag.starts_with("-ccbin"); });
+    for (const std::string& cubin : cubins) {
+      command.push_back(fmt::format("object_{}.cubin", command.size()));
+      write_file(folder_.path() / command.back(), cubin);
+    }
+    for (const fs::path& file : files) {
+      command.push_back(
+          fmt::format("object_{}{}", command.size(), file.extension() == ".a" ? ".a" : ".o"));
+      fs::create_symlink(fs::absolute(file), folder_.path() / command.back());
+    }
+    return run("nvcc", {command}, stop);
+  }
+
  private:
   static std::string link_name(std::size_t index) {
     return fmt::format("launchtune_include_{}", index);
@@ -112,7 +134,7 @@ class Workspace {
       text = replace_all(std::move(text), link_name(i) + "/",
                          (fs::absolute(linked_[i]) / "").string());
     }
-    return text;
+    return replace_all(std::move(text), (folder_.path() / kCopyFolder).string(), "");
   }
 
   Compiled run(const std::string& compiler, Command command, const std::stop_token& stop) {
@@ -131,9 +153,9 @@ class Workspace {
     return compiled;
   }
 
-  const Unit& unit_;
-  std::vector<fs::path> linked_;  ///< The include folders, and then the system's.
   TempDir folder_;
+  Unit unit_;
+  std::vector<fs::path> linked_;  ///< The include folders, and then the system's.
 };
 
 void throw_if_machine_at_fault(const Compiled& failed) {
@@ -164,6 +186,14 @@ void explain_shared_refusal(const Unit& unit, Compiled& failed) {
 /// Both compilers end in the same ptxas, so the other need not try.
 bool ptxas_refused(const Compiled& failed) {
   return contains(failed.log, "ptxas error") && !contains(failed.log, "ptxas fatal   : Unresolved");
+}
+
+/// Whether a file for the device link needs no compiler.
+bool is_built(const fs::path& file) { return file.extension() == ".o" || file.extension() == ".a"; }
+
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code ignored;
+  return fs::equivalent(one, other, ignored);
 }
 
 EnvironmentError missing_nvcc(const Unit& unit, const std::string& log) {
@@ -198,8 +228,39 @@ Unit Unit::front_end() const {
   Unit first = *this;
   first.assembly.reset();
   first.ends_at_ptx = true;
+  first.ends_at_object = false;
+  first.links = first.project_objects = {};
   first.compiler = CompilerChoice::nvcc;
   return first;
+}
+
+std::vector<Unit> Unit::earlier_steps() const {
+  if (!is_linked()) return assembly ? std::vector{front_end()} : std::vector<Unit>();
+  Unit own = *this;
+  own.ends_at_object = true;
+  own.compiler = CompilerChoice::nvcc;
+  own.links = own.project_objects = {};
+  std::vector<Unit> steps{own};
+
+  // What is swept for this source does not reach the others.
+  Unit other{.compiler = CompilerChoice::nvcc,
+             .arch = arch,
+             .flags = flags,
+             .includes = includes,
+             .defines = defines,
+             .system_includes = system_includes,
+             .pre_includes = pre_includes,
+             .ends_at_object = true};
+  std::erase_if(other.defines,
+                [&](const auto& define) { return std::ranges::count(swept, define.first) > 0; });
+  for (const fs::path& file : links) {
+    if (is_built(file) || is_same_file(file, source)) continue;
+    other.source = file;
+    other.scan = std::make_shared<const SourceScan>(scan_source(file, includes, {}, pre_includes));
+    other.assembly = is_ptx(file) ? std::optional(Assembly{.is_whole_file = true}) : std::nullopt;
+    steps.push_back(other);
+  }
+  return steps;
 }
 
 std::vector<std::string> Unit::user_flags() const {
@@ -221,7 +282,11 @@ std::string Unit::key() const {
       .add(static_cast<int>(compiler));
   for (const std::string& flag : user_flags()) hasher.add(flag);
   for (const std::string& name : swept) hasher.add(name);
-  hasher.add(epilogue).add(static_cast<int>(ends_at_ptx));
+  hasher.add(epilogue).add(static_cast<int>(ends_at_ptx)).add(static_cast<int>(ends_at_object));
+  for (const std::string& name : patched) hasher.add(name);
+  for (const std::vector<fs::path>* files : {&links, &project_objects}) {
+    for (const fs::path& file : *files) hasher.add(fs::absolute(file).string()).add(stamp_of(file));
+  }
   if (assembly) {
     hasher.add(assembly->entry)
         .add(assembly->maxnreg.value_or(0))
@@ -257,6 +322,27 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   return compiled;
 }
 
+Compiled link(const Unit& unit, const std::vector<const Compiled*>& objects,
+              const Toolchain& toolchain, const std::stop_token& stop) {
+  std::vector<std::string> cubins;
+  for (const Compiled* object : objects) {
+    if (object->cubin.empty()) return *object;
+    cubins.push_back(object->cubin);
+  }
+  // The order decides where constants lie, and so is part of the code.
+  const auto own = std::ranges::find_if(
+      unit.links, [&](const fs::path& file) { return is_same_file(file, unit.source); });
+  if (own != unit.links.end())
+    std::rotate(cubins.begin(), cubins.begin() + 1,
+                cubins.begin() + 1 + std::count_if(unit.links.begin(), own, std::not_fn(is_built)));
+  std::vector<fs::path> files = needed_objects(cubins, unit.project_objects);
+  std::ranges::copy_if(unit.links, std::back_inserter(files), is_built);
+  Compiled compiled = Workspace(unit).with_nvlink(toolchain.nvcc, cubins, files, stop);
+  if (compiled.cubin.empty()) throw_if_machine_at_fault(compiled);
+  compiled.log.insert(0, objects[0]->log);
+  return compiled;
+}
+
 Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& toolchain,
                   const std::stop_token& stop) {
   if (front_end.cubin.empty()) return front_end;
@@ -275,7 +361,9 @@ Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& 
   }
 
   // Where the entry is not clear, the error that lists the file's kernels needs them all.
-  if (assembly.is_whole_file || entries.size() != 1 || !is_safe_flag(entries[0])) entries.clear();
+  if (assembly.is_whole_file || unit.ends_at_object || entries.size() != 1 ||
+      !is_safe_flag(entries[0]))
+    entries.clear();
   for (const std::string& symbol : all) {
     if (!entries.empty() && contains(symbol, kInstanceMarker)) entries.push_back(symbol);
   }

@@ -39,9 +39,20 @@ struct Unit {
   std::string epilogue;  ///< Code that follows the source.
   std::optional<Assembly> assembly;
   bool ends_at_ptx = false;
+  /// The names among `swept` that the source defines with no guard. They are set in a copy of it.
+  std::vector<std::string> patched;
+  // For relocatable device code.
+  std::vector<fs::path> links;
+  std::vector<fs::path> project_objects;  ///< Each is linked only if it is needed.
+  bool ends_at_object = false;
 
   /// The first step of a unit that has an assembly.
   [[nodiscard]] Unit front_end() const;
+  [[nodiscard]] bool is_linked() const {
+    return is_relocatable(flags) && !ends_at_ptx && !ends_at_object;
+  }
+  /// What must be built first: the objects of a link, with its own in front, or else a front end.
+  [[nodiscard]] std::vector<Unit> earlier_steps() const;
   /// The cap that holds for the kernel.
   [[nodiscard]] std::optional<int> kernel_cap() const {
     return assembly && assembly->maxnreg ? assembly->maxnreg : cap;
@@ -74,6 +85,10 @@ constexpr std::string_view kRedefinedMark = "launchtune_redefined ";
 /// A mistake in the source is a failed Compiled. A missing or broken compiler is an
 /// EnvironmentError.
 Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_token& stop = {});
+
+/// Links what the unit's earlier steps have made.
+Compiled link(const Unit& unit, const std::vector<const Compiled*>& objects,
+              const Toolchain& toolchain, const std::stop_token& stop = {});
 
 /// Runs ptxas on what the unit's front end has made.
 Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& toolchain,

@@ -16,12 +16,15 @@ constexpr unsigned char kEntryFlag = 0x10;  // in st_other
 enum AttributeId : std::uint8_t {
   kMaxThreads = 0x05,
   kParameterBank = 0x0a,
+  kRequiredBlock = 0x10,
   kMinStackSize = 0x12,
   kParameter = 0x17,
   kRegisterLimit = 0x1b,
   kRegisters = 0x2f,
+  kCluster = 0x3d,
   kLargeParameter = 0x45,
   kBarriers = 0x4c,
+  kBlocksAreClusters = 0x5b,
 };
 
 struct Attribute {
@@ -53,6 +56,13 @@ void read_attribute(const Attribute& attribute, KernelFacts& facts) {
     facts.parameter_sizes[ordinal] = attribute.id == kParameter ? word(2) >> 18 : word(2) & 0xffff;
   } else if (attribute.id == kMaxThreads) {
     facts.max_threads = static_cast<std::int64_t>(std::uint64_t{word(0)} * word(1) * word(2));
+  } else if (attribute.id == kRequiredBlock || attribute.id == kCluster) {
+    const Dim3 size{word(0), word(1), word(2)};
+    if (std::ranges::min(size) < 1 || std::ranges::max(size) > 1024)
+      throw UnreadableBinary("a kernel's block or cluster has an invalid size");
+    (attribute.id == kCluster ? facts.cluster : facts.required_block) = size;
+  } else if (attribute.id == kBlocksAreClusters) {
+    facts.grid_counts_clusters = true;
   } else if (attribute.id == kRegisterLimit) {
     facts.register_limit = read_at<std::uint16_t>(attribute.value, 0);
   } else if (attribute.id == kBarriers) {
@@ -173,6 +183,15 @@ KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol) {
 
 std::string code_hash_of(const KernelFacts& facts, int registers, std::int64_t shared_bytes) {
   return Hasher().add(facts.image_hash).add(registers).add(shared_bytes).finish();
+}
+
+std::vector<std::string> undefined_symbols(const Elf& cubin) {
+  std::vector<std::string> names;
+  for (const Elf::Symbol& symbol : cubin.symbols) {
+    if (symbol.entry.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.entry.st_info) == STB_GLOBAL)
+      names.emplace_back(symbol.name);
+  }
+  return names;
 }
 
 bool uses_textures(const Elf& cubin, const std::string& symbol) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/dim3.h"
 #include "plan/compile/elf.h"
 
 namespace launchtune {
@@ -13,7 +14,10 @@ namespace launchtune {
 struct KernelFacts {
   std::vector<std::size_t> parameter_sizes;
   std::optional<std::int64_t> max_threads;  ///< From __launch_bounds__.
-  std::optional<int> register_limit;        ///< The limit that ptxas really applied.
+  std::optional<Dim3> required_block;       ///< From __block_size__, or PTX's .reqntid.
+  std::optional<Dim3> cluster;              ///< From __cluster_dims__ or __block_size__.
+  bool grid_counts_clusters = false;
+  std::optional<int> register_limit;  ///< The limit that ptxas really applied.
   int registers = 0;
   std::int64_t static_shared_bytes = 0;
   int barriers = 0;
@@ -45,6 +49,9 @@ std::string architecture_of(const Elf& cubin);
 std::vector<std::string> kernel_symbols(const Elf& cubin);
 KernelFacts kernel_facts(const Elf& cubin, const std::string& symbol);
 std::vector<Variable> variables(const Elf& cubin);
+/// The functions and variables that it uses and does not define, such as malloc.
+std::vector<std::string> undefined_symbols(const Elf& cubin);
+
 /// Whether the kernel has instructions that read a texture or use a surface.
 bool uses_textures(const Elf& cubin, const std::string& symbol);
 

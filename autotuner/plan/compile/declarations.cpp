@@ -166,7 +166,8 @@ void read_definition(Tokens head, Tokens body, std::string_view tail, Declaratio
   if (head[0] == "typedef") names.emplace_back(tail);
   for (++at; at < head.size() && head[at] != ":";
        at = is_one_of(head[at], "( <") ? past_closing(head, at) : at + 1) {
-    if (is_identifier(head[at])) names.emplace_back(head[at]);
+    if (is_identifier(head[at]) && std::ranges::count(names, head[at]) == 0)
+      names.emplace_back(head[at]);
   }
   WrittenStruct written = read_members(is_enum ? Tokens() : body);
   written.is_plain = written.is_plain && at >= head.size();

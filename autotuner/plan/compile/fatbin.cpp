@@ -82,14 +82,20 @@ void visit_images(std::string_view images, const VisitImage& visit) {
 }
 
 /// The linker joins the containers of all object files, with padding between them.
-void visit_containers(std::string_view section, const VisitImage& visit) {
+std::vector<std::string_view> containers_in(std::string_view section) {
+  std::vector<std::string_view> containers;
   for (std::size_t at = section.find(FatbinHeader::kMagic); at != std::string_view::npos;) {
     const auto header = read_at<FatbinHeader>(section, at);
-    visit_images(slice(section, at + header.header_bytes, header.bytes), visit);
+    containers.push_back(slice(section, at + header.header_bytes, header.bytes));
     at =
         section.find(FatbinHeader::kMagic,
                      at + std::max<std::size_t>(header.header_bytes, sizeof header) + header.bytes);
   }
+  return containers;
+}
+
+void visit_containers(std::string_view section, const VisitImage& visit) {
+  for (const std::string_view container : containers_in(section)) visit_images(container, visit);
 }
 
 void visit_cubins(std::string_view section, int architecture, const Visit& visit) {
@@ -120,6 +126,27 @@ void for_each_cubin(std::string_view file, int architecture, const Visit& visit)
   if (elf.file.e_machine != EM_CUDA)
     return visit_cubins(elf.bytes_of(".nv_fatbin"), architecture, visit);
   if (architecture_of(elf) == fmt::format("sm_{}", architecture)) visit(file);
+}
+
+void for_each_relocatable_cubin(std::string_view object, int architecture, const Visit& visit) {
+  visit_cubins(Elf(object).bytes_of("__nv_relfatbin"), architecture, visit);
+}
+
+std::vector<std::string> ptx_of_each(std::string_view fatbins, int architecture) {
+  std::vector<std::string> texts;
+  for (const std::string_view container : containers_in(fatbins)) {
+    unsigned newest = 0;
+    std::string text;
+    visit_images(container, [&](const ImageHeader& header, std::string_view payload) {
+      if (header.kind != ImageHeader::kPtxKind || header.architecture <= newest ||
+          header.architecture > static_cast<unsigned>(architecture))
+        return;
+      newest = header.architecture;
+      text = unpack(header, payload);
+    });
+    if (!text.empty()) texts.push_back(text.substr(0, text.find('\0')));
+  }
+  return texts;
 }
 
 std::string ptx_with(std::string_view image, const std::string& symbol, int architecture) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace launchtune {
 
@@ -14,6 +15,14 @@ namespace launchtune {
 /// those or is damaged, and EnvironmentError if a library that unpacks the code is missing.
 void for_each_cubin(std::string_view file, int architecture,
                     const std::function<void(std::string_view)>& visit);
+
+/// The same for the code in an object file that still needs a device link.
+void for_each_relocatable_cubin(std::string_view object, int architecture,
+                                const std::function<void(std::string_view)>& visit);
+
+/// From each of several fatbins that follow each other, the newest PTX that this architecture can
+/// run, if it has any.
+std::vector<std::string> ptx_of_each(std::string_view fatbins, int architecture);
 
 /// From a fatbin, or from PTX itself: the newest PTX that defines a kernel and that this
 /// architecture can run, or "". It throws as for_each_cubin does.

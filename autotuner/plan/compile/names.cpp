@@ -22,6 +22,18 @@ std::size_t start_of_parameters(std::string_view signature) {
   return signature.size();
 }
 
+/// In relocatable code, what is private to a file is called __nv_static_N_FILE_NAME, where FILE has
+/// N characters.
+std::string_view without_file_prefix(std::string_view symbol) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!symbol.starts_with(kPrefix)) return symbol;
+  const std::size_t end = symbol.find('_', kPrefix.size());
+  const auto length = parse_count(symbol.substr(kPrefix.size(), end - kPrefix.size()));
+  return length && end < symbol.size() && *length + 2 < symbol.size() - end
+             ? symbol.substr(end + *length + 2)
+             : symbol;
+}
+
 /// The items of "(a, b)" or "<a, b>".
 std::vector<std::string> items_in_brackets(std::string_view list) {
   std::vector<std::string> items;
@@ -42,7 +54,7 @@ std::vector<std::string> items_in_brackets(std::string_view list) {
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
-  std::string name(symbol);
+  std::string name(without_file_prefix(symbol));
   if (!name.starts_with("_Z")) return name;  // else "f" would come back as "float"
   const std::unique_ptr<char, void (*)(void*)> readable(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
@@ -51,6 +63,10 @@ std::string demangle(std::string_view symbol) {
 
 std::string source_name(std::string_view symbol) {
   std::string name = replace_all(demangle(symbol), "(anonymous namespace)::", "");
+  // Numba adds two of these to every kernel.
+  for (std::size_t tag = name.find("[abi:"); tag != std::string::npos;
+       tag = name.find("[abi:", tag))
+    name.erase(tag, std::min(name.find(']', tag), name.size()) + 1 - tag);
   if (name.starts_with("void ")) name.erase(0, 5);
   if (name.starts_with("_INTERNAL_") && contains(name, "::")) name.erase(0, name.find("::") + 2);
   return name.substr(0, start_of_parameters(name));

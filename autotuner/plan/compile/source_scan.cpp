@@ -62,6 +62,8 @@ class Scanner {
 
     if (bytes.starts_with("\177ELF")) return;
     const std::string code = replace_all(replace_all(bytes, "\\\r\n", ""), "\\\n", "");
+    for (const char* word : {"this_grid", "this_cluster", ".cluster", "envreg"})
+      scan_.mentions_groups = scan_.mentions_groups || contains(code, word);
     const Tokens tokens = tokens_of(code);
     for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
       if (tokens[i - 1] == "#" && tokens[i] == "include_next") scan_.has_computed_include = true;

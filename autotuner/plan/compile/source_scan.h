@@ -25,6 +25,7 @@ struct SourceScan {
   std::string hash;                   ///< Of the files' contents, wherever they lie.
   std::string own_hash;               ///< The same, without the exported ones.
   bool has_computed_include = false;  ///< An #include names a macro, so `files` may be incomplete.
+  bool mentions_groups = false;       ///< It may synchronise a grid or a cluster.
   std::set<std::string> kernels;      ///< The names that follow __global__.
   std::set<std::string> template_parameters;  ///< The names declared in `template <...>`.
 };

@@ -1,109 +1,17 @@
 #include "plan/space/buffer_set.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <future>
-#include <limits>
 #include <map>
 
-#include "base/process.h"
-#include "base/signals.h"
 #include "base/text.h"
 #include "base/tolerance.h"
-#include "plan/space/launches.h"
-#include "plan/spec/data_file.h"
-#include "plan/spec/paths.h"
+#include "plan/space/fills.h"
 
 namespace launchtune {
 namespace {
-
-void append_value(std::string& bytes, const Expression& expression, const Bindings& bindings,
-                  Scalar scalar) {
-  const std::uint64_t bits = evaluate_bits(expression, bindings, scalar);
-  bytes.append(reinterpret_cast<const char*>(&bits), size_of(scalar));
-}
-
-std::string indexed_values(const Expression& expression, Bindings bindings, Scalar scalar,
-                           std::uint64_t from, std::uint64_t to) {
-  std::string bytes;
-  for (std::uint64_t index = from; index < to; ++index) {
-    bindings[kSlotIndex] = static_cast<std::int64_t>(index);
-    append_value(bytes, expression, bindings, scalar);
-  }
-  return bytes;
-}
-
-FileData file_data(const TextTemplate& name, const Buffer& buffer, const Bindings& bindings,
-                   bool any_count) {
-  const fs::path path = config_relative(name.where(), name.render(bindings));
-  const DataExtent extent = inspect_data_file(path, buffer.scalar, name.where());
-  if (any_count ? extent.count == 0 || extent.count % buffer.lanes != 0
-                : extent.count != buffer.capacity) {
-    throw InputError(
-        name.where(),
-        fmt::format("{} holds {} values of {}, but {} needs {}", path.string(), extent.count,
-                    name_of(buffer.scalar), buffer.name, buffer.capacity),
-        "Correct the buffer's `count` or `type`. For several sizes, name a file for each: "
-        "\"data_{n}.npy\".");
-  }
-  return {fs::absolute(path), extent.offset, extent.count};
-}
-
-void set_distribution(const FillSpec& spec, const Buffer& buffer, const Bindings& bindings,
-                      Fill& fill) {
-  fill.kind = spec.kind == FillSpec::Kind::uniform ? Fill::Kind::uniform : Fill::Kind::normal;
-  if (spec.seed)
-    fill.seed = spec.seed->integer(bindings, "seed", 0, std::numeric_limits<std::int64_t>::max());
-  if (spec.numbers.empty()) return;
-  fill.first = spec.numbers[0].number(bindings);
-  fill.second = spec.numbers[1].number(bindings);
-  if (!std::isfinite(fill.second - fill.first) ||
-      fill.second <= (fill.kind == Fill::Kind::uniform ? fill.first : 0)) {
-    throw InputError(
-        spec.where,
-        fmt::format("[{}, {}] is not a valid range for random values", fill.first, fill.second),
-        "Write `uniform: [low, high]` with low < high, or `normal: [mean, deviation]` with "
-        "deviation > 0.");
-  }
-  evaluate_bits(spec.numbers[0], bindings, buffer.scalar);
-  try {
-    encode(buffer.scalar,
-           is_floating(buffer.scalar) ? fill.second : fill.second - 1);  // the high end is excluded
-  } catch (const ValueError& error) {
-    spec.numbers[1].fail(bindings, error.what(), "Keep the range within the buffer's type.");
-  }
-}
-
-Fill make_fill(const FillSpec& spec, const Buffer& buffer, const Bindings& bindings,
-               std::size_t place) {
-  Fill fill{.seed = ~std::uint64_t{place}};  // no explicit seed can equal it
-  if (spec.kind == FillSpec::Kind::uniform || spec.kind == FillSpec::Kind::normal) {
-    set_distribution(spec, buffer, bindings, fill);
-  } else if (spec.kind == FillSpec::Kind::file) {
-    fill.kind = Fill::Kind::file;
-    fill.file = file_data(spec.file, buffer, bindings, false);
-  } else if (spec.kind == FillSpec::Kind::index) {
-    // Most mistakes show at one of the two ends, and a plan goes no further.
-    for (const std::uint64_t end : {std::uint64_t{0}, buffer.capacity - 1})
-      indexed_values(spec.numbers[0], bindings, buffer.scalar, end, end + 1);
-    fill.kind = Fill::Kind::file;
-  } else {
-    if (spec.kind == FillSpec::Kind::values && spec.numbers.size() != buffer.capacity) {
-      throw InputError(
-          spec.where,
-          fmt::format("{} needs {} values, but {} are listed", buffer.name, buffer.capacity,
-                      spec.numbers.size()),
-          "List every value. For random values in a range, write `fill: {uniform: [low, high]}`.");
-    }
-    for (const Expression& value : spec.numbers)
-      append_value(fill.pattern, value, bindings, buffer.scalar);
-  }
-  return fill;
-}
 
 void override_tolerance(const ToleranceSpec& spec, const Bindings& bindings, Tolerance& tolerance) {
   const auto read = [&](const std::optional<Expression>& given, double& value) {
@@ -178,8 +86,13 @@ Buffer make_buffer(const Space& space, std::size_t place, const CountRange& coun
 
   buffer.least_count = counts.least;
   buffer.fixed_at = spec.address;
-  if (buffer.access != Access::write)
-    buffer.fill = make_fill(spec.fill, buffer, space.bindings, place);
+  buffer.holds_structs = spec.holds_structs;
+  if (buffer.capacity == 0) {
+    buffer.check = Check::none;
+    buffer.fill.pattern.assign(size_of(buffer.scalar), '\0');
+    return buffer;
+  }
+  if (buffer.access != Access::write) buffer.fill = make_fill(spec, buffer, space.bindings, place);
   if (spec.expected_file)
     buffer.expected = file_data(*spec.expected_file, buffer, space.bindings,
                                 buffer.check == Check::sum || buffer.check == Check::unordered);
@@ -201,6 +114,20 @@ void check_apart(const Space& space, const BufferSet& buffer_set) {
           "Correct its `address` or its `count`. A larger type needs a smaller count.");
     }
     by_address[buffer.fixed_at] = &buffer;
+  }
+}
+
+void add_textures(const KernelSpec& kernel, BufferSet& buffer_set) {
+  for (const auto& [bound, where] : kernel.textures) {
+    const Buffer& buffer = buffer_set.buffers[bound.buffer];
+    const std::uint64_t bytes = buffer.least_count * size_of(buffer.scalar);
+    if (bound.offset + bound.texture.bytes() > bytes) {
+      throw InputError(where,
+                       fmt::format("this texture ends at byte {}, but {} has {}",
+                                   bound.offset + bound.texture.bytes(), buffer.name, bytes),
+                       "Correct its `size`, or the buffer's `count`.");
+    }
+    buffer_set.textures.push_back(bound);
   }
 }
 
@@ -228,28 +155,6 @@ void check_fit(const Space& space, const BufferSet& buffer_set, const GpuLimits&
                    "a `read_write` one three times.");
 }
 
-void write_index_fill(const Expression& expression, const Bindings& bindings,
-                      const Buffer& buffer) {
-  const std::string& path = buffer.fill.file.path;
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  constexpr std::uint64_t kChunk = 1 << 20;
-  const unsigned cores = allowed_cores();
-  for (std::uint64_t next = 0; next < buffer.capacity;) {
-    throw_if_stopped();
-    std::vector<std::future<std::string>> chunks;
-    for (; chunks.size() < cores && next < buffer.capacity; next += kChunk) {
-      chunks.push_back(std::async(std::launch::async, indexed_values, std::cref(expression),
-                                  bindings, buffer.scalar, next,
-                                  std::min(next + kChunk, buffer.capacity)));
-    }
-    for (std::future<std::string>& chunk : chunks) {
-      if (write_all(file.get(), chunk.get())) continue;
-      throw EnvironmentError(fmt::format("cannot write {}: {}", path, last_system_error()),
-                             "Free some space, or set TMPDIR to another disk.");
-    }
-  }
-}
-
 }  // namespace
 
 BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& counts,
@@ -269,22 +174,14 @@ BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& cou
   buffer_set.double_variables = variable_tolerance(space, Scalar::f64);
   for (std::size_t i = 0; i < own.size(); ++i)
     buffer_set.buffers.push_back(make_buffer(space, i, counts[i], floating));
+  buffer_set.limits = space.kernel->limits;
+  add_textures(*space.kernel, buffer_set);
   check_fit(space, buffer_set, gpu);
   check_apart(space, buffer_set);
   for (const Declaration& each : declared.buffers)
     buffer_set.buffers.push_back(declared_buffer(space, each, counts[buffer_set.buffers.size()],
                                                  declared.checks_output, floating));
   return buffer_set;
-}
-
-void write_index_fills(const Space& space, const fs::path& stem, BufferSet& buffer_set) {
-  for (std::size_t i = 0; i < space.kernel->buffers.size(); ++i) {
-    const FillSpec& spec = space.kernel->buffers[i].fill;
-    if (spec.kind != FillSpec::Kind::index) continue;
-    Buffer& buffer = buffer_set.buffers[i];
-    buffer.fill.file = {fmt::format("{}-{}", stem.string(), i), 0, buffer.capacity};
-    write_index_fill(spec.numbers[0], space.bindings, buffer);
-  }
 }
 
 }  // namespace launchtune

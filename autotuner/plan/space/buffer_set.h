@@ -19,8 +19,4 @@ struct CountRange {
 BufferSet make_buffer_set(const Space& space, const std::vector<CountRange>& counts,
                           const GpuLimits& gpu, const Survey& declared = {});
 
-/// Evaluates each fill that is an expression of the index into a file whose name begins with
-/// `stem`.
-void write_index_fills(const Space& space, const fs::path& stem, BufferSet& buffer_set);
-
 }  // namespace launchtune

@@ -5,12 +5,21 @@
 
 namespace launchtune {
 
+/// What a launch takes from its compiled kernel.
+struct CodeFit {
+  LaunchMode mode;        ///< Its cluster is the code's own, if the code has one.
+  int blocks_per_sm = 1;  ///< For `waves`.
+};
+
 /// A candidate's grid, shared memory, arguments and buffer sizes. Its module is left for the caller
 /// to set.
-Launch make_launch(const Space& space, const Candidate& candidate, const LaunchSpec& spec);
+Launch make_launch(const Space& space, const Candidate& candidate, const LaunchSpec& spec,
+                   const CodeFit& fit = {});
 
-/// Works out the grid for a block, and gives the grid's names their values.
-Dim3 bind_grid(const LaunchSpec& spec, const Dim3& block, Bindings& bindings);
+/// Works out the grid for a configuration, and gives the grid's names their values. `fit` has the
+/// launch's whole mode.
+Dim3 bind_grid(const LaunchSpec& spec, const BuiltInAxes& axes, const CodeFit& fit,
+               Bindings& bindings);
 
 std::int64_t shared_bytes_of(const LaunchSpec& spec, const Bindings& bindings);
 

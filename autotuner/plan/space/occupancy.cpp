@@ -122,6 +122,11 @@ std::optional<std::string> shape_obstacle(const Dim3& block, const Dim3& grid) {
 
 std::optional<std::string> resource_obstacle(const GpuLimits& gpu, const KernelNeeds& kernel,
                                              const Dim3& block, std::int64_t dynamic_shared_bytes) {
+  if (kernel.required_block && block != *kernel.required_block) {
+    const Dim3& own = *kernel.required_block;
+    return fmt::format("the code fixes its block at {}x{}x{}, as __block_size__ does", own[0],
+                       own[1], own[2]);
+  }
   if (kernel.max_threads && volume(block) > *kernel.max_threads) {
     return fmt::format("needs {} threads in a block; __launch_bounds__ limits it to {}",
                        volume(block), *kernel.max_threads);
@@ -151,6 +156,10 @@ Residency model_residency(const GpuLimits& gpu, const KernelNeeds& kernel, const
   for (const Limiter& limiter : kLimiters) {
     if ((result.limitingFactors & limiter.bit) != 0) residency.limiter.emplace_back(limiter.name);
   }
+  // cuda_occupancy.h does not know this limit. A run takes the driver's count of clusters.
+  constexpr int kMostBlocksInClusters = 8;
+  if (kernel.is_clustered && residency.blocks_per_sm > kMostBlocksInClusters)
+    return {kMostBlocksInClusters, occupancy_of(gpu, block, kMostBlocksInClusters), {"blocks"}};
   return residency;
 }
 

@@ -20,6 +20,8 @@ struct KernelNeeds {
   std::int64_t static_shared_bytes = 0;
   int barriers = 0;
   std::optional<std::int64_t> max_threads;
+  std::optional<Dim3> required_block;
+  bool is_clustered = false;
 };
 
 /// The need and the limit, if no kernel at all can be launched in this shape.

@@ -17,6 +17,9 @@ namespace {
 /// within int64.
 constexpr std::int64_t kLargestBlockSide = 1 << 20;
 
+/// Past a few waves, a grid behaves like one with a thread for each item.
+constexpr std::array<std::optional<int>, 5> kAutomaticWaves{std::nullopt, 1, 2, 4, 16};
+
 template <class T>
 void drop_repeats(std::vector<T>& items) {
   std::set<T> seen;
@@ -62,26 +65,6 @@ void add_problems(const KernelSpec& kernel, const std::vector<Axis>& axes, const
     };
     if (std::ranges::none_of(spaces, same)) spaces.push_back(std::move(space));
   }
-}
-
-/// Whole warps in one dimension. In more, powers of two from one warp up, with rows long enough to
-/// coalesce.
-std::vector<Dim3> automatic_blocks(std::size_t dimensions) {
-  std::vector<Dim3> blocks;
-  if (dimensions == 1) {
-    for (std::int64_t x = kWarpSize; x <= kMostThreadsPerBlock; x += kWarpSize)
-      blocks.push_back({x, 1, 1});
-    return blocks;
-  }
-  for (std::int64_t x = 8; x <= 256; x *= 2) {
-    for (std::int64_t y = 1; y <= 32; y *= 2) {
-      for (std::int64_t z = 1; z <= (dimensions == 3 ? 16 : 1); z *= 2) {
-        if (x * y * z >= kWarpSize && x * y * z <= kMostThreadsPerBlock)
-          blocks.push_back({x, y, z});
-      }
-    }
-  }
-  return blocks;
 }
 
 std::vector<std::int64_t> block_sides(const Series& series, const Bindings& bindings) {
@@ -198,6 +181,8 @@ void add_attributes(const SweepSpec& sweep, const Bindings& bindings, Product& p
     for (const SeriesItem& item : swept->second) {
       if (item.kind == SeriesItem::Kind::none) {
         values.emplace_back();
+      } else if (item.kind == SeriesItem::Kind::automatic) {
+        values.insert(values.end(), kAutomaticWaves.begin(), kAutomaticWaves.end());
       } else {
         std::ranges::copy(values_on(axis, item, bindings), std::back_inserter(values));
       }
@@ -321,6 +306,24 @@ void add_candidates(Product product, const GpuLimits& gpu, std::size_t earlier, 
 }
 
 }  // namespace
+
+std::vector<Dim3> automatic_blocks(std::size_t dimensions) {
+  std::vector<Dim3> blocks;
+  if (dimensions == 1) {
+    for (std::int64_t x = kWarpSize; x <= kMostThreadsPerBlock; x += kWarpSize)
+      blocks.push_back({x, 1, 1});
+    return blocks;
+  }
+  for (std::int64_t x = 8; x <= 256; x *= 2) {
+    for (std::int64_t y = 1; y <= 32; y *= 2) {
+      for (std::int64_t z = 1; z <= (dimensions == 3 ? 16 : 1); z *= 2) {
+        if (x * y * z >= kWarpSize && x * y * z <= kMostThreadsPerBlock)
+          blocks.push_back({x, y, z});
+      }
+    }
+  }
+  return blocks;
+}
 
 Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu) {
   Bindings bindings(kernel.scope.size());

@@ -53,6 +53,10 @@ struct Space {
   [[nodiscard]] Bindings bind(const Candidate& candidate) const;
 };
 
+/// What `block: auto` sweeps: whole warps in one dimension. In more, powers of two from one warp
+/// up, with rows long enough to coalesce.
+std::vector<Dim3> automatic_blocks(std::size_t dimensions);
+
 /// Gives the names of the GPU their values.
 Bindings device_bindings(const KernelSpec& kernel, const GpuLimits& gpu);
 

@@ -136,6 +136,16 @@ std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database,
   return {sources.begin(), sources.end()};
 }
 
+std::vector<BuildCommand> CompileDatabases::all_commands(const fs::path& database,
+                                                         const Location& where) {
+  std::vector<BuildCommand> commands;
+  for (const Entry& entry : entries_.at(load(database, where))) {
+    commands.push_back(entry.command);
+    if (!entry.unsplit.empty()) commands.back().words = split_command(entry.unsplit, where);
+  }
+  return commands;
+}
+
 std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& database,
                                                          const fs::path& source,
                                                          const Location& where) {

@@ -30,6 +30,8 @@ class CompileDatabases {
   std::vector<BuildCommand> commands_for(const fs::path& database, const fs::path& source,
                                          const Location& where);
 
+  /// Every command, with its response files as they are.
+  std::vector<BuildCommand> all_commands(const fs::path& database, const Location& where);
   /// Every file that the database compiles.
   std::vector<fs::path> sources_in(const fs::path& database, const Location& where);
 

@@ -13,12 +13,13 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-/// NumPy's type codes that hold this scalar, without the byte order. NumPy has no bfloat16 of its
-/// own.
+/// NumPy's type codes that hold this scalar, without the byte order. NumPy has no bfloat16 or fp8
+/// of its own.
 std::vector<std::string> codes_for(Scalar scalar) {
   if (scalar == Scalar::boolean) return {"b1", "u1"};
   if (scalar == Scalar::bf16) return {"u2", "V2"};
   const unsigned size = size_of(scalar);
+  if (is_floating(scalar) && size == 1) return {"u1", "V1"};
   if (is_floating(scalar)) return {fmt::format("f{}", size), fmt::format("c{}", 2 * size)};
   return {fmt::format("{}{}", is_unsigned(scalar) ? 'u' : 'i', size)};
 }

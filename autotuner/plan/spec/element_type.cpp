@@ -18,7 +18,7 @@ struct Spellings {
   std::string_view vector_stems;  ///< What comes before the lane count in its vector types.
 };
 
-constexpr std::array<Spellings, 13> kSpellings{{
+constexpr std::array<Spellings, 15> kSpellings{{
     {Scalar::boolean, "bool", ""},
     {Scalar::u8, "uint8,uint8_t,unsigned char,uchar,byte", "uchar"},
     {Scalar::u16, "uint16,uint16_t,unsigned short,ushort", "ushort"},
@@ -33,6 +33,8 @@ constexpr std::array<Spellings, 13> kSpellings{{
     {Scalar::bf16, "bfloat16,__nv_bfloat16,nv_bfloat16", "bfloat16,__nv_bfloat16,nv_bfloat16"},
     {Scalar::f32, "float,float32", "float"},
     {Scalar::f64, "double,float64", "double"},
+    {Scalar::e4m3, "fp8_e4m3,__nv_fp8_e4m3,float8_e4m3fn", ""},
+    {Scalar::e5m2, "fp8_e5m2,__nv_fp8_e5m2,float8_e5m2", ""},
 }};
 
 std::uint64_t encode_integer(Scalar scalar, const Value& value) {
@@ -61,6 +63,10 @@ ElementType parse_element_type(std::string_view name, const Location& where) {
   if (name.starts_with("std::")) name.remove_prefix(5);
   if (name == "cuFloatComplex" || name == "cuComplex") return {Scalar::f32, 2};
   if (name == "cuDoubleComplex") return {Scalar::f64, 2};
+  for (const unsigned lanes : {2U, 4U}) {
+    if (name == fmt::format("__nv_fp8x{}_e4m3", lanes)) return {Scalar::e4m3, lanes};
+    if (name == fmt::format("__nv_fp8x{}_e5m2", lanes)) return {Scalar::e5m2, lanes};
+  }
   if (name == "dim3") return {Scalar::u32, 3};
   std::vector<std::string> known;
   for (const Spellings& each : kSpellings) {

@@ -75,6 +75,7 @@ void seal_capture(const fs::path& folder, const Manifest& manifest) {
                       {"launch", manifest.launch},
                       {"gpu", manifest.gpu},
                       {"warnings", manifest.warnings}};
+  if (!manifest.why_one_block.empty()) json["why_one_block"] = manifest.why_one_block;
   for (std::size_t i = 0; i < names.size(); ++i)
     json["files"][names[i]] = {{"bytes", fs::file_size(folder / names[i])}, {"checksum", sums[i]}};
   write_file(folder / kManifestFile,
@@ -99,7 +100,8 @@ Manifest verify_capture(const fs::path& folder, const Location& where) {
           "Use a newer launchtune.");
     }
     verify_files(folder, json.at("files"), where);
-    return {json.at("kernel"), json.at("launch"), json.at("gpu"), json.at("warnings")};
+    return {json.at("kernel"), json.at("launch"), json.at("gpu"), json.at("warnings"),
+            json.value("why_one_block", "")};
   } catch (const nlohmann::json::exception&) {
     throw InputError(
         where, fmt::format("the capture is damaged: {} is cut short or edited", path.string()),

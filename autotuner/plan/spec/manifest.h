@@ -17,6 +17,7 @@ struct Manifest {
   std::size_t launch = 1;
   std::string gpu;
   std::vector<std::string> warnings;  ///< Every run of the capture repeats them.
+  std::string why_one_block;          ///< What was tried, if no rule lets the block vary.
 };
 
 /// Writes the manifest, with the size and the checksum of every other file in the folder.

@@ -39,15 +39,16 @@ bool is_safe_flag(std::string_view flag) {
   });
 }
 
-void refuse_device_link(const FlagReader& reader, const std::string& remedy) {
-  const std::string& text = reader.word().text;
-  if (text.ends_with("=false")) return;
-  if (!reader.is_among("-rdc --relocatable-device-code -dc --device-c -dlto --dlink-time-opt"))
-    return;
-  throw InputError(reader.word().where,
-                   fmt::format("{} needs a device link, which can change registers after the cap",
-                               text.substr(0, text.find('='))),
-                   remedy);
+std::optional<std::string> take_relocation_flag(FlagReader& reader) {
+  if (reader.is_among("-dlto --dlink-time-opt")) {
+    throw InputError(reader.word().where,
+                     "-dlto leaves code generation to the device link, so a cap cannot be tuned",
+                     "Tune a build without link-time optimisation.");
+  }
+  if (reader.is_among("-dc --device-c")) return std::string(kRelocatableFlag);
+  const std::optional<std::string> value = reader.option("-rdc --relocatable-device-code");
+  if (!value) return std::nullopt;
+  return *value == "false" ? "-rdc=false" : std::string(kRelocatableFlag);
 }
 
 std::vector<std::string> ptxas_flags(std::string_view options, const Location& where) {

@@ -39,8 +39,12 @@ class FlagReader {
 /// Whether nvcc, which hands its flags to a shell, can be given this one.
 bool is_safe_flag(std::string_view flag);
 
-/// Throws InputError if the word asks for relocatable device code.
-void refuse_device_link(const FlagReader& reader, const std::string& remedy);
+/// The one spelling of relocatable device code that is kept.
+constexpr std::string_view kRelocatableFlag = "-rdc=true";
+
+/// If the word is about relocatable device code, uses up its value, and returns the flag to keep.
+/// Throws InputError for link-time optimisation.
+std::optional<std::string> take_relocation_flag(FlagReader& reader);
 
 /// The value of -Xptxas as one flag for each option. Throws InputError for a cap among them.
 std::vector<std::string> ptxas_flags(std::string_view options, const Location& where);

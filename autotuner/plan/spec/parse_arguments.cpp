@@ -4,36 +4,18 @@
 
 #include <algorithm>
 #include <bit>
-#include <set>
+#include <map>
 
 #include "base/address_range.h"
 #include "base/text.h"
 #include "plan/spec/limits.h"
 #include "plan/spec/sections.h"
+#include "plan/spec/struct_layout.h"
 
 namespace launchtune {
 namespace {
 
 constexpr std::size_t kAddressBytes = 8;
-
-std::size_t round_up(std::size_t size, std::size_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
-
-/// The type as it might be pasted from a signature: `const float* __restrict__` is float.
-ElementType element_type(const Node& argument) {
-  const Node& node = argument.require("type", "float");
-  std::string text =
-      replace_all(replace_all(node.as_text("type"), "__restrict__", ""), "const", "");
-  const std::string_view name = trim(text);
-  const bool pointer = name.ends_with('*');
-  if (pointer && argument.find("count") == nullptr) {
-    throw InputError(
-        node.where, fmt::format("the pointer {} has no `count`", quote(node.text)),
-        "Add `count` for a buffer, or write `type: pointer, value: 0` for a null pointer.");
-  }
-  return parse_element_type(trim(name.substr(0, name.size() - (pointer ? 1 : 0))), node.where);
-}
 
 void parse_buffer_checks(const Node& node, const Scope& scope, BufferSpec& buffer) {
   if (const Node* restore = node.find("restore")) buffer.restore = restore->as_flag("restore");
@@ -59,22 +41,48 @@ std::uint64_t parse_address(const Node& node, const Scope& scope, const ElementT
                    "Give the buffer a smaller type, or put its address back.");
 }
 
+void check_fill(const FillSpec& fill, Scalar scalar, const std::string& what,
+                const Location& where) {
+  const bool is_default = fill.kind == FillSpec::Kind::uniform && fill.numbers.empty();
+  if (is_floating(scalar) || !(is_default || fill.kind == FillSpec::Kind::normal)) return;
+  throw InputError(where,
+                   fmt::format("the integer {} needs an explicit `fill`, since random "
+                               "indices would give meaningless times",
+                               what),
+                   "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or "
+                   "`access: write` for an output.");
+}
+
+/// One `fill` for the whole buffer stands in place of its members' own.
+void choose_member_fills(const StructLayout& layout, const Node* whole, BufferSpec& buffer) {
+  if (whole != nullptr &&
+      (layout.has_fills ||
+       (layout.is_mixed() && buffer.fill.kind != FillSpec::Kind::file && whole->text != "0"))) {
+    throw InputError(whole->where,
+                     fmt::format("the structs of {} cannot take this `fill`", buffer.name),
+                     "Give each field its own `fill`, or give the buffer only a raw file or 0.");
+  }
+  if (whole != nullptr || buffer.access == Access::write) return;
+  buffer.members = layout.members;
+  for (const MemberSpec& member : buffer.members)
+    check_fill(member.fill, member.scalar, fmt::format("field {}.{}", buffer.name, member.name),
+               member.fill.where);
+}
+
 std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& kernel) {
   if (const Node* value = node.find("value")) {
     throw InputError(
         value->where, fmt::format("{} has a `count`, so it is a buffer and has no `value`", name),
         "Use `fill` for a buffer's contents, or `length` for an array that is passed by value.");
   }
-  if (node.find("fields") != nullptr) {
-    throw InputError(node.where, "a buffer cannot hold structs",
-                     "Give it the type of their members, or `type: uint8` with a raw file, and "
-                     "scale its `count`.");
-  }
   node.expect_keys("a buffer", {"name", "type", "count", "access", "fill", "restore", "check",
-                                "tolerance", "address"});
+                                "tolerance", "address", "offset", "fields", "align"});
+  const bool holds_structs = node.find("fields") != nullptr;
+  const StructLayout layout = holds_structs ? lay_out_members(node, kernel.scope) : StructLayout();
   BufferSpec buffer{
-      name, node.where, element_type(node),
+      name, node.where, holds_structs ? layout.element() : element_type(node),
       parse_expression(node.require("count", "n"), "count", kernel.scope, kPerLaunch)};
+  buffer.holds_structs = holds_structs;
   if (const Node* access = node.find("access")) {
     buffer.access =
         static_cast<Access>(access->as_choice("access", {"read", "write", "read_write"}));
@@ -86,17 +94,9 @@ std::size_t add_buffer(const Node& node, const std::string& name, KernelSpec& ke
                      fmt::format("{} is only written, so it is poisoned and has no `fill`", name),
                      "For an accumulator, write `access: read_write, fill: 0`.");
   }
-  const bool default_fill =
-      buffer.fill.kind == FillSpec::Kind::uniform && buffer.fill.numbers.empty();
-  if (buffer.access != Access::write && !is_floating(buffer.type.scalar) &&
-      (default_fill || buffer.fill.kind == FillSpec::Kind::normal)) {
-    throw InputError(node.where,
-                     fmt::format("the integer buffer {} needs an explicit `fill`, since random "
-                                 "indices would give meaningless times",
-                                 name),
-                     "Add `fill: 0`, `fill: {uniform: [0, n]}`, `fill: i % 16` or a file; or "
-                     "`access: write` for an output.");
-  }
+  if (holds_structs) choose_member_fills(layout, fill, buffer);
+  if (buffer.access != Access::write && buffer.members.empty())
+    check_fill(buffer.fill, buffer.type.scalar, "buffer " + name, node.where);
   parse_buffer_checks(node, kernel.scope, buffer);
   if (const Node* address = node.find("address"))
     buffer.address = parse_address(*address, kernel.scope, buffer.type);
@@ -163,24 +163,38 @@ ValueSpec parse_value(const Node& node, const std::string& name, KernelSpec& ker
 struct Named {
   const Node* node;
   std::string name;
+  bool is_repeat = false;  ///< Of an earlier buffer, word for word, as a YAML alias makes.
 };
 
-std::vector<Named> named_items(const Node& list, const std::string& prefix) {
+bool are_equal(const Node& one, const Node& other) {
+  return one.text == other.text && std::ranges::equal(one.keys, other.keys, are_equal) &&
+         std::ranges::equal(one.items, other.items, are_equal);
+}
+
+std::vector<Named> named_items(const Node& list, const std::string& prefix,
+                               bool may_repeat = false) {
   std::vector<Named> items;
-  std::set<std::string> seen;
+  std::map<std::string, const Node*> seen;
   for (const Node* item : list.as_list()) {
     item->expect_map("an argument");
     if (item->find("name") == nullptr) {
       item->expect_keys("an argument",
                         {"name", "type", "count", "access", "fill", "restore", "check", "tolerance",
-                         "value", "length", "fields", "align", "address"});
+                         "value", "length", "fields", "align", "address", "points_to", "offset"});
     }
     const Node& name = item->require("name", "out");
-    if (!seen.insert(name.as_text("name")).second) {
-      throw InputError(name.where, fmt::format("the name {} is used twice", quote(name.text)),
-                       "Rename one of them.");
+    const auto [earlier, is_new] = seen.try_emplace(name.as_text("name"), item);
+    if (!is_new &&
+        !(may_repeat && item->find("count") != nullptr && are_equal(*item, *earlier->second))) {
+      throw InputError(
+          name.where, fmt::format("the name {} is used twice", quote(name.text)),
+          fmt::format(
+              "Rename one of them.{}",
+              may_repeat
+                  ? " To pass one buffer twice, give the second only its name and `points_to`."
+                  : ""));
     }
-    items.push_back({item, prefix + printable(name.text)});
+    items.push_back({item, prefix + printable(name.text), !is_new});
   }
   return items;
 }
@@ -194,28 +208,44 @@ void lay_out_struct(const Node& node, KernelSpec& kernel, ValueSpec& value) {
     for (const auto& number : field.numbers)
       value.numbers.push_back({start + number.offset, number.scalar, number.value});
     for (const auto& address : field.addresses)
-      value.addresses.push_back({start + address.offset, address.buffer});
+      value.addresses.emplace_back(address).offset += start;
     value.size = start + field.size;
     value.alignment = std::max(value.alignment, field.alignment);
     check_size(value);
   }
-  if (const Node* align = node.find("align")) {
-    const std::size_t asked =
-        parse_expression(*align, "align", kernel.scope, 0).integer({}, "align", 1, 256);
-    if (!std::has_single_bit(asked))
-      throw InputError(align->where, "`align` must be a power of two", "Give the N of alignas(N).");
-    value.alignment = std::max(value.alignment, asked);
-  }
+  value.alignment = std::max(value.alignment, asked_alignment(node));
   value.size = round_up(std::max<std::size_t>(value.size, 1), value.alignment);
 }
 
+void refuse_offset(const Node& buffer) {
+  if (const Node* offset = buffer.find("offset")) {
+    throw InputError(offset->where, "only a pointer has an `offset`",
+                     "Give it to an argument that has `points_to`.");
+  }
+}
+
+ValueSpec pointer_to(const std::string& target, const Node& node, const std::string& name,
+                     const Scope& scope) {
+  ValueSpec value{name, node.where, kAddressBytes, kAddressBytes};
+  value.addresses.push_back({.target = target, .where = node.where});
+  if (const Node* offset = node.find("offset"))
+    value.addresses[0].elements_in = parse_expression(*offset, "offset", scope, kPerLaunch);
+  return value;
+}
+
 ValueSpec parse_value(const Node& node, const std::string& name, KernelSpec& kernel) {
+  if (const Node* target = node.find("points_to")) {
+    node.expect_keys("a pointer into another buffer", {"name", "points_to", "offset"});
+    return pointer_to(target->as_text("points_to"), node, name, kernel.scope);
+  }
+  if (node.find("count") != nullptr) {
+    ValueSpec pointer = pointer_to("", node, name, kernel.scope);
+    pointer.addresses[0].buffer = add_buffer(node, name, kernel);
+    return pointer;
+  }
   ValueSpec value{.name = name, .where = node.where};
   const Node* type = node.find("type");
-  if (node.find("count") != nullptr) {
-    value.size = value.alignment = kAddressBytes;
-    value.addresses.push_back({0, add_buffer(node, name, kernel)});
-  } else if (node.find("fields") != nullptr || (type != nullptr && type->is_word("struct"))) {
+  if (node.find("fields") != nullptr || (type != nullptr && type->is_word("struct"))) {
     lay_out_struct(node, kernel, value);
   } else {
     lay_out_numbers(node, kernel.scope, value);
@@ -237,13 +267,39 @@ ToleranceSpec parse_tolerance(const Node& node, const Scope& scope) {
 
 void parse_arguments(const Node& node, KernelSpec& kernel) {
   kernel.arguments_where = node.where;
-  for (const Named& item : named_items(node, ""))
-    kernel.arguments.push_back(parse_value(*item.node, item.name, kernel));
+  for (const Named& item : named_items(node, "", true)) {
+    kernel.arguments.push_back(item.is_repeat
+                                   ? pointer_to(item.name, *item.node, item.name, kernel.scope)
+                                   : parse_value(*item.node, item.name, kernel));
+  }
+}
+
+std::size_t find_buffer(const KernelSpec& kernel, const std::string& name, const Location& where) {
+  std::vector<std::string> names;
+  for (const BufferSpec& buffer : kernel.buffers) {
+    if (buffer.is_symbol) continue;
+    if (buffer.name == name) return &buffer - kernel.buffers.data();
+    names.push_back(buffer.name);
+  }
+  throw InputError(where,
+                   fmt::format("there is no buffer {} under `args` or `memory`", quote(name)),
+                   suggest(name, names));
+}
+
+void resolve_pointers(KernelSpec& kernel) {
+  for (std::vector<ValueSpec>* values : {&kernel.arguments, &kernel.symbols}) {
+    for (ValueSpec& value : *values) {
+      for (ValueSpec::Address& address : value.addresses) {
+        if (!address.target.empty())
+          address.buffer = find_buffer(kernel, address.target, address.where);
+      }
+    }
+  }
 }
 
 void parse_memory(const Node& node, KernelSpec& kernel) {
   for (const Named& item : named_items(node, "")) {
-    static_cast<void>(item.node->require("address", "0x7f0000000000"));
+    refuse_offset(*item.node);
     if (std::ranges::count(kernel.buffers, item.name, &BufferSpec::name) > 0)
       throw InputError(item.node->where, fmt::format("the name {} is used twice", quote(item.name)),
                        "Rename one of them.");
@@ -263,6 +319,7 @@ void parse_symbols(const Node& node, KernelSpec& kernel) {
   }
   for (const Named& item : named_items(list, "")) {
     if (item.node->find("count") != nullptr) {
+      refuse_offset(*item.node);
       const std::size_t buffer = add_buffer(*item.node, item.name, kernel);
       kernel.buffers[buffer].is_symbol = true;
       if (kernel.buffers[buffer].address != 0)

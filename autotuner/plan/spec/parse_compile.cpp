@@ -92,6 +92,10 @@ class CompileParser {
         add_pre_include(*header, where);
       } else if (const auto cap = reader.option("-maxrregcount --maxrregcount")) {
         spec_.cap.emplace(*cap, where, kernel_.scope, 0);
+      } else if (contains(reader.word().text, "{")) {
+        spec_.swept_flags.emplace_back(reader.word().text, where, kernel_.scope, kPerCandidate);
+      } else if (const auto relocation = take_relocation_flag(reader)) {
+        add_plain(*relocation, where);
       } else if (const auto for_ptxas = reader.option("-Xptxas --ptxas-options")) {
         for (const std::string& flag : ptxas_flags(*for_ptxas, where)) add_plain(flag, where);
       } else {
@@ -139,9 +143,6 @@ class CompileParser {
                        fmt::format("{} sets the architecture, which comes from the GPU", name),
                        "Remove it. For a variant such as sm_90a, use `compile.arch`.");
     }
-    refuse_device_link(
-        reader,
-        "Remove it, and include the device functions that the kernel calls in its source file.");
     if (reader.is_among("-o --output-file -c --compile -E -M -ptx --ptx -cubin --cubin -fatbin "
                         "--fatbin -run --run -optf --options-file -odir --output-directory")) {
       throw InputError(word.where, fmt::format("the flag {} cannot be used here", name),
@@ -184,6 +185,15 @@ void add_defines(const Node& node, CompileParser& parser) {
   }
 }
 
+void add_links(const Node& node, CompileSpec& spec) {
+  for (const Node* item : node.as_list()) {
+    const fs::path& file =
+        spec.links.emplace_back(config_relative(item->where, item->as_text("compile.link")));
+    check_regular_file(file, item->where);
+  }
+  if (!is_relocatable(spec.flags)) spec.flags.emplace_back(kRelocatableFlag);
+}
+
 void add_database(const Node& node, const fs::path& source, fs::path database,
                   CompileDatabases& databases, CompileParser& parser) {
   const Node* named = node.find("database");
@@ -198,16 +208,37 @@ void add_database(const Node& node, const fs::path& source, fs::path database,
   }
   if (database.empty()) return;
   const std::string name = target != nullptr ? target->as_text("compile.target") : "";
-  parser.add_project(choose_build(databases.commands_for(database, source, where), name, where),
-                     where);
+  parser.add_project(find_project_build(databases, database, source, name, where), where);
 }
 
 }  // namespace
 
+std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings) {
+  std::vector<std::string> flags;
+  const KernelSpec no_names;
+  for (const TextTemplate& swept : compile.swept_flags) {
+    const std::string text = swept.render(bindings);
+    CompileParser parser(no_names);
+    parser.add_flags(words_of({Node::Kind::scalar, swept.where(), text, true}));
+    const CompileSpec made = parser.take();
+    const bool is_plain = made.defines.empty() && !made.cap && made.includes.empty() &&
+                          made.system_includes.empty() && made.pre_includes.empty() &&
+                          made.swept_flags.empty() && !is_relocatable(made.flags);
+    if (!is_plain) {
+      throw InputError(
+          swept.where(), fmt::format("{} cannot be a swept flag", quote(text)),
+          "Sweep a macro as a parameter, and a cap as `maxrregcount`. Folders and -rdc "
+          "are the same for all rows.");
+    }
+    flags.insert(flags.end(), made.flags.begin(), made.flags.end());
+  }
+  return flags;
+}
+
 CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::path& database,
                           CompileDatabases& databases) {
-  node.expect_keys("compile",
-                   {"compiler", "arch", "flags", "include", "define", "database", "target"});
+  node.expect_keys(
+      "compile", {"compiler", "arch", "flags", "include", "define", "database", "target", "link"});
   CompileParser parser(kernel);
   if (const Node* folders = node.find("include")) {
     for (const Node* item : folders->as_list())
@@ -218,11 +249,16 @@ CompileSpec parse_compile(const Node& node, const KernelSpec& kernel, const fs::
   add_database(node, kernel.launch.source, database, databases, parser);
 
   CompileSpec spec = parser.take();
+  if (const Node* links = node.find("link")) add_links(*links, spec);
   if (const Node* compiler = node.find("compiler")) {
     spec.compiler = static_cast<CompilerChoice>(
         compiler->as_choice("compile.compiler", {"auto", "nvrtc", "nvcc"}));
   }
-  if (spec.project && spec.compiler == CompilerChoice::automatic)
+  if (is_relocatable(spec.flags) && spec.compiler == CompilerChoice::nvrtc) {
+    throw InputError(node.find("compiler")->where, "relocatable device code needs nvcc",
+                     "Remove `compile.compiler`.");
+  }
+  if ((spec.project || is_relocatable(spec.flags)) && spec.compiler == CompilerChoice::automatic)
     spec.compiler = CompilerChoice::nvcc;
   if (const Node* arch = node.find("arch"); arch != nullptr && !arch->is_word("auto")) {
     spec.arch = arch->as_text("compile.arch");

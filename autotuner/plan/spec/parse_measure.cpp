@@ -41,6 +41,26 @@ double parse_threshold(const std::string& text, const Location& where) {
                    "Give a percentage, or a fraction below 1: 3% or 0.03.");
 }
 
+ContextLimits parse_limits(const Node& node) {
+  node.expect_keys("limits", {"stack", "heap"});
+  const auto read = [&](const char* key, std::int64_t most, std::int64_t& bytes) {
+    const Node* given = node.find(key);
+    if (given == nullptr) return;
+    const double size = quantity(*given, key, {{"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}});
+    if (size >= 0 && size <= static_cast<double>(most)) {
+      bytes = static_cast<std::int64_t>(size);
+      return;
+    }
+    throw InputError(
+        given->where, fmt::format("a {} of {:g} bytes is out of range", key, size),
+        fmt::format("Give up to {}, as bytes or such as 16KiB.", describe_bytes(most)));
+  };
+  ContextLimits limits;
+  read("stack", 512 << 10, limits.stack_bytes);
+  read("heap", std::int64_t{1} << 40, limits.heap_bytes);
+  return limits;
+}
+
 MeasureSpec parse_measure(const Node& node) {
   node.expect_keys("measure", {"cache", "timeout", "knee_tolerance", "min_samples", "ladder",
                                "diagnosis", "metrics", "regression_threshold"});

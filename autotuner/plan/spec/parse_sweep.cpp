@@ -129,7 +129,9 @@ void parse_attributes(const Node& sweep, KernelSpec& kernel) {
     if (values == nullptr) continue;
     Series& series = kernel.sweep.attributes[axis.key] =
         parse_axis_values(*values, axis.key, kernel.scope);
-    if (std::ranges::count(series, Kind::automatic, &SeriesItem::kind) == 0) continue;
+    const bool has_automatic = axis.value == kWavesAxis.value;
+    if (has_automatic || std::ranges::count(series, Kind::automatic, &SeriesItem::kind) == 0)
+      continue;
     throw InputError(values->where, fmt::format("{} has no `auto`", axis.key),
                      fmt::format("List values from {} to {}, or `none`. {}", axis.least, axis.most,
                                  axis.advice));

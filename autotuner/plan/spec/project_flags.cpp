@@ -160,12 +160,10 @@ class CommandSorter {
 
   void take_other() {
     const std::string text = reader_.word().text;
-    refuse_device_link(
-        reader_,
-        "Build this file without relocatable device code: move it to a target that does not set "
-        "CUDA_SEPARABLE_COMPILATION, and include the device functions that it calls.");
     std::error_code ignored;
-    if (const auto cap = reader_.option("-maxrregcount --maxrregcount")) {
+    if (const auto relocation = take_relocation_flag(reader_)) {
+      keep(*relocation);
+    } else if (const auto cap = reader_.option("-maxrregcount --maxrregcount")) {
       flags_.cap = cap;
     } else if (const auto targets = reader_.option(
                    "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
@@ -174,6 +172,9 @@ class CommandSorter {
                (!text.starts_with('-') &&
                 fs::equivalent(command_.folder / text, command_.source, ignored))) {
       return;
+    } else if (!text.starts_with('-') &&
+               is_one_of(fs::path(text).extension().string(), ".o .a .cu .ptx")) {
+      flags_.links.push_back((command_.folder / text).lexically_normal());
     } else if (text.starts_with("-W") || (text.starts_with("-f") && !is_safe_flag(text))) {
       keep_for_host("", text);
     } else {
@@ -231,6 +232,34 @@ std::string target_of(const BuildCommand& command) {
 
 }  // namespace
 
+bool is_relocatable(const std::vector<std::string>& flags) {
+  const auto last = std::find_if(flags.rbegin(), flags.rend(),
+                                 [](const std::string& flag) { return flag.starts_with("-rdc="); });
+  return last != flags.rend() && *last == kRelocatableFlag;
+}
+
+ProjectBuild find_project_build(CompileDatabases& databases, const fs::path& database,
+                                const fs::path& source, const std::string& target,
+                                const Location& where) {
+  const std::vector<BuildCommand> own = databases.commands_for(database, source, where);
+  ProjectBuild build = choose_build(own, target, where);
+  if (!is_relocatable(build.flags.flags)) return build;
+
+  std::vector<BuildCommand> others = databases.all_commands(database, where);
+  std::ranges::stable_partition(
+      others, [&](const BuildCommand& each) { return target_of(each) == build.target; });
+  for (const BuildCommand& command : others) {
+    const auto flag = std::ranges::find(command.words, "-o");
+    if (command.source == own[0].source || command.source.extension() != own[0].source.extension())
+      continue;
+    build.objects.push_back(command.folder /
+                            (command.words.end() - flag >= 2
+                                 ? fs::path(flag[1])
+                                 : command.source.filename().replace_extension(".o")));
+  }
+  return build;
+}
+
 ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::string& target,
                           const Location& where) {
   std::vector<std::string> targets;
@@ -239,7 +268,8 @@ ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::
     targets.push_back(target_of(command));
     const bool chosen =
         target.empty() || targets.back() == target || std::ranges::count(command.words, target) > 0;
-    if (chosen) builds.push_back({command.folder, CommandSorter(command, where).sort()});
+    if (chosen)
+      builds.push_back({command.folder, CommandSorter(command, where).sort(), targets.back()});
   }
   const std::string source = commands.at(0).source.filename();
   if (builds.empty()) {

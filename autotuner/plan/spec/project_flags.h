@@ -23,6 +23,7 @@ struct ProjectFlags {
   std::optional<std::string> cap;
   std::vector<std::string> flavours;  ///< The architectures with a suffix, such as sm_90a.
   std::vector<std::string> warnings;
+  std::vector<fs::path> links;  ///< The other files on the command line.
 
   bool operator==(const ProjectFlags&) const = default;
 };
@@ -30,7 +31,19 @@ struct ProjectFlags {
 struct ProjectBuild {
   fs::path folder;  ///< Where the build runs the compiler.
   ProjectFlags flags;
+  std::string target;
+  /// With relocatable device code: what the build makes of its other sources, those of the same
+  /// target first.
+  std::vector<fs::path> objects;
 };
+
+/// Whether these flags, as launchtune spells them, ask for relocatable device code.
+bool is_relocatable(const std::vector<std::string>& flags);
+
+/// How a database builds a source. Throws InputError at `where`.
+ProjectBuild find_project_build(CompileDatabases& databases, const fs::path& database,
+                                const fs::path& source, const std::string& target,
+                                const Location& where);
 
 /// Sorts the flags of the commands for one source. Where they differ, `target` chooses one by its
 /// output's path. Throws InputError at `where` for what cannot be built as the project builds it.

@@ -48,8 +48,19 @@ ToleranceSpec parse_tolerance(const Node& node, const Scope& scope);
 FillSpec parse_fill(const Node& node, const Scope& scope);
 void parse_arguments(const Node& node, KernelSpec& kernel);
 void parse_symbols(const Node& node, KernelSpec& kernel);
-/// Buffers that the kernel reaches only through stored pointers.
+/// Buffers that are no argument of their own.
 void parse_memory(const Node& node, KernelSpec& kernel);
+/// These two come after all the buffers.
+void resolve_pointers(KernelSpec& kernel);
+void parse_textures(const Node& node, KernelSpec& kernel);
+ContextLimits parse_limits(const Node& node);
+
+/// The place of the buffer that a config names at `where`.
+std::size_t find_buffer(const KernelSpec& kernel, const std::string& name, const Location& where);
+
+/// The flags that a candidate's values make of `compile.flags`, beside those that are the same for
+/// all. Throws InputError.
+std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings);
 
 /// A kernel's node as JSON, with its defaults written out, except those of `measure`.
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel);

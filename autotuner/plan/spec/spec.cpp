@@ -30,12 +30,14 @@ void parse_source(const Node& source, LaunchSpec& launch) {
 
 ReferenceSpec parse_reference(const Node& node, const KernelSpec& kernel) {
   ReferenceSpec reference{kernel.launch, kernel.baseline.block};
+  reference.launch.cluster.clear();
+  reference.launch.cooperative.reset();
   if (node.is_scalar()) {
     reference.launch.entry = parse_template(node, "expected.kernel", kernel.scope, kPerCandidate);
     return reference;
   }
-  node.expect_keys("expected.kernel",
-                   {"entry", "source", "block", "threads", "grid", "shared_bytes"});
+  node.expect_keys("expected.kernel", {"entry", "source", "block", "threads", "grid",
+                                       "shared_bytes", "cluster", "cooperative"});
   static_cast<void>(node.require("entry", "reference"));
   if (const Node* source = node.find("source")) parse_source(*source, reference.launch);
   parse_launch(node, kernel.scope, reference.launch);
@@ -115,7 +117,7 @@ void keep_to_compiled(KernelSpec& kernel) {
   if (own.contains(kMinBlocksAxis.key) || (has_cap && !has_ptx))
     refuse(kernel.baseline.where, limit_name);
   if (!kernel.compile.defines.empty()) refuse(kernel.compile.defines[0].second.where(), "macros");
-  if (!kernel.compile.flags.empty() && !has_ptx)
+  if ((!kernel.compile.flags.empty() || !kernel.compile.swept_flags.empty()) && !has_ptx)
     refuse(kernel.launch.source_where, "compiler flags");
 }
 
@@ -127,12 +129,23 @@ fs::path parse_defined_in(const Node& node, const KernelSpec& kernel) {
   return config_relative(node.where, node.as_text("defined_in"));
 }
 
+void refuse_waves(const KernelSpec& kernel) {
+  const auto swept = kernel.sweep.attributes.find(kWavesAxis.key);
+  if (swept == kernel.sweep.attributes.end() && !kernel.baseline.values.contains(kWavesAxis.key))
+    return;
+  throw InputError(
+      swept != kernel.sweep.attributes.end() ? swept->second.at(0).where : kernel.baseline.where,
+      "`waves` would change a grid that the registration has made its arguments for",
+      "Sweep a parameter, and give the grid with launch.grid().");
+}
+
 KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) {
   written.expect_keys(
-      "a kernel", {"name",         "source",  "entry",   "problem",   "threads",    "grid",
-                   "shared_bytes", "args",    "symbols", "baseline",  "tolerance",  "expected",
-                   "sweep",        "compile", "measure", "bytes",     "operations", "registration",
-                   "bounds_macro", "capture", "memory",  "defined_in"});
+      "a kernel", {"name",         "source",  "entry",   "problem",    "threads",    "grid",
+                   "shared_bytes", "args",    "symbols", "baseline",   "tolerance",  "expected",
+                   "sweep",        "compile", "measure", "bytes",      "operations", "registration",
+                   "bounds_macro", "capture", "memory",  "defined_in", "cluster",    "cooperative",
+                   "limits",       "textures"});
   const Node node = with_defaults(written, top);
   const Node& name = node.require("name", "saxpy");
   KernelSpec kernel{.name = name.as_text("name"),
@@ -160,8 +173,10 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
   if (is_compiled(kernel.launch.source)) keep_to_compiled(kernel);
   if (const Node* file = node.find("defined_in"))
     kernel.defined_in = parse_defined_in(*file, kernel);
-  if (node.find("registration") != nullptr)
+  if (node.find("registration") != nullptr) {
     kernel.registration = parse_registration(node, kernel, loading.overrides.library);
+    refuse_waves(kernel);
+  }
 
   if (const Node* bytes = node.find("bytes"))
     kernel.bytes = parse_expression(*bytes, "bytes", kernel.scope, kPerSweep);
@@ -170,6 +185,9 @@ KernelSpec parse_kernel(const Node& written, const Node& top, Loading& loading) 
   if (const Node* arguments = node.find("args")) parse_arguments(*arguments, kernel);
   if (const Node* symbols = node.find("symbols")) parse_symbols(*symbols, kernel);
   if (const Node* memory = node.find("memory")) parse_memory(*memory, kernel);
+  resolve_pointers(kernel);
+  if (const Node* textures = node.find("textures")) parse_textures(*textures, kernel);
+  if (const Node* limits = node.find("limits")) kernel.limits = parse_limits(*limits);
   if (const Node* tolerance = node.find("tolerance"))
     kernel.tolerance = parse_tolerance(*tolerance, kernel.scope);
   if (const Node* expected = node.find("expected")) parse_expected(*expected, kernel);
@@ -269,6 +287,10 @@ void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
   }
   if (const Node* shared = node.find("shared_bytes"))
     launch.shared_bytes = parse_expression(*shared, "shared_bytes", scope, kPerLaunch);
+  if (const Node* cluster = node.find("cluster"))
+    launch.cluster = parse_shape(*cluster, "cluster", scope, kPerCandidate);
+  if (const Node* cooperative = node.find("cooperative"))
+    launch.cooperative = cooperative->as_flag("cooperative");
 }
 
 std::string function_name(std::string_view entry) {

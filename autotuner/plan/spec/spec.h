@@ -11,6 +11,8 @@
 
 #include "base/buffer_kinds.h"
 #include "base/files.h"
+#include "base/launch_mode.h"
+#include "base/texture.h"
 #include "plan/spec/element_type.h"
 #include "plan/spec/expression.h"
 #include "plan/spec/manifest.h"
@@ -94,6 +96,15 @@ struct ToleranceSpec {
   std::optional<Expression> relative;
 };
 
+/// Numbers of one type in each struct of a buffer.
+struct MemberSpec {
+  std::string name;
+  std::size_t offset = 0;
+  Scalar scalar = Scalar::u8;
+  std::size_t length = 1;
+  FillSpec fill;
+};
+
 struct BufferSpec {
   std::string name;
   Location where;
@@ -106,7 +117,9 @@ struct BufferSpec {
   FillSpec fill;
   ToleranceSpec tolerance;
   std::optional<TextTemplate> expected_file;
-  std::uint64_t address = 0;  ///< Where it must lie, or 0 for anywhere.
+  std::uint64_t address = 0;        ///< Where it must lie, or 0 for anywhere.
+  bool holds_structs = false;       ///< `type` is then one struct.
+  std::vector<MemberSpec> members;  ///< If they have fills of their own, in place of `fill`.
 
   [[nodiscard]] bool is_checked_output() const {
     return access != Access::read && check != Check::none;
@@ -124,6 +137,10 @@ struct ValueSpec {
   struct Address {
     std::size_t offset;
     std::size_t buffer;
+    std::optional<Expression> elements_in;  ///< How far into the buffer it points.
+    /// A name for `buffer`, which is looked up once all buffers are known.
+    std::string target;
+    Location where;
   };
 
   std::string name;
@@ -142,6 +159,13 @@ struct LaunchSpec {
   bool counts_threads = true;      ///< `extent` counts work items, not blocks.
   std::vector<Expression> extent;  ///< Empty if a registration alone sets the grid.
   std::optional<Expression> shared_bytes;
+  std::vector<Expression> cluster;  ///< Empty for none, or for the one that the code has.
+  std::optional<bool> cooperative;  ///< Empty to go by the code.
+};
+
+struct TextureSpec {
+  BoundTexture bound;
+  Location where;
 };
 
 /// A kernel that computes the expected output from the same arguments.
@@ -162,6 +186,8 @@ struct CompileSpec {
   std::vector<fs::path> pre_includes;
   std::vector<std::pair<std::string, TextTemplate>> defines;
   std::optional<Expression> cap;  ///< Found among the flags.
+  std::vector<TextTemplate> swept_flags;
+  std::vector<fs::path> links;  ///< Sources, PTX, objects and archives for the device link.
   std::optional<ProjectBuild>
       project;  ///< From the database. Its flags, include folders and macros are also above.
 };
@@ -210,6 +236,8 @@ struct KernelSpec {
   Location arguments_where;
   std::vector<ValueSpec> arguments;
   std::vector<ValueSpec> symbols;  ///< Those that are not buffers.
+  std::vector<TextureSpec> textures;
+  ContextLimits limits;
   BaselineSpec baseline;
   ToleranceSpec tolerance;
   std::optional<ReferenceSpec> reference;
@@ -249,7 +277,8 @@ inline std::string default_bounds_macro(std::string_view entry) {
 /// Reads and validates config files. Every mistake is an InputError with its file and line.
 Spec load_spec(const std::vector<fs::path>& files, const PathOverrides& overrides = {});
 
-/// The kernels of the config that a run has stored, with only their names, scopes and launches. It
+/// The kernels of the config that a run has stored, with only their names, scopes, launches and
+/// arguments' expressions. It
 /// reads no file, and `where.file` is the config's path as that run was given it. Throws InputError
 /// at `where`.
 Spec stored_spec(const std::string& config_json, const Location& where);

@@ -23,6 +23,17 @@ Node node_of(const nlohmann::ordered_json& json, const Location& where) {
   return node;
 }
 
+/// Only their expressions, and not their places or types.
+void add_numbers(const Node& node, const Scope& scope, ValueSpec& argument) {
+  if (const Node* fields = node.find("fields")) {
+    for (const Node* field : fields->as_list()) add_numbers(*field, scope, argument);
+  }
+  const Node* value = node.find("value");
+  if (value != nullptr && value->is_scalar() && value->quoted)
+    argument.numbers.push_back(
+        {0, Scalar::u8, parse_expression(*value, "value", scope, kPerLaunch)});
+}
+
 /// The rows have the values, so only the names are read. Their order then does not matter.
 KernelSpec stored_kernel(const Node& node) {
   node.expect_map("a kernel");
@@ -43,6 +54,12 @@ KernelSpec stored_kernel(const Node& node) {
           {name.text, declare_name(name, kFromParameters, kernel.scope)});
   }
   parse_launch(node, kernel.scope, kernel.launch);
+  if (const Node* file = node.find("defined_in")) kernel.defined_in = file->as_text("defined_in");
+  if (const Node* arguments = node.find("args")) {
+    for (const Node* argument : arguments->as_list())
+      add_numbers(*argument, kernel.scope,
+                  kernel.arguments.emplace_back(ValueSpec{argument->require("name", "n").text}));
+  }
   return kernel;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "plan/compile/cubin.h"
 #include "plan/compile/fatbin.h"
+#include "plan/compile/macros.h"
 #include "plan/compile/names.h"
 #include "plan/compile/source_scan.h"
 #include "plan/compile/written_caps.h"
@@ -190,7 +191,7 @@ std::vector<std::string> changes_by_scan(const Subject& subject, const Sweep& sw
   return {fs::proximate(subject.source).string() + " or one of its headers"};
 }
 
-/// The caps do not count: the patch changes them, and the code shows whether they are right.
+/// What the patch changes does not count, since the code shows whether that is right.
 std::vector<std::string> changed_files(const Subject& subject, const Origin& origin) {
   std::vector<std::string> changed;
   for (const auto& [name, hash] : origin.files) {
@@ -199,7 +200,7 @@ std::vector<std::string> changed_files(const Subject& subject, const Origin& ori
     if (std::error_code ignored; fs::is_regular_file(file, ignored)) {
       const std::string text = read_input(file, {});
       if (Hasher().add(text).finish() == hash ||
-          Hasher().add(without_maxnreg(text)).finish() ==
+          hash_beside_patch(text, origin.patched_macros) ==
               (capped != origin.capped_files.end() ? capped->second : hash))
         continue;
     }

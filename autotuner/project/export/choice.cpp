@@ -49,6 +49,17 @@ void note_side_effects(const Agreement& agreement, Shipment& shipment) {
                   printable(join({others.begin(), others.end()}, ", "))));
 }
 
+void note_arguments(const Subject& subject, Shipment& shipment) {
+  for (const ValueSpec& argument : subject.spec->arguments) {
+    for (const ValueSpec::Number& number : argument.numbers) {
+      if (!number.value.uses(kFromBlock | kFromGrid)) continue;
+      shipment.notes.push_back(
+          printable(fmt::format("In your launch of {}, {} must follow the tuned launch: it was {}.",
+                                subject.name(), argument.name, number.value.text())));
+    }
+  }
+}
+
 void note_check(const Sweep& sweep, Shipment& shipment) {
   const std::string name = printable(label_of(sweep));
   if (!sweep.audit) {
@@ -101,6 +112,7 @@ std::vector<Neighbours> by_definition(const std::vector<Subject>& subjects, Ship
   for (const Subject& subject : subjects) {
     std::vector<Shipped> variants = shippable_variants(subject, shipment);
     if (variants.empty()) continue;
+    note_arguments(subject, shipment);
     const std::vector<Definition> places = definitions_of(subject, variants[0].entry);
     const std::size_t group =
         places.empty()

@@ -69,6 +69,8 @@ class KernelWriter {
         for (const auto& [name, datum] : sweep->problem) types_[name].admit(datum);
         for (const Row& row : sweep->rows) {
           sweeps_carveout_ = sweeps_carveout_ || row.configuration.carveout;
+          has_waves_ = has_waves_ || row.configuration.waves;
+          if (row.mode) mode_ = row.mode;
           for (const auto& [name, datum] : row.configuration.parameters) types_[name].admit(datum);
         }
         has_formulas_ = has_formulas_ && std::ranges::all_of(sweep->rows, [&](const Row& row) {
@@ -86,6 +88,10 @@ class KernelWriter {
     std::string text = "struct Config : BasicConfig {\n";
     for (const Axis& axis : first_.spec->sweep.parameters)
       text += fmt::format("  {} param_{};\n", types_[axis.name].name(), axis.name);
+    if (has_waves_)
+      text +=
+          "  long long blocks_per_sm;  // If it is not 0, the grid has this many for each SM.\n";
+    if (mode_) text += "  dim3 cluster;\n";
     const Sweep& largest = *first_.sizes.back();
     text += fmt::format(
         R"(}};
@@ -106,7 +112,8 @@ inline constexpr Config fallback ={};
             : "",
         config_of({&largest, &largest.rows[largest.baseline]}, "baseline"),
         by_build(&Shipped::any_size, "measured"), by_build(&Shipped::fallback, "fallback"));
-    return text + lookup() + (has_formulas_ ? launch() : without_launch()) + marks();
+    return text + lookup() + (mode_ ? start(*mode_) : "") +
+           (has_formulas_ ? launch() : without_launch()) + marks();
   }
 
  private:
@@ -123,7 +130,71 @@ inline constexpr Config fallback ={};
                           ? types_[axis.name].literal(value->second)
                           : "{}");
     }
+    if (has_waves_)
+      text += fmt::format(
+          ", {}", row.configuration.waves.value_or(0) * blocks_in_a_wave(row, sms_of(*pick.sweep)));
+    const Dim3 cluster = row.mode.value_or(LaunchMode()).cluster;
+    if (mode_) text += fmt::format(", dim3({}, {}, {})", cluster[0], cluster[1], cluster[2]);
     return text + "}";
+  }
+
+  [[nodiscard]] int sms_of(const Sweep& sweep) const {
+    const auto has_it = [&](const Subject& each) {
+      return std::ranges::count(each.sizes, &sweep) > 0;
+    };
+    return std::ranges::find_if(what_.subjects, has_it)->run->environment.sms.value_or(1);
+  }
+
+  /// <<<>>> cannot give a cluster, or make a launch cooperative.
+  [[nodiscard]] std::string start(const LaunchMode& mode) const {
+    return fmt::format(
+        R"(struct Launch : ::{}::Launch {{
+  dim3 cluster;
+}};
+
+// Use it in place of <<<>>>, which cannot launch this kernel as it was tuned.
+template <class... Parameters, class... Arguments>
+cudaError_t start(void (*kernel)(Parameters...), const Launch& launch, cudaStream_t stream, Arguments&&... arguments) {{
+  const dim3 cluster = launch.cluster;
+  cudaLaunchAttribute attributes[2]{{}};
+  cudaLaunchConfig_t config{{launch.grid, launch.block, launch.shared_bytes, stream, attributes, 0}};
+{}{}  return cudaLaunchKernelEx(&config, kernel, static_cast<Arguments&&>(arguments)...);
+}}
+
+)",
+        what_.name,
+        mode.grid_counts_clusters
+            ? "  config.gridDim = dim3(launch.grid.x / cluster.x, launch.grid.y / cluster.y, "
+              "launch.grid.z / cluster.z);\n"
+            : R"(  if (cluster.x * cluster.y * cluster.z > 8) cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+  if (cluster.x * cluster.y * cluster.z > 1) {
+    attributes[0].id = cudaLaunchAttributeClusterDimension;
+    attributes[config.numAttrs++].val.clusterDim = {cluster.x, cluster.y, cluster.z};
+  }
+)",
+        mode.cooperative ? R"(  attributes[config.numAttrs].id = cudaLaunchAttributeCooperative;
+  attributes[config.numAttrs++].val.cooperative = 1;
+)"
+                         : "");
+  }
+
+  /// The statements that bind_grid has for clusters and for waves.
+  [[nodiscard]] std::string grid_changes() const {
+    std::string text;
+    for (std::size_t axis = 0;
+         mode_ && first_.spec->launch.counts_threads && axis < first_.spec->launch.extent.size();
+         ++axis)
+      text += fmt::format(
+          "  grid.{0} = (grid.{0} + with.cluster.{0} - 1) / with.cluster.{0} * with.cluster.{0};\n",
+          "xyz"[axis]);
+    if (!has_waves_) return text;
+    return text + fmt::format(
+                      R"(  if (with.blocks_per_sm > 0) {{
+    const long long along_x = with.blocks_per_sm * device_attribute(cudaDevAttrMultiProcessorCount) / grid.y / grid.z / {0};
+    grid.x = static_cast<unsigned>(along_x > 1 ? along_x : 1) * {0};
+  }}
+)",
+                      mode_ ? "with.cluster.x" : "1");
   }
 
   std::string by_build(Pick Shipped::*which, const char* basis) {
@@ -211,11 +282,13 @@ inline constexpr Config fallback ={};
       sizes.push_back(fmt::format("static_cast<{}>({})",
                                   spec.counts_threads ? "long long" : "unsigned",
                                   size.to_cpp(names)));
+    const std::string plain =
+        fmt::format("{{grid, with.block, {}, with.carveout_percent}}", shared_bytes_to_launch());
     return fmt::format(
         R"(inline Launch launch({}) {{
-  const dim3 grid = {}({});
-  const std::size_t shared_bytes = static_cast<std::size_t>({});
-  return {{grid, with.block, {}, with.carveout_percent}};
+  {}dim3 grid = {}({});
+{}  const std::size_t shared_bytes = static_cast<std::size_t>({});
+  return {};
 }}
 
 // For the current GPU.
@@ -224,10 +297,10 @@ inline Launch launch({}) {{
 }}
 
 )",
-        join(problem(true, {"const Config& with"}), ", "),
-        spec.counts_threads ? "with.grid_for" : "dim3", join(sizes, ", "),
-        spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0", shared_bytes_to_launch(),
-        join(problem(true), ", "),
+        join(problem(true, {"const Config& with"}), ", "), grid_changes().empty() ? "const " : "",
+        spec.counts_threads ? "with.grid_for" : "dim3", join(sizes, ", "), grid_changes(),
+        spec.shared_bytes ? spec.shared_bytes->to_cpp(names) : "0",
+        mode_ ? "{" + plain + ", with.cluster}" : plain, join(problem(true), ", "),
         join(problem(false,
                      {fmt::format("config({})", join(problem(false, {"current_arch()"}), ", "))}),
              ", "));
@@ -258,6 +331,8 @@ inline Launch launch({}) {{
   std::map<std::string, ValueType> types_;
   bool has_formulas_ = true;
   bool sweeps_carveout_ = false;
+  bool has_waves_ = false;
+  std::optional<LaunchMode> mode_;  ///< Of any row that is no ordinary launch.
 };
 
 }  // namespace

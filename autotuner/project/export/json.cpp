@@ -18,6 +18,11 @@ Json encode_launch(const Pick& pick) {
   json["parameters"] = encode_settings(row.configuration.parameters);
   json["mechanism"] = name_of(row.configuration.mechanism());
   add_integer_axes(row.configuration, json);
+  if (row.mode) {
+    json["launch"] = {{"cluster", row.mode->cluster},
+                      {"cooperative", row.mode->cooperative},
+                      {"grid_counts_clusters", row.mode->grid_counts_clusters}};
+  }
   json["registers"] = member(row.resources, &Resources::registers);
   json["code_hash"] = member(row.resources, &Resources::code_hash);
   json["time_us"] = row.time ? Json(pick.us()) : Json();

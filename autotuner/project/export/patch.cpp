@@ -8,6 +8,7 @@
 
 #include "base/export_marks.h"
 #include "base/text.h"
+#include "plan/compile/macros.h"
 #include "plan/compile/names.h"
 #include "plan/compile/written_caps.h"
 #include "project/export/definitions.h"
@@ -104,6 +105,29 @@ fs::path folder_for(const std::map<fs::path, std::string>& hunks) {
   return common;
 }
 
+using MacroValues = std::map<std::string, std::string>;
+
+void add_macro_values(const Shipped& kernel, std::map<fs::path, MacroValues>& values) {
+  const std::optional<Origin>& origin = kernel.subject->sizes[0]->origin;
+  if (!origin || origin->patched_macros.empty()) return;
+  for (const auto& each : origin->files) {
+    const fs::path file = fs::weakly_canonical(kernel.subject->config_folder / each.first);
+    for (const WrittenMacro& macro : macros_in(read_input(file, {}))) {
+      const auto shipped = kernel.flags.macros.find(macro.name);
+      if (macro.is_guarded || shipped == kernel.flags.macros.end() ||
+          std::ranges::count(origin->patched_macros, macro.name) == 0)
+        continue;
+      const std::string& value = values[file].insert(*shipped).first->second;
+      if (value == shipped->second) continue;
+      throw InputError(
+          Location::of_file(fs::proximate(file)),
+          fmt::format("{} has one #define, but the winners need it to be both {} and {}",
+                      macro.name, quote(value), quote(shipped->second)),
+          "Put it between #ifndef and #endif and run again, or export one kernel and one GPU.");
+    }
+  }
+}
+
 void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
                std::set<std::string>& notes) {
   const std::vector<Definition> definitions = definitions_of(*kernel.subject, kernel.entry);
@@ -130,21 +154,28 @@ void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
 
 }  // namespace
 
-Patch cap_patch(const Shipment& shipment) {
+Patch source_patch(const Shipment& shipment) {
   std::map<fs::path, CapEdits> edits;
   std::set<std::string> notes;
   for (const Shipped& kernel : shipment.kernels) add_edits(kernel, edits, notes);
+  std::map<fs::path, MacroValues> values;
+  for (const Shipped& kernel : shipment.kernels) add_macro_values(kernel, values);
+  for (const auto& file : values) edits.try_emplace(file.first);
+
   std::map<fs::path, std::string> hunks;
   for (const auto& [file, in_file] : edits) {
     const std::string before = read_input(file, {});
-    const std::string after = with_caps(before, in_file);
+    const std::string after = with_macro_values(with_caps(before, in_file), values[file]);
     if (after != before) hunks[file] = hunks_between(before, after);
   }
-  Patch patch{.notes = {notes.begin(), notes.end()}};
+  const auto has_values = [](const auto& file) { return !file.second.empty(); };
+  Patch patch{.has_macros = std::ranges::any_of(values, has_values),
+              .notes = {notes.begin(), notes.end()}};
   if (hunks.empty()) return patch;
   patch.folder = folder_for(hunks);
   patch.text =
-      fmt::format("{}. It gives each kernel its own register cap.\n", kGeneratedMark.substr(3));
+      fmt::format("{}. It gives each kernel its own register cap{}.\n", kGeneratedMark.substr(3),
+                  patch.has_macros ? ", and each swept macro its value" : "");
   for (const auto& [file, text] : hunks) {
     const std::string name = file.lexically_relative(patch.folder);
     patch.text += fmt::format("diff --git {0} {1}\n--- {0}\n+++ {1}\n{2}", patch_path("a/" + name),

@@ -1,4 +1,5 @@
-// The edit that gives each kernel its own register cap.
+// The edits that no flag can make: a kernel's own register cap, and the value of a macro that the
+// source defines with no guard.
 #pragma once
 
 #include <string>
@@ -9,12 +10,13 @@
 namespace launchtune {
 
 struct Patch {
-  std::string text;  ///< For `git apply`. Empty if the sources already have their caps.
+  std::string text;  ///< For `git apply`. Empty if the sources already have them.
   fs::path folder;   ///< Its paths start here.
+  bool has_macros = false;
   std::vector<std::string> notes;
 };
 
 /// Against the sources as they are now.
-Patch cap_patch(const Shipment& shipment);
+Patch source_patch(const Shipment& shipment);
 
 }  // namespace launchtune

@@ -129,6 +129,13 @@ Value datum_value(const Datum& datum) {
   return std::string_view(text);
 }
 
+// The driver's count of resident blocks is in the row, and may not be the one that made its grid.
+int blocks_in_a_wave(const Row& row, int sms) {
+  if (!row.configuration.waves) return 0;
+  const std::int64_t step = std::int64_t{*row.configuration.waves} * sms;
+  return static_cast<int>((volume(row.grid) + step - 1) / step);
+}
+
 Bindings Subject::bind(const Sweep& sweep, const Row& row) const {
   GpuLimits gpu = limits_of_architecture(std::to_string(arch), {});
   gpu.sms = run->environment.sms.value_or(0);
@@ -145,7 +152,9 @@ Bindings Subject::bind(const Sweep& sweep, const Row& row) const {
 bool Subject::formulas_give(const Sweep& sweep, const Row& row) const {
   if (spec->launch.extent.empty()) return false;
   Bindings bindings = bind(sweep, row);
-  return bind_grid(spec->launch, row.configuration.block, bindings) == row.grid &&
+  const CodeFit fit{row.mode.value_or(LaunchMode()),
+                    blocks_in_a_wave(row, run->environment.sms.value_or(1))};
+  return bind_grid(spec->launch, row.configuration, fit, bindings) == row.grid &&
          shared_bytes_of(spec->launch, bindings) == row.dynamic_shared_bytes;
 }
 

@@ -40,6 +40,9 @@ struct Subject {
   [[nodiscard]] bool formulas_give(const Sweep& sweep, const Row& row) const;
 };
 
+/// For each SM, as the grid of a row with `waves` was worked out. 0 for any other row.
+int blocks_in_a_wave(const Row& row, int sms);
+
 /// A parameter as a condition sees it: `0.5f` and `true` are numbers. Text points into the datum.
 Value datum_value(const Datum& datum);
 

@@ -30,7 +30,7 @@ bool is_size(const Typed& typed) {
 void collect_sizes(const std::vector<Typed>& values, std::vector<std::string>& sizes) {
   for (const Typed& value : values) {
     if (is_size(value) && std::ranges::count(sizes, value.name) == 0) sizes.push_back(value.name);
-    collect_sizes(value.members, sizes);
+    if (!value.is_pointer) collect_sizes(value.members, sizes);
   }
 }
 
@@ -40,8 +40,11 @@ bool has_bounds(const FoundKernel& kernel) {
 
 class EntryWriter {
  public:
-  EntryWriter(const FoundKernel& kernel, std::string cap_axis)
-      : kernel_(kernel), cap_axis_(std::move(cap_axis)) {
+  EntryWriter(const FoundKernel& kernel, std::string cap_axis, const ConfigHead& head)
+      : kernel_(kernel), cap_axis_(std::move(cap_axis)), head_(head) {
+    const auto names_block = [](const WrittenMacro& macro) { return names_block_size(macro.name); };
+    const auto macro = std::ranges::find_if(kernel.macros, names_block);
+    if (macro != kernel.macros.end() && kernel.written.dimensions == 1) block_macro_ = &*macro;
     collect_sizes(kernel.parameters, sizes_);
     if (sizes_.empty()) sizes_.emplace_back("n");
     if (sizes_.size() == 1 && kernel.written.dimensions == 1) only_size_ = sizes_[0];
@@ -74,13 +77,14 @@ class EntryWriter {
                                           only_size_.value_or(std::string(kPlaceholder)));
     line(fmt::format("    threads: [{}]", join(extent, ", ")),
          std::string(only_size_ ? "check: " : "") +
-             (written.words.contains("gridDim")
+             (kernel_.uses.reads_grid_size
                   ? "it reads gridDim, so you may want `grid: [8 * device.sms]` instead"
                   : "work items; the grid is rounded up. Or give `grid`"));
-    if (written.has_dynamic_shared)
-      line(fmt::format("    shared_bytes: {}", kPlaceholder), "such as 4 * block.threads");
+    write_needs();
     line("    baseline:", "what you ship today");
-    if (kernel_.block.empty()) {
+    if (block_macro_ != nullptr) {
+      line("      block: " + block_macro_->value, "check: from " + block_macro_->name);
+    } else if (kernel_.block.empty()) {
       line(fmt::format("      block: {}", kPlaceholder),
            written.dimensions == 1 ? "such as 256" : "such as 16x16");
     } else {
@@ -93,13 +97,75 @@ class EntryWriter {
       line(cannot_cap ? "    # `min_blocks: auto`."
                       : "    # `min_blocks: auto`, or keep them and set `override_bounds: true`.");
     }
-    const bool per_block = contains(kernel_.entry, "{block.x}");
+    write_sweep(cannot_cap);
+    write_macros();
+  }
+
+  void write_needs() {
+    const PtxUses& uses = kernel_.uses;
+    if (uses.has_dynamic_shared)
+      line(fmt::format("    shared_bytes: {}", kPlaceholder), "such as 4 * block.threads");
+    if (uses.synchronises_grid) line("    cooperative: true", "it synchronises its grid");
+    if (uses.uses_cluster && !kernel_.has_own_cluster)
+      line(fmt::format("    cluster: {}", kPlaceholder), "the blocks in a cluster, such as 2");
+    if (uses.is_recursive)
+      line("    limits: {stack: 1KiB}", "check: it is recursive, so give what your program sets");
+  }
+
+  void write_sweep(bool cannot_cap) {
+    const bool per_block = contains(kernel_.entry, "{block.x}") || block_macro_ != nullptr;
     std::vector<std::string> own;
     if (per_block) own.emplace_back("block: [64, 128, 256, 512, 1024]");
     if (cannot_cap) own.emplace_back("maxnreg: none");
+    if (kernel_.uses.reads_grid_size && kernel_.obstacle.empty())
+      own.emplace_back(kernel_.uses.synchronises_grid ? "waves: [none, 1]" : "waves: auto");
     if (!own.empty())
       line(fmt::format("    sweep: {{{}}}", join(own, ", ")),
            per_block ? "each block is compiled by itself" : "");
+  }
+
+  void write_macros() {
+    std::vector<std::string> others;
+    for (const WrittenMacro& macro : kernel_.macros) {
+      if (&macro == block_macro_) continue;
+      const std::size_t value = parse_count(macro.value).value_or(1);
+      others.push_back(
+          value > 1 ? fmt::format("{}: [{}, {}, {}]", macro.name, value / 2, value, 2 * value)
+                    : macro.name + ": [1, 2, 4]");
+    }
+    if (!others.empty()) {
+      line("    # To sweep its macros, put this under `sweep`, and let `threads` follow them:");
+      line(fmt::format("    # parameters: {{{}}}", join(others, ", ")));
+    }
+    if (block_macro_ == nullptr) return;
+    // A kernel's own `define` replaces the file's.
+    std::vector<std::string> defines{fmt::format("{}: \"{{block.x}}\"", block_macro_->name)};
+    for (const std::string& define : head_.defines) {
+      const std::size_t sign = define.find('=');
+      if (define.substr(0, sign) == block_macro_->name) continue;
+      defines.push_back(fmt::format(
+          "{}: {}", yaml_text(define.substr(0, sign)),
+          yaml_text(
+              without_expressions(sign == std::string::npos ? "1" : define.substr(sign + 1)))));
+    }
+    line(fmt::format("    compile: {{define: {{{}}}}}", join(defines, ", ")),
+         "check: the macro follows the block");
+  }
+
+  void write_members(const std::vector<Typed>& members, const std::string& indent) {
+    for (const Typed& member : members) {
+      if (member.element.empty()) {
+        line(fmt::format("{}- name: {}", indent, yaml_text(member.name)), member.declared);
+        if (member.alignment > 0) line(fmt::format("{}  align: {}", indent, member.alignment));
+        line(indent + "  fields:");
+        write_members(member.members, indent + "    ");
+        continue;
+      }
+      line(fmt::format("{}- {{name: {}, type: {}{}{}}}", indent, yaml_text(member.name),
+                       member.element,
+                       member.length > 0 ? fmt::format(", length: {}", member.length) : "",
+                       is_integer(member) ? fmt::format(", fill: {}", kPlaceholder) : ""));
+    }
   }
 
   void write_values(const char* key, const std::vector<Typed>& values) {
@@ -114,6 +180,13 @@ class EntryWriter {
     if (value.element.empty()) {
       line(fmt::format("{}- name: {}", indent, yaml_text(value.name)), value.declared);
       if (value.alignment > 0) line(fmt::format("{}  align: {}", indent, value.alignment));
+      if (value.is_pointer) {
+        line(fmt::format("{}  count: {}", indent, only_size_.value_or(std::string(kPlaceholder))),
+             "check: in structs");
+        line(fmt::format("{}  access: {}", indent, value.is_const ? "read" : "read_write"));
+        line(indent + "  fields:");
+        return write_members(value.members, indent + "    ");
+      }
       line(indent + (value.members.empty() ? "  fields: []" : "  fields:"));
       for (const Typed& member : value.members) write_value(member, indent + "    ", false);
     } else if (value.is_pointer) {
@@ -160,6 +233,8 @@ class EntryWriter {
 
   const FoundKernel& kernel_;
   std::string cap_axis_;
+  const ConfigHead& head_;
+  const WrittenMacro* block_macro_ = nullptr;
   std::vector<std::string> sizes_;
   std::optional<std::string> only_size_;
   std::string text_;
@@ -188,7 +263,7 @@ std::string write_config(const ConfigHead& head, const std::vector<FoundKernel>&
   std::map<std::string, int> uses;
   for (const FoundKernel& kernel : kernels) {
     const int use = ++uses[kernel.name];
-    text += "\n" + EntryWriter(kernel, axis)
+    text += "\n" + EntryWriter(kernel, axis, head)
                        .write(use == 1 ? kernel.name : fmt::format("{}_{}", kernel.name, use),
                               path_from_config(head.source, config));
   }

@@ -8,6 +8,7 @@
 #include "base/word_list.h"
 #include "plan/compile/binary.h"
 #include "plan/compile/names.h"
+#include "plan/compile/ptx.h"
 #include "project/init/probe.h"
 
 namespace launchtune {
@@ -23,23 +24,15 @@ std::string element_name(const std::string& type) {
   }
 }
 
-bool names_block_size(const WrittenParameter& parameter) {
-  std::string name = replace_all(lower_case(parameter.name), "_", "");
-  if (name.starts_with('k')) name.erase(0, 1);
-  constexpr std::string_view kNames =
-      "block blocksize blockdim blockthreads threads nthreads numthreads threadsperblock tpb "
-      "ctasize";
-  return is_one_of(name, kNames);
-}
-
 bool is_type_parameter(const WrittenParameter& parameter) {
   return contains(parameter.type, "typename") || contains(parameter.type, "class");
 }
 
 class Inspector {
  public:
-  Inspector(const Unit& unit, BuildQueue& queue, const Elf& cubin)
-      : probe_(unit, queue), variables_(variables(cubin)) {
+  Inspector(const Unit& unit, BuildQueue& queue, const Elf& cubin, std::string ptx = "")
+      : probe_(unit, queue), cubin_(cubin), ptx_(std::move(ptx)), variables_(variables(cubin)) {
+    macros_ = names_in(*unit.scan).macros;
     for (const SourceScan::File& file : unit.scan->files)
       read_declarations(read_input(file.path, {}), written_);
     for (const std::string& symbol : kernel_symbols(cubin)) {
@@ -121,9 +114,32 @@ class Inspector {
     });
   }
 
+  /// `symbol` is empty if the kernel has not been compiled.
+  void read_code(const std::string& symbol, FoundKernel& kernel) const {
+    WrittenKernel& written = kernel.written;
+    if (std::ranges::count(ptx_entries(ptx_), symbol) > 0) {
+      kernel.uses = uses_of(ptx_, symbol);
+      kernel.has_own_cluster = kernel_facts(cubin_, symbol).cluster.has_value();
+      written.dimensions = std::max(written.dimensions, kernel.uses.dimensions);
+    } else {
+      kernel.uses = {.has_dynamic_shared = written.has_dynamic_shared,
+                     .reads_grid_size = written.words.contains("gridDim")};
+      for (const Variable& variable : variables_) {
+        if (written.words.contains(function_name(variable.name)))
+          kernel.uses.variables.insert(variable.name);
+      }
+    }
+    for (const WrittenMacro& macro : macros_) {
+      if (written.words.contains(macro.name) && parse_count(macro.value).value_or(0) > 0 &&
+          std::ranges::count(kernel.macros, macro.name, &WrittenMacro::name) == 0)
+        kernel.macros.push_back(macro);
+    }
+  }
+
   FoundKernel describe_plain(const WrittenKernel& written, const std::string& symbol) {
     FoundKernel kernel{
         .name = function_name(written.name), .entry = written.name, .written = written};
+    read_code(symbol, kernel);
     const auto namesakes = std::ranges::count(
         symbols_, written.name, [](const std::string& each) { return source_name(each); });
     if (namesakes > 1) {
@@ -141,14 +157,15 @@ class Inspector {
   FoundKernel describe_template(const WrittenKernel& written,
                                 const std::vector<std::string>& instances) {
     FoundKernel kernel{.name = function_name(written.name), .written = written};
+    read_code(instances.empty() ? "" : instances[0], kernel);
     std::vector<std::string> real = instances.empty()
                                         ? std::vector<std::string>()
                                         : template_arguments(source_name(instances[0]));
     std::vector<std::string> shown = real;
     for (std::size_t i = 0; i < written.template_parameters.size(); ++i) {
       const WrittenParameter& parameter = written.template_parameters[i];
-      const bool is_block =
-          names_block_size(parameter) && !is_type_parameter(parameter) && written.dimensions == 1;
+      const bool is_block = names_block_size(parameter.name) && !is_type_parameter(parameter) &&
+                            written.dimensions == 1;
       if (instances.empty()) {
         const bool has_default = !parameter.default_value.empty();
         real.push_back(has_default                    ? parameter.default_value
@@ -193,7 +210,7 @@ class Inspector {
     }
     for (const Variable& variable : variables_) {
       if (!variable.constant || !variable.all_zero ||
-          !kernel.written.words.contains(function_name(variable.name)))
+          !kernel.uses.variables.contains(variable.name))
         continue;
       const auto answer = probe_.ask(fmt::format("decltype({})", variable.name));
       if (!answer) continue;
@@ -210,13 +227,30 @@ class Inspector {
     };
     if (contains(written.type, "TextureObject") || contains(written.type, "SurfaceObject")) {
       blocked("is a texture or a surface");
-    } else if (typed.element.empty() ? typed.is_pointer || typed.length > 0
-                                     : typed.is_pointer && typed.length > 0) {
+    } else if (typed.length > 0 && (typed.element.empty() || typed.is_pointer)) {
       blocked("is a " + typed.declared);
+    } else if (typed.element.empty() && typed.is_pointer) {
+      if (!describe_pointee(type, typed)) blocked("is a " + typed.declared);
     } else if (typed.element.empty() && !describe_compound(type, typed)) {
       blocked(fmt::format("is a {}, whose layout is not plain", type));
     }
     return typed;
+  }
+
+  /// A buffer can hold structs of numbers. One that points to its own kind is not followed.
+  bool describe_pointee(const std::string& type, Typed& typed) {
+    if (is_in_pointee_ || contains(type, "*")) return false;
+    is_in_pointee_ = true;
+    const bool known = describe_compound(type, typed);
+    is_in_pointee_ = false;
+    return known && typed.obstacle.empty() &&
+           (!typed.element.empty() || has_only_numbers(typed.members));
+  }
+
+  static bool has_only_numbers(const std::vector<Typed>& members) {
+    return !members.empty() && std::ranges::all_of(members, [](const Typed& member) {
+      return !member.is_pointer && (!member.element.empty() || has_only_numbers(member.members));
+    });
   }
 
   bool describe_compound(const std::string& type, Typed& typed) {
@@ -243,12 +277,25 @@ class Inspector {
   }
 
   TypeProbe probe_;
+  const Elf& cubin_;
+  std::string ptx_;
+  std::vector<WrittenMacro> macros_;
   Declarations written_;
   std::vector<Variable> variables_;
   std::vector<std::string> symbols_;
+  bool is_in_pointee_ = false;
 };
 
 }  // namespace
+
+bool names_block_size(const std::string& written) {
+  std::string name = replace_all(lower_case(written), "_", "");
+  if (name.starts_with('k')) name.erase(0, 1);
+  constexpr std::string_view kNames =
+      "block blocksize blockdim blockthreads threads nthreads numthreads threadsperblock tpb "
+      "ctasize";
+  return is_one_of(name, kNames);
+}
 
 Typed read_type(const std::string& name, const std::string& declared) {
   Typed typed{.name = name, .declared = replace_all(declared, "(anonymous namespace)::", "")};
@@ -277,12 +324,16 @@ FoundKernel inspect_kernel(const Unit& unit, BuildQueue& queue, const Elf& cubin
 
 std::vector<FoundKernel> inspect_source(const Unit& unit, BuildQueue& queue) {
   const Build build = queue.request(unit);
+  const Build front_end =
+      queue.toolchain().nvcc.empty() ? Build() : queue.request(unit.front_end());
   if (build.get().cubin.empty()) {
     throw compile_failure(build.get(), unit, {.source_where = Location::of_file(unit.source)},
                           "Give the build's compile_commands.json with --database, or include "
                           "folders and macros with -I and -D.");
   }
-  return Inspector(unit, queue, Elf(build.get().cubin)).inspect();
+  return Inspector(unit, queue, Elf(build.get().cubin),
+                   queue.toolchain().nvcc.empty() ? "" : front_end.get().cubin)
+      .inspect();
 }
 
 }  // namespace launchtune

@@ -8,6 +8,8 @@
 #include "plan/compile/build_queue.h"
 #include "plan/compile/declarations.h"
 #include "plan/compile/elf.h"
+#include "plan/compile/macros.h"
+#include "plan/compile/ptx_uses.h"
 
 namespace launchtune {
 
@@ -33,11 +35,18 @@ struct FoundKernel {
   std::string
       block;  ///< What the source's own instance has for a template parameter that names the block.
   WrittenKernel written;
+  /// From the compiled code, or from the text alone for a template with no instance.
+  PtxUses uses;
+  bool has_own_cluster = false;
+  std::vector<WrittenMacro> macros;  ///< Those with a number as their value that its text uses.
   std::vector<Typed> parameters;
   std::vector<Typed>
-      symbols;           ///< The __constant__ variables that it names and that nothing initialises.
+      symbols;           ///< The __constant__ variables that it reads and that nothing initialises.
   std::string obstacle;  ///< Why it needs a registration.
 };
+
+/// Whether a macro or a template parameter has one of the usual names for the block's size.
+bool names_block_size(const std::string& name);
 
 /// What a type's spelling alone says, with no compiler. It finds no members and no obstacle.
 Typed read_type(const std::string& name, const std::string& declared);

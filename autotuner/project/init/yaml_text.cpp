@@ -54,7 +54,12 @@ std::string compile_section(const ConfigHead& head, const std::filesystem::path&
   if (!flags.empty()) text += fmt::format("  flags: {}\n", yaml_list(flags));
   std::vector<std::string> defines = head.defines;
   for (std::string& define : defines) define = without_expressions(define);
+  defines.insert(defines.end(), head.swept_defines.begin(), head.swept_defines.end());
   if (!defines.empty()) text += fmt::format("  define: {}\n", yaml_list(defines));
+  std::vector<std::string> links;
+  links.reserve(head.links.size());
+  for (const auto& file : head.links) links.push_back(path_from_config(file, config));
+  if (!links.empty()) text += fmt::format("  link: {}\n", yaml_list(links));
   return text.empty() ? "" : "compile:\n" + text;
 }
 

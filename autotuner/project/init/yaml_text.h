@@ -20,6 +20,8 @@ struct ConfigHead {
   std::vector<std::filesystem::path> pre_includes;
   std::string arch;  ///< Only if it has a suffix, such as sm_90a.
   bool needs_nvcc = false;
+  std::vector<std::filesystem::path> links;
+  std::vector<std::string> swept_defines;  ///< Such as "TILE={block.x}".
 };
 
 /// Plain where YAML surely reads it back as this text.

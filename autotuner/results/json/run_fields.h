@@ -34,6 +34,12 @@ void fields(auto& io, Rejection& rejection) {
   if (rejection.cause == Cause::rounding) io.field("tolerance", rejection.tolerance);
 }
 
+void fields(auto& io, LaunchMode& mode) {
+  io.field("cluster", mode.cluster);
+  io.field("cooperative", mode.cooperative);
+  io.field("grid_counts_clusters", mode.grid_counts_clusters);
+}
+
 /// Spills are null where they are not known, and then read as 0.
 template <class Io>
 void spill_field(Io& io, const char* key, Row& row, std::int64_t Resources::*bytes) {
@@ -55,6 +61,7 @@ void fields(Io& io, Row& row) {
   }
   io.derived("mechanism", [&] { return name_of(configuration.mechanism()); });
   io.field("parameters", configuration.parameters);
+  io.if_set("launch", row.mode);
 
   io.group("registers", row.resources);
   io.member("compiler", row.resources, &Resources::compiler);
@@ -65,6 +72,7 @@ void fields(Io& io, Row& row) {
   io.if_set("rejection", row.rejection);
   io.member("registers", row.resources, &Resources::registers);
   io.member("cap_ignored", row.resources, &Resources::cap_ignored);
+  io.if_set("drops_setmaxnreg", row.drops_setmaxnreg);
   spill_field(io, "spill_store_bytes", row, &Resources::spill_store_bytes);
   spill_field(io, "spill_load_bytes", row, &Resources::spill_load_bytes);
   io.member("local_bytes", row.resources, &Resources::local_bytes);
@@ -221,6 +229,7 @@ void fields(auto& io, Conditions& conditions) {
 void fields(auto& io, Origin& origin) {
   io.field("files", origin.files);
   io.if_set("capped_files", origin.capped_files);
+  io.if_set("patched_macros", origin.patched_macros);
   io.field("project_flags", origin.project_flags);
   io.field("other_kernels", origin.other_kernels);
   io.pairs("kernel_hashes", origin.kernel_hashes);
@@ -262,6 +271,7 @@ void fields(auto& io, Sweep& sweep) {
   if (sweep.search) io.object("search", [&](auto& inner) { search_fields(inner, sweep); });
   io.field("baseline", sweep.baseline);
   io.object("verdict", [&](auto& inner) { verdict_fields(inner, sweep); });
+  io.if_set("why_one_block", sweep.why_one_block);
   io.if_set("audit", sweep.audit);
   io.if_set("bytes", sweep.bytes);
   io.if_set("operations", sweep.operations);

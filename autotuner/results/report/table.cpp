@@ -54,6 +54,7 @@ std::string note_on(const Fold& fold, const Row& row) {
     notes.emplace_back(row.configuration.min_blocks ? "min_blocks ignored" : "cap ignored");
   if (row.configuration.mechanism() == Mechanism::maxrregcount_over_bounds)
     notes.emplace_back("over bounds");
+  if (row.drops_setmaxnreg) notes.emplace_back("setmaxnreg dropped");
   if (fold.others > 0) notes.push_back(fmt::format("+{} identical", fold.others));
   return join(notes, ", ");
 }

@@ -189,7 +189,10 @@ std::string describe_choice(const Row& row) {
     parts.emplace_back(kOverrideFlag);
   for (const IntegerAxis& axis : launch_attributes()) {
     const std::optional<int> value = row.configuration.*axis.value;
-    if (value) parts.push_back(fmt::format("{} = {}", axis.attribute, *value));
+    if (!value) continue;
+    parts.push_back(fmt::format(fmt::runtime(axis.choice), *value));
+    if (axis.value == kWavesAxis.value && row.grid != kUnknownGrid)
+      parts.back() += fmt::format(" (here {})", describe_block(row.grid));
   }
   if (!row.configuration.parameters.empty())
     parts.push_back(printable(to_text(row.configuration.parameters)));
@@ -233,6 +236,8 @@ std::string sweep_heading(const Run& run, const Sweep& sweep) {
 std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   std::vector<std::string> sentences;
   if (sweep.verdict) {
+    if (!sweep.why_one_block.empty())
+      sentences.push_back("Could not vary the block: " + printable(sweep.why_one_block) + ".");
     if (winning_step(sweep)) sentences.push_back(recommend_step(sweep));
     sentences.push_back(recommendation(sweep, *sweep.verdict));
     std::ranges::move(cache_sentences(sweep), std::back_inserter(sentences));

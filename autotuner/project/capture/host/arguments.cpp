@@ -142,6 +142,17 @@ void claim_regions(const Argument& argument, const RegionsByAddress& regions) {
   }
 }
 
+void describe_textures(Namer& names, Snapshot& snapshot) {
+  for (const SeenTexture& each : snapshot.textures) {
+    for (Region& region : snapshot.regions) {
+      if (region.variable || !region.range.holds(each.address) || !region.name.empty()) continue;
+      region.name = names.unique(fmt::format(
+          "{}{}", each.texture.is_surface ? "surface" : "texture", each.texture.handle));
+      give_type(std::string(name_of(each.texture.scalar)), region);
+    }
+  }
+}
+
 /// A region that only another points to takes its name and its type from that one.
 void describe_rest(Namer& names, std::vector<Region>& regions) {
   std::vector<std::string> roots;
@@ -178,6 +189,7 @@ std::vector<Argument> describe_arguments(const FoundKernel& source, Snapshot& sn
     claim_regions(argument, regions);
     arguments.push_back(std::move(argument));
   }
+  describe_textures(names, snapshot);
   describe_rest(names, snapshot.regions);
   return arguments;
 }

@@ -9,6 +9,7 @@
 #include "base/scalar_bits.h"
 #include "base/text.h"
 #include "plan/compile/names.h"
+#include "project/capture/host/launch_text.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -43,8 +44,6 @@ std::string numbers_text(std::string_view bytes, Scalar scalar) {
                      alike ? values[0] : fmt::format("[{}]", join(values, ", ")));
 }
 
-std::size_t dimensions_of(const Dim3& size) { return size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1; }
-
 class CaptureWriter {
  public:
   CaptureWriter(const Draft& draft, const fs::path& config, const fs::path& sealed)
@@ -62,11 +61,12 @@ class CaptureWriter {
     line("\nkernels:\n  - name: " + yaml_text(draft_.name));
     if (sealed_) line("    capture: " + yaml_text(folder_), "it holds the program's data");
     write_code();
-    write_launch();
+    text_ += launch_lines(draft_);
     if (!draft_.arguments.empty()) line("    args:");
     for (const Argument& argument : draft_.arguments) write_argument(argument);
     write_regions("symbols", "", true);
-    write_regions("memory", "reached through stored pointers", false);
+    write_regions("memory", "reached through stored pointers or textures", false);
+    text_ += texture_lines(draft_.snapshot);
     write_expected();
     return std::move(text_);
   }
@@ -84,12 +84,7 @@ class CaptureWriter {
   }
 
   void write_defaults() {
-    std::vector<std::string> blocks(draft_.blocks.size());
-    std::ranges::transform(draft_.blocks, blocks.begin(), describe_block);
-    line("sweep:");
-    line("  block: " + (blocks.empty() ? "auto" : yaml_list(blocks)),
-         blocks.empty() ? "or a list, such as [64, 128, 256]"
-                        : "the others give wrong results on other data");
+    text_ += "sweep:\n" + swept_launch_lines(draft_);
     if (draft_.source && draft_.source->cap_axis != nullptr)
       text_ += cap_lines(draft_.source->cap_axis, !draft_.source->is_ptx);
     line("measure:");
@@ -97,8 +92,22 @@ class CaptureWriter {
          "`warm` if L2 holds its data; `dirty` if it holds another kernel's writes");
     const double timeout_s = std::ceil(20 * draft_.snapshot.seconds);
     if (timeout_s > MeasureSpec().timeout_s) line(fmt::format("  timeout: {}s", timeout_s));
-    if (draft_.source && !draft_.source->is_ptx)
-      text_ += compile_section(draft_.source->head, config_);
+    if (draft_.source) text_ += compile_section(compile_head(), config_);
+  }
+
+  [[nodiscard]] ConfigHead compile_head() const {
+    ConfigHead head = draft_.source->is_ptx ? ConfigHead() : draft_.source->head;
+    for (const std::string& file :
+         draft_.source->is_ptx ? draft_.snapshot.linked_ptx : std::vector<std::string>())
+      head.links.push_back(config_.parent_path() / folder_ / file);
+    head.swept_defines = draft_.rule.macros;
+    const auto name_in = [](const std::string& define) {
+      return define.substr(0, define.find('='));
+    };
+    std::erase_if(head.defines, [&](const std::string& define) {
+      return std::ranges::count(head.swept_defines, name_in(define), name_in) > 0;
+    });
+    return head;
   }
 
   void write_code() {
@@ -115,35 +124,8 @@ class CaptureWriter {
            "register caps need the .cu file here");
     }
     const std::string& entry = draft_.source ? draft_.source->entry : launch_.symbol;
+    if (!draft_.rule.entry.empty()) return line("    entry: " + yaml_text(draft_.rule.entry));
     if (entry != draft_.name) line("    entry: " + yaml_text(without_expressions(entry)));
-  }
-
-  void write_launch() {
-    const Dim3& block = launch_.block;
-    const Dim3& grid = launch_.grid;
-    // Where the block is flat, the grid's other dimensions count rows or batches, and stay as they
-    // are.
-    const bool counts_threads = dimensions_of(grid) <= dimensions_of(block);
-    std::vector<std::string> extent;
-    for (std::size_t i = 0; i < std::max(dimensions_of(block), dimensions_of(grid)); ++i) {
-      const bool follows_block = !counts_threads && i < dimensions_of(block);
-      const std::int64_t threads = grid[i] * block[i];
-      extent.push_back(follows_block ? fmt::format("\"ceil_div({}, block.{})\"", threads, "xyz"[i])
-                                     : std::to_string(threads));
-    }
-    line(fmt::format("    {}: [{}]", counts_threads ? "threads" : "grid", join(extent, ", ")),
-         fmt::format("check: it keeps the threads of the captured grid, {}", describe_block(grid)));
-    const std::int64_t shared = launch_.shared_bytes;
-    if (shared > 0 && shared % volume(block) == 0) {
-      line(fmt::format("    shared_bytes: {} * block.threads", shared / volume(block)),
-           fmt::format("check: it was {}", shared));
-    } else if (shared > 0) {
-      line(fmt::format("    shared_bytes: {}", shared), "check: it does not follow the block");
-    }
-    const int cap = draft_.source ? draft_.source->cap.value_or(0) : 0;
-    line(fmt::format("    baseline: {{block: {}{}}}", describe_block(block),
-                     cap > 0 ? fmt::format(", maxrregcount: {}", cap) : ""),
-         "the captured launch");
   }
 
   void write_buffer(const std::string& indent, const std::string& name, const Region& region) {
@@ -169,6 +151,16 @@ class CaptureWriter {
                    const ArgumentField& field) {
     const std::string& name = field.name.empty() ? argument.name : field.name;
     const std::string start = fmt::format("{}- {{name: {}, ", indent, yaml_text(name));
+    const FieldPlace place(
+        &argument - draft_.arguments.data(),
+        std::ranges::find(argument.fields, field.offset, &ArgumentField::offset) -
+            argument.fields.begin());
+    if (const auto follows = draft_.rule.arguments.find(place);
+        follows != draft_.rule.arguments.end()) {
+      line(fmt::format("{}type: {}, value: {}}}", start, name_of(field.scalar),
+                       yaml_text(follows->second)));
+      return;
+    }
     if (!field.is_pointer) {
       line(start +
            numbers_text(slice(argument.bytes, field.offset, field.end() - field.offset),

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "plan/compile/compiler.h"
 #include "project/capture/host/arguments.h"
+#include "project/capture/host/launch_rule.h"
 #include "project/init/yaml_text.h"
 
 namespace launchtune {
@@ -15,6 +17,8 @@ struct DraftSource {
   const char* cap_axis = nullptr;  ///< The key that is swept, if any can be.
   bool same_code = false;          ///< As the program ran.
   int registers = 0;
+  std::vector<Variable> variables;
+  Unit unit;
 };
 
 /// All that goes into a capture's config.
@@ -25,6 +29,7 @@ struct Draft {
   std::optional<DraftSource> source;
   std::vector<Dim3> blocks;  ///< Empty for `auto`.
   std::vector<std::string> warnings;
+  LaunchRule rule = grid_rules(snapshot.launch)[0];
 };
 
 /// The text for a config at this path. `sealed` names the capture's folder once it has a manifest;

@@ -57,6 +57,9 @@ std::uint64_t Destination::keep(Draft draft) {
   };
   for (std::string code : {kCapturedCubin, draft.snapshot.has_ptx ? kCapturedPtx : ""})
     move(code, std::string(code));
+  for (std::string file : draft.snapshot.linked_ptx) {
+    if (file != kCapturedPtx) move(file, std::string(file));
+  }
   std::size_t number = 0;
   for (Region& region : draft.snapshot.regions) {
     const bool one_file = region.before == region.after;
@@ -65,7 +68,8 @@ std::uint64_t Destination::keep(Draft draft) {
     if (!one_file && region.checked) move(region.after, fmt::format("{}-after.bin", number));
   }
   const SeenLaunch& launch = draft.snapshot.launch;
-  seal_capture(sealed, {launch.symbol, draft.snapshot.number, launch.gpu, draft.warnings});
+  seal_capture(sealed, {launch.symbol, draft.snapshot.number, launch.gpu, draft.warnings,
+                        draft.rule.why_one_block});
 
   check_free();
   if (fs::exists(folder())) fs::rename(folder(), scratch_.path() / "replaced");

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "plan/compile/fatbin.h"
 #include "plan/compile/names.h"
+#include "plan/compile/ptx.h"
 #include "plan/spec/spec.h"
 #include "project/capture/host/kernel_pattern.h"
 #include "project/capture/host/reach.h"
@@ -15,7 +16,6 @@ namespace launchtune {
 namespace {
 
 constexpr const char* kWithoutGraphs = "Turn the program's use of graphs off for one run.";
-constexpr const char* kAloneOnly = "launchtune sweeps ordinary launches, whose block size is free.";
 constexpr const char* kWaitLonger =
     "Raise --wait if it was only busy. A kernel that waits for the host, or for another kernel, "
     "cannot run alone.";
@@ -26,10 +26,9 @@ void refuse_obstacle(const SeenLaunch& launch) {
   switch (launch.obstacle) {
     case SeenLaunch::Obstacle::none:
       return;
-    case SeenLaunch::Obstacle::cooperative:
-      throw Refusal("it is a cooperative launch, which is not supported", kAloneOnly);
-    case SeenLaunch::Obstacle::cluster:
-      throw Refusal("it is launched in thread block clusters, which are not supported", kAloneOnly);
+    case SeenLaunch::Obstacle::undivided_graph:
+      throw Refusal("its CUDA graph cannot be paused at this kernel: " + printable(launch.failure),
+                    kWithoutGraphs);
     case SeenLaunch::Obstacle::graph_being_recorded:
       throw Refusal("another stream is recording a CUDA graph, which a pause would spoil",
                     std::string(kWithoutGraphs) + " Or choose another launch with --launch.");
@@ -40,6 +39,30 @@ void refuse_obstacle(const SeenLaunch& launch) {
   }
 }
 
+/// With __block_size__, the driver also takes a block of one thread, and a grid of clusters.
+void spell_out_block(const KernelFacts& facts, SeenLaunch& launch) {
+  launch.block = facts.required_block.value_or(launch.block);
+  for (std::size_t axis = 0; facts.grid_counts_clusters && facts.cluster && axis < 3; ++axis)
+    launch.grid.at(axis) *= facts.cluster->at(axis);
+}
+
+/// A handle can be stored anywhere, so all are kept. One that cannot be replayed matters only if
+/// the kernel uses it, which the replay shows where the parameters do not.
+std::vector<SeenTexture> usable_textures(std::vector<SeenTexture> textures,
+                                         const SeenLaunch& launch) {
+  std::erase_if(textures, [&](const SeenTexture& each) {
+    const auto is_handle = [&](const std::vector<std::uint8_t>& bytes) {
+      return bytes.size() == sizeof each.texture.handle &&
+             std::memcmp(bytes.data(), &each.texture.handle, bytes.size()) == 0;
+    };
+    if (each.obstacle.empty() || std::ranges::none_of(launch.parameters, is_handle))
+      return !each.obstacle.empty();
+    throw Refusal(fmt::format("its texture has {}, which is not supported", each.obstacle),
+                  "Build its arguments in C++: see docs/registration.md.");
+  });
+  return textures;
+}
+
 }  // namespace
 
 bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
@@ -47,8 +70,7 @@ bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
   note_times(link, message);
   if (word == "module") keep_module(link, message.at(1), message.at(2).get_binary());
   if (word == "unloaded") cubins_[&link].erase(message.at(1).get<std::int64_t>());
-  if (word == "graph") saw_graphs_ = true;
-  if (word == "in_graph") saw_it_in_graph_ = true;
+  if (word == "sighting") snapshot_.other_launches.push_back(message.at(1));
   if (word == "wanted") {
     const std::string symbol = message.at(1);
     launched_.insert(function_name(source_name(symbol)));
@@ -59,6 +81,7 @@ bool LaunchRecorder::hear(Link& link, const nlohmann::json& message) {
     link.send("answer", launches_ == choice_.number);
   }
   if (word == "image") image_ = message.at(1).get_binary();
+  if (word == "objects") objects_ = message.at(1).get_binary();
   if (word == "before") before(link, message.at(1));
   if (word == "after") after(link, message.at(1));
   return !complete_;
@@ -118,10 +141,26 @@ const std::string& LaunchRecorder::cubin_of(const Link& link, const SeenLaunch& 
                 "Describe the kernel with `launchtune init`.");
 }
 
+void LaunchRecorder::save_linked_ptx(int architecture) {
+  const std::vector<std::string> texts =
+      ptx_of_each(std::string(objects_.begin(), objects_.end()), architecture);
+  const auto own = std::ranges::find_if(texts, [&](const std::string& text) {
+    return std::ranges::count(ptx_entries(text), snapshot_.launch.symbol) > 0;
+  });
+  snapshot_.has_ptx = own != texts.end();
+  for (auto text = texts.begin(); snapshot_.has_ptx && text != texts.end(); ++text) {
+    snapshot_.linked_ptx.push_back(
+        text == own ? kCapturedPtx : fmt::format("linked-{}.ptx", text - texts.begin() + 1));
+    write_file(snapshot_.folder / snapshot_.linked_ptx.back(), *text);
+  }
+}
+
 void LaunchRecorder::save_ptx() {
   try {
-    const std::string ptx = ptx_with(std::string(image_.begin(), image_.end()),
-                                     snapshot_.launch.symbol, std::stoi(snapshot_.arch.substr(3)));
+    const int architecture = std::stoi(snapshot_.arch.substr(3));
+    if (!objects_.empty()) return save_linked_ptx(architecture);
+    const std::string ptx =
+        ptx_with(std::string(image_.begin(), image_.end()), snapshot_.launch.symbol, architecture);
     snapshot_.has_ptx = !ptx.empty();
     if (snapshot_.has_ptx) write_file(snapshot_.folder / kCapturedPtx, ptx);
   } catch (const UnreadableBinary& error) {
@@ -136,17 +175,17 @@ void LaunchRecorder::before(Link& link, SeenLaunch launch) {
   refuse_obstacle(launch);
   const std::string& image = cubin_of(link, launch);
   const Elf cubin(image);
-  if (launch.program_has_textures && uses_textures(cubin, launch.symbol)) {
-    throw Refusal("the kernel uses a texture or a surface, which is not supported",
-                  "Build its arguments in C++: see docs/registration.md.");
-  }
   write_file(snapshot_.folder / kCapturedCubin, image);
   snapshot_.facts = kernel_facts(cubin, launch.symbol);
   snapshot_.arch = architecture_of(cubin);
   snapshot_.number = choice_.number;
+  snapshot_.uses_heap = std::ranges::count(undefined_symbols(cubin), "malloc") > 0;
+  spell_out_block(snapshot_.facts, launch);
   snapshot_.launch = std::move(launch);
   save_ptx();
   PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
+  if (uses_textures(cubin, snapshot_.launch.symbol))
+    snapshot_.textures = usable_textures(program.textures(), snapshot_.launch);
   save_inputs(program, variables(cubin), choice_.most_bytes, snapshot_, choice_.feedback);
   link.send("go", true);
 }
@@ -158,20 +197,20 @@ void LaunchRecorder::after(Link& link, const SeenEnd& end) {
   snapshot_.seconds = end.seconds;
   PausedProgram program(link, [&](const nlohmann::json& message) { note_times(link, message); });
   snapshot_.tell(choice_.feedback, "saving what the launch changed");
+  if (!snapshot_.textures.empty()) program.textures();
   save_outputs(program, snapshot_);
   complete_ = true;
   link.send("go", false);
 }
 
 Snapshot LaunchRecorder::take() {
-  if (complete_) return std::move(snapshot_);
-  const std::string name = quote(choice_.pattern);
-  if (saw_it_in_graph_) {
-    throw Refusal(fmt::format("{} is launched from a CUDA graph, which is not supported", name),
-                  launches_ == 0
-                      ? kWithoutGraphs
-                      : fmt::format("{} Or give --launch up to {}.", kWithoutGraphs, launches_));
+  if (complete_) {
+    std::erase_if(snapshot_.other_launches,
+                  [&](const SeenLaunch& each) { return each.symbol != snapshot_.launch.symbol; });
+    for (SeenLaunch& each : snapshot_.other_launches) spell_out_block(snapshot_.facts, each);
+    return std::move(snapshot_);
   }
+  const std::string name = quote(choice_.pattern);
   if (launches_ > 0) {
     throw Refusal(fmt::format("{} was launched {}, so it has no launch {}", name,
                               counted(launches_, "time"), choice_.number),
@@ -179,8 +218,7 @@ Snapshot LaunchRecorder::take() {
   }
   std::string remedy =
       launched_.empty() ? "" : suggest(choice_.pattern, {launched_.begin(), launched_.end()}) + " ";
-  remedy += saw_graphs_ ? "The program launches CUDA graphs, whose kernels are not supported."
-                        : "Without --kernel, `capture` lists the kernels.";
+  remedy += "Without --kernel, `capture` lists the kernels.";
   throw Refusal(fmt::format("the program launched no kernel {}", name), remedy);
 }
 

@@ -39,6 +39,7 @@ class LaunchRecorder : public Observer {
   void keep_module(const Link& link, std::int64_t id, const std::vector<std::uint8_t>& image);
   const std::string& cubin_of(const Link& link, const SeenLaunch& launch);
   void save_ptx();
+  void save_linked_ptx(int architecture);
   void before(Link& link, SeenLaunch launch);
   void after(Link& link, const SeenEnd& end);
 
@@ -47,11 +48,10 @@ class LaunchRecorder : public Observer {
   std::map<const Link*, std::map<std::int64_t, std::string>>
       cubins_;  ///< Those with a kernel that the pattern names.
   std::vector<std::uint8_t> image_;
+  std::vector<std::uint8_t> objects_;
   std::set<std::string> launched_;
   LaunchTimes times_;
   std::size_t launches_ = 0;
-  bool saw_graphs_ = false;
-  bool saw_it_in_graph_ = false;
   const Link* chosen_ = nullptr;
   bool complete_ = false;
 };

@@ -31,8 +31,9 @@ std::vector<std::uint64_t> LaunchTimes::of(
   for (const auto& [symbol, own] : kernels_) {
     if (wanted(symbol)) launches.insert(launches.end(), own.begin(), own.end());
   }
-  std::ranges::sort(launches, {},
-                    [](const Timed& each) { return std::pair(each.process, each.call); });
+  // The kernels of a graph share the number of its call.
+  std::ranges::stable_sort(launches, {},
+                           [](const Timed& each) { return std::pair(each.process, each.call); });
   std::vector<std::uint64_t> times(launches.size());
   std::ranges::transform(launches, times.begin(), &Timed::nanoseconds);
   return times;

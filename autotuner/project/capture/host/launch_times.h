@@ -7,7 +7,7 @@
 
 namespace launchtune {
 
-/// The GPU time of each launch that could be captured.
+/// The GPU time of each launch.
 class LaunchTimes {
  public:
   void add(const Link& link, const LaunchTally& tally);

@@ -50,7 +50,6 @@ bool Listing::hear(Link& link, const nlohmann::json& message) {
   for (LaunchTally& tally : message.at(1).get<std::vector<LaunchTally>>()) {
     times_.add(link, tally);
     tally.calls.clear();
-    in_graphs_ += tally.in_graphs;
     const Shape shape{tally.block, tally.grid, tally.dynamic_shared_bytes, tally.architecture};
     const auto [known, is_new] = kernels_[tally.symbol].try_emplace(shape, tally);
     if (is_new) continue;
@@ -99,14 +98,11 @@ Table Listing::table(std::size_t most) const {
   totals.resize(totals.size() - table.left_out);
   for (const KernelTotal& total : totals) {
     const LaunchTally& usual = *total.costliest;
-    const bool can_be_captured =
-        !times_.of([&](const std::string& symbol) { return symbol == usual.symbol; }).empty();
     table.rows.push_back(
         {describe_time(static_cast<double>(total.nanoseconds) / 1e3),
          fmt::format("{:.1f}%",
                      100 * static_cast<double>(total.nanoseconds) / std::max(all_ns, 1.0)),
-         std::to_string(total.launches),
-         can_be_captured ? std::to_string(costliest_of(listed_name(usual.symbol))) : "",
+         std::to_string(total.launches), std::to_string(costliest_of(listed_name(usual.symbol))),
          describe_block(usual.block), describe_block(usual.grid),
          total.shapes > 1 ? std::to_string(total.shapes - 1) : "", std::to_string(usual.registers),
          theoretical_occupancy(usual), listed_name(usual.symbol)});
@@ -120,9 +116,6 @@ std::vector<std::string> Listing::notes() const {
   if (cut_short_)
     notes.emplace_back("the program ended abruptly, so its last launches may be missing");
   if (dropped_ > 0) notes.push_back(fmt::format("CUPTI lost the records of {} launches", dropped_));
-  if (in_graphs_ > 0)
-    notes.push_back(fmt::format(
-        "CUDA graphs made {} of these launches, and those cannot be captured", in_graphs_));
   return notes;
 }
 

@@ -32,7 +32,6 @@ class Listing : public Observer {
   std::set<const Link*> said_goodbye_;
   bool cut_short_ = false;
   std::uint64_t dropped_ = 0;
-  std::uint64_t in_graphs_ = 0;
 };
 
 }  // namespace launchtune

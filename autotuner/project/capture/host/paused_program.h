@@ -18,6 +18,8 @@ class PausedProgram {
   Place locate(std::uint64_t address) { return ask("locate", address); }
   /// 0 if the kernel's module has no such variable.
   std::uint64_t address_of(const std::string& symbol) { return ask("variable", symbol); }
+  /// It also brings the copies of their arrays up to date.
+  std::vector<SeenTexture> textures() { return ask("textures"); }
   /// The program writes the file itself, a piece at a time.
   void save(AddressRange range, const fs::path& file) {
     ask("save", range, fs::absolute(file).string());

@@ -71,6 +71,13 @@ class Reach {
     });  // packed structs
   }
 
+  void follow_textures() {
+    for (const SeenTexture& each : snapshot_.textures) {
+      ask_about(each.address, "a texture");
+      follow(each.address, "a texture", std::nullopt);
+    }
+  }
+
   /// Each region may add more.
   void save_all() {
     for (std::size_t i = 0; i < regions_.size(); ++i) {
@@ -175,6 +182,7 @@ void save_inputs(PausedProgram& program, const std::vector<Variable>& variables,
   Reach reach(program, most_bytes, snapshot);
   for (const Variable& variable : variables) reach.add_variable(variable);
   reach.follow_parameters();
+  reach.follow_textures();
   snapshot.tell(feedback, fmt::format("saving the {} that the launch can reach",
                                       describe_bytes(snapshot.bytes())));
   reach.save_all();

@@ -25,7 +25,7 @@ Module captured_module(const Snapshot& snapshot, const Module& own) {
 
 }  // namespace
 
-Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : worker_(worker) {
+DraftPlan::DraftPlan(const Draft& draft, const GpuLimits& gpu, BuildQueue& queue) {
   const fs::path config = draft.snapshot.folder.parent_path() / "draft.yaml";
   write_file(config, config_text(draft, config));
   spec_ = load_spec({config});
@@ -35,10 +35,14 @@ Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue) : wo
   if (own.contains(kCapAxis.key)) cap = {SeriesItem::Kind::value, {}, {own.at(kCapAxis.key)}};
   spec_.kernels[0].sweep.caps = {cap};
   spec_.kernels[0].sweep.maxnreg.clear();
-  const GpuLimits gpu = worker.device().info().limits;
+  spec_.kernels[0].sweep.attributes.clear();
   std::optional<Shard> whole;
   plans_ = plan_sweeps(spaces_of(spec_, gpu, whole), gpu, architecture_name(gpu), queue);
-  runner_.emplace(worker_, plans_[0], measured_);
+}
+
+Replay::Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue)
+    : planned_(draft, worker.device().info().limits, queue), plan_(planned_.plan()) {
+  runner_.emplace(worker, plan_, measured_);
 }
 
 std::size_t Replay::place_of(const Region& region) const {
@@ -50,7 +54,7 @@ void Replay::use(BufferSet buffer_set) { runner_->use(std::move(buffer_set)); }
 
 std::string Replay::fault(int times) {
   has_outputs_ = false;
-  if (runner_->has_failed(plans_[0].baseline())) return runner_->why_failed(plans_[0].baseline());
+  if (runner_->has_failed(plan_.baseline())) return runner_->why_failed(plan_.baseline());
   try {
     Outcome outcome;
     for (int i = 0; i < times && outcome.result == Outcome::Result::passed; ++i)
@@ -80,7 +84,7 @@ Replay::Times Replay::time_beside_captured(const Snapshot& snapshot) {
   constexpr std::size_t kMostTurns = 25;
   constexpr double kPatienceUs = 200'000;
   Launch captured = baseline();
-  captured.module = runner_->borrow(captured_module(snapshot, plans_[0].module(captured.module)));
+  captured.module = runner_->borrow(captured_module(snapshot, plan_.module(captured.module)));
   std::vector<double> own;
   std::vector<double> other;
   for (double spent_us = 0;
@@ -94,9 +98,8 @@ Replay::Times Replay::time_beside_captured(const Snapshot& snapshot) {
 }
 
 std::optional<Replay::Agreement> Replay::compare_blocks() {
-  SweepPlan& plan = plans_[0];
   try {
-    const std::vector<std::size_t> distinct = plan.resolve_rest();
+    const std::vector<std::size_t> distinct = plan_.resolve_rest();
     runner_->establish_reference();
     for (const std::size_t row : distinct) runner_->check(row);
   } catch (const NoReference&) {

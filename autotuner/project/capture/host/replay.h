@@ -5,13 +5,30 @@
 
 namespace launchtune {
 
-/// A draft on the GPU. It goes through the text of its config, as a run will.
-class Replay {
+/// A draft's blocks, under its baseline's register limit. It goes through the text of its config,
+/// as a run will.
+class DraftPlan {
  public:
   /// Throws InputError if the config does not load, or does not fit the kernel.
+  DraftPlan(const Draft& draft, const GpuLimits& gpu, BuildQueue& queue);
+  DraftPlan(const DraftPlan&) = delete;
+  DraftPlan& operator=(const DraftPlan&) = delete;
+
+  SweepPlan& plan() { return plans_[0]; }
+
+ private:
+  Spec spec_;
+  std::deque<SweepPlan> plans_;
+};
+
+/// A draft on the GPU.
+class Replay {
+ public:
+  /// Throws as DraftPlan does.
   Replay(const Draft& draft, WorkerHandle& worker, BuildQueue& queue);
 
   [[nodiscard]] const BufferSet& buffer_set() const { return runner_->buffer_set(); }
+  KernelRunner& runner() { return *runner_; }
   /// A region's place among the buffers.
   [[nodiscard]] std::size_t place_of(const Region& region) const;
   /// From now on it runs with these buffers.
@@ -39,11 +56,10 @@ class Replay {
   std::optional<Agreement> compare_blocks();
 
  private:
-  [[nodiscard]] Launch baseline() const { return plans_[0].launch_of(plans_[0].baseline()); }
+  [[nodiscard]] Launch baseline() const { return plan_.launch_of(plan_.baseline()); }
 
-  WorkerHandle& worker_;
-  Spec spec_;
-  std::deque<SweepPlan> plans_;
+  DraftPlan planned_;
+  SweepPlan& plan_;
   Measurements measured_;
   std::optional<KernelRunner> runner_;
   bool has_outputs_ = false;

@@ -2,6 +2,7 @@
 
 // A captured launch, on its way to a config.
 
+#include <algorithm>
 #include <optional>
 
 #include "base/buffer_kinds.h"
@@ -58,9 +59,18 @@ struct Snapshot {
   KernelFacts facts;
   std::string arch;
   bool has_ptx = false;
+  /// After a device link: the PTX files of all that was linked, in order, with the kernel's own.
+  std::vector<std::string> linked_ptx;
+  bool uses_heap = false;
   std::vector<Region> regions;
+  std::vector<SeenTexture> textures;
+  std::vector<SeenLaunch> other_launches;  ///< Of this kernel, one for each shape.
 
   [[nodiscard]] std::uint64_t bytes() const { return bytes_in(regions); }
+  [[nodiscard]] bool has_texture_in(const Region& region) const {
+    return std::ranges::any_of(
+        textures, [&](const SeenTexture& each) { return region.range.holds(each.address); });
+  }
   /// Announces a step, if there is so much data that it will take a while.
   void tell(const Feedback& feedback, const std::string& step) const {
     constexpr std::uint64_t kMuch = 128 << 20;

@@ -62,7 +62,9 @@ DraftSource draft_source(const SourceMatch& match, ConfigHead head, const Snapsh
                       : has_bounds ? nullptr
                                    : kMaxnregAxis.key,
           .same_code = match.same_code,
-          .registers = match.registers};
+          .registers = match.registers,
+          .variables = variables(Elf(match.build.get().cubin)),
+          .unit = unit};
 }
 
 }  // namespace launchtune

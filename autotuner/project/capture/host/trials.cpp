@@ -7,7 +7,7 @@
 #include "base/scalar_bits.h"
 #include "base/text.h"
 #include "project/capture/host/changes.h"
-#include "project/capture/host/replay.h"
+#include "project/capture/host/rule_search.h"
 #include "project/capture/host/trimming.h"
 #include "results/report/words.h"
 
@@ -49,6 +49,8 @@ class Prover {
       if (const std::string fault = replay_->fault(kReplays); !fault.empty())
         throw not_reproduced(fault);
     }
+    Experiments experiments(draft_, *replay_, queue_);
+    infer_launch_rule(draft_, experiments, options_.feedback);
     back_up_weak_outputs();
   }
 
@@ -68,7 +70,8 @@ class Prover {
     return {"a replay does not reproduce the launch: " + fault,
             "If the kernel sums in varying order, give --tolerance, such as 1e-3. If one buffer "
             "differs from run to run, give --ignore and its name. Otherwise it has a race, or it "
-            "uses the device heap, a function pointer or memory that no pointer leads to."};
+            "uses what an earlier kernel put on the device heap, a function pointer or memory that "
+            "no pointer leads to."};
   }
 
   void ignore_named() {
@@ -153,10 +156,21 @@ class Prover {
     }
   }
 
+  /// After a device link, the program's module also has those of files that the source does not
+  /// need.
+  void leave_out_other_files_variables() {
+    std::erase_if(draft_.snapshot.regions, [&](const Region& region) {
+      return region.variable && region.after.empty() &&
+             std::ranges::count(draft_.source->variables, region.variable->name, &Variable::name) ==
+                 0;
+    });
+  }
+
   bool adopt_first_of(const std::vector<DraftSource>& sources) {
     for (const DraftSource& source : sources) {
       const std::vector<Region> regions = draft_.snapshot.regions;
       draft_.source = source;
+      leave_out_other_files_variables();
       const std::string name = source.is_ptx ? "the program's PTX" : source.head.source;
       const std::string why_not = objection();
       if (why_not.empty() && !source.same_code) {
@@ -242,7 +256,9 @@ class Prover {
       return each.is_checked_output() && !each.before.empty() &&
              2 * visible_changes(folder_, each) < std::min(each.count(), threads);
     });
-    const std::optional<Replay::Agreement> agreement = compare_on_random_values(weak);
+    const bool compares = !weak.empty() && draft_.blocks.size() != 1;
+    if (compares) load();  // with the rule and the blocks that were found
+    const auto agreement = compares ? compare_on_random_values(weak) : std::nullopt;
     if (agreement && agreement->wrong > 0) {
       draft_.blocks = agreement->blocks;
       draft_.warnings.push_back(fmt::format(

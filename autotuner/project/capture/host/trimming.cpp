@@ -82,7 +82,8 @@ bool trim_pools(Snapshot& snapshot, const std::function<bool()>& reproduces) {
   const std::uint64_t first = std::max(kLeastKept, kKeptForEachThread * threads);
   std::map<std::size_t, std::optional<AddressRange>> pools;
   for (std::size_t i = 0; i < whole.size(); ++i) {
-    if (!whole[i].variable && !whole[i].found_in && whole[i].range.bytes > 4 * first)
+    if (!whole[i].variable && !whole[i].found_in && !snapshot.has_texture_in(whole[i]) &&
+        whole[i].range.bytes > 4 * first)
       pools[i] = changed_part(snapshot.folder, whole[i]);
   }
   for (const std::uint64_t kept : {first, kSecondTryFactor * first}) {

@@ -20,6 +20,12 @@ void* cupti_symbol(const char* name);
 void need(CUptiResult code, const char* doing);
 void need(CUresult code, const char* doing);
 
+/// The parameters that a callback is given.
+template <class Parameters>
+const Parameters& as(const void* parameters) {
+  return *static_cast<const Parameters*>(parameters);
+}
+
 /// Starts a thread that is never joined, and that takes none of the program's signals.
 void start_quiet_thread(std::function<void()> work);
 

@@ -24,7 +24,14 @@ Images::Image Images::image_at(const void* code) {
   const auto begins = [&](std::string_view magic) {
     return std::strncmp(static_cast<const char*>(code), magic.data(), magic.size()) == 0;
   };
-  if (begins(FatbinWrapper::kMagic)) code = static_cast<const FatbinWrapper*>(code)->fatbin;
+  if (begins(FatbinWrapper::kMagic)) {
+    const auto& wrapper = *static_cast<const FatbinWrapper*>(code);
+    Image image = image_at(wrapper.fatbin);
+    for (const auto* object = wrapper.objects;
+         wrapper.version == 2 && object != nullptr && *object != nullptr; ++object)
+      image.objects.push_back(image_at(*object).in_program);
+    return image;
+  }
   if (begins(ELFMAG)) return {};
   const auto* text = static_cast<const char*>(code);
   FatbinHeader header{};
@@ -49,8 +56,10 @@ void Images::note(CUpti_CallbackId call, const void* parameters) {
     case CUPTI_DRIVER_TRACE_CBID_cuModuleLoad:
       images_[*given->made] = {.path = static_cast<const char*>(given->from)};
       return;
-    case CUPTI_DRIVER_TRACE_CBID_cuLibraryGetModule:
     case CUPTI_DRIVER_TRACE_CBID_cuLibraryGetKernel:
+      libraries_[as<cuLibraryGetKernel_params>(parameters).name] = given->from;
+      [[fallthrough]];
+    case CUPTI_DRIVER_TRACE_CBID_cuLibraryGetModule:
     case CUPTI_DRIVER_TRACE_CBID_cuKernelGetFunction:
       owners_[*given->made] = given->from;
       return;
@@ -66,18 +75,24 @@ void Images::note(CUpti_CallbackId call, const void* parameters) {
   }
 }
 
-std::string Images::behind(const void* handle) {
+Images::Code Images::behind(const std::vector<const void*>& handles, const std::string& symbol) {
   constexpr int kMostSteps = 2;  // from a function to its kernel, and on to its library
   const std::scoped_lock lock(mutex_);
-  for (int step = 0; step < kMostSteps && !images_.contains(handle) && owners_.contains(handle);
-       ++step)
-    handle = owners_[handle];
-  const auto found = images_.find(handle);
-  if (found == images_.end()) return "";
-  const Image& image = found->second;
-  if (image.path.empty()) return image.copy + std::string(image.in_program);
-  std::ifstream file(image.path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
+  std::vector<const void*> leads = handles;
+  if (libraries_.contains(symbol)) leads.push_back(libraries_[symbol]);
+  for (const void* handle : leads) {
+    for (int step = 0; step < kMostSteps && !images_.contains(handle) && owners_.contains(handle);
+         ++step)
+      handle = owners_[handle];
+    if (!images_.contains(handle)) continue;
+    const Image& image = images_[handle];
+    std::ifstream file(image.path, std::ios::binary);
+    Code code{image.copy + std::string(image.in_program) +
+              std::string(std::istreambuf_iterator<char>(file), {})};
+    for (const std::string_view object : image.objects) code.objects += object;
+    return code;
+  }
+  return {};
 }
 
 }  // namespace launchtune

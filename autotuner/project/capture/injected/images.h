@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "project/capture/injected/cupti.h"
 
@@ -15,20 +16,26 @@ class Images {
  public:
   /// For a call that has succeeded.
   void note(CUpti_CallbackId call, const void* parameters);
-  /// What a function, a kernel or a module came from. Empty if that is not known, or was a cubin.
-  std::string behind(const void* handle);
+  struct Code {
+    std::string image;    ///< Empty if it is not known, or was a cubin.
+    std::string objects;  ///< The fatbins that a device link made it from, one after the other.
+  };
+  /// What a kernel came from, by the first of these handles that is known, or else by its name.
+  Code behind(const std::vector<const void*>& handles, const std::string& symbol);
 
  private:
   struct Image {
     std::string_view in_program;  ///< Part of a loaded file, so it need not be copied.
     std::string copy;
     std::string path;
+    std::vector<std::string_view> objects;
   };
   static Image image_at(const void* code);
 
   std::mutex mutex_;
-  std::map<const void*, Image> images_;        ///< By library or module.
-  std::map<const void*, const void*> owners_;  ///< The handle that each other was taken from.
+  std::map<const void*, Image> images_;           ///< By library or module.
+  std::map<const void*, const void*> owners_;     ///< The handle that each other was taken from.
+  std::map<std::string, const void*> libraries_;  ///< The last to give a kernel of each name.
 };
 
 }  // namespace launchtune

@@ -15,7 +15,7 @@ LaunchCall plain_call(const void* arguments) {
   if constexpr (requires { given.extra; }) {
     call.extra = given.extra;
   } else {
-    call.cooperative = true;
+    call.mode.cooperative = true;
   }
   return call;
 }
@@ -24,6 +24,14 @@ int attribute_of(CUfunction function, CUfunction_attribute attribute) {
   int value = 0;
   need(cuFuncGetAttribute(&value, attribute, function), "asking about the kernel");
   return value;
+}
+
+void note_mode(const CUlaunchAttribute& attribute, LaunchMode& mode) {
+  const CUlaunchAttributeValue& value = attribute.value;
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) mode.cooperative = value.cooperative != 0;
+  if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) return;
+  const Dim3 cluster{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  if (volume(cluster) > 0) mode.cluster = cluster;
 }
 
 /// All parameters in one block, where the call gives them so.
@@ -62,6 +70,23 @@ std::optional<LaunchCall> LaunchCall::of(CUpti_CallbackId call, const void* argu
   return found;
 }
 
+LaunchCall LaunchCall::of(CUgraphNode node) {
+  CUDA_KERNEL_NODE_PARAMS given{};
+  need(cuGraphKernelNodeGetParams(node, &given), "reading a graph's kernel");
+  LaunchCall call{given.func != nullptr ? given.func : reinterpret_cast<CUfunction>(given.kern),
+                  {given.gridDimX, given.gridDimY, given.gridDimZ, given.blockDimX, given.blockDimY,
+                   given.blockDimZ, given.sharedMemBytes},
+                  given.kernelParams,
+                  given.extra};
+  for (const CUlaunchAttributeID id :
+       {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
+    CUlaunchAttribute attribute{id};
+    if (cuGraphKernelNodeGetAttribute(node, id, &attribute.value) == CUDA_SUCCESS)
+      note_mode(attribute, call.mode);
+  }
+  return call;
+}
+
 CUfunction LaunchCall::function() const {
   const char* name = nullptr;
   if (cuFuncGetName(&name, handle) == CUDA_SUCCESS) return handle;
@@ -78,16 +103,13 @@ void LaunchCall::describe(SeenLaunch& launch) const {
   launch.registers = attribute_of(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
   launch.has_cache_hints =
       attribute_of(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) >= 0;
-  if (cooperative) launch.obstacle = SeenLaunch::Obstacle::cooperative;
-  if (attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) > 0)
-    launch.obstacle = SeenLaunch::Obstacle::cluster;
+  launch.mode = mode;
+  const Dim3 required{attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                      attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                      attribute_of(kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+  if (volume(required) > 0) launch.mode.cluster = required;
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    const CUlaunchAttributeValue& value = attribute.value;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0)
-      launch.obstacle = SeenLaunch::Obstacle::cooperative;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
-        value.clusterDim.x * value.clusterDim.y * value.clusterDim.z > 1)
-      launch.obstacle = SeenLaunch::Obstacle::cluster;
+    note_mode(attribute, launch.mode);
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) launch.has_cache_hints = true;
   }
 

@@ -13,14 +13,17 @@ struct LaunchCall {
   CUlaunchConfig config{};
   void** parameters = nullptr;
   void** extra = nullptr;
-  bool cooperative = false;
+  LaunchMode mode;  ///< As far as it is not among the config's attributes.
 
   /// Nothing for any other call.
   static std::optional<LaunchCall> of(CUpti_CallbackId call, const void* arguments);
 
+  /// A graph's kernel node. Throws std::runtime_error.
+  static LaunchCall of(CUgraphNode node);
+
   /// The function in the current context. Its module is loaded if it was not.
   [[nodiscard]] CUfunction function() const;
-  /// Fills in the shape and the parameters, and any obstacle in the attributes. Throws
+  /// Fills in the shape, the mode and the parameters. Throws
   /// std::runtime_error.
   void describe(SeenLaunch& launch) const;
 };

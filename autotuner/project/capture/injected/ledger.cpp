@@ -3,11 +3,6 @@
 namespace launchtune {
 namespace {
 
-template <class Parameters>
-const Parameters& as(const void* parameters) {
-  return *static_cast<const Parameters*>(parameters);
-}
-
 std::uint64_t number_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 }  // namespace
@@ -82,10 +77,6 @@ void Ledger::note(CUpti_CallbackId call, const void* parameters, CUresult result
     case CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph_ptsz:
       ++recordings_;
       return;
-    case CUPTI_DRIVER_TRACE_CBID_cuTexObjectCreate:
-    case CUPTI_DRIVER_TRACE_CBID_cuSurfObjectCreate:
-      textures_ = true;
-      return;
     case CUPTI_DRIVER_TRACE_CBID_cuModuleLoad:
     case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData:
     case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx:
@@ -115,7 +106,6 @@ bool Ledger::is_recording_graph() {
 void Ledger::describe(CUmodule handle, SeenLaunch& launch) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [address, memory] : memory_) launch.allocations.push_back(memory);
-  launch.program_has_textures = textures_;
   if (modules_.contains(handle)) launch.module = modules_[handle];
 }
 

@@ -18,7 +18,7 @@ class Ledger {
   void forget_module(std::int64_t module);
 
   [[nodiscard]] bool is_recording_graph();
-  /// Fills in the allocations, the textures and the module's ID.
+  /// Fills in the allocations and the module's ID.
   void describe(CUmodule handle, SeenLaunch& launch);
 
  private:
@@ -30,7 +30,6 @@ class Ledger {
   std::map<std::uint64_t, KnownMemory> memory_;
   std::map<CUmodule, std::int64_t> modules_;
   int recordings_ = 0;
-  bool textures_ = false;
 };
 
 }  // namespace launchtune

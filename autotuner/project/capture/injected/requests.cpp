@@ -76,8 +76,9 @@ bool differs(AddressRange range, const std::string& path) {
   });
 }
 
-nlohmann::json answer(const nlohmann::json& request, CUmodule module) {
+nlohmann::json answer(const nlohmann::json& request, CUmodule module, TextureObjects& textures) {
   if (request[0] == "locate") return locate(request[1]);
+  if (request[0] == "textures") return textures.describe();
   if (request[0] == "variable") {
     CUdeviceptr address = 0;
     cuModuleGetGlobal(&address, nullptr, module, request[1].get<std::string>().c_str());
@@ -90,12 +91,12 @@ nlohmann::json answer(const nlohmann::json& request, CUmodule module) {
 
 }  // namespace
 
-bool serve_requests(Link& link, CUmodule module) {
+bool serve_requests(Link& link, CUmodule module, TextureObjects& textures) {
   for (;;) {
     const nlohmann::json request = link.receive();
     if (request[0] == "go") return request[1];
     try {
-      link.send("reply", answer(request, module));
+      link.send("reply", answer(request, module, textures));
     } catch (const std::runtime_error& error) {
       link.send("failed", error.what());
     }

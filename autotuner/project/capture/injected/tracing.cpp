@@ -60,11 +60,7 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
     const std::uint64_t nanoseconds =
         kernel.start != 0 && kernel.end > kernel.start ? kernel.end - kernel.start : 0;
     tally.nanoseconds += nanoseconds;
-    if (kernel.graphId != 0) {
-      ++tally.in_graphs;
-    } else {
-      tally.calls.emplace_back(kernel.correlationId, nanoseconds);
-    }
+    tally.calls.emplace_back(kernel.correlationId, nanoseconds);
   }
   std::vector<LaunchTally> tallies;
   tallies.reserve(shapes.size());

@@ -4,8 +4,10 @@
 #include <array>
 #include <atomic>
 #include <future>
+#include <set>
 #include <string_view>
 
+#include "project/capture/injected/divided_graph.h"
 #include "project/capture/injected/images.h"
 #include "project/capture/injected/launch_call.h"
 #include "project/capture/injected/ledger.h"
@@ -18,11 +20,29 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// The calls that can change device memory, or that the ledger needs.
-constexpr auto kFollowed = std::to_array<std::string_view>(
-    {"cuLaunch", "cuGraphLaunch", "cuMem", "cuStreamWriteValue", "cuStreamBatchMemOp",
-     "cuStreamBeginCapture", "cuStreamEndCapture", "cuModuleLoad", "cuModuleUnload",
-     "cuLibraryLoad", "cuLibraryGetModule", "cuLibraryGetKernel", "cuKernelGetFunction",
-     "cuLibraryUnload", "cuTexObjectCreate", "cuSurfObjectCreate"});
+constexpr auto kFollowed = std::to_array<std::string_view>({"cuLaunch",
+                                                            "cuGraphLaunch",
+                                                            "cuMem",
+                                                            "cuStreamWriteValue",
+                                                            "cuStreamBatchMemOp",
+                                                            "cuStreamBeginCapture",
+                                                            "cuStreamEndCapture",
+                                                            "cuModuleLoad",
+                                                            "cuModuleUnload",
+                                                            "cuLibraryLoad",
+                                                            "cuLibraryGetModule",
+                                                            "cuLibraryGetKernel",
+                                                            "cuKernelGetFunction",
+                                                            "cuLibraryUnload",
+                                                            "cuTexObjectCreate",
+                                                            "cuSurfObjectCreate",
+                                                            "cuTexObjectDestroy",
+                                                            "cuSurfObjectDestroy",
+                                                            "cuGraphInstantiate",
+                                                            "cuGraphExec",
+                                                            "cuGraphNodeSetEnabled"});
+
+constexpr std::size_t kMostSightings = 64;
 
 /// The driver call that a thread is in. Those that it makes meanwhile, as this library does, are
 /// not followed.
@@ -31,6 +51,7 @@ struct ThreadState {
   bool inside_turnstile = false;
   bool capturing = false;
   std::int64_t loaded_module = -1;
+  CUgraphExec other_graph = nullptr;  ///< To launch in place of the one that the call names.
 };
 thread_local ThreadState current;
 
@@ -65,6 +86,33 @@ bool falls_idle(CUcontext context, double patience_s) {
     return false;
   need(result.get(), "waiting for the GPU");
   return true;
+}
+
+/// The driver launches what its callback leaves in the parameters.
+void replace_graph(const CUpti_CallbackData& data, CUgraphExec other) {
+  static_cast<cuGraphLaunch_params*>(const_cast<void*>(data.functionParams))->hGraph = other;
+}
+
+/// No header promises that, so it is tried first, on a call that fails unless its graph is
+/// replaced.
+bool driver_takes_other_graph(CUcontext context, CUgraphExec idle) {
+  const auto done = std::make_shared<std::promise<bool>>();
+  std::future<bool> result = done->get_future();
+  start_quiet_thread([=] {
+    cuCtxSetCurrent(context);
+    current.other_graph = idle;
+    done->set_value(cuGraphLaunch(nullptr, CU_STREAM_PER_THREAD) == CUDA_SUCCESS);
+  });
+  return result.wait_for(std::chrono::seconds(10)) == std::future_status::ready && result.get();
+}
+
+ContextLimits context_limits() {
+  const auto read = [](CUlimit limit) {
+    std::size_t bytes = 0;
+    need(cuCtxGetLimit(&bytes, limit), "asking for the context's limits");
+    return static_cast<std::int64_t>(bytes);
+  };
+  return {read(CU_LIMIT_STACK_SIZE), read(CU_LIMIT_MALLOC_HEAP_SIZE)};
 }
 
 std::string gpu_name() {
@@ -107,11 +155,13 @@ class Watcher {
 
  private:
   void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-    if (over_) return;
     const int program_errno = errno;
     try {
       const auto* call = static_cast<const CUpti_CallbackData*>(data);
-      if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      if (over_) {
+        if (domain != CUPTI_CB_DOMAIN_RESOURCE && call->callbackSite == CUPTI_API_ENTER)
+          on_later_call(id, *call);
+      } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         on_module(id, *static_cast<const CUpti_ResourceData*>(data));
       } else if (call->callbackSite == CUPTI_API_ENTER) {
         if (++current.depth == 1) on_enter(id, *call);
@@ -140,12 +190,14 @@ class Watcher {
 
   void on_enter(CUpti_CallbackId id, const CUpti_CallbackData& data) {
     current.loaded_module = -1;
-    if (std::string_view(data.functionName).starts_with("cuGraphLaunch") &&
-        !told_of_graph_.exchange(true))
-      link_.send("graph");
+    if (std::string_view(data.functionName).starts_with("cuGraphLaunch")) {
+      if (current.other_graph != nullptr) return replace_graph(data, current.other_graph);
+      if (capture_from_graph(id, data)) return finish();
+    }
     const std::optional<LaunchCall> call = LaunchCall::of(id, data.functionParams);
     if (call && data.symbolName != nullptr && is_chosen(*call, data)) {
-      current.capturing = pause_before(*call, data.symbolName);
+      stream_ = call->config.hStream;
+      current.capturing = pause_before(*call, {.symbol = data.symbolName});
       if (!current.capturing) finish();
     } else {
       turnstile_.enter();
@@ -156,11 +208,38 @@ class Watcher {
   void on_exit(CUpti_CallbackId id, const CUpti_CallbackData& data) {
     const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
     ledger_.note(id, data.functionParams, result, current.loaded_module);
-    if (result == CUDA_SUCCESS) images_.note(id, data.functionParams);
     if (std::exchange(current.inside_turnstile, false)) turnstile_.leave();
+    if (result == CUDA_SUCCESS) {
+      images_.note(id, data.functionParams);
+      textures_.note(id, data.functionParams, data.context);
+      graphs_.note(id, data.functionName, data.functionParams);
+    }
     if (!current.capturing) return;
     pause_after(result);
     finish();
+  }
+
+  void on_later_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+    const std::optional<LaunchCall> call = LaunchCall::of(id, data.functionParams);
+    if (call && call->handle == chosen_handle_ && data.symbolName != nullptr)
+      report_shape(*call, data.symbolName);
+  }
+
+  /// A kernel's other launches show which argument its grid follows.
+  void report_shape(const LaunchCall& call, const char* symbol) {
+    const CUlaunchConfig& config = call.config;
+    const std::scoped_lock lock(reporting_);
+    const std::array shape{config.gridDimX,      config.gridDimY,  config.gridDimZ,
+                           config.blockDimX,     config.blockDimY, config.blockDimZ,
+                           config.sharedMemBytes};
+    if (shapes_.size() >= kMostSightings || !shapes_.emplace(call.handle, shape).second) return;
+    SeenLaunch launch{.symbol = symbol};
+    try {
+      call.describe(launch);
+    } catch (const std::runtime_error&) {
+      return;  // the launch itself fails, or is for another context
+    }
+    link_.send("sighting", launch);
   }
 
   bool ask(const char* question, const char* symbol) {
@@ -181,18 +260,67 @@ class Watcher {
       known->second = ask("wanted", data.symbolName);
     }
     if (!known->second) return false;
+    report_shape(call, data.symbolName);
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (ledger_.is_recording_graph()) cuStreamIsCapturing(call.config.hStream, &status);
-    if (status == CU_STREAM_CAPTURE_STATUS_NONE) return chosen_ = ask("launch", data.symbolName);
-    link_.send("in_graph");
-    return false;
+    // What is only recorded counts when its graph is launched.
+    chosen_ = status == CU_STREAM_CAPTURE_STATUS_NONE && ask("launch", data.symbolName);
+    if (chosen_) chosen_handle_ = call.handle;
+    return chosen_;
   }
 
-  bool pause_before(const LaunchCall& call, const char* symbol) {
-    using Obstacle = SeenLaunch::Obstacle;
-    stream_ = call.config.hStream;
+  const GraphKernel* chosen_among(const std::vector<GraphKernel>& kernels) {
+    const std::scoped_lock lock(asking_);
+    for (const GraphKernel& kernel : kernels) {
+      if (chosen_) break;
+      const auto [known, is_new] = wanted_in_graphs_.try_emplace(kernel.symbol);
+      if (is_new) known->second = ask("wanted", kernel.symbol.c_str());
+      chosen_ = known->second && ask("launch", kernel.symbol.c_str());
+      if (chosen_) return &kernel;
+    }
+    return nullptr;
+  }
+
+  /// If the chosen launch is in this graph, runs the graph in parts, and leaves the program's own
+  /// call nothing to do. Returns whether it is.
+  bool capture_from_graph(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+    const auto& given = as<cuGraphLaunch_params>(data.functionParams);
+    const std::shared_ptr<const GraphCopy> copy = graphs_.copy_of(given.hGraph);
+    const GraphKernel* kernel = copy ? chosen_among(copy->kernels) : nullptr;
+    if (kernel == nullptr) return false;
+
+    const bool per_thread =
+        id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz && given.hStream == nullptr;
+    stream_ = per_thread ? CU_STREAM_PER_THREAD : given.hStream;
     const InContextOf context(stream_);
-    SeenLaunch launch{.symbol = symbol, .gpu = gpu_name()};
+    std::optional<DividedGraph> parts;
+    CUgraphExec idle = nullptr;
+    try {
+      if (!copy->obstacle.empty()) throw std::runtime_error(copy->obstacle);
+      idle = make_idle_graph();
+      if (!driver_takes_other_graph(context.get(), idle))
+        throw std::runtime_error("this driver does not allow it");
+      parts.emplace(copy->graph.get(), *kernel, stream_);
+    } catch (const std::runtime_error& error) {
+      link_.send("before",
+                 SeenLaunch{SeenLaunch::Obstacle::undivided_graph, error.what(), kernel->symbol});
+      return true;
+    }
+    const auto begin = [&] {
+      replace_graph(data, idle);
+      parts->launch_up_to_kernel();
+    };
+    if (pause_before(LaunchCall::of(kernel->path.back()), {.symbol = kernel->symbol}, begin))
+      pause_after(parts->launch_kernel());
+    return true;
+  }
+
+  /// `begin` starts what the launch waits for, once the program's other threads are held.
+  bool pause_before(
+      const LaunchCall& call, SeenLaunch launch, const std::function<void()>& begin = [] {}) {
+    using Obstacle = SeenLaunch::Obstacle;
+    const InContextOf context(stream_);
+    launch.gpu = gpu_name();
     try {
       call.describe(launch);
       need(cuFuncGetModule(&module_, call.function()), "finding the kernel's module");
@@ -202,17 +330,19 @@ class Watcher {
       unless(Obstacle::never_idle, [&] { return turnstile_.close(patience_s_); });
       // Waiting for the GPU would spoil that graph.
       unless(Obstacle::graph_being_recorded, [&] { return !ledger_.is_recording_graph(); });
+      if (launch.obstacle == Obstacle::none) begin();
       unless(Obstacle::never_idle, [&] { return falls_idle(context.get(), patience_s_); });
+      launch.limits = context_limits();
       ledger_.describe(module_, launch);
     } catch (const std::runtime_error& error) {
       launch.obstacle = Obstacle::failed;
       launch.failure = error.what();
     }
-    std::string image = images_.behind(module_);
-    if (image.empty()) image = images_.behind(call.handle);
+    const auto [image, objects] = images_.behind({module_, call.handle}, launch.symbol);
     link_.send("image", nlohmann::json::binary({image.begin(), image.end()}));
+    link_.send("objects", nlohmann::json::binary({objects.begin(), objects.end()}));
     link_.send("before", launch);
-    const bool wanted = serve_requests(link_, module_);
+    const bool wanted = serve_requests(link_, module_, textures_);
     launched_ = Clock::now();
     return wanted;
   }
@@ -228,11 +358,11 @@ class Watcher {
     }
     end.seconds = std::chrono::duration<double>(Clock::now() - launched_).count();
     link_.send("after", end);
-    serve_requests(link_, module_);
+    serve_requests(link_, module_, textures_);
   }
 
   void finish() {
-    over_ = true;
+    if (!over_.exchange(true)) textures_.free_copies();
     turnstile_.open();
   }
 
@@ -241,14 +371,19 @@ class Watcher {
   CUpti_SubscriberHandle subscriber_ = nullptr;
   Ledger ledger_;
   Images images_;
+  TextureObjects textures_;
+  Graphs graphs_;
   Turnstile turnstile_;
   std::atomic<bool> over_ = false;
-  std::atomic<bool> told_of_graph_ = false;
+  std::atomic<CUfunction> chosen_handle_ = nullptr;
+  std::mutex reporting_;
+  std::set<std::pair<CUfunction, std::array<unsigned, 7>>> shapes_;
   std::atomic<bool> handles_are_stale_ = false;
 
   /// Guards the rest until a launch is chosen. From then on, they belong to its thread.
   std::mutex asking_;
   std::map<std::pair<CUcontext, CUfunction>, bool> wanted_;
+  std::map<std::string, bool> wanted_in_graphs_;
   bool chosen_ = false;
   CUmodule module_ = nullptr;
   CUstream stream_ = nullptr;

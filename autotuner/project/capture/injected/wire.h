@@ -5,13 +5,16 @@
 // what goes with it.
 //
 //   launchtune, first        settings CaptureSettings
-//   the library, any time    module ID CUBIN | unloaded ID | graph | in_graph | dropped N |
-//                            kernels [LaunchTally] | problem TEXT | bye
+//   the library, any time    module ID CUBIN | unloaded ID | dropped N | kernels [LaunchTally] |
+//                            sighting SeenLaunch, for each new shape of a wanted kernel |
+//                            problem TEXT | bye
 //   the library asks         wanted SYMBOL | launch SYMBOL      and launchtune says   answer BOOL
-//   the library, once        image BYTES, the fatbin or the PTX that the chosen kernel came from
+//   the library, once        image BYTES, the fatbin or the PTX that the chosen kernel came from |
+//                            objects BYTES, the fatbins that a device link made that image from
 //   the library pauses       before SeenLaunch | after SeenEnd  and launchtune says   go BOOL,
 //   after any of these:      locate ADDRESS -> Place | variable SYMBOL -> ADDRESS |
-//                            save RANGE PATH | differs RANGE PATH -> BOOL
+//                            save RANGE PATH | differs RANGE PATH -> BOOL |
+//                            textures -> [SeenTexture]
 //   The library replies to each of those with   reply VALUE | failed TEXT
 
 #include <sys/socket.h>
@@ -27,6 +30,7 @@
 #include "base/address_range.h"
 #include "base/dim3.h"
 #include "gpu/protocol/framing.h"
+#include "gpu/protocol/launch_json.h"
 
 namespace launchtune {
 
@@ -48,9 +52,8 @@ struct LaunchTally {
   std::int64_t static_shared_bytes = 0;
   std::int64_t dynamic_shared_bytes = 0;
   std::uint64_t launches = 0;
-  std::uint64_t in_graphs = 0;
   std::uint64_t nanoseconds = 0;
-  /// For each launch outside a graph: CUPTI's number for the call, which rises within a process,
+  /// For each launch: CUPTI's number for the call, which rises within a process,
   /// and its nanoseconds.
   std::vector<std::pair<std::uint32_t, std::uint64_t>> calls;
 };
@@ -62,7 +65,7 @@ struct KnownMemory {
 
 struct SeenLaunch {
   /// Why it cannot be captured, as far as the library can tell.
-  enum class Obstacle { none, cooperative, cluster, graph_being_recorded, never_idle, failed };
+  enum class Obstacle { none, undivided_graph, graph_being_recorded, never_idle, failed };
 
   Obstacle obstacle = Obstacle::none;
   std::string failure;
@@ -74,9 +77,17 @@ struct SeenLaunch {
   Dim3 block{};
   std::int64_t shared_bytes = 0;
   bool has_cache_hints = false;  ///< A preferred carve-out, or an access policy window.
-  bool program_has_textures = false;
+  LaunchMode mode;
+  ContextLimits limits;
   std::vector<std::vector<std::uint8_t>> parameters;
   std::vector<KnownMemory> allocations;
+};
+
+struct SeenTexture {
+  Texture texture;
+  /// Of its texels. An array's are copied to new memory, again each time that they are asked for.
+  std::uint64_t address = 0;
+  std::string obstacle;  ///< What it has that cannot be replayed.
 };
 
 struct SeenEnd {
@@ -95,12 +106,13 @@ struct Place {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaptureSettings, list, patience_s, cupti_folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, block, registers,
-                                   static_shared_bytes, dynamic_shared_bytes, launches, in_graphs,
-                                   nanoseconds, calls)
+                                   static_shared_bytes, dynamic_shared_bytes, launches, nanoseconds,
+                                   calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownMemory, range, mapped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers,
-                                   grid, block, shared_bytes, has_cache_hints, program_has_textures,
+                                   grid, block, shared_bytes, has_cache_hints, mode, limits,
                                    parameters, allocations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenTexture, texture, address, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenEnd, idle, failure, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, kind, range)
 

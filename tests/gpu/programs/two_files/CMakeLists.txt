@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(two_files CUDA)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_executable(two_files main.cu physics.cu)
+set_target_properties(two_files PROPERTIES CUDA_SEPARABLE_COMPILATION ON)

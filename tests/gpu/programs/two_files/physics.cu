@@ -1,0 +1,3 @@
+__constant__ float stiffness = 0.75f;
+
+__device__ float force(float stretch) { return stiffness * stretch / (1 + stretch * stretch); }
