@@ -58,7 +58,8 @@ foreach(folder base results plan gpu measure tune project app)
     PROPERTIES LABELS cpu-${folder} TIMEOUT ${cpu_timeout})
 endforeach()
 if(cupti_folder)
-  target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp)
+  target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp
+    cpu/project/cupti/launch_rule_test.cpp)
   target_sources(cpu_gpu_tests PRIVATE cpu/gpu/cupti/metrics_test.cpp)
   target_link_libraries(cpu_gpu_tests PRIVATE launchtune_metrics)
   # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.

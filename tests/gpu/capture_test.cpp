@@ -1,74 +1,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "gpu/on_gpu.h"
-#include "results/json/run_json.h"
+#include "gpu/capturing.h"
 
 namespace launchtune::test {
 namespace {
 
-using ::testing::AnyOf;
 using ::testing::ContainsRegex;
-
-const std::string kPrograms = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/programs/";
-
-class CaptureOnGpu : public OnGpu {
- protected:
-  /// Builds a program of tests/gpu/programs/, with the shared library. That has only PTX, so the
-  /// driver compiles it. A program for `native` has no PTX.
-  void build(const std::string& name = "solver", const std::string& flag = "-O2",
-             const std::string& arch = "native") {
-    const std::string library = binaries.path() / "libshapes.so";
-    program = binaries.path() / name;
-    for (std::vector<std::string> words :
-         {std::vector<std::string>{"-arch=compute_75", "-shared", "-Xcompiler=-fPIC",
-                                   kPrograms + "library.cu", "-o", library},
-          {"-arch=" + arch, flag, kPrograms + name + ".cu", "-Xlinker", library, "-o", program}}) {
-      words.insert(words.begin(), find_in_path("nvcc").value_or(LAUNCHTUNE_NVCC));
-      const Finished finished = run_to_end({words});
-      ASSERT_EQ(finished.status, 0) << finished.output;
-    }
-    usual_output = run_to_end({{program}}).output;
-  }
-
-  Result capture(const std::string& kernel, std::vector<std::string> options = {}, int status = 0) {
-    options.insert(options.begin(),
-                   {"capture", "--kernel", kernel, "--out", "captured.yaml", "--force"});
-    options.insert(options.end(), {"--", program});
-    Result result = project.launchtune(options);
-    EXPECT_EQ(result.status, status) << kernel << ": " << result.err;
-    EXPECT_EQ(result.out, usual_output) << kernel;
-    return result;
-  }
-
-  Sweep tune(const std::string& kernel, const std::vector<std::string>& options = {}) {
-    capture(kernel, options);
-    config = read_file(project.path("captured.yaml"));
-    const Result result = project.launchtune(
-        {"run", "captured.yaml", "-o", "out", "--force", "--counters", "off", "--ladder", "off"});
-    EXPECT_EQ(result.status, 0) << config << result.err;
-    report = result.out;
-    return load_run(project.path("out")).sweeps.at(0);
-  }
-
-  void expect_all_verified(const Sweep& sweep) {
-    EXPECT_THAT(statuses(sweep), Each(AnyOf(Status::ok, Status::unlaunchable))) << config << report;
-    EXPECT_GE(sweep.rows.size(), 20);
-    EXPECT_THAT(sweep.warnings, Not(Contains(AnyOf(HasSubstr("weak"), HasSubstr("could not use")))))
-        << config;
-  }
-
-  const std::vector<std::string> with_source{"--source", kPrograms + "solver.cu"};
-  TempDir binaries;
-  std::string program;
-  std::string usual_output;
-  std::string config;
-  std::string report;
-};
 
 TEST_F(CaptureOnGpu, ListsKernelsAndKeepsTheExitStatus) {
   build();
-  const Result result = project.launchtune({"capture", "--", program, "7"});
+  const Result result = project.launchtune({"capture", "--", program[0], "7"});
   EXPECT_EQ(result.status, 7) << result.err;
   EXPECT_THAT(result.out, ::testing::StartsWith(usual_output));
   EXPECT_THAT(result.out, ContainsRegex(" 200 +[0-9]+ +256 +1172 +[0-9]+ +100% +relax\n"));
@@ -89,7 +31,7 @@ TEST_F(CaptureOnGpu, TunesFromTheSource) {
 }
 
 TEST_F(CaptureOnGpu, TunesAProgramsFastMathFromItsPtx) {
-  build("fast_math", "--use_fast_math", project.run(scale_config()).environment.arch);
+  build("fast_math", "--use_fast_math", own_arch());
   const auto baseline_of = [&](const std::vector<std::string>& options) {
     const Sweep sweep = tune("wave", options);
     expect_all_verified(sweep);
@@ -152,7 +94,7 @@ TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
   for (const auto& [kernel, launch] : launches) {
     const Sweep sweep = tune(kernel, {"--launch", launch});
     for (const Row& row : sweep.rows)
-      EXPECT_EQ(row.status == Status::ok, row.configuration.block[0] == 256) << config << report;
+      EXPECT_EQ(row.status == Status::ok, row.configuration.block[0] == 256);
     EXPECT_THAT(replace_all(report, "\n", " "), ContainsRegex("assume +its +block +size"));
   }
 }
@@ -160,10 +102,11 @@ TEST_F(CaptureOnGpu, GivesNoFalseWinnerToAKernelThatAssumesItsBlock) {
 TEST_F(CaptureOnGpu, RefusesWhatItCannotReplay) {
   build("unsupported");
   const std::vector<std::pair<std::string, std::string>> reasons{
-      {"in_graph", "from a CUDA graph"}, {"cooperative", "a cooperative launch"},
-      {"clustered", "block clusters"},   {"on_host", "the host's memory"},
-      {"textured", "a texture"},         {"timed", "does not reproduce"},
-      {"idle", "writes nothing"},        {"ordinery", "Did you mean \"ordinary\""}};
+      {"on_host", "the host's memory"},
+      {"mipmapped", "mipmap"},
+      {"timed", "does not reproduce"},
+      {"idle", "writes nothing"},
+      {"ordinery", "Did you mean \"ordinary\""}};
   for (const auto& [kernel, reason] : reasons)
     EXPECT_THAT(capture(kernel, {}, 2).err, HasSubstr(reason));
   EXPECT_THAT(capture("ordinary", {"--max-size", "1KiB"}, 2).err, HasSubstr("the limit is 1 KiB"));

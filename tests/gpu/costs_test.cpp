@@ -9,12 +9,6 @@ namespace {
 
 class CostsOnGpu : public OnGpu {
  protected:
-  std::string config_of(const std::string& name) {
-    const std::string folder = LAUNCHTUNE_SOURCE_DIR "/tests/gpu/cases/" + name;
-    project.write("k.cu", read_file(folder + "/k.cu"));
-    return read_file(folder + "/k.yaml");
-  }
-
   /// Builds k.cu as a user would, and checks it against the run.
   Result check_release() {
     const TempDir folder;
@@ -28,7 +22,7 @@ class CostsOnGpu : public OnGpu {
 };
 
 TEST_F(CostsOnGpu, AFaultingBlockIsSparedItsOtherCaps) {
-  const Sweep sweep = project.run(config_of("crash_cost")).sweeps.at(0);
+  const Sweep sweep = project.run(project.config_of("crash_cost")).sweeps.at(0);
   EXPECT_THAT(statuses(sweep), Contains(Status::not_measured));
   EXPECT_THAT(sweep.warnings, Contains(HasSubstr("`where: n % block.x == 0`")));
   for (const Row& row : sweep.rows) {
@@ -38,14 +32,14 @@ TEST_F(CostsOnGpu, AFaultingBlockIsSparedItsOtherCaps) {
 }
 
 TEST_F(CostsOnGpu, ABudgetLeavesSlowCompilesBehind) {
-  const StoredRun run = project.run(config_of("budget_overrun"), 0, {"--budget", "6s"});
+  const StoredRun run = project.run(project.config_of("budget_overrun"), 0, {"--budget", "6s"});
   EXPECT_TRUE(run.complete && run.sweeps.at(0).verdict);
   EXPECT_GT(run.sweeps[0].rows.size(), 1);
   EXPECT_LT(run.sweeps[0].rows.size(), 32);
 }
 
 TEST_F(CostsOnGpu, ACorrectBuildPassesWhereNvrtcDiffers) {
-  EXPECT_THAT(project.run(config_of("nvrtc_differs")).sweeps.at(0).warnings,
+  EXPECT_THAT(project.run(project.config_of("nvrtc_differs")).sweeps.at(0).warnings,
               Not(Contains(HasSubstr("NVRTC"))));
   const Result check = check_release();
   EXPECT_EQ(check.status, 0) << check.out;

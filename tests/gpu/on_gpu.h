@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "support/project.h"
 
 namespace launchtune::test {
@@ -22,6 +24,22 @@ class OnGpu : public ::testing::Test {
     project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/tests/gpu/kernels/" + file));
     keys.insert(keys.begin(), "name: " + kernel);
     return project.run(scale_config(keys), status).sweeps.at(0);
+  }
+
+  static const Row& best_of(const Sweep& sweep) {
+    return sweep.rows.at(sweep.verdict.value().best);
+  }
+
+  static void expect_audited(const Sweep& sweep) {
+    ASSERT_TRUE(sweep.audit && sweep.verdict);
+    EXPECT_FALSE(is_weak(sweep.audit));
+    for (const AuditedRow& audited : sweep.audit->rows) {
+      for (const AuditStep& step : audited.steps)
+        EXPECT_NE(step.outcome, AuditOutcome::failed) << step.detail;
+    }
+    const std::size_t best = sweep.verdict->best;
+    EXPECT_TRUE(best == sweep.baseline ||
+                std::ranges::count(sweep.audit->rows, best, &AuditedRow::row) == 1);
   }
 
   static std::vector<Status> statuses(const Sweep& sweep) {

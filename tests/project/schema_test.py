@@ -25,6 +25,7 @@ UNKNOWN = "qqqqqqqqqqqqqqqq"
 BUFFER = {"name": "a", "type": "float", "count": 1}
 BASE = {"name": "k", "source": "k.cu", "threads": 1, "baseline": {"block": 1}, "args": [BUFFER]}
 WRONG = {UNKNOWN: 1}
+TEXTURE = {"handle": 1, "buffer": "a", "layout": "linear", "texel": "float", "size": 1}
 
 # For each call of expect_keys with fixed keys: the schema's object, and keys of a kernel that make
 # the parser call it.
@@ -39,12 +40,20 @@ OBJECTS = [
     (PARTS["blocks"]["anyOf"][2], {"sweep": {"block": WRONG}}),
     (PARTS["argument"], {"args": [WRONG]}),
     (PARTS["fill"]["anyOf"][1], {"args": [{**BUFFER, "fill": WRONG}]}),
+    (PARTS["texture"], {"textures": [WRONG]}),
+    (KERNEL["limits"], {"limits": WRONG}),
     (KERNEL["baseline"], {"baseline": WRONG}),
     (KERNEL["registration"]["anyOf"][1], {"args": None, "registration": WRONG}),
     (KERNEL["expected"]["properties"]["kernel"]["anyOf"][1], {"expected": {"kernel": WRONG}}),
 ]
-# A buffer, a number and a struct, which are one object in the schema.
-KINDS_OF_ARGUMENT = [BUFFER, {"name": "a", "type": "int", "value": 1}, {"name": "a", "fields": []}]
+# These are one object in the schema, and so are the fields of a buffer's struct.
+KINDS_OF_ARGUMENT = [
+    BUFFER,
+    {"name": "a", "type": "int", "value": 1},
+    {"name": "a", "fields": []},
+    {"name": "a", "points_to": "b"},
+]
+KINDS_OF_FIELD = [{"name": "x", "type": "float"}, {"name": "x", "fields": []}]
 WORDS = [
     (PARTS["sweep"]["properties"]["strategy"], {"sweep": {"strategy": UNKNOWN}}),
     (PARTS["compile"]["properties"]["compiler"], {"compile": {"compiler": UNKNOWN}}),
@@ -52,6 +61,8 @@ WORDS = [
     (PARTS["measure"]["properties"]["ladder"], {"measure": {"ladder": UNKNOWN}}),
     (PARTS["argument"]["properties"]["access"], {"args": [{**BUFFER, "access": UNKNOWN}]}),
     (PARTS["argument"]["properties"]["check"], {"args": [{**BUFFER, "check": UNKNOWN}]}),
+    (PARTS["texture"]["properties"]["layout"], {"textures": [{**TEXTURE, "layout": UNKNOWN}]}),
+    (PARTS["texture"]["properties"]["filter"], {"textures": [{**TEXTURE, "filter": UNKNOWN}]}),
 ]
 
 
@@ -78,15 +89,20 @@ class Schema(Workspace):
         self.assertEqual(self.choices({**config_with({}), **WRONG}), set(SCHEMA["properties"]))
         for part, keys in OBJECTS:
             self.assertEqual(self.choices(config_with(keys)), set(part["properties"]), keys)
-        kinds = [
-            self.choices(config_with({"args": [{**kind, **WRONG}]})) for kind in KINDS_OF_ARGUMENT
-        ]
+        arguments = [{**kind, **WRONG} for kind in KINDS_OF_ARGUMENT]
+        arguments += [{**BUFFER, "fields": [{**kind, **WRONG}]} for kind in KINDS_OF_FIELD]
+        kinds = [self.choices(config_with({"args": [argument]})) for argument in arguments]
         self.assertEqual(set().union(*kinds), set(PARTS["argument"]["properties"]))
 
     def test_each_choice_has_the_parsers_words(self):
         for part, keys in WORDS:
             words = {word for word in part["enum"] if isinstance(word, str) and word != "on"}
             self.assertEqual(self.choices(config_with(keys)), words, keys)
+        for key in ["array_flags", "address_mode", "flags"]:
+            self.assertEqual(
+                self.choices(config_with({"textures": [{**TEXTURE, key: [UNKNOWN]}]})),
+                set(PARTS["texture"]["properties"][key]["items"]["enum"]),
+            )
 
     def test_no_section_of_the_parser_is_left_out_above(self):
         code = "".join(
@@ -94,7 +110,7 @@ class Schema(Workspace):
         )
         self.assertEqual(
             len(re.findall(r"[.>]expect_keys\([^,;]*,\s*(\{|kDimensions|axis_keys_and)", code)),
-            1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT),
+            1 + len(OBJECTS) + len(KINDS_OF_ARGUMENT) + len(KINDS_OF_FIELD),
         )
         self.assertEqual(len(re.findall(r"[.>]as_choice\(", code)), len(WORDS))
 

@@ -27,6 +27,15 @@ std::string chain_source(const std::string& attribute) {
                      "void " + attribute + (attribute.empty() ? "" : " ") + "chain");
 }
 
+std::string case_file(const std::string& name) {
+  return read_file(LAUNCHTUNE_SOURCE_DIR "/tests/gpu/cases/" + name);
+}
+
+std::string Project::config_of(const std::string& folder, const std::string& file) {
+  write("k.cu", case_file(folder + "/k.cu"));
+  return case_file(folder + "/" + file);
+}
+
 Project::Project() : folder_(temporary_.path() / "caf\u00e9, $(touch hacked) `x` 'y'") {
   fs::create_directory(folder_);
   write("k.cu", kScaleSource);

@@ -39,6 +39,8 @@ class Project {
 
   [[nodiscard]] fs::path path(const std::string& name = "") const { return folder_ / name; }
   fs::path write(const std::string& name, std::string_view text);
+  /// The config in a folder of tests/gpu/cases/, whose k.cu it puts in place.
+  std::string config_of(const std::string& folder, const std::string& file = "k.yaml");
 
   /// Runs launchtune in the folder, and calls `meanwhile` once it has started.
   Result launchtune(const std::vector<std::string>& arguments,
@@ -61,6 +63,9 @@ class Project {
 
 /// `scale(float* out, const float* in, int n)`, which compiles to the same code under every cap.
 extern const std::string kScaleSource;
+
+/// A file of tests/gpu/cases/, such as "alias/k.cu".
+std::string case_file(const std::string& name);
 
 /// kernels/chain.cu, which takes 80 registers, with an attribute on its kernel.
 std::string chain_source(const std::string& attribute);

@@ -253,11 +253,18 @@ Found latency(const Case& c) {
   const Stall& worst = *std::ranges::find_if(it.seen.stalls, [&](const Stall& stall) {
     return std::ranges::count(reasons, stall.reason) > 0;
   });
-  const char* lead =
-      it.has_shape(LadderShape::rising) ? "Too few warps to hide latency" : "Latency is not hidden";
-  return Finding{"latency", fmt::format("{}: warps spend {:.0f}% of their time waiting for {}, and "
-                                        "only {:.0f}% of issue slots are used.",
-                                        lead, worst.percent, worst.words, *it.seen.issue)};
+  const bool is_rising = it.has_shape(LadderShape::rising);
+  const bool is_full = it.row.residency->occupancy >= 1;
+  return Finding{
+      "latency",
+      fmt::format("{}: warps spend {:.0f}% of their time waiting for {}, and "
+                  "only {:.0f}% of issue slots are used.{}",
+                  is_rising && !is_full ? "Too few warps to hide latency" : "Latency is not hidden",
+                  worst.percent, worst.words, *it.seen.issue,
+                  !is_rising || !is_full ? ""
+                  : worst.reason == "long_scoreboard"
+                      ? " The SM is full, so give each thread more loads in flight."
+                      : " The SM is full, so give each thread more independent work.")};
 }
 
 Found barriers(const Case& c) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plan/space/architecture.h"
 #include "plan/space/buffer_set.h"
+#include "plan/space/fills.h"
 #include "plan/space/launches.h"
 #include "support/project.h"
 
@@ -201,7 +202,7 @@ TEST_F(Config, AKernelsToleranceSparesIntegersBesideFloats) {
 
 TEST_F(Config, EvaluatesAFillOfTheIndex) {
   load(scale_config({"args: {name: a, type: short, count: 5, fill: (i * i + n) % 7}"}));
-  write_index_fills(spaces[0], project.path("fill"), buffer_set);
+  write_host_fills(spaces[0], project.path("fill"), buffer_set);
   EXPECT_EQ(read_file(buffer_set.buffers[0].fill.file.path), bytes_of<short>({5, 6, 2, 0, 0}));
 }
 
@@ -262,7 +263,7 @@ TEST_F(Config, EveryMistakeNamesItsLineAndItsRemedy) {
       {"measure: {timeout: 0}", 9, "out of range"},
       {"compile: {define: {B: {block.x}}}", 9, "quote it"},
       {"compile: {flags: ['-arch=sm_80']}", 9, "compile.arch"},
-      {"compile: {flags: -rdc=true}", 9, "device link"},
+      {"compile: {flags: -dlto}", 9, "device link"},
       {"compile: {flags: '--foo=$(id)'}", 9, "pass to a shell"},
       {"compile: {include: nowhere}", 9, "does not exist"},
       {"tolerance: {relative: -1}", 9, "negative"},

@@ -128,8 +128,8 @@ TEST_F(Database, ASourceThatIsBuiltInTwoWaysNeedsATarget) {
 }
 
 TEST_F(Database, RefusesWhatItCannotBuildAlike) {
-  EXPECT_THAT(error("nvcc -rdc=true"),
-              AllOf(HasSubstr("k.yaml:9: -rdc needs a device link"), HasSubstr("SEPARABLE")));
+  EXPECT_THAT(error("nvcc -dlto"),
+              AllOf(HasSubstr("k.yaml:9: -dlto leaves"), HasSubstr("without link-time")));
   EXPECT_THAT(error("clang++ -x cuda"), HasSubstr("not with nvcc"));
   EXPECT_THAT(error("nvcc '--x-flag=$(id)'"), HasSubstr("pass to a shell"));
   EXPECT_THAT(error("nvcc -Xptxas --maxrregcount=32"), HasSubstr("ptxas alone"));

@@ -81,7 +81,7 @@ TEST_F(Init, WritesRealTypesAndItsConfigPlansOnceFilledIn) {
         "name: twin_2",
         "entry: _Z4twinPd",
         "image is a texture",
-        "tree.nodes is a Node*",
+        "{name: left, type: int, fill: <fill in>}",
         "child is a Child, whose layout is not plain",
         "- name: made"}) {
     EXPECT_THAT(config, HasSubstr(part));
@@ -105,6 +105,23 @@ TEST_F(Init, DraftsAKernelsOwnCapWhereItsFileHasOthers) {
   EXPECT_THAT(draft(), AllOf(HasSubstr("maxrregcount: auto"), Not(HasSubstr("maxnreg"))));
   project.write("k.cu", kScaleSource + "__global__ void other(int* a) { *a = 1; }");
   EXPECT_THAT(draft(), AllOf(HasSubstr("  maxnreg: auto"), HasSubstr("# maxrregcount: auto")));
+}
+
+TEST_F(Init, DraftsWhatTheCompiledCodeShows) {
+  const std::vector<std::pair<std::string, std::vector<std::string>>> cases{
+      {"init_helpers", {"shared_bytes: <fill in>", "{name: gain, type: float, value: <fill in>}"}},
+      {"init_macros", {"define: {BLOCK: \"{block.x}\"}", "parameters: {PER_THREAD: [1, 2, 4]}"}},
+      {"init_plain_struct", {"{name: strength, type: double, value: <fill in>}"}},
+      {"fp8", {"type: __nv_fp8_e4m3"}},
+      {"grid_sync", {"cooperative: true"}},
+      {"grid_parameter", {"waves: auto"}},
+      {"recursion_stack", {"limits: {stack:"}}};
+  for (const auto& [name, parts] : cases) {
+    project.write("k.cu", case_file(name + "/k.cu"));
+    const std::string config = project.launchtune({"init", "k.cu", "-o", "-"}).out;
+    for (const std::string& part : parts) EXPECT_THAT(config, HasSubstr(part)) << name;
+    EXPECT_THAT(config, Not(HasSubstr("registration"))) << name;
+  }
 }
 
 TEST_F(Init, TakesNvccFlagsAndAForcedInclude) {

@@ -122,6 +122,9 @@ TEST_F(Diagnosing, OnlyARisingLadderShowsTooFewWarps) {
   const Counters waiting = counters_with({{"long_scoreboard", 70}});
   EXPECT_THAT(found(waiting), only("latency", "Latency is not hidden: warps spend 70%"));
   give_ladder(LadderShape::rising);
+  EXPECT_THAT(found(waiting),
+              only("latency", "The SM is full, so give each thread more loads in flight"));
+  sweep.rows[0].residency->occupancy = 0.75;
   EXPECT_THAT(found(waiting), only("latency", "Too few warps to hide latency"));
   give_ladder(LadderShape::saturates);
   EXPECT_THAT(found(waiting), only("none", "global or local memory (70%)"));

@@ -1,4 +1,4 @@
-// `launchtune capture`, with a scripted program and the scripted worker.
+// What `launchtune capture` lists, saves and refuses.
 
 #include <fmt/core.h>
 
@@ -8,123 +8,25 @@
 
 #include "base/elements.h"
 #include "base/text.h"
-#include "plan/compile/binary.h"
-#include "plan/compile/build_queue.h"
-#include "plan/compile/toolkit.h"
-#include "plan/space/launches.h"
 #include "project/capture/host/changes.h"
 #include "project/capture/host/kernel_pattern.h"
 #include "project/capture/host/launch_times.h"
-#include "support/pretence.h"
-#include "support/scripted_cli.h"
+#include "support/scripted_capture.h"
 
 namespace launchtune::test {
 namespace {
-
-constexpr std::uint64_t kOut = 0x7f0000000000;
-constexpr std::uint64_t kIn = 0x7f0000200000;
-constexpr std::uint64_t kFar = 0x7f0000400000;
-
-template <class T>
-std::vector<std::uint8_t> octets(const std::vector<T>& values) {
-  const std::string bytes = bytes_of(values);
-  return {bytes.begin(), bytes.end()};
-}
-
-std::vector<std::uint8_t> pointer_to(std::uint64_t address) {
-  return octets<std::uint64_t>({address});
-}
-
-std::string cubin_of(const fs::path& source, const std::vector<std::string>& flags = {}) {
-  Unit unit{.source = source, .compiler = CompilerChoice::nvcc, .arch = "sm_90"};
-  unit.flags = flags;
-  unit.scan = std::make_shared<const SourceScan>(scan_source(source, {}, {}));
-  BuildQueue queue(find_toolchain(find_toolkit()), LAUNCHTUNE_TEST_CACHE, 1);
-  return queue.request(unit).get().cubin;
-}
-
-std::vector<std::uint8_t> fatbin_of(const std::string& code, std::vector<std::string> flags) {
-  const TempDir folder;
-  write_file(folder.path() / "k.cu", code);
-  flags.insert(flags.begin(), {find_toolkit().nvcc, "-fatbin", "k.cu"});
-  run_to_end({flags, folder.path()});
-  const std::string bytes = read_file(folder.path() / "k.fatbin");
-  return {bytes.begin(), bytes.end()};
-}
 
 std::string wave_source() {
   return replace_all(kScaleSource, "2 * in[i]", "expf(in[i]) / sinf(in[i])");
 }
 
-class Capture : public ScriptedCli {
- protected:
-  Capture() {
-    pretence.launch = {.gpu = "Scripted GPU", .module = 1, .grid = {4, 1, 1}, .block = {256, 1, 1}};
-    pretence.launch.parameters = {pointer_to(kOut), pointer_to(kIn), octets<int>({1000})};
-    pretence.memory = {
-        {kOut, octets(std::vector<float>(1000)), octets(std::vector<float>(1000, 2))},
-        {kIn, octets(std::vector<float>(1000, 1))}};
-    use_source(kScaleSource);
-  }
-
-  void use_source(const std::string& code, const std::vector<std::string>& flags = {}) {
-    const std::string cubin = cubin_of(project.write("k.cu", code), flags);
-    pretence.cubin = {cubin.begin(), cubin.end()};
-    pretence.launch.symbol = kernel_symbols(Elf(cubin)).at(0);
-  }
-
-  Result capture(std::vector<std::string> options, int status = 0,
-                 const std::vector<std::string>& settings = {}) {
-    project.write("pretence", bytes_of(nlohmann::json::to_cbor(pretence)));
-    options.insert(options.begin(), "capture");
-    options.insert(options.end(), {"--", LAUNCHTUNE_SCRIPTED_CUDA_PROGRAM, "--force", "$HOME;"});
-    Result result = call(options, settings);
-    EXPECT_EQ(result.status, status) << result.err;
-    return result;
-  }
-
-  std::string config_from(std::vector<std::string> options = {}) {
-    options.insert(options.end(), {"--kernel", "*", "--out", "c.yaml", "--force"});
-    capture(options);
-    return read_file(project.path("c.yaml"));
-  }
-
-  /// Also holds it to the rule that a refusal leaves the program alone, and nothing behind.
-  std::string refusal(const std::vector<std::string>& options = {"--kernel", "scale"},
-                      int status = 2, const std::vector<std::string>& settings = {}) {
-    const Result result = capture(options, status, settings);
-    EXPECT_EQ(result.out, "--force\n$HOME;\n");
-    for (const fs::directory_entry& entry : fs::directory_iterator(project.path()))
-      EXPECT_TRUE(entry.is_regular_file() && entry.path().stem() != "scale") << entry.path();
-    return result.err;
-  }
-
-  /// The bytes of each argument, as the config gives them to the baseline.
-  std::vector<std::vector<std::uint8_t>> replayed_arguments() {
-    const Spec spec = load_spec({project.path("c.yaml")});
-    std::vector<std::vector<std::uint8_t>> all;
-    for (const ValueSpec& argument : spec.kernels[0].arguments) {
-      all.emplace_back(argument.size);
-      for (const ValueSpec::Number& number : argument.numbers) {
-        const std::uint64_t bits = evaluate_bits(number.value, {}, number.scalar);
-        std::memcpy(&all.back()[number.offset], &bits, size_of(number.scalar));
-      }
-      for (const ValueSpec::Address& gap : argument.addresses)
-        std::memcpy(&all.back()[gap.offset], &spec.kernels[0].buffers[gap.buffer].address, 8);
-    }
-    return all;
-  }
-
-  Pretence pretence;
-};
-
 TEST_F(Capture, ListsKernelsByTheirTotalTime) {
   const std::vector<LaunchTally> first{
-      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 3, 0, 3000},
-      {"tiny", 90, {2, 2, 1}, {8, 4, 1}, 16, 0, 0, 900, 900, 4000}};
+      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 3, 3000},
+      {"tiny", 90, {2, 2, 1}, {8, 4, 1}, 16, 0, 0, 900, 4000}};
   const std::vector<LaunchTally> second{
-      {"_Z4fluxPf", 90, {1, 1, 1}, {32, 1, 1}, 80, 0, 0, 2, 0, 1500},
-      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 1, 0, 1500}};
+      {"_Z4fluxPf", 90, {1, 1, 1}, {32, 1, 1}, 80, 0, 0, 2, 1500},
+      {"_Z4fluxPf", 90, {40, 1, 1}, {256, 1, 1}, 80, 0, 0, 1, 1500}};
   pretence.news = {{"kernels", first}, {"kernels", second}};
   pretence.status = 5;
   const Result result = capture({}, 5);
@@ -132,7 +34,7 @@ TEST_F(Capture, ListsKernelsByTheirTotalTime) {
       result.out,
       ::testing::ContainsRegex(
           " 60.0% +6 +256 +40 +1 +80 +38% +flux\n.* 40.0% +900 +8x4 +2x2 +16 +50% +tiny\n"));
-  EXPECT_THAT(result.err, AllOf(HasSubstr("ended abruptly"), HasSubstr("graphs made 900")));
+  EXPECT_THAT(result.err, HasSubstr("ended abruptly"));
 }
 
 TEST_F(Capture, WritesAConfigThatRunsUnedited) {
@@ -143,8 +45,8 @@ TEST_F(Capture, WritesAConfigThatRunsUnedited) {
               AllOf(HasSubstr("next: launchtune run scale.yaml"), Not(HasSubstr("warning"))));
   EXPECT_THAT(
       read_file(project.path("scale.yaml")),
-      AllOf(HasSubstr("threads: [1024]"), HasSubstr("check: it keeps the threads"),
-            HasSubstr("{name: n, type: int, value: 1000}"),
+      AllOf(HasSubstr("threads: [n]"), HasSubstr("problem: {n: 1000}"),
+            HasSubstr("{name: n, type: int, value: n}"),
             HasSubstr(
                 "{name: out, type: float, count: 1000, access: write, address: 0x7f0000000000}")));
   EXPECT_EQ(read_file(project.path("scale.capture/1-after.bin")),
@@ -207,7 +109,7 @@ TEST_F(Capture, KeepsOnlyWhatTheLaunchNeedsOfAPool) {
 }
 
 TEST_F(Capture, WarnsOfACostlierLaunchAndTakesItWhenAsked) {
-  LaunchTally tally{pretence.launch.symbol, 90, {4, 1, 1}, {256, 1, 1}, 16, 0, 0, 4, 0, 1'603'000};
+  LaunchTally tally{pretence.launch.symbol, 90, {4, 1, 1}, {256, 1, 1}, 16, 0, 0, 4, 1'603'000};
   tally.calls = {{30, 800'000}, {10, 2'000}, {40, 801'000}, {20, 1'000}};
   pretence.news = {{"kernels", std::vector{tally}}};
   pretence.launches = 4;
@@ -316,17 +218,6 @@ TEST_F(Capture, JoinsNeighboursWhenThereAreVeryMany) {
   EXPECT_EQ(joined.substr(1023, 2), std::string("\0\2", 2));
 }
 
-TEST_F(Capture, GuessesTheGridAndTheSharedMemory) {
-  pretence.launch.grid = {4, 9, 1};
-  pretence.launch.shared_bytes = 2048;
-  EXPECT_THAT(config_from(), AllOf(HasSubstr("grid: [\"ceil_div(1024, block.x)\", 9]"),
-                                   HasSubstr("shared_bytes: 8 * block.threads")));
-  pretence.launch.block = {32, 8, 1};
-  pretence.launch.shared_bytes = 128;
-  EXPECT_THAT(config_from(), AllOf(HasSubstr("threads: [128, 72]"), HasSubstr("shared_bytes: 128 "),
-                                   HasSubstr("{block: 32x8}")));
-}
-
 TEST_F(Capture, WritesOnlyAToleranceThatWasAskedForAndScalesItToTheResults) {
   pretence.memory[0].after = octets(std::vector<float>(1000, 3e-9F));
   EXPECT_THAT(config_from(), Not(HasSubstr("tolerance")));
@@ -346,12 +237,10 @@ TEST_F(Capture, RefusesWhatItCannotReplay) {
               HasSubstr("writes nothing that can be checked"));
   pretence.memory[1].kind = Place::Kind::managed;
   EXPECT_THAT(refusal(), HasSubstr("parameter 2 points into managed memory"));
-  pretence.launch.obstacle = SeenLaunch::Obstacle::cluster;
+  pretence.launch.obstacle = SeenLaunch::Obstacle::undivided_graph;
   pretence.status = 9;
-  EXPECT_THAT(refusal({"--kernel", "scale"}, 9), HasSubstr("clusters"));
+  EXPECT_THAT(refusal({"--kernel", "scale"}, 9), HasSubstr("graph"));
   pretence.status = pretence.launches = 0;
-  pretence.news = {{"in_graph", 0}};
-  EXPECT_THAT(refusal(), HasSubstr("from a CUDA graph"));
   pretence.news = {{"problem", "another profiler is attached"}};
   EXPECT_THAT(refusal({}, 3), HasSubstr("another profiler is attached"));
   EXPECT_THAT(capture({}, 3, {"CUDA_INJECTION64_PATH=x.so"}).err, HasSubstr("another profiler"));
