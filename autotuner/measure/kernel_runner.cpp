@@ -230,13 +230,14 @@ NoReference KernelRunner::baseline_failed() {
   const bool accumulates =
       faulted && !plan_.facts().shipped &&
       runs_on_zeroed_outputs(*this, buffer_set_, plan_.launch_of(plan_.baseline()));
-  const std::string likely = faulted ? plan_.likely_cause_of_fault() : "";
+  if (const std::string likely = faulted && !accumulates ? plan_.likely_cause_of_fault() : "";
+      !likely.empty())
+    measured_.warn(fmt::format("The baseline failed: {}.", likely));
   return NoReference{fmt::format(
       "the baseline failed ({}), so no output can be verified; {}", why_failed(plan_.baseline()),
       accumulates ? "it runs when its `write` buffers start as zeros, so give each that it reads "
                     "`access: read_write` and `fill: 0`"
-      : likely.empty() ? "fix it, or give `expected`"
-                       : likely)};
+                  : "fix it, or give `expected`")};
 }
 
 void KernelRunner::adopt_reference() {

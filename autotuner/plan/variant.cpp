@@ -140,7 +140,7 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
           .pre_includes = compile.pre_includes,
           .links = compile.links};
   if (compile.project) unit.project_objects = compile.project->objects;
-  std::ranges::move(swept_flags_for(compile, space.bind(candidate)),
+  std::ranges::move(swept_flags_for(compile, space.bind(candidate), space.spell(candidate)),
                     std::back_inserter(unit.flags));
   if (space.needs_nvcc && unit.compiler == CompilerChoice::automatic)
     unit.compiler = CompilerChoice::nvcc;

@@ -29,7 +29,7 @@ class KernelKindsOnGpu : public OnGpu {
   std::string why_the_baseline_crashed(const std::string& config) {
     const Sweep sweep = run(config, 1).sweeps.at(0);
     EXPECT_EQ(sweep.rows[sweep.baseline].status, Status::crashed);
-    return sweep.rows[sweep.baseline].reason;
+    return join(sweep.warnings, " ");
   }
 
   bool has_clusters() {

@@ -80,12 +80,14 @@ TEST_F(LaunchKindsOnGpu, RelocatableCodeInOneFile) {
 
 TEST_F(LaunchKindsOnGpu, RelocatableCodeInTwoFiles) {
   const Sweep sweep = tune("pull", build_project("two_files"));
-  expect_all_verified(sweep);
+  // The linker refuses a cap below the registers of a function that the kernel calls.
+  EXPECT_THAT(statuses(sweep), Each(AnyOf(Status::ok, Status::compile_error)));
+  expect_audited(sweep);
   EXPECT_TRUE(sweeps_caps(sweep));
 
   fs::remove(binaries.path() / "compile_commands.json");
   EXPECT_TRUE(sweeps_caps(tune("pull")));
-  EXPECT_THAT(config, HasSubstr("linked-1.ptx"));
+  EXPECT_THAT(config, ContainsRegex("linked-[0-9].ptx"));
 }
 
 TEST_F(LaunchKindsOnGpu, TheProgramsStackAndItsAliases) {

@@ -6,8 +6,6 @@
 namespace launchtune::test {
 namespace {
 
-using ::testing::ContainsRegex;
-
 class LaunchRuleOnGpu : public CaptureOnGpu {
  protected:
   Sweep tune_program(const std::string& name, const std::string& kernel) {
@@ -30,8 +28,7 @@ TEST_F(LaunchRuleOnGpu, AMacroFollowsTheBlockAndTheExportTakesTheSize) {
   EXPECT_THAT(config, AllOf(HasSubstr("THREADS is block.x"), HasSubstr("problem: {n: 8388608}")));
   EXPECT_GE(best_of(sweep).configuration.block[0], 128);
   EXPECT_EQ(project.launchtune({"export", "out"}).status, 0);
-  EXPECT_THAT(read_file(project.path("tuned/tuned.h")),
-              ContainsRegex("launch.long long [a-z_]*n."));
+  EXPECT_THAT(read_file(project.path("tuned/tuned.h")), HasSubstr("long long problem_n)"));
 }
 
 TEST_F(LaunchRuleOnGpu, AnArgumentAndSharedMemoryFollowTheBlock) {
@@ -50,7 +47,10 @@ TEST_F(LaunchRuleOnGpu, RowsGoOverBlockY) {
 }
 
 TEST_F(LaunchRuleOnGpu, AKernelThatAssumesItsBlockKeepsItAndSweepsCaps) {
-  const Sweep sweep = tune_program("first_launch", "relax");
+  EXPECT_EQ(best_of(tune_program("first_launch", "relax")).configuration.block[0], 256);
+
+  const Sweep sweep =
+      tune("relax", {"--launch", "costliest", "--source", kPrograms + "first_launch.cu"});
   EXPECT_EQ(best_of(sweep).configuration.block[0], 256);
   EXPECT_THAT(sweep.why_one_block, HasSubstr("the grid is kept"));
   EXPECT_THAT(report, HasSubstr("Could not vary the block"));

@@ -51,7 +51,7 @@ class Capture : public ScriptedCli {
         {kOut, octets(std::vector<float>(1000)), octets(std::vector<float>(1000, 2))},
         {kIn, octets(std::vector<float>(1000, 1))}};
     use_source(kScaleSource);
-    project.environment.emplace_back("SCRIPT_RIGHT_IF=grid.x * block.x >= 1000");
+    project.environment.emplace_back("SCRIPT_RIGHT_IF=grid.x * block.x >= last");
   }
 
   void use_source(const std::string& code, const std::vector<std::string>& flags = {}) {

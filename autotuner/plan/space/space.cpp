@@ -373,6 +373,14 @@ Bindings Space::bind(const Candidate& candidate) const {
   return bound;
 }
 
+SpelledValues Space::spell(const Candidate& candidate) const {
+  SpelledValues spellings;
+  const std::vector<const Choice*> chosen = choices(candidate);
+  for (std::size_t i = 0; i < chosen.size(); ++i)
+    spellings[kernel->sweep.parameters[i].slot] = chosen[i]->text;
+  return spellings;
+}
+
 void prepare_search(Space& space) {
   const Budget& budget = space.kernel->sweep.search.budget;
   if (!budget.is_set() || budget.evaluations >= space.candidates.size()) return;

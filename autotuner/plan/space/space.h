@@ -51,6 +51,7 @@ struct Space {
   [[nodiscard]] Configuration configuration(const Candidate& candidate) const;
   /// Gives the block and the parameters their values, but not yet the grid.
   [[nodiscard]] Bindings bind(const Candidate& candidate) const;
+  [[nodiscard]] SpelledValues spell(const Candidate& candidate) const;
 };
 
 /// What `block: auto` sweeps: whole warps in one dimension. In more, powers of two from one warp

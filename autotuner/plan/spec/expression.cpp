@@ -109,6 +109,11 @@ bool Expression::uses_slot(std::size_t slot) const {
   return std::ranges::find(formula_->names, slot, &Name::slot) != formula_->names.end();
 }
 
+std::optional<std::size_t> Expression::lone_slot() const {
+  const Term& root = formula_->root;
+  return root.kind == Term::Kind::name ? std::optional(root.slot) : std::nullopt;
+}
+
 const Location& Expression::where() const { return formula_->where; }
 
 const std::string& Expression::text() const { return formula_->text; }
@@ -146,11 +151,15 @@ TextTemplate::TextTemplate(std::string_view text, const Location& where, const S
   }
 }
 
-std::string TextTemplate::render(const Bindings& bindings) const {
+std::string TextTemplate::render(const Bindings& bindings, const SpelledValues& spellings) const {
   std::string text = texts_[0];
   for (std::size_t i = 0; i < expressions_.size(); ++i) {
     const Value value = expressions_[i].evaluate(bindings);
-    text += to_text(as_whole(value) ? Value(*as_whole(value)) : value) + texts_[i + 1];
+    const std::optional<std::size_t> slot = expressions_[i].lone_slot();
+    text += slot && spellings.contains(*slot)
+                ? spellings.at(*slot)
+                : to_text(as_whole(value) ? Value(*as_whole(value)) : value);
+    text += texts_[i + 1];
   }
   return text;
 }

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +43,8 @@ class Expression {
 
   [[nodiscard]] bool uses(unsigned sources) const;
   [[nodiscard]] bool uses_slot(std::size_t slot) const;
+  /// The slot of the name, if the expression is nothing else.
+  [[nodiscard]] std::optional<std::size_t> lone_slot() const;
   [[nodiscard]] const Location& where() const;
   [[nodiscard]] const std::string& text() const;
 
@@ -58,13 +62,18 @@ class Expression {
 /// C++17 source for the functions that `Expression::to_cpp` calls, in a namespace `math`.
 extern const std::string_view kExpressionHelpers;
 
+/// Values as the config spells them, by slot: `true`, where an expression sees 1.
+using SpelledValues = std::map<std::size_t, std::string>;
+
 /// Text with `{expression}` inside. `{{` and `}}` are braces.
 class TextTemplate {
  public:
   TextTemplate() = default;
   TextTemplate(std::string_view text, const Location& where, const Scope& scope, unsigned allowed);
 
-  [[nodiscard]] std::string render(const Bindings& bindings) const;
+  /// A name that stands alone in its braces is written as `spellings` has it.
+  [[nodiscard]] std::string render(const Bindings& bindings,
+                                   const SpelledValues& spellings = {}) const;
   [[nodiscard]] bool uses(unsigned sources) const;
   [[nodiscard]] bool uses_slot(std::size_t slot) const;
   [[nodiscard]] const Location& where() const { return where_; }

@@ -213,11 +213,12 @@ void add_database(const Node& node, const fs::path& source, fs::path database,
 
 }  // namespace
 
-std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings) {
+std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings,
+                                         const SpelledValues& spellings) {
   std::vector<std::string> flags;
   const KernelSpec no_names;
   for (const TextTemplate& swept : compile.swept_flags) {
-    const std::string text = swept.render(bindings);
+    const std::string text = swept.render(bindings, spellings);
     CompileParser parser(no_names);
     parser.add_flags(words_of({Node::Kind::scalar, swept.where(), text, true}));
     const CompileSpec made = parser.take();

@@ -60,7 +60,8 @@ std::size_t find_buffer(const KernelSpec& kernel, const std::string& name, const
 
 /// The flags that a candidate's values make of `compile.flags`, beside those that are the same for
 /// all. Throws InputError.
-std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings);
+std::vector<std::string> swept_flags_for(const CompileSpec& compile, const Bindings& bindings,
+                                         const SpelledValues& spellings);
 
 /// A kernel's node as JSON, with its defaults written out, except those of `measure`.
 std::string resolve_to_json(const Node& node, const KernelSpec& kernel);

@@ -19,18 +19,29 @@ struct Contest {
   const char* remedy;
 };
 
+bool defines(const Row& row, const std::string& macro) {
+  return std::ranges::any_of(
+      row.flags, [&](const std::string& flag) { return flag.starts_with("-D" + macro + "="); });
+}
+
 std::set<std::string> contested_macros(const Neighbours& kernels) {
   std::set<std::string> seen;
   std::set<std::string> contested;
+  std::set<std::string> unread;  // a swept value that the source has no use for is no macro
   for (const std::vector<Shipped>& variants : kernels) {
     std::set<std::string> own;
     for (const Shipped& variant : variants) {
       for (const auto& macro : variant.flags.macros) own.insert(macro.first);
+      const Row& row = *variant.any_size.row;
+      for (const auto& parameter : row.configuration.parameters) {
+        if (!defines(row, parameter.first)) unread.insert(parameter.first);
+      }
     }
     for (const std::string& name : own) {
       if (!seen.insert(name).second) contested.insert(name);
     }
   }
+  std::erase_if(contested, [&](const std::string& name) { return unread.contains(name); });
   return contested;
 }
 

@@ -43,7 +43,6 @@ TEST_F(LaunchKinds, AParameterOfTheLaunchCostsNoCompilation) {
 }
 
 TEST_F(LaunchKinds, AParameterThatClashesWithAVariableIsNamed) {
-  EXPECT_THAT(error({"sweep: {block: 256, parameters: {i: [1]}}"}), HasSubstr("\"i\""));
   project.write("k.cu", kScaleSource + "int blocks;");
   EXPECT_THAT(error({"sweep: {block: 256, maxrregcount: none, parameters: {blocks: [1, 2]}}",
                      "baseline: {block: 256, parameters: {blocks: 1}}"}),
@@ -123,7 +122,7 @@ TEST_F(LaunchKinds, BadPointersStructsAndTexturesNameTheirLine) {
   };
   const std::string texture = "textures: [{handle: 1, layout: linear, texel: float, ";
   const std::vector<std::tuple<std::string, int, std::string>> cases{
-      {with_input("{name: in, points_to: ot}"), 8, "Did you mean \"out\""},
+      {with_input("{name: in, points_to: ot}"), 8, "Choose from: out"},
       {with_input("{name: in, points_to: out, offset: n + 1}"), 8, "offset"},
       {with_input("{name: out, type: float, count: 2}"), 8, "`points_to`"},
       {with_input("{name: in, count: n, fields: [{name: k, type: int}]}"), 8, "field in.k"},

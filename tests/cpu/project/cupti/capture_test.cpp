@@ -33,7 +33,7 @@ TEST_F(Capture, ListsKernelsByTheirTotalTime) {
   EXPECT_THAT(
       result.out,
       ::testing::ContainsRegex(
-          " 60.0% +6 +256 +40 +1 +80 +38% +flux\n.* 40.0% +900 +8x4 +2x2 +16 +50% +tiny\n"));
+          " 60.0% +6 +1 +256 +40 +1 +80 +38% +flux\n.* 40.0% +900 +1 +8x4 +2x2 +16 +50% +tiny\n"));
   EXPECT_THAT(result.err, HasSubstr("ended abruptly"));
 }
 
