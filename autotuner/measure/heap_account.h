@@ -10,31 +10,35 @@ class HeapAccount {
  public:
   /// A kernel keeps the heap that its program gives it until it is seen to leak, so that a
   /// configuration which needs more fails here too.
-  explicit HeapAccount(std::int64_t own_bytes) : own_bytes_(own_bytes), bytes_(own_bytes) {}
+  explicit HeapAccount(std::int64_t own_bytes) : own_bytes_(own_bytes) {}
 
   /// So many more launches have run. `taken_bytes` is what the heap has lost in all, if known.
   void note(std::size_t launches, std::int64_t taken_bytes = 0) {
     launches_ += static_cast<std::int64_t>(launches);
     if (taken_bytes > 0) leak_bytes_ = taken_bytes / launches_ + 1;
   }
-  /// The other half is for the launches that must not be interrupted.
-  [[nodiscard]] bool is_spent() const {
-    return leak_bytes_ > 0 && (!is_enlarged_ || launches_ * leak_bytes_ > bytes_ / 2);
+  /// How many more launches the heap is good for. `malloc` slows as the heap fills, 60 times after
+  /// 20 MB of small pieces on an H100, so a larger heap does not last longer.
+  [[nodiscard]] std::int64_t launches_left() const {
+    constexpr std::int64_t kFullestBytes = 8 << 20;
+    if (leak_bytes_ == 0) return INT64_MAX;
+    if (!is_enlarged_) return 0;
+    return std::max<std::int64_t>(std::min(own_bytes_, kFullestBytes) / leak_bytes_, 2) - launches_;
   }
+  [[nodiscard]] bool is_spent() const { return launches_left() <= 0; }
   void start_afresh() { launches_ = 0; }
 
-  /// The size of the next heap, on a GPU with this much memory.
+  /// The size of the next heap, on a GPU with this much memory. What it adds is for launches that
+  /// must not be interrupted.
   std::int64_t bytes_to_give(std::uint64_t gpu_bytes) {
-    constexpr std::int64_t kLaunchesToLast = 4096;
-    const std::int64_t most = static_cast<std::int64_t>(gpu_bytes / 8);
-    bytes_ = own_bytes_ + std::min(kLaunchesToLast * leak_bytes_, most);
+    constexpr std::int64_t kSpareLaunches = 256;
     is_enlarged_ = true;
-    return bytes_;
+    return own_bytes_ +
+           std::min(kSpareLaunches * leak_bytes_, static_cast<std::int64_t>(gpu_bytes / 8));
   }
 
  private:
   std::int64_t own_bytes_;
-  std::int64_t bytes_;
   std::int64_t leak_bytes_ = 0;  ///< Of one launch.
   std::int64_t launches_ = 0;    ///< On this heap.
   bool is_enlarged_ = false;

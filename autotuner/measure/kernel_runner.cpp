@@ -275,9 +275,8 @@ void KernelRunner::renew_spent_heap() {
   lose_device();
   buffer_set_.limits.heap_bytes = heap_.bytes_to_give(plan_.gpu().memory_bytes);
   measured_.warn(
-      "The kernel does not free all that it takes from the device heap. It was given a larger "
-      "heap, "
-      "and a fresh one as that filled. A fuller heap may be slower.");
+      "The kernel does not free all that it takes from the device heap, so it was given a fresh "
+      "heap every few launches. Its time grows as the heap fills.");
   if (was_ready) make_ready();
 }
 
@@ -434,13 +433,21 @@ void KernelRunner::publish_sampling(double us, std::size_t placements) {
 }
 
 std::vector<double> KernelRunner::time(const std::vector<Launch>& launches) {
-  renew_spent_heap();
-  std::vector<double> times = with_device(
-      launches, [&](Device& device) { return take_samples(device, launches, timer_step(device)); });
   const double flush_us = buffer_set_.cache == CacheState::warm ? 0 : kFlushUs;
-  for (const double us : times) {
-    spent_us_ += cost_of_sample(us) + static_cast<double>(launches_per_sample(us)) * flush_us;
-    heap_.note(2 * launches_per_sample(us));
+  std::vector<double> times;
+  for (auto next = launches.begin(); next != launches.end();) {
+    renew_spent_heap();
+    const std::int64_t samples =
+        std::clamp<std::int64_t>(heap_.launches_left() / 2, 1, launches.end() - next);
+    const std::vector<Launch> batch(next, next + samples);
+    next += samples;
+    for (const double us : with_device(batch, [&](Device& device) {
+           return take_samples(device, batch, timer_step(device));
+         })) {
+      times.push_back(us);
+      spent_us_ += cost_of_sample(us) + static_cast<double>(launches_per_sample(us)) * flush_us;
+      heap_.note(2 * launches_per_sample(us));
+    }
   }
   return times;
 }

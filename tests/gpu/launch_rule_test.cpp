@@ -31,6 +31,13 @@ TEST_F(LaunchRuleOnGpu, AMacroFollowsTheBlockAndTheExportTakesTheSize) {
   EXPECT_THAT(read_file(project.path("tuned/tuned.h")), HasSubstr("long long problem_n)"));
 }
 
+TEST_F(LaunchRuleOnGpu, AMacroIsAMultipleOfTheBlock) {
+  const Sweep sweep = tune_program("tile_macro", "by_tiles");
+  expect_all_verified(sweep, 6);
+  EXPECT_THAT(config, HasSubstr("TILE is 4 * block.x"));
+  EXPECT_GE(best_of(sweep).configuration.block[0], 64);
+}
+
 TEST_F(LaunchRuleOnGpu, AnArgumentAndSharedMemoryFollowTheBlock) {
   const Sweep sweep = tune_program("tiles_arg", "pair_sum");
   expect_all_verified(sweep, 6);

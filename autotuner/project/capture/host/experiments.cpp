@@ -3,7 +3,6 @@
 #include "base/statistics.h"
 #include "plan/space/launches.h"
 #include "tune/audit/data_tests.h"
-#include "tune/audit/strength.h"
 
 namespace launchtune {
 namespace {
@@ -86,8 +85,12 @@ Experiments::Audited Experiments::audit(const std::vector<Launch>& launches) {
     const SweepPlan& plan = runner_.plan();
     runner_.make_ready();
     Prober prober(runner_, captured(), longest_us_);
-    const Domain domain = explore_domain(prober, runner_.buffer_set(), runner_.inputs(), launches);
-    const Strength strength = assess_strength(prober, plan, domain);
+    const Domain domain =
+        proven_ ? proven_->domain
+                : explore_domain(prober, runner_.buffer_set(), runner_.inputs(), launches);
+    const Strength strength = proven_ ? proven_->strength : assess_strength(prober, plan, domain);
+    if (domain.obstacle.empty() && domain.unproven.empty() && strength.weakness.empty())
+      proven_ = {domain, strength};
 
     std::vector<Suspect> suspects;
     suspects.reserve(launches.size());

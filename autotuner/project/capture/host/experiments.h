@@ -3,6 +3,7 @@
 #include <map>
 
 #include "project/capture/host/replay.h"
+#include "tune/audit/strength.h"
 
 namespace launchtune {
 
@@ -39,6 +40,11 @@ class Experiments {
   double captured_us();
 
  private:
+  struct Ground {
+    Domain domain;
+    Strength strength;
+  };
+
   const Draft& draft_;
   KernelRunner& runner_;
   BuildQueue& queue_;
@@ -46,6 +52,7 @@ class Experiments {
   std::map<std::pair<std::size_t, std::size_t>, bool> results_;  ///< By module and fingerprint.
   std::optional<double> captured_us_;
   double longest_us_ = 0;
+  std::optional<Ground> proven_;  ///< Kept once no other launch could widen it, as it is costly.
 };
 
 }  // namespace launchtune

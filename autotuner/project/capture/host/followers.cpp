@@ -42,27 +42,42 @@ std::vector<std::string> readings_of(const IntegerField& field, const LaunchRule
   return found;
 }
 
-/// "256", "(256)" or "256u".
-bool is_number(std::string_view text, std::int64_t wanted) {
+/// The value of "256", "(256)" or "256u", and 0 of anything else.
+std::int64_t number_in(std::string_view text) {
   if (text.starts_with('(') && text.ends_with(')')) text = trim(text.substr(1, text.size() - 2));
-  return text.substr(0, text.find_last_not_of("uUlL") + 1) == std::to_string(wanted);
+  return static_cast<std::int64_t>(
+      parse_count(text.substr(0, text.find_last_not_of("uUlL") + 1)).value_or(0));
 }
 
-/// The macros that have this value, by the build's flags or else by the source.
-std::vector<std::string> macros_with(std::int64_t value, const Unit& unit,
-                                     const SourceNames& names) {
-  std::vector<std::string> found;
+struct FollowingMacro {
+  std::string name;
+  std::string expression;
+};
+
+/// The macros that have a side's value, by the build's flags or else by the source. If there is
+/// none, those that are named like a block and are a multiple, as where a thread takes 8 rows.
+std::vector<FollowingMacro> macros_with(std::int64_t value, const std::string& side,
+                                        const Unit& unit, const SourceNames& names) {
+  constexpr std::int64_t kMostItemsPerThread = 16;
+  std::vector<FollowingMacro> equal;
+  std::vector<FollowingMacro> multiples;
+  const auto is_likely = [](const FollowingMacro& macro) {
+    const std::string lower = lower_case(macro.name);
+    return contains(lower, "block") || contains(lower, "thread") || contains(lower, "tile");
+  };
   const auto add = [&](const std::string& name, const std::string& text) {
-    if (is_number(text, value) && std::ranges::count(found, name) == 0) found.push_back(name);
+    const std::int64_t times = number_in(text) / value;
+    std::vector<FollowingMacro>& found = times == 1 ? equal : multiples;
+    if (times >= 1 && times <= kMostItemsPerThread && number_in(text) % value == 0 &&
+        std::ranges::count(found, name, &FollowingMacro::name) == 0)
+      found.push_back({name, times == 1 ? side : fmt::format("{} * {}", times, side)});
   };
   for (const auto& [name, text] : unit.defines) add(name, text);
   for (const WrittenMacro& macro : names.macros) add(macro.name, macro.value);
-  std::ranges::stable_partition(found, [](const std::string& name) {
-    const std::string lower = lower_case(name);
-    return contains(lower, "block") || contains(lower, "thread") || contains(lower, "tile");
-  });
-  found.resize(std::min(found.size(), kMostFollowers));
-  return found;
+  std::ranges::stable_partition(equal, is_likely);
+  if (equal.empty()) std::ranges::copy_if(multiples, std::back_inserter(equal), is_likely);
+  equal.resize(std::min(equal.size(), kMostFollowers));
+  return equal;
 }
 
 void add_template_arguments(const LaunchRule& rule, const Draft& draft,
@@ -72,7 +87,7 @@ void add_template_arguments(const LaunchRule& rule, const Draft& draft,
   const Dim3& block = draft.snapshot.launch.block;
   for (std::size_t i = 0; i < own.size(); ++i) {
     for (std::size_t axis = 0; axis < dimensions_of(block); ++axis) {
-      if (block.at(axis) == 1 || !is_number(own[i], block.at(axis))) continue;
+      if (block.at(axis) == 1 || number_in(own[i]) != block.at(axis)) continue;
       std::vector<std::string> changed = own;
       std::ranges::transform(changed, changed.begin(), without_expressions);
       changed[i] = fmt::format("{{block.{}}}", "xyz"[axis]);
@@ -147,27 +162,27 @@ std::vector<LaunchRule> with_following_macro(const LaunchRule& rule, const Draft
   const SourceNames names = names_in(*unit.scan);
   const Dim3& block = draft.snapshot.launch.block;
   std::vector<LaunchRule> rules;
-  const auto add = [&](const std::vector<std::pair<std::string, const char*>>& macros) {
+  const auto add = [&](const std::vector<FollowingMacro>& macros) {
     LaunchRule& made = rules.emplace_back(rule);
-    for (const auto& [name, side] : macros) {
-      made.macros.push_back(fmt::format("{}={{{}}}", name, side));
-      made.description += fmt::format(", and {} is {}", name, side);
+    for (const auto& [name, expression] : macros) {
+      made.macros.push_back(fmt::format("{}={{{}}}", name, expression));
+      made.description += fmt::format(", and {} is {}", name, expression);
     }
   };
-  const bool is_flat = dimensions_of(block) == 1;
-  const std::vector<std::string> for_x = macros_with(block[0], unit, names);
-  const std::vector<std::string> for_y =
-      is_flat ? std::vector<std::string>() : macros_with(block[1], unit, names);
-  for (const std::string& x : for_x) {
-    for (const std::string& y : for_y) {
-      if (x != y && rules.size() < kMostFollowers) add({{x, "block.x"}, {y, "block.y"}});
+  const auto unless_flat = [&](std::int64_t value, const char* side) {
+    return dimensions_of(block) == 1 ? std::vector<FollowingMacro>()
+                                     : macros_with(value, side, unit, names);
+  };
+  const std::vector<FollowingMacro> for_x = macros_with(block[0], "block.x", unit, names);
+  const std::vector<FollowingMacro> for_y = unless_flat(block[1], "block.y");
+  for (const FollowingMacro& x : for_x) {
+    for (const FollowingMacro& y : for_y) {
+      if (x.name != y.name && rules.size() < kMostFollowers) add({x, y});
     }
   }
-  for (const std::string& name : for_x) add({{name, "block.x"}});
-  for (const std::string& name : for_y) add({{name, "block.y"}});
-  for (const std::string& name :
-       is_flat ? std::vector<std::string>() : macros_with(volume(block), unit, names))
-    add({{name, "block.threads"}});
+  for (const auto& macros : {for_x, for_y, unless_flat(volume(block), "block.threads")}) {
+    for (const FollowingMacro& macro : macros) add({macro});
+  }
   add_template_arguments(rule, draft, rules);
   return rules;
 }

@@ -14,7 +14,7 @@
 namespace launchtune {
 namespace {
 
-/// No further rule is begun after this time, plus that of so many launches.
+/// No further rule of a kind is begun after this time, plus that of so many launches.
 constexpr double kRulePatienceS = 30;
 constexpr double kRulePatienceLaunches = 100;
 /// A kernel that overruns its shared memory by this much is sure to fault.
@@ -69,7 +69,7 @@ class RuleSearch {
     if (followers_ > 0)
       rules.push_back(counted(followers_, "way") +
                       " for an argument or a macro to follow the block");
-    if (is_out_of_time()) rules.emplace_back("time ran out before the rest");
+    if (has_left_some_out_) rules.emplace_back("time ran out before the rest");
     return fmt::format(
         "the kernel appears to assume its block size. No rule held for blocks of {}. Tried: {}{}",
         join(blocks, ", "), join(rules, "; "),
@@ -84,12 +84,15 @@ class RuleSearch {
     return best_ && (best_->passed.size() == blocks_.size() || best_->is_weak);
   }
 
-  [[nodiscard]] bool is_out_of_time() const {
-    return watch_.seconds() >
-           kRulePatienceS + kRulePatienceLaunches * 1e-6 * experiments_.captured_us();
+  bool is_out_of_time() {
+    const bool is_out = watch_.seconds() >
+                        kRulePatienceS + kRulePatienceLaunches * 1e-6 * experiments_.captured_us();
+    has_left_some_out_ = has_left_some_out_ || is_out;
+    return is_out;
   }
 
   void consider_with(std::vector<LaunchRule> (*variants_of)(const LaunchRule&, const Draft&)) {
+    watch_ = Stopwatch();
     for (std::size_t i = 0; i < kLikeliestRules; ++i) {
       for (const LaunchRule& rule : variants_of(grid_rules_.at(i), draft_)) {
         if (is_settled() || is_out_of_time()) return;
@@ -196,6 +199,7 @@ class RuleSearch {
   std::optional<TriedRule> best_;
   std::size_t followers_ = 0;
   bool has_launched_ = false;
+  bool has_left_some_out_ = false;
   Stopwatch watch_;
 };
 
@@ -233,6 +237,10 @@ void infer_launch_rule(Draft& draft, Experiments& experiments, const Feedback& f
                              needs_powers_of_two(rule, launch.block, experiments));
     if (std::string warning = warning_for(rule, grid_rules(launch)[0]); !warning.empty())
       draft.warnings.push_back(std::move(warning));
+    if (launch.grid[0] == 1)
+      draft.warnings.emplace_back(
+          "The captured grid is one block wide, so it cannot show whether grid.x follows the "
+          "block. Check the rule against your host code, or capture a larger launch.");
   } else {
     rule.why_one_block = is_fixed ? "the kernel's code fixes its size, as __block_size__ does"
                                   : search.what_was_tried();

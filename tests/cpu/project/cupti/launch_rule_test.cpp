@@ -64,6 +64,21 @@ TEST_F(LaunchRules, AnArgumentFollowsTheBlock) {
   EXPECT_THAT(call({"export", "out"}).out, HasSubstr("grid.x"));
 }
 
+TEST_F(LaunchRules, AMacroMayBeAMultipleOfTheBlock) {
+  use_source("#define TILE 1024\n#define LIMIT 512\n" + kScaleSource);
+  config_if("block.x == 256 and grid.x == 4", {"--source", "k.cu"});
+  errors_of(0, {"run", "c.yaml", "-o", "out", "--budget", "1"});
+  // n may count tiles, and TILE may follow, each under two grid rules.
+  EXPECT_THAT(stored("out").sweeps.at(0).why_one_block, HasSubstr("4 ways for an argument"));
+}
+
+TEST_F(LaunchRules, AGridOfOneBlockCannotShowItsRule) {
+  pretence.launch.grid = {1, 1, 1};
+  config_if("block.x <= 256");
+  errors_of(0, {"run", "c.yaml", "-o", "out", "--budget", "1"});
+  EXPECT_THAT(stored("out").sweeps.at(0).warnings, Contains(HasSubstr("one block wide")));
+}
+
 TEST_F(LaunchRules, AKernelThatTakesAnyGridGetsWaves) {
   pretence.launch.grid = {64, 1, 1};
   pretence.image = fatbin_of(replace_all(kScaleSource, "2 * in[i]", "gridDim.x"), {"-arch=sm_90"});
