@@ -22,7 +22,8 @@ TEST(HeapAccount, ALargeHeapIsRenewedAsOftenAsASmallOne) {
     account.note(1, 200'000);
     EXPECT_GT(account.bytes_to_give(8ULL << 30), own_bytes + 200 * 200'000);
     account.start_afresh();
-    account.note(40);
+    account.note(1, 4 << 20);  // no better an estimate than the first
+    account.note(39);
     EXPECT_EQ(account.launches_left(), 1);
     account.note(1);
     EXPECT_TRUE(account.is_spent());
