@@ -96,6 +96,7 @@ class Explorer {
       }
       if (agrees) return true;
     }
+    domain_.lacks_witness = true;
     return false;
   }
 

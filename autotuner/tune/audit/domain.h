@@ -31,6 +31,8 @@ struct Domain {
   /// Inputs that could not be varied, because no other block agrees with the baseline once they
   /// are.
   std::vector<std::string> unproven;
+  /// Other witnesses might admit more. They would not where the baseline itself failed.
+  bool lacks_witness = false;
   std::string obstacle;  ///< Why the baseline's outputs could not be kept even on its own data,
                          ///< such as a full GPU.
 };

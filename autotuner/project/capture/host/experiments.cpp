@@ -89,8 +89,7 @@ Experiments::Audited Experiments::audit(const std::vector<Launch>& launches) {
         proven_ ? proven_->domain
                 : explore_domain(prober, runner_.buffer_set(), runner_.inputs(), launches);
     const Strength strength = proven_ ? proven_->strength : assess_strength(prober, plan, domain);
-    if (domain.obstacle.empty() && domain.unproven.empty() && strength.weakness.empty())
-      proven_ = {domain, strength};
+    if (domain.obstacle.empty() && !domain.lacks_witness) proven_ = {domain, strength};
 
     std::vector<Suspect> suspects;
     suspects.reserve(launches.size());
