@@ -150,9 +150,15 @@ std::optional<Rejection> KernelRunner::evident_cause_of(const Outcome& outcome) 
 
 void KernelRunner::reject(std::size_t row, const std::string& reason,
                           const std::optional<Rejection>& rejection) {
-  const bool is_reference =
-      baseline_is_reference() && plan_.measured_row(row) == plan_.measured_row(plan_.baseline());
-  if (!is_reference) return note_failure(row, Status::wrong_result, reason, rejection);
+  const bool is_baseline = plan_.measured_row(row) == plan_.measured_row(plan_.baseline());
+  if (is_baseline && has_reproduced_capture_) {
+    note_failure(row, Status::wrong_result, "two runs of it disagree: " + reason);
+    throw NoReference(
+        "the baseline reproduced the captured launch only at first, so no output can be verified; "
+        "run compute-sanitizer on the program, to find a race or a read outside its data");
+  }
+  if (!is_baseline || !baseline_is_reference())
+    return note_failure(row, Status::wrong_result, reason, rejection);
   const Rejection cause = rejection.value_or(Rejection{Cause::race});
   note_failure(row, Status::wrong_result, "two runs of it disagree: " + reason, cause);
   throw baseline_disagrees(cause);
@@ -312,6 +318,7 @@ bool KernelRunner::establish_reference() {
                     "verified; undo the change to the config or the source, or capture again",
                     why_failed(plan_.baseline())));
   }
+  has_reproduced_capture_ = static_cast<bool>(plan_.kernel().capture);
   warn_of_reference();
   return passed;
 }

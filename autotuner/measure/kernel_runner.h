@@ -60,7 +60,7 @@ class KernelRunner {
   /// Fails a row that has faulted or hung, in the journal too.
   void fail(std::size_t row, const DeviceLost& lost);
   /// Fails a row as wrong, in the journal too. Throws NoReference if it is the baseline, and that
-  /// is the reference.
+  /// is the reference or a captured launch.
   void reject(std::size_t row, const std::string& reason,
               const std::optional<Rejection>& rejection);
   /// The same, and so for its block under the other register limits, unless that is the baseline's
@@ -162,6 +162,7 @@ class KernelRunner {
   HeapAccount heap_;
   bool open_ = false;
   bool adopted_ = false;
+  bool has_reproduced_capture_ = false;
   std::set<std::size_t> modules_;
   std::map<std::size_t, Module> borrowed_;
   std::size_t placed_ = 1;  ///< The most placements that the open device was asked for.

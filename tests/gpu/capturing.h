@@ -53,7 +53,8 @@ class CaptureOnGpu : public OnGpu {
     options.insert(options.end(), program.begin(), program.end());
     Result result = project.launchtune(options);
     EXPECT_EQ(result.status, status) << kernel << ": " << result.err;
-    EXPECT_EQ(result.out, usual_output) << kernel;
+    const bool runs_twice = std::ranges::count(options, "costliest") > 0;
+    EXPECT_EQ(result.out, runs_twice ? usual_output + usual_output : usual_output) << kernel;
     return result;
   }
 

@@ -52,6 +52,14 @@ TEST_F(GpuFeatures, UsesConstantMemoryInEveryVariant) {
   EXPECT_THAT(result.warnings, Contains(HasSubstr("Nothing initialises next_chunk")));
 }
 
+TEST_F(GpuFeatures, AReadPastATableFindsNoOtherVariantsTable) {
+  const Sweep result =
+      sweep("table_overrun.cu", "look_up",
+            {"sweep: {block: [64, 128, 256], maxrregcount: none, parameters: {SALT: [1, 2, 3, 4]}}",
+             "baseline: {block: 256, parameters: {SALT: 1}}"});
+  EXPECT_THAT(statuses(result), AllOf(testing::SizeIs(12), Each(ok)));
+}
+
 TEST_F(GpuFeatures, NeedsOver48KibOfSharedMemory) {
   const Sweep result = sweep("features.cu", "reverse_through_shared",
                              {"shared_bytes: 800 * block.x", "baseline: {block: 32}",

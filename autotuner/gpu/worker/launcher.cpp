@@ -125,7 +125,11 @@ std::size_t Launcher::add_placements(std::size_t wanted) {
 }
 
 void Launcher::load(const Module& module) {
-  kernels_.try_emplace(module.id, module, buffers_, helpers_.stream());
+  if (needs_spacer_) spacers_.emplace_back(module, helpers_.stream());
+  const UserKernel& kernel =
+      kernels_.try_emplace(module.id, module, buffers_, helpers_.stream()).first->second;
+  // Nothing follows the last variant, so that memcheck still sees an access past its variables.
+  needs_spacer_ = kernel.variable_bytes() > 0 && kernel.variable_bytes() <= Spacer::kMostBytes;
 }
 
 Launcher::Steps Launcher::steps_for(const Launch& launch) {

@@ -6,6 +6,7 @@
 #include "gpu/worker/context_limits.h"
 #include "gpu/worker/placements.h"
 #include "gpu/worker/sample_sequence.h"
+#include "gpu/worker/spacer.h"
 #include "gpu/worker/textures.h"
 #include "gpu/worker/timer.h"
 #include "gpu/worker/user_kernel.h"
@@ -68,6 +69,8 @@ class Launcher {
   Checker checker_;
   Judge judge_;
   std::map<std::size_t, UserKernel> kernels_;
+  std::vector<Spacer> spacers_;
+  bool needs_spacer_ = false;
   std::minstd_rand random_{std::random_device()()};
 };
 

@@ -80,6 +80,7 @@ UserKernel::UserKernel(const Module& module, const Buffers& buffers, CUstream st
         cuModuleGetGlobal(&address, &bytes, module_.get(), variable.symbol.c_str());
     if (!named && (code == CUDA_ERROR_NOT_FOUND || bytes == 0)) continue;
     require(code, "finding a symbol");
+    if (!variable.constant) variable_bytes_ += bytes;
     if (named) named_[variable.config_name] = address;
     const bool is_buffer = std::ranges::any_of(buffers.all(), [&](const LiveBuffer& buffer) {
       return buffer.plan.is_symbol && buffer.plan.name == variable.config_name;

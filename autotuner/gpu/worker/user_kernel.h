@@ -29,6 +29,8 @@ class UserKernel {
   UserKernel(const Module& module, const Buffers& buffers, CUstream stream);
 
   [[nodiscard]] const std::vector<Global>& globals() const { return globals_; }
+  /// Of all its __device__ variables, those that are buffers too.
+  [[nodiscard]] std::size_t variable_bytes() const { return variable_bytes_; }
   [[nodiscard]] bool uses_shared_memory(const Launch& launch) const {
     return static_shared_bytes_ > 0 || launch.shared_bytes > 0;
   }
@@ -54,6 +56,7 @@ class UserKernel {
   CUfunction function_ = nullptr;
   std::map<std::string, CUdeviceptr> named_;
   std::vector<Global> globals_;
+  std::size_t variable_bytes_ = 0;
   int static_shared_bytes_ = 0;
   int shared_bytes_allowed_ = 0;
   int carveout_percent_ = -1;

@@ -1,5 +1,6 @@
 // What a sweep does when rows or the device fail.
 
+#include "plan/spec/manifest.h"
 #include "support/scripted_sweep.h"
 
 namespace launchtune::test {
@@ -113,6 +114,20 @@ TEST_F(Recovery, ABaselineThatDisagreesOnlyLaterStillVoidsTheRanking) {
                : Outcome();
   };
   EXPECT_EQ(count_of(sweep(), Status::ok), 0);
+}
+
+TEST_F(Recovery, ACapturedLaunchThatGoesWrongOnlyLaterVoidsTheRanking) {
+  fs::create_directory(project.path("c"));
+  project.write("c/out.bin", std::string(400'000, '\0'));
+  seal_capture(project.path("c"), {.kernel = "scale", .gpu = script.gpu.name});
+  script.on_launch = [&](Call, const Launch& launch) {
+    return launch.block[0] == 256 && script.checks_of_block[256] > 1
+               ? Outcome{Outcome::Result::wrong, "out[9] is 124"}
+               : Outcome();
+  };
+  const Sweep result = sweep({"capture: c", "expected: {out: c/out.bin}"});
+  EXPECT_FALSE(result.verdict);
+  EXPECT_THAT(row_with(result, 64).reason, HasSubstr("only at first"));
 }
 
 TEST_F(Recovery, WithExpectedOutputsAWrongBaselineIsJustARow) {
