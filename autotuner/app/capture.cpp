@@ -213,7 +213,7 @@ CapturedKernel capture_kernel(const CaptureOptions& options, const Feedback& fee
     Draft draft{config_name(snapshot.launch.symbol), std::move(snapshot)};
     if (std::string warning = recorder.warning(); !warning.empty())
       draft.warnings.push_back(std::move(warning));
-    if (sources.empty()) sources = find_definitions(draft.name, program, options.project);
+    if (sources.empty()) sources = find_definitions(draft.name, program, options.project, feedback);
     finish_capture(std::move(draft), options, sources, destination, feedback, result);
   });
   return result;

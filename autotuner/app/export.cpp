@@ -4,12 +4,25 @@
 
 #include "base/export_marks.h"
 #include "base/text.h"
+#include "base/word_list.h"
 #include "project/export/files.h"
 #include "project/export/patch.h"
 #include "results/json/run_json.h"
 
 namespace launchtune {
 namespace {
+
+/// C++'s keywords, and the names that every program already has at the top level.
+constexpr std::string_view kTakenNames =
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
+    "char32_t class compl concept const consteval constexpr constinit const_cast continue co_await "
+    "co_return co_yield decltype default delete do double dynamic_cast else enum explicit export "
+    "extern false float for friend goto if inline int long main mutable namespace new noexcept not "
+    "not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires "
+    "return short signed sizeof static static_assert static_cast struct switch template this "
+    "thread_local throw true try typedef typeid typename union unsigned using virtual void "
+    "volatile "
+    "wchar_t while xor xor_eq";
 
 bool is_exported(std::string_view text) {
   return contains(text.substr(0, 100), kGeneratedMark.substr(3));
@@ -50,10 +63,10 @@ void write_export(const Export& what, const std::string& patch, const fs::path& 
 }  // namespace
 
 ExportResult export_winners(const ExportOptions& options, const Feedback& feedback) {
-  if (!is_identifier(options.name)) {
+  if (!is_identifier(options.name) || is_one_of(options.name, kTakenNames)) {
     throw InputError(Location::of_file("--name"),
                      fmt::format("{} cannot be a namespace", quote(options.name)),
-                     "Use letters, digits and underscores.");
+                     "Use letters, digits and underscores, and no C++ keyword.");
   }
   std::deque<NamedRun> runs;
   for (const fs::path& path : options.runs) runs.push_back({path, load_run(path)});

@@ -80,7 +80,7 @@ DraftedConfig draft_config(const InitOptions& options, const Feedback& feedback)
     throw InputError(Location::of_file(config), "this file exists",
                      "Choose another with --out, or replace it with --force.");
 
-  DraftedConfig drafted = options.source.extension() == ".json"
+  DraftedConfig drafted = lower_case(options.source.extension().string()) == ".json"
                               ? draft_from_t1(options, config, feedback)
                               : draft_from_source(options, config, feedback);
   if (!to_file) return drafted;

@@ -22,7 +22,17 @@ std::int64_t whole_number(std::string_view text, const char* option, std::int64_
 }
 
 /// 256, 16x16 or 8,8,4.
-Dim3 shape_of(const std::string& text, const char* option, std::int64_t most) {
+Dim3 shape_of(const std::string& text, const char* option, std::int64_t most,
+              const Feedback& feedback) {
+  if (looks_like_thousands(split(text, ','))) {
+    const std::string one_number = replace_all(text, ",", "");
+    if (contains(text, ",0")) {
+      throw InputError(Location::of_file(option), fmt::format("{} is not a shape", quote(text)),
+                       fmt::format("A comma separates the sides. Write {}.", one_number));
+    }
+    feedback.notice(
+        fmt::format("{} {} is read as a shape; for one number write {}", option, text, one_number));
+  }
   const std::string sizes = replace_all(lower_case(text), ",", "x");
   const std::vector<std::string_view> parts = split(sizes, 'x');
   if (parts.size() > 3 ||
@@ -158,10 +168,10 @@ std::vector<OccupancyAnswer> calculate_occupancy(const OccupancyOptions& options
       question.block[0] =
           occupancy_api_threads(question.gpu, question.kernel, shared).value_or(kWarpSize);
     } else {
-      question.block = shape_of(options.block, "--block", 1 << 20);
+      question.block = shape_of(options.block, "--block", 1 << 20, feedback);
     }
     if (!options.grid.empty())
-      question.grid = shape_of(options.grid, "--grid", std::int64_t{1} << 40);
+      question.grid = shape_of(options.grid, "--grid", std::int64_t{1} << 40, feedback);
     if (const auto obstacle =
             shape_obstacle(question.block, question.grid.value_or(Dim3{1, 1, 1}))) {
       throw InputError({}, "no GPU can launch this shape: it " + *obstacle,

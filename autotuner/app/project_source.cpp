@@ -32,6 +32,12 @@ std::vector<fs::path> databases_near(const fs::path& source) {
   return found;
 }
 
+void note_left_out(const fs::path& database, const InputError& error, const Feedback& feedback) {
+  feedback.notice(
+      printable(fmt::format("left out the flags of {}: {}. {}", fs::proximate(database).string(),
+                            error.what(), error.remedy())));
+}
+
 std::vector<ProjectSource> definitions_in(const fs::path& database, const std::string& kernel,
                                           const std::string& target) {
   CompileDatabases databases;
@@ -63,9 +69,11 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
   for (const fs::path& near :
        options.no_database ? std::vector<fs::path>() : databases_near(file)) {
     try {
+      if (!databases.has_command_for(near, file, where)) continue;  // it is another project's
       databases.commands_for(near, file, where);
-    } catch (const InputError&) {
-      continue;  // it is another project's
+    } catch (const InputError& error) {
+      note_left_out(near, error, feedback);
+      continue;
     }
     feedback.notice(fmt::format("taking the flags from {}; --no-database leaves them out",
                                 fs::proximate(near).string()));
@@ -76,7 +84,8 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
 }
 
 std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
-                                            const ProjectOptions& options) {
+                                            const ProjectOptions& options,
+                                            const Feedback& feedback) {
   if (!options.database.empty()) return definitions_in(options.database, kernel, options.target);
   if (options.no_database) return {};
   for (const fs::path& start : {program, fs::current_path() / "here"}) {
@@ -84,8 +93,8 @@ std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs:
       try {
         std::vector<ProjectSource> found = definitions_in(database, kernel, options.target);
         if (!found.empty()) return found;
-      } catch (const InputError&) {
-        continue;  // the user did not name it
+      } catch (const InputError& error) {
+        note_left_out(database, error, feedback);  // the user did not name it
       }
     }
   }

@@ -37,7 +37,8 @@ ProjectSource find_build(const fs::path& file, const ProjectOptions& options,
 /// The files that define a kernel of this name, by the database that the options name, or else the
 /// first that has any near the program or the working folder.
 std::vector<ProjectSource> find_definitions(const std::string& kernel, const fs::path& program,
-                                            const ProjectOptions& options);
+                                            const ProjectOptions& options,
+                                            const Feedback& feedback);
 
 /// What `nvcc_flags` say. Throws InputError.
 ProjectFlags typed_flags(const ProjectOptions& options);

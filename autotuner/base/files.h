@@ -32,7 +32,9 @@ class Descriptor {
 /// A private folder that is removed with its contents.
 class TempDir {
  public:
-  /// Under TMPDIR.
+  /// TMPDIR, or /tmp.
+  static fs::path usual_parent();
+
   TempDir();
   TempDir(const fs::path& parent, const char* remedy);
   TempDir(const TempDir&) = delete;
@@ -52,8 +54,14 @@ std::string read_file(const fs::path& path,
                       std::size_t most = std::numeric_limits<std::size_t>::max());
 
 /// As read_file, for a file that the user named at `where`: failure is an InputError.
+std::string read_front(const fs::path& path, const Location& where, std::size_t most);
+
+constexpr std::size_t kLargestInput = std::size_t{4} << 30;
+
+/// The whole of such a file. One of more than `limit` bytes is refused, unread if its size is
+/// known.
 std::string read_input(const fs::path& path, const Location& where,
-                       std::size_t most = std::numeric_limits<std::size_t>::max());
+                       std::size_t limit = kLargestInput);
 
 /// Throws InputError unless the user named an ordinary file at `where`. Reading a pipe or a device
 /// might never end.
@@ -71,8 +79,8 @@ bool write_all(int descriptor, std::string_view bytes);
 /// Whether a file must also survive a power cut, which costs a flush to disk.
 enum class Durability { scratch, lasting };
 
-/// Replaces a file in one step, so that a reader sees the old contents or the new. Throws
-/// EnvironmentError.
+/// Replaces a file in one step, so that a reader sees the old contents or the new. It keeps its
+/// permissions. A link, a pipe or a device is written through, and stays. Throws EnvironmentError.
 void write_file(const fs::path& path, std::string_view bytes,
                 Durability durability = Durability::scratch);
 

@@ -17,6 +17,11 @@ std::map<int, struct sigaction> inherited;
 
 }  // namespace
 
+void survive_file_size_limit() {
+  // Unlike SIG_IGN, a handler is not inherited.
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+}
+
 void catch_stop_signals() {
   if (inherited.empty()) {
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ})

@@ -2,6 +2,10 @@
 
 namespace launchtune {
 
+/// Makes a write past `ulimit -f` fail with an error, where it would end the process. Programs that
+/// are started later are not affected.
+void survive_file_size_limit();
+
 /// Turns SIGINT, SIGTERM and SIGHUP into a flag, so that finished work can be saved.
 void catch_stop_signals();
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <span>
 
 namespace launchtune {
 namespace {
@@ -58,11 +60,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
   }
-  return text;
+  if (done == 0) return text;
+  return std::move(replaced.append(text, done));
 }
 
 std::string lower_case(std::string_view text) {
@@ -71,6 +76,18 @@ std::string lower_case(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return lower;
+}
+
+bool looks_like_thousands(const std::vector<std::string_view>& parts) {
+  if (parts.size() < 2 || parts[0].size() > 3 || !parse_count(parts[0])) return false;
+  bool has_odd_side = false;
+  for (const std::string_view group : std::span(parts).subspan(1)) {
+    const std::optional<std::size_t> number = parse_count(group);
+    if (group.size() != 3 || !number) return false;
+    has_odd_side =
+        has_odd_side || group[0] == '0' || (!std::has_single_bit(*number) && group != parts[0]);
+  }
+  return has_odd_side;
 }
 
 bool is_identifier(std::string_view text) {

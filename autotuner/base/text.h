@@ -25,6 +25,10 @@ inline bool is_word_character(char c) {
 /// A number of up to nine digits, and nothing else.
 std::optional<std::size_t> parse_count(std::string_view text);
 
+/// Whether these parts between commas are more likely one number, as in 65,536, than the sides of a
+/// shape, as in 256,256.
+bool looks_like_thousands(const std::vector<std::string_view>& parts);
+
 /// Whether the text is a C identifier.
 bool is_identifier(std::string_view text);
 

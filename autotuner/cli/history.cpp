@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "results/json/run_json.h"
 #include "results/report/history.h"
 
 namespace launchtune {
@@ -13,6 +14,11 @@ struct HistoryFlags : HistoryOptions {
 };
 
 int history_command(const HistoryFlags& flags) {
+  if (std::error_code ignored;
+      fs::is_regular_file(flags.page, ignored) && is_stored_run(fs::canonical(flags.page))) {
+    throw InputError(Location::of_file(flags.page), "this is a stored run, so it is not replaced",
+                     "Give --out the name of a page, such as history.html.");
+  }
   const HistoryResult result = read_history(flags, Console().feedback());
   const History& history = result.history;
   if (!flags.page.empty()) write_file(flags.page, to_html(history));

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "base/signals.h"
+#include "base/word_list.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 
@@ -25,6 +26,21 @@ std::vector<std::string> take_after_dashes(int& argc, char** argv) {
   return {dashes == end ? end : dashes + 1, end};
 }
 
+/// CLI11 would read 072 as octal. Its integer options are those whose type it names INT or UINT,
+/// and those that this program names N.
+void read_integers_as_decimal(CLI::App& app) {
+  const auto without_zeros = [](std::string text) {
+    while (text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.erase(0, 1);
+    return text;
+  };
+  for (CLI::App* command : app.get_subcommands({})) {
+    for (CLI::Option* option : command->get_options()) {
+      if (is_one_of(split(option->get_type_name(), ':')[0], "INT UINT N"))
+        option->transform(without_zeros);
+    }
+  }
+}
+
 int dispatch(int argc, char** argv) {
   CommandLine line;
   line.after_dashes = take_after_dashes(argc, argv);
@@ -37,6 +53,7 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(kExitStatuses);
   for (const auto add_command : kCommands) add_command(line);
+  read_integers_as_decimal(app);
 
   try {
     app.parse(argc, argv);
@@ -53,6 +70,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace launchtune;
+  survive_file_size_limit();
   try {
     return dispatch(argc, argv);
   } catch (const Interrupted&) {

@@ -320,6 +320,7 @@ void SweepPlan::add_warnings() {
     warn(kernel.compile.project->flags.warnings[i]);
   for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i)
     warn(kernel.capture->warnings[i]);
+  if (!kernel.launch.warning.empty()) warn(kernel.launch.warning);
   if (is_cubin(kernel.launch.source))
     warn(
         "Only block sizes are swept, since register caps need the source or its PTX. Name the .cu "

@@ -96,6 +96,10 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
         .static_shared_bytes = usage.shared_bytes};
     return binary;
   } catch (const UnreadableBinary& error) {
+    if (is_cubin(unit.source)) {
+      throw InputError(where, fmt::format("{} is damaged: {}", unit.source.string(), error.what()),
+                       "Copy it again, or build it with `nvcc -cubin`.");
+    }
     throw EnvironmentError(
         fmt::format("cannot read what {} made of {}: {}", compiled.compiler, unit.source.string(),
                     error.what()),

@@ -8,6 +8,9 @@
 
 namespace launchtune {
 
+/// Entries of earlier revisions may not watch all their headers.
+constexpr int kCacheRevision = 2;
+
 bool Build::is_ready() const {
   return result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
@@ -22,7 +25,12 @@ BuildQueue::BuildQueue(Toolchain toolchain, fs::path cache_folder, unsigned jobs
     : toolchain_(std::move(toolchain)), cache_(std::move(cache_folder)), jobs_(jobs) {}
 
 std::string BuildQueue::key_of(const Unit& unit) const {
-  return Hasher().add(LAUNCHTUNE_VERSION).add(toolchain_.identity).add(unit.key()).finish();
+  return Hasher()
+      .add(LAUNCHTUNE_VERSION)
+      .add(kCacheRevision)
+      .add(toolchain_.identity)
+      .add(unit.key())
+      .finish();
 }
 
 Build BuildQueue::request(const Unit& unit, bool urgent) {
@@ -90,6 +98,7 @@ Compiled BuildQueue::build(const Unit& unit, const std::stop_token& stop) {
   const std::string key = key_of(unit);
   if (std::optional<Compiled> hit = cache_.find(key)) return std::move(*hit);
   Compiled compiled = compile(unit, toolchain_, stop);
+  const bool all_inputs_known = !compiled.headers.empty();  // the source itself is among them
 
   // The scanned files are in the key by their contents, so a fresh checkout of the same code still
   // hits.
@@ -97,10 +106,7 @@ Compiled BuildQueue::build(const Unit& unit, const std::stop_token& stop) {
     return std::ranges::any_of(unit.scan->files,
                                [&](const auto& file) { return fs::absolute(file.path) == header; });
   });
-  // NVRTC does not say what it read, and the scan cannot follow an #include of a macro.
-  const bool all_inputs_known = compiled.compiler == "nvcc" || !unit.scan->has_computed_include;
-  if (!compiled.cubin.empty() && all_inputs_known && !is_compiled(unit.source))
-    cache_.store(key, compiled);
+  if (!compiled.cubin.empty() && all_inputs_known) cache_.store(key, compiled);
   compiled.headers = {};
   return compiled;
 }

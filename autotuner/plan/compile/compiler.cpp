@@ -54,7 +54,7 @@ class Workspace {
   }
 
   Compiled with_nvrtc(const Toolchain& toolchain, const std::stop_token& stop) {
-    std::vector<std::string> command{toolchain.nvrtc, kWrapper, kCubin};
+    std::vector<std::string> command{toolchain.nvrtc, kWrapper, kCubin, kDependencies};
     add_options(command, "-I");
     // -O sets the host compiler's level alone, and NVRTC does not know it.
     std::erase_if(command, [](const std::string& word) {
@@ -69,7 +69,7 @@ class Workspace {
     // goes to nvcc.
     if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4))
       command.emplace_back("--minimal");
-    return run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop);
+    return with_headers(run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop));
   }
 
   Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
@@ -77,12 +77,7 @@ class Workspace {
         nvcc,         unit_.ends_at_ptx ? "-ptx" : "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF",
         kDependencies};
     add_options(command, "-isystem=");
-    Compiled compiled = run("nvcc", {command}, stop);
-    if (compiled.cubin.empty()) return compiled;
-    for (const std::string& file : parse_dependencies(read_file(folder_.path() / kDependencies))) {
-      if (!file.ends_with(kWrapper)) compiled.headers.push_back(with_user_paths(file));
-    }
-    return compiled;
+    return with_headers(run("nvcc", {command}, stop));
   }
 
   /// nvcc knows which of the flags are for ptxas. With no `entries`, it compiles every kernel.
@@ -137,6 +132,19 @@ class Workspace {
     return replace_all(std::move(text), (folder_.path() / kCopyFolder).string(), "");
   }
 
+  [[nodiscard]] Compiled with_headers(Compiled compiled) const {
+    if (compiled.cubin.empty()) return compiled;
+    const std::string text = read_file(folder_.path() / kDependencies);
+    const std::vector<std::string_view> lines = split(trim(text), '\n');
+    for (const std::string& file : compiled.compiler == "nvcc"
+                                       ? parse_dependencies(text)
+                                       : std::vector<std::string>(lines.begin(), lines.end())) {
+      if (!file.empty() && !file.ends_with(kWrapper))
+        compiled.headers.push_back(with_user_paths(file));
+    }
+    return compiled;
+  }
+
   Compiled run(const std::string& compiler, Command command, const std::stop_token& stop) {
     command.folder = folder_.path();
     command.background = true;
@@ -159,11 +167,17 @@ class Workspace {
 };
 
 void throw_if_machine_at_fault(const Compiled& failed) {
+  // On a full disk, nvcc's steps fail with messages about other things.
+  constexpr std::uintmax_t kLeastRoomBytes = 1 << 20;
+  std::error_code unknown;
+  const fs::space_info disk = fs::space(TempDir::usual_parent(), unknown);
+  if (contains(failed.log, "No space left on device") ||
+      (disk.capacity > 0 && disk.available < kLeastRoomBytes)) {
+    throw EnvironmentError(
+        fmt::format("the compiler ran out of disk space in {}", TempDir::usual_parent().string()),
+        "Free some space, or set TMPDIR to another disk.");
+  }
   for (const std::string_view line : split(failed.log, '\n')) {
-    if (contains(line, "No space left on device")) {
-      throw EnvironmentError("the compiler ran out of disk space",
-                             "Free some space, or set TMPDIR to another disk.");
-    }
     if (contains(line, "host compiler properties") || contains(line, "unsupported GNU version")) {
       throw EnvironmentError(
           "nvcc has no usable host compiler: " + printable(line),
@@ -197,6 +211,11 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 }
 
 EnvironmentError missing_nvcc(const Unit& unit, const std::string& log) {
+  if (const std::string named = environment_variable("CUDACXX"); !named.empty()) {
+    return {fmt::format("{} needs nvcc, which was not found: CUDACXX is {}\n{}",
+                        unit.source.string(), quote(named), trim(log)),
+            "Set CUDACXX to nvcc's path alone. Its options go in NVCC_APPEND_FLAGS."};
+  }
   return {fmt::format("{} needs nvcc, which was not found\n{}", unit.source.string(), trim(log)),
           "Install the CUDA Toolkit, or name its nvcc in CUDACXX."};
 }
@@ -302,7 +321,11 @@ Compiled compile(const Unit& unit, const Toolchain& toolchain, const std::stop_t
   const bool try_nvcc = unit.compiler != CompilerChoice::nvrtc && !toolchain.nvcc.empty();
   Workspace workspace(unit);
   Compiled compiled;
-  if (try_nvrtc) compiled = workspace.with_nvrtc(toolchain, stop);
+  if (try_nvrtc) {
+    compiled = unit.scan->why_not_nvrtc.empty()
+                   ? workspace.with_nvrtc(toolchain, stop)
+                   : Compiled{.compiler = "nvrtc", .log = "error: " + unit.scan->why_not_nvrtc};
+  }
   if (compiled.cubin.empty()) explain_shared_refusal(unit, compiled);
   if (ptxas_refused(compiled)) return compiled;
   if (compiled.cubin.empty() && try_nvcc) compiled = workspace.with_nvcc(toolchain.nvcc, stop);

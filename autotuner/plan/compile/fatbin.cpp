@@ -8,6 +8,8 @@
 #include <array>
 #include <charconv>
 #include <climits>
+#include <cstdlib>
+#include <memory>
 
 #include "base/error.h"
 #include "base/fatbin_layout.h"
@@ -54,19 +56,22 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
   const std::string_view packed = slice(payload, 0, header.packed_bytes);
   if (header.unpacked_bytes > INT_MAX || packed.size() > INT_MAX)
     throw UnreadableBinary("its GPU code has an invalid size");
-  std::string cubin(header.unpacked_bytes, '\0');
+  // It is left uninitialised, so that only what is really unpacked takes memory, whatever a damaged
+  // header claims.
+  const std::size_t room = header.unpacked_bytes;
+  const std::unique_ptr<char, decltype(&std::free)> code(static_cast<char*>(std::malloc(room + 1)),
+                                                         &std::free);
+  if (!code) throw UnreadableBinary("its GPU code claims more memory than there is");
   std::size_t size = 0;
   if ((header.flags & ImageHeader::kZstd) != 0) {
     size = unpacker<std::size_t(void*, std::size_t, const void*, std::size_t)>(
-        "libzstd.so.1", "ZSTD_decompress")(cubin.data(), cubin.size(), packed.data(),
-                                           packed.size());
+        "libzstd.so.1", "ZSTD_decompress")(code.get(), room, packed.data(), packed.size());
   } else {
     size = unpacker<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe")(
-        packed.data(), cubin.data(), static_cast<int>(packed.size()),
-        static_cast<int>(cubin.size()));
+        packed.data(), code.get(), static_cast<int>(packed.size()), static_cast<int>(room));
   }
-  if (size != cubin.size()) throw UnreadableBinary("its compressed GPU code is damaged");
-  return cubin;
+  if (size != room) throw UnreadableBinary("its compressed GPU code is damaged");
+  return {code.get(), size};
 }
 
 using VisitImage = std::function<void(const ImageHeader&, std::string_view payload)>;

@@ -10,11 +10,21 @@
 #include "base/text.h"
 #include "plan/compile/tokens.h"
 #include "plan/compile/written_caps.h"
+#include "plan/spec/limits.h"
 
 namespace launchtune {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
+
+std::string why_not_nvrtc(const fs::path& path, const std::string& lines) {
+  const char* form = lines.starts_with("\ufeff") ? "starts with a byte order mark (BOM)"
+                     : contains(lines, "\r")     ? "has lines that end in CR alone"
+                                                 : nullptr;
+  if (form == nullptr) return "";
+  return fmt::format("{} {}, which only nvcc reads; save it as plain UTF-8 with LF line ends",
+                     path.string(), form);
+}
 
 class Scanner {
  public:
@@ -47,7 +57,7 @@ class Scanner {
 
   void read(const fs::path& path) {
     const std::string stamp = stamp_of(path);
-    const std::string bytes = read_input(path, where_);
+    const std::string bytes = read_input(path, where_, kLargestSource);
     if (pending_.size() == 1 && (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))) {
       throw InputError(where_, fmt::format("{} is saved as UTF-16", path.string()),
                        "Save it as UTF-8.");
@@ -61,7 +71,9 @@ class Scanner {
     if (!scan_.files.back().exported) own_hasher_.add(scan_.files.back().hash);
 
     if (bytes.starts_with("\177ELF")) return;
-    const std::string code = replace_all(replace_all(bytes, "\\\r\n", ""), "\\\n", "");
+    const std::string lines = replace_all(bytes, "\r\n", "\n");
+    if (scan_.why_not_nvrtc.empty()) scan_.why_not_nvrtc = why_not_nvrtc(path, lines);
+    const std::string code = replace_all(replace_all(lines, "\r", "\n"), "\\\n", "");
     for (const char* word : {"this_grid", "this_cluster", ".cluster", "envreg"})
       scan_.mentions_groups = scan_.mentions_groups || contains(code, word);
     const Tokens tokens = tokens_of(code);
@@ -92,7 +104,7 @@ class Scanner {
       std::error_code ignored;
       if (!fs::is_regular_file(header, ignored)) continue;
       hasher_.add(rest.substr(0, end));
-      if (read_input(header, where_, kGeneratedMark.size()) != kGeneratedMark)
+      if (read_front(header, where_, kGeneratedMark.size()) != kGeneratedMark)
         own_hasher_.add(rest.substr(0, end));
       enqueue(header);
       return;

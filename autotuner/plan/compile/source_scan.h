@@ -26,7 +26,8 @@ struct SourceScan {
   std::string own_hash;               ///< The same, without the exported ones.
   bool has_computed_include = false;  ///< An #include names a macro, so `files` may be incomplete.
   bool mentions_groups = false;       ///< It may synchronise a grid or a cluster.
-  std::set<std::string> kernels;      ///< The names that follow __global__.
+  std::string why_not_nvrtc;  ///< A file is saved in a form that only nvcc reads, and the remedy.
+  std::set<std::string> kernels;              ///< The names that follow __global__.
   std::set<std::string> template_parameters;  ///< The names declared in `template <...>`.
 };
 

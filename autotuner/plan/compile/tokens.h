@@ -5,7 +5,7 @@
 
 namespace launchtune {
 
-/// C++ source as words, string literals and single other characters, without comments. They point
+/// C++ source as words, literals and single other characters, without comments. They point
 /// into `code`.
 std::vector<std::string_view> tokens_of(std::string_view code);
 

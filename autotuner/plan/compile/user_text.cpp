@@ -3,14 +3,20 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "plan/compile/tokens.h"
 
 namespace launchtune {
 
 std::string one_line(const std::string& text, const Location& where) {
+  // An open comment or raw string would swallow the next line, but "data/*.bin" is only text.
+  const std::string lines = text + "\nnext";
+  const std::vector<std::string_view> tokens = tokens_of(lines);
+  const bool hides_next = tokens.empty() || tokens.back().data() != &lines[text.size() + 1];
   if (text.find_first_of(std::string("\n\r\0", 3)) != std::string::npos ||
-      trim(text).ends_with('\\') || contains(text, "/*")) {
+      trim(text).ends_with('\\') || hides_next) {
     throw InputError(
-        where, fmt::format("{} holds a line break, a final backslash or a comment", quote(text)),
+        where,
+        fmt::format("{} holds a line break, a final backslash or an open comment", quote(text)),
         "Keep it to plain code on one line, or move it into a header.");
   }
   return text;

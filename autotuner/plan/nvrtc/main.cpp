@@ -1,8 +1,7 @@
 // launchtune-nvrtc: compiles one file to a cubin with NVRTC.
 //
-//   launchtune-nvrtc SOURCE CUBIN [NVRTC OPTION]...
-//   launchtune-nvrtc --version        prints NVRTC's version, then the path of the library that was
-//   loaded
+//   launchtune-nvrtc SOURCE CUBIN LIST [NVRTC OPTION]...   LIST gets the files that were read
+//   launchtune-nvrtc --version                             NVRTC's version, then its library's path
 //
 // It is a process of its own because NVRTC scales poorly over threads, cannot be interrupted, and
 // would take the sweep down with it if it crashed.
@@ -16,6 +15,19 @@
 #include <sstream>
 #include <string>
 
+#include "opened_files.h"
+
+namespace {
+
+void write_or_exit(const char* path, const std::string& bytes) {
+  std::ofstream file(path, std::ios::binary);
+  if (file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) return;
+  std::perror(path);
+  std::_Exit(1);
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   if (argc == 2 && std::string(argv[1]) == "--version") {
     int major = 0;
@@ -27,7 +39,7 @@ int main(int argc, char** argv) {
     std::printf("%d.%d\n%s\n", major, minor, library.dli_fname);
     return 0;
   }
-  if (argc < 3) {
+  if (argc < 4) {
     std::fputs("This is a helper that launchtune starts by itself.\n", stderr);
     return 2;
   }
@@ -37,7 +49,7 @@ int main(int argc, char** argv) {
   nvrtcProgram program = nullptr;
   nvrtcResult result =
       nvrtcCreateProgram(&program, source.str().c_str(), argv[1], 0, nullptr, nullptr);
-  if (result == NVRTC_SUCCESS) result = nvrtcCompileProgram(program, argc - 3, argv + 3);
+  if (result == NVRTC_SUCCESS) result = nvrtcCompileProgram(program, argc - 4, argv + 4);
 
   std::size_t size = 0;
   if (nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS) {
@@ -53,10 +65,7 @@ int main(int argc, char** argv) {
     std::_Exit(1);
   }
 
-  std::ofstream file(argv[2], std::ios::binary);
-  if (!file.write(cubin.data(), static_cast<std::streamsize>(cubin.size())).flush()) {
-    std::perror(argv[2]);
-    std::_Exit(1);
-  }
+  write_or_exit(argv[2], cubin);
+  write_or_exit(argv[3], opened_files());
   std::_Exit(0);  // NVRTC's own clean-up only costs time
 }

@@ -6,15 +6,19 @@
 #include <atomic>
 #include <future>
 #include <numeric>
+#include <random>
 
 #include "base/process.h"
 #include "base/signals.h"
+#include "base/statistics.h"
 #include "plan/spec/limits.h"
 
 namespace launchtune {
 namespace {
 
 constexpr std::size_t kTriesPerReport = 1 << 14;
+/// About half a second's work. A walk that gets this far is asked how long it will be.
+constexpr std::size_t kTriesBeforeEstimate = 256 * kTriesPerReport;
 constexpr std::size_t kWorthThreads = 1 << 20;
 
 /// One level of the walk, at which a factor gets its value.
@@ -139,12 +143,57 @@ class Walker {
   void count_try() {
     if (++tries_ % kTriesPerReport != 0) return;
     throw_if_stopped();
-    if ((survey_.tried += kTriesPerReport) <= kMostTried) return;
+    const std::size_t tried = survey_.tried += kTriesPerReport;
+    const bool is_hopeless = tried == kTriesBeforeEstimate && !survey_.conditions.empty() &&
+                             Walker(survey_, bindings_, 0, 1).estimate_tries() > 2.0 * kMostTried;
+    if (tried <= kMostTried && !is_hopeless) return;
     throw InputError(
         survey_.conditions.at(0).where(),
-        fmt::format("the conditions have been tried on {} combinations, and more remain",
+        fmt::format("the conditions would have to be tried on more than {} combinations",
                     kMostTried),
         "Shorten the lists, or add conditions that each name only a few parameters.");
+  }
+
+  void choose(const Stage& stage, std::size_t choice) {
+    const std::vector<std::size_t>& slots = stage.factor->slots;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      bindings_[slots[i]] = stage.factor->values[choice * slots.size() + i];
+      bounds_[slots[i]] = Bounds::of(bindings_[slots[i]]);
+    }
+  }
+
+  /// Follows one random path, as if every branch were like the one taken. On average that gives
+  /// the tries of the whole walk (Knuth's estimator).
+  double tries_by_one_path(std::mt19937& random) {
+    double tries = 0;
+    double branches = 1;
+    for (const Stage& stage : survey_.stages) {
+      std::vector<std::size_t> admitted;
+      for (std::size_t choice = 0; choice < stage.factor->size(); ++choice, ++tries_) {
+        choose(stage, choice);
+        if (bool doubtful = false; admits(stage, doubtful)) admitted.push_back(choice);
+      }
+      tries += branches * static_cast<double>(stage.factor->size());
+      if (admitted.empty()) break;
+      branches *= static_cast<double>(admitted.size());
+      choose(stage, admitted[random() % admitted.size()]);
+    }
+    for (const Stage& stage : survey_.stages) release(stage);
+    return tries;
+  }
+
+  /// The median of several means, so that one rare deep path cannot refuse a walk that would end.
+  double estimate_tries() {
+    constexpr std::size_t kTriesForEachMean = 200'000;
+    std::mt19937 random;
+    std::vector<double> means(9);
+    for (double& mean : means) {
+      std::vector<double> estimates;
+      for (tries_ = 0; tries_ < kTriesForEachMean;) estimates.push_back(tries_by_one_path(random));
+      mean =
+          std::reduce(estimates.begin(), estimates.end()) / static_cast<double>(estimates.size());
+    }
+    return median(means);
   }
 
   void descend(std::size_t depth, std::size_t place, bool doubtful) {
@@ -158,15 +207,11 @@ class Walker {
       return;
     }
     const Stage& stage = survey_.stages[depth];
-    const std::vector<std::size_t>& slots = stage.factor->slots;
     for (std::size_t choice = 0, choices = stage.factor->size();
          choice < choices && survey_.found <= survey_.most && !survey_.failed; ++choice) {
       if (depth == fork_ && branches_++ % parts_ != part_) continue;
       count_try();
-      for (std::size_t i = 0; i < slots.size(); ++i) {
-        bindings_[slots[i]] = stage.factor->values[choice * slots.size() + i];
-        bounds_[slots[i]] = Bounds::of(bindings_[slots[i]]);
-      }
+      choose(stage, choice);
       bool in_doubt = doubtful;
       if (admits(stage, in_doubt)) descend(depth + 1, place + choice * stage.stride, in_doubt);
     }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "plan/spec/limits.h"
 
 namespace launchtune {
 namespace {
@@ -49,8 +50,8 @@ void write_out(const std::vector<std::string>& words, const Location& where, int
             where, fmt::format("the build's response file {} is missing", printable(file.string())),
             "Configure and build the project again on this machine.");
       }
-      write_out(split_command(read_input(file, where), Location::of_file(file)), where, depth + 1,
-                command);
+      write_out(split_command(read_input(file, where, kLargestSmallFile), Location::of_file(file)),
+                where, depth + 1, command);
     }
   }
 }
@@ -91,7 +92,7 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
     throw InputError(where, fmt::format("the compile database {} does not exist", file.string()),
                      kMakeDatabase);
   }
-  const std::string text = read_input(file, where);
+  const std::string text = read_input(file, where, kLargestDatabase);
   std::vector<Entry> entries;
   try {
     const auto json = nlohmann::json::parse(text);
@@ -126,6 +127,15 @@ fs::path CompileDatabases::load(const fs::path& database, const Location& where)
       fs::is_directory(database, ignored) ? database / "compile_commands.json" : database;
   if (!entries_.contains(file)) entries_.emplace(file, read(file, where));
   return file;
+}
+
+bool CompileDatabases::has_command_for(const fs::path& database, const fs::path& source,
+                                       const Location& where) {
+  return std::ranges::any_of(entries_.at(load(database, where)), [&](const Entry& entry) {
+    std::error_code ignored;
+    return entry.command.source.filename() == source.filename() &&
+           fs::equivalent(entry.command.source, source, ignored);
+  });
 }
 
 std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database,

@@ -30,6 +30,9 @@ class CompileDatabases {
   std::vector<BuildCommand> commands_for(const fs::path& database, const fs::path& source,
                                          const Location& where);
 
+  /// Throws InputError if the database cannot be read.
+  bool has_command_for(const fs::path& database, const fs::path& source, const Location& where);
+
   /// Every command, with its response files as they are.
   std::vector<BuildCommand> all_commands(const fs::path& database, const Location& where);
   /// Every file that the database compiles.

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "plan/spec/element_type.h"
 
 namespace launchtune {
@@ -39,6 +40,11 @@ class NpyHeader {
   }
 
   [[nodiscard]] DataExtent extent(Scalar scalar) const {
+    if (trim(between("descr", ":", "('")).starts_with('[')) {
+      throw InputError(
+          where_, fmt::format("{} holds a structured array", name_),
+          "Save one field, or write the structs' bytes with array.tofile(\"data.bin\").");
+    }
     const std::string_view type = between("descr", "'", "'");
     const std::vector<std::string> codes = codes_for(scalar);
     if (type.empty() || type[0] == '>' || std::ranges::find(codes, type.substr(1)) == codes.end()) {
@@ -87,11 +93,21 @@ class NpyHeader {
   std::uint64_t size_ = 0;
 };
 
+/// Numbers in binary hardly ever go without a control character or a high bit.
+bool is_table_of_numbers(std::string_view bytes) {
+  if (bytes.starts_with("\ufeff")) bytes.remove_prefix(3);
+  const auto is_text = [](char c) {
+    return (c >= ' ' && c <= '~') || c == '\t' || c == '\r' || c == '\n';
+  };
+  return std::ranges::all_of(bytes, is_text) && std::ranges::any_of(bytes, is_digit) &&
+         bytes.find_first_of("\n\t ,") != std::string_view::npos;
+}
+
 }  // namespace
 
 DataExtent inspect_data_file(const fs::path& path, Scalar scalar, const Location& where) {
   check_regular_file(path, where);
-  const std::string front = read_input(path, where, 1 << 16);
+  const std::string front = read_front(path, where, 1 << 16);
   const std::uint64_t size = fs::file_size(path);
   if (front.starts_with(kMagic) || path.extension() == ".npy") {
     const NpyHeader header(front, path.string(), where);
@@ -102,6 +118,15 @@ DataExtent inspect_data_file(const fs::path& path, Scalar scalar, const Location
   if (path.extension() == ".npz") {
     throw InputError(where, fmt::format("{} is an archive of arrays", path.string()),
                      "Save the array alone, with numpy.save.");
+  }
+  // Bytes may well be text, and so may whatever a capture has saved.
+  const bool may_be_text =
+      size_of(scalar) == 1 || path.extension() == ".bin" || path.extension() == ".raw";
+  const bool is_long_enough = size >= 8 || is_one_of(path.extension().string(), ".csv .tsv .txt");
+  if (!may_be_text && is_long_enough && is_table_of_numbers(front)) {
+    throw InputError(
+        where, fmt::format("{} is a text file, and data must be binary", path.string()),
+        "Convert it with numpy.loadtxt and numpy.save. If it is binary, name it .bin.");
   }
   if (size % size_of(scalar) != 0) {
     throw InputError(where,

@@ -35,7 +35,10 @@ std::size_t depth_of(const Node& node) {
 /// Builds a Node from yaml-cpp's events.
 class Builder : public YAML::EventHandler {
  public:
-  explicit Builder(Location file) : file_(std::move(file)) { root_.where = file_.at(1); }
+  Builder(std::string_view text, Location file)
+      : lines_(split(text, '\n')), file_(std::move(file)) {
+    root_.where = file_.at(1);
+  }
 
   Node take() { return std::move(root_); }
 
@@ -45,7 +48,9 @@ class Builder : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     // yaml-cpp places an empty value at the next token, which may be lines away from its key.
     const bool after_key = !open_.empty() && open_.back().key;
-    add({.where = after_key ? open_.back().key->where : at(mark)}, anchor);
+    add({.where = after_key ? open_.back().key->where : at(mark),
+         .text = after_key && open_.back().key->where.line == at(mark).line ? null_at(mark) : ""},
+        anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -82,11 +87,17 @@ class Builder : public YAML::EventHandler {
                       text),
           "Write 1_000 for a thousand. If these are two values, put a space after the comma.");
     }
+    const bool follows_bare_comma = plain && follows_comma(mark);
     if (plain && !text.empty() && is_digit(text.back())) {
       after_number_ = mark;
       after_number_.pos += static_cast<int>(text.size());
     }
-    add({.kind = Node::Kind::scalar, .where = at(mark), .text = text, .quoted = !plain}, anchor);
+    add({.kind = Node::Kind::scalar,
+         .where = at(mark),
+         .text = text,
+         .quoted = !plain,
+         .follows_bare_comma = follows_bare_comma},
+        anchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -113,10 +124,23 @@ class Builder : public YAML::EventHandler {
 
   [[nodiscard]] Location at(const YAML::Mark& mark) const { return file_.at(mark.line + 1); }
 
+  /// yaml-cpp reports an empty value and the word `null` alike.
+  [[nodiscard]] std::string null_at(const YAML::Mark& mark) const {
+    const std::string_view line = lines_.at(std::min<std::size_t>(mark.line, lines_.size() - 1));
+    for (const char* word : {"null", "Null", "NULL", "~"}) {
+      if (line.substr(std::min<std::size_t>(mark.column, line.size())).starts_with(word))
+        return word;
+    }
+    return "";
+  }
+
+  [[nodiscard]] bool follows_comma(const YAML::Mark& mark) const {
+    return mark.line == after_number_.line && mark.pos == after_number_.pos + 1;
+  }
+
   /// The 024 of 1,024. In a list, [64,128] is ordinary, so there only a leading zero gives it away.
   [[nodiscard]] bool is_group_of_thousands(const std::string& text, const YAML::Mark& mark) const {
-    const bool follows_comma = mark.line == after_number_.line && mark.pos == after_number_.pos + 1;
-    return follows_comma && text.size() == 3 && std::ranges::all_of(text, is_digit) &&
+    return follows_comma(mark) && text.size() == 3 && std::ranges::all_of(text, is_digit) &&
            !open_.empty() && open_.back().flow && (text[0] == '0' || open_.back().node.is_map());
   }
 
@@ -195,6 +219,7 @@ class Builder : public YAML::EventHandler {
 
   YAML::Mark after_number_ =
       YAML::Mark::null_mark();  ///< The end of the last plain value that ended in a digit.
+  std::vector<std::string_view> lines_;
   Location file_;
   Node root_;
   std::vector<Open> open_;
@@ -219,7 +244,10 @@ Node parse_document(std::string_view bytes, const Location& file) {
   check_typed_lines(text, file);
 
   std::istringstream stream(text);
-  Builder builder(file);
+  // The columns that yaml-cpp gives count neither a byte order mark nor UTF-16's zero bytes.
+  std::erase(text, '\0');
+  text.erase(0, text.find_first_not_of("\xef\xbb\xbf\xfe\xff"));
+  Builder builder(text, file);
   try {
     YAML::Parser parser(stream);
     // On some malformed endings yaml-cpp reports empty documents forever.

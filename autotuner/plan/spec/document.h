@@ -16,10 +16,11 @@ struct Node {
 
   Kind kind = Kind::null;
   Location where;
-  std::string text;
+  std::string text;  ///< Of a scalar, or of a null that is spelled out.
   bool quoted = false;
-  std::vector<Node> keys;   ///< Of a map.
-  std::vector<Node> items;  ///< Of a list, or a map's values.
+  std::vector<Node> keys;           ///< Of a map.
+  std::vector<Node> items;          ///< Of a list, or a map's values.
+  bool follows_bare_comma = false;  ///< It is a number such as the 536 of `65,536`.
 
   [[nodiscard]] bool is_scalar() const { return kind == Kind::scalar; }
   [[nodiscard]] bool is_list() const { return kind == Kind::list; }

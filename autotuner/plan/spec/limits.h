@@ -7,6 +7,9 @@ namespace launchtune {
 // Each is far above real use. docs/config.md lists them for users.
 
 constexpr std::size_t kMostConfigBytes = 256 << 10;
+constexpr std::size_t kLargestSource = 256 << 20;    ///< Bytes, and likewise a header.
+constexpr std::size_t kLargestDatabase = 1 << 30;    ///< Bytes of a compile_commands.json.
+constexpr std::size_t kLargestSmallFile = 16 << 20;  ///< A T1 file, capture.json or response file.
 constexpr std::size_t kDeepestNesting = 32;
 constexpr std::size_t kMostNodes = 100'000;  ///< YAML values, after aliases are expanded.
 constexpr std::size_t kLongestExpression = 1'000;

@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "plan/spec/limits.h"
 
 namespace launchtune {
 namespace {
@@ -91,13 +92,12 @@ Manifest verify_capture(const fs::path& folder, const Location& where) {
         "Keep the capture's folder beside its config. The path is relative to the config file.");
   }
   try {
-    const auto json = nlohmann::json::parse(read_input(path, where));
-    if (json.at("format") != kCaptureFormat) {
-      throw InputError(
-          where,
-          fmt::format("{} has format {}, and this launchtune reads format {}", path.string(),
-                      printable(json.at("format").dump()), kCaptureFormat),
-          "Use a newer launchtune.");
+    const auto json = nlohmann::json::parse(read_input(path, where, kLargestSmallFile));
+    if (const auto format = json.at("format").get<std::int64_t>(); format != kCaptureFormat) {
+      throw InputError(where,
+                       fmt::format("{} has format {}, and this launchtune reads format {}",
+                                   path.string(), format, kCaptureFormat),
+                       "Use a newer launchtune.");
     }
     verify_files(folder, json.at("files"), where);
     return {json.at("kernel"), json.at("launch"), json.at("gpu"), json.at("warnings"),

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
+#include "plan/spec/compile_database.h"
 
 namespace launchtune {
 
@@ -24,13 +25,45 @@ std::optional<std::string> FlagReader::option(std::string_view names) {
     if (!word().text.starts_with(name)) continue;
     std::string rest = word().text.substr(name.size());
     if (rest.starts_with('=')) return rest.substr(1);
-    if (!rest.empty() && (name == "-D" || name == "-I" || name == "-U")) return rest;
+    if (!rest.empty() && is_one_of(name, "-D -I -U -isystem -iquote -idirafter")) return rest;
     if (!rest.empty()) continue;
     if (next_ == words_.size())
       throw InputError(word().where, fmt::format("{} has no value", name), "Add one after it.");
     return words_[next_++].text;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> listed_values(std::string_view text) {
+  std::vector<std::string> values(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\\,")) {
+      values.back() += text[++at];
+    } else if (text[at] == ',' && !quoted) {
+      values.emplace_back();
+    } else {
+      values.back() += text[at];
+      if (text[at] == '"') quoted = !quoted;
+    }
+  }
+  std::erase(values, "");
+  return values;
+}
+
+std::vector<std::string> words_for_tool(std::string_view options, const Location& where) {
+  std::vector<std::string> words;
+  for (const std::string& value : listed_values(options)) {
+    for (const std::string& word : split_command(value, where)) {
+      // A comma cannot be passed on, and such a list means the same an item at a time.
+      const std::size_t sign =
+          word.starts_with("-f") || word.starts_with("--") ? word.find('=') + 1 : 0;
+      for (const std::string_view item : sign > 0 ? split(std::string_view(word).substr(sign), ',')
+                                                  : std::vector{std::string_view(word)})
+        words.push_back(word.substr(0, sign).append(item));
+    }
+  }
+  return words;
 }
 
 bool is_safe_flag(std::string_view flag) {
@@ -53,8 +86,7 @@ std::optional<std::string> take_relocation_flag(FlagReader& reader) {
 
 std::vector<std::string> ptxas_flags(std::string_view options, const Location& where) {
   std::vector<std::string> flags;
-  const std::string listed = replace_all(std::string(options), " ", ",");
-  for (const std::string_view part : split(listed, ',')) {
+  for (const std::string& part : words_for_tool(options, where)) {
     if (contains(part, "-maxrregcount")) {
       throw InputError(where,
                        "a cap given to ptxas alone can yield other code than -maxrregcount, which "

@@ -36,6 +36,13 @@ class FlagReader {
   std::size_t next_ = 0;
 };
 
+/// nvcc splits a value at each comma that is neither escaped nor in double quotes.
+std::vector<std::string> listed_values(std::string_view text);
+
+/// The words that a tool gets from the value of an option such as -Xcompiler. nvcc pastes the value
+/// into a shell command, so it may hold spaces and quotes.
+std::vector<std::string> words_for_tool(std::string_view options, const Location& where);
+
 /// Whether nvcc, which hands its flags to a shell, can be given this one.
 bool is_safe_flag(std::string_view flag);
 

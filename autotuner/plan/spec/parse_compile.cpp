@@ -91,7 +91,7 @@ class CompileParser {
       } else if (const auto header = reader.option("-include --pre-include")) {
         add_pre_include(*header, where);
       } else if (const auto cap = reader.option("-maxrregcount --maxrregcount")) {
-        spec_.cap.emplace(*cap, where, kernel_.scope, 0);
+        if (*cap != "0") spec_.cap.emplace(*cap, where, kernel_.scope, 0);  // 0 is nvcc's no cap
       } else if (contains(reader.word().text, "{")) {
         spec_.swept_flags.emplace_back(reader.word().text, where, kernel_.scope, kPerCandidate);
       } else if (const auto relocation = take_relocation_flag(reader)) {
@@ -174,6 +174,11 @@ void add_defines(const Node& node, CompileParser& parser) {
     item->expect_map("compile.define");
     for (std::size_t i = 0; i < item->keys.size(); ++i) {
       const Node& value = item->items[i];
+      if (value.is_null() && value.text == "NULL") {
+        throw InputError(value.where, "YAML reads NULL as no value",
+                         "Quote it for C's NULL, or write null to leave the macro undefined.");
+      }
+      if (value.is_null() && !value.text.empty()) continue;  // an empty value means 1, as -DX does
       std::string text = value.kind == Node::Kind::null ? "1" : value.as_text("a macro's value");
       // The compiler would read 064 as octal and stop at 1_000.
       if (!text.empty() && is_digit(text[0]) &&

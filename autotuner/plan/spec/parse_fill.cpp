@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "plan/spec/sections.h"
 
 namespace launchtune {
 namespace {
 
 bool names_file(const std::string& text) {
-  const std::string extension = lower_case(fs::path(text).extension().string());
-  return extension == ".npy" || extension == ".npz" || extension == ".bin" || extension == ".raw" ||
-         extension == ".dat";
+  return is_one_of(lower_case(fs::path(text).extension().string()),
+                   ".npy .npz .bin .raw .dat .csv .tsv .txt");
 }
 
 std::vector<Expression> numbers_of(const Node& node, const Scope& scope) {

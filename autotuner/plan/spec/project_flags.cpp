@@ -22,24 +22,6 @@ constexpr std::string_view kIdleFlags =
     "--generate-nonsystem-dependencies-with-compile -keep --keep -save-temps --save-temps -cubin "
     "--cubin -fatbin --fatbin -ptx --ptx -v --verbose -res-usage --resource-usage";
 
-/// nvcc splits a value at each comma that is neither escaped nor in double quotes.
-std::vector<std::string> listed_values(std::string_view text) {
-  std::vector<std::string> values(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\\,")) {
-      values.back() += text[++at];
-    } else if (text[at] == ',' && !quoted) {
-      values.emplace_back();
-    } else {
-      values.back() += text[at];
-      if (text[at] == '"') quoted = !quoted;
-    }
-  }
-  std::erase(values, "");
-  return values;
-}
-
 class CommandSorter {
  public:
   CommandSorter(const BuildCommand& command, const Location& where)
@@ -49,7 +31,7 @@ class CommandSorter {
     while (reader_.advance()) {
       if (reader_.word().text.starts_with(fmt::format("-D{}=", kExportBeginMacro))) {
         skip_exported();
-      } else if (!take_macros() && !take_paths() && !take_for_tool()) {
+      } else if (!take_macros() && !take_paths(reader_) && !take_for_tool()) {
         take_other();
       }
     }
@@ -90,14 +72,16 @@ class CommandSorter {
     std::erase_if(flags_.defines, [&](const auto& define) { return define.first == name; });
   }
 
+  void define(const std::string& macro) {
+    const std::size_t sign = macro.find('=');
+    undefine(macro.substr(0, sign));
+    flags_.defines.emplace_back(macro.substr(0, sign),
+                                sign == std::string::npos ? "1" : macro.substr(sign + 1));
+  }
+
   bool take_macros() {
     if (const auto macros = reader_.option("-D --define-macro")) {
-      for (const std::string& macro : listed_values(*macros)) {
-        const std::size_t sign = macro.find('=');
-        undefine(macro.substr(0, sign));
-        flags_.defines.emplace_back(macro.substr(0, sign),
-                                    sign == std::string::npos ? "1" : macro.substr(sign + 1));
-      }
+      for (const std::string& macro : listed_values(*macros)) define(macro);
     } else if (const auto names = reader_.option("-U --undefine-macro")) {
       for (const std::string& name : listed_values(*names)) {
         undefine(name);
@@ -109,8 +93,8 @@ class CommandSorter {
     return true;
   }
 
-  bool take_folders(std::string_view options, std::vector<fs::path>& folders) {
-    const auto names = reader_.option(options);
+  bool take_folders(FlagReader& reader, std::string_view options, std::vector<fs::path>& folders) {
+    const auto names = reader.option(options);
     for (const std::string& name : listed_values(names.value_or(""))) {
       std::error_code missing;  // which a compiler passes over too
       const fs::path folder = fs::canonical(command_.folder / name, missing);
@@ -119,10 +103,12 @@ class CommandSorter {
     return names.has_value();
   }
 
-  bool take_paths() {
-    if (take_folders("-I --include-path", flags_.includes)) return true;
-    if (take_folders("-isystem --system-include", flags_.system_includes)) return true;
-    const auto headers = reader_.option("-include --pre-include");
+  /// The variants are compiled in another folder, so no relative path may stay in a flag.
+  bool take_paths(FlagReader& reader) {
+    if (take_folders(reader, "-I --include-path -iquote", flags_.includes)) return true;
+    if (take_folders(reader, "-isystem --system-include -idirafter", flags_.system_includes))
+      return true;
+    const auto headers = reader.option("-include --pre-include");
     for (const std::string& name : listed_values(headers.value_or(""))) {
       // What is not in the build's folder is left to the include folders.
       std::error_code ignored;
@@ -132,12 +118,35 @@ class CommandSorter {
     return headers.has_value();
   }
 
+  /// An option's value may come in the next -Xcompiler, so the option waits for it.
+  void take_for_host(const std::string& options) {
+    for (const std::string& word : words_for_tool(options, where_)) {
+      const bool is_list = word.starts_with("-Wp,");
+      for (const std::string& part : is_list ? listed_values(word.substr(4)) : std::vector{word})
+        host_words_.push_back({part, where_});
+    }
+    if (host_words_.empty() ||
+        is_one_of(host_words_.back().text, "-D -I -iquote -isystem -idirafter -include"))
+      return;
+    for (FlagReader reader(std::exchange(host_words_, {})); reader.advance();) {
+      if (reader.word().text == "-Wp" || take_paths(reader)) continue;
+      const std::optional<std::string> macro = reader.option("-D");
+      if (macro && (!is_safe_flag(*macro) || contains(*macro, ","))) {
+        define(*macro);
+      } else {
+        keep_for_host("-Xcompiler=", macro ? "-D" + *macro : reader.word().text);
+      }
+    }
+  }
+
   bool take_for_tool() {
     if (const auto options = reader_.option("-Xptxas --ptxas-options")) {
       for (const std::string& flag : ptxas_flags(*options, where_)) keep(flag);
     } else if (const auto for_host = reader_.option("-Xcompiler --compiler-options")) {
-      for (const std::string& part : listed_values(replace_all(*for_host, " ", ",")))
-        keep_for_host("-Xcompiler=", part);
+      take_for_host(*for_host);
+    } else if (const auto for_front_end = reader_.option("-Xcudafe")) {
+      for (const std::string& word : words_for_tool(*for_front_end, where_))
+        keep("-Xcudafe=" + word);
     } else if (const auto host = reader_.option("-ccbin --compiler-bindir")) {
       set_host_compiler(*host);
     } else {
@@ -158,13 +167,23 @@ class CommandSorter {
     }
   }
 
+  /// The compiler takes 0 for no cap, raises one that is too low, and ignores one that is too high.
+  void set_cap(const std::string& written) {
+    constexpr std::size_t kLowest = 24;
+    constexpr std::size_t kHighest = 255;
+    flags_.cap = written;
+    const std::optional<std::size_t> cap = parse_count(written);
+    if (cap && *cap < kLowest) flags_.cap = std::to_string(kLowest);
+    if (cap && (*cap == 0 || *cap > kHighest)) flags_.cap.reset();
+  }
+
   void take_other() {
     const std::string text = reader_.word().text;
     std::error_code ignored;
     if (const auto relocation = take_relocation_flag(reader_)) {
       keep(*relocation);
     } else if (const auto cap = reader_.option("-maxrregcount --maxrregcount")) {
-      flags_.cap = cap;
+      set_cap(*cap);
     } else if (const auto targets = reader_.option(
                    "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
       note_flavours(*targets);
@@ -197,7 +216,7 @@ class CommandSorter {
   /// The host compiler preprocesses device code too, so -fopenmp, say, can matter. Its warnings
   /// cannot.
   void keep_for_host(const std::string& prefix, const std::string& flag) {
-    const bool warning = flag.starts_with("-W") && flag != "-Wp" && !flag.starts_with("-Wp,");
+    const bool warning = flag.starts_with("-W") && !flag.starts_with("-Wp,");
     if (warning || contains(flag, "prefix-map=")) return;
     keep(prefix + flag);
   }
@@ -218,6 +237,7 @@ class CommandSorter {
   const Location& where_;
   ProjectFlags flags_;
   FlagReader reader_;
+  std::vector<Word> host_words_;  ///< Not yet sorted.
 };
 
 /// The CMake target that a command belongs to, or else its output.

@@ -240,7 +240,7 @@ void add_file(const fs::path& path, Loading& loading, Spec& spec) {
         "Give a YAML file that names it under `source`. `launchtune init` writes one.");
   }
   const Node top =
-      parse_document(read_input(path, {}, kMostConfigBytes + 1), Location::of_file(path));
+      parse_document(read_front(path, {}, kMostConfigBytes + 1), Location::of_file(path));
   check_top_level(top);
   refuse_placeholders(top);
   const Node& kernels = top.require("kernels", "[{name: saxpy, ...}]");
@@ -263,6 +263,21 @@ void add_file(const fs::path& path, Loading& loading, Spec& spec) {
   }
 }
 
+/// A list such as [640,480] is valid, so this is no error.
+std::string warning_of_thousands(const Node& sizes) {
+  std::vector<std::string_view> parts;
+  for (const Node* size : sizes.as_list()) {
+    if (!parts.empty() && !size->follows_bare_comma) return "";
+    parts.emplace_back(size->text);
+  }
+  if (!looks_like_thousands(parts)) return "";
+  const std::vector<std::string> texts(parts.begin(), parts.end());
+  return fmt::format(
+      "Line {} of the config has [{}], which YAML reads as {} sizes. For one number write {}; "
+      "otherwise put a space after each comma.",
+      sizes.where.line, join(texts, ","), parts.size(), join(texts, "_"));
+}
+
 }  // namespace
 
 void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
@@ -279,6 +294,7 @@ void parse_launch(const Node& node, const Scope& scope, LaunchSpec& launch) {
     launch.counts_threads = threads != nullptr;
     launch.extent = parse_shape(launch.counts_threads ? *threads : *grid,
                                 launch.counts_threads ? "threads" : "grid", scope, kPerCandidate);
+    launch.warning = warning_of_thousands(launch.counts_threads ? *threads : *grid);
   }
   if (launch.extent.empty() && node.find("registration") == nullptr) {
     throw InputError(

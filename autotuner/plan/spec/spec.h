@@ -161,6 +161,7 @@ struct LaunchSpec {
   std::optional<Expression> shared_bytes;
   std::vector<Expression> cluster;  ///< Empty for none, or for the one that the code has.
   std::optional<bool> cooperative;  ///< Empty to go by the code.
+  std::string warning;
 };
 
 struct TextureSpec {

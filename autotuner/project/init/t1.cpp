@@ -147,8 +147,12 @@ class Converter {
           yaml_text(without_expressions(from_config(file_.required_text(argument, "DataSource")))));
     if (kind == "Random") {
       const std::string seed = file_.text(argument, "RandomSeed");
-      return fmt::format("{{uniform: [0, {}], seed: {}}}",
-                         std::strtod(value.c_str(), nullptr) > 0 ? yaml_text(value) : "1",
+      const bool has_bound = std::strtod(value.c_str(), nullptr) > 0;
+      if (!has_bound && !value.empty()) {
+        file_.lose(fmt::format("the FillValue {} of {}, which is no upper bound for random values",
+                               quote(value), name));
+      }
+      return fmt::format("{{uniform: [0, {}], seed: {}}}", has_bound ? yaml_text(value) : "1",
                          seed.empty() ? std::to_string(place) : yaml_text(seed));
     }
     if (kind.empty()) return "";

@@ -10,7 +10,7 @@
 namespace launchtune {
 
 T1File::T1File(const fs::path& path) : where_(Location::of_file(path)) {
-  const std::string text = read_input(path, {}, 16 << 20);
+  const std::string text = read_input(path, {}, kLargestSmallFile);
   try {
     top_ = Json::parse(text, [&](int depth, Json::parse_event_t, const Json&) {
       if (depth > static_cast<int>(kDeepestNesting)) fail("it nests too deep");

@@ -19,6 +19,17 @@ bool is_side(const Datum& datum) {
   return std::holds_alternative<std::int64_t>(datum) && std::get<std::int64_t>(datum) > 0;
 }
 
+/// As in Python, 4.0 is 4 and True is 1.
+bool is_spelled(const Datum& value, const std::string& text) {
+  if (const auto* word = std::get_if<std::string>(&value))
+    return text == *word || text == "'" + *word + "'" || text == '"' + *word + '"';
+  const std::string lower = lower_case(text);
+  const std::string digits = lower == "true" ? "1" : lower == "false" ? "0" : text;
+  char* end = nullptr;
+  const double number = std::strtod(digits.c_str(), &end);
+  return !digits.empty() && *end == '\0' && number == std::strtod(to_text(value).c_str(), nullptr);
+}
+
 std::string values_text(const std::vector<Datum>& values) {
   std::vector<std::string> texts(values.size());
   std::ranges::transform(values, texts.begin(), [](const Datum& value) { return to_text(value); });
@@ -85,9 +96,13 @@ void T1Space::read_parameter(const T1File::Json& json) {
         fmt::format("the values of {}, {}: {}", parameter.name, quote(python), error.what()));
   }
   const std::string usual = file_.text(json, "Default");
-  for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-    if (to_text(parameter.values[i]) == (usual == "true" ? "1" : usual == "false" ? "0" : usual))
-      parameter.chosen = i;
+  const auto chosen = std::ranges::find_if(
+      parameter.values, [&](const Datum& value) { return is_spelled(value, usual); });
+  if (chosen != parameter.values.end()) {
+    parameter.chosen = chosen - parameter.values.begin();
+  } else if (!usual.empty() && !parameter.values.empty()) {
+    file_.lose(fmt::format("the default of {}, {}, which is not among its values", parameter.name,
+                           quote(usual)));
   }
   if (parameter.name.starts_with("loop_unroll_factor")) {
     file_.lose(

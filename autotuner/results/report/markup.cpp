@@ -35,6 +35,14 @@ std::string escape_markdown(std::string_view text) {
       escaped += c;
     }
   }
+  // At the start of a line, "- " and "1. " begin a list, and "---" is a rule.
+  const std::size_t start = std::min(escaped.find_first_not_of(' '), escaped.size());
+  const std::size_t mark = std::min(escaped.find_first_not_of("0123456789", start), escaped.size());
+  const std::string_view rest = std::string_view(escaped).substr(mark);
+  const bool is_markup =
+      mark > start ? rest.starts_with(". ") || rest.starts_with(") ")
+                   : rest.starts_with("- ") || rest.starts_with("+ ") || rest.starts_with("---");
+  if (is_markup) escaped.insert(mark, "\\");
   return escaped;
 }
 

@@ -70,6 +70,37 @@ TEST_F(Cache, FollowsAHeaderThatAMacroNames) {
   }
 }
 
+TEST_F(Cache, FollowsASystemHeaderAndStillHitsUnderNvrtc) {
+  write_kernel("#include <size.h>");
+  const std::string compile = "compile: {compiler: nvrtc, flags: [-isystem=system]}";
+  project.write("system/size.h", "#define SIZE 10");
+  EXPECT_EQ(floats(compile), 10);
+  project.write("system/size.h", "#define SIZE 20");
+  EXPECT_EQ(floats(compile), 20);
+  project.environment.emplace_back("TMPDIR=/no/such/folder");  // so any compilation would fail
+  EXPECT_EQ(floats(compile), 20);
+}
+
+TEST_F(Cache, NoLiteralHidesAnInclude) {
+  project.write("size.h", "");
+  for (const char* code : {"R\"(\n data/*.bin \n)\"", "u8R\"x(\")\n/*)x\"", "'\\\"' + \"/*\"",
+                           "1'000 + '\"' + \"/*\"", "'/*'", "0 // note\r"}) {
+    const fs::path source = project.write("k.cu", std::string(code) + "#include \"size.h\"\n");
+    EXPECT_EQ(scan_source(source, {}, {}).files.size(), 2) << code;
+  }
+}
+
+TEST_F(Cache, AFileThatOnlyNvccReadsGoesToNvccOrIsNamed) {
+  for (const auto& [header, cause] : {std::pair("\ufeff#define SIZE 10\n", "byte order mark"),
+                                      std::pair("// old\r#define SIZE 10\r", "CR alone")}) {
+    write_kernel("#include \"size.h\"");
+    project.write("size.h", header);
+    EXPECT_EQ(floats(), 10);
+    EXPECT_THAT(project.try_plan(scale_config({"compile: {compiler: nvrtc}"})).err,
+                AllOf(HasSubstr("size.h"), HasSubstr(cause)));
+  }
+}
+
 TEST_F(Cache, HealsADamagedEntry) {
   write_kernel("#define SIZE 10");
   floats();

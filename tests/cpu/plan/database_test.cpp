@@ -82,6 +82,55 @@ TEST_F(Database, KeepsOnlyWhatDecidesTheCode) {
   EXPECT_EQ(flags.nvcc, "/opt/cuda/bin/nvcc");
 }
 
+TEST_F(Database, TakesOptionsForOtherToolsAsNvccPassesThem) {
+  const auto kept = [&](const std::string& flags) {
+    return join(flags_of("nvcc " + flags).flags, " ");
+  };
+  EXPECT_EQ(kept(R"(--compiler-options "'-fPIC'")"), "-Xcompiler=-fPIC");
+  EXPECT_EQ(kept(R"(-Xcompiler ',"-fPIC","-O3"')"), "-Xcompiler=-fPIC -Xcompiler=-O3");
+  EXPECT_EQ(kept(R"('-Xcompiler=-fsanitize=address\,undefined')"),
+            "-Xcompiler=-fsanitize=address -Xcompiler=-fsanitize=undefined");
+  EXPECT_EQ(kept(R"('-Xcompiler=-Wp\,-DQ=1,-Wl\,-z\,now')"), "-Xcompiler=-DQ=1");
+  EXPECT_EQ(kept("-Xcudafe '--diag_suppress=177 --display_error_number'"),
+            "-Xcudafe=--diag_suppress=177 -Xcudafe=--display_error_number");
+  EXPECT_EQ(kept(R"(-Xptxas '"-O2" -dlcm=cg' -rdc false)"),
+            "-Xptxas=-O2 -Xptxas=-dlcm=cg -rdc=false");
+  EXPECT_THAT(error("nvcc -Xcompiler '$(touch hacked)'"), HasSubstr("pass to a shell"));
+}
+
+TEST_F(Database, FindsFoldersThatAreGivenToTheHostCompiler) {
+  const fs::path folder = fs::canonical(project.write("build/inc/n.h", "")).parent_path();
+  EXPECT_THAT(flags_of("nvcc -Xcompiler -Iinc").includes, ElementsAre(folder));
+  for (const char* flags : {"-isysteminc", "-Xcompiler -isystem -Xcompiler inc"})
+    EXPECT_THAT(flags_of(std::string("nvcc ") + flags).system_includes, ElementsAre(folder));
+}
+
+TEST_F(Database, ACapMeansWhatItDoesToTheCompiler) {
+  EXPECT_EQ(flags_of("nvcc -maxrregcount=0").cap, std::nullopt);
+  EXPECT_EQ(flags_of("nvcc -maxrregcount=256").cap, std::nullopt);
+  EXPECT_EQ(flags_of("nvcc -maxrregcount=16").cap, "24");
+}
+
+TEST_F(Database, AMacroMayHoldAGlobButNoOpenComment) {
+  const std::string config = scale_config({"compile: {database: build}"});
+  write_commands({R"(nvcc '-DGLOB="data/*.bin"')"});
+  EXPECT_THAT(project.plan(config).rows[0].flags, Contains(R"(-DGLOB="data/*.bin")"));
+  for (const char* command : {"nvcc '-DGLOB=data/*.bin'", "nvcc '-DRAW=R\"(open'"}) {
+    write_commands({command});
+    EXPECT_THAT(project.try_plan(config).err, HasSubstr("an open comment")) << command;
+  }
+}
+
+TEST_F(Database, InitSaysWhyItLeavesOneOut) {
+  project.write(".git/HEAD", "");
+  write_commands({"nvcc --options-file gone.rsp"});
+  EXPECT_THAT(project.launchtune({"init", "k.cu", "--out", "-"}).err,
+              AllOf(HasSubstr("left out the flags of build/compile_commands.json"),
+                    HasSubstr("gone.rsp is missing")));
+  project.write("build/compile_commands.json", "[{");
+  EXPECT_THAT(project.launchtune({"init", "k.cu", "--out", "-"}).err, HasSubstr("not valid JSON"));
+}
+
 TEST_F(Database, PassesOverWhatAnExportAdded) {
   EXPECT_EQ(flags_of("nvcc -O3 -DLAUNCHTUNE_EXPORT_BEGIN=1 -maxrregcount=80 --pre-include=m.h "
                      "-DLAUNCHTUNE_EXPORT_END"),
