@@ -73,6 +73,12 @@ inline bool lies_under(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+/// False if either is missing.
+inline bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code ignored;
+  return fs::equivalent(one, other, ignored);
+}
+
 /// Writes all of `bytes`, and returns false with errno set if that fails.
 bool write_all(int descriptor, std::string_view bytes);
 

@@ -138,6 +138,7 @@ class KernelRunner {
   Device& opened();
 
   [[nodiscard]] bool needs_adoption() const;
+  Outcome adopt(const Launch& launch);
   void adopt_reference();
   /// Only a new context has an empty heap.
   void renew_spent_heap();

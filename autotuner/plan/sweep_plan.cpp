@@ -8,8 +8,6 @@
 
 #include "base/signals.h"
 #include "base/text.h"
-#include "plan/code_advice.h"
-#include "plan/provenance.h"
 #include "plan/signature.h"
 #include "plan/space/buffer_set.h"
 #include "plan/space/fills.h"
@@ -72,64 +70,6 @@ Launch SweepPlan::launch_for(const Candidate& candidate, const CodeFit& fit) con
   Launch launch = make_launch(space_, candidate, space_.kernel->launch, fit);
   if (registered_) registered_->amend(candidate, launch);
   return launch;
-}
-
-CodeFit SweepPlan::fit_of(std::size_t row) const {
-  CodeFit fit{.mode = {.cooperative = needs_cooperative_}};
-  if (const std::optional<Binary>& binary = variant_of(row).binary) {
-    fit.mode.cluster = binary->facts.cluster.value_or(fit.mode.cluster);
-    fit.mode.grid_counts_clusters = binary->facts.grid_counts_clusters && fit.mode.is_clustered();
-  }
-  if (rows_[row].residency) fit.blocks_per_sm = rows_[row].residency->blocks_per_sm;
-  return fit;
-}
-
-std::optional<std::string> SweepPlan::fit_launch(std::size_t index) {
-  Row& row = rows_[index];
-  const Candidate& candidate = space_.candidates[index];
-  const Binary& binary = *variant_of(index).binary;
-  const LaunchSpec& spec = kernel().launch;
-  const bool is_plain = !candidate.waves && !candidate.cluster && spec.cluster.empty() &&
-                        !spec.cooperative && fit_of(index).mode == LaunchMode();
-  KernelNeeds needs = needs_of(binary);
-  needs.is_clustered = !is_plain && launch_for(candidate, fit_of(index)).mode.is_clustered();
-  row.residency =
-      model_residency(gpu_, needs, candidate.block, row.dynamic_shared_bytes, candidate.carveout);
-  if (is_plain) return std::nullopt;
-
-  const Launch launch = launch_for(candidate, fit_of(index));
-  row.grid = candidate.waves && gpu_.sms == 0 ? kUnknownGrid : launch.grid;
-  row.dynamic_shared_bytes = launch.shared_bytes;
-  if (launch.mode != LaunchMode()) row.mode = launch.mode;
-  fingerprints_[index] = registered_ ? fingerprint_of(index, launch) : fingerprint(launch);
-  return launch_obstacle(gpu_, launch, binary.facts.cluster, row.residency->blocks_per_sm,
-                         buffer_set_);
-}
-
-/// A kernel may synchronise only in some launches, so one that cannot be cooperative stays as it
-/// is.
-void SweepPlan::recognise_groups() {
-  const Variant& baseline = variant_of(space_.baseline);
-  if (!baseline.unit.scan->mentions_groups || kernel().capture) return;
-  const PtxUses uses = uses_of(baseline, *queue_).value_or(PtxUses());
-  if (uses.uses_cluster && !launch_of(space_.baseline).mode.is_clustered()) {
-    warn(
-        "The kernel works in thread block clusters, and the baseline is launched with none. Give "
-        "their size as `cluster`.");
-  }
-  if (!uses.synchronises_grid || kernel().launch.cooperative) return;
-  needs_cooperative_ = true;
-  describe_row(space_.baseline);
-  needs_cooperative_ = rows_[space_.baseline].status == Status::planned;
-  warn(needs_cooperative_ ? "The kernel synchronises its grid, so it is tuned as a cooperative "
-                            "launch. `cooperative: true` says so, and `false` turns it off."
-                          : "The kernel may synchronise its grid, but the baseline's grid is too "
-                            "large for a cooperative launch.");
-}
-
-std::string SweepPlan::likely_cause_of_fault() const {
-  return launchtune::likely_cause_of_fault(variant_of(space_.baseline), launch_of(space_.baseline),
-                                           buffer_set_.limits, *queue_);
 }
 
 std::pair<std::size_t, bool> SweepPlan::variant_for(const Candidate& candidate) {
@@ -311,112 +251,6 @@ void SweepPlan::validate(BuildQueue& queue) {
                               [&](int threads) { return baseline_shared_bytes(space_, threads); });
   }
   add_warnings();
-}
-
-void SweepPlan::add_warnings() {
-  const KernelSpec& kernel = *space_.kernel;
-  for (std::size_t i = 0;
-       kernel.compile.project && i < kernel.compile.project->flags.warnings.size(); ++i)
-    warn(kernel.compile.project->flags.warnings[i]);
-  for (std::size_t i = 0; kernel.capture && i < kernel.capture->warnings.size(); ++i)
-    warn(kernel.capture->warnings[i]);
-  if (!kernel.launch.warning.empty()) warn(kernel.launch.warning);
-  if (is_cubin(kernel.launch.source))
-    warn(
-        "Only block sizes are swept, since register caps need the source or its PTX. Name the .cu "
-        "file under "
-        "`source`, or capture with --source.");
-  if (kernel.registration && !registered_) {
-    warn(
-        "A plan does not run the registration, so its arguments are unchecked, and occupancy "
-        "allows only for the config's `shared_bytes`.");
-    return;
-  }
-  const std::vector<std::string> unset = unset_variables(variant_of(space_.baseline), *queue_);
-  if (!unset.empty()) {
-    warn(fmt::format("Nothing initialises {}, so the kernel sees zeros. Give each its value {}.",
-                     join(unset, ", "),
-                     registered_ ? "with state.symbol(); cudaMemcpyToSymbol writes another module"
-                                 : "under `symbols`"));
-  }
-  if (std::ranges::none_of(buffer_set_.buffers, &Buffer::is_checked_output) && !has_own_check() &&
-      !has_variables()) {
-    warn(fmt::format(
-        "No output is checked, so a wrong configuration could win. {}.",
-        registered_ ? "Declare one with state.output()" : "Give an output buffer `access: write`"));
-  }
-}
-
-void SweepPlan::describe_row(std::size_t index) {
-  Variant& variant = variants_[variant_of_row_[index]];
-  Row& row = rows_[index];
-  const Proposal* proposal = proposal_of(index);
-  if (proposal != nullptr && !proposal->rejected.empty()) {
-    row.status = Status::unlaunchable;
-    row.reason = "the registration skips it: " + proposal->rejected;
-    return;
-  }
-  if (!variant.binary && variant.error.empty()) {
-    const Compiled& compiled = variant.build.get();
-    try {
-      resolve(variant, *space_.kernel, space_.kernel->launch, buffer_set_, proposal);
-    } catch (const InputError& error) {
-      variant.error = compiled.cubin.empty() ? first_error(compiled) : error.what();
-      // A mistake that spoils a whole axis of the sweep must not hide among the failed rows.
-      if (!compiled.cubin.empty() && variant.bound_threads)
-        warn(fmt::format("Some rows are not measured, because {}. {}", error.what(),
-                         error.remedy()));
-    }
-  }
-  row.mode.reset();
-  std::optional<std::string> obstacle = shape_obstacle(row.configuration.block, row.grid);
-  if (variant.error.empty()) {
-    // Each of a variant's launches has arguments of its own, and the driver would read past too
-    // short a list.
-    if (proposal != nullptr)
-      check_arguments(*variant.binary, *proposal, *space_.kernel->registration);
-    row.resources = variant.binary->resources;
-    if (!obstacle)
-      obstacle = resource_obstacle(gpu_, needs_of(*variant.binary), row.configuration.block,
-                                   row.dynamic_shared_bytes);
-    if (!obstacle) obstacle = fit_launch(index);
-  }
-  if (obstacle || !variant.error.empty()) {
-    row.residency.reset();
-    row.status = obstacle ? Status::unlaunchable : Status::compile_error;
-    row.reason = obstacle.value_or(variant.error);
-    return;
-  }
-  row.status = Status::planned;
-  row.reason.clear();
-  if (variant.binary->drops_setmaxnreg) {
-    row.drops_setmaxnreg = true;
-    warn(
-        "ptxas leaves out the kernel's setmaxnreg instructions in the rows marked \"setmaxnreg "
-        "dropped\", "
-        "since it does not know the register count at entry. Give the kernel __launch_bounds__ or "
-        "a cap.");
-  }
-  if (row.resources->cap_ignored && row.configuration.maxrregcount && !row.configuration.maxnreg) {
-    warn(
-        "The kernel's own __launch_bounds__ or __maxnreg__ defeats -maxrregcount in the rows "
-        "marked \"cap ignored\". Sweep the bounds with `sweep.min_blocks`, or let the cap win with "
-        "`sweep.override_bounds: true`.");
-  }
-}
-
-void SweepPlan::close_compilation() {
-  first_row_with_.clear();
-  facts_.origin = origin_of(*this);
-  for (const std::string& found : redefined_macros(*this))
-    warn(fmt::format("{}, so from there on the code does not have the value that a row shows. {}",
-                     found, kGuardTheDefault));
-  for (const std::string& name : idle_parameters(*this)) {
-    warn(
-        fmt::format("The parameter {} changes nothing: every value gives the same code and launch. "
-                    "Check its spelling, and that the source uses it for this kernel.",
-                    name));
-  }
 }
 
 bool SweepPlan::resolve_next() {

@@ -65,11 +65,16 @@ struct Unit {
   [[nodiscard]] std::string key() const;
 };
 
+/// Whether a file for the device link needs no compiler.
+inline bool is_built(const fs::path& file) {
+  return file.extension() == ".o" || file.extension() == ".a";
+}
+
 struct Compiled {
   std::string compiler;  ///< "nvrtc", "nvcc", or kNoCompiler.
   std::string cubin;     ///< Empty if compilation failed. From a front end, the PTX.
   std::string log;
-  std::vector<std::string> headers;  ///< Every file that nvcc read.
+  std::vector<std::string> headers;  ///< Every file that the compiler read.
 };
 
 /// The name of the empty kernel whose template argument tells which symbol `Unit::instance` became.

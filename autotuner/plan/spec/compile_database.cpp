@@ -132,9 +132,8 @@ fs::path CompileDatabases::load(const fs::path& database, const Location& where)
 bool CompileDatabases::has_command_for(const fs::path& database, const fs::path& source,
                                        const Location& where) {
   return std::ranges::any_of(entries_.at(load(database, where)), [&](const Entry& entry) {
-    std::error_code ignored;
     return entry.command.source.filename() == source.filename() &&
-           fs::equivalent(entry.command.source, source, ignored);
+           is_same_file(entry.command.source, source);
   });
 }
 
