@@ -12,6 +12,7 @@ target_compile_definitions(launchtune_plan
 
 # launchtune tells it where NVRTC is, so that both compilers come from one toolkit.
 launchtune_program(launchtune-nvrtc PLAIN SOURCES nvrtc/main.cpp nvrtc/opened_files.cpp)
+target_include_directories(launchtune-nvrtc PRIVATE ..)
 target_include_directories(launchtune-nvrtc SYSTEM PRIVATE ${LAUNCHTUNE_nvrtc_INCLUDE})
 target_link_libraries(launchtune-nvrtc PRIVATE ${LAUNCHTUNE_nvrtc_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(launchtune-nvrtc PROPERTIES SKIP_BUILD_RPATH ON)

@@ -23,12 +23,11 @@ constexpr std::array<std::pair<Scalar, CUarray_format>, 8> kTexelFormats{
 /// The copy of a whole array to packed rows at an address, or from there.
 inline CUDA_MEMCPY3D array_copy(const Texture& texture, CUarray array, CUdeviceptr rows,
                                 bool to_array) {
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = to_array ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_ARRAY,
+                     .dstMemoryType = to_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE};
   copy.WidthInBytes = copy.srcPitch = copy.dstPitch = texture.row_bytes();
   copy.Height = copy.srcHeight = copy.dstHeight = std::max<std::int64_t>(texture.size[1], 1);
   copy.Depth = std::max<std::int64_t>(texture.size[2], 1);
-  copy.srcMemoryType = to_array ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_ARRAY;
-  copy.dstMemoryType = to_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE;
   (to_array ? copy.srcDevice : copy.dstDevice) = rows;
   (to_array ? copy.dstArray : copy.srcArray) = array;
   return copy;

@@ -15,7 +15,7 @@
 #include <sstream>
 #include <string>
 
-#include "opened_files.h"
+#include "plan/nvrtc/opened_files.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "opened_files.h"
+#include "plan/nvrtc/opened_files.h"
 
 #include <dlfcn.h>
 #include <sys/stat.h>

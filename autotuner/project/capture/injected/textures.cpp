@@ -58,7 +58,7 @@ void TextureObjects::describe_resource(const CUDA_RESOURCE_DESC& resource, SeenT
     seen.address = pitched.devPtr;
   } else if (resource.resType == CU_RESOURCE_TYPE_ARRAY) {
     CUarray array = resource.res.array.hArray;
-    CUDA_ARRAY3D_DESCRIPTOR shape{};
+    CUDA_ARRAY3D_DESCRIPTOR shape{.Format = CU_AD_FORMAT_FLOAT};
     if (cuArray3DGetDescriptor(&shape, array) != CUDA_SUCCESS)
       seen.obstacle = "an array that has been freed";
     if (seen.obstacle.empty()) set_texel(shape.Format, shape.NumChannels, seen);
