@@ -168,7 +168,9 @@ bool run_benchmarks(Benchmark& bench, const std::string& file_format, const Feed
         ->UseManualTime();
   }
   const std::unique_ptr<benchmark::BenchmarkReporter> file = make_file_reporter(file_format);
-  TidyReporter to_display(*benchmark::CreateDefaultDisplayReporter());
+  // After version 1.9.5, this pointer owns the reporter.
+  const auto& display = benchmark::CreateDefaultDisplayReporter();
+  TidyReporter to_display(*display);
   TidyReporter to_file(*file);
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks(&to_display, &to_file);
   benchmark::ClearRegisteredBenchmarks();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/word_list.h"
 
@@ -13,14 +15,24 @@ constexpr std::string_view kGpuRequests =
     "-G --gres --gpus --gpus-per-node --gpus-per-socket --gpus-per-task --tres-per-task";
 constexpr std::string_view kGpuDetails =
     "--cpus-per-gpu --mem-per-gpu --ntasks-per-gpu --gpu-bind --gpu-freq --gres-flags";
+constexpr std::string_view kCpuRequests = "-c --cpus-per-task --cpus-per-gpu --mincpus --exclusive";
 constexpr std::string_view kReserved = "-a --array -D --chdir --wrap --test-only -Q --quiet";
+
+/// Whether a list such as `lscratch:50,gres/gpu:a100=2` has one of these resources.
+bool lists_any(std::string_view list, std::string_view resources) {
+  return std::ranges::any_of(split(list, ','), [&](std::string_view item) {
+    if (item.starts_with("gres/") || item.starts_with("gres:")) item.remove_prefix(5);
+    return is_one_of(item.substr(0, item.find_first_of(":=")), resources);
+  });
+}
 
 }  // namespace
 
 SbatchOptions sort_sbatch_options(const std::vector<std::string>& options) {
-  SbatchOptions sorted;
-  for (const char* name :
-       {"SBATCH_GRES", "SBATCH_GPUS", "SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_TASK"})
+  SbatchOptions sorted{.gres = environment_variable("SBATCH_GRES")};
+  std::string per_task = environment_variable("SBATCH_TRES_PER_TASK");
+  sorted.chooses_cpus = !environment_variable("SBATCH_CPUS_PER_GPU").empty();
+  for (const char* name : {"SBATCH_GPUS", "SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_TASK"})
     sorted.asks_for_gpu = sorted.asks_for_gpu || !environment_variable(name).empty();
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string& word = options[i];
@@ -35,13 +47,28 @@ SbatchOptions sort_sbatch_options(const std::vector<std::string>& options) {
       continue;
     }
     sorted.shards.push_back(word);
-    sorted.asks_for_gpu = sorted.asks_for_gpu || is_one_of(name, kGpuRequests);
+    sorted.chooses_cpus = sorted.chooses_cpus || is_one_of(name, kCpuRequests);
     if (!is_one_of(name, kGpuRequests) && !is_one_of(name, kGpuDetails)) {
       sorted.merge.push_back(word);
-    } else if (word == name && i + 1 < options.size()) {
-      sorted.shards.push_back(options[++i]);
+      continue;
+    }
+    std::string value = word.substr(std::min(name.size() + 1, word.size()));
+    if (word == name && i + 1 < options.size()) {
+      value = options[++i];
+      sorted.shards.push_back(value);
+    }
+    if (name == "--gres") {
+      sorted.gres = value;
+    } else if (name == "--tres-per-task") {
+      per_task = value;
+    } else if (is_one_of(name, kGpuRequests)) {
+      sorted.asks_for_gpu = true;
     }
   }
+  // `mps` and `shard` are shares of a GPU, and `none` is the user's own refusal of one.
+  sorted.asks_for_gpu =
+      sorted.asks_for_gpu || lists_any(sorted.gres + "," + per_task, "gpu mps shard none");
+  sorted.chooses_cpus = sorted.chooses_cpus || lists_any(per_task, "cpu");
   return sorted;
 }
 

@@ -24,6 +24,8 @@ struct SbatchOptions {
   std::vector<std::string> shards;
   std::vector<std::string> merge;  ///< Without those that ask for a GPU.
   bool asks_for_gpu = false;
+  std::string gres;  ///< The list that holds, from the options or the environment.
+  bool chooses_cpus = false;
   bool waits = false;
 };
 

@@ -69,13 +69,27 @@ std::string shown(const Words& words) {
   return printable(join(quoted, " "));
 }
 
-/// The job's number, if sbatch has printed one. With several clusters, a semicolon and a name
-/// follow it.
-std::optional<std::size_t> job_in(const std::string& output) {
+struct Job {
+  std::string number;
+  std::string cluster;  ///< Empty unless Slurm has chosen among several.
+};
+
+/// What sbatch has printed: a number, perhaps with a semicolon and a cluster.
+std::optional<Job> job_in(const std::string& output) {
   for (const std::string_view line : split(output, '\n')) {
-    if (const auto job = parse_count(trim(line.substr(0, line.find(';'))))) return job;
+    const std::vector<std::string_view> parts = split(trim(line), ';');
+    if (parse_count(parts[0]))
+      return Job{std::string(parts[0]), std::string(parts.size() > 1 ? parts[1] : "")};
   }
   return std::nullopt;
+}
+
+/// Slurm gives a task one CPU, and its GPU would idle while that compiles.
+std::string cpus_option(const SubmitOptions& options, const SbatchOptions& user) {
+  constexpr unsigned kUsualCpus = 4;
+  const unsigned jobs = options.run.sweep.jobs;
+  if (user.chooses_cpus || (options.plan && jobs == 0)) return "";
+  return fmt::format("--cpus-per-task={}", jobs > 0 ? jobs : kUsualCpus);
 }
 
 /// One submission of a suite, whose files lie under one folder.
@@ -90,11 +104,15 @@ class Submission {
   [[nodiscard]] fs::path shard_script() const { return shards() / "shard.sh"; }
   [[nodiscard]] fs::path merge_script() const { return shards() / "merge.sh"; }
 
-  [[nodiscard]] Words array_call(const std::vector<std::size_t>& numbers, std::size_t count) const {
+  [[nodiscard]] Words array_call(const std::vector<std::size_t>& numbers, std::size_t count,
+                                 const std::string& cpus) const {
     Words words{"sbatch", "--job-name=launchtune", "--requeue", "--open-mode=append",
                 log_option(fs::absolute(logs()), "shard-%a.log")};
-    if (!options_.plan && !user_.asks_for_gpu) words.emplace_back("--gres=gpu:1");
+    if (!cpus.empty()) words.push_back(cpus);
     append(words, user_.shards);
+    // The last --gres replaces the others.
+    if (!options_.plan && !user_.asks_for_gpu)
+      words.push_back(fmt::format("--gres={}{}gpu:1", user_.gres, user_.gres.empty() ? "" : ","));
     const std::string limit = options_.at_once > 0 ? fmt::format("%{}", options_.at_once) : "";
     append(words, {"--parsable", "--array=" + array_indexes(numbers) + limit,
                    as_argument(shard_script()), std::to_string(count), as_argument(shards())});
@@ -103,12 +121,13 @@ class Submission {
   }
 
   /// It follows the shards however they end, so that it can name those that are missing.
-  [[nodiscard]] Words merge_call(const std::string& array) const {
+  [[nodiscard]] Words merge_call(const Job& array) const {
     Words words{"sbatch"};
     append(words, user_.merge);
     append(words, {"--job-name=launchtune-merge", log_option(fs::absolute(logs()), "merge.log")});
     append(words, options_.merge_options);
-    if (!array.empty()) words.push_back("--dependency=afterany:" + array);
+    if (!array.cluster.empty()) words.push_back("--clusters=" + array.cluster);
+    if (!array.number.empty()) words.push_back("--dependency=afterany:" + array.number);
     if (options_.wait || user_.waits) words.emplace_back("--wait");
     append(words, {"--parsable", as_argument(merge_script())});
     append(words, merge_command());
@@ -183,11 +202,13 @@ Finished call_sbatch(Words words) {
   return run_to_end({std::move(words)});
 }
 
-std::string submit_array(const Submission& submission, const Words& call, bool first) {
+/// `modest_call` is for nodes that have fewer CPUs than launchtune would like.
+Job submit_array(const Submission& submission, const Words& call, const Words& modest_call,
+                 bool first) {
   try {
-    const Finished finished = call_sbatch(call);
-    if (const auto job = job_in(finished.output); job && finished.status == 0)
-      return std::to_string(*job);
+    Finished finished = call_sbatch(call);
+    if (finished.status != 0 && modest_call != call) finished = call_sbatch(modest_call);
+    if (const auto job = job_in(finished.output); job && finished.status == 0) return *job;
     throw EnvironmentError("sbatch refused the shards: " + std::string(trim(finished.output)),
                            "Correct the options after `--`; --dry-run shows the whole command.");
   } catch (const EnvironmentError&) {
@@ -211,26 +232,28 @@ int submit_jobs(const SubmitOptions& options, const std::function<void(std::stri
   const bool first = !submission.earlier_count();
   const std::size_t count = count_shards(options, submission, spec);
   const std::vector<std::size_t> numbers = unfinished_shards(submission, count);
-  const Words array_call = submission.array_call(numbers, count);
+  const Words array_call = submission.array_call(numbers, count, cpus_option(options, user));
   if (options.dry_run) {
     if (!numbers.empty()) report(shown(array_call) + '\n');
-    report(shown(submission.merge_call(numbers.empty() ? "" : "JOB")) + '\n');
+    report(shown(submission.merge_call({numbers.empty() ? "" : "JOB"})) + '\n');
     return kFine;
   }
 
   submission.write_files(count);
-  const std::string array = numbers.empty() ? "" : submit_array(submission, array_call, first);
-  if (!array.empty())
-    report(fmt::format("Job {}: shards {} of {}.\n", array, array_indexes(numbers), count));
+  Job array;
+  if (!numbers.empty()) {
+    array = submit_array(submission, array_call, submission.array_call(numbers, count, ""), first);
+    report(fmt::format("Job {}: shards {} of {}.\n", array.number, array_indexes(numbers), count));
+  }
   folder.reset();  // the merge writes there
   const Finished merge = call_sbatch(submission.merge_call(array));
-  const std::optional<std::size_t> job = job_in(merge.output);
+  const std::optional<Job> job = job_in(merge.output);
   if (!job) {
     throw EnvironmentError(
         "sbatch refused the merge: " + std::string(trim(merge.output)),
         "The shards stay queued. When they have ended, run: " + shown(submission.merge_command()));
   }
-  report(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", *job,
+  report(printable(fmt::format("Job {}: the merge, into {}. The logs go to {}.", job->number,
                                path.string(), submission.logs().string())) +
          '\n');
   if (!options.wait && !user.waits) return kFine;

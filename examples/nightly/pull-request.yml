@@ -1,5 +1,5 @@
-# For .github/workflows/. It needs no GPU. Set the variable LAUNCHTUNE_REPOSITORY to the owner/name
-# of your copy.
+# For .github/workflows/. It needs no GPU. Replace OWNER below with that of your copy of launchtune.
+# A variable would not do, since a pull request from a fork gets none.
 name: Spills and occupancy
 on: pull_request
 permissions:
@@ -17,7 +17,7 @@ jobs:
           path: base
       - uses: actions/checkout@v4
         with:
-          repository: ${{ vars.LAUNCHTUNE_REPOSITORY }}
+          repository: OWNER/launchtune
           path: launchtune
       - name: Build launchtune
         run: |
