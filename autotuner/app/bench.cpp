@@ -50,7 +50,7 @@ std::vector<BaseRun> load_bases(const BenchOptions& options) {
     if (base.run.kind == RunKind::plan)
       throw InputError(where, "this is a plan, which has no times", "Give an earlier bench.");
     check_base(base.run, path);
-    if (fs::equivalent(base.folder / "run.json", options.out / "run.json", ignored))
+    if (is_same_file(base.folder / "run.json", options.out / "run.json"))
       throw InputError(where, "--out would replace this base", "Choose another --out.");
   }
   return bases;

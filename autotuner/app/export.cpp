@@ -21,8 +21,7 @@ constexpr std::string_view kTakenNames =
     "not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires "
     "return short signed sizeof static static_assert static_cast struct switch template this "
     "thread_local throw true try typedef typeid typename union unsigned using virtual void "
-    "volatile "
-    "wchar_t while xor xor_eq";
+    "volatile wchar_t while xor xor_eq";
 
 bool is_exported(std::string_view text) {
   return contains(text.substr(0, 100), kGeneratedMark.substr(3));

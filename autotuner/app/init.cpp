@@ -72,11 +72,10 @@ DraftedConfig draft_config(const InitOptions& options, const Feedback& feedback)
   const bool to_file = options.out != "-";
   const fs::path config =
       options.out.empty() ? fs::path(options.source).replace_extension(".yaml") : options.out;
-  std::error_code ignored;
-  if (to_file && fs::equivalent(config, options.source, ignored))
+  if (to_file && is_same_file(config, options.source))
     throw InputError(Location::of_file(config), "this is the source itself",
                      "Name a YAML file with --out.");
-  if (to_file && !options.force && fs::exists(config, ignored))
+  if (std::error_code ignored; to_file && !options.force && fs::exists(config, ignored))
     throw InputError(Location::of_file(config), "this file exists",
                      "Choose another with --out, or replace it with --force.");
 

@@ -59,8 +59,7 @@ Toolkit toolkit_for(const Spec& spec, const Feedback& feedback) {
   }
   const fs::path wanted = first != nullptr ? first->compile.project->flags.nvcc : fs::path();
   Toolkit toolkit = find_toolkit(wanted);
-  std::error_code ignored;
-  if (!wanted.empty() && !toolkit.nvcc.empty() && !fs::equivalent(wanted, toolkit.nvcc, ignored)) {
+  if (!wanted.empty() && !toolkit.nvcc.empty() && !is_same_file(wanted, toolkit.nvcc)) {
     feedback.notice(fmt::format(
         "the build's compiler is {}, but {} is used, so the code may differ from what you ship",
         wanted.string(), toolkit.nvcc.string()));

@@ -36,6 +36,12 @@ std::vector<std::string> parse_dependencies(std::string_view rule) {
   return files;
 }
 
+/// As launchtune-nvrtc lists them.
+std::vector<std::string> parse_lines(std::string_view list) {
+  const std::vector<std::string_view> lines = split(trim(list), '\n');
+  return {lines.begin(), lines.end()};
+}
+
 /// A folder in which a unit is compiled under plain names.
 ///
 /// nvcc runs its steps through a shell and splits option values at commas, so no path and no macro
@@ -69,7 +75,8 @@ class Workspace {
     // goes to nvcc.
     if (unit_.compiler == CompilerChoice::automatic && toolchain.has_nvrtc(12, 4))
       command.emplace_back("--minimal");
-    return with_headers(run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop));
+    return with_headers(run("nvrtc", {command, {}, toolchain.toolkit.environment()}, stop),
+                        parse_lines);
   }
 
   Compiled with_nvcc(const fs::path& nvcc, const std::stop_token& stop) {
@@ -77,7 +84,7 @@ class Workspace {
         nvcc,         unit_.ends_at_ptx ? "-ptx" : "-cubin", kWrapper, "-o", kCubin, "-MD", "-MF",
         kDependencies};
     add_options(command, "-isystem=");
-    return with_headers(run("nvcc", {command}, stop));
+    return with_headers(run("nvcc", {command}, stop), parse_dependencies);
   }
 
   /// nvcc knows which of the flags are for ptxas. With no `entries`, it compiles every kernel.
@@ -132,13 +139,10 @@ class Workspace {
     return replace_all(std::move(text), (folder_.path() / kCopyFolder).string(), "");
   }
 
-  [[nodiscard]] Compiled with_headers(Compiled compiled) const {
+  [[nodiscard]] Compiled with_headers(Compiled compiled,
+                                      std::vector<std::string> (*parse)(std::string_view)) const {
     if (compiled.cubin.empty()) return compiled;
-    const std::string text = read_file(folder_.path() / kDependencies);
-    const std::vector<std::string_view> lines = split(trim(text), '\n');
-    for (const std::string& file : compiled.compiler == "nvcc"
-                                       ? parse_dependencies(text)
-                                       : std::vector<std::string>(lines.begin(), lines.end())) {
+    for (const std::string& file : parse(read_file(folder_.path() / kDependencies))) {
       if (!file.empty() && !file.ends_with(kWrapper))
         compiled.headers.push_back(with_user_paths(file));
     }

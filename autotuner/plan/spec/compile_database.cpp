@@ -159,7 +159,6 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
                                                          const fs::path& source,
                                                          const Location& where) {
   const fs::path file = load(database, where);
-  std::error_code ignored;
 
   std::vector<BuildCommand> commands;
   std::string remedy =
@@ -167,7 +166,7 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
       "If the file is new, configure the project again.";
   for (const Entry& entry : entries_.at(file)) {
     if (entry.command.source.filename() != source.filename()) continue;
-    if (!fs::equivalent(entry.command.source, source, ignored)) {
+    if (!is_same_file(entry.command.source, source)) {
       remedy = fmt::format(
           "It has {}, which is another file. If the project has moved, configure it again.",
           printable(entry.command.source.string()));

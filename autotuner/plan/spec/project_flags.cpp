@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/export_marks.h"
 #include "base/text.h"
 #include "plan/spec/nvcc_flags.h"
+#include "results/configuration.h"
 
 namespace launchtune {
 namespace {
@@ -169,17 +171,14 @@ class CommandSorter {
 
   /// The compiler takes 0 for no cap, raises one that is too low, and ignores one that is too high.
   void set_cap(const std::string& written) {
-    constexpr std::size_t kLowest = 24;
-    constexpr std::size_t kHighest = 255;
     flags_.cap = written;
     const std::optional<std::size_t> cap = parse_count(written);
-    if (cap && *cap < kLowest) flags_.cap = std::to_string(kLowest);
-    if (cap && (*cap == 0 || *cap > kHighest)) flags_.cap.reset();
+    if (cap && std::cmp_less(*cap, kCapAxis.least)) flags_.cap = std::to_string(kCapAxis.least);
+    if (cap && (*cap == 0 || std::cmp_greater(*cap, kCapAxis.most))) flags_.cap.reset();
   }
 
   void take_other() {
     const std::string text = reader_.word().text;
-    std::error_code ignored;
     if (const auto relocation = take_relocation_flag(reader_)) {
       keep(*relocation);
     } else if (const auto cap = reader_.option("-maxrregcount --maxrregcount")) {
@@ -188,8 +187,7 @@ class CommandSorter {
                    "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
       note_flavours(*targets);
     } else if (reader_.option(kIdleOptions) || reader_.is_among(kIdleFlags) ||
-               (!text.starts_with('-') &&
-                fs::equivalent(command_.folder / text, command_.source, ignored))) {
+               (!text.starts_with('-') && is_same_file(command_.folder / text, command_.source))) {
       return;
     } else if (!text.starts_with('-') &&
                is_one_of(fs::path(text).extension().string(), ".o .a .cu .ptx")) {
