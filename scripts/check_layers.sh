@@ -25,6 +25,7 @@ declare -A may_use=(
   [project/export]="base results plan"
   [project/capture/injected]="base gpu/protocol"
   [project/capture/host]="base results plan measure tune project/init project/capture"
+  [project/program]="base results plan project/init project/capture"
   [app]="base results gpu/protocol plan measure tune project"
   [cli]="base results gpu/protocol plan measure tune project app"
 )

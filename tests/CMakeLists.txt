@@ -23,8 +23,9 @@ add_custom_target(scripted_launchtune
   ${capture_library} ${scripted_folder}
   DEPENDS launchtune scripted_worker VERBATIM)
 
-launchtune_program(scripted_program PLAIN SOURCES support/scripted_program.cpp)
-target_link_libraries(scripted_program PRIVATE launchtune_base)
+launchtune_program(scripted_program PLAIN SOURCES support/scripted_program.cpp
+  support/scripted_launches.cpp)
+target_link_libraries(scripted_program PRIVATE launchtune_plan)
 
 launchtune_library(testing PLAIN SOURCES support/project.cpp)
 target_precompile_headers(launchtune_testing PRIVATE ../cmake/precompiled.h <gmock/gmock.h>)
@@ -59,7 +60,7 @@ foreach(folder base results plan gpu measure tune project app)
 endforeach()
 if(cupti_folder)
   target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp
-    cpu/project/cupti/launch_rule_test.cpp)
+    cpu/project/cupti/launch_rule_test.cpp cpu/project/cupti/tune_test.cpp)
   target_sources(cpu_gpu_tests PRIVATE cpu/gpu/cupti/metrics_test.cpp)
   target_link_libraries(cpu_gpu_tests PRIVATE launchtune_metrics)
   # CUPTI loads its own libraries at run time. DT_RPATH, unlike DT_RUNPATH, also serves that search.

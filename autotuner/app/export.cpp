@@ -87,13 +87,13 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   for (const std::string& note : patch.notes) result.summary += note + "\n";
   if (!patch.text.empty()) {
     const fs::path from_here = fs::proximate(patch.folder);
-    result.summary +=
-        printable(
-            fmt::format("The {} go into the sources. {}: git apply {}",
-                        patch.has_macros ? "macros' values and any caps" : "caps",
-                        from_here == "." ? "Run" : "In " + from_here.string() + ", run",
-                        fs::proximate(folder / (options.name + ".patch"), patch.folder).string())) +
-        "\n";
+    result.patch_command = printable(fmt::format(
+        "{}: git apply {}", from_here == "." ? "Run" : "In " + from_here.string() + ", run",
+        fs::proximate(folder / (options.name + ".patch"), patch.folder).string()));
+    result.patched = patch.capped;
+    result.summary += fmt::format("The {} go into the sources. {}\n",
+                                  patch.has_macros ? "macros' values and any caps" : "caps",
+                                  result.patch_command);
   }
   for (const Subject& subject : subjects) {
     if (std::error_code ignored; !fs::exists(subject.source, ignored))

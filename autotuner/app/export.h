@@ -22,6 +22,8 @@ struct ExportResult {
   fs::path folder;      ///< Empty if nothing was written.
   std::string summary;  ///< What was written, in whole lines.
   std::vector<fs::path> missing_sources;
+  std::string patch_command;         ///< How to apply the patch, in words, if there is one.
+  std::vector<std::string> patched;  ///< The kernels whose cap is in it.
 };
 
 /// Writes the runs' winners for the user's build or, given binaries, checks that they hold them.

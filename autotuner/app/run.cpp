@@ -22,16 +22,6 @@ RunResult finished_run(const RunFolder& folder, const Identity& wanted) {
   return {{std::move(run), folder.path()}, folder.path(), true};
 }
 
-void refuse_mps(const std::vector<WorkerHandle*>& workers) {
-  for (WorkerHandle* worker : workers) {
-    if (!worker->device().info().under_mps) continue;
-    throw EnvironmentError(
-        "this GPU is shared through MPS, where a configuration that faults can end other people's "
-        "jobs",
-        "Use a GPU without MPS. If no other job can be harmed, add --allow-mps.");
-  }
-}
-
 }  // namespace
 
 Spec load_for_run(const RunOptions& options) {
@@ -47,8 +37,9 @@ Spec load_for_run(const RunOptions& options) {
 RunResult run_sweeps(const RunOptions& options, const Feedback& feedback) {
   const Stopwatch watch;
   const Spec spec = load_for_run(options);
-  const SessionOptions settings{options.counters, std::random_device()(),
-                                parse_shard(options.shard), watch, options.audit};
+  const SessionOptions settings{
+      options.counters, std::random_device()(), parse_shard(options.shard), watch,
+      options.audit,    options.runners_up};
 
   catch_stop_signals();
   RunFolder folder(options.out, options.resume ? Existing::resume : replace_if(options.force));

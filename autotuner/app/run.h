@@ -17,6 +17,7 @@ struct RunOptions {
   CounterMode counters = CounterMode::automatic;
   AuditMode audit = AuditMode::automatic;
   MeasureOverrides measure;
+  std::size_t runners_up = 0;  ///< The other shapes to audit with each winner, in any case.
 };
 
 struct RunResult : SavedRun {

@@ -64,8 +64,8 @@ Process::Process(const Command& command, const Streams& streams) {
   if (!command.attached) {
     redirect(actions, streams.output, STDOUT_FILENO);
     redirect(actions, streams.errors, STDERR_FILENO);
+    redirect(actions, streams.input, STDIN_FILENO);
     if (streams.channel >= 0) redirect(actions, streams.channel, kChannelDescriptor);
-    redirect(actions, -1, STDIN_FILENO);
   }
   if (!command.folder.empty())
     posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());

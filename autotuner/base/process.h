@@ -29,11 +29,12 @@ constexpr int kChannelDescriptor = 3;
 /// destruction.
 class Process {
  public:
-  /// Descriptors for the child. -1 gives /dev/null for the first two, and no channel.
+  /// Descriptors for the child. -1 gives /dev/null, or no channel.
   struct Streams {
     int output = -1;
     int errors = -1;
     int channel = -1;
+    int input = -1;
   };
 
   /// Throws EnvironmentError if the program cannot be started.

@@ -31,25 +31,14 @@ void show_capture(const CapturedKernel& captured) {
   print_note(printable(fmt::format("next: launchtune run {}", captured.config.string())));
 }
 
-/// A program that failed keeps its exit status, whatever else went wrong.
-template <class Result>
-int show_and_exit(const Result& result, void (*show)(const Result&)) {
-  try {
-    if (result.failure) std::rethrow_exception(result.failure);
-    show(result);
-  } catch (const Error& error) {
-    if (result.status == 0) throw;
-    print_error(error);
-  }
-  return result.status < 0 ? kSignalled - result.status : result.status;
-}
-
 int capture_command(const CaptureFlags& flags) {
   Console console;
-  if (!flags.kernel.empty())
-    return show_and_exit(capture_kernel(flags, console.feedback()), show_capture);
-  return show_and_exit(list_kernels(flags, rows_to_show(flags.top), console.feedback()),
-                       show_kernels);
+  if (!flags.kernel.empty()) {
+    const CapturedKernel captured = capture_kernel(flags, console.feedback());
+    return show_and_exit(captured.status, captured.failure, [&] { show_capture(captured); });
+  }
+  const KernelList list = list_kernels(flags, rows_to_show(flags.top), console.feedback());
+  return show_and_exit(list.status, list.failure, [&] { show_kernels(list); });
 }
 
 /// The options that need --kernel.
@@ -95,10 +84,7 @@ void add_capture_command(CommandLine& line) {
   auto [command, flags] =
       line.add("capture", "List a program's kernels, or write a config from one of its launches",
                capture_command);
-  flags.program = line.after_dashes;
-  command.add_option("PROGRAM", flags.program, "The program and its arguments, after --")
-      ->type_name("")
-      ->check([](const std::string&) { return "put -- in front of the program"; }, "");
+  add_program(command, flags.program, line.after_dashes);
   CLI::Option* kernel =
       command
           .add_option("--kernel", flags.kernel,

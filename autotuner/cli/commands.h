@@ -34,6 +34,8 @@ constexpr const char* kExitStatuses =
     "when interrupted.";
 
 // Each is in the file of its name.
+void add_tune_command(CommandLine& line);
+void add_apply_command(CommandLine& line);
 void add_init_command(CommandLine& line);
 void add_capture_command(CommandLine& line);
 void add_run_command(CommandLine& line);

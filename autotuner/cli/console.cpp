@@ -60,6 +60,18 @@ void show_saved_run(const SavedRun& saved, std::size_t top) {
   if (saved.failure) std::rethrow_exception(saved.failure);
 }
 
+int show_and_exit(int status, const std::exception_ptr& failure,
+                  const std::function<void()>& show) {
+  try {
+    if (failure) std::rethrow_exception(failure);
+    show();
+  } catch (const Error& error) {
+    if (status == 0) throw;
+    print_error(error);
+  }
+  return status < 0 ? kSignalled - status : status;
+}
+
 int exit_status_for(const Run& run) {
   const Status valid = run.kind == RunKind::plan ? Status::planned : Status::ok;
   const auto has_valid_row = [&](const Sweep& sweep) {

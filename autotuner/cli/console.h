@@ -24,6 +24,10 @@ void print_warnings(const Run& run, bool report_shows_them);
 /// Prints a run's report and where it is, and then throws its failure, if it has one.
 void show_saved_run(const SavedRun& saved, std::size_t top);
 
+/// For a command that ran the user's program, which ended with `status`. It throws `failure`, or
+/// else calls `show`. But a program that failed keeps its exit status, whatever else went wrong.
+int show_and_exit(int status, const std::exception_ptr& failure, const std::function<void()>& show);
+
 /// kFinding if a sweep has no valid configuration.
 int exit_status_for(const Run& run);
 

@@ -10,16 +10,17 @@ namespace launchtune {
 namespace {
 
 /// In the order of the help.
-constexpr std::array kCommands{add_init_command,   add_capture_command, add_run_command,
-                               add_plan_command,   add_report_command,  add_export_command,
-                               add_bench_command,  add_compare_command, add_history_command,
-                               add_submit_command, add_merge_command,   add_occupancy_command,
-                               add_doctor_command, add_schema_command,  add_completion_command};
+constexpr std::array kCommands{add_tune_command,    add_apply_command,     add_init_command,
+                               add_capture_command, add_run_command,       add_plan_command,
+                               add_report_command,  add_export_command,    add_bench_command,
+                               add_compare_command, add_history_command,   add_submit_command,
+                               add_merge_command,   add_occupancy_command, add_doctor_command,
+                               add_schema_command,  add_completion_command};
 
-/// Cuts off what follows `--` in the two commands that pass it on to another program.
+/// Cuts off what follows `--` in the commands that pass it on to another program.
 std::vector<std::string> take_after_dashes(int& argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
-  if (command != "capture" && command != "submit") return {};
+  if (!is_one_of(command, "tune apply capture submit")) return {};
   char** const end = argv + argc;
   char** const dashes = std::find(argv, end, std::string_view("--"));
   argc = static_cast<int>(dashes - argv);

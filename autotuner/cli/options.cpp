@@ -20,6 +20,24 @@ CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target
 
 }  // namespace
 
+void add_program(CLI::App& command, std::vector<std::string>& program,
+                 const std::vector<std::string>& after_dashes) {
+  program = after_dashes;
+  command.add_option("PROGRAM", program, "The program and its arguments, after --")
+      ->type_name("")
+      ->check([](const std::string&) { return "put -- in front of the program"; }, "");
+}
+
+void add_device_options(CLI::App& command, std::string& devices, bool& allow_mps) {
+  command
+      .add_option("--devices", devices,
+                  "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES "
+                  "(default: the first)")
+      ->type_name("LIST");
+  command.add_flag("--allow-mps", allow_mps,
+                   "Sweep under MPS, where a configuration that faults can end other jobs");
+}
+
 void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels) {
   add_repeated(command, "--kernel", kernels, "NAME", "Only this kernel; may be repeated");
 }
@@ -92,13 +110,7 @@ void add_measure_options(CLI::App& command, RunOptions& options) {
       ->check(CLI::IsMember({"model", "random"}));
   command.add_option("--seed", options.sweep.seed, "The search's random seed (default: 1)")
       ->type_name("N");
-  command
-      .add_option("--devices", options.devices,
-                  "The GPUs to use: `all`, or a list such as 0,2 within CUDA_VISIBLE_DEVICES "
-                  "(default: the first)")
-      ->type_name("LIST");
-  command.add_flag("--allow-mps", options.allow_mps,
-                   "Sweep under MPS, where a configuration that faults can end other jobs");
+  add_device_options(command, options.devices, options.allow_mps);
   add_mode_option<CounterMode>(
       command, "--counters", options.counters,
       "Read achieved occupancy if possible (auto), never (off), or fail without it (required)")

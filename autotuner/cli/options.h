@@ -17,6 +17,10 @@ CLI::Option* add_repeated(CLI::App& command, const char* name, Values& values, c
   return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
 }
 
+/// The user's program, which follows `--`.
+void add_program(CLI::App& command, std::vector<std::string>& program,
+                 const std::vector<std::string>& after_dashes);
+void add_device_options(CLI::App& command, std::string& devices, bool& allow_mps);
 void add_kernel_option(CLI::App& command, std::vector<std::string>& kernels);
 void add_sweep_options(CLI::App& command, SweepOptions& options);
 void add_budget_option(CLI::App& command, SweepOptions& options);

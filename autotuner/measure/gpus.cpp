@@ -34,6 +34,14 @@ std::vector<std::size_t> ordinals_of(const std::string& devices, std::size_t vis
   return ordinals;
 }
 
+/// A worker sees only its own GPU, so that a registration's cudaSetDevice(0) stays on it.
+std::string visible_name(std::size_t ordinal) {
+  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
+  return ordinal == 0      ? ""
+         : visible.empty() ? std::to_string(ordinal)
+                           : std::string(trim(split(visible, ',').at(ordinal)));
+}
+
 }  // namespace
 
 // A name in the abstract socket namespace needs no folder that all users can write to, and a job's
@@ -59,12 +67,8 @@ GpuLock::GpuLock(const std::string& uuid, const Feedback& feedback)
 
 Gpus::Gpus(Toolkit toolkit) : toolkit_(std::move(toolkit)) { start(0); }
 
-/// A worker sees only its own GPU, so that a registration's cudaSetDevice(0) stays on it.
 WorkerHandle& Gpus::start(std::size_t ordinal) {
-  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
-  const std::string own = ordinal == 0      ? ""
-                          : visible.empty() ? std::to_string(ordinal)
-                                            : std::string(trim(split(visible, ',').at(ordinal)));
+  const std::string own = visible_name(ordinal);
   WorkerHandle::SanitizedFactory sanitized;
   if (!toolkit_.sanitizer().empty())
     sanitized = [=, this](const std::vector<std::string>& options) {
@@ -79,7 +83,9 @@ WorkerHandle& Gpus::start(std::size_t ordinal) {
 std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedback& feedback) {
   const auto visible = static_cast<std::size_t>(handles_[0].device().info().visible_gpus);
   std::vector<WorkerHandle*> chosen;
-  for (const std::size_t ordinal : ordinals_of(devices.empty() ? "0" : devices, visible))
+  const std::vector<std::size_t> ordinals = ordinals_of(devices.empty() ? "0" : devices, visible);
+  first_claimed_ = ordinals.at(0);
+  for (const std::size_t ordinal : ordinals)
     chosen.push_back(ordinal == 0 ? &handles_.front() : &start(ordinal));
   if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().dismiss_all();
 
@@ -97,6 +103,23 @@ std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedbac
   }
   for (const std::string& uuid : uuids) locks_.emplace_back(uuid, feedback);
   return chosen;
+}
+
+void refuse_mps(const std::vector<WorkerHandle*>& workers) {
+  for (WorkerHandle* worker : workers) {
+    if (!worker->device().info().under_mps) continue;
+    throw EnvironmentError(
+        "this GPU is shared through MPS, where a configuration that faults can end other people's "
+        "jobs",
+        "Use a GPU without MPS. If no other job can be harmed, add --allow-mps.");
+  }
+}
+
+std::unique_ptr<WorkerHandle> Gpus::another_on_first() const {
+  auto handle = std::make_unique<WorkerHandle>(
+      [this] { return start_gpu_worker(toolkit_, visible_name(first_claimed_)); });
+  handle->keep_spare();
+  return handle;
 }
 
 }  // namespace launchtune

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 namespace launchtune {
 
@@ -46,6 +47,14 @@ std::string_view name_of(StepState state) {
 std::string_view name_of(LadderShape shape) {
   constexpr std::array kNames{"saturates", "rising", "slower"};
   return kNames.at(static_cast<std::size_t>(shape));
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &utc));
+  return text.data();
 }
 
 std::size_t count_rows(const Run& run) {

@@ -103,7 +103,8 @@ struct Verdict {
   AboveKnee above_knee = AboveKnee::nothing_higher;
   bool borderline = false;
   std::optional<std::size_t>
-      occupancy_api_row;  ///< The row that stands for Sweep::occupancy_api_threads.
+      occupancy_api_row;                  ///< The row that stands for Sweep::occupancy_api_threads.
+  std::optional<bool> chosen_in_program;  ///< Set only if `tune` has chosen `best` there.
 };
 
 /// What was seen of the GPU's state while a sweep was timed.
@@ -254,6 +255,9 @@ struct Run {
   std::vector<Sweep> sweeps;
   std::optional<Shard> shard;
 };
+
+/// As a run notes when it started.
+std::string utc_now();
 
 std::size_t count_rows(const Run& run);
 

@@ -127,7 +127,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     return in_phase(phase, work);
   };
 
-  Auditor auditor(worker_, runner, task.budget_s);
+  Auditor auditor(worker_, runner, task.budget_s, task.runners_up);
   for (double credited_us = 0;;) {
     stage("race", "racing", [&] { race.run_rounds(); });
     stage("final", "timing the finalists", [&] { race.run_final(); });

@@ -54,6 +54,7 @@ Session::Session(const Spec& spec, const std::vector<WorkerHandle*>& handles, Bu
     start_shipped_build(plan, plan.baseline(), queue, plan.uses_shared_memory(plan.baseline()));
     tasks_.push_back({plan});
     tasks_.back().measured.audit = Audit{options.audit};
+    tasks_.back().runners_up = options.runners_up;
   }
   // No later work would hide the last winner's second build.
   if (!plans_.empty()) start_shipped_builds_ahead(plans_.back(), queue);

@@ -18,6 +18,7 @@ struct SessionOptions {
   std::optional<Shard> shard;
   Stopwatch since_start;  ///< A time budget counts from here.
   AuditMode audit = AuditMode::automatic;
+  std::size_t runners_up = 0;  ///< As the Auditor takes them.
 };
 
 /// One `launchtune run`.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
 #include "base/hash.h"
 #include "base/stopwatch.h"
@@ -16,12 +15,8 @@ namespace {
 
 Run run_for(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::string& arch,
             const BuildQueue& queue) {
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> started{};
-  std::strftime(started.data(), started.size(), "%FT%TZ", gmtime_r(&now, &utc));
   return {.kind = kind,
-          .started = started.data(),
+          .started = utc_now(),
           .config_json = resolved_json(spec),
           .environment = {.arch = arch,
                           .toolkit = queue.toolchain().version(),

@@ -12,6 +12,7 @@ struct Task {
   SweepJournal journal;
   ResumeState past;
   std::optional<std::size_t> winner;  ///< The recommended row, once timing is over.
+  std::size_t runners_up = 0;         ///< As the Auditor takes them.
   bool reads_counters = false;
   bool is_sampled = false;   ///< Its rows get their achieved occupancy with no launch of its own.
   bool was_rebuilt = false;  ///< Some of its rows did not have the code that ships.

@@ -28,11 +28,19 @@ struct Pretence {
   std::vector<Memory> memory;
   bool dies_in_launch = false;
   int status = 0;
+
+  // For `tune`. These two are a config's expressions. Beside `block` and `grid` they have `launch`,
+  // which counts from 1, and `capped`, for a launch with other code.
+  std::string time_us;         ///< Empty if the launches are not timed.
+  std::string right_if = "1";  ///< Otherwise the program prints WRONG.
+  int wrong_status = 0;
+  bool honours_swaps = true;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence::Memory, address, before, after, kind, variable,
                                    zeros_behind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pretence, news, cubin, image, launch, objects, textures,
-                                   launches, memory, dies_in_launch, status)
+                                   launches, memory, dies_in_launch, status, time_us, right_if,
+                                   wrong_status, honours_swaps)
 
 }  // namespace launchtune::test

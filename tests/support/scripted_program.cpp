@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "base/files.h"
-#include "support/pretence.h"
+#include "support/scripted_launches.h"
 
 namespace launchtune::test {
 namespace {
@@ -26,37 +26,51 @@ nlohmann::json reply_to(const nlohmann::json& request, const Pretence& pretence,
   return request[0] == "locate" ? nlohmann::json(Place()) : nlohmann::json(0);
 }
 
-void serve(Link& link, const Pretence& pretence, bool launched) {
-  for (nlohmann::json request = link.receive(); request[0] != "go"; request = link.receive()) {
+/// Returns what launchtune says with its `go`.
+bool serve(Link& link, const Pretence& pretence, bool launched) {
+  for (;;) {
+    const nlohmann::json request = link.receive();
+    if (request[0] == "go") return request[1];
     link.send("unloaded", 99);  // as another thread might
     link.send("reply", reply_to(request, pretence, launched));
   }
 }
 
-void act(Pretence pretence) {
+void pause_at_launch(Link& link, const Pretence& pretence) {
+  SeenLaunch launch = pretence.launch;
+  for (const Pretence::Memory& memory : pretence.memory) {
+    if (memory.variable.empty()) launch.allocations.push_back({memory.range()});
+  }
+  link.send("image", nlohmann::json::binary(pretence.image));
+  link.send("objects", nlohmann::json::binary(pretence.objects));
+  link.send("before", launch);
+  if (!serve(link, pretence, false)) return;
+  if (pretence.dies_in_launch) std::abort();
+  link.send("after", SeenEnd{.idle = true});
+  serve(link, pretence, true);
+}
+
+/// Returns whether its result is right.
+bool act(const Pretence& pretence) {
+  using Task = CaptureSettings::Task;
   Link link(environment_variable(kSocketVariable));
   const CaptureSettings settings = link.receive()[1];
   for (const nlohmann::json& message : pretence.news)
     link.send(message[0].get<std::string>().c_str(), message[1]);
-  if (settings.list) return;
+  if (settings.task == Task::list || settings.task == Task::swap)
+    return pretence.time_us.empty() || act_timed_launches(link, settings, pretence);
   const auto ask = [&](const char* question) {
     link.send(question, pretence.launch.symbol);
     return link.receive()[1].get<bool>();
   };
   link.send("module", 1, nlohmann::json::binary(pretence.cubin));
-  if (!ask("wanted")) return;
-  while (pretence.launches > 0 && !ask("launch")) --pretence.launches;
-  if (pretence.launches == 0) return;
-  for (const Pretence::Memory& memory : pretence.memory) {
-    if (memory.variable.empty()) pretence.launch.allocations.push_back({memory.range()});
+  const int launches = ask("wanted") ? pretence.launches : 0;
+  for (int launch = 0; launch < launches; ++launch) {
+    if (!ask("launch")) continue;
+    pause_at_launch(link, pretence);
+    if (settings.task == Task::capture_one) break;
   }
-  link.send("image", nlohmann::json::binary(pretence.image));
-  link.send("objects", nlohmann::json::binary(pretence.objects));
-  link.send("before", pretence.launch);
-  serve(link, pretence, false);
-  if (pretence.dies_in_launch) std::abort();
-  link.send("after", SeenEnd{.idle = true});
-  serve(link, pretence, true);
+  return true;
 }
 
 }  // namespace
@@ -68,7 +82,10 @@ int main(int argc, char** argv) {
   try {
     const test::Pretence pretence = nlohmann::json::from_cbor(read_file("pretence"));
     status = pretence.status;
-    test::act(pretence);
+    if (!test::act(pretence)) {
+      status = pretence.wrong_status;
+      std::cout << "WRONG\n";
+    }
   } catch (const std::exception& error) {
     if (dynamic_cast<const LinkLost*>(&error) == nullptr) std::cerr << error.what() << "\n";
   }

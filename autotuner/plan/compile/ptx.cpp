@@ -55,6 +55,19 @@ std::string_view head_of(std::string_view ptx, std::string_view symbol) {
   return found != heads.end() ? found->text : std::string_view();
 }
 
+/// From the start of the head to the brace that ends the body.
+std::string_view definition_of(std::string_view ptx, std::string_view head) {
+  const std::size_t start = head.data() - ptx.data();
+  std::size_t at = start + head.size();
+  for (int depth = 0; at != kNowhere; at = ptx.find_first_of("{}/\"", at + 1)) {
+    if (ptx[at] == '"' || ptx.substr(at, 2) == "//")
+      at = std::min(ptx.find_first_of(ptx[at] == '"' ? "\"\n" : "\n", at + 1), ptx.size() - 1);
+    depth += ptx[at] == '{' ? 1 : ptx[at] == '}' ? -1 : 0;
+    if (depth == 0) return ptx.substr(start, at + 1 - start);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> ptx_entries(std::string_view ptx) {
@@ -82,6 +95,31 @@ std::string with_maxnreg(std::string_view ptx, std::string_view symbol, int cap)
   const std::string_view number = operand_at(head, own);
   if (number.empty()) return edited;  // ptxas says what is wrong with it
   return edited.replace(number.begin() - ptx.begin(), number.size(), std::to_string(cap));
+}
+
+// A kernel's parameters keep their names, which are its own.
+std::string with_entry_renamed(std::string_view ptx, std::string_view symbol,
+                               std::string_view name) {
+  std::string edited(ptx);
+  const std::string_view head = head_of(ptx, symbol);
+  if (head.empty()) return edited;
+  return edited.replace(operand_at(head, 0).data() - ptx.data(), symbol.size(), name);
+}
+
+std::string copy_of_entry(std::string_view ptx, std::string_view symbol, std::string_view name) {
+  const std::string_view head = head_of(ptx, symbol);
+  if (head.empty()) return "";
+  return fmt::format("\n.visible {}\n", with_entry_renamed(definition_of(ptx, head), symbol, name));
+}
+
+std::vector<std::string> ptx_files(std::string_view ptx) {
+  std::vector<std::string> files;
+  for (std::size_t at = find_directive(ptx, ".file"); at != kNowhere;
+       at = find_directive(ptx, ".file", at + 1)) {
+    const std::vector<std::string_view> parts = split(ptx.substr(at, ptx.find('\n', at) - at), '"');
+    if (parts.size() > 2) files.emplace_back(parts[1]);
+  }
+  return files;
 }
 
 }  // namespace launchtune

@@ -1,4 +1,4 @@
-// Reads and edits the heads of the kernels in PTX text.
+// Reads and edits the kernels in PTX text.
 #pragma once
 
 #include <string>
@@ -18,5 +18,15 @@ bool has_launch_bounds(std::string_view ptx, std::string_view symbol);
 
 /// The text as the front end would write it for __maxnreg__(cap) on one of its kernels.
 std::string with_maxnreg(std::string_view ptx, std::string_view symbol, int cap);
+
+/// The text with another name for one of its kernels.
+std::string with_entry_renamed(std::string_view ptx, std::string_view symbol,
+                               std::string_view name);
+
+/// A kernel's definition under another name, to be appended to the text. Empty if there is none.
+std::string copy_of_entry(std::string_view ptx, std::string_view symbol, std::string_view name);
+
+/// The source files that its debug information names.
+std::vector<std::string> ptx_files(std::string_view ptx);
 
 }  // namespace launchtune

@@ -53,6 +53,10 @@ std::string Budget::text() const {
                            : "none";
 }
 
+Budget parse_budget_option(const std::string& text) {
+  return parse_budget({Node::Kind::scalar, Location::of_file("--budget"), text});
+}
+
 SearchSpec parse_search(const Node& sweep) {
   SearchSpec search;
   read_search(sweep.find("budget"), sweep.find("strategy"), sweep.find("seed"), search);

@@ -52,6 +52,9 @@ struct Budget {
   [[nodiscard]] std::string text() const;
 };
 
+/// What --budget says. Throws InputError.
+Budget parse_budget_option(const std::string& text);
+
 struct SearchSpec {
   Budget budget;
   bool random = false;

@@ -128,7 +128,8 @@ void add_macro_values(const Shipped& kernel, std::map<fs::path, MacroValues>& va
   }
 }
 
-void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
+/// Returns whether the kernel gets a cap.
+bool add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
                std::set<std::string>& notes) {
   const std::vector<Definition> definitions = definitions_of(*kernel.subject, kernel.entry);
   const std::string name = printable(function_name(source_name(kernel.entry)));
@@ -150,6 +151,7 @@ void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
                       maxnreg_attribute(*kernel.maxnreg)));
     }
   }
+  return kernel.maxnreg && !definitions.empty();
 }
 
 }  // namespace
@@ -157,7 +159,10 @@ void add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
 Patch source_patch(const Shipment& shipment) {
   std::map<fs::path, CapEdits> edits;
   std::set<std::string> notes;
-  for (const Shipped& kernel : shipment.kernels) add_edits(kernel, edits, notes);
+  std::vector<std::string> capped;
+  for (const Shipped& kernel : shipment.kernels) {
+    if (add_edits(kernel, edits, notes)) capped.push_back(kernel.subject->name());
+  }
   std::map<fs::path, MacroValues> values;
   for (const Shipped& kernel : shipment.kernels) add_macro_values(kernel, values);
   for (const auto& file : values) edits.try_emplace(file.first);
@@ -170,7 +175,8 @@ Patch source_patch(const Shipment& shipment) {
   }
   const auto has_values = [](const auto& file) { return !file.second.empty(); };
   Patch patch{.has_macros = std::ranges::any_of(values, has_values),
-              .notes = {notes.begin(), notes.end()}};
+              .notes = {notes.begin(), notes.end()},
+              .capped = std::move(capped)};
   if (hunks.empty()) return patch;
   patch.folder = folder_for(hunks);
   patch.text =

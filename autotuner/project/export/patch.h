@@ -14,6 +14,7 @@ struct Patch {
   fs::path folder;   ///< Its paths start here.
   bool has_macros = false;
   std::vector<std::string> notes;
+  std::vector<std::string> capped;  ///< The subjects whose cap it has.
 };
 
 /// Against the sources as they are now.

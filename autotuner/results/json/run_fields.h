@@ -250,6 +250,7 @@ void verdict_fields(auto& io, Sweep& sweep) {
   io.member("best", verdict, &Verdict::best);
   io.member("fastest", verdict, &Verdict::fastest);
   io.member("speedup", verdict, &Verdict::speedup);
+  if (verdict) io.if_set("chosen_in_program", verdict->chosen_in_program);
   io.member("knee_occupancy", verdict, &Verdict::knee_occupancy);
   io.field("knee_tolerance", sweep.knee_tolerance);
   io.member("knee_is_lowest", verdict, &Verdict::knee_is_lowest);

@@ -19,6 +19,9 @@ std::string to_markdown(const Run& run, std::size_t most_rows);
 /// One page that needs no other file and no network, with every chart and every row.
 std::string to_html(const Run& run);
 
+/// The end of that page: a section for each sweep, with the ID sweep-INDEX, and the scripts.
+std::string sweeps_to_page_end(const Run& run);
+
 /// The autotuning community's results format, with every row that was evaluated.
 std::string to_t4(const Run& run);
 

@@ -18,13 +18,6 @@
 namespace launchtune {
 namespace {
 
-std::string answer_of(const std::vector<std::string>& sentences) {
-  std::string text;
-  for (const std::string& sentence : sentences)
-    text += element("p", sentence, text.empty() ? "verdict" : "");
-  return text;
-}
-
 /// A column for each diagnosis, and a line for each figure that any of them has.
 Table counter_table(const Sweep& sweep) {
   Table table{{{"counter"}}};
@@ -111,6 +104,12 @@ std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
 
 }  // namespace
 
+std::string sweeps_to_page_end(const Run& run) {
+  std::string text;
+  for (std::size_t i = 0; i < run.sweeps.size(); ++i) text += sweep_section(run, i);
+  return text + fmt::format("<script>\n{}</script>\n</body>\n</html>\n", page_script());
+}
+
 std::string to_html(const Run& run) {
   const std::string title = fmt::format("launchtune {}", name_of(run.kind));
   std::string text = page_top(run.sweeps.empty() ? title : title + ": " + run.sweeps[0].kernel,
@@ -123,9 +122,7 @@ std::string to_html(const Run& run) {
   const std::vector<Scaling> scalings = find_scaling(run);
   if (run.sweeps.size() > 1) text += overview(run, scalings);
   for (std::size_t i = 0; i < scalings.size(); ++i) text += scaling_section(run, scalings[i], i);
-  for (std::size_t i = 0; i < run.sweeps.size(); ++i) text += sweep_section(run, i);
-  text += fmt::format("<script>\n{}</script>\n</body>\n</html>\n", page_script());
-  return text;
+  return text + sweeps_to_page_end(run);
 }
 
 }  // namespace launchtune

@@ -74,6 +74,13 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
                      style.empty() ? "" : fmt::format(" class=\"{}\"", style), escape_html(text));
 }
 
+std::string answer_of(const std::vector<std::string>& sentences) {
+  std::string text;
+  for (const std::string& sentence : sentences)
+    text += element("p", sentence, text.empty() ? "verdict" : "");
+  return text;
+}
+
 std::string list_of(const std::vector<std::string>& lines) {
   std::string text = "<ul>\n";
   for (const std::string& line : lines) text += element("li", line);

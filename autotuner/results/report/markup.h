@@ -18,6 +18,8 @@ void append_markdown(std::string& text, const Table& table);
 std::string escape_html(std::string_view text);
 /// `style` is a class.
 std::string element(std::string_view tag, std::string_view text, std::string_view style = "");
+/// A paragraph for each, with the first set off.
+std::string answer_of(const std::vector<std::string>& sentences);
 std::string list_of(const std::vector<std::string>& lines);
 std::string table_of(const Table& table);
 /// A page up to the end of its header. It may load nothing.

@@ -31,7 +31,7 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   const bool beaten = winning_step(sweep).has_value();
   if (verdict.best == sweep.baseline && beaten)
     return fmt::format("Without a limit, keep the baseline ({}): {}.", describe_row(best), time);
-  if (verdict.best == sweep.baseline && has_weak_check(sweep))
+  if (verdict.best == sweep.baseline && (has_weak_check(sweep) || verdict.chosen_in_program))
     return fmt::format("Keep the baseline ({}): {}.", describe_row(best), time);
   if (verdict.best == sweep.baseline) {
     return fmt::format("Keep the baseline ({}): {}. No measured configuration is clearly faster.",
@@ -43,6 +43,10 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   if (!verdict.speedup) {
     return fmt::format("{}: {}. The baseline ({}) has no time: {}.", use, time,
                        describe_row(baseline), name_of(baseline.status));
+  }
+  if (verdict.chosen_in_program && baseline.time) {
+    return fmt::format("{}, as chosen in the program. Alone it takes {}, and the baseline ({}) {}.",
+                       use, time, describe_row(baseline), describe_time(baseline.time->median));
   }
   return fmt::format("{}: {}, {:.2f}x faster than the baseline ({}).", use, time, *verdict.speedup,
                      describe_row(baseline));

@@ -50,10 +50,12 @@ Effort effort_for(const Sweep& sweep) {
 
 }  // namespace
 
-Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s)
+Auditor::Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s,
+                 std::size_t runners_up)
     : runner_(runner),
       plan_(runner.plan()),
       is_thorough_(plan_.space().shares_build || runner.measured().audit->mode == AuditMode::full),
+      runners_up_(runners_up),
       sanitizer_(worker, runner, runner.measured().audit->mode, budget_s) {}
 
 void Auditor::add_audited(AuditedRow audited) {
@@ -255,7 +257,9 @@ bool Auditor::review_rows() {
   const bool audits_others =
       !has_weak_check(sweep_) && (is_thorough_ || others.size() + tried_.size() <= kFewShapes);
   const std::size_t room = kMostAuditedShapes - std::min(tried_.size(), kMostAuditedShapes);
-  std::vector<std::size_t> due = first_of(others, audits_others ? room : 0);
+  const std::size_t wanted =
+      has_weak_check(sweep_) ? 0 : runners_up_ - std::min(tried_.size(), runners_up_);
+  std::vector<std::size_t> due = first_of(others, audits_others ? room : wanted);
   if (winner_is_due) due.insert(due.begin(), best);
   if (!due.empty() && audit(due, winner_is_due)) return true;
   if (has_screened_) return false;

@@ -10,8 +10,9 @@ namespace launchtune {
 /// docs/output-check.md describes it.
 class Auditor {
  public:
-  /// `budget_s` is the time that the whole sweep has, or 0.
-  Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s);
+  /// `budget_s` is the time that the whole sweep has, or 0. So many `runners_up`, the fastest other
+  /// shapes, are audited with the winner in any case.
+  Auditor(WorkerHandle& worker, KernelRunner& runner, double budget_s, std::size_t runners_up = 0);
 
   /// Audits the recommended row, and as many others as is cheap. Returns whether the sweep must be
   /// judged again, because rows were rejected or the check proved weak. Call it until it returns
@@ -42,6 +43,7 @@ class Auditor {
   const SweepPlan& plan_;
   Sweep sweep_;       ///< As it stood when a review began, with the audit kept up to date.
   bool is_thorough_;  ///< Whether every shape is audited, and not only the winner's.
+  std::size_t runners_up_;
   bool has_authority_ = false;  ///< Whether the prober's launch is known to be right.
   std::optional<Prober> prober_;
   std::optional<FenceTest> fences_;

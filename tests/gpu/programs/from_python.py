@@ -1,4 +1,7 @@
-"""Launches a kernel with the library that the argument names. Exits 77 if that is missing."""
+"""Launches a kernel with the library that the argument names. Exits 77 if that is missing.
+
+For CuPy, a second argument is the number of launches.
+"""
 
 import importlib.util
 import sys
@@ -16,7 +19,8 @@ def with_cupy():
     )
     values = cupy.arange(1 << 20, dtype=cupy.float32)
     out = cupy.zeros_like(values)
-    scale((1 << 14,), (64,), (out, values, cupy.int32(values.size)))
+    for _ in range(int(sys.argv[2]) if len(sys.argv) > 2 else 1):
+        scale((1 << 14,), (64,), (out, values, cupy.int32(values.size)))
     print(float(out[5]))
 
 

@@ -85,7 +85,7 @@ class CaptureWriter {
 
   void write_defaults() {
     text_ += "sweep:\n" + swept_launch_lines(draft_);
-    if (draft_.source && draft_.source->cap_axis != nullptr)
+    if (draft_.only.empty() && draft_.source && draft_.source->cap_axis != nullptr)
       text_ += cap_lines(draft_.source->cap_axis, !draft_.source->is_ptx);
     line("measure:");
     line("  cache: cold",

@@ -19,6 +19,7 @@ struct DraftSource {
   int registers = 0;
   std::vector<Variable> variables;
   Unit unit;
+  bool follows_macros = false;  ///< Whether a rule may set its macros and template arguments.
 };
 
 /// All that goes into a capture's config.
@@ -28,6 +29,8 @@ struct Draft {
   std::vector<Argument> arguments;
   std::optional<DraftSource> source;
   std::vector<Dim3> blocks;  ///< Empty for `auto`.
+  /// If there are any, only their caps and waves are swept.
+  std::vector<Configuration> only;
   std::vector<std::string> warnings;
   LaunchRule rule = grid_rules(snapshot.launch)[0];
 };

@@ -157,7 +157,7 @@ std::vector<LaunchRule> with_following_argument(const LaunchRule& rule, const Dr
 }
 
 std::vector<LaunchRule> with_following_macro(const LaunchRule& rule, const Draft& draft) {
-  if (!draft.source || draft.source->is_ptx) return {};
+  if (!draft.source || !draft.source->follows_macros) return {};
   const Unit& unit = draft.source->unit;
   const SourceNames names = names_in(*unit.scan);
   const Dim3& block = draft.snapshot.launch.block;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "base/text.h"
@@ -33,6 +34,15 @@ std::string grid_line(const LaunchRule& rule, const SeenLaunch& launch) {
       !rule.why_one_block.empty() ? "no rule held for another block"
       : rule.is_shown             ? "the rule that held: " + rule.description
                       : "check: the output is too weak a test to show that " + rule.description);
+}
+
+std::string listed_values(const IntegerAxis& axis, const std::vector<Configuration>& all) {
+  std::set<int> values;
+  for (const Configuration& each : all) {
+    if (const std::optional<int> value = each.*axis.value) values.insert(*value);
+  }
+  if (values.empty()) return "";
+  return yaml_line(fmt::format("  {}: [none, {}]", axis.key, fmt::join(values, ", ")));
 }
 
 std::string limits_line(const Snapshot& snapshot) {
@@ -76,9 +86,12 @@ std::string swept_launch_lines(const Draft& draft) {
   std::vector<std::string> blocks(draft.blocks.size());
   std::ranges::transform(draft.blocks, blocks.begin(), describe_block);
   std::string text = yaml_line("  block: " + (blocks.empty() ? "auto" : yaml_list(blocks)),
-                               blocks.empty()      ? "or a list, such as [64, 128, 256]"
-                               : blocks.size() > 1 ? "of the kind that passed the trials"
-                                                   : "could not vary the block");
+                               blocks.empty()        ? "or a list, such as [64, 128, 256]"
+                               : !draft.only.empty() ? "those of the finalists"
+                               : blocks.size() > 1   ? "of the kind that passed the trials"
+                                                     : "could not vary the block");
+  if (!draft.only.empty())
+    return text + listed_values(kMaxnregAxis, draft.only) + listed_values(kWavesAxis, draft.only);
   if (rule.takes_any_grid) {
     text +=
         yaml_line(draft.snapshot.launch.mode.cooperative ? "  waves: [none, 1]" : "  waves: auto",

@@ -17,26 +17,50 @@ constexpr std::uint64_t kLeastExcessNs = 10'000;
 
 }  // namespace
 
-void LaunchTimes::add(const Link& link, const LaunchTally& tally) {
+std::size_t LaunchTimes::process_of(const Link& link) {
   const auto [process, is_new] = processes_.try_emplace(&link, processes_seen_);
   if (is_new) ++processes_seen_;
-  std::vector<Timed>& launches = kernels_[tally.symbol];
-  for (const auto& [call, nanoseconds] : tally.calls)
-    launches.push_back({process->second, call, nanoseconds});
+  return process->second;
+}
+
+void LaunchTimes::add(const Link& link, const LaunchTally& tally) {
+  const std::size_t process = process_of(link);
+  const LaunchShape& shape =
+      *shapes_.insert({tally.grid, tally.block, tally.dynamic_shared_bytes}).first;
+  auto& [symbol, launches] = *kernels_.try_emplace(tally.symbol).first;
+  for (const auto& [correlation, nanoseconds] : tally.calls)
+    launches.push_back({process, correlation, nanoseconds, &symbol, &shape});
+}
+
+std::vector<std::string> LaunchTimes::symbols() const {
+  std::vector<std::string> all;
+  all.reserve(kernels_.size());
+  for (const auto& kernel : kernels_) all.push_back(kernel.first);
+  return all;
+}
+
+std::vector<TimedLaunch> LaunchTimes::launches(
+    const std::function<bool(const std::string&)>& wanted) const {
+  std::vector<TimedLaunch> found;
+  for (const auto& [symbol, own] : kernels_) {
+    if (wanted(symbol)) found.insert(found.end(), own.begin(), own.end());
+  }
+  // The kernels of a graph share the number of its call.
+  std::ranges::stable_sort(
+      found, {}, [](const TimedLaunch& each) { return std::pair(each.process, each.correlation); });
+  return found;
 }
 
 std::vector<std::uint64_t> LaunchTimes::of(
     const std::function<bool(const std::string&)>& wanted) const {
-  std::vector<Timed> launches;
-  for (const auto& [symbol, own] : kernels_) {
-    if (wanted(symbol)) launches.insert(launches.end(), own.begin(), own.end());
-  }
-  // The kernels of a graph share the number of its call.
-  std::ranges::stable_sort(launches, {},
-                           [](const Timed& each) { return std::pair(each.process, each.call); });
-  std::vector<std::uint64_t> times(launches.size());
-  std::ranges::transform(launches, times.begin(), &Timed::nanoseconds);
+  const std::vector<TimedLaunch> found = launches(wanted);
+  std::vector<std::uint64_t> times(found.size());
+  std::ranges::transform(found, times.begin(), &TimedLaunch::nanoseconds);
   return times;
+}
+
+bool is_far_costlier(std::uint64_t most, std::uint64_t own) {
+  return most >= kFarCostlier * own && most >= own + kLeastExcessNs;
 }
 
 std::size_t costliest_launch(const std::vector<std::uint64_t>& nanoseconds) {
@@ -53,7 +77,7 @@ std::string costlier_launch_warning(const std::vector<std::uint64_t>& nanosecond
   if (costliest <= number) return "";
   const std::uint64_t own = nanoseconds[number - 1];
   const std::uint64_t most = nanoseconds[costliest - 1];
-  if (most < kFarCostlier * own || most < own + kLeastExcessNs) return "";
+  if (!is_far_costlier(most, own)) return "";
   return fmt::format(
       "The captured launch, number {}, took {}, but launch {} of {} took {}. A winner for the "
       "first may not hold for the second: capture again with --launch costliest.",

@@ -23,6 +23,8 @@ class Listing : public Observer {
   [[nodiscard]] std::vector<std::string> notes() const;
   /// What to give --launch for the costliest of the launches that this --kernel names.
   [[nodiscard]] std::size_t costliest_of(const std::string& pattern) const;
+  [[nodiscard]] LaunchTimes& times() { return times_; }
+  [[nodiscard]] const LaunchTimes& times() const { return times_; }
 
  private:
   using Shape = std::tuple<Dim3, Dim3, std::int64_t, int>;

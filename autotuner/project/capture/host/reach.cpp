@@ -101,10 +101,11 @@ class Reach {
   void add(Region region) {
     bytes_ += region.range.bytes;
     if (bytes_ > most_bytes_) {
-      throw Refusal(fmt::format("the launch can reach at least {}, and the limit is {}",
-                                describe_bytes(bytes_), describe_bytes(most_bytes_)),
-                    "Raise --max-size. A pooling allocator's block counts whole, so it may help to "
-                    "turn pooling off (for PyTorch, PYTORCH_NO_CUDA_MEMORY_CACHING=1).");
+      throw TooLarge(
+          fmt::format("the launch can reach at least {}, and the limit is {}",
+                      describe_bytes(bytes_), describe_bytes(most_bytes_)),
+          "Raise --max-size. A pooling allocator's block counts whole, so it may help to "
+          "turn pooling off (for PyTorch, PYTORCH_NO_CUDA_MEMORY_CACHING=1).");
     }
     region.before = fmt::format("buffer-{}.bin", regions_.size() + 1);
     regions_.push_back(std::move(region));

@@ -14,8 +14,7 @@
 namespace launchtune {
 namespace {
 
-/// No further rule of a kind is begun after this time, plus that of so many launches.
-constexpr double kRulePatienceS = 30;
+/// No further rule of a kind is begun after the caller's patience, plus so many launches.
 constexpr double kRulePatienceLaunches = 100;
 /// A kernel that overruns its shared memory by this much is sure to fault.
 constexpr std::int64_t kEvidentOverrunBytes = 2048;
@@ -40,10 +39,11 @@ std::int64_t threads_of(const Launch& launch) { return volume(launch.grid) * vol
 
 class RuleSearch {
  public:
-  RuleSearch(const Draft& draft, Experiments& experiments)
+  RuleSearch(const Draft& draft, Experiments& experiments, double patience_s)
       : draft_(draft),
         launch_(draft.snapshot.launch),
         experiments_(experiments),
+        patience_s_(patience_s),
         blocks_(trial_blocks(launch_.block)),
         grid_rules_(grid_rules(launch_)) {}
 
@@ -73,7 +73,7 @@ class RuleSearch {
     return fmt::format(
         "the kernel appears to assume its block size. No rule held for blocks of {}. Tried: {}{}",
         join(blocks, ", "), join(rules, "; "),
-        draft_.source && !draft_.source->is_ptx
+        draft_.source && draft_.source->follows_macros
             ? ""
             : ". To try its macros, capture with --source and the build's flags");
   }
@@ -85,8 +85,8 @@ class RuleSearch {
   }
 
   bool is_out_of_time() {
-    const bool is_out = watch_.seconds() >
-                        kRulePatienceS + kRulePatienceLaunches * 1e-6 * experiments_.captured_us();
+    const bool is_out =
+        watch_.seconds() > patience_s_ + kRulePatienceLaunches * 1e-6 * experiments_.captured_us();
     has_left_some_out_ = has_left_some_out_ || is_out;
     return is_out;
   }
@@ -194,6 +194,7 @@ class RuleSearch {
   const Draft& draft_;
   const SeenLaunch& launch_;
   Experiments& experiments_;
+  double patience_s_;
   std::vector<Dim3> blocks_;
   std::vector<LaunchRule> grid_rules_;
   std::optional<TriedRule> best_;
@@ -222,10 +223,11 @@ std::string warning_for(const LaunchRule& rule, const LaunchRule& usual) {
 
 }  // namespace
 
-void infer_launch_rule(Draft& draft, Experiments& experiments, const Feedback& feedback) {
+void infer_launch_rule(Draft& draft, Experiments& experiments, double patience_s,
+                       const Feedback& feedback) {
   const SeenLaunch& launch = draft.snapshot.launch;
   feedback.notice("finding how the launch follows its block");
-  RuleSearch search(draft, experiments);
+  RuleSearch search(draft, experiments, patience_s);
   const bool is_fixed = draft.snapshot.facts.required_block.has_value();
   const std::optional<TriedRule> found = is_fixed ? std::nullopt : search.find();
 

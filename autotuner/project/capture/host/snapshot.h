@@ -58,6 +58,7 @@ struct Snapshot {
   double seconds = 0;      ///< Roughly.
   KernelFacts facts;
   std::string arch;
+  std::shared_ptr<const std::string> image;  ///< The fatbin or the PTX that the driver was given.
   bool has_ptx = false;
   /// After a device link: the PTX files of all that was linked, in order, with the kernel's own.
   std::vector<std::string> linked_ptx;
@@ -88,6 +89,12 @@ class Refusal : public InputError {
  public:
   Refusal(const std::string& why, std::string remedy)
       : InputError({}, "cannot capture: " + why, std::move(remedy)) {}
+};
+
+/// The launch reaches more memory than may be saved.
+class TooLarge : public Refusal {
+ public:
+  using Refusal::Refusal;
 };
 
 }  // namespace launchtune

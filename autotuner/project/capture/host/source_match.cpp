@@ -64,7 +64,8 @@ DraftSource draft_source(const SourceMatch& match, ConfigHead head, const Snapsh
           .same_code = match.same_code,
           .registers = match.registers,
           .variables = variables(Elf(match.build.get().cubin)),
-          .unit = unit};
+          .unit = unit,
+          .follows_macros = !from_ptx};
 }
 
 }  // namespace launchtune

@@ -50,7 +50,11 @@ class Prover {
         throw not_reproduced(fault);
     }
     Experiments experiments(draft_, *replay_, queue_);
-    infer_launch_rule(draft_, experiments, options_.feedback);
+    if (options_.rule_patience_s > 0) {
+      infer_launch_rule(draft_, experiments, options_.rule_patience_s, options_.feedback);
+    } else {
+      draft_.blocks = {draft_.snapshot.launch.block};
+    }
     back_up_weak_outputs();
   }
 

@@ -9,6 +9,8 @@ struct TrialOptions {
   std::optional<double> tolerance;  ///< Relative, for floating outputs.
   std::vector<std::string> ignored;
   Feedback feedback;
+  /// For each kind of launch rule, beyond the time of its launches. At 0, none is looked for.
+  double rule_patience_s = 30;
 };
 
 /// Replays the draft, and makes its output check strong enough to catch a configuration that skips

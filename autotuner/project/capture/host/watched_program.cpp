@@ -8,6 +8,9 @@
 #include <list>
 
 #include "base/signals.h"
+#include "base/stopwatch.h"
+#include "base/text.h"
+#include "plan/compile/toolkit.h"
 
 namespace launchtune {
 namespace {
@@ -37,6 +40,7 @@ class Switchboard {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool was_called() const { return called_; }
+  [[nodiscard]] bool has_links() const { return !links_.empty(); }
   [[nodiscard]] bool is_finished() const { return finished_; }
 
   /// Takes at most one message from each link. Returns whether anything came.
@@ -91,21 +95,60 @@ class Switchboard {
   bool finished_ = false;
 };
 
-void relay_stop_signal(const Process& program) {
-  const int number = take_stop_signal();
-  if (number == 0) return;
-  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
-  const bool had_it_too =
-      number == SIGINT && tcgetpgrp(terminal.get()) == getpgrp();  // Ctrl-C goes to the group
-  if (!had_it_too) kill(program.id(), number);
-}
+/// The user's program, from its start until it is seen to have ended.
+class RunningProgram {
+ public:
+  RunningProgram(const Command& command, const WatchOptions& options)
+      : process_(command, options.streams.value_or(Process::Streams())), options_(options) {}
 
-void listen_to(Process& program, Switchboard& board, const CaptureSettings& settings,
-               Observer& observer, bool end_early) {
-  for (bool running = true; !(end_early && board.is_finished());) {
-    if (running) relay_stop_signal(program);
-    if (!board.serve(settings, observer, running ? kStopPollMs : 0) && !running) break;
-    running = !program.wait_for(0);
+  /// Waits for so long, and passes on a stop signal.
+  bool has_ended(double seconds = 0) {
+    if (wall_s_) return true;
+    relay_stop_signal();
+    if (watch_.seconds() > options_.timeout_s) process_.kill();
+    if (process_.wait_for(seconds)) wall_s_ = watch_.seconds();
+    return wall_s_.has_value();
+  }
+
+  void terminate() { kill(process_.id(), SIGTERM); }
+
+  void finish(Watched& watched) {
+    while (!has_ended(kStopPollMs / 1e3)) continue;
+    if (const int late = take_stop_signal(); late != 0) stop_signal_ = late;
+    watched.status = process_.wait();
+    watched.wall_s = wall_s_.value_or(0);
+    watched.stop_signal = stop_signal_;
+  }
+
+ private:
+  void relay_stop_signal() {
+    const int number = take_stop_signal();
+    if (number == 0) return;
+    stop_signal_ = number;
+    const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+    const bool had_it_too =
+        number == SIGINT && tcgetpgrp(terminal.get()) == getpgrp();  // Ctrl-C goes to the group
+    if (options_.streams) {
+      kill(-process_.id(), number);  // it has a group of its own
+    } else if (!had_it_too) {
+      kill(process_.id(), number);
+    }
+  }
+
+  Stopwatch watch_;
+  Process process_;
+  const WatchOptions& options_;
+  std::optional<double> wall_s_;
+  int stop_signal_ = 0;
+};
+
+void listen_to(RunningProgram& program, Switchboard& board, const CaptureSettings& settings,
+               Observer& observer, bool ends_early) {
+  for (bool running = true; !(ends_early && board.is_finished());) {
+    // Without a link, nothing would tell when the program ends, and its wall time counts.
+    const int patience_ms = !running ? 0 : board.has_links() ? kStopPollMs : 1;
+    if (!board.serve(settings, observer, patience_ms) && !running) break;
+    running = !program.has_ended();
   }
   if (board.was_called()) return;
   throw InputError(
@@ -117,8 +160,21 @@ void listen_to(Process& program, Switchboard& board, const CaptureSettings& sett
 
 }  // namespace
 
-Watched watch_program(Command command, const fs::path& library, const CaptureSettings& settings,
-                      Observer& observer, bool end_early) {
+fs::path find_program(const std::vector<std::string>& words, const std::string& command) {
+  const Location where = Location::of_file(command);
+  if (words.empty())
+    throw InputError(where, "no program is given",
+                     "Put it last, after two dashes: `-- ./solver mesh.dat`.");
+  const std::optional<fs::path> found = contains(words[0], "/") ? words[0] : find_in_path(words[0]);
+  std::error_code ignored;
+  if (found && fs::is_regular_file(*found, ignored) && access(found->c_str(), X_OK) == 0)
+    return *found;
+  throw InputError(where, fmt::format("{} is not a program that can be run", quote(words[0])),
+                   "Check its name. One in this folder needs ./ in front.");
+}
+
+Watched watch_program(const std::vector<std::string>& program, CaptureSettings settings,
+                      Observer& observer, const WatchOptions& options) {
   // The others are Nsight Compute's and compute-sanitizer's, which get in by preloading.
   for (const char* variable : {kInjectionVariable, "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
                                "NV_SANITIZER_INJECTION_TRANSPORT_TYPE"}) {
@@ -126,17 +182,21 @@ Watched watch_program(Command command, const fs::path& library, const CaptureSet
     throw EnvironmentError(fmt::format("another profiler is attached: {} is set", variable),
                            kWithoutProfiler);
   }
+  for (const fs::path& folder : find_toolkit().library_folders)
+    settings.cupti_folders.push_back(folder);
   std::optional<Switchboard> board(std::in_place);
-  command.attached = true;
-  command.environment = {fmt::format("{}={}", kInjectionVariable, library.string()),
-                         fmt::format("{}={}", kSocketVariable, board->path())};
+  Command command{.arguments = program, .attached = !options.streams};
+  command.arguments[0] = find_program(program, "");
+  command.environment = {
+      fmt::format("{}={}", kInjectionVariable, helper_program("launchtune-capture.so").string()),
+      fmt::format("{}={}", kSocketVariable, board->path())};
   release_stop_signals();  // the program would inherit what is ignored
-  Process program(command, {});
+  RunningProgram running(command, options);
   catch_stop_signals();
 
   Watched watched;
   try {
-    listen_to(program, *board, settings, observer, end_early);
+    listen_to(running, *board, settings, observer, options.ends_early);
   } catch (const Interrupted&) {
     watched.failure =
         std::make_exception_ptr(InputError({}, "the capture was interrupted", "Run it again."));
@@ -144,12 +204,12 @@ Watched watch_program(Command command, const fs::path& library, const CaptureSet
     watched.failure = std::current_exception();
   }
   if (board->is_finished()) watched.failure = nullptr;
-  const bool ended = end_early && (watched.failure || board->is_finished()) && !program.wait_for(0);
+  const bool ended =
+      options.ends_early && (watched.failure || board->is_finished()) && !running.has_ended();
   board.reset();
-  if (ended) kill(program.id(), SIGTERM);
-  while (!program.wait_for(kStopPollMs / 1e3)) relay_stop_signal(program);
-  take_stop_signal();  // it was meant for the program
-  watched.status = ended ? 0 : program.wait();
+  if (ended) running.terminate();
+  running.finish(watched);
+  if (ended) watched.status = 0;
   return watched;
 }
 

@@ -1,5 +1,8 @@
 #include "project/capture/injected/cupti.h"
 
+#include <execinfo.h>
+
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -42,6 +45,26 @@ void need(CUresult code, const char* doing) {
   cuGetErrorString(code, &text);
   throw std::runtime_error(std::string(text != nullptr ? text : "an unknown error") + " while " +
                            doing);
+}
+
+int architecture_of_device(CUdevice device) {
+  int major = 0;
+  int minor = 0;
+  cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+  return 10 * major + minor;
+}
+
+std::vector<std::string> calling_files() {
+  std::array<void*, 64> frames{};
+  const int depth = backtrace(frames.data(), frames.size());
+  std::vector<std::string> files;
+  for (int i = 0; i < depth; ++i) {
+    Dl_info found{};
+    if (dladdr(frames.at(i), &found) != 0 && (files.empty() || files.back() != found.dli_fname))
+      files.emplace_back(found.dli_fname);
+  }
+  return files;
 }
 
 void start_quiet_thread(std::function<void()> work) {

@@ -20,6 +20,12 @@ void* cupti_symbol(const char* name);
 void need(CUptiResult code, const char* doing);
 void need(CUresult code, const char* doing);
 
+/// 90 for sm_90.
+int architecture_of_device(CUdevice device);
+
+/// The files of the functions on this thread's stack, the innermost first.
+std::vector<std::string> calling_files();
+
 /// The parameters that a callback is given.
 template <class Parameters>
 const Parameters& as(const void* parameters) {

@@ -12,46 +12,52 @@
 namespace launchtune {
 namespace {
 
-/// How the parameters of every call that makes a handle begin.
-struct Making {
-  const void* const* made;
-  const void* from;
-};
+bool begins_with(const void* code, std::string_view magic) {
+  return std::strncmp(static_cast<const char*>(code), magic.data(), magic.size()) == 0;
+}
 
 }  // namespace
 
-Images::Image Images::image_at(const void* code) {
-  const auto begins = [&](std::string_view magic) {
-    return std::strncmp(static_cast<const char*>(code), magic.data(), magic.size()) == 0;
-  };
-  if (begins(FatbinWrapper::kMagic)) {
-    const auto& wrapper = *static_cast<const FatbinWrapper*>(code);
-    Image image = image_at(wrapper.fatbin);
-    for (const auto* object = wrapper.objects;
-         wrapper.version == 2 && object != nullptr && *object != nullptr; ++object)
-      image.objects.push_back(image_at(*object).in_program);
-    return image;
-  }
-  if (begins(ELFMAG)) return {};
+std::string bytes_of_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+bool Images::loads_from_memory(CUpti_CallbackId call) {
+  return call == CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData ||
+         call == CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData ||
+         call == CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx ||
+         call == CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary;
+}
+
+std::string_view Images::bytes_at(const void* code) {
+  if (begins_with(code, FatbinWrapper::kMagic))
+    return bytes_at(static_cast<const FatbinWrapper*>(code)->fatbin);
+  if (begins_with(code, ELFMAG)) return {};
   const auto* text = static_cast<const char*>(code);
   FatbinHeader header{};
-  if (begins(FatbinHeader::kMagic)) std::memcpy(&header, code, sizeof header);
-  const std::string_view bytes(
-      text, header.bytes > 0 ? header.header_bytes + header.bytes : std::strlen(text));
-  if (Dl_info file; dladdr(code, &file) != 0) return {.in_program = bytes};
-  return {.copy = std::string(bytes)};
+  if (begins_with(code, FatbinHeader::kMagic)) std::memcpy(&header, code, sizeof header);
+  return {text, header.bytes > 0 ? header.header_bytes + header.bytes : std::strlen(text)};
+}
+
+Images::Image Images::image_at(const void* code) {
+  const std::string_view bytes = bytes_at(code);
+  Dl_info file{};
+  Image image = dladdr(bytes.data(), &file) != 0 ? Image{.in_program = bytes}
+                                                 : Image{.copy = std::string(bytes)};
+  if (!begins_with(code, FatbinWrapper::kMagic)) return image;
+  const auto& wrapper = *static_cast<const FatbinWrapper*>(code);
+  for (const auto* object = wrapper.objects;
+       wrapper.version == 2 && object != nullptr && *object != nullptr; ++object)
+    image.objects.push_back(image_at(*object).in_program);
+  return image;
 }
 
 void Images::note(CUpti_CallbackId call, const void* parameters) {
   const std::scoped_lock lock(mutex_);
-  const auto* given = static_cast<const Making*>(parameters);
+  const auto* given = static_cast<const HandleCall*>(parameters);
+  if (loads_from_memory(call)) images_[*given->made] = image_at(given->from);
   switch (call) {
-    case CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData:
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData:
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx:
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary:
-      images_[*given->made] = image_at(given->from);
-      return;
     case CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile:
     case CUPTI_DRIVER_TRACE_CBID_cuModuleLoad:
       images_[*given->made] = {.path = static_cast<const char*>(given->from)};
@@ -86,9 +92,7 @@ Images::Code Images::behind(const std::vector<const void*>& handles, const std::
       handle = owners_[handle];
     if (!images_.contains(handle)) continue;
     const Image& image = images_[handle];
-    std::ifstream file(image.path, std::ios::binary);
-    Code code{image.copy + std::string(image.in_program) +
-              std::string(std::istreambuf_iterator<char>(file), {})};
+    Code code{image.copy + std::string(image.in_program) + bytes_of_file(image.path)};
     for (const std::string_view object : image.objects) code.objects += object;
     return code;
   }

@@ -10,10 +10,24 @@
 
 namespace launchtune {
 
+/// How the parameters of every call that makes a handle begin.
+struct HandleCall {
+  const void* const* made;
+  const void* from;
+};
+
+/// Empty if it cannot be read.
+std::string bytes_of_file(const std::string& path);
+
 /// The fatbins and the PTX that the program has given the driver. CUPTI shows only the machine code
 /// that the driver took from them. Any thread may use it.
 class Images {
  public:
+  /// Whether the call loads an image that lies in memory.
+  static bool loads_from_memory(CUpti_CallbackId call);
+  /// The fatbin or the PTX that such a call is given. Empty for a cubin.
+  static std::string_view bytes_at(const void* code);
+
   /// For a call that has succeeded.
   void note(CUpti_CallbackId call, const void* parameters);
   struct Code {

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "project/capture/injected/cupti.h"
+#include "project/capture/injected/swapper.h"
 #include "project/capture/injected/tracing.h"
 #include "project/capture/injected/watcher.h"
 
@@ -28,13 +29,16 @@ void attach(Link& link) {
   const CaptureSettings settings = link.receive()[1];
   try {
     load_cupti(settings.cupti_folders);
-    if (settings.list) {
+    std::function<void()> report_more = [] {};
+    if (settings.task == CaptureSettings::Task::list) {
       claim_cupti();
+    } else if (settings.task == CaptureSettings::Task::swap) {
+      report_more = swap_launches(link, settings);
     } else {
       leave_room_for_replay();
-      watch_launches(link, settings.patience_s);
+      watch_launches(link, settings);
     }
-    trace_launches(link);
+    if (settings.traces) trace_launches(link, report_more);
   } catch (const std::runtime_error& error) {
     link.send("problem", error.what());
   }

@@ -12,23 +12,14 @@ namespace {
 
 /// CUPTI's callbacks take no argument of ours. It is never destroyed, since they may come while the
 /// program exits.
-struct Trial {
+struct Trace {
   Link& link;
+  std::function<void()> report_more;
   pid_t process = getpid();
   std::mutex flushing;
   bool over = false;
 };
-Trial* trace = nullptr;
-
-int architecture_of_device(std::uint32_t ordinal) {
-  int major = 0;
-  int minor = 0;
-  cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                       static_cast<CUdevice>(ordinal));
-  cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                       static_cast<CUdevice>(ordinal));
-  return 10 * major + minor;
-}
+Trace* trace = nullptr;
 
 void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   *size = 1 << 20;
@@ -49,7 +40,7 @@ std::vector<LaunchTally> tallies_in(std::uint8_t* buffer, std::size_t size) {
         shapes[{kernel.name, grid, block, kernel.dynamicSharedMemory, kernel.deviceId}];
     if (tally.launches++ == 0) {
       tally = {kernel.name != nullptr ? kernel.name : "?",
-               architecture_of_device(kernel.deviceId),
+               architecture_of_device(static_cast<CUdevice>(kernel.deviceId)),
                grid,
                block,
                kernel.registersPerThread,
@@ -87,6 +78,11 @@ void flush_now_and_then() {
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     const std::scoped_lock lock(trace->flushing);
     if (trace->over) return;
+    try {
+      trace->report_more();
+    } catch (const LinkLost&) {
+      return;
+    }
     LAUNCHTUNE_CUPTI_CALL(cuptiActivityFlushAll)(0);
   }
 }
@@ -96,6 +92,7 @@ void flush_at_exit() {
   const std::scoped_lock lock(trace->flushing);
   trace->over = true;
   try {
+    trace->report_more();
     LAUNCHTUNE_CUPTI_CALL(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     trace->link.send("bye");
   } catch (const std::exception&) {
@@ -112,8 +109,8 @@ void claim_cupti() {
        "attaching to the program");
 }
 
-void trace_launches(Link& link) {
-  trace = new Trial{link};
+void trace_launches(Link& link, std::function<void()> report_more) {
+  trace = new Trace{link, std::move(report_more)};
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer),
        "asking for launch records");
   need(LAUNCHTUNE_CUPTI_CALL(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),

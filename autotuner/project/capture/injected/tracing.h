@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "project/capture/injected/wire.h"
 
 namespace launchtune {
@@ -8,7 +10,8 @@ namespace launchtune {
 /// gets them.
 void claim_cupti();
 
-/// Reports every launch's GPU time until the program exits. The link must last as long.
-void trace_launches(Link& link);
+/// Reports every launch's GPU time until the program exits, and calls `report_more` whenever it
+/// flushes. The link must last as long.
+void trace_launches(Link& link, std::function<void()> report_more);
 
 }  // namespace launchtune

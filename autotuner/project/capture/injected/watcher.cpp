@@ -12,6 +12,7 @@
 #include "project/capture/injected/launch_call.h"
 #include "project/capture/injected/ledger.h"
 #include "project/capture/injected/requests.h"
+#include "project/capture/injected/subscription.h"
 #include "project/capture/injected/turnstile.h"
 
 namespace launchtune {
@@ -125,37 +126,12 @@ std::string gpu_name() {
 
 class Watcher {
  public:
-  Watcher(Link& link, double patience_s) : link_(link), patience_s_(patience_s) {}
+  Watcher(Link& link, const CaptureSettings& settings)
+      : link_(link),
+        patience_s_(settings.patience_s),
+        takes_several_(settings.task == CaptureSettings::Task::capture_several) {}
 
-  void subscribe() {
-    const auto callback = [](void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                             const void* data) {
-      static_cast<Watcher*>(self)->on_callback(domain, id, data);
-    };
-    need(LAUNCHTUNE_CUPTI_CALL(cuptiSubscribe)(&subscriber_, callback, this),
-         "attaching to the program");
-    const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-      need(LAUNCHTUNE_CUPTI_CALL(cuptiEnableCallback)(1, subscriber_, domain, id),
-           "attaching to the program");
-    };
-    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
-    const char* name = nullptr;
-    // Past the header's last call, since the CUPTI that is loaded may be newer.
-    for (CUpti_CallbackId id = 1; id < 2 * CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-      if (LAUNCHTUNE_CUPTI_CALL(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) !=
-          CUPTI_SUCCESS)
-        continue;
-      const auto begins = [&](std::string_view start) {
-        return std::string_view(name).starts_with(start);
-      };
-      if (std::ranges::any_of(kFollowed, begins)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
-    }
-  }
-
- private:
-  void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-    const int program_errno = errno;
+  void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
     try {
       const auto* call = static_cast<const CUpti_CallbackData*>(data);
       if (over_) {
@@ -172,9 +148,9 @@ class Watcher {
     } catch (const std::exception&) {
       finish();  // launchtune has gone, and the program goes on
     }
-    errno = program_errno;
   }
 
+ private:
   void on_module(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
     if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
@@ -192,13 +168,13 @@ class Watcher {
     current.loaded_module = -1;
     if (std::string_view(data.functionName).starts_with("cuGraphLaunch")) {
       if (current.other_graph != nullptr) return replace_graph(data, current.other_graph);
-      if (capture_from_graph(id, data)) return finish();
+      if (capture_from_graph(id, data)) return end_capture();
     }
     const std::optional<LaunchCall> call = LaunchCall::of(id, data.functionParams);
     if (call && data.symbolName != nullptr && is_chosen(*call, data)) {
       stream_ = call->config.hStream;
       current.capturing = pause_before(*call, {.symbol = data.symbolName});
-      if (!current.capturing) finish();
+      if (!current.capturing) end_capture();
     } else {
       turnstile_.enter();
       current.inside_turnstile = true;
@@ -214,9 +190,9 @@ class Watcher {
       textures_.note(id, data.functionParams, data.context);
       graphs_.note(id, data.functionName, data.functionParams);
     }
-    if (!current.capturing) return;
+    if (!std::exchange(current.capturing, false)) return;
     pause_after(result);
-    finish();
+    end_capture();
   }
 
   void on_later_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
@@ -227,12 +203,9 @@ class Watcher {
 
   /// A kernel's other launches show which argument its grid follows.
   void report_shape(const LaunchCall& call, const char* symbol) {
-    const CUlaunchConfig& config = call.config;
     const std::scoped_lock lock(reporting_);
-    const std::array shape{config.gridDimX,      config.gridDimY,  config.gridDimZ,
-                           config.blockDimX,     config.blockDimY, config.blockDimZ,
-                           config.sharedMemBytes};
-    if (shapes_.size() >= kMostSightings || !shapes_.emplace(call.handle, shape).second) return;
+    std::set<LaunchShape>& known = shapes_[call.handle];
+    if (known.size() >= kMostSightings || !known.insert(call.shape()).second) return;
     SeenLaunch launch{.symbol = symbol};
     try {
       call.describe(launch);
@@ -304,6 +277,7 @@ class Watcher {
     } catch (const std::runtime_error& error) {
       link_.send("before",
                  SeenLaunch{SeenLaunch::Obstacle::undivided_graph, error.what(), kernel->symbol});
+      serve_requests(link_, nullptr, textures_);
       return true;
     }
     const auto begin = [&] {
@@ -321,6 +295,7 @@ class Watcher {
     using Obstacle = SeenLaunch::Obstacle;
     const InContextOf context(stream_);
     launch.gpu = gpu_name();
+    launch.callers = calling_files();
     try {
       call.describe(launch);
       need(cuFuncGetModule(&module_, call.function()), "finding the kernel's module");
@@ -361,6 +336,14 @@ class Watcher {
     serve_requests(link_, module_, textures_);
   }
 
+  void end_capture() {
+    if (!takes_several_) return finish();
+    textures_.free_copies();
+    turnstile_.open();
+    const std::scoped_lock lock(asking_);
+    chosen_ = false;
+  }
+
   void finish() {
     if (!over_.exchange(true)) textures_.free_copies();
     turnstile_.open();
@@ -368,7 +351,7 @@ class Watcher {
 
   Link& link_;
   double patience_s_;
-  CUpti_SubscriberHandle subscriber_ = nullptr;
+  bool takes_several_;
   Ledger ledger_;
   Images images_;
   TextureObjects textures_;
@@ -377,10 +360,10 @@ class Watcher {
   std::atomic<bool> over_ = false;
   std::atomic<CUfunction> chosen_handle_ = nullptr;
   std::mutex reporting_;
-  std::set<std::pair<CUfunction, std::array<unsigned, 7>>> shapes_;
+  std::map<CUfunction, std::set<LaunchShape>> shapes_;
   std::atomic<bool> handles_are_stale_ = false;
 
-  /// Guards the rest until a launch is chosen. From then on, they belong to its thread.
+  /// Guards the rest until a launch is chosen. While it is captured, they are its thread's.
   std::mutex asking_;
   std::map<std::pair<CUcontext, CUfunction>, bool> wanted_;
   std::map<std::string, bool> wanted_in_graphs_;
@@ -392,10 +375,12 @@ class Watcher {
 
 }  // namespace
 
-void watch_launches(Link& link, double patience_s) {
+void watch_launches(Link& link, const CaptureSettings& settings) {
   static auto* const kWatcher =
-      new Watcher(link, patience_s);  // callbacks may come while the program exits
-  kWatcher->subscribe();
+      new Watcher(link, settings);  // callbacks may come while the program exits
+  subscribe(kFollowed, [](CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+    kWatcher->on_callback(domain, id, data);
+  });
 }
 
 }  // namespace launchtune

@@ -4,8 +4,8 @@
 
 namespace launchtune {
 
-/// Follows the program's driver calls, and pauses it around the launch that launchtune chooses. The
-/// link must last until the program exits.
-void watch_launches(Link& link, double patience_s);
+/// Follows the program's driver calls, and pauses it around each launch that launchtune chooses.
+/// The link must last until the program exits.
+void watch_launches(Link& link, const CaptureSettings& settings);
 
 }  // namespace launchtune

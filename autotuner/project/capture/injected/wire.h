@@ -1,6 +1,6 @@
 #pragma once
 
-// What the library in the user's program and `launchtune capture` say to each other. The library
+// What the library in the user's program and launchtune say to each other. The library
 // only reports and obeys; every decision is launchtune's. A message is a CBOR array: a word, and
 // what goes with it.
 //
@@ -16,6 +16,8 @@
 //                            save RANGE PATH | differs RANGE PATH -> BOOL |
 //                            textures -> [SeenTexture]
 //   The library replies to each of those with   reply VALUE | failed TEXT
+//
+// swap_wire.h has the messages by which launches are changed.
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -28,7 +30,7 @@
 #include <vector>
 
 #include "base/address_range.h"
-#include "base/dim3.h"
+#include "base/launch_shape.h"
 #include "gpu/protocol/framing.h"
 #include "gpu/protocol/launch_json.h"
 
@@ -36,10 +38,22 @@ namespace launchtune {
 
 constexpr const char* kSocketVariable = "LAUNCHTUNE_CAPTURE_SOCKET";
 
+/// Two files. Where the program loads the bytes of the first, the driver gets the second.
+struct ImageSwap {
+  std::string original;
+  std::string replacement;
+  int architecture = 0;
+};
+
 struct CaptureSettings {
-  bool list = false;
+  enum class Task { list, capture_one, capture_several, swap };
+
+  Task task = Task::list;
   double patience_s = 0;                   ///< For the GPU to fall idle.
   std::vector<std::string> cupti_folders;  ///< Tried if the program has not loaded CUPTI itself.
+  bool traces = true;                      ///< Whether launches are timed.
+  std::vector<std::string> swapped;        ///< The symbols of the kernels that may be changed.
+  std::vector<ImageSwap> images;
 };
 
 /// Launches of one kernel in one shape.
@@ -81,6 +95,9 @@ struct SeenLaunch {
   ContextLimits limits;
   std::vector<std::vector<std::uint8_t>> parameters;
   std::vector<KnownMemory> allocations;
+  std::vector<std::string> callers;  ///< The files of the functions that led to the launch.
+
+  [[nodiscard]] LaunchShape shape() const { return {grid, block, shared_bytes}; }
 };
 
 struct SeenTexture {
@@ -104,14 +121,16 @@ struct Place {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, address, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaptureSettings, list, patience_s, cupti_folders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageSwap, original, replacement, architecture)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaptureSettings, task, patience_s, cupti_folders, traces,
+                                   swapped, images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, block, registers,
                                    static_shared_bytes, dynamic_shared_bytes, launches, nanoseconds,
                                    calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownMemory, range, mapped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers,
                                    grid, block, shared_bytes, has_cache_hints, mode, limits,
-                                   parameters, allocations)
+                                   parameters, allocations, callers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenTexture, texture, address, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenEnd, idle, failure, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, kind, range)

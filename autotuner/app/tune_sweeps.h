@@ -1,0 +1,16 @@
+// The part of `tune` that times the captured kernels alone.
+#pragma once
+
+#include "app/tune_capture.h"
+
+namespace launchtune {
+
+/// Sweeps the targets that have a config, within about `seconds`, and gives each its finalists.
+/// Those have passed on its second launch too, and have their code. Returns the sweeps.
+Run sweep_targets(std::deque<TuneTarget>& targets, const TuneOptions& options,
+                  const TuneFolder& folder, double seconds, const Feedback& feedback);
+
+/// Null if the kernel was not swept.
+Sweep* sweep_named(Run& run, const std::string& name);
+
+}  // namespace launchtune
