@@ -91,6 +91,8 @@ class CompileParser {
       } else if (const auto header = reader.option("-include --pre-include")) {
         add_pre_include(*header, where);
       } else if (const auto cap = reader.option("-maxrregcount --maxrregcount")) {
+        sets_cap_ = true;
+        spec_.cap.reset();
         if (*cap != "0") spec_.cap.emplace(*cap, where, kernel_.scope, 0);  // 0 is nvcc's no cap
       } else if (contains(reader.word().text, "{")) {
         spec_.swept_flags.emplace_back(reader.word().text, where, kernel_.scope, kPerCandidate);
@@ -115,7 +117,7 @@ class CompileParser {
                                  own.system_includes.end());
     spec_.pre_includes.insert(spec_.pre_includes.begin(), own.pre_includes.begin(),
                               own.pre_includes.end());
-    if (own.cap && !spec_.cap) spec_.cap.emplace(*own.cap, where, kernel_.scope, 0);
+    if (own.cap && !sets_cap_) spec_.cap.emplace(*own.cap, where, kernel_.scope, 0);
     for (const auto& [name, value] : own.defines) {
       if (is_defined(name) || is_swept(name)) continue;
       const std::string text = replace_all(replace_all(value, "{", "{{"), "}", "}}");
@@ -163,6 +165,7 @@ class CompileParser {
 
   const KernelSpec& kernel_;
   CompileSpec spec_;
+  bool sets_cap_ = false;
 };
 
 void add_defines(const Node& node, CompileParser& parser) {

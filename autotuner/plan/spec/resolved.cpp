@@ -22,13 +22,16 @@ Json scalar_json(const Node& node) {
   }
 }
 
-Json node_json(const Node& node) {
+/// Among macros, a stored null stands for an empty value, which defines the macro. One that is
+/// spelled out leaves it undefined, and so is left out.
+Json node_json(const Node& node, bool are_macros = false) {
   if (node.is_null()) return nullptr;
   if (node.is_scalar()) return scalar_json(node);
   Json json = node.is_map() ? Json::object() : Json::array();
   for (std::size_t i = 0; i < node.items.size(); ++i) {
+    if (are_macros && node.items[i].is_null() && !node.items[i].text.empty()) continue;
     if (node.is_map()) {
-      json[node.keys[i].text] = node_json(node.items[i]);
+      json[node.keys[i].text] = node_json(node.items[i], node.keys[i].text == "define");
     } else {
       json.push_back(node_json(node.items[i]));
     }

@@ -45,6 +45,12 @@ TEST_F(Misreading, AMacroThatIsNullIsNotDefinedAndAnEmptyOneIs) {
               HasSubstr("Quote it"));
 }
 
+TEST_F(Misreading, AStoredConfigTellsAnUndefinedMacroFromAnEmptyOne) {
+  project.write("k.yaml", scale_config({"compile: {define: {A: null, D: }}"}));
+  EXPECT_THAT(project.launchtune({"plan", "k.yaml", "--json"}).out,
+              HasSubstr(R"("define":{"D":null})"));
+}
+
 TEST_F(Misreading, ThousandsInASizeAreWarnedOf) {
   EXPECT_THAT(project.plan(scale_config({"threads: [4,194,304]"})).warnings,
               Contains(HasSubstr("write 4_194_304")));

@@ -162,6 +162,13 @@ TEST_F(Database, APlanIsBuiltAsTheProjectBuildsIt) {
   EXPECT_FALSE(fs::exists(project.path("hacked")));
 }
 
+TEST_F(Database, TheConfigsNoCapWinsOverTheBuildsCap) {
+  write_commands({"nvcc -arch=sm_90 -maxrregcount=64 -c ../k.cu"});
+  const Sweep sweep = project.plan(
+      scale_config({"compile: {database: build/compile_commands.json, flags: [-maxrregcount=0]}"}));
+  EXPECT_EQ(sweep.rows.at(sweep.baseline).configuration.maxrregcount, std::nullopt);
+}
+
 TEST_F(Database, ASourceThatIsBuiltInTwoWaysNeedsATarget) {
   write_commands(
       {"nvcc -DA -o CMakeFiles/app.dir/k.o", "nvcc -DA -Wall -o CMakeFiles/copy.dir/k.o"});
