@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds build/bin/launchtune, and runs a bundled sweep.
+# Installs what is missing, builds build/bin/launchtune, runs a bundled sweep, and tunes a bundled
+# program.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -12,7 +13,11 @@ launchtune=build/bin/launchtune
 echo
 if "$launchtune" doctor --require-gpu; then
   echo
-  exec "$launchtune" run configs/quickstart.yaml --top 5
+  "$launchtune" run configs/quickstart.yaml --top 5
+  printf '\nNow a whole program, examples/reactor:\n\n'
+  nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:[A-Z]*=//p' build/CMakeCache.txt)
+  "$nvcc" -O2 -arch=native examples/reactor/reactor.cu -o build/reactor
+  exec "$launchtune" tune --source examples/reactor -- build/reactor
 fi
 
 say() { printf '\n%s\n\n' "$*"; }

@@ -45,20 +45,17 @@ std::string describe_swap(const KernelRecord& record) {
 }  // namespace
 
 ApplyResult apply_tuning(const ApplyOptions& options) {
-  const fs::path folder =
-      options.folder.filename() == kTuningFile ? options.folder / ".." : options.folder;
-  const Tuning tuning = load_tuning(options.folder);
-  if (!tuning.complete)
-    throw InputError(Location::of_file(options.folder), "this tuning was not finished", kTuneAgain);
+  const fs::path folder = tuning_folder(options.folder).value_or(options.folder);
+  const Tuning tuning = load_finished_tuning(folder);
   find_program(options.program, "apply");
   Lineup lineup;
   for (const TunedKernel& kernel : tuning.kernels) {
     if (!kernel.changed || !kernel.swap) continue;
-    check_swap(*kernel.swap, folder.lexically_normal());
+    check_swap(*kernel.swap, folder);
     lineup.entrants.push_back({*kernel.swap});
   }
 
-  SwapServer server(lineup, folder.lexically_normal(), tuning.architecture);
+  SwapServer server(lineup, folder, tuning.architecture);
   CaptureSettings settings = server.settings();
   settings.traces = false;
   const Watched watched = watch_program(options.program, settings, server);

@@ -11,10 +11,10 @@
 #include "base/word_list.h"
 #include "plan/compile/names.h"
 #include "project/program/final.h"
-#include "project/program/finalists.h"
 #include "project/program/outcome.h"
 #include "project/program/proof.h"
 #include "results/analysis/clearance.h"
+#include "results/analysis/tuned_run.h"
 #include "results/json/run_json.h"
 #include "results/report/tuning.h"
 
@@ -178,6 +178,7 @@ class ProgramTuner {
     tuning_.wall_s = proof.wall_s;
     for (const ProfiledKernel& profile : profiled_)
       tuning_.kernels.push_back(outcome_of(profile, proof.kernels_ms[profile.symbol]));
+    run_ = with_choices(tuning_, std::move(run_));
   }
 
   TunedKernel outcome_of(const ProfiledKernel& profile, const BeforeAfter& time_ms) {
@@ -187,10 +188,9 @@ class ProgramTuner {
         targets_, profile.symbol, [](const TuneTarget& each) { return each.profile.symbol; });
     if (target == targets_.end()) return kernel;
     kernel.reason = target->first.failure;
-    if (Sweep* sweep = sweep_named(run_, target->name)) {
+    if (const Sweep* sweep = sweep_named(run_, target->name)) {
       kernel.sweep = target->name;
       describe_outcome(target->contest, *sweep, target->places, limit_of(*target, *sweep), kernel);
-      recommend_outcome(target->contest, *sweep);
     }
     return kernel;
   }

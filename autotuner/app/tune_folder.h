@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "app/folder_lock.h"
-#include "results/tuning.h"
+#include "results/json/tuning_json.h"
 
 namespace launchtune {
 
@@ -16,7 +16,7 @@ class TuneFolder {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] fs::path configs() const { return path_ / "kernels"; }
-  [[nodiscard]] fs::path sweeps() const { return path_ / "sweeps"; }
+  [[nodiscard]] fs::path sweeps() const { return path_ / kSweepsFolder; }
   /// For the configs and the runs of the second launches.
   [[nodiscard]] fs::path checks() const { return path_ / "checks"; }
   [[nodiscard]] fs::path exported() const { return path_ / "export"; }

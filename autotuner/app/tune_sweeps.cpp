@@ -55,7 +55,7 @@ Run sweep_first_launches(const std::vector<TuneTarget*>& targets, const TuneOpti
 void write_second_config(TuneTarget& target, const Sweep& sweep) {
   Draft& draft = *target.second.draft;
   std::set<Dim3> blocks{draft.snapshot.launch.block};
-  for (Finalist& finalist : target.contest.finalists) {
+  for (const Finalist& finalist : target.contest.finalists) {
     Configuration wanted = sweep.rows[finalist.row].configuration;
     if (!target.second_is_by_rule) wanted.waves.reset();
     if (!draft.source) wanted.maxnreg.reset();
@@ -68,7 +68,7 @@ void write_second_config(TuneTarget& target, const Sweep& sweep) {
 
 /// The first launch's audit stands for other data, but not for another shape.
 void check_second_launches(const std::vector<TuneTarget*>& targets, bool of_other_shapes,
-                           Run& first, const TuneOptions& options, const TuneFolder& folder,
+                           const Run& first, const TuneOptions& options, const TuneFolder& folder,
                            const Feedback& feedback) {
   RunOptions run =
       run_options(options, folder.checks() / (of_other_shapes ? "other-shapes" : "other-data"));
@@ -89,7 +89,7 @@ void check_second_launches(const std::vector<TuneTarget*>& targets, bool of_othe
   feedback.notice(fmt::format("checking the finalists of {} on a launch with {}",
                               counted(due.size(), "kernel"),
                               of_other_shapes ? "another shape" : "other data"));
-  Run second = run_to_its_end(run, feedback);
+  const Run second = run_to_its_end(run, feedback);
   for (TuneTarget* target : due) {
     check_on_second(*sweep_named(first, target->name), *sweep_named(second, target->name),
                     target->second_is_by_rule, target->contest);
@@ -98,7 +98,7 @@ void check_second_launches(const std::vector<TuneTarget*>& targets, bool of_othe
 
 }  // namespace
 
-Sweep* sweep_named(Run& run, const std::string& name) {
+const Sweep* sweep_named(const Run& run, const std::string& name) {
   const auto found = std::ranges::find(run.sweeps, name, &Sweep::kernel);
   return found != run.sweeps.end() ? &*found : nullptr;
 }

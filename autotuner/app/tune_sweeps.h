@@ -11,6 +11,6 @@ Run sweep_targets(std::deque<TuneTarget>& targets, const TuneOptions& options,
                   const TuneFolder& folder, double seconds, const Feedback& feedback);
 
 /// Null if the kernel was not swept.
-Sweep* sweep_named(Run& run, const std::string& name);
+const Sweep* sweep_named(const Run& run, const std::string& name);
 
 }  // namespace launchtune

@@ -87,8 +87,10 @@ struct TunedKernel {
   std::string sweep;  ///< Its name in the runs, if it was swept.
   /// The gain of a change that won alone, but could not be tried in the program.
   std::optional<double> unproven_speedup;
+  // These three are for a kernel that is changed.
+  std::optional<std::size_t> row;  ///< Of that sweep.
   std::vector<SourceEdit> edits;
-  std::optional<KernelSwap> swap;  ///< If it is changed.
+  std::optional<KernelSwap> swap;
 };
 
 struct Tuning {

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 from chromium import Browser
-from runs import ROOT, large_run, recorded, store_nights, with_rows
+from runs import ROOT, large_run, recorded, store_nights, store_tuning, with_rows
 
 LAUNCHTUNE = os.environ.get("LAUNCHTUNE", ROOT / "build/bin/launchtune")
 CHROMIUM = next(
@@ -39,10 +39,13 @@ class Report(unittest.TestCase):
 
     def show(self, run):
         (self.folder / "run.json").write_text(json.dumps(run))
+        self.show_folder(self.folder)
+
+    def show_folder(self, stored):
         self.page = self.folder / f"{self._testMethodName}.html"
         with self.page.open("w") as page:
             subprocess.run(
-                [LAUNCHTUNE, "report", self.folder, "--format", "html"], stdout=page, check=True
+                [LAUNCHTUNE, "report", stored, "--format", "html"], stdout=page, check=True
             )
         self.browser.open(self.page)
         self.assertNotRegex(
@@ -77,6 +80,25 @@ class Report(unittest.TestCase):
         self.assertIn(
             "The shipped configuration (block 256, no cap) takes", self.browser.texts(".verdict")[0]
         )
+
+    def test_a_whole_program(self):
+        hostile = "<img src=x onerror=alert(1)>" + "k" * 400
+        self.show_folder(store_tuning(self.folder / "tuned", hostile))
+        self.assertRegex(self.browser.texts(".verdict")[0], "^Kernel time: .* 1.25x faster")
+        self.assertIn("The program as a whole is not measurably faster", self.every("#answer", "textContent")[0])
+        self.assertIn("chain.cu:7", self.browser.texts("#edits td"))
+        self.assertEqual(self.browser.texts("#kernels td:first-child"), ["chain", "axpy", hostile])
+        self.assertEqual(self.every("img", "src"), [])
+
+        before, after, other = self.every("#kernels .bar", "offsetWidth")[:3]
+        self.assertAlmostEqual(after / before, 40 / 60, delta=0.01)
+        self.assertAlmostEqual(other / before, 30 / 60, delta=0.01)
+
+        self.browser.click("#kernels tr:nth-child(2) a")
+        self.assertRegex(self.browser.texts(":target h2")[0], "^axpy")
+        self.assertRegex(self.browser.texts(":target .verdict")[0], "^Keep the baseline")
+        self.assertEqual(self.every(":target figure:has(> svg)", "dataset.chart"), ALL_CHARTS)
+        self.assertLessEqual(*self.browser.evaluate("[document.body.scrollWidth, innerWidth]"))
 
     def test_a_history(self):
         store_nights(self.folder / "nights", 60, "tests/fixtures/nightly/run-format-1-bench.json")

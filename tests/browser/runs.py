@@ -89,3 +89,42 @@ def store_nights(folder: Path, nights: int, model: str) -> None:
             )
         (folder / f"night-{night:04}").mkdir(parents=True)
         (folder / f"night-{night:04}/run.json").write_text("\n  {\n".join(texts))
+
+
+def store_tuning(folder: Path, third_name: str) -> Path:
+    """A made-up tuning over the recorded sweeps, in which `chain` is changed."""
+
+    def figure(before: float, after: float) -> Any:
+        bounds = {"speedup_low": before / after - 0.02, "speedup_high": before / after + 0.02}
+        return {"before": before, "after": after, "before_margin": 0.1, "after_margin": 0.1} | bounds
+
+    def kernel(name: str, before: float, after: float, **more: Any) -> Any:
+        known = {"name": name, "symbol": name, "changed": after < before, "reason": f"{name} said"}
+        return known | {"launches": 100, "time_ms": figure(before, after)} | more
+
+    run = recorded("h100-workloads")
+    edit = {"text": "Write __maxnreg__(80)", "places": ["chain.cu:7"], "in_patch": True}
+    best = next(each for each in run["sweeps"] if each["kernel"] == "chain")["verdict"]["best"]
+    tuning = {
+        "format": 1,
+        "complete": True,
+        "started": run["started"],
+        "program": ["./solver", third_name],
+        "gpu": run["environment"]["gpu"],
+        "architecture": 90,
+        "exit_status": 0,
+        "runs": 3,
+        "kernel_time_ms": figure(100, 80),
+        "wall_s": figure(2, 1.98),
+        "phases_s": {},
+        "warnings": [third_name],
+        "kernels": [
+            kernel("chain", 60, 40, sweep="chain", row=best, edits=[edit]),
+            kernel("axpy", 30, 30, sweep="axpy"),
+            kernel(third_name, 10, 10),
+        ],
+    }
+    (folder / "sweeps").mkdir(parents=True)
+    (folder / "sweeps/run.json").write_text(json.dumps(run))
+    (folder / "tune.json").write_text(json.dumps(tuning))
+    return folder

@@ -8,6 +8,7 @@ namespace launchtune {
 namespace {
 
 constexpr double kLeastGain = 0.01;
+constexpr double kFalseWinChance = 0.025;
 constexpr std::size_t kMostFinalists = 5;
 constexpr std::size_t kMostFinalRuns = 12;
 constexpr std::size_t kFewestSamples = 3;
@@ -67,6 +68,7 @@ std::size_t fewest_samples(const std::vector<Contest>& contests) {
   return fewest;
 }
 
+/// The more finalists a kernel has, the likelier one wins by luck, so they share that chance.
 void judge_finalist(const Contest& contest, Finalist& finalist) {
   if (std::min(finalist.excess_ms.size(), contest.own_excess_ms.size()) < 2)
     return finalist.leave_unproven("the program's records show too few launches of it");
@@ -77,7 +79,8 @@ void judge_finalist(const Contest& contest, Finalist& finalist) {
       estimate_mean(finalist.excess_ms, noise_ms), estimate_mean(contest.own_excess_ms, noise_ms));
   saving.mean *= launches;
   saving.variance *= launches * launches;
-  if (saving.mean > std::max(kLeastGain * total_ms, margin_of_error(saving))) return;
+  const double chance = one_sided_p(saving) * static_cast<double>(contest.finalists.size());
+  if (saving.mean > kLeastGain * total_ms && chance < kFalseWinChance) return;
   finalist.why_dropped =
       fmt::format("in the program it changed the time by {:+.1f}% (+/- {:.1f}%)",
                   -100 * saving.mean / total_ms, 100 * margin_of_error(saving) / total_ms);

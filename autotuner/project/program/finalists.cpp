@@ -80,8 +80,10 @@ void check_on_second(const Sweep& first, const Sweep& second, bool is_by_rule, C
     Configuration capped = own.configuration;
     capped.maxnreg = tuned.maxnreg;
     // A launch that the rule does not cover gets the cap alone.
-    const bool gets_shape = is_by_rule && !has_weak_check(second);
-    for (const Configuration& wanted : {gets_shape ? tuned : capped, is_by_rule ? tuned : capped}) {
+    std::vector<Configuration> needed;
+    if (is_by_rule) needed.push_back(tuned);
+    if (!is_by_rule || has_weak_check(second)) needed.push_back(capped);
+    for (const Configuration& wanted : needed) {
       const std::optional<std::size_t> row = find_row(second, wanted);
       if (row && second.rows[*row].status == Status::ok) continue;
       finalist.why_dropped = "it fails on another of the kernel's launches";
@@ -93,21 +95,6 @@ void check_on_second(const Sweep& first, const Sweep& second, bool is_by_rule, C
   if (!is_by_rule || has_weak_check(second) || own.grid == rule.grids[0]) return;
   rule.grids.push_back(own.grid);
   rule.covers_other_grids = true;
-}
-
-void recommend_outcome(const Contest& contest, Sweep& sweep) {
-  const std::optional<double> own_us = sweep.rows[sweep.baseline].time
-                                           ? std::optional(sweep.rows[sweep.baseline].time->median)
-                                           : std::nullopt;
-  if (!sweep.verdict || !own_us) return;
-  const std::optional<std::size_t> leader = contest.leader();
-  Verdict& verdict = *sweep.verdict;
-  const std::size_t best = leader ? contest.finalists[*leader].row : sweep.baseline;
-  if (!leader || !contest.finalists[*leader].change.carveout_percent) sweep.challenge.reset();
-  if (best != verdict.best) sweep.other_caches.clear();
-  verdict.best = best;
-  verdict.speedup = *own_us / sweep.rows[best].time->median;
-  verdict.chosen_in_program = true;
 }
 
 }  // namespace launchtune

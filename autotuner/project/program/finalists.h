@@ -14,7 +14,4 @@ std::vector<Finalist> choose_finalists(const Sweep& sweep, std::size_t most, boo
 /// blocks, and otherwise only their caps.
 void check_on_second(const Sweep& first, const Sweep& second, bool is_by_rule, Contest& contest);
 
-/// Gives a sweep the contest's outcome as its recommendation.
-void recommend_outcome(const Contest& contest, Sweep& sweep);
-
 }  // namespace launchtune

@@ -62,7 +62,7 @@ std::vector<SourceEdit> edits_for(const Contest& contest, const Finalist& winner
         SourceEdit{fmt::format("Write {} before its name", maxnreg_attribute(*change.maxnreg))});
     if (!places.definition.empty()) edit.places = {places.definition};
     const std::optional<std::size_t> alone =
-        find_row(sweep, Configuration(row.configuration).with_block(baseline.configuration.block));
+        find_row(sweep, row.configuration.with_block(baseline.configuration.block));
     if (alone && sweep.rows[*alone].status == Status::unlaunchable)
       edit.text += ". With that, it cannot be launched until its block is changed too";
   }
@@ -91,6 +91,7 @@ void describe_outcome(const Contest& contest, const Sweep& sweep, const KernelPl
                                 describe_change(rule, winner.change),
                                 100 * winner.saving_ms.mean / contest.total_ms(),
                                 100 * margin_of_error(winner.saving_ms) / contest.total_ms());
+    kernel.row = winner.row;
     kernel.edits = edits_for(contest, winner, sweep, places);
     kernel.swap = contest.swap;
     kernel.swap->changes = {winner.change};

@@ -114,7 +114,6 @@ void SwapServer::note_turn(const Link& link, const Turn& turn) {
   const std::size_t entrant = calls_.at(turn.call).entrant;
   if (turn.in_graph) {
     in_graphs_[entrant][turn.call] = turn;
-    notes_[entrant].is_in_graphs = true;
   } else {
     turns_[{listing_.times().process_of(link), turn.correlation}] = turn;
     ++notes_[entrant].turns;

@@ -30,7 +30,6 @@ struct KernelRecord {
 
   std::vector<Launch> launches;
   std::uint64_t turns = 0;  ///< Without those in graphs.
-  bool is_in_graphs = false;
   bool has_other_code = false;
   std::size_t calls = 0;  ///< The different shapes that were asked about.
   std::size_t uncovered_calls = 0;

@@ -73,6 +73,7 @@ void fields(auto& io, TunedKernel& kernel) {
   io.field("time_ms", kernel.time_ms);
   io.null_if_empty("sweep", kernel.sweep);
   io.if_set("unproven_speedup", kernel.unproven_speedup);
+  io.if_set("row", kernel.row);
   io.if_set("edits", kernel.edits);
   io.if_set("swap", kernel.swap);
 }
@@ -116,10 +117,16 @@ std::string to_json(const Tuning& tuning) {
   return FieldWriter::encode(tuning).dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+std::optional<fs::path> tuning_folder(const fs::path& path) {
+  if (path.filename() == kTuningFile) return path.has_parent_path() ? path.parent_path() : ".";
+  std::error_code ignored;
+  return fs::exists(path / kTuningFile, ignored) ? std::optional(path) : std::nullopt;
+}
+
 Tuning load_tuning(const fs::path& folder) {
   constexpr std::size_t kLargestTuning = 256 << 20;
   constexpr const char* kRemedy = "Give the folder that `launchtune tune` wrote, unedited.";
-  const fs::path file = folder.filename() == kTuningFile ? folder : folder / kTuningFile;
+  const fs::path file = folder / kTuningFile;
   const Location where = Location::of_file(file);
   if (std::error_code ignored; !fs::is_regular_file(file, ignored))
     throw InputError(where, "there is no such file", kRemedy);
@@ -130,6 +137,13 @@ Tuning load_tuning(const fs::path& folder) {
                      fmt::format("{} {}", damage.path.empty() ? "it" : damage.path, damage.fault),
                      kRemedy);
   }
+}
+
+Tuning load_finished_tuning(const fs::path& folder) {
+  Tuning tuning = load_tuning(folder);
+  if (tuning.complete) return tuning;
+  throw InputError(Location::of_file(folder), "this tuning was not finished",
+                   "Run `launchtune tune` again, with --force.");
 }
 
 }  // namespace launchtune

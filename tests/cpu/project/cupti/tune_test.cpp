@@ -86,7 +86,11 @@ TEST_F(Tune, TheProgramAndNotTheSweepPicksAmongTheFinalists) {
   pretence.time_us = "100 + abs(block.x - 64)";
   EXPECT_EQ(block_of(tune()), 64);
   EXPECT_THAT(call({"export", "t"}).out, HasSubstr("block 64"));
-  EXPECT_THAT(call({"report", "t"}).out, HasSubstr("block 64 with no register cap, as chosen in"));
+  EXPECT_THAT(call({"report", "t/run.json"}).out,
+              HasSubstr("block 64 with no register cap, as chosen in"));
+  EXPECT_EQ(call({"report", "t"}).out, report);
+  EXPECT_EQ(call({"report", "t", "--format", "html"}).out,
+            read_file(project.path("t/report.html")));
 }
 
 TEST_F(Tune, AGainThatVanishesInTheProgramIsNotKept) {
