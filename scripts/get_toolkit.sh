@@ -5,6 +5,14 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
+driver=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null | head -n 1) || true
+if [[ $driver =~ ^([0-9]+)[.] ]] && [ "${BASH_REMATCH[1]}" -lt 580 ]; then
+  echo "There is no CUDA toolkit. NVIDIA's wheels have nvcc only for CUDA 13, which needs driver" \
+    "580, and yours is $driver. Update the driver, or install CUDA 12.4 or later and run this" \
+    "again." >&2
+  exit 3
+fi
+
 echo "There is no CUDA toolkit, so one is downloaded into $PWD/.toolkit (about 200 MB)." >&2
 rm -rf .toolkit/wheels
 python_tools --no-deps --only-binary=:all: --target .toolkit/wheels \

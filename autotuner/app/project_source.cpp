@@ -32,6 +32,13 @@ std::vector<fs::path> databases_near(const fs::path& source) {
   return found;
 }
 
+/// What these flags build for a GPU of this architecture.
+std::string arch_built_by(const ProjectFlags& flags, const std::string& arch) {
+  const std::optional<CodeTarget> gpu = CodeTarget::parse(arch);
+  const auto built = gpu && gpu->suffix == 0 ? flags.target_for(gpu->number) : std::nullopt;
+  return built ? built->name() : arch;
+}
+
 void note_left_out(const fs::path& database, const InputError& error, const Feedback& feedback) {
   feedback.notice(
       printable(fmt::format("left out the flags of {}: {}. {}", fs::proximate(database).string(),
@@ -118,7 +125,7 @@ ConfigHead head_for(const ProjectSource& source, const ProjectOptions& options,
   head.includes.insert(head.includes.end(), typed.includes.begin(), typed.includes.end());
   for (const auto& define : typed.defines)
     head.defines.push_back(join({define.first, define.second}, "="));
-  if (std::ranges::count(typed.flavours, arch + "a") > 0) head.arch = arch + "a";
+  if (const std::string built = arch_built_by(typed, arch); built != arch) head.arch = built;
   return head;
 }
 
@@ -128,7 +135,7 @@ Unit make_unit(const ProjectSource& source, const ProjectOptions& options,
   for (const ProjectFlags& flags :
        {source.build ? source.build->flags : ProjectFlags(), typed_flags(options)}) {
     unit.add_project(flags);
-    if (std::ranges::count(flags.flavours, arch + "a") > 0) unit.arch = arch + "a";
+    if (const std::string built = arch_built_by(flags, arch); built != arch) unit.arch = built;
   }
   if (source.build) unit.project_objects = source.build->objects;
   unit.links = typed_flags(options).links;

@@ -99,7 +99,7 @@ class ProgramTuner {
         tuning_{.started = utc_now(),
                 .program = options.program,
                 .gpu = held_->info().name,
-                .architecture = 10 * held_->info().limits.major + held_->info().limits.minor,
+                .architecture = held_->info().limits.architecture(),
                 .check = options.check},
         runner_(options.program, check_, folder_.path(), tuning_.architecture) {}
 

@@ -18,6 +18,9 @@ struct GpuLimits {
   int registers_per_block = 65536;
   int sms = 0;                     ///< 0 if unknown.
   std::uint64_t memory_bytes = 0;  ///< 0 if unknown.
+
+  /// 90 for sm_90.
+  [[nodiscard]] int architecture() const { return 10 * major + minor; }
 };
 
 constexpr int kWarpSize = 32;

@@ -61,14 +61,15 @@ void claim_variables(Variant& variant, const KernelSpec& kernel, const BufferSet
   }
 }
 
-/// The config's flavour of the architecture, else the project's, else the plain one.
-std::string arch_for(const CompileSpec& compile, const std::string& plain) {
+/// The config's architecture, else the one whose code this GPU takes from the project's build, else
+/// the GPU's own.
+std::string arch_for(const CompileSpec& compile, const GpuLimits& gpu, const std::string& own) {
   if (!compile.arch.empty()) return normal_architecture_name(compile.arch);
-  for (std::size_t i = 0; compile.project && i < compile.project->flags.flavours.size(); ++i) {
-    const std::string& flavour = compile.project->flags.flavours[i];
-    if (flavour.substr(0, flavour.size() - 1) == plain) return flavour;
-  }
-  return plain;
+  const std::optional<CodeTarget> built =
+      compile.project && own == architecture_name(gpu)
+          ? compile.project->flags.target_for(gpu.architecture())
+          : std::nullopt;
+  return built ? built->name() : own;
 }
 
 /// Where `maxnreg` is swept, the rows without it share the front end too.
@@ -132,7 +133,7 @@ Variant VariantMaker::make(const Space& space, const Candidate& candidate,
   Unit& unit = variant.unit;
   unit = {.source = launch.source,
           .compiler = compile.compiler,
-          .arch = arch_for(compile, arch_),
+          .arch = arch_for(compile, gpu_, arch_),
           .flags = compile.flags,
           .includes = compile.includes,
           .cap = candidate.maxrregcount,

@@ -14,6 +14,7 @@
 
 #include "base/buffer_kinds.h"
 #include "base/dim3.h"
+#include "base/gpu_limits.h"
 #include "base/launch_mode.h"
 #include "base/output_digest.h"
 #include "results/audit.h"
@@ -228,6 +229,7 @@ struct Environment {
   std::string toolkit;
   std::string launchtune;
   std::optional<int> sms;
+  std::optional<GpuLimits> limits;  ///< Only of an architecture that is newer than launchtune.
 };
 
 /// Part `number` of `count`, from 1. It has every `count`th sweep of the suite, starting with sweep

@@ -21,7 +21,8 @@ Run run_for(RunKind kind, const Spec& spec, const GpuLimits& gpu, const std::str
           .environment = {.arch = arch,
                           .toolkit = queue.toolchain().version(),
                           .launchtune = LAUNCHTUNE_VERSION,
-                          .sms = gpu.sms > 0 ? std::optional(gpu.sms) : std::nullopt}};
+                          .sms = gpu.sms > 0 ? std::optional(gpu.sms) : std::nullopt,
+                          .limits = is_in_table(gpu) ? std::nullopt : std::optional(gpu)}};
 }
 
 /// By its contents, unless reading them would delay every run. Its inode would differ from one node

@@ -123,7 +123,7 @@ class Scripted(Example):
         self.assertNotIn("maxrregcount", (self.cwd / "build/compile_commands.json").read_text())
 
         hopper = (self.cwd / "tuning/run/run.json").read_text()
-        self.write("ampere.json", hopper.replace('"sm_90"', '"sm_80"'))
+        self.write("ampere.json", hopper.replace("sm_90", "sm_80"))
         self.call(self.launchtune, "export", "tuning/run", "ampere.json")
         self.configure("-DCMAKE_CUDA_ARCHITECTURES=80;90")
         self.assertEqual(

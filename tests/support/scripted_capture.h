@@ -45,7 +45,11 @@ inline std::vector<std::uint8_t> fatbin_of(const std::string& code,
 class Capture : public ScriptedCli {
  protected:
   Capture() {
-    pretence.launch = {.gpu = "Scripted GPU", .module = 1, .grid = {4, 1, 1}, .block = {256, 1, 1}};
+    pretence.launch = {.gpu = "Scripted GPU",
+                       .architecture = 90,
+                       .module = 1,
+                       .grid = {4, 1, 1},
+                       .block = {256, 1, 1}};
     pretence.launch.parameters = {pointer_to(kOut), pointer_to(kIn), octets<int>({1000})};
     pretence.memory = {
         {kOut, octets(std::vector<float>(1000)), octets(std::vector<float>(1000, 2))},

@@ -21,6 +21,7 @@
 //   SCRIPT_MACHINE      names the cards, which are otherwise the working folder's own, so that
 //                       tests share none
 //   SCRIPT_MODEL        names the model
+//   SCRIPT_ARCH         its architecture, such as 103. An unknown one has an H100's limits
 //   SCRIPT_MPS          if it is set, the GPU is under MPS
 //   SCRIPT_KILL_AT      at the launch of this number, counted through SCRIPT_LOG, launchtune
 //                       itself is killed
@@ -37,6 +38,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "gpu/protocol/serve.h"
+#include "plan/space/architecture.h"
 #include "plan/space/space.h"
 #include "support/scripted_device.h"
 
@@ -58,6 +60,15 @@ int describe_machine(DeviceInfo& gpu) {
       "GPU-{}-{}", setting("SCRIPT_MACHINE", std::to_string(fs::hash_value(fs::current_path()))),
       card);
   gpu.name = card == 3 ? "Other GPU" : setting("SCRIPT_MODEL", gpu.name);
+  const int architecture = std::stoi(setting("SCRIPT_ARCH", "90"));
+  gpu.limits.major = architecture / 10;
+  gpu.limits.minor = architecture % 10;
+  if (is_in_table(gpu.limits)) {
+    const GpuLimits known = limits_of_architecture(architecture_name(gpu.limits), {});
+    gpu.limits.threads_per_sm = known.threads_per_sm;
+    gpu.limits.shared_per_sm = known.shared_per_sm;
+    gpu.limits.shared_per_block = known.shared_per_block;
+  }
   gpu.under_mps = !environment_variable("SCRIPT_MPS").empty();
   return card;
 }

@@ -1,9 +1,13 @@
-# Machine code for every major architecture, and PTX for those to come. CUDA 12's all-major reaches
-# back to GPUs that cannot add doubles atomically.
+# Machine code for every major architecture, and PTX for those to come. Orin takes no other
+# GPU's machine code. CUDA 12's all-major reaches back to GPUs that cannot add doubles
+# atomically.
 set(helper_targets -arch=all-major)
 if(CUDAToolkit_VERSION_MAJOR LESS 13)
   set(helper_targets -gencode=arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=sm_80
                      -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(APPEND helper_targets -gencode=arch=compute_87,code=sm_87)
 endif()
 set(shared_headers elements.h buffer_kinds.h scalar.h scalar_bits.h variation.h address_range.h)
 list(TRANSFORM shared_headers PREPEND ../../base/)
@@ -42,7 +46,9 @@ set_target_properties(launchtune_driver_stub PROPERTIES
 
 launchtune_program(launchtune-worker FOLDERS .)
 add_dependencies(launchtune-worker launchtune_driver_stub)
-target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>)
+# Lazy binding lets it start under a driver that lacks some calls, and say that this is too old.
+target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>
+  LINKER:-z,lazy)
 target_link_libraries(launchtune-worker PRIVATE launchtune_protocol -lcuda ${CMAKE_DL_LIBS})
 
 if(cupti_folder)

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/driver_version.h"
 #include "base/error.h"
 #include "gpu/worker/driver.h"
 
@@ -16,7 +17,8 @@ std::string cuda_version(int number) {
 
 std::string uuid_of(CUdevice gpu) {
   CUuuid uuid{};
-  require(cuDeviceGetUuid(&uuid, gpu), "asking for the GPU's identity");
+  // The first version gives a MIG slice the identity of its whole GPU.
+  require(cuDeviceGetUuid_v2(&uuid, gpu), "asking for the GPU's identity");
   std::string text = "GPU";
   for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
     if (i == 0 || (i >= 4 && i <= 10 && i % 2 == 0)) text += '-';
@@ -38,11 +40,9 @@ CUdevice first_gpu() {
   }
   int version = 0;
   require(cuDriverGetVersion(&version), "asking for the driver's version");
-  if (version / 1000 < CUDA_VERSION / 1000) {
+  if (const std::string fault = why_driver_is_too_old(version, CUDA_VERSION); !fault.empty()) {
     throw EnvironmentError(
-        fmt::format("the driver supports CUDA {}, and launchtune was built with {}",
-                    cuda_version(version), cuda_version(CUDA_VERSION)),
-        "Update the NVIDIA driver.");
+        fault, "Update the NVIDIA driver, or build launchtune with its CUDA, from 12.4 on.");
   }
   return gpu;
 }

@@ -23,9 +23,12 @@ int Monitor::call(const char* function, Arguments... arguments) const {
 }
 
 Monitor::Monitor(const std::string& uuid) : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-  if (call("nvmlInit_v2") != kSuccess ||
-      call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_) != kSuccess)
-    device_ = nullptr;
+  if (call("nvmlInit_v2") != kSuccess) return;
+  // CUDA does not say whether it is a MIG slice's, which NVML knows under another prefix.
+  for (const std::string& name : {uuid, "MIG" + uuid.substr(uuid.find('-'))}) {
+    if (call("nvmlDeviceGetHandleByUUID", name.c_str(), &device_) == kSuccess) return;
+  }
+  device_ = nullptr;
 }
 
 std::string Monitor::driver_version() const {

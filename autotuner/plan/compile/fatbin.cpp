@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/code_target.h"
 #include "base/error.h"
 #include "base/fatbin_layout.h"
 #include "plan/compile/cubin.h"
@@ -21,9 +22,20 @@ namespace {
 
 using Visit = std::function<void(std::string_view)>;
 
+/// Of text that follows an image's header, and that ends in a null.
+struct Extent {
+  std::uint32_t offset;
+  std::uint32_t bytes;
+
+  [[nodiscard]] std::uint64_t end() const { return std::uint64_t{offset} + bytes + 1; }
+};
+
 struct ImageHeader {
   static constexpr std::uint16_t kPtxKind = 1;
   static constexpr std::uint16_t kCubinKind = 2;
+  /// From `nvcc -concat`: several images that are packed as one. Their headers follow its own.
+  static constexpr std::uint16_t kJoinedKind = 0x100;
+  static constexpr std::uint64_t kForOneArchitecture = 0x100000;
   static constexpr std::uint64_t kLz4 = 0x2000;
   static constexpr std::uint64_t kZstd = 0x8000;
 
@@ -32,9 +44,10 @@ struct ImageHeader {
   std::uint32_t header_bytes;
   std::uint64_t bytes;
   std::uint32_t packed_bytes;
-  std::array<std::uint32_t, 2> unused;
+  std::uint32_t options;  ///< The offset of their Extent, or 0.
+  std::uint32_t code_version;
   std::uint32_t architecture;
-  std::uint64_t name;
+  Extent name;
   std::uint64_t flags;
   std::uint64_t reserved;
   std::uint64_t unpacked_bytes;
@@ -76,12 +89,32 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
 
 using VisitImage = std::function<void(const ImageHeader&, std::string_view payload)>;
 
+/// In the table of a joined image, a header gives its image's offset in place of its own size.
+void visit_joined(std::string_view table, std::string_view joined, const VisitImage& visit) {
+  constexpr std::uint64_t kAlignment = 8;
+  std::uint64_t at = kAlignment;  // past their count and their size
+  for (auto count = read_at<std::uint32_t>(table, 0); count > 0; --count) {
+    const auto header = read_at<ImageHeader>(table, at);
+    visit(header, slice(joined, header.header_bytes, header.bytes));
+    std::uint64_t bytes = std::max<std::uint64_t>(sizeof header, header.name.end());
+    if (header.options != 0)
+      bytes = std::max(bytes, read_at<Extent>(table, at + header.options).end());
+    at += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  }
+}
+
 void visit_images(std::string_view images, const VisitImage& visit) {
   while (!images.empty()) {
     const auto header = read_at<ImageHeader>(images, 0);
     if (header.header_bytes < sizeof header)
       throw UnreadableBinary("its GPU code has an unknown layout");
-    visit(header, slice(images, header.header_bytes, header.bytes));
+    const std::string_view payload = slice(images, header.header_bytes, header.bytes);
+    if (header.kind == ImageHeader::kJoinedKind) {
+      visit_joined(images.substr(sizeof header, header.header_bytes - sizeof header),
+                   unpack(header, payload), visit);
+    } else {
+      visit(header, payload);
+    }
     images.remove_prefix(header.header_bytes + header.bytes);
   }
 }
@@ -103,12 +136,23 @@ void visit_containers(std::string_view section, const VisitImage& visit) {
   for (const std::string_view container : containers_in(section)) visit_images(container, visit);
 }
 
+/// Of each container, those that the driver would choose among.
 void visit_cubins(std::string_view section, int architecture, const Visit& visit) {
-  visit_containers(section, [&](const ImageHeader& header, std::string_view payload) {
-    if (header.kind == ImageHeader::kCubinKind &&
-        header.architecture == static_cast<unsigned>(architecture))
-      visit(unpack(header, payload));
-  });
+  const auto target_of = [](const ImageHeader& header) {
+    return CodeTarget{static_cast<int>(header.architecture),
+                      (header.flags & ImageHeader::kForOneArchitecture) != 0 ? 'a' : '\0'};
+  };
+  for (const std::string_view container : containers_in(section)) {
+    std::vector<CodeTarget> targets;
+    visit_images(container, [&](const ImageHeader& header, std::string_view) {
+      if (header.kind == ImageHeader::kCubinKind) targets.push_back(target_of(header));
+    });
+    const std::optional<CodeTarget> best = best_for(targets, architecture);
+    visit_images(container, [&](const ImageHeader& header, std::string_view payload) {
+      if (header.kind == ImageHeader::kCubinKind && target_of(header) == best)
+        visit(unpack(header, payload));
+    });
+  }
 }
 
 void visit_archive(std::string_view archive, int architecture, const Visit& visit) {
@@ -130,7 +174,8 @@ void for_each_cubin(std::string_view file, int architecture, const Visit& visit)
   const Elf elf(file);
   if (elf.file.e_machine != EM_CUDA)
     return visit_cubins(elf.bytes_of(".nv_fatbin"), architecture, visit);
-  if (architecture_of(elf) == fmt::format("sm_{}", architecture)) visit(file);
+  const std::optional<CodeTarget> target = CodeTarget::parse(architecture_of(elf));
+  if (target && target->runs_on(architecture)) visit(file);
 }
 
 void for_each_relocatable_cubin(std::string_view object, int architecture, const Visit& visit) {

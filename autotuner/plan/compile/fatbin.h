@@ -10,9 +10,10 @@
 
 namespace launchtune {
 
-/// Calls `visit` with each cubin for an architecture such as 90 in a program, a shared or static
-/// library, an object file, a fatbin or a cubin. Throws UnreadableBinary if the file is none of
-/// those or is damaged, and EnvironmentError if a library that unpacks the code is missing.
+/// Calls `visit` with each cubin that a GPU of an architecture such as 90 would load from a
+/// program, a shared or static library, an object file, a fatbin or a cubin. Throws
+/// UnreadableBinary if the file is none of those or is damaged, and EnvironmentError if a library
+/// that unpacks the code is missing.
 void for_each_cubin(std::string_view file, int architecture,
                     const std::function<void(std::string_view)>& visit);
 

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
+#include "base/code_target.h"
 #include "base/text.h"
 
 namespace launchtune {
@@ -15,8 +17,7 @@ struct Architecture {
   int shared_kib_per_sm;
 };
 
-// Every architecture that CUDA 13.0 compiles for. A test holds this list against `nvcc
-// --list-gpu-code`.
+// Every architecture that CUDA 13.0 compiles for. A newer GPU's limits come from its driver.
 constexpr std::array<Architecture, 12> kArchitectures{{{75, 1024, 64},
                                                        {80, 2048, 164},
                                                        {86, 1536, 100},
@@ -60,10 +61,15 @@ std::string architecture_name(const GpuLimits& limits) {
   return fmt::format("sm_{}{}", limits.major, limits.minor);
 }
 
+bool is_in_table(const GpuLimits& gpu) {
+  return std::ranges::count(kArchitectures, gpu.architecture(), &Architecture::number) > 0;
+}
+
 bool runs_on(std::string_view name, const GpuLimits& gpu, const Location& where) {
-  const GpuLimits built = limits_of_architecture(name, where);
-  return built.major == gpu.major &&
-         (name.ends_with('a') ? built.minor == gpu.minor : built.minor <= gpu.minor);
+  const std::optional<CodeTarget> target = CodeTarget::parse(name);
+  if (!target || target->number != gpu.architecture() || is_in_table(gpu))
+    limits_of_architecture(name, where);  // it refuses a name that it does not know
+  return target && target->runs_on(gpu.architecture());
 }
 
 }  // namespace launchtune

@@ -18,6 +18,9 @@ std::string architecture_name(const GpuLimits& limits);
 /// 90, 9.0 and compute_90 as "sm_90". A suffix such as the one in sm_90a is kept.
 std::string normal_architecture_name(std::string_view name);
 
+/// Whether limits_of_architecture knows this GPU's.
+bool is_in_table(const GpuLimits& gpu);
+
 /// Whether a cubin for `name` runs on this GPU.
 bool runs_on(std::string_view name, const GpuLimits& gpu, const Location& where);
 

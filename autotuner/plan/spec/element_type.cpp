@@ -25,7 +25,7 @@ constexpr std::array<Spellings, 15> kSpellings{{
     {Scalar::u32, "uint32,uint32_t,unsigned,unsigned int,uint", "uint"},
     {Scalar::u64, "uint64,uint64_t,size_t,unsigned long,unsigned long long,ulong,pointer",
      "ulong,ulonglong"},
-    {Scalar::i8, "int8,int8_t,char,signed char", "char"},
+    {Scalar::i8, "int8,int8_t,signed char", "char"},
     {Scalar::i16, "int16,int16_t,short", "short"},
     {Scalar::i32, "int,int32,int32_t", "int"},
     {Scalar::i64, "int64,int64_t,long,long long,ptrdiff_t", "long,longlong"},
@@ -67,6 +67,8 @@ ElementType parse_element_type(std::string_view name, const Location& where) {
     if (name == fmt::format("__nv_fp8x{}_e4m3", lanes)) return {Scalar::e4m3, lanes};
     if (name == fmt::format("__nv_fp8x{}_e5m2", lanes)) return {Scalar::e5m2, lanes};
   }
+  // As on the host: it is unsigned on aarch64.
+  if (name == "char") return {std::is_signed_v<char> ? Scalar::i8 : Scalar::u8, 1};
   if (name == "dim3") return {Scalar::u32, 3};
   std::vector<std::string> known;
   for (const Spellings& each : kSpellings) {

@@ -185,7 +185,7 @@ class CommandSorter {
       set_cap(*cap);
     } else if (const auto targets = reader_.option(
                    "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
-      note_flavours(*targets);
+      note_targets(*targets);
     } else if (reader_.option(kIdleOptions) || reader_.is_among(kIdleFlags) ||
                (!text.starts_with('-') && is_same_file(command_.folder / text, command_.source))) {
       return;
@@ -202,12 +202,14 @@ class CommandSorter {
     }
   }
 
-  void note_flavours(const std::string& targets) {
-    for (std::size_t at = targets.find("sm_"); at != std::string::npos;
-         at = targets.find("sm_", at + 1)) {
-      const std::size_t end = targets.find_first_not_of("0123456789", at + 3);
-      if (end != std::string::npos && (targets[end] == 'a' || targets[end] == 'f'))
-        flags_.flavours.push_back(targets.substr(at, end + 1 - at));
+  void note_targets(std::string_view text) {
+    if (text == "all-major") flags_.is_all_major = true;
+    for (std::size_t at = text.find("sm_"); at != std::string::npos;
+         at = text.find("sm_", at + 1)) {
+      const std::string_view rest = text.substr(at);
+      const auto length = std::ranges::find_if_not(rest, is_word_character) - rest.begin();
+      if (const auto target = CodeTarget::parse(rest.substr(0, length)))
+        flags_.targets.push_back(*target);
     }
   }
 
@@ -301,6 +303,13 @@ ProjectBuild choose_build(const std::vector<BuildCommand>& commands, const std::
                    fmt::format("Set `compile.target` to the one that you ship ({}), or to its "
                                "object file as it follows -o.",
                                printable(join(targets, ", "))));
+}
+
+std::optional<CodeTarget> ProjectFlags::target_for(int architecture) const {
+  std::vector<CodeTarget> all = targets;
+  constexpr int kFirstWholeMajor = 80;  // before that, it is the toolkit's oldest
+  if (is_all_major && architecture >= kFirstWholeMajor) all.push_back({architecture / 10 * 10});
+  return best_for(all, architecture);
 }
 
 }  // namespace launchtune

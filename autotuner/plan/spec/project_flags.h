@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/code_target.h"
 #include "plan/spec/compile_database.h"
 
 namespace launchtune {
@@ -21,11 +22,15 @@ struct ProjectFlags {
   std::vector<fs::path> pre_includes;
   std::vector<std::pair<std::string, std::string>> defines;
   std::optional<std::string> cap;
-  std::vector<std::string> flavours;  ///< The architectures with a suffix, such as sm_90a.
+  std::vector<CodeTarget> targets;  ///< Those that it has machine code for.
+  bool is_all_major = false;        ///< It also has sm_80, sm_90 and so on.
   std::vector<std::string> warnings;
   std::vector<fs::path> links;  ///< The other files on the command line.
 
   bool operator==(const ProjectFlags&) const = default;
+
+  /// The one whose code a GPU of this architecture runs, if the flags tell.
+  [[nodiscard]] std::optional<CodeTarget> target_for(int architecture) const;
 };
 
 struct ProjectBuild {

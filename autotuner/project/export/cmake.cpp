@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/export_marks.h"
 #include "base/text.h"
 #include "plan/compile/wrapper.h"
@@ -86,12 +88,16 @@ function(_launchtune_{1}_flags target arch)
   std::vector<std::string> archs;
   archs.reserve(what.shipment.builds.size());
   for (const auto& build : what.shipment.builds) archs.push_back(std::to_string(build.first));
+  std::set<std::string> codes;
+  for (const Shipped& kernel : what.shipment.kernels)
+    codes.insert(fmt::format("{}:{}", kernel.subject->arch, kernel.subject->code_arch()));
   std::string functions(kApplyTemplate);
   for (const auto& [slot, value] :
        std::map<std::string, std::string>{{"@name@", what.name},
                                           {"@arch_macro@", what.arch_macro()},
                                           {"@newest@", archs.empty() ? "0" : archs.back()},
                                           {"@archs@", join(archs, " ")},
+                                          {"@codes@", join({codes.begin(), codes.end()}, " ")},
                                           {"@alike@", alike_pairs(what.shipment)}}) {
     functions = replace_all(std::move(functions), slot, value);
   }

@@ -4,12 +4,17 @@
 
 #include <algorithm>
 
+#include "base/code_target.h"
 #include "base/text.h"
 #include "plan/space/architecture.h"
 #include "plan/space/launches.h"
 
 namespace launchtune {
 namespace {
+
+GpuLimits limits_of_machine(const Environment& machine, const Location& where) {
+  return machine.limits ? *machine.limits : limits_of_architecture(machine.arch, where);
+}
 
 void check_shippable(const NamedRun& named) {
   const Location where = Location::of_file(named.path);
@@ -136,8 +141,17 @@ int blocks_in_a_wave(const Row& row, int sms) {
   return static_cast<int>((volume(row.grid) + step - 1) / step);
 }
 
+int Subject::code_arch() const {
+  const Sweep& sweep = *sizes.at(0);
+  for (const std::string& flag : sweep.rows[sweep.baseline].flags) {
+    const auto target = CodeTarget::parse(std::string_view(flag).substr(flag.find('=') + 1));
+    if (flag.starts_with("-arch=") && target) return target->number;
+  }
+  return arch;
+}
+
 Bindings Subject::bind(const Sweep& sweep, const Row& row) const {
-  GpuLimits gpu = limits_of_architecture(std::to_string(arch), {});
+  GpuLimits gpu = limits_of_machine(run->environment, {});
   gpu.sms = run->environment.sms.value_or(0);
   Bindings bindings = device_bindings(*spec, gpu);
   for (const Settings* settings : {&sweep.problem, &row.configuration.parameters}) {
@@ -171,13 +185,13 @@ std::vector<Subject> gather_subjects(const std::deque<NamedRun>& runs,
   for (const NamedRun* named : newest_first) {
     if (!options.baseline) check_shippable(*named);
     const Location where = Location::of_file(named->path);
-    const GpuLimits gpu = limits_of_architecture(named->run.environment.arch, where);
+    const GpuLimits gpu = limits_of_machine(named->run.environment, where);
     for (KernelSpec& kernel : stored_spec(named->run.config_json, where).kernels) {
       known.push_back(kernel.name);
       if (!options.kernels.empty() && std::ranges::count(options.kernels, kernel.name) == 0)
         continue;
       Subject subject{.spec = std::make_shared<const KernelSpec>(std::move(kernel)),
-                      .arch = 10 * gpu.major + gpu.minor,
+                      .arch = gpu.architecture(),
                       .run = &named->run};
       for (const Sweep& sweep : named->run.sweeps) {
         if (sweep.kernel != subject.name()) continue;

@@ -34,6 +34,8 @@ struct Subject {
   std::vector<const Sweep*> sizes;
 
   [[nodiscard]] const std::string& name() const { return spec->name; }
+  /// What its code was compiled for, which may be older than the GPU: 100 for sm_100f.
+  [[nodiscard]] int code_arch() const;
   /// The names of the config's expressions as they were for a row, but not yet the grid's.
   [[nodiscard]] Bindings bind(const Sweep& sweep, const Row& row) const;
   /// Whether the config's expressions give this row's launch. A registration may have set another.

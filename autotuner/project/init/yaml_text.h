@@ -18,7 +18,7 @@ struct ConfigHead {
   std::vector<std::string> flags;
   std::vector<std::filesystem::path> system_includes;
   std::vector<std::filesystem::path> pre_includes;
-  std::string arch;  ///< Only if it has a suffix, such as sm_90a.
+  std::string arch;  ///< Only if it is not the GPU's plain one, as sm_90a is not.
   bool needs_nvcc = false;
   std::vector<std::filesystem::path> links;
   std::vector<std::string> swept_defines;  ///< Such as "TILE={block.x}".

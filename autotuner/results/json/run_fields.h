@@ -291,10 +291,20 @@ void fields(auto& io, Sweep& sweep) {
   io.long_list("configurations", sweep.rows);
 }
 
+void fields(auto& io, GpuLimits& limits) {
+  io.field("major", limits.major);
+  io.field("minor", limits.minor);
+  io.field("threads_per_sm", limits.threads_per_sm);
+  io.field("shared_per_sm", limits.shared_per_sm);
+  io.field("shared_per_block", limits.shared_per_block);
+  io.field("reserved_shared_per_block", limits.reserved_shared_per_block);
+}
+
 void fields(auto& io, Environment& environment) {
   io.null_if_empty("gpu", environment.gpu);
   io.null_if_empty("arch", environment.arch);
   io.field("sms", environment.sms);
+  io.if_set("limits", environment.limits);
   io.null_if_empty("driver", environment.driver);
   io.null_if_empty("toolkit", environment.toolkit);
   io.null_if_empty("launchtune", environment.launchtune);

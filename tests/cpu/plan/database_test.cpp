@@ -77,7 +77,7 @@ TEST_F(Database, KeepsOnlyWhatDecidesTheCode) {
                                          std::pair("PAIR", "1,2"), std::pair("TEXT", "\"a,b\"")));
   EXPECT_THAT(flags.includes, ElementsAre(fs::canonical(project.path("inc dir"))));
   EXPECT_THAT(flags.system_includes, ElementsAre(fs::canonical(project.path("build"))));
-  EXPECT_THAT(flags.flavours, ElementsAre("sm_90a"));
+  EXPECT_EQ(flags.target_for(90), (CodeTarget{90, 'a'}));
   EXPECT_EQ(flags.cap, "64");
   EXPECT_EQ(flags.nvcc, "/opt/cuda/bin/nvcc");
 }

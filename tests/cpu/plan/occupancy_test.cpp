@@ -50,7 +50,9 @@ TEST(Occupancy, KnowsEveryArchitectureOfTheToolkit) {
   ASSERT_THAT(listed.output, HasSubstr("sm_90"));
   for (const std::string_view name : split(trim(listed.output), '\n')) {
     // CUDA 12 also has those before Turing, and sm_101 under the number that CUDA 13 has dropped.
-    if (std::stoi(std::string(name.substr(3))) < 75 || name == "sm_101") continue;
+    // The limits of sm_107 come from its driver.
+    if (std::stoi(std::string(name.substr(3))) < 75 || name == "sm_101" || name == "sm_107")
+      continue;
     const GpuLimits gpu = limits_of_architecture(name, {});
     EXPECT_EQ(model_residency(gpu, {24}, {128, 1, 1}, 0).occupancy, 1) << name;
     EXPECT_EQ(model_residency(gpu, {24}, {128, 1, 1}, gpu.shared_per_block).blocks_per_sm, 1)

@@ -1,5 +1,7 @@
 #include "gpu/worker/counters/metric_config.h"
 
+#include <cupti_pmsampling.h>
+#include <cupti_profiler_target.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -49,6 +51,27 @@ std::vector<std::string> suffixes_of(CUpti_Profiler_Host_Object* host, const std
   return {params.ppSubMetrics, params.ppSubMetrics + params.numOfSubmetrics};
 }
 
+template <class Params>
+std::vector<std::uint8_t> ask_availability(CUptiResult (*ask)(Params*), Params params) {
+  if (ask(&params) != CUPTI_SUCCESS) return {};
+  std::vector<std::uint8_t> image(params.counterAvailabilityImageSize);
+  params.pCounterAvailabilityImage = image.data();
+  return ask(&params) == CUPTI_SUCCESS ? image : std::vector<std::uint8_t>();
+}
+
+/// Of the first GPU. Empty if it cannot be asked.
+std::vector<std::uint8_t> available_counters(CUpti_ProfilerType type) {
+  if (type == CUPTI_PROFILER_TYPE_PM_SAMPLING) {
+    return ask_availability(
+        LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterAvailability),
+        LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterAvailability_Params));
+  }
+  return ask_availability(
+      LAUNCHTUNE_CUPTI(cuptiProfilerGetCounterAvailability),
+      LAUNCHTUNE_CUPTI_PARAMS_UP_TO(CUpti_Profiler_GetCounterAvailability_Params,
+                                    pCounterAvailabilityImage));
+}
+
 std::string remedy_for_unknown(const std::string& base,
                                const std::map<std::string, CUpti_MetricType>& bases) {
   std::vector<std::string> names;
@@ -71,10 +94,17 @@ void require_cupti(CUptiResult code) {
 MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
                            CUpti_ProfilerType type)
     : chip_(chip), names_(metrics), host_(nullptr, release) {
-  auto start = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params);
+  auto start = LAUNCHTUNE_CUPTI_PARAMS_UP_TO(CUpti_Profiler_Host_Initialize_Params, pHostObject);
   start.profilerType = type;
   start.pChipName = chip.c_str();
-  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start));
+  CUptiResult started = LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start);
+  // CUPTI knows a chip that is newer than itself only by what the driver says of its counters.
+  if (started != CUPTI_SUCCESS) available_ = available_counters(type);
+  if (!available_.empty()) {
+    start.pCounterAvailabilityImage = available_.data();
+    started = LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start);
+  }
+  require_cupti(started);
   host_.reset(start.pHostObject);
 
   // One bad name would spoil the host object for good.

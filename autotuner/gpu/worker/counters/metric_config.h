@@ -47,6 +47,7 @@ class MetricConfig {
   std::string chip_;
   std::vector<std::string> names_;
   std::vector<const char*> pointers_;  ///< Into names_.
+  std::vector<std::uint8_t> available_;
   std::unique_ptr<CUpti_Profiler_Host_Object, void (*)(CUpti_Profiler_Host_Object*)> host_;
   std::vector<std::uint8_t> image_;
   std::size_t passes_ = 0;
@@ -57,3 +58,8 @@ class MetricConfig {
 /// A zeroed CUPTI parameter struct with its size set, as each call wants it.
 #define LAUNCHTUNE_CUPTI_PARAMS(Type) \
   Type { Type##_STRUCT_SIZE }
+
+/// The same for a struct that later toolkits have extended. It ends at `last`, since an older CUPTI
+/// of the same major version refuses a size that it does not know.
+#define LAUNCHTUNE_CUPTI_PARAMS_UP_TO(Type, last) \
+  Type { CUPTI_PROFILER_STRUCT_SIZE(Type, last) }

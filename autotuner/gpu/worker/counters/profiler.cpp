@@ -32,7 +32,8 @@ std::string start_cupti() {
 
 Profiler::Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges)
     : config_(config), ranges_(ranges), marks_ranges_(marks_ranges), profiler_(nullptr, disable) {
-  auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params);
+  auto enable =
+      LAUNCHTUNE_CUPTI_PARAMS_UP_TO(CUpti_RangeProfiler_Enable_Params, pRangeProfilerObject);
   enable.ctx = context;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiRangeProfilerEnable)(&enable));
   profiler_.reset(enable.pRangeProfilerObject);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/code_target.h"
 #include "base/scalar_bits.h"
 #include "base/text.h"
 #include "plan/compile/names.h"
@@ -100,6 +101,8 @@ class CaptureWriter {
     for (const std::string& file :
          draft_.source->is_ptx ? draft_.snapshot.linked_ptx : std::vector<std::string>())
       head.links.push_back(config_.parent_path() / folder_ / file);
+    if (draft_.snapshot.arch != CodeTarget{launch_.architecture}.name())
+      head.arch = draft_.source->unit.arch;
     head.swept_defines = draft_.rule.macros;
     const auto name_in = [](const std::string& define) {
       return define.substr(0, define.find('='));

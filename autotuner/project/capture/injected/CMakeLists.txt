@@ -17,7 +17,7 @@ target_compile_options(launchtune-capture PRIVATE -fno-sanitize=all)
 add_dependencies(launchtune-capture launchtune_driver_stub)
 target_link_options(launchtune-capture PRIVATE -fno-sanitize=all
   -L$<TARGET_FILE_DIR:launchtune_driver_stub>
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete,-z,lazy)
 target_link_libraries(launchtune-capture PRIVATE nlohmann_json::nlohmann_json Threads::Threads
   -lcuda ${CMAKE_DL_LIBS})
 include(CheckLinkerFlag)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "base/driver_version.h"
 #include "project/capture/injected/cupti.h"
 #include "project/capture/injected/swapper.h"
 #include "project/capture/injected/tracing.h"
@@ -28,6 +29,11 @@ void leave_room_for_replay() {
 void attach(Link& link) {
   const CaptureSettings settings = link.receive()[1];
   try {
+    // A call that the driver lacks would end the program.
+    int driver = 0;
+    cuDriverGetVersion(&driver);
+    if (const std::string fault = why_driver_is_too_old(driver, CUDA_VERSION); !fault.empty())
+      throw std::runtime_error(fault);
     load_cupti(settings.cupti_folders);
     std::function<void()> report_more = [] {};
     if (settings.task == CaptureSettings::Task::list) {

@@ -116,12 +116,13 @@ ContextLimits context_limits() {
   return {read(CU_LIMIT_STACK_SIZE), read(CU_LIMIT_MALLOC_HEAP_SIZE)};
 }
 
-std::string gpu_name() {
+void describe_gpu(SeenLaunch& launch) {
   CUdevice device = 0;
   std::array<char, 256> name{};
   cuCtxGetDevice(&device);
   cuDeviceGetName(name.data(), name.size(), device);
-  return name.data();
+  launch.gpu = name.data();
+  launch.architecture = architecture_of_device(device);
 }
 
 class Watcher {
@@ -294,7 +295,7 @@ class Watcher {
       const LaunchCall& call, SeenLaunch launch, const std::function<void()>& begin = [] {}) {
     using Obstacle = SeenLaunch::Obstacle;
     const InContextOf context(stream_);
-    launch.gpu = gpu_name();
+    describe_gpu(launch);
     launch.callers = calling_files();
     try {
       call.describe(launch);

@@ -85,6 +85,7 @@ struct SeenLaunch {
   std::string failure;
   std::string symbol;
   std::string gpu;
+  int architecture = 0;      ///< Of the GPU. The code may be older.
   std::int64_t module = -1;  ///< The ID of its cubin, or -1 if that is not known.
   int registers = 0;
   Dim3 grid{};
@@ -130,7 +131,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTally, symbol, architecture, grid, bloc
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownMemory, range, mapped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenLaunch, obstacle, failure, symbol, gpu, module, registers,
                                    grid, block, shared_bytes, has_cache_hints, mode, limits,
-                                   parameters, allocations, callers)
+                                   parameters, allocations, callers, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenTexture, texture, address, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenEnd, idle, failure, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, kind, range)
