@@ -9,6 +9,7 @@ option(LAUNCHTUNE_CUPTI "Read the GPU's counters, if the toolkit has CUPTI" ON)
 option(LAUNCHTUNE_UNITY "Compile each target's files as one, for a fast first build" ON)
 option(LAUNCHTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(LAUNCHTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LAUNCHTUNE_FUZZ "Build the fuzzer, which needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -58,6 +58,13 @@ foreach(folder base results plan gpu measure tune project app)
   gtest_discover_tests(cpu_${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS cpu-${folder} TIMEOUT ${cpu_timeout})
 endforeach()
+target_sources(cpu_app_tests PRIVATE fuzz/targets.cpp)
+if(LAUNCHTUNE_FUZZ)
+  launchtune_program(fuzzer PLAIN FOLDERS fuzz)
+  target_compile_definitions(fuzzer PRIVATE LAUNCHTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(fuzzer PRIVATE launchtune_capture)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 if(cupti_folder)
   target_sources(cpu_project_tests PRIVATE cpu/project/cupti/capture_test.cpp
     cpu/project/cupti/launch_rule_test.cpp cpu/project/cupti/tune_test.cpp)

@@ -104,9 +104,17 @@ ResumeState SweepJournal::recall() {
   sound_bytes_ = 0;
   if (std::error_code ignored; stem_.empty() || !fs::exists(file(".log"), ignored)) return past;
   const std::string text = read_input(file(".log"), {});
-  for (std::size_t end = 0; (end = text.find('\n', sound_bytes_)) != std::string::npos;
-       sound_bytes_ = end + 1) {
-    if (!replay_line(std::string_view(text).substr(sound_bytes_, end - sound_bytes_), past)) break;
+  try {
+    for (std::size_t end = 0; (end = text.find('\n', sound_bytes_)) != std::string::npos;
+         sound_bytes_ = end + 1) {
+      if (!replay_line(std::string_view(text).substr(sound_bytes_, end - sound_bytes_), past))
+        break;
+    }
+  } catch (const Json::exception&) {
+    const auto line = std::ranges::count(std::string_view(text).substr(0, sound_bytes_), '\n') + 1;
+    throw InputError(Location::of_file(file(".log")).at(static_cast<int>(line)),
+                     "this is not a record of launchtune's journal",
+                     "Delete this file to measure its sweep again, and keep the others.");
   }
   return past;
 }

@@ -43,8 +43,10 @@ std::vector<EntryHead> entry_heads(std::string_view ptx) {
   for (std::size_t at = find_directive(ptx, ".entry"); at != kNowhere;
        at = find_directive(ptx, ".entry", at + 1)) {
     const std::size_t end = ptx.find_first_of("{;", at);
-    if (end != kNowhere && ptx[end] == '{')
-      heads.push_back({operand_at(ptx, at), ptx.substr(at, end - at)});
+    if (end == kNowhere || ptx[end] != '{') continue;
+    const std::string_view head = ptx.substr(at, end - at);
+    if (const std::string_view symbol = operand_at(head, 0); !symbol.empty())
+      heads.push_back({symbol, head});
   }
   return heads;
 }
