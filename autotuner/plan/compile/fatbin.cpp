@@ -67,7 +67,10 @@ Function* unpacker(const char* library, const char* name) {
 std::string unpack(const ImageHeader& header, std::string_view payload) {
   if ((header.flags & (ImageHeader::kLz4 | ImageHeader::kZstd)) == 0) return std::string(payload);
   const std::string_view packed = slice(payload, 0, header.packed_bytes);
-  if (header.unpacked_bytes > INT_MAX || packed.size() > INT_MAX)
+  const bool is_zstd = (header.flags & ImageHeader::kZstd) != 0;
+  const std::uint64_t largest_ratio = is_zstd ? 32768 : 255;  // that each format can express
+  if (header.unpacked_bytes > std::min<std::uint64_t>(INT_MAX, largest_ratio * packed.size()) ||
+      packed.size() > INT_MAX)
     throw UnreadableBinary("its GPU code has an invalid size");
   // It is left uninitialised, so that only what is really unpacked takes memory, whatever a damaged
   // header claims.
@@ -76,7 +79,7 @@ std::string unpack(const ImageHeader& header, std::string_view payload) {
                                                          &std::free);
   if (!code) throw UnreadableBinary("its GPU code claims more memory than there is");
   std::size_t size = 0;
-  if ((header.flags & ImageHeader::kZstd) != 0) {
+  if (is_zstd) {
     size = unpacker<std::size_t(void*, std::size_t, const void*, std::size_t)>(
         "libzstd.so.1", "ZSTD_decompress")(code.get(), room, packed.data(), packed.size());
   } else {
