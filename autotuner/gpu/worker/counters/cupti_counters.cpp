@@ -67,7 +67,8 @@ class CuptiCounters : public Counters {
 
   MetricConfig& config_for(const std::vector<std::string>& metrics) {
     const std::string& name = chip();
-    return configs_.try_emplace(metrics, name, metrics).first->second;
+    return configs_.try_emplace(metrics, name, metrics, MetricConfig::Gpu::may_be_asked)
+        .first->second;
   }
 
   /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy

@@ -92,14 +92,14 @@ void require_cupti(CUptiResult code) {
 }
 
 MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
-                           CUpti_ProfilerType type)
+                           Gpu gpu, CUpti_ProfilerType type)
     : chip_(chip), names_(metrics), host_(nullptr, release) {
   auto start = LAUNCHTUNE_CUPTI_PARAMS_UP_TO(CUpti_Profiler_Host_Initialize_Params, pHostObject);
   start.profilerType = type;
   start.pChipName = chip.c_str();
   CUptiResult started = LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start);
   // CUPTI knows a chip that is newer than itself only by what the driver says of its counters.
-  if (started != CUPTI_SUCCESS) available_ = available_counters(type);
+  if (started != CUPTI_SUCCESS && gpu == Gpu::may_be_asked) available_ = available_counters(type);
   if (!available_.empty()) {
     start.pCounterAvailabilityImage = available_.data();
     started = LAUNCHTUNE_CUPTI(cuptiProfilerHostInitialize)(&start);

@@ -27,8 +27,12 @@ using MetricValues = std::map<std::string, double>;
 /// CUPTI's host half: which counters give some metrics on a chip, and how. It needs no GPU.
 class MetricConfig {
  public:
+  /// Whether CUPTI's profiler has been started on the GPU. Asking it before that ends the process.
+  enum class Gpu { untouched, may_be_asked };
+
   /// Leaves out the metrics that the chip lacks.
   MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
+               Gpu gpu = Gpu::untouched,
                CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
 
   [[nodiscard]] const std::string& chip() const { return chip_; }

@@ -20,7 +20,8 @@ constexpr std::uint64_t kSampleIntervalCycles = 50'000;
 }  // namespace
 
 PmSampler::PmSampler(const std::string& chip)
-    : config_(chip, sampled_metrics(), CUPTI_PROFILER_TYPE_PM_SAMPLING) {
+    : config_(chip, sampled_metrics(), MetricConfig::Gpu::may_be_asked,
+              CUPTI_PROFILER_TYPE_PM_SAMPLING) {
   if (config_.metrics().size() != sampled_metrics().size() || config_.passes() != 1)
     throw Error(chip + " cannot sample its resident warps", "");
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Enable_Params);
