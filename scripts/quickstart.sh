@@ -13,7 +13,7 @@ launchtune=build/bin/launchtune
 echo
 if "$launchtune" doctor --require-gpu; then
   echo
-  "$launchtune" run configs/quickstart.yaml --top 5
+  "$launchtune" run configs/quickstart.yaml
   printf '\nNow a whole program, examples/reactor:\n\n'
   nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:[A-Z]*=//p' build/CMakeCache.txt)
   "$nvcc" -O2 -arch=native examples/reactor/reactor.cu -o build/reactor
@@ -26,5 +26,5 @@ say "This machine has no usable GPU, so nothing can be timed here." \
 "$launchtune" plan configs/quickstart.yaml --arch sm_90 --top 5 --quiet
 say "=== RECORDED RUN: measured earlier on an H100, not on this machine" \
   "(results/h100-workloads) ==="
-"$launchtune" report results/h100-workloads --top 5
+"$launchtune" report results/h100-workloads
 say "=== End of the recorded run. With a GPU: $launchtune run configs/quickstart.yaml ==="

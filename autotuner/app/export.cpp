@@ -72,8 +72,8 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   std::vector<std::string> notes;
   const std::vector<Subject> subjects =
       gather_subjects(runs, {options.kernels, options.config_folder, options.baseline}, notes);
-  const Shipment shipment =
-      options.baseline ? Shipment() : choose_shipment(subjects, options.compromise);
+  Shipment shipment = options.baseline ? Shipment() : choose_shipment(subjects, options.compromise);
+  if (options.ranges) choose_by_ranges(shipment);
   for (const std::string& note : notes) feedback.notice(printable(note));
   if (!shipment.findings.empty()) return {.findings = shipment.findings};
   if (!options.binaries.empty()) return {.checks = check_release(shipment, options.binaries)};

@@ -13,6 +13,7 @@ struct ExportOptions {
   fs::path config_folder;
   bool baseline = false;
   bool compromise = false;
+  bool ranges = false;
   std::vector<fs::path> binaries;  ///< To check, in place of writing.
 };
 

@@ -51,8 +51,18 @@ void print_warnings(const Run& run, bool report_shows_them) {
   }
 }
 
-void show_saved_run(const SavedRun& saved, std::size_t top) {
-  print_result(to_text_report(saved.run, rows_to_show(top)));
+std::size_t View::rows() const { return rows_to_show(top.value_or(details ? 10 : 3)); }
+
+void print_report(const Run& run, const View& view) {
+  print_result(to_text_report(run, view.rows(), view.details ? Detail::full : Detail::brief));
+  if (!view.details &&
+      std::ranges::any_of(run.sweeps, [](const Sweep& each) { return each.verdict.has_value(); }))
+    print_result(
+        "\nWith --details, `report` and `run` add the ladders, the diagnosis and more rows.\n");
+}
+
+void show_saved_run(const SavedRun& saved, const View& view) {
+  print_report(saved.run, view);
   print_warnings(saved.run, true);
   if (!saved.saved_in.empty())
     print_note(fmt::format("saved run.json, report.html, report.md and results.csv in {}",

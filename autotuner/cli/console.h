@@ -21,8 +21,18 @@ void print_error(const Error& error);
 /// place, it does not.
 void print_warnings(const Run& run, bool report_shows_them);
 
+/// How much of a run to print.
+struct View {
+  bool details = false;
+  std::optional<std::size_t> top;
+
+  [[nodiscard]] std::size_t rows() const;
+};
+
+void print_report(const Run& run, const View& view);
+
 /// Prints a run's report and where it is, and then throws its failure, if it has one.
-void show_saved_run(const SavedRun& saved, std::size_t top);
+void show_saved_run(const SavedRun& saved, const View& view);
 
 /// For a command that ran the user's program, which ended with `status`. It throws `failure`, or
 /// else calls `show`. But a program that failed keeps its exit status, whatever else went wrong.

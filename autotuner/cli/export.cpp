@@ -66,6 +66,9 @@ void add_export_command(CommandLine& line) {
   command.add_flag(
       "--compromise", flags.compromise,
       "If kernels of one file are best with different caps, use the cap that costs them least");
+  command.add_flag(
+      "--ranges", flags.ranges,
+      "Give a size between the measured ones the launch of the nearest, and not the fallback");
   CLI::Option* check = add_repeated(
       command, "--check", flags.binaries, "BINARY",
       "Write nothing, and check that this program or library has the winners; may be repeated");

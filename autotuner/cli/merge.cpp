@@ -7,12 +7,12 @@ namespace launchtune {
 namespace {
 
 struct MergeFlags : MergeOptions {
-  std::size_t top = 10;
+  View view;
 };
 
 int merge_command(const MergeFlags& flags) {
   const SavedRun merged = merge_stored(flags, Console().feedback());
-  show_saved_run(merged, flags.top);
+  show_saved_run(merged, flags.view);
   return exit_status_for(merged.run);
 }
 
@@ -25,7 +25,7 @@ void add_merge_command(CommandLine& line) {
       ->required()
       ->type_name("PATH");
   add_folder_options(command, flags.out, flags.force);
-  add_top_option(command, flags.top);
+  add_view_options(command, flags.view);
   command.footer(
       "Example: launchtune merge part-1 part-2 --out whole\nExits 2 if a shard is missing or "
       "duplicated.");

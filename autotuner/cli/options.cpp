@@ -93,6 +93,15 @@ void add_top_option(CLI::App& command, std::size_t& top) {
       ->check(CLI::Range(0, 1'000'000'000).description(""));
 }
 
+void add_view_options(CLI::App& command, View& view) {
+  command.add_flag("--details", view.details, "Also show the ladders, the diagnosis and the knee");
+  command
+      .add_option(
+          "--top", view.top,
+          "How many rows to show for each sweep; 0 for all (default: 3, or 10 with --details)")
+      ->check(CLI::Range(0, 1'000'000'000).description(""));
+}
+
 CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force) {
   command
       .add_option(

@@ -6,6 +6,7 @@
 
 #include "app/project_source.h"
 #include "app/run.h"
+#include "cli/console.h"
 #include "results/analysis/comparison.h"
 
 namespace launchtune {
@@ -26,6 +27,7 @@ void add_sweep_options(CLI::App& command, SweepOptions& options);
 void add_budget_option(CLI::App& command, SweepOptions& options);
 void add_project_options(CLI::App& command, ProjectOptions& options);
 void add_top_option(CLI::App& command, std::size_t& top);
+void add_view_options(CLI::App& command, View& view);
 /// Returns --force.
 CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force);
 /// What `run` measures, and where.

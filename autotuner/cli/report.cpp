@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "results/analysis/diagnosis.h"
 #include "results/analysis/tuned_run.h"
 #include "results/json/run_json.h"
 #include "results/json/tuning_json.h"
@@ -13,7 +14,7 @@ namespace {
 struct ReportFlags {
   fs::path run;
   std::string format = "text";
-  std::size_t top = 10;
+  View view;
 };
 
 int report_run(const Run& run, const ReportFlags& flags) {
@@ -25,10 +26,11 @@ int report_run(const Run& run, const ReportFlags& flags) {
     print_result(flags.format == "csv" ? to_csv(run) : to_t4(run));
     print_warnings(run, false);
   } else if (flags.format == "html") {
-    print_result(to_html(run));
+    print_result(to_html(explained_afresh(run)));
+  } else if (flags.format == "md") {
+    print_result(to_markdown(explained_afresh(run), View{true, flags.view.top}.rows()));
   } else {
-    const std::size_t rows = rows_to_show(flags.top);
-    print_result(flags.format == "md" ? to_markdown(run, rows) : to_text_report(run, rows));
+    print_report(explained_afresh(run), flags.view);
   }
   return kFine;
 }
@@ -66,7 +68,7 @@ void add_report_command(CommandLine& line) {
                   "The output format. CSV, HTML and T4 always have every row")
       ->capture_default_str()
       ->check(CLI::IsMember({"text", "md", "csv", "html", "t4"}));
-  add_top_option(command, flags.top);
+  add_view_options(command, flags.view);
   command.footer("Example: launchtune report first-run --format csv > rows.csv");
 }
 

@@ -4,26 +4,25 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
-#include "results/report/formats.h"
 
 namespace launchtune {
 namespace {
 
 struct RunFlags : RunOptions {
-  std::size_t top = 10;
+  View view;
 };
 
 int run_command(const RunFlags& flags) {
   const RunResult result = run_sweeps(flags, Console(flags.sweep.quiet).feedback());
   if (result.was_finished) {
-    print_result(to_text_report(result.run, rows_to_show(flags.top)));
+    print_report(result.run, flags.view);
     print_note(printable(fmt::format("the run of {} in {} is finished, so nothing was timed",
                                      result.run.started, result.folder.string())));
     return exit_status_for(result.run);
   }
 
   try {
-    show_saved_run(result, flags.top);
+    show_saved_run(result, flags.view);
   } catch (const InputError&) {
     throw;  // it will come again until the user changes something
   } catch (const std::exception&) {
@@ -46,7 +45,7 @@ void add_run_command(CommandLine& line) {
       ->excludes(add_folder_options(command, flags.out, flags.force));
   add_shard_option(command, flags.shard);
   add_measure_options(command, flags);
-  add_top_option(command, flags.top);
+  add_view_options(command, flags.view);
   command.footer(
       std::string("Example: launchtune run configs/quickstart.yaml --out first-run\n"
                   "Ctrl-C keeps the finished rows, and --resume continues from them.\n") +

@@ -55,6 +55,8 @@ struct Ladder {
 struct StepIndex {
   std::size_t ladder = 0;
   std::size_t step = 0;
+
+  bool operator==(const StepIndex&) const = default;
 };
 
 /// A step that seemed faster than the recommended row, and the two of them timed afresh.

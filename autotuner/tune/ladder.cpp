@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "measure/policies.h"
 #include "plan/space/limiting.h"
-#include "results/analysis/diagnosis.h"
 #include "results/analysis/ladder.h"
+#include "results/analysis/residency.h"
 
 namespace launchtune {
 namespace {
@@ -221,7 +221,8 @@ class LadderRunner {
       if (!trials[i].samples.empty())
         ladder.steps[i].time = timing_of(trials[i], std::ranges::count(afresh, &trials[i]) > 0);
     }
-    ladder.verdict = shape_of(ladder, sweep_.knee_tolerance);
+    ladder.verdict =
+        shape_of(ladder, sweep_.rows[ladder.row].configuration.block, sweep_.knee_tolerance);
   }
 
   /// The steps that could decide the shape are timed afresh in shared rounds, which double while it

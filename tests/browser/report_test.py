@@ -123,7 +123,7 @@ class Report(unittest.TestCase):
     def test_a_run_with_counters(self):
         self.show(recorded("h100-workloads"))
         self.assertEqual(self.charts(), 5 * ALL_CHARTS)
-        self.assertRegex(self.browser.texts("nav dd")[0], r"^Use block \d+ with -maxrregcount=80")
+        self.assertRegex(self.browser.texts("nav td")[1], r"^block \d+, cap 80")
         self.assertIn("knee, 38%", self.browser.texts("#sweep-0 [data-chart=frontier] .label"))
         self.assertEqual(
             set(self.every("svg[role=img]:has(.grid)", "querySelectorAll('.axis-title').length")),

@@ -16,6 +16,7 @@
 #include "project/init/python_text.h"
 #include "project/init/t1.h"
 #include "project/program/swap_rule.h"
+#include "results/analysis/diagnosis.h"
 #include "results/json/run_json.h"
 #include "results/json/tuning_json.h"
 #include "results/report/formats.h"
@@ -150,6 +151,7 @@ void read_npy(std::string_view bytes) {
 void read_run(std::string_view bytes) {
   const Run run = parse_run(bytes, {});
   to_text_report(run, kAllRows);
+  to_text_report(explained_afresh(run), 3, Detail::brief);
   to_markdown(run, kAllRows);
   to_csv(run);
   to_html(run);

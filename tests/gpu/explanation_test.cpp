@@ -68,6 +68,16 @@ TEST_F(GpuExplanation, TheWorkloadsHaveTheirKnownShapesAndCauses) {
   EXPECT_THAT(causes_at(rows, rows.baseline), Contains("cache_thrashing"));
 }
 
+TEST_F(GpuExplanation, TheHeadlineNamesAGridThatLimitsAndTheBusiestUnit) {
+  if (!is_hopper) GTEST_SKIP() << "the cases are sized for an H100";
+  const auto report_of = [&](const std::string& name) {
+    return project.launchtune({"run", kGpuTests + "cases/" + name + "/k.yaml", "-o", name}).out;
+  };
+  EXPECT_THAT(report_of("grid_limited_occupancy"), HasSubstr("The grid limits every row to 13%"));
+  EXPECT_THAT(report_of("fp64_bound"), AllOf(HasSubstr("Its busiest unit is the FP64 pipe"),
+                                             Not(HasSubstr("Not measured"))));
+}
+
 TEST_F(GpuExplanation, SeesScatteredLoadsAmongBroadcastOnes) {
   const Sweep result = bundled("examples/row_dot.yaml", "row_dot");
   EXPECT_THAT(causes(result.diagnoses.at(0)), Contains("uncoalesced"));

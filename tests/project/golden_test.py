@@ -67,8 +67,10 @@ class Golden(Workspace):
         formats = {"text": "txt", "md": "md", "csv": "csv", "t4": "t4.json"}
         for name, file in RUNS.items():
             for form, extension in formats.items():
-                _, text = self.launchtune("report", FIXTURES / file, "--format", form, "--top", "0")
+                options = ("--format", form, "--top", "0", "--details")
+                _, text = self.launchtune("report", FIXTURES / file, *options)
                 self.check(f"{name}/report.{extension}", text)
+            self.check(f"{name}/brief.txt", self.launchtune("report", FIXTURES / file)[1])
 
     def test_a_run_is_written_as_it_was_read(self):
         """Merging a suite's only shard reads a run and writes it again."""

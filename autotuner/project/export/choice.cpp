@@ -169,4 +169,18 @@ Shipment choose_shipment(const std::vector<Subject>& subjects, bool compromise) 
   return shipment;
 }
 
+void choose_by_ranges(Shipment& shipment) {
+  for (Shipped& kernel : shipment.kernels) {
+    std::vector<SizedRow> shipped;
+    shipped.reserve(kernel.picks.size());
+    for (const Pick& pick : kernel.picks) shipped.push_back({pick.sweep, pick.row});
+    kernel.by_range = find_range_rule(std::move(shipped));
+    if (kernel.by_range) continue;
+    shipment.notes.push_back(fmt::format(
+        "{} gets no ranges. That takes two sizes or more that differ in one integer, and launches "
+        "that are right at all of them.",
+        printable(kernel.subject->name())));
+  }
+}
+
 }  // namespace launchtune

@@ -10,6 +10,7 @@
 
 #include "project/export/build_flags.h"
 #include "project/export/subject.h"
+#include "results/analysis/size_ranges.h"
 
 namespace launchtune {
 
@@ -36,6 +37,7 @@ struct Shipped {
   Pick fallback;    ///< The baseline's block, if this code ran with it at every size, and else
                     ///< `any_size`.
   double loss = 1;  ///< The worst of the picks'.
+  std::optional<RangeRule> by_range;  ///< For the sizes between the picks', if it was asked for.
 };
 
 /// The flags for each source.
@@ -54,5 +56,8 @@ struct Shipment {
 /// With `compromise`, kernels of one file that need different flags get those that cost least,
 /// whatever the cost.
 Shipment choose_shipment(const std::vector<Subject>& subjects, bool compromise);
+
+/// Gives each kernel its ranges of size, or a note on why it has none.
+void choose_by_ranges(Shipment& shipment);
 
 }  // namespace launchtune

@@ -223,19 +223,37 @@ cudaError_t start(void (*kernel)(Parameters...), const Launch& launch, cudaStrea
     return in_front;
   }
 
+  /// The statement that gives a launch for its size, or for a range along one name of it.
+  std::string lookup_line(const Shipped& kernel, const Pick& pick, const SizeRange* range) {
+    std::string condition = fmt::format("arch == {}", kernel.subject->arch);
+    for (const auto& [name, datum] : pick.sweep->problem) {
+      condition += range != nullptr && name == kernel.by_range->axis
+                       ? fmt::format(" && problem_{0} >= {1} && problem_{0} <= {2}", name,
+                                     range->from, range->to)
+                       : fmt::format(" && problem_{} == {}", name, types_[name].literal(datum));
+    }
+    return fmt::format("  if ({}) return {};", condition,
+                       config_of(pick, range != nullptr ? "fallback" : "measured"));
+  }
+
+  std::string range_lookup(const Shipped& kernel) {
+    if (!kernel.by_range) return "";
+    std::string text;
+    for (const SizeRange& range : kernel.by_range->ranges)
+      text += lookup_line(kernel, {range.launch.sweep, range.launch.row}, &range) + "\n";
+    return text;
+  }
+
   std::string lookup() {
     std::string text = fmt::format("constexpr Config config({}) {{\n",
                                    join(problem(true, {"[[maybe_unused]] int arch"}), ", "));
     for (const Shipped* kernel : shipped_) {
       text += fmt::format("#if {}\n", is_built(*kernel));
       for (const Pick& pick : kernel->picks) {
-        std::string condition = fmt::format("arch == {}", kernel->subject->arch);
-        for (const auto& [name, datum] : pick.sweep->problem)
-          condition += fmt::format(" && problem_{} == {}", name, types_[name].literal(datum));
-        text += fmt::format("  if ({}) return {};  // {}\n", condition, config_of(pick, "measured"),
+        text += fmt::format("{}  // {}\n", lookup_line(*kernel, pick, nullptr),
                             describe_time(pick.us()));
       }
-      text += "#endif\n";
+      text += range_lookup(*kernel) + "#endif\n";
     }
     return text + "  return fallback;\n}\n\n";
   }

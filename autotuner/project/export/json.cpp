@@ -47,6 +47,13 @@ Json encode_kernel(const Export& what, const Subject& subject) {
   json["any_size"] = encode_launch(shipped->any_size);
   json["fallback"] = encode_launch(shipped->fallback);
   for (const Pick& pick : shipped->picks) json["sizes"].push_back(encode_launch(pick));
+  if (!shipped->by_range) return json;
+  for (const SizeRange& range : shipped->by_range->ranges) {
+    json["ranges"].push_back({{"name", shipped->by_range->axis},
+                              {"from", range.from},
+                              {"to", range.to},
+                              {"launch", encode_launch({range.launch.sweep, range.launch.row})}});
+  }
   return json;
 }
 

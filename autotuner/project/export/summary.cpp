@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "project/export/files.h"
+#include "results/report/sizes.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -25,6 +26,15 @@ std::string describe_pick(const Pick& pick) {
   return text;
 }
 
+std::string describe_ranges(const RangeRule& rule) {
+  std::string text;
+  for (const SizeRange& range : rule.ranges) {
+    text += fmt::format("  {} from {} to {}: {}\n", printable(rule.axis), range.from, range.to,
+                        describe_row(*range.launch.row));
+  }
+  return text + "  " + left_out_sentence(rule) + "\n";
+}
+
 }  // namespace
 
 std::string to_summary(const Shipment& shipment) {
@@ -39,6 +49,7 @@ std::string to_summary(const Shipment& shipment) {
       const std::string size = to_text(pick.sweep->problem);
       text += fmt::format("  {}{}{}\n", size, size.empty() ? "" : ": ", describe_pick(pick));
     }
+    if (kernel.by_range) text += describe_ranges(*kernel.by_range);
     const Row& fallback = *kernel.fallback.row;
     const Sweep& sweep = *kernel.fallback.sweep;
     text += fmt::format(

@@ -72,8 +72,7 @@ void choose_for_other_sizes(const std::vector<std::vector<Pick>>& launches, Ship
 }  // namespace
 
 Pick recommended_pick(const Sweep& sweep) {
-  const std::optional<StepIndex> step = winning_step(sweep);
-  return {&sweep, &sweep.rows[step ? sweep.ladders[step->ladder].row : sweep.verdict->best], step};
+  return {&sweep, &sweep.rows[winning_row(sweep)], winning_step(sweep)};
 }
 
 std::int64_t Pick::shared_bytes() const {

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "results/analysis/evidence.h"
 #include "results/analysis/ladder.h"
+#include "results/analysis/ranking.h"
+#include "results/analysis/residency.h"
 
 namespace launchtune {
 namespace {
@@ -54,23 +56,10 @@ struct Case {
 
 using Found = std::optional<Finding>;
 
-double stalled_on(const Subject& it, std::initializer_list<std::string_view> reasons) {
-  double percent = 0;
-  for (const Stall& stall : it.seen.stalls)
-    percent += std::ranges::count(reasons, stall.reason) > 0 ? stall.percent : 0;
-  return percent;
-}
-
-/// A share of the traffic says nothing of a kernel that hardly has any.
-bool memory_matters(const Subject& it) {
-  return it.seen.stalls.empty() || stalled_on(it, {"long_scoreboard", "lg_throttle"}) >= 20 ||
-         std::max({it.seen.dram, it.seen.l2, it.seen.l1}) >= 2 * kNotable;
-}
-
 Found spills(const Case& c) {
   const Resources& code = *c.it.row.resources;
   if (const std::optional<double> share = c.it.seen.local_share) {
-    if (*share < kNotable || !memory_matters(c.it)) return std::nullopt;
+    if (*share < kNotable || !c.it.seen.memory_matters()) return std::nullopt;
     if (code.spill_store_bytes == 0) {
       return Finding{"local_memory",
                      fmt::format("Local arrays{} or calls take {} bytes a thread, and make {:.0f}% "
@@ -133,7 +122,7 @@ Found scattered_access(const Case& c) {
                                cause, *other->seen.l1_hits, other->resident_threads(),
                                *seen.l1_hits, c.it.resident_threads())};
   }
-  if (!memory_matters(c.it)) return std::nullopt;
+  if (!c.it.seen.memory_matters()) return std::nullopt;
   if (scattered) {
     const std::string hits =
         seen.l1_hits ? fmt::format(", and {:.0f}% of sectors hit in L1", *seen.l1_hits) : "";
@@ -148,7 +137,7 @@ Found scattered_access(const Case& c) {
 
 Found extra_traffic(const Case& c) {
   const Subject& best = c.all.front();
-  if (!memory_matters(c.it) || !(best.seen.global_sectors > 0) ||
+  if (!c.it.seen.memory_matters() || !(best.seen.global_sectors > 0) ||
       c.it.seen.global_sectors < 2 * *best.seen.global_sectors || c.it.us < 1.25 * best.us)
     return std::nullopt;
   return Finding{
@@ -178,24 +167,26 @@ Found divergence(const Case& c) {
 
 Found saturated_unit(const Case& c) {
   const Evidence& seen = c.it.seen;
-  const double most = std::max({seen.dram, seen.l2, seen.l1, seen.issue, seen.fp64}).value_or(0);
+  const BusyUnit busiest = seen.units()[0];
+  const double most = busiest.percent.value_or(0);
   if (most < kSaturated) return std::nullopt;
+  const bool has_room = c.it.has_shape(LadderShape::rising);
+  const char* state = has_room ? "nearly saturated" : "saturated";
   if (seen.dram >= kSaturated) {
     const std::string rate =
         seen.dram_gb_per_s ? fmt::format(" ({:.0f} GB/s)", *seen.dram_gb_per_s) : "";
-    return Finding{
-        "bandwidth",
-        fmt::format("Memory bandwidth is already saturated: DRAM runs at {:.0f}% of its peak{}.",
-                    *seen.dram, rate)};
+    return Finding{"bandwidth",
+                   fmt::format("Memory bandwidth is {}: DRAM runs at {:.0f}% of its peak{}.",
+                               has_room ? state : "already saturated", *seen.dram, rate)};
   }
   if (seen.l2 == most || seen.l1 == most) {
     return Finding{"cache_bandwidth",
-                   fmt::format("The data path of {} is saturated, at {:.0f}% of its peak.",
-                               seen.l2 == most ? "L2" : "L1 and shared memory", most)};
+                   fmt::format("The data path of {} is {}, at {:.0f}% of its peak.", busiest.name,
+                               state, most)};
   }
-  return Finding{"compute", fmt::format("Compute is saturated: {} in {:.0f}% of cycles.",
+  return Finding{"compute", fmt::format("Compute is {}: {} in {:.0f}% of cycles.", state,
                                         seen.issue == most ? "the schedulers issue an instruction"
-                                                           : "the double-precision unit is busy",
+                                                           : busiest.name + " is busy",
                                         most)};
 }
 
@@ -242,8 +233,8 @@ Found latency(const Case& c) {
   const Subject& it = c.it;
   const std::initializer_list<std::string_view> reasons{"long_scoreboard", "short_scoreboard",
                                                         "wait"};
-  if (it.has_warps_enough() || saturated_unit(c) || !it.seen.issue ||
-      stalled_on(it, reasons) < 2 * kNotable) {
+  if (it.has_warps_enough() || saturated_unit(c) || !it.seen.has_main_units() ||
+      it.seen.stalled_on(reasons) < 2 * kNotable) {
     return std::nullopt;
   }
   // Warps that wait for spilled or thrashed data are a symptom, and more of them would make it
@@ -268,8 +259,8 @@ Found latency(const Case& c) {
 }
 
 Found barriers(const Case& c) {
-  const double percent = stalled_on(c.it, {"barrier"});
-  if (percent < kNotable || saturated_unit(c)) return std::nullopt;
+  const double percent = c.it.seen.stalled_on({"barrier"});
+  if (percent < kNotable || saturated_unit(c) || !c.it.seen.has_main_units()) return std::nullopt;
   return Finding{"barriers",
                  fmt::format("Warps spend {:.0f}% of their time waiting at barriers.", percent)};
 }
@@ -291,9 +282,10 @@ Found block_count(const Case& c) {
 Finding no_cause(const Subject& it) {
   if (!it.counted) return {"unknown", "Without counters, nothing shows a cause."};
   std::vector<std::string> figures;
-  if (it.seen.dram) figures.push_back(fmt::format("DRAM is at {:.0f}% of its peak", *it.seen.dram));
-  if (it.seen.issue)
-    figures.push_back(fmt::format("{:.0f}% of issue slots are used", *it.seen.issue));
+  if (const BusyUnit busiest = it.seen.units()[0]; busiest.percent) {
+    figures.push_back(
+        fmt::format("the busiest unit is {} ({:.0f}%)", busiest.name, *busiest.percent));
+  }
   if (!it.seen.stalls.empty()) {
     figures.push_back(fmt::format("warps wait most for {} ({:.0f}%)", it.seen.stalls[0].words,
                                   it.seen.stalls[0].percent));
@@ -310,21 +302,18 @@ constexpr std::array kRules{spills,     scattered_access, extra_traffic, bank_co
 Subject subject_of(const Sweep& sweep, const Diagnosis& diagnosis) {
   const Row& row = sweep.rows[diagnosis.row];
   const Step* step = diagnosis.step ? &sweep.step_at(*diagnosis.step) : nullptr;
+  const bool is_winner =
+      !winning_step(sweep) && are_twins(sweep, diagnosis.row, sweep.verdict->best);
+  const Ladder* ladder = is_winner ? deciding_ladder(sweep) : ladder_of(sweep, diagnosis.row);
   return {row,
           evidence_from(diagnosis.counters),
           !diagnosis.counters.empty(),
           step != nullptr ? step->time->median : row.time->median,
           step != nullptr ? step->blocks_per_sm : row.residency->blocks_per_sm,
-          step != nullptr ? nullptr : ladder_of(sweep, diagnosis.row)};
+          step != nullptr ? nullptr : ladder};
 }
 
 }  // namespace
-
-double waves_of(const Row& row, int blocks_per_sm, int sms) {
-  double blocks = 1;
-  for (const std::int64_t size : row.grid) blocks *= static_cast<double>(size);
-  return blocks / blocks_per_sm / sms;
-}
 
 void diagnose(Sweep& sweep, int sms) {
   std::vector<Subject> subjects;
@@ -340,6 +329,15 @@ void diagnose(Sweep& sweep, int sms) {
     }
     if (findings.empty()) findings.push_back(no_cause(subjects[i]));
   }
+}
+
+Run explained_afresh(Run run) {
+  for (Sweep& sweep : run.sweeps) {
+    if (!sweep.verdict || run.environment.sms <= 0) continue;
+    judge_ladders(sweep);
+    diagnose(sweep, *run.environment.sms);
+  }
+  return run;
 }
 
 }  // namespace launchtune

@@ -17,7 +17,7 @@ std::vector<Diagnosis> choose_subjects(const Sweep& sweep);
 /// Gives each of the sweep's diagnoses its findings, of which there is always one.
 void diagnose(Sweep& sweep, int sms);
 
-/// How many times the row's grid fills every SM, at this many resident blocks.
-double waves_of(const Row& row, int blocks_per_sm, int sms);
+/// Judges a stored run's ladders and counters by today's rules, for a report in words.
+Run explained_afresh(Run run);
 
 }  // namespace launchtune

@@ -16,6 +16,15 @@ constexpr const char* kL2 = "lts__t_sectors.avg.pct_of_peak_sustained_elapsed";
 constexpr const char* kL1 = "l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed";
 constexpr const char* kIssue = "smsp__issue_active.avg.pct_of_peak_sustained_active";
 constexpr const char* kFp64 = "sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active";
+/// Counting the FMA pipe's busy cycles would take an H100 another pass.
+constexpr const char* kFma = "sm__inst_executed_pipe_fma.avg.pct_of_peak_sustained_active";
+/// From sm_86 on the FMA pipe has two halves, and only this one multiplies integers.
+constexpr const char* kFmaHeavy =
+    "sm__inst_executed_pipe_fmaheavy.avg.pct_of_peak_sustained_active";
+constexpr const char* kAlu = "sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_active";
+constexpr const char* kSpecial = "sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_active";
+constexpr const char* kTensor = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active";
+constexpr const char* kInstructions = "sm__inst_executed.sum";
 constexpr const char* kL1Hits = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum";
 constexpr const char* kL2Hits = "lts__t_sector_hit_rate.pct";
 constexpr const char* kLoadSectors = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum";
@@ -68,11 +77,38 @@ std::optional<double> ratio(std::optional<double> part, std::optional<double> wh
 
 }  // namespace
 
+std::vector<BusyUnit> Evidence::units() const {
+  std::vector<BusyUnit> all{{"DRAM", dram},
+                            {"L2", l2},
+                            {"L1 and shared memory", l1},
+                            {"instruction issue", issue},
+                            {"the FMA pipe", fma},
+                            {"the ALU pipe", alu},
+                            {"the FP64 pipe", fp64},
+                            {"the special-function pipe", special_functions},
+                            {"the tensor pipe", tensor}};
+  std::ranges::stable_sort(all, std::greater(), &BusyUnit::percent);
+  return all;
+}
+
+double Evidence::stalled_on(std::initializer_list<std::string_view> reasons) const {
+  double percent = 0;
+  for (const Stall& stall : stalls)
+    percent += std::ranges::count(reasons, stall.reason) > 0 ? stall.percent : 0;
+  return percent;
+}
+
+bool Evidence::memory_matters() const {
+  return stalls.empty() || stalled_on({"long_scoreboard", "lg_throttle"}) >= 20 ||
+         std::max({dram, l2, l1}) >= 50;
+}
+
 std::vector<std::string> diagnosis_metrics() {
   std::vector<std::string> names{
-      kDram,   kDramRate,         kL2,          kL1,       kIssue,     kFp64,
-      kL1Hits, kL2Hits,           kLoadSectors, kLoads,    kLoadLines, kStoreSectors,
-      kStores, kLocalLoadSectors, kConflicts,   kL1Cycles, kThreads};
+      kDram,      kDramRate,    kL2,      kL1,        kIssue,        kFp64,   kL1Hits,
+      kL2Hits,    kLoadSectors, kLoads,   kLoadLines, kStoreSectors, kStores, kLocalLoadSectors,
+      kConflicts, kL1Cycles,    kThreads, kFma,       kFmaHeavy,     kAlu,    kSpecial,
+      kTensor,    kInstructions};
   for (const auto& stall : kStalls) names.push_back(stall_metric(stall.first));
   return names;
 }
@@ -86,7 +122,13 @@ Evidence evidence_from(const std::map<std::string, double>& counters) {
                     .l2 = one(kL2),
                     .l1 = one(kL1),
                     .issue = one(kIssue),
+                    .fma = std::max(one(kFma), one(kFmaHeavy)),
+                    .alu = one(kAlu),
                     .fp64 = one(kFp64),
+                    .special_functions = one(kSpecial),
+                    .tensor = one(kTensor),
+                    .instructions = one(kInstructions),
+                    .l1_cycles = one(kL1Cycles),
                     .l1_hits = rate(ratio(one(kL1Hits), one(kLoadSectors), 100)),
                     .l2_hits = rate(one(kL2Hits)),
                     .sectors_per_load = ratio(one(kLoadSectors), one(kLoads)),
@@ -122,7 +164,12 @@ std::vector<Reading> readings_of(const std::map<std::string, double>& counters) 
       {"L2, of its peak", seen.l2, "%"},
       {"L1 and shared memory, of their peak", seen.l1, "%"},
       {"Issue slots in use", seen.issue, "%"},
-      {"Double-precision unit in use", seen.fp64, "%"},
+      {"FMA pipe in use", seen.fma, "%"},
+      {"ALU pipe in use", seen.alu, "%"},
+      {"FP64 pipe in use", seen.fp64, "%"},
+      {"Special-function pipe in use", seen.special_functions, "%"},
+      {"Tensor pipe in use", seen.tensor, "%"},
+      {"Instructions executed, in millions", ratio(seen.instructions, 1e6), ""},
       {"L1 hit rate of global loads", seen.l1_hits, "%"},
       {"L2 hit rate", seen.l2_hits, "%"},
       {"Sectors per load request", seen.sectors_per_load, ""},

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "results/run.h"
@@ -19,6 +20,12 @@ struct Stall {
   double percent = 0;  ///< Of the resident warps' cycles.
 };
 
+/// A part of the GPU that can set a kernel's pace.
+struct BusyUnit {
+  std::string name;
+  std::optional<double> percent;  ///< Of its peak. Absent if it was not measured.
+};
+
 /// Percentages are of the hardware's peak. A figure is absent if a counter that it needs is.
 struct Evidence {
   std::optional<double> dram;
@@ -26,7 +33,13 @@ struct Evidence {
   std::optional<double> l2;
   std::optional<double> l1;
   std::optional<double> issue;
+  std::optional<double> fma;
+  std::optional<double> alu;
   std::optional<double> fp64;
+  std::optional<double> special_functions;
+  std::optional<double> tensor;
+  std::optional<double> instructions;  ///< Executed, each for a whole warp.
+  std::optional<double> l1_cycles;
   std::optional<double> l1_hits;
   std::optional<double> l2_hits;
   std::optional<double> sectors_per_load;
@@ -38,6 +51,14 @@ struct Evidence {
                                          ///< and shared memory share.
   std::optional<double> threads_per_instruction;
   std::vector<Stall> stalls;  ///< The largest first.
+
+  /// The busiest first, and last those that were not measured.
+  [[nodiscard]] std::vector<BusyUnit> units() const;
+  /// Without these units, nothing can be said to be unsaturated.
+  [[nodiscard]] bool has_main_units() const { return dram && l2 && l1 && issue; }
+  [[nodiscard]] double stalled_on(std::initializer_list<std::string_view> reasons) const;
+  /// A share of the traffic says nothing of a kernel that hardly has any.
+  [[nodiscard]] bool memory_matters() const;
 };
 
 Evidence evidence_from(const std::map<std::string, double>& counters);

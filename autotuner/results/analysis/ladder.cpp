@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/gpu_limits.h"
 #include "results/analysis/clearance.h"
 #include "results/analysis/knee.h"
 #include "results/analysis/ranking.h"
@@ -35,7 +37,28 @@ bool may_recommend_step(const Sweep& sweep, std::size_t row) {
   return may_recommend(sweep, row) && !sweep.rows[row].configuration.carveout;
 }
 
+/// The most that a step can lose because its warps do not divide among the SM's four schedulers.
+double imbalance_of(const Step& step, const Dim3& block) {
+  const auto warps = static_cast<double>(step.blocks_per_sm * warps_in(block));
+  return std::ceil(warps / 4) * 4 / warps;
+}
+
+/// Whether a quarter more warps would gain more than this factor, if the trend up to the top held.
+bool promises_more(const Ladder& ladder, double factor) {
+  const Step& top = ladder.steps.back();
+  const Step& below = best_below_top(ladder);
+  return std::log(below.time->median / top.time->median) * std::log(1.25) >
+         std::log(factor) * std::log(static_cast<double>(top.blocks_per_sm) / below.blocks_per_sm);
+}
+
 }  // namespace
+
+const Step& best_below_top(const Ladder& ladder) {
+  return *std::min_element(ladder.steps.begin(), ladder.steps.end() - 1,
+                           [](const Step& a, const Step& b) {
+                             return a.counts() && (!b.counts() || a.time->median < b.time->median);
+                           });
+}
 
 std::vector<std::size_t> ladder_rows(const Sweep& sweep) {
   const std::size_t best = sweep.verdict->best;
@@ -64,7 +87,7 @@ void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy) {
   step.state = step.reason.empty() ? StepState::confirmed : StepState::did_not_take;
 }
 
-std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
+std::optional<LadderVerdict> shape_of(const Ladder& ladder, const Dim3& block, double tolerance) {
   std::vector<std::size_t> steps;
   for (std::size_t i = 0; i < ladder.steps.size(); ++i) {
     if (ladder.steps[i].counts()) steps.push_back(i);
@@ -86,13 +109,19 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
   const std::size_t top = steps.back();
   verdict.step = *std::ranges::find_if(steps, within);
   if (!within(top)) {
-    verdict.shape = LadderShape::slower;
+    // A loss is a trend if the schedulers' imbalance does not account for it.
+    const bool is_trend = std::ranges::any_of(steps, [&](std::size_t step) {
+      return step > verdict.fastest &&
+             time_of(step).median > best.median * factor * imbalance_of(ladder.steps[step], block);
+    });
+    verdict.shape = is_trend ? LadderShape::slower : LadderShape::saturates;
     verdict.borderline = is_open(top);
   } else if (verdict.step == top) {
     if (!ladder.steps[top - 1].counts())
       return std::nullopt;  // it may have levelled off in the gap
-    verdict.shape = LadderShape::rising;
-    verdict.borderline = std::ranges::any_of(steps, is_open);
+    verdict.shape = promises_more(ladder, factor) ? LadderShape::rising : LadderShape::saturates;
+    verdict.borderline =
+        verdict.shape == LadderShape::rising && std::ranges::any_of(steps, is_open);
   } else {
     // With another step surely within the tolerance, only the percentage could move, and not the
     // shape.
@@ -105,7 +134,10 @@ std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance) {
 }
 
 void judge_ladders(Sweep& sweep) {
-  for (Ladder& ladder : sweep.ladders) ladder.verdict = shape_of(ladder, sweep.knee_tolerance);
+  for (Ladder& ladder : sweep.ladders) {
+    ladder.verdict =
+        shape_of(ladder, sweep.rows[ladder.row].configuration.block, sweep.knee_tolerance);
+  }
   if (std::optional<Challenge>& challenge = sweep.challenge) {
     challenge->won =
         sweep.step_at(challenge->step).counts() &&
@@ -133,6 +165,18 @@ std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder
 std::optional<StepIndex> winning_step(const Sweep& sweep) {
   return sweep.challenge && sweep.challenge->won ? std::optional(sweep.challenge->step)
                                                  : std::nullopt;
+}
+
+std::size_t winning_row(const Sweep& sweep) {
+  const std::optional<StepIndex> step = winning_step(sweep);
+  return step ? sweep.ladders[step->ladder].row : sweep.verdict->best;
+}
+
+std::optional<double> gain_over_baseline(const Sweep& sweep) {
+  const std::optional<double> gain = sweep.verdict->speedup;
+  if (!gain || !winning_step(sweep)) return gain;
+  // The step was timed beside the best row, so only their ratio is known.
+  return *gain * sweep.challenge->row_time.median / sweep.challenge->step_time.median;
 }
 
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {

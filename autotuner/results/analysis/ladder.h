@@ -17,9 +17,12 @@ std::vector<std::size_t> ladder_rows(const Sweep& sweep);
 /// read first.
 void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy);
 
-/// The shape of the steps that count. It takes the last step and one more: to be still rising, the
-/// one below it.
-std::optional<LadderVerdict> shape_of(const Ladder& ladder, double tolerance);
+/// The shape of the steps that count, for a row with this block. It takes the last step and one
+/// more: to be still rising, the one below it.
+std::optional<LadderVerdict> shape_of(const Ladder& ladder, const Dim3& block, double tolerance);
+
+/// The fastest of the steps that count, apart from the top one. The ladder must have a verdict.
+const Step& best_below_top(const Ladder& ladder);
 
 /// Gives each ladder its verdict, and decides the challenge. A step must win by more than the
 /// knee's tolerance, since within that the ladder counts as flat.
@@ -31,6 +34,12 @@ std::optional<StepIndex> challenger(const Sweep& sweep, const std::vector<Ladder
 
 /// The step that has won its challenge, and is recommended over the best row.
 std::optional<StepIndex> winning_step(const Sweep& sweep);
+
+/// The row of that step, or else the best row. The sweep must have a verdict.
+std::size_t winning_row(const Sweep& sweep);
+
+/// The speed of that step or row over the baseline's, if the baseline has a time.
+std::optional<double> gain_over_baseline(const Sweep& sweep);
 
 /// For those who cannot change their block: each ladder's fastest step, where it is clearly faster
 /// than both its own unlimited launch and the baseline, and is not what the sweep recommends.

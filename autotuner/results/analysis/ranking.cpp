@@ -10,6 +10,9 @@
 namespace launchtune {
 namespace {
 
+/// -maxrregcount reaches every kernel of its file, so it must gain this much on a row without it.
+constexpr double kWorthAFlag = 1.01;
+
 /// The baseline's own variant at the thread count that CUDA's occupancy API picks. Of several
 /// shapes, the fastest.
 std::optional<std::size_t> occupancy_api_row(const Sweep& sweep) {
@@ -72,6 +75,15 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
           .parameters = own.parameters};
 }
 
+/// Of these rows, fastest first.
+std::size_t preferred_in_tie(const Sweep& sweep, const std::vector<std::size_t>& rows) {
+  const Timing& fastest = *sweep.rows[rows.at(0)].time;
+  const auto end = std::ranges::find_if(
+      rows, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); });
+  return *std::ranges::min_element(
+      rows.begin(), end, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
+}
+
 }  // namespace
 
 bool ties_with(const Timing& fastest, const Timing& other) {
@@ -124,14 +136,18 @@ void assign_ranks(Sweep& sweep) {
 }
 
 std::size_t recommend(const Sweep& sweep) {
-  std::vector<std::size_t> tie = rows_by_time(sweep);
-  std::erase_if(tie, [&](std::size_t i) { return !may_recommend(sweep, i); });
-  const Timing& fastest = *sweep.rows[tie.at(0)].time;
-  tie.erase(std::ranges::find_if(
-                tie, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); }),
-            tie.end());
-  return *std::ranges::min_element(
-      tie, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
+  std::vector<std::size_t> rows = rows_by_time(sweep);
+  std::erase_if(rows, [&](std::size_t i) { return !may_recommend(sweep, i); });
+  const std::size_t chosen = preferred_in_tie(sweep, rows);
+  const auto adds_flag = [&](std::size_t i) {
+    const std::optional<int> cap = sweep.rows[i].configuration.maxrregcount;
+    return cap && cap != sweep.rows[sweep.baseline].configuration.maxrregcount;
+  };
+  if (!adds_flag(chosen)) return chosen;
+  std::erase_if(rows, adds_flag);
+  const bool is_worth_it = rows.empty() || sweep.rows[rows[0]].time->median >
+                                               sweep.rows[chosen].time->median * kWorthAFlag;
+  return is_worth_it ? chosen : preferred_in_tie(sweep, rows);
 }
 
 void judge(Sweep& sweep) {

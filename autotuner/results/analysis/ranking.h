@@ -28,7 +28,7 @@ std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<
 void assign_ranks(Sweep& sweep);
 
 /// The row to recommend, by the rule in docs/method.md. It has rank 1 unless the output check is
-/// weak. The sweep must have an ok row.
+/// weak, or a file-wide flag gains too little. The sweep must have an ok row.
 std::size_t recommend(const Sweep& sweep);
 
 /// Ranks the sweep and gives it a verdict, or none if no row is ok.

@@ -8,8 +8,8 @@
 
 #include "results/analysis/clearance.h"
 #include "results/analysis/curve.h"
-#include "results/analysis/diagnosis.h"
 #include "results/analysis/ranking.h"
+#include "results/analysis/residency.h"
 
 namespace launchtune {
 namespace {

@@ -44,11 +44,6 @@ std::string describe_audit_steps(const std::vector<AuditStep>& steps) {
   return text;
 }
 
-const AuditedRow* audit_of_winner(const Sweep& sweep) {
-  const std::optional<StepIndex> step = winning_step(sweep);
-  return audit_of(sweep, step ? sweep.ladders[step->ladder].row : sweep.verdict->best);
-}
-
 std::string describe_weakness(const Sweep& sweep) {
   const Strength& strength = *sweep.audit->strength;
   const bool keeps_block = sweep.rows[sweep.baseline].status == Status::ok;
@@ -65,7 +60,7 @@ std::string check_sentence(const Sweep& sweep) {
   if (audit.mode == AuditMode::off)
     return "Output check: one input only. The winner was not audited, because of --audit off.";
   if (has_weak_check(sweep)) return printable(describe_weakness(sweep));
-  const AuditedRow* audited = audit_of_winner(sweep);
+  const AuditedRow* audited = audit_of(sweep, winning_row(sweep));
   if (audited == nullptr)
     return "Output check: one input only. The run was stopped before the winner was audited.";
   const std::uint64_t values = audit.strength ? audit.strength->values : 0;
@@ -79,7 +74,7 @@ std::string check_sentence(const Sweep& sweep) {
 }
 
 bool had_full_check(const Sweep& sweep) {
-  const AuditedRow* audited = audit_of_winner(sweep);
+  const AuditedRow* audited = audit_of(sweep, winning_row(sweep));
   return audited != nullptr && !has_weak_check(sweep) &&
          std::ranges::count(audited->steps, AuditOutcome::skipped, &AuditStep::outcome) == 0;
 }

@@ -6,10 +6,13 @@
 
 #include "base/gpu_limits.h"
 #include "base/text.h"
+#include "base/word_list.h"
+#include "results/analysis/difference.h"
 #include "results/analysis/evidence.h"
 #include "results/analysis/knee.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
+#include "results/report/occupancy_words.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -36,46 +39,6 @@ std::string settings_of(const Sweep& sweep, StepIndex index) {
       *ladder.carveout_percent,
       opts_in ? fmt::format(" and cudaFuncAttributeMaxDynamicSharedMemorySize to {}", bytes) : "",
       bytes);
-}
-
-std::string what_runs_out(const Row& row, const Step& top) {
-  if (top.blocks_per_sm < row.residency->blocks_per_sm) return "the grid runs out";
-  if (top.occupancy >= 1) return "the SM is full";
-  const auto limits = [&](const char* name) {
-    return std::ranges::count(row.residency->limiter, name) > 0;
-  };
-  if (limits("registers")) return "registers run out";
-  if (limits("shared_memory")) return "shared memory runs out";
-  if (limits("barriers")) return "barriers run out";
-  return limits("blocks") ? "the SM's block slots run out" : "the SM's warps run out";
-}
-
-std::string time_at(const Step& step) {
-  return fmt::format("{} at {}", describe_time(step.time->median),
-                     describe_occupancy(step.occupancy));
-}
-
-std::string shape_in_words(const Sweep& sweep, const Ladder& ladder) {
-  const LadderVerdict& verdict = *ladder.verdict;
-  const Step& top = ladder.steps.back();
-  if (verdict.shape == LadderShape::slower) {
-    return fmt::format("more warps make it slower: {}, {}", time_at(ladder.steps[verdict.fastest]),
-                       time_at(top));
-  }
-  if (verdict.shape == LadderShape::rising) {
-    const Step& below = *std::min_element(
-        ladder.steps.begin(), ladder.steps.end() - 1, [](const Step& a, const Step& b) {
-          return a.counts() && (!b.counts() || a.time->median < b.time->median);
-        });
-    return fmt::format("still rising when {}: {}, {}", what_runs_out(sweep.rows[ladder.row], top),
-                       time_at(below), time_at(top));
-  }
-  const Step& enough = ladder.steps[verdict.step];
-  const bool lower_unseen =
-      enough.blocks_per_sm > 1 && &*std::ranges::find_if(ladder.steps, &Step::counts) == &enough;
-  return fmt::format("saturates at {}{}: {} there, {}", describe_occupancy(enough.occupancy),
-                     lower_unseen ? " or lower" : "", describe_time(enough.time->median),
-                     time_at(top));
 }
 
 std::string ladder_line(const Sweep& sweep, const Ladder& ladder) {
@@ -124,19 +87,25 @@ Passage ladder_passage(const Sweep& sweep) {
   return passage;
 }
 
+std::vector<std::string> metric_sentences(const Diagnosis& diagnosis) {
+  std::vector<std::string> sentences;
+  for (const auto& [name, value] : requested_counters(diagnosis))
+    sentences.push_back(fmt::format("{} = {}.", printable(name), value));
+  return sentences;
+}
+
 Passage diagnosis_passage(const Sweep& sweep, std::size_t most_findings) {
-  Passage passage{"Why"};
+  Passage passage{"What holds each back"};
   for (const Diagnosis& diagnosis : sweep.diagnoses) {
     if (diagnosis.counters.empty())
-      passage.title = fmt::format("Why (no counters: {})", printable(diagnosis.why_no_counters));
+      passage.title = fmt::format("What holds each back (no counters: {})",
+                                  printable(diagnosis.why_no_counters));
     std::vector<std::string> sentences;
     for (const Finding& finding : diagnosis.findings) {
       if (finding.cause != "unknown" && sentences.size() < most_findings)
         sentences.push_back(printable(finding.text));
     }
-    for (const auto& [name, value] : requested_counters(diagnosis)) {
-      sentences.push_back(fmt::format("{} = {}.", printable(name), value));
-    }
+    std::ranges::move(metric_sentences(diagnosis), std::back_inserter(sentences));
     if (!sentences.empty())
       passage.lines.push_back(describe_subject(sweep, diagnosis) + ": " + join(sentences, " "));
   }
@@ -145,7 +114,63 @@ Passage diagnosis_passage(const Sweep& sweep, std::size_t most_findings) {
   return passage;
 }
 
+std::string why_it_wins(const Sweep& sweep, int sms) {
+  constexpr std::size_t kMostReasons = 3;
+  std::vector<std::string> reasons = reasons_for_win(sweep, sms);
+  reasons.resize(std::min(reasons.size(), kMostReasons));
+  if (!reasons.empty()) return "Why it wins: " + join(reasons, "; ") + ".";
+  const Diagnosis* winner = diagnosis_of_winner(sweep);
+  return winner != nullptr && !winner->counters.empty()
+             ? "No counter that was read moved enough to say why it wins."
+             : "";
+}
+
+std::string busiest_unit(const Sweep& sweep, const Diagnosis& winner) {
+  const std::vector<BusyUnit> units = evidence_from(winner.counters).units();
+  if (!units[0].percent) return "";
+  std::string text = fmt::format("Its busiest unit is {}, at {:.0f}% of its peak", units[0].name,
+                                 *units[0].percent);
+  const Diagnosis* baseline = diagnosis_of_baseline(sweep);
+  if (baseline != nullptr && baseline != &winner) {
+    const BusyUnit before = evidence_from(baseline->counters).units()[0];
+    if (before.percent) {
+      text += before.name == units[0].name
+                  ? fmt::format(", against the baseline's {:.0f}%", *before.percent)
+                  : fmt::format("; the baseline's is {}, at {:.0f}%", before.name, *before.percent);
+    }
+  }
+  std::vector<std::string> missing;
+  for (const BusyUnit& unit : units) {
+    if (!unit.percent) missing.push_back(unit.name);
+  }
+  return text + (missing.empty() ? "." : ". Not measured: " + join(missing, ", ") + ".");
+}
+
 }  // namespace
+
+std::vector<std::string> reason_sentences(const Run& run, const Sweep& sweep) {
+  std::vector<std::string> sentences;
+  const Diagnosis* winner = diagnosis_of_winner(sweep);
+  if (beats_baseline(sweep)) {
+    sentences.push_back(why_it_wins(sweep, run.environment.sms.value_or(0)));
+  } else if (winner != nullptr && !winner->findings.empty() &&
+             !is_one_of(winner->findings[0].cause, "none unknown compute cache_bandwidth")) {
+    sentences.push_back(printable(winner->findings[0].text));
+  }
+  if (winner != nullptr) sentences.push_back(busiest_unit(sweep, *winner));
+  std::erase(sentences, "");
+  return sentences;
+}
+
+std::vector<std::string> requested_lines(const Sweep& sweep) {
+  std::vector<std::string> lines;
+  for (const Diagnosis& diagnosis : sweep.diagnoses) {
+    if (!diagnosis.requested.empty())
+      lines.push_back(describe_subject(sweep, diagnosis) + ": " +
+                      join(metric_sentences(diagnosis), " "));
+  }
+  return lines;
+}
 
 std::vector<Passage> explain(const Sweep& sweep, std::size_t most_findings) {
   if (!sweep.verdict) return {};
@@ -166,12 +191,21 @@ std::string describe_subject(const Sweep& sweep, const Diagnosis& diagnosis) {
 
 std::string recommend_step(const Sweep& sweep) {
   const Challenge& challenge = *sweep.challenge;
-  return fmt::format(
-      "Use {}, held to {} an SM: {}, {:.2f}x faster than the best without a limit. {}",
-      describe_choice(sweep.rows[sweep.ladders[challenge.step.ladder].row]),
-      counted(sweep.step_at(challenge.step).blocks_per_sm, "block"),
-      describe_time(challenge.step_time.median),
-      challenge.row_time.median / challenge.step_time.median, settings_of(sweep, challenge.step));
+  const std::optional<double> gain = gain_over_baseline(sweep);
+  std::vector<std::string> rivals;
+  if (gain) {
+    rivals.push_back(fmt::format("{:.2f}x faster than the baseline ({})", *gain,
+                                 describe_row(sweep.rows[sweep.baseline])));
+  }
+  if (!gain || sweep.verdict->best != sweep.baseline) {
+    rivals.push_back(fmt::format("{:.2f}x faster than the best without a limit",
+                                 challenge.row_time.median / challenge.step_time.median));
+  }
+  return fmt::format("Use {}, held to {} an SM: {}, {}. {}",
+                     describe_choice(sweep.rows[sweep.ladders[challenge.step.ladder].row]),
+                     counted(sweep.step_at(challenge.step).blocks_per_sm, "block"),
+                     describe_time(challenge.step_time.median), join(rivals, ", and "),
+                     settings_of(sweep, challenge.step));
 }
 
 }  // namespace launchtune

@@ -16,6 +16,13 @@ struct Passage {
 
 constexpr std::size_t kFindingsInBrief = 2;
 
+/// Why the winner wins or, if the baseline is kept, what holds it back; and its busiest unit. The
+/// sweep must have a verdict.
+std::vector<std::string> reason_sentences(const Run& run, const Sweep& sweep);
+
+/// The values of the metrics that the user named, in a line for each diagnosis.
+std::vector<std::string> requested_lines(const Sweep& sweep);
+
 /// What the ladders show, and why. Each diagnosis gives at most `most_findings` sentences.
 std::vector<Passage> explain(const Sweep& sweep, std::size_t most_findings);
 

@@ -10,10 +10,13 @@ namespace launchtune {
 
 constexpr std::size_t kAllRows = std::numeric_limits<std::size_t>::max();
 
-/// For a terminal: each sweep's answer in words, then its first `most_rows` rows and its failures.
-std::string to_text_report(const Run& run, std::size_t most_rows);
+enum class Detail { brief, full };
 
-/// The same, as GitHub-flavoured Markdown.
+/// For a terminal: each sweep's answer in words, then its first `most_rows` rows and its failures.
+/// In brief, a ranked sweep has no ladders, diagnoses, plot or unlaunchable rows.
+std::string to_text_report(const Run& run, std::size_t most_rows, Detail detail = Detail::full);
+
+/// The same in full, as GitHub-flavoured Markdown.
 std::string to_markdown(const Run& run, std::size_t most_rows);
 
 /// One page that needs no other file and no network, with every chart and every row.

@@ -54,8 +54,13 @@ std::string sweep_section(const Run& run, std::size_t index) {
   text += answer_of(answer(run, sweep));
   for (const std::string& warning : sweep.warnings)
     text += element("p", "Warning: " + warning, "warning");
+  std::string evidence;
+  for (const std::string& sentence : further_answer(run, sweep)) evidence += element("p", sentence);
   for (const Passage& passage : explain(sweep, kAllRows))
-    text += element("h3", passage.title) + list_of(passage.lines);
+    evidence += element("h3", passage.title) + list_of(passage.lines);
+  if (!evidence.empty())
+    text +=
+        "<details><summary>The ladders and the diagnosis</summary>\n" + evidence + "</details>\n";
   if (const Table table = counter_table(sweep); !table.rows.empty()) {
     text +=
         "<details><summary>The counters behind this</summary>\n" + table_of(table) + "</details>\n";
@@ -78,30 +83,6 @@ std::string scaling_section(const Run& run, const Scaling& scaling, std::size_t 
          "</section>\n";
 }
 
-/// Every verdict at a glance, each a link to its section. A kernel with several sizes has one for
-/// them all.
-std::string overview(const Run& run, const std::vector<Scaling>& scalings) {
-  std::string text = "<nav><dl>\n";
-  const auto add = [&](const std::string& target, const std::string& title,
-                       std::vector<std::string> sentences) {
-    sentences.resize(std::min<std::size_t>(sentences.size(), 3));
-    text += fmt::format("<dt><a href=\"#{}\">{}</a></dt>", target, escape_html(title)) +
-            element("dd", join(sentences, " "));
-  };
-  for (std::size_t i = 0; i < run.sweeps.size(); ++i) {
-    const Sweep& sweep = run.sweeps[i];
-    const auto scaling = std::ranges::find(scalings, sweep.kernel, &Scaling::kernel);
-    if (scaling == scalings.end() || !sweep.verdict) {
-      add(fmt::format("sweep-{}", i), sweep.kernel + " " + to_text(sweep.problem),
-          answer(run, sweep));
-    } else if (scaling->sweeps[0] == i) {
-      add(fmt::format("sizes-{}", scaling - scalings.begin()), scaling_heading(*scaling),
-          scaling_answer(run, *scaling));
-    }
-  }
-  return text + "</dl></nav>\n";
-}
-
 }  // namespace
 
 std::string sweeps_to_page_end(const Run& run) {
@@ -120,7 +101,7 @@ std::string to_html(const Run& run) {
   for (const std::string& notice : run_notices(run)) text += element("p", notice, "warning");
 
   const std::vector<Scaling> scalings = find_scaling(run);
-  if (run.sweeps.size() > 1) text += overview(run, scalings);
+  if (run.sweeps.size() > 1) text += "<nav>" + table_of(summary_table(run), "#sweep-") + "</nav>\n";
   for (std::size_t i = 0; i < scalings.size(); ++i) text += scaling_section(run, scalings[i], i);
   return text + sweeps_to_page_end(run);
 }

@@ -16,6 +16,8 @@ void append_section(std::string& text, const Run& run, const Sweep& sweep, std::
   for (const std::string& sentence : answer(run, sweep)) text += escape_markdown(sentence) + "\n\n";
   for (const std::string& warning : sweep.warnings)
     text += "> Warning: " + escape_markdown(warning) + "\n\n";
+  for (const std::string& sentence : further_answer(run, sweep))
+    text += escape_markdown(sentence) + "\n\n";
   for (const Passage& passage : explain(sweep, kFindingsInBrief)) {
     text += escape_markdown(passage.title) + ":\n\n";
     for (const std::string& line : passage.lines) text += "- " + escape_markdown(line) + '\n';
@@ -37,6 +39,10 @@ std::string to_markdown(const Run& run, std::size_t most_rows) {
                                  escape_markdown(describe_machine(run)));
   for (const std::string& notice : run_notices(run))
     text += "\n> " + escape_markdown(notice) + '\n';
+  if (starts_with_summary(run)) {
+    append_markdown(text += '\n', summary_table(run));
+    text.pop_back();
+  }
   for (const Scaling& scaling : find_scaling(run)) {
     text += "\n## " + escape_markdown(scaling_heading(scaling)) + "\n\n";
     for (const std::string& sentence : scaling_answer(run, scaling))

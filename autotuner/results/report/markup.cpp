@@ -87,14 +87,18 @@ std::string list_of(const std::vector<std::string>& lines) {
   return text + "</ul>\n";
 }
 
-std::string table_of(const Table& table) {
+std::string table_of(const Table& table, std::string_view links) {
   std::string text = "<div class=\"scroll\"><table>\n<thead><tr>";
   for (const Column& column : table.columns)
     text += element("th", column.title, column.numeric ? "number" : "");
   text += "</tr></thead>\n<tbody>\n";
   for (const auto& cells : table.rows) {
     text += "<tr>";
-    for (std::size_t i = 0; i < cells.size(); ++i)
+    if (!links.empty()) {
+      text += fmt::format("<td><a href=\"{}{}\">{}</a></td>\n", links, &cells - table.rows.data(),
+                          escape_html(cells[0]));
+    }
+    for (std::size_t i = links.empty() ? 0 : 1; i < cells.size(); ++i)
       text += element("td", cells[i], table.columns[i].numeric ? "number" : "");
     text += "</tr>\n";
   }

@@ -21,7 +21,8 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
 /// A paragraph for each, with the first set off.
 std::string answer_of(const std::vector<std::string>& sentences);
 std::string list_of(const std::vector<std::string>& lines);
-std::string table_of(const Table& table);
+/// With `links`, a row's first cell leads to that text followed by the row's index.
+std::string table_of(const Table& table, std::string_view links = "");
 /// A page up to the end of its header. It may load nothing.
 std::string page_top(const std::string& title, const std::string& heading,
                      const std::string& aside);

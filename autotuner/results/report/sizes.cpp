@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "results/analysis/clearance.h"
-#include "results/analysis/diagnosis.h"
+#include "results/analysis/residency.h"
 #include "results/report/words.h"
 
 namespace launchtune {
@@ -39,6 +39,21 @@ std::string compromise_sentence(const Run& run, const Scaling& scaling) {
                      name_size(run, scaling, compromise.worst_sweep));
 }
 
+std::string ranges_sentence(const Run& run, const Scaling& scaling) {
+  if (!scaling.compromise) return "";
+  std::vector<SizedRow> shipped;
+  for (std::size_t place = 0; place < scaling.sweeps.size(); ++place) {
+    const Sweep& sweep = run.sweeps[scaling.sweeps[place]];
+    const Row& best = sweep.rows[sweep.verdict->best];
+    const Row& single = sweep.rows[scaling.compromise->rows[place]];
+    shipped.push_back({&sweep, is_same_build(best, single) ? &best : &single});
+  }
+  const std::optional<RangeRule> rule = find_range_rule(shipped);
+  if (!rule || rule->ranges.size() < 2) return "";
+  return fmt::format("With that code, `export --ranges` chooses among {} ranges of {}. {}",
+                     rule->ranges.size(), printable(rule->axis), left_out_sentence(*rule));
+}
+
 std::string place_of(const Curve& curve, std::size_t index) {
   const CurvePoint& point = curve.points[index];
   return fmt::format("{}={:.12g}{}", curve.axis, point.size,
@@ -69,12 +84,22 @@ std::string curve_sentence(const Curve& curve) {
 
 }  // namespace
 
+std::string left_out_sentence(const RangeRule& rule) {
+  if (!rule.worst) return "To see what that loses on a size that it has not seen, sweep a third.";
+  if (rule.worst->ratio == 1)
+    return "Left out in turn, each inner size still got its fastest launch.";
+  return fmt::format("Left out in turn, the inner sizes got a launch that is at worst {}, at {}.",
+                     describe_loss(rule.worst->ratio),
+                     printable(to_text(rule.worst->sweep->problem)));
+}
+
 std::string scaling_heading(const Scaling& scaling) {
   return printable(fmt::format("{}  across {} sizes", scaling.kernel, scaling.sweeps.size()));
 }
 
 std::vector<std::string> scaling_answer(const Run& run, const Scaling& scaling) {
-  std::vector<std::string> sentences{compromise_sentence(run, scaling)};
+  std::vector<std::string> sentences{compromise_sentence(run, scaling),
+                                     ranges_sentence(run, scaling)};
   for (const std::size_t sweep : scaling.sweeps) {
     if (!has_weak_check(run.sweeps[sweep])) continue;
     sentences.push_back(

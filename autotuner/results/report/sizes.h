@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "results/analysis/scaling.h"
+#include "results/analysis/size_ranges.h"
 #include "results/report/table.h"
 
 namespace launchtune {
@@ -19,5 +20,8 @@ std::vector<std::string> scaling_answer(const Run& run, const Scaling& scaling);
 
 /// A line for each size: its best configuration, and what the single one loses there.
 Table scaling_table(const Run& run, const Scaling& scaling);
+
+/// What the rule lost on a size that it had not seen.
+std::string left_out_sentence(const RangeRule& rule);
 
 }  // namespace launchtune

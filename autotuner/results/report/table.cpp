@@ -125,10 +125,11 @@ Table ranking_table(const Sweep& sweep, std::size_t most) {
   return table;
 }
 
-Failures failures(const Sweep& sweep, std::size_t most_each) {
+Failures failures(const Sweep& sweep, std::size_t most_each, bool with_unlaunchable) {
   Failures result;
   for (const Status status : {Status::wrong_result, Status::crashed, Status::timed_out,
                               Status::compile_error, Status::not_measured, Status::unlaunchable}) {
+    if (status == Status::unlaunchable && !with_unlaunchable) break;
     std::vector<const Row*> firsts;
     std::map<std::string_view, std::size_t> count_of;
     for (const Row& row : sweep.rows) {

@@ -30,6 +30,12 @@ std::string to_text(const Table& table);
 /// first `most`, only the recommended row and the baseline are kept.
 Table ranking_table(const Sweep& sweep, std::size_t most);
 
+/// A line for each sweep: what to use, its gain, and the verdict on occupancy.
+Table summary_table(const Run& run);
+
+/// Whether the run has measured several kernels.
+bool starts_with_summary(const Run& run);
+
 struct Failures {
   std::vector<std::string> lines;
   std::size_t left_out = 0;
@@ -37,6 +43,6 @@ struct Failures {
 
 /// A line for each distinct reason that rows failed: at most `most_each` lines for each status, the
 /// gravest first.
-Failures failures(const Sweep& sweep, std::size_t most_each);
+Failures failures(const Sweep& sweep, std::size_t most_each, bool with_unlaunchable = true);
 
 }  // namespace launchtune

@@ -8,12 +8,12 @@
 
 #include "base/text.h"
 #include "results/analysis/clearance.h"
-#include "results/analysis/knee.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/rejections.h"
 #include "results/report/audit_words.h"
 #include "results/report/cache_words.h"
 #include "results/report/explanation.h"
+#include "results/report/occupancy_words.h"
 
 namespace launchtune {
 namespace {
@@ -34,8 +34,10 @@ std::string recommendation(const Sweep& sweep, const Verdict& verdict) {
   if (verdict.best == sweep.baseline && (has_weak_check(sweep) || verdict.chosen_in_program))
     return fmt::format("Keep the baseline ({}): {}.", describe_row(best), time);
   if (verdict.best == sweep.baseline) {
-    return fmt::format("Keep the baseline ({}): {}. No measured configuration is clearly faster.",
-                       describe_row(best), time);
+    return fmt::format("Keep the baseline ({}): {}. {}", describe_row(best), time,
+                       best.rank > 1
+                           ? "-maxrregcount gains too little to be worth a flag on the whole file."
+                           : "No measured configuration is clearly faster.");
   }
   std::string use = (beaten ? "Without a limit, use " : "Use ") + describe_choice(best);
   if (best.dynamic_shared_bytes > 0)
@@ -74,40 +76,6 @@ std::string sample_sentence(const Run& run, const Sweep& sweep) {
   return fmt::format(
       "The search saw {}, so a faster one may exist (budget {}, strategy {}, seed {}).", share,
       printable(search.budget), printable(search.strategy), search.seed);
-}
-
-std::string knee_sentence(const Sweep& sweep, const Verdict& verdict) {
-  const std::string knee = describe_occupancy(verdict.knee_occupancy);
-  if (verdict.above_knee == AboveKnee::nothing_higher) {
-    return verdict.knee_is_lowest ? fmt::format(
-                                        "Every measured configuration has {} occupancy, so this "
-                                        "sweep cannot show its effect.",
-                                        knee)
-                                  : fmt::format(
-                                        "The best time needs the highest occupancy swept, {}, so "
-                                        "the sweep shows no point at which it stops helping.",
-                                        knee);
-  }
-  std::string text =
-      verdict.knee_is_lowest
-          ? fmt::format(
-                "The lowest occupancy swept, {}, is already as fast as any; nothing lower was "
-                "measured.",
-                knee)
-          : fmt::format("Among the swept configurations, occupancy stops helping at {}.", knee);
-  const Row& top = sweep.rows[frontier(sweep).back()];
-  text += fmt::format(" The best at {} is ", describe_occupancy(top.residency->occupancy));
-  text += verdict.above_knee == AboveKnee::hurts
-              ? loss_of(top, sweep.rows[verdict.fastest])
-              : fmt::format("within {:g}% of the fastest", 100 * sweep.knee_tolerance);
-  if (top.time->high > 1.25 * top.time->low) {
-    text += fmt::format(" (its time varies, from {} to {})", describe_time(top.time->low),
-                        describe_time(top.time->high));
-  }
-  if (verdict.above_knee == AboveKnee::hurts && top.resources->spill_store_bytes > 0) {
-    text += fmt::format(", and spills {} bytes a thread", top.resources->spill_store_bytes);
-  }
-  return text + (verdict.borderline ? " (borderline: the intervals allow either answer)." : ".");
 }
 
 std::string occupancy_api_sentence(const Sweep& sweep) {
@@ -242,9 +210,11 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
   if (sweep.verdict) {
     if (!sweep.why_one_block.empty())
       sentences.push_back("Could not vary the block: " + printable(sweep.why_one_block) + ".");
-    if (winning_step(sweep)) sentences.push_back(recommend_step(sweep));
-    sentences.push_back(recommendation(sweep, *sweep.verdict));
+    sentences.push_back(winning_step(sweep) ? recommend_step(sweep)
+                                            : recommendation(sweep, *sweep.verdict));
     std::ranges::move(cache_sentences(sweep), std::back_inserter(sentences));
+    sentences.push_back(occupancy_sentence(run, sweep));
+    std::ranges::move(reason_sentences(run, sweep), std::back_inserter(sentences));
     if (sweep.audit) sentences.push_back(check_sentence(sweep));
     if (assumes_its_block(sweep) && !sweep.is_sample()) {
       sentences.emplace_back(
@@ -252,10 +222,6 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
           "If it does not, correct the config's `threads` or `grid`, and its `shared_bytes`.");
     }
     std::ranges::move(rejection_sentences(sweep), std::back_inserter(sentences));
-    sentences.push_back(knee_sentence(sweep, *sweep.verdict));
-    if (sweep.is_sample())
-      sentences.back() +=
-          " This knee rests on a sample, which may have missed the best at any occupancy.";
     const auto missing = std::ranges::count(sweep.rows, Status::not_measured, &Row::status);
     if (missing > 0) {
       sentences.push_back(
@@ -273,9 +239,17 @@ std::vector<std::string> answer(const Run& run, const Sweep& sweep) {
                                : "No configuration has a verified time, so nothing is ranked.");
   }
   if (sweep.is_sample()) sentences.push_back(sample_sentence(run, sweep));
-  if (sweep.occupancy_api_threads && (sweep.verdict || run.kind == RunKind::plan)) {
+  if (sweep.occupancy_api_threads && run.kind == RunKind::plan)
     sentences.push_back(occupancy_api_sentence(sweep));
-  }
+  return sentences;
+}
+
+std::vector<std::string> further_answer(const Run& run, const Sweep& sweep) {
+  if (!sweep.verdict) return {};
+  std::vector<std::string> sentences{
+      winning_step(sweep) ? recommendation(sweep, *sweep.verdict) : "", supporting_knee(run, sweep),
+      sweep.occupancy_api_threads ? occupancy_api_sentence(sweep) : ""};
+  std::erase(sentences, "");
   return sentences;
 }
 

@@ -45,9 +45,12 @@ std::string describe_machine(const Run& run);
 /// "stencil  w=4096 h=4096  NVIDIA H100 80GB HBM3, warm cache".
 std::string sweep_heading(const Run& run, const Sweep& sweep);
 
-/// What to use, how well it was checked, where occupancy stops helping, and what CUDA's occupancy
-/// API would have picked.
+/// What to use, where occupancy stops helping, why the winner wins, and how well it was checked.
 std::vector<std::string> answer(const Run& run, const Sweep& sweep);
+
+/// What a brief report leaves out of that: the best row without a limit, the sweep's knee, and what
+/// CUDA's occupancy API would have picked.
+std::vector<std::string> further_answer(const Run& run, const Sweep& sweep);
 
 /// How many rows ended in each status.
 std::string tally(const Sweep& sweep);

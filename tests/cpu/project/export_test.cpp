@@ -125,12 +125,12 @@ TEST_F(Export, KernelsOfOneFileThatNeedDifferentCapsAreReported) {
 }
 
 TEST_F(Export, ACommonCapThatCostsLittleIsTakenAndSaid) {
-  store_neighbours("sweep: {block: 256, maxrregcount: [none, 40, 64]}", 1.01);
+  store_neighbours("sweep: {block: 256, maxrregcount: [none, 40, 64]}", 1.015);
   const Result result = export_runs();
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(
       result.out,
-      HasSubstr("The best for all, -maxrregcount=40, makes other 1.0% slower. It is exported."));
+      HasSubstr("The best for all, -maxrregcount=40, makes other 1.5% slower. It is exported."));
 }
 
 TEST_F(Export, BoundsGiveKernelsOfOneFileTheirOwnLimits) {

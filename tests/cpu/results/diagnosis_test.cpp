@@ -73,7 +73,7 @@ class Diagnosing : public ::testing::Test {
 
 TEST_F(Diagnosing, SaysSoWhereTheEvidenceShowsNoCause) {
   EXPECT_THAT(found(counters_with()),
-              only("none", "no clear cause: DRAM is at 30% of its peak, 40% of issue slots"));
+              only("none", "no clear cause: the busiest unit is instruction issue (40%)"));
   EXPECT_THAT(found({}), only("unknown", "Without counters"));
 }
 
@@ -115,7 +115,16 @@ TEST_F(Diagnosing, NamesWhatIsSaturated) {
               only("bandwidth", "88% of its peak (1000 GB/s)"));
   EXPECT_THAT(found(counters_with({{"lts__t_sectors.avg", 80}})), only("cache_bandwidth", "L2"));
   EXPECT_THAT(found(counters_with({{"issue_active", 97}})), only("compute", "97%"));
-  EXPECT_THAT(found(counters_with({{"fp64", 91}})), only("compute", "double-precision"));
+  EXPECT_THAT(found(counters_with({{"fp64", 91}})), only("compute", "the FP64 pipe"));
+  EXPECT_THAT(found(counters_with({{"pipe_fma.", 95}})),
+              only("compute", "the FMA pipe is busy in 95%"));
+  EXPECT_THAT(found(counters_with({{"tensor", 80}})), only("compute", "the tensor pipe"));
+}
+
+TEST_F(Diagnosing, AChipWithNoCounterForDramIsNotSaidToWaitOnLatency) {
+  Counters counters = counters_with({{"long_scoreboard", 70}, {"barrier", 30}});
+  std::erase_if(counters, [](const auto& each) { return each.first.starts_with("dram"); });
+  EXPECT_THAT(found(counters), only("none", ""));
 }
 
 TEST_F(Diagnosing, OnlyARisingLadderShowsTooFewWarps) {

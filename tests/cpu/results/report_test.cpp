@@ -27,6 +27,7 @@ TEST(TextReport, GivesTheAnswerInWordsAndThenTheTable) {
   EXPECT_EQ(to_text_report(typical_run(), 2), R"(k  GPU, cold cache
 Use block 128 with -maxrregcount=128: 361 us, 1.10x faster than the baseline (block 256, no cap).
 Among the swept configurations, occupancy stops helping at 31%. The best at 100% is 8% slower.
+
 cudaOccupancyMaxPotentialBlockSize would pick 1024 threads: 390 us, 8% slower.
 
 occupancy  best time  speed, against the fastest

@@ -120,11 +120,12 @@ TEST_F(Climbing, ClimbsTheBestTheBaselineAndTheBestBinaryAt128Threads) {
 TEST_F(Climbing, RecommendsAStepThatBeatsTheWinnerWithItsSettings) {
   script.time_us = thrashing;
   const StoredRun result = climb();
+  EXPECT_THAT(to_text_report(result, 10), HasSubstr("\nWithout a limit, keep the baseline"));
   EXPECT_THAT(to_text_report(result, 10),
               HasSubstr("cache\nUse block 128 with no register cap, held to 4 blocks an SM: 100 "
-                        "us, 4.00x faster than the best without a limit. Set "
+                        "us, 4.00x faster than the baseline (block 128, no cap). Set "
                         "cudaFuncAttributePreferredSharedMemoryCarveout to 8, and launch with 7168 "
-                        "bytes of dynamic shared memory.\nWithout a limit, keep the baseline"));
+                        "bytes of dynamic shared memory.\nMore occupancy makes it slower"));
   EXPECT_GE(result.sweeps[0].challenge->step_time.samples.size(), 6);
 }
 
@@ -310,9 +311,11 @@ TEST(Limiting, EveryStepHoldsExactlyItsBlocksOnEveryArchitecture) {
 TEST(LadderShape, IsBorderlineWhereTheIntervalsAllowAnother) {
   const auto verdict = [](double lower_us, double half_width) {
     Ladder ladder;
-    for (const double us : {lower_us, 100.0})
-      ladder.steps.emplace_back().time = Timing{us, us - half_width, us + half_width};
-    const LadderVerdict found = shape_of(ladder, 0.02).value();
+    for (const double us : {lower_us, 100.0}) {
+      ladder.steps.push_back({.blocks_per_sm = 7 + static_cast<int>(ladder.steps.size()),
+                              .time = Timing{us, us - half_width, us + half_width}});
+    }
+    const LadderVerdict found = shape_of(ladder, {128, 1, 1}, 0.02).value();
     return std::make_pair(found.shape, found.borderline);
   };
   EXPECT_EQ(verdict(110, 1), std::make_pair(LadderShape::rising, false));

@@ -127,7 +127,7 @@ TEST_F(OtherCaches, TheReportSaysWhenTheGainDoesNotSurvive) {
 TEST_F(OtherCaches, ATimeThatDependsOnTheCacheIsMentioned) {
   EXPECT_THAT(report_with(20.5), AllOf(HasSubstr("before it: 20.5 us with a dirty cache. It beats"),
                                        Not(HasSubstr("survive"))));
-  EXPECT_THAT(report_with(16.5), Not(HasSubstr("L2")));
+  EXPECT_THAT(report_with(16.5), Not(HasSubstr("stay in L2")));
 }
 
 TEST_F(OtherCaches, AnOutputThatL2CannotHoldIsNotTimedAgain) {

@@ -173,7 +173,7 @@ class Budgeted : public ScriptedCli {
 };
 
 TEST_F(Budgeted, ARunSaysHowMuchItSaw) {
-  const Result result = call({"run", "k.yaml", "--budget", "30", "-o", "out"});
+  const Result result = call({"run", "k.yaml", "--budget", "30", "-o", "out", "--details"});
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, AllOf(HasSubstr("saw 30 of the 256 configurations (12%)"),
                                 HasSubstr("knee rests on a sample")));

@@ -1,5 +1,6 @@
 // CUPTI's host half, which needs no GPU.
 
+#include "base/word_list.h"
 #include "gpu/worker/counters/counter_faults.h"
 #include "gpu/worker/counters/metric_config.h"
 #include "results/analysis/evidence.h"
@@ -25,7 +26,9 @@ TEST_F(Metrics, AchievedOccupancyTakesOnePassOnEveryGeneration) {
 
 TEST_F(Metrics, TheDiagnosisAsksOnlyForMetricsThatExist) {
   for (const char* chip : {"TU102", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"}) {
-    EXPECT_EQ(MetricConfig(chip, diagnosis_metrics()).metrics().size(), diagnosis_metrics().size())
+    const bool has_one_fma_pipe = is_one_of(chip, "TU102 GA100");
+    EXPECT_EQ(MetricConfig(chip, diagnosis_metrics()).metrics().size(),
+              diagnosis_metrics().size() - (has_one_fma_pipe ? 1 : 0))
         << chip;
   }
   EXPECT_LE(MetricConfig("GH100", diagnosis_metrics()).passes(), 6);
