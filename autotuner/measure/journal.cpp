@@ -27,17 +27,20 @@ InputError stale(const fs::path& path, const std::string& difference) {
           "Undo that change, or start again with --force in place of --resume."};
 }
 
+/// The library's own conversion would take any real number.
+std::size_t whole(const Json& number) { return number.get_ref<const Json::number_unsigned_t&>(); }
+
 void replay_batch(const Json& record, ResumeState& past) {
   for (const Json& first : record.at("looks")) {
-    const std::size_t row = first.at(0);
+    const std::size_t row = whole(first.at(0));
     ResumeState::Timed& timed = past.timed[row] = {};
     timed.first.row = row;
     timed.first.code_hash = first.at(1);
     timed.first.rough_us = first.at(2);
-    timed.first.blocks_per_sm = first.at(3);
+    timed.first.blocks_per_sm = static_cast<int>(whole(first.at(3)));
   }
   for (const Json& sample : record.at("samples")) {
-    const auto timed = past.timed.find(sample.at(0).get<std::size_t>());
+    const auto timed = past.timed.find(whole(sample.at(0)));
     if (timed == past.timed.end()) continue;
     timed->second.samples.push_back(
         {sample.at(1), std::max<std::size_t>(past.readings.size(), 1) - 1});
@@ -53,7 +56,7 @@ void replay(const Json& record, ResumeState& past) {
       past.counts.clear();
     }
     past.card = record.at("card");
-    past.control = record.at("control").get<std::size_t>();
+    past.control = whole(record.at("control"));
     // The ladders will be others.
     std::erase_if(past.counts, [](const OccupancyReading& each) { return each.step.has_value(); });
   } else if (record.contains("failed")) {
@@ -63,16 +66,20 @@ void replay(const Json& record, ResumeState& past) {
     failure.reason = record.at("reason");
     if (record.contains("rejection"))
       failure.rejection = parse_rejection(record.at("rejection").dump());
-    past.failures[record.at("failed")] = std::move(failure);
+    past.failures[whole(record.at("failed"))] = std::move(failure);
   } else if (record.contains("chosen")) {
-    past.chosen.push_back(record.at("chosen"));
+    past.chosen.push_back(whole(record.at("chosen")));
     past.searched_s = record.at("searched_s");
   } else if (record.contains("rebuilt")) {
-    past.note_rebuilt(record.at("rebuilt"));
+    std::vector<std::size_t> rows(record.at("rebuilt").size());
+    std::ranges::transform(record.at("rebuilt"), rows.begin(), whole);
+    past.note_rebuilt(rows);
   } else if (record.contains("counts")) {
     for (const Json& count : record.at("counts")) {
-      past.counts.push_back({count.at(0), std::nullopt, count.at(1), record.contains("sampled")});
-      if (count.size() > 2) past.counts.back().step = StepIndex{count.at(2), count.at(3)};
+      past.counts.push_back(
+          {whole(count.at(0)), std::nullopt, count.at(1), record.contains("sampled")});
+      if (count.size() > 2)
+        past.counts.back().step = StepIndex{whole(count.at(2)), whole(count.at(3))};
     }
   } else {
     replay_batch(record, past);
