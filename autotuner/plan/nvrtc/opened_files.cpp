@@ -1,6 +1,7 @@
 #include "plan/nvrtc/opened_files.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -20,16 +21,17 @@ OpenedFiles& opened() {
   return files;
 }
 
+void note(const std::string& path, int descriptor) {
+  struct stat facts {};
+  if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) return;
+  const std::scoped_lock lock(opened().mutex);
+  if (!path.starts_with("/proc/") && !path.starts_with("/sys/")) opened().paths.insert(path);
+}
+
 std::FILE* open_and_note(const char* function, const char* path, const char* mode) {
   const auto real = reinterpret_cast<decltype(&std::fopen)>(dlsym(RTLD_NEXT, function));
   std::FILE* const file = real(path, mode);
-  struct stat facts {};
-  if (file == nullptr || mode[0] != 'r' || fstat(fileno(file), &facts) != 0 ||
-      !S_ISREG(facts.st_mode))
-    return file;
-  const std::string name = path;
-  const std::scoped_lock lock(opened().mutex);
-  if (!name.starts_with("/proc/") && !name.starts_with("/sys/")) opened().paths.insert(name);
+  if (file != nullptr && mode[0] == 'r') note(path, fileno(file));
   return file;
 }
 
@@ -42,6 +44,15 @@ extern "C" [[gnu::visibility("default")]] std::FILE* fopen(const char* path, con
 
 extern "C" [[gnu::visibility("default")]] std::FILE* fopen64(const char* path, const char* mode) {
   return open_and_note("fopen64", path, mode);
+}
+
+// The label keeps it apart from the header's own, which may be an inline function.
+extern "C" [[gnu::visibility("default")]] int noting_open(const char* path, int flags,
+                                                          mode_t mode) __asm__("open");
+int noting_open(const char* path, int flags, mode_t mode) {
+  const int descriptor = openat(AT_FDCWD, path, flags, mode);
+  if (descriptor >= 0 && (flags & O_ACCMODE) == O_RDONLY) note(path, descriptor);
+  return descriptor;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-/// The ordinary files that this process has opened with fopen so far, one to a line.
+/// The ordinary files that this process has opened to read so far, one to a line.
 ///
-/// NVRTC has no option that lists the headers it read. So this program defines fopen, and the
-/// library's calls come through it.
+/// NVRTC has no option that lists the headers it read. So this program defines fopen and open, and
+/// the library's calls come through them.
 std::string opened_files();

@@ -97,6 +97,10 @@ TEST_F(ReleaseCheck, FailsOnceASourceOrTheWinnerHasChanged) {
 }
 
 TEST_F(ReleaseCheck, ARunWithoutAnOriginIsCheckedToo) {
+  // Such a run has only the hash of the whole module, which CUDA 13.5's two compilers lay out
+  // apart.
+  stored = store(scale_config({"name: chain", kChainArguments, "compile: {compiler: nvcc}",
+                               "sweep: {block: [128, 256], maxrregcount: [none, 64]}"}));
   stored.sweeps[0].origin.reset();
   project.write("run/run.json", to_json(stored));
   const Result result = check({"-arch=sm_90", "-maxrregcount=64"}, "#include \"k.cu\"");

@@ -1,5 +1,7 @@
 // CUPTI's host half, which needs no GPU.
 
+#include <cuda.h>
+
 #include "base/word_list.h"
 #include "gpu/worker/counters/counter_faults.h"
 #include "gpu/worker/counters/metric_config.h"
@@ -14,6 +16,9 @@ class Metrics : public ::testing::Test {
   void SetUp() override {
 #ifdef __SANITIZE_ADDRESS__
     GTEST_SKIP() << "CUPTI loads its libraries with RTLD_DEEPBIND, which AddressSanitizer refuses";
+#elif CUDA_VERSION >= 13050
+    if (!fs::exists("/proc/driver/nvidia"))
+      GTEST_SKIP() << "This CUPTI does not start without a driver";
 #endif
   }
 };
