@@ -38,12 +38,16 @@ class TuneOnGpu : public CaptureOnGpu {
   }
 
   void build_source(const std::string& code) {
-    const std::string built = project.path("program");
-    must_run(
-        {nvcc(), "-O2", "-arch=" + own_arch(), project.write("reactor.cu", code), "-o", built});
+    project.write("reactor.cu", code);
+    // nvcc would pass the project's own path to a shell.
+    const std::string copy = scratch.path() / "reactor.cu";
+    const std::string built = binaries.path() / "program";
+    write_file(copy, code);
+    must_run({nvcc(), "-O2", "-arch=" + own_arch(), copy, "-o", built});
     use_program({built});
   }
 
+  TempDir scratch;
   Tuning tuning;
 };
 

@@ -128,7 +128,7 @@ class ProofRunner {
     for (const Entry& entry : leaders_) {
       const BeforeAfter& own = proof.kernels_ms[contests_[entry.contest].swap.symbol];
       if (own.after < own.before) continue;
-      drop_contest(entry, "it won the final, but was no faster over whole runs");
+      drop_contest(entry, "its gain in the final did not hold over whole runs");
       has_dropped = true;
     }
     if (has_dropped || proof.kernel_time_ms.after < proof.kernel_time_ms.before) return has_dropped;
@@ -136,7 +136,7 @@ class ProofRunner {
     drop_contest(
         *std::ranges::min_element(leaders_, {},
                                   [&](const Entry& each) { return finalist(each).saving_ms.mean; }),
-        "it won the final, but the program's kernels together were no faster with it");
+        "the program's kernels together were no faster with it");
     return true;
   }
 
