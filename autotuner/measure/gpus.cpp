@@ -85,6 +85,7 @@ std::vector<WorkerHandle*> Gpus::claim(const std::string& devices, const Feedbac
   std::vector<WorkerHandle*> chosen;
   const std::vector<std::size_t> ordinals = ordinals_of(devices.empty() ? "0" : devices, visible);
   first_claimed_ = ordinals.at(0);
+  chosen.reserve(ordinals.size());
   for (const std::size_t ordinal : ordinals)
     chosen.push_back(ordinal == 0 ? &handles_.front() : &start(ordinal));
   if (std::ranges::count(chosen, &handles_.front()) == 0) handles_.front().dismiss_all();

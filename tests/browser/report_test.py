@@ -85,7 +85,10 @@ class Report(unittest.TestCase):
         hostile = "<img src=x onerror=alert(1)>" + "k" * 400
         self.show_folder(store_tuning(self.folder / "tuned", hostile))
         self.assertRegex(self.browser.texts(".verdict")[0], "^Kernel time: .* 1.25x faster")
-        self.assertIn("The program as a whole is not measurably faster", self.every("#answer", "textContent")[0])
+        self.assertIn(
+            "The program as a whole is not measurably faster",
+            self.every("#answer", "textContent")[0],
+        )
         self.assertIn("chain.cu:7", self.browser.texts("#edits td"))
         self.assertEqual(self.browser.texts("#kernels td:first-child"), ["chain", "axpy", hostile])
         self.assertEqual(self.every("img", "src"), [])

@@ -96,7 +96,12 @@ def store_tuning(folder: Path, third_name: str) -> Path:
 
     def figure(before: float, after: float) -> Any:
         bounds = {"speedup_low": before / after - 0.02, "speedup_high": before / after + 0.02}
-        return {"before": before, "after": after, "before_margin": 0.1, "after_margin": 0.1} | bounds
+        return {
+            "before": before,
+            "after": after,
+            "before_margin": 0.1,
+            "after_margin": 0.1,
+        } | bounds
 
     def kernel(name: str, before: float, after: float, **more: Any) -> Any:
         known = {"name": name, "symbol": name, "changed": after < before, "reason": f"{name} said"}
