@@ -15,7 +15,8 @@ std::string yaml_text(const std::string& text) {
   if (plain) return text;
   std::string quoted = "\"";
   for (const char c : text) {
-    const bool special = c == '"' || c == '\\' || (c >= 0 && c < ' ') || c == '\x7f';
+    const bool special =
+        c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f';
     quoted += special ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
   }
   return quoted + '"';
