@@ -15,6 +15,12 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
+# nvcc looks for its tools beside the name that it is called by, and CMake may find conda's link.
+file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" real_nvcc)
+if(IS_SYMLINK "${CUDAToolkit_NVCC_EXECUTABLE}" AND real_nvcc MATCHES "/nvcc$")
+  set(CUDAToolkit_NVCC_EXECUTABLE "${real_nvcc}")
+endif()
+
 # NVIDIA's installers, its wheels, its HPC SDK, conda and Debian each lay a toolkit out differently,
 # and FindCUDAToolkit misses some. compile/toolkit.cpp searches the same places at run time.
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)

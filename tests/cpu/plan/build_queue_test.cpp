@@ -4,6 +4,7 @@
 
 #include "base/signals.h"
 #include "support/logging_nvcc.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -22,6 +23,7 @@ Unit unit_of(const fs::path& source) {
 }
 
 TEST(Compiling, WhatPtxasRefusesIsNotGivenToNvcc) {
+  if (!kHasCuda13) GTEST_SKIP() << "CUDA 12.4 does not refuse this much shared memory.";
   Project project;
   const LoggingNvcc nvcc(project);
   const Sweep sweep = plan_case(project, "compiled_twice");

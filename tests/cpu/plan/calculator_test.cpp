@@ -6,6 +6,7 @@
 #include "plan/compile/toolchain.h"
 #include "plan/space/architecture.h"
 #include "support/project.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -86,7 +87,8 @@ TEST_F(Calculator, SaysWhatWouldMakeAKernelLaunch) {
 
 TEST_F(Calculator, ReadsFromACubinWhatTheCompilerReports) {
   write_file(folder.path() / "two.cu", kKernels);
-  for (const std::string arch : {"sm_75", "sm_86", "sm_90", "sm_120"}) {
+  const std::vector<std::string> all = architectures({"sm_75", "sm_90", "sm_86"}, {"sm_120"});
+  for (const std::string& arch : all) {
     make_cubin(arch);
     const Json both = answer({"two.cubin"});
     ASSERT_EQ(both.size(), 2);
@@ -101,7 +103,8 @@ TEST_F(Calculator, ReadsFromACubinWhatTheCompilerReports) {
         Json::parse(project.launchtune({"plan", "k.yaml", "--arch", arch, "--json"}).out);
     EXPECT_EQ(both[1]["registers"], plan["sweeps"][0]["configurations"][0]["registers"]);
   }
-  EXPECT_THAT(ask({"two.cubin", "--arch", "sm_90"}).err, HasSubstr("its code is for sm_120"));
+  EXPECT_THAT(ask({"two.cubin", "--arch", "sm_90"}).err,
+              HasSubstr("its code is for " + all.back()));
 
   const std::string cubin = read_file(project.path("two.cubin"));
   std::mt19937 random(8);
@@ -150,9 +153,10 @@ TEST_F(Calculator, RefusesWhatMakesNoQuestion) {
 
 TEST(Calculation, EveryStepAndLevelIsTheExactBoundary) {
   std::mt19937 random(9);
+  const std::vector<std::string> all =
+      architectures({"sm_75", "sm_80", "sm_86", "sm_90"}, {"sm_120"});
   for (int trial = 0; trial < 300; ++trial) {
-    const GpuLimits gpu = limits_of_architecture(
-        std::array{"sm_75", "sm_80", "sm_86", "sm_90", "sm_120"}.at(random() % 5), {});
+    const GpuLimits gpu = limits_of_architecture(all[random() % all.size()], {});
     const Dim3 block{static_cast<std::int64_t>(1 + random() % 1024), 1, 1};
     const auto registers = static_cast<std::int64_t>(1 + random() % 128);
     const auto shared = static_cast<std::int64_t>(random() % 60000);

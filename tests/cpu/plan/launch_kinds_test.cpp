@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "results/json/run_json.h"
 #include "support/logging_nvcc.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -90,6 +91,7 @@ TEST_F(LaunchKinds, AGridOfThreadsIsRoundedToWholeClusters) {
 }
 
 TEST_F(LaunchKinds, OnlyTheBlockOfTheAttributeIsPlanned) {
+  if (!kHasCuda13) GTEST_SKIP() << "CUDA 12.4 has no __block_size__.";
   for (const Row& row : plan_case("block_size_attribute").rows)
     EXPECT_EQ(row.status,
               row.configuration.block[0] == 128 ? Status::planned : Status::unlaunchable);

@@ -6,6 +6,7 @@
 #include "plan/compile/ptxas_log.h"
 #include "results/json/run_json.h"
 #include "support/project.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -131,7 +132,7 @@ TEST_F(Plan, CountsNamedBarriers) {
 
 TEST_F(Plan, ReadsCubinsOfOldAndNewArchitectures) {
   project.write("k.yaml", scale_config({"sweep: {block: 256, maxrregcount: [none, 64]}"}));
-  for (const char* arch : {"sm_75", "86", "sm_90a", "sm_100", "sm_121"}) {
+  for (const std::string& arch : architectures({"sm_75", "86", "sm_90a"}, {"sm_100", "sm_121"})) {
     const Result result = project.launchtune({"plan", "k.yaml", "--arch", arch, "--json"});
     ASSERT_EQ(result.status, 0) << result.err;
     const Sweep sweep = parse_run(result.out, {}).sweeps[0];

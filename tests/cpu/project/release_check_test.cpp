@@ -6,6 +6,7 @@
 #include "plan/compile/elf.h"
 #include "plan/compile/fatbin.h"
 #include "support/exporting.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -38,7 +39,8 @@ TEST_F(ReleaseCheck, FindsTheWinnerInEveryKindOfBuiltFile) {
   const std::vector<std::vector<std::string>> kinds{
       {"-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90", "-lineinfo"},
       {"-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "-Xfatbin=-compress-all"},
-      {"-arch=sm_90", "-lib", "-Xfatbin=-compress-all", "--compress-mode=speed"},
+      {"-arch=sm_90", "-lib", "-Xfatbin=-compress-all",
+       kHasCuda13 ? "--compress-mode=speed" : "-O2"},
       {"-arch=sm_90", "-cubin"}};
   for (std::vector<std::string> flags : kinds) {
     flags.emplace_back("-maxrregcount=64");

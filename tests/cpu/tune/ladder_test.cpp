@@ -10,6 +10,7 @@
 #include "results/json/run_json.h"
 #include "results/report/formats.h"
 #include "support/scripted_sweep.h"
+#include "support/toolkit_version.h"
 
 namespace launchtune::test {
 namespace {
@@ -283,7 +284,8 @@ TEST_F(Climbing, RefiningOneLadderDoesNotStarveTheOthers) {
 
 TEST(Limiting, EveryStepHoldsExactlyItsBlocksOnEveryArchitecture) {
   std::mt19937 random(7);
-  for (const char* arch : {"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
+  for (const std::string& arch :
+       architectures({"sm_75", "sm_80", "sm_86", "sm_89", "sm_90"}, {"sm_100", "sm_120"})) {
     const GpuLimits gpu = limits_of_architecture(arch, {});
     for (int trial = 0; trial < 200; ++trial) {
       const KernelNeeds kernel{static_cast<int>(16 + random() % 48),
