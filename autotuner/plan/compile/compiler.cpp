@@ -142,7 +142,9 @@ class Workspace {
   [[nodiscard]] Compiled with_headers(Compiled compiled,
                                       std::vector<std::string> (*parse)(std::string_view)) const {
     if (compiled.cubin.empty()) return compiled;
-    for (const std::string& file : parse(read_file(folder_.path() / kDependencies))) {
+    const std::string here = fs::canonical(folder_.path()) / "";
+    for (std::string file : parse(read_file(folder_.path() / kDependencies))) {
+      if (file.starts_with(here)) file.erase(0, here.size());  // as CUDA 13.5's NVRTC names them
       if (!file.empty() && !file.ends_with(kWrapper))
         compiled.headers.push_back(with_user_paths(file));
     }
