@@ -36,6 +36,7 @@ void keep_named_rows(Sweep& sweep) {
   sweep.ladders.clear();
   sweep.other_caches.clear();
   sweep.diagnoses.clear();
+  sweep.timelines.clear();
 }
 
 struct Loaded {

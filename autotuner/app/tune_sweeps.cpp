@@ -98,11 +98,6 @@ void check_second_launches(const std::vector<TuneTarget*>& targets, bool of_othe
 
 }  // namespace
 
-const Sweep* sweep_named(const Run& run, const std::string& name) {
-  const auto found = std::ranges::find(run.sweeps, name, &Sweep::kernel);
-  return found != run.sweeps.end() ? &*found : nullptr;
-}
-
 Run sweep_targets(std::deque<TuneTarget>& targets, const TuneOptions& options,
                   const TuneFolder& folder, double seconds, const Feedback& feedback) {
   std::vector<TuneTarget*> drafted;

@@ -10,7 +10,4 @@ namespace launchtune {
 Run sweep_targets(std::deque<TuneTarget>& targets, const TuneOptions& options,
                   const TuneFolder& folder, double seconds, const Feedback& feedback);
 
-/// Null if the kernel was not swept.
-const Sweep* sweep_named(const Run& run, const std::string& name);
-
 }  // namespace launchtune

@@ -5,6 +5,8 @@
 namespace launchtune {
 namespace {
 
+CLI::Validator row_count() { return CLI::Range(0, 1'000'000'000).description(""); }
+
 /// An option whose value is the name of one of an enum's three values.
 template <class Enum, class Target>
 CLI::Option* add_mode_option(CLI::App& command, const char* name, Target& target,
@@ -90,7 +92,7 @@ void add_project_options(CLI::App& command, ProjectOptions& options) {
 void add_top_option(CLI::App& command, std::size_t& top) {
   command.add_option("--top", top, "How many rows to show for each sweep; 0 for all")
       ->capture_default_str()
-      ->check(CLI::Range(0, 1'000'000'000).description(""));
+      ->check(row_count());
 }
 
 void add_view_options(CLI::App& command, View& view) {
@@ -99,7 +101,7 @@ void add_view_options(CLI::App& command, View& view) {
       .add_option(
           "--top", view.top,
           "How many rows to show for each sweep; 0 for all (default: 3, or 10 with --details)")
-      ->check(CLI::Range(0, 1'000'000'000).description(""));
+      ->check(row_count());
 }
 
 CLI::Option* add_folder_options(CLI::App& command, std::filesystem::path& out, bool& force) {

@@ -17,7 +17,7 @@ struct ReportFlags {
   View view;
 };
 
-int report_run(const Run& run, const ReportFlags& flags) {
+int report_run(Run run, const ReportFlags& flags) {
   if (flags.format == "t4" && run.kind == RunKind::plan)
     throw InputError(Location::of_file(flags.run), "this is a plan, and T4 holds measurements",
                      "Give a run.");
@@ -26,11 +26,11 @@ int report_run(const Run& run, const ReportFlags& flags) {
     print_result(flags.format == "csv" ? to_csv(run) : to_t4(run));
     print_warnings(run, false);
   } else if (flags.format == "html") {
-    print_result(to_html(explained_afresh(run)));
+    print_result(to_html(explained_afresh(std::move(run))));
   } else if (flags.format == "md") {
-    print_result(to_markdown(explained_afresh(run), View{true, flags.view.top}.rows()));
+    print_result(to_markdown(explained_afresh(std::move(run)), View{true, flags.view.top}.rows()));
   } else {
-    print_report(explained_afresh(run), flags.view);
+    print_report(explained_afresh(std::move(run)), flags.view);
   }
   return kFine;
 }
@@ -44,9 +44,9 @@ int report_tuning(const fs::path& folder, const ReportFlags& flags) {
   }
   const bool has_sweeps = std::ranges::any_of(
       tuning.kernels, [](const TunedKernel& kernel) { return !kernel.sweep.empty(); });
-  const Run run = has_sweeps ? with_choices(tuning, load_run(folder / kSweepsFolder)) : Run();
-  if (flags.format != "html") return report_run(run, flags);
-  print_result(to_html(tuning, run));
+  Run run = has_sweeps ? with_choices(tuning, load_run(folder / kSweepsFolder)) : Run();
+  if (flags.format != "html") return report_run(std::move(run), flags);
+  print_result(to_html(tuning, explained_afresh(std::move(run))));
   return kFine;
 }
 

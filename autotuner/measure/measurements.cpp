@@ -92,6 +92,8 @@ Measurements::Measurements(const SweepPlan& plan, const Sweep& timed)
       empty_launch_us(timed.empty_launch_us),
       sampling(timed.sampling),
       other_caches(timed.other_caches),
+      timelines(timed.timelines),
+      why_no_timeline(timed.why_no_timeline),
       warnings(timed.warnings) {
   for (std::size_t i = 0; i < timed.rows.size(); ++i) {
     const Row& row = timed.rows[i];
@@ -122,6 +124,7 @@ void Measurements::withdraw(const std::string& why) {
   challenge.reset();
   empty_launch_us.reset();
   other_caches.clear();
+  timelines.clear();
   if (audit) audit = Audit{audit->mode};
   why_not_measured = why;
 }
@@ -154,7 +157,9 @@ Sweep build_sweep(const SweepPlan& plan, const Measurements& measured) {
               .audit = measured.audit,
               .sampling = measured.sampling,
               .other_caches = measured.other_caches,
-              .why_one_block = facts.why_one_block};
+              .why_one_block = facts.why_one_block,
+              .timelines = measured.timelines,
+              .why_no_timeline = measured.why_no_timeline};
   for (const std::string& warning : measured.warnings) add_warning(sweep.warnings, warning);
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     if (sweep.rows[i].status == Status::planned)

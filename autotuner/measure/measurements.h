@@ -52,8 +52,10 @@ class Measurements {
   std::optional<double> largest_gap;  ///< As in OccupancySources, and so is the next.
   std::string why_no_sampling;
   std::vector<Diagnosis> diagnoses;  ///< With their counters, and no findings yet.
-  std::vector<double> worker_us;     ///< In a bench, the median in each worker process.
-  std::string code;                  ///< In a bench, the name of the stored code.
+  std::vector<Timeline> timelines;
+  std::string why_no_timeline;
+  std::vector<double> worker_us;  ///< In a bench, the median in each worker process.
+  std::string code;               ///< In a bench, the name of the stored code.
   std::vector<Pairing> pairings;
   std::vector<std::string> warnings;
 

@@ -4,7 +4,8 @@ target_link_libraries(launchtune_results PUBLIC launchtune_base PRIVATE simdjson
 # The page is one file, so its style and its scripts go into the program as text. Later scripts use
 # earlier ones.
 set(page_scripts
-  basics.js chart.js rows.js heat_map.js sweep_charts.js scaling_charts.js table.js main.js)
+  basics.js chart.js rows.js heat_map.js sweep_charts.js timeline_chart.js scaling_charts.js
+  table.js main.js)
 list(TRANSFORM page_scripts PREPEND report/page/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   report/page/style.css ${page_scripts})

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/activity.h"
 #include "results/timing.h"
 
 namespace launchtune {
@@ -65,6 +66,16 @@ struct Challenge {
   Timing step_time;
   Timing row_time;
   bool won = false;
+
+  /// The step's speed over the row's.
+  [[nodiscard]] double gain() const { return row_time.median / step_time.median; }
+};
+
+/// One launch of a row, or of a step of its ladder, over time.
+struct Timeline {
+  std::size_t row = 0;
+  std::optional<StepIndex> step;
+  Activity activity;
 };
 
 struct Finding {

@@ -68,6 +68,11 @@ void add_warning(std::vector<std::string>& warnings, std::string warning) {
     warnings.push_back(std::move(warning));
 }
 
+const Sweep* sweep_named(const Run& run, const std::string& name) {
+  const auto found = std::ranges::find(run.sweeps, name, &Sweep::kernel);
+  return found != run.sweeps.end() ? &*found : nullptr;
+}
+
 std::string label_of(const std::string& kernel, const Settings& problem) {
   return problem.empty() ? kernel : kernel + " " + to_text(problem);
 }

@@ -214,6 +214,8 @@ struct Sweep {
   std::vector<OtherCache> other_caches;
   std::optional<OccupancySources> occupancy_sources;
   std::string why_one_block;  ///< What a capture tried, if it found no way to vary the block.
+  std::vector<Timeline> timelines;
+  std::string why_no_timeline;  ///< Of the winner or the baseline, though sampling worked.
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
   [[nodiscard]] const Step& step_at(StepIndex index) const {
@@ -265,6 +267,9 @@ std::size_t count_rows(const Run& run);
 
 /// Unless it is there already.
 void add_warning(std::vector<std::string>& warnings, std::string warning);
+
+/// The kernel's first sweep, or null.
+const Sweep* sweep_named(const Run& run, const std::string& name);
 
 /// "stencil w=4096 h=4096".
 std::string label_of(const std::string& kernel, const Settings& problem);

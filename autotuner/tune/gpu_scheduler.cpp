@@ -161,6 +161,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     }
     if (stands)
       stands = in_phase("counters", [&] { return sampler_.sample_the_rest(task, runner); });
+    if (stands) stands = in_phase("timeline", [&] { return sampler_.trace(task, runner); });
     if (stands) {
       task.winner = best;
       return compare_with_empty_launch(runner, best_row);
@@ -175,6 +176,7 @@ void GpuScheduler::screen(Task& task, KernelRunner& runner, Screening& screening
                           const Stopwatch& since_start, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
   feedback.progress(plan.label(), "checking", 0, plan.rows().size());
+  sampler_.prepare_again();
   const bool baseline_passed = in_phase("set_up", [&] { return runner.establish_reference(); });
   in_phase("await_sampler", [&] { sampler_.start(task); });
   task.is_sampled = sampler_.is_running();

@@ -1,5 +1,4 @@
-# I capped registers to reach 100% occupancy. Why is it slower, and why does a 160-thread block beat
-# 128 on a grid of under two waves? docs/examples.md has the answer.
+# I capped registers to reach 100% occupancy. Why is it slower? docs/examples.md has the answer.
 kernels:
   - name: springs
     source: ../../kernels/examples/springs.cu

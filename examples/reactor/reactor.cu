@@ -1,5 +1,5 @@
-// Two chemicals diffuse over a periodic plate, and one turns into the other. It is an ordinary
-// program, written with no thought of tuning:
+// Two chemicals diffuse over a periodic plate, and one turns into the other, while a camera
+// watches. It is an ordinary program:
 //
 //   nvcc -O2 -arch=sm_90 reactor.cu -o reactor && launchtune tune -- ./reactor
 
@@ -16,6 +16,7 @@ constexpr int kModes = 72;
 constexpr int kSumBlock = 256;
 
 __constant__ float reaction_rate;
+__constant__ float exposure;
 
 __global__ void diffuse(float* next, const float* now, int side) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
@@ -52,6 +53,23 @@ __global__ void react(float* fuel, float* ash, int cells, int rounds) {
   ash[i] += burnt;
 }
 
+// The lens blurs each point over 9 x 9 cells.
+__global__ void photograph(float* __restrict__ picture, const float* __restrict__ ash, int width,
+                           int height) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= width || y >= height) return;
+  float light = 0;
+#pragma unroll
+  for (int dy = -4; dy <= 4; ++dy) {
+    const float* row = ash + static_cast<size_t>(min(max(y + dy, 0), height - 1)) * width;
+#pragma unroll
+    for (int dx = -4; dx <= 4; ++dx)
+      light = fmaf(row[min(max(x + dx, 0), width - 1)], 1.0f / (1 + dx * dx + dy * dy), light);
+  }
+  picture[static_cast<size_t>(y) * width + x] = exposure * light;
+}
+
 __global__ void sum_cells(double* sums, const float* fuel, const float* ash, int cells) {
   __shared__ double part[kSumBlock];
   const int i = blockIdx.x * kSumBlock + threadIdx.x;
@@ -84,10 +102,13 @@ int main() {
   float* fuel = to_device(start);
   float* ash = to_device(std::vector<float>(kCells));
   float* spare = to_device(std::vector<float>(kCells));
+  float* picture = to_device(std::vector<float>(kCells));
   std::vector<double> sums(kCells / kSumBlock);
   double* device_sums = to_device(sums);
   const float rate = 0.002f;
   require(cudaMemcpyToSymbol(reaction_rate, &rate, sizeof rate));
+  const float shutter = 0.125f;
+  require(cudaMemcpyToSymbol(exposure, &shutter, sizeof shutter));
 
   const dim3 tile(8, 8);
   const dim3 tiles((kSide + tile.x - 1) / tile.x, (kSide + tile.y - 1) / tile.y);
@@ -98,6 +119,7 @@ int main() {
       std::swap(*field, spare);
     }
     react<<<(kCells + block - 1) / block, block>>>(fuel, ash, kCells, 8);
+    photograph<<<dim3(kSide / 16, kSide / 16), dim3(16, 16)>>>(picture, ash, kSide, kSide);
     sum_cells<<<kCells / kSumBlock, kSumBlock>>>(device_sums, fuel, ash, kCells);
   }
   require(cudaGetLastError());
@@ -107,8 +129,8 @@ int main() {
   double total = 0;
   for (const double sum : sums) total += sum;
   float corner = 0;
-  require(cudaMemcpy(&corner, ash + kCells - 1, sizeof corner, cudaMemcpyDeviceToHost));
+  require(cudaMemcpy(&corner, picture + kCells - 1, sizeof corner, cudaMemcpyDeviceToHost));
   const bool is_conserved = std::abs(total / mass - 1) < 1e-5 && corner > 0;
-  std::printf("ash in the last cell %.6f; mass is %s\n", corner, is_conserved ? "kept" : "LOST");
+  std::printf("the last pixel is %.6f; mass is %s\n", corner, is_conserved ? "kept" : "LOST");
   return is_conserved ? 0 : 1;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/on_gpu.h"
+#include "results/analysis/timeline.h"
 #include "results/json/run_json.h"
 
 namespace launchtune::test {
@@ -71,11 +72,33 @@ TEST_F(GpuExplanation, TheWorkloadsHaveTheirKnownShapesAndCauses) {
 TEST_F(GpuExplanation, TheHeadlineNamesAGridThatLimitsAndTheBusiestUnit) {
   if (!is_hopper) GTEST_SKIP() << "the cases are sized for an H100";
   const auto report_of = [&](const std::string& name) {
-    return project.launchtune({"run", kGpuTests + "cases/" + name + "/k.yaml", "-o", name}).out;
+    return project
+        .launchtune({"run", kGpuTests + "cases/" + name + "/k.yaml", "-o", name, "--details"})
+        .out;
   };
-  EXPECT_THAT(report_of("grid_limited_occupancy"), HasSubstr("The grid limits every row to 13%"));
-  EXPECT_THAT(report_of("fp64_bound"), AllOf(HasSubstr("Its busiest unit is the FP64 pipe"),
+  EXPECT_THAT(
+      report_of("grid_limited_occupancy"),
+      AllOf(HasSubstr("The grid limits every row to 13%"), Not(HasSubstr("The SM is full"))));
+  EXPECT_THAT(report_of("fp64_bound"), AllOf(HasSubstr("Its busiest unit is"),
+                                             ContainsRegex("is the FP64 pipe, at [67][0-9]%"),
                                              Not(HasSubstr("Not measured"))));
+}
+
+TEST_F(GpuExplanation, ATimelineAgreesWithTheLaunchAndShowsTheIdleSmsOfAnUnevenGrid) {
+  const Sweep result = bundled("examples/waves.yaml", "springs");
+  if (result.occupancy_sources->pm_sampling == 0)
+    GTEST_SKIP() << result.occupancy_sources->why_no_sampling;
+  ASSERT_THAT(result.timelines, Not(IsEmpty())) << result.why_no_timeline;
+  for (const Timeline& timeline : result.timelines) {
+    const Row& row = result.rows[timeline.row];
+    EXPECT_GE(timeline.activity.end_us.size(), 10);
+    EXPECT_NEAR(timeline.activity.end_us.back(), row.time->median, 0.1 * row.time->median);
+    EXPECT_NEAR(std::ranges::max(timeline.activity.occupancy), row.residency->occupancy, 0.02);
+  }
+  if (!is_hopper) return;
+  ASSERT_EQ(result.timelines.size(), 2);
+  EXPECT_LT(tail_of(result.timelines[0].activity).idle_sms + 0.03,
+            tail_of(result.timelines[1].activity).idle_sms);
 }
 
 TEST_F(GpuExplanation, SeesScatteredLoadsAmongBroadcastOnes) {

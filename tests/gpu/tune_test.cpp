@@ -58,9 +58,9 @@ TEST_F(TuneOnGpu, TheExampleGetsFasterAndItsPatchGivesTheWinners) {
   EXPECT_GT(tuning.kernel_time_ms.speedup_low, 1);
   EXPECT_TRUE(kernel("diffuse").changed);
   EXPECT_THAT(report, ContainsRegex("reactor.cu:[0-9]+ +Launch it with block"));
-  ASSERT_TRUE(kernel("react").changed);
-  EXPECT_NE(kernel("react").swap->changes[0].replaces, "");  // it reads a __constant__
-  EXPECT_THAT(notes_of_apply(), ContainsRegex("swapped ([23]) of \\1 "));
+  ASSERT_TRUE(kernel("photograph").changed);
+  EXPECT_NE(kernel("photograph").swap->changes[0].replaces, "");  // it reads a __constant__
+  EXPECT_THAT(notes_of_apply(), ContainsRegex("swapped (2 of 2|3 of 3|4 of 4) "));
   EXPECT_EQ(project.launchtune({"bench", "tuned", "--out", "bench"}).status, 0);
 
   EXPECT_EQ(project.launchtune({"export", "tuned", "--check", program[0]}).status, 1);
@@ -71,8 +71,8 @@ TEST_F(TuneOnGpu, TheExampleGetsFasterAndItsPatchGivesTheWinners) {
   const Result checked = project.launchtune({"export", "tuned", "--check", program[0]});
   EXPECT_EQ(checked.status, 0) << checked.out;
 
-  build_source(replace_all(code, "own + 0.02f * k", "own + 0.03f * k"));
-  EXPECT_THAT(notes_of_apply(), AllOf(HasSubstr("react: left alone, since its code is not"),
+  build_source(replace_all(code, "= exposure * light", "= exposure * fabsf(light)"));
+  EXPECT_THAT(notes_of_apply(), AllOf(HasSubstr("photograph: left alone, since its code is not"),
                                       Not(HasSubstr("diffuse:"))));
 }
 

@@ -86,7 +86,9 @@ Outcome ScriptedDevice::check(const Launch& launch, const CheckTiming& timing) {
   } else if (outcome.first_launch_us > timing.sample_above_us) {
     outcome.sample_us = reading_of(script_.time_us(launch), false);
   }
-  if (timing.is_isolated) {
+  if (timing.is_isolated && script_.trace_interval_ns > 0) {
+    script_.traced = script_.activity(launch, script_.trace_interval_ns);
+  } else if (timing.is_isolated) {
     if (!script_.is_sampling) throw std::logic_error("a launch was isolated for no sampler");
     outcome.span.begin_ns = std::ssize(script_.sampled);
     script_.sampled.push_back(script_.sampled_occupancy(launch));
@@ -104,6 +106,11 @@ std::vector<double> ScriptedDevice::read_samples(const std::vector<Span>& spans)
   values.reserve(spans.size());
   for (const Span& span : spans) values.push_back(script_.sampled.at(span.begin_ns));
   return values;
+}
+
+Activity ScriptedDevice::finish_trace(const Span& /*span*/) {
+  script_.trace_interval_ns = 0;
+  return std::exchange(script_.traced, {});
 }
 
 Outcome ScriptedDevice::probe(const Launch& launch, const Probe& probe, ProbeUse use) {

@@ -65,6 +65,10 @@ struct Script {
   std::function<std::string(std::size_t)> contents;
   /// What PM sampling finds for a launch, or -1. Without it, the GPU has no PM sampling.
   std::function<double(const Launch&)> sampled_occupancy;
+  /// What a trace finds for a launch, at an interval in nanoseconds.
+  std::function<Activity(const Launch&, std::int64_t)> activity = [](const Launch&, std::int64_t) {
+    return Activity();
+  };
   /// By how much a checked launch is slower than a sample.
   std::function<double(const Launch&)> check_excess_us = [](const Launch&) { return 3.0; };
   double empty_us = 2;
@@ -74,6 +78,8 @@ struct Script {
   std::size_t room_for_placements = 100;
 
   bool is_sampling = false;
+  std::int64_t trace_interval_ns = 0;  ///< While one is on.
+  Activity traced;
   std::vector<double> sampled;  ///< A span begins at its place in here.
   int devices = 0;
   int alive = 0;
@@ -127,6 +133,8 @@ class ScriptedDevice : public Device {
   SamplerStart start_sampling() override;
   void stop_sampling() override { script_.is_sampling = false; }
   std::vector<double> read_samples(const std::vector<Span>& spans) override;
+  void start_trace(std::int64_t interval_ns) override { script_.trace_interval_ns = interval_ns; }
+  Activity finish_trace(const Span& span) override;
   /// It knows the metrics that have a dot.
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override;
   std::vector<double> time_empty(const Dim3&, const Dim3&) override { return {script_.empty_us}; }

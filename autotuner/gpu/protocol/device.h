@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/activity.h"
 #include "base/buffer_kinds.h"
 #include "base/dim3.h"
 #include "base/gpu_limits.h"
@@ -169,6 +170,7 @@ struct CheckTiming {
   double far_behind_us = HUGE_VAL;
   /// The GPU idles before and after it, so that PM sampling can tell it from its neighbours.
   bool is_isolated = false;
+  std::int64_t trace_interval_ns = 0;  ///< If it is traced, the GPU idles for a whole such sample.
 };
 
 /// When a launch had the GPU to itself, by the system's clock.
@@ -307,6 +309,11 @@ class Device {
   /// While sampling runs, it answers only for the first spans, whose samples have been decoded.
   /// Spans must be asked for in their order, and once.
   virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
+  /// Samples more counters at this interval, for one launch. Sampling must have been stopped and
+  /// read, and needs its set-up again afterwards.
+  virtual void start_trace(std::int64_t interval_ns) = 0;
+  /// Empty unless the samples show the whole of exactly that launch.
+  virtual Activity finish_trace(const Span& span) = 0;
 
   /// Finds nothing where CUPTI itself is of no use.
   virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;

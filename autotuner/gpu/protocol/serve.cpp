@@ -27,6 +27,8 @@ bool obey(Device& device, const Json& request) {
     device.prepare_sampling();
   } else if (method == "stop_sampling") {
     device.stop_sampling();
+  } else if (method == "start_trace") {
+    device.start_trace(request.at(1).get<std::int64_t>());
   } else if (method == "prepare_profile") {
     device.prepare_profile(request.at(1).get<std::string>(),
                            request.at(2).get<std::vector<std::string>>());
@@ -54,6 +56,7 @@ Json call(Device& device, const Json& request) {
   if (method == "start_sampling") return device.start_sampling();
   const Json& argument = request.at(1);
   if (method == "read_samples") return device.read_samples(argument.get<std::vector<Span>>());
+  if (method == "finish_trace") return device.finish_trace(argument.get<Span>());
   if (method == "survey")
     return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());

@@ -122,6 +122,12 @@ class WorkerClient : public Device {
   std::vector<double> read_samples(const std::vector<Span>& spans) override {
     return call({"read_samples", spans}, kPatienceS).get<std::vector<double>>();
   }
+  void start_trace(std::int64_t interval_ns) override {
+    call({"start_trace", interval_ns}, kPatienceS);
+  }
+  Activity finish_trace(const Span& span) override {
+    return call({"finish_trace", span}, kPatienceS).get<Activity>();
+  }
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     return call({"vet_metrics", metrics}, kPatienceS).get<std::vector<MetricFault>>();
   }

@@ -56,7 +56,8 @@ if(cupti_folder)
   target_include_directories(launchtune_metrics SYSTEM PUBLIC ${LAUNCHTUNE_cupti_INCLUDE})
   target_link_libraries(launchtune_metrics PUBLIC launchtune_base PRIVATE ${CMAKE_DL_LIBS})
   target_sources(launchtune-worker PRIVATE
-    counters/cupti_counters.cpp counters/pm_sampler.cpp counters/profiler.cpp)
+    counters/cupti_counters.cpp counters/pm_sampler.cpp
+    counters/pm_session.cpp counters/profiler.cpp)
   target_link_libraries(launchtune-worker PRIVATE launchtune_metrics)
 else()
   target_sources(launchtune-worker PRIVATE counters/no_counters.cpp)

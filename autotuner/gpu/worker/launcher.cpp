@@ -26,8 +26,9 @@ std::int64_t now_ns() {
 }
 
 /// Lets a PM sample end. A sleep would take several times as long.
-void idle_for_a_sample() {
-  for (const Stopwatch watch; watch.seconds() < 1e-9 * kSampleIntervalNs;) {
+void idle_for_a_sample(const CheckTiming& timing) {
+  const auto ns = static_cast<double>(std::max(kSampleIntervalNs, 2 * timing.trace_interval_ns));
+  for (const Stopwatch watch; watch.seconds() < 1e-9 * ns;) {
   }
 }
 
@@ -151,7 +152,7 @@ double Launcher::sample(Steps& steps, Preparation preparation) {
 void Launcher::time_checked(Steps& steps, const CheckTiming& timing, Outcome& outcome) {
   if (timing.is_isolated) {
     require(cuStreamSynchronize(helpers_.stream()), "preparing the launch");
-    idle_for_a_sample();
+    idle_for_a_sample(timing);
     outcome.span.begin_ns = now_ns();
   }
   const int stalls = gate_.stalls();
@@ -161,7 +162,7 @@ void Launcher::time_checked(Steps& steps, const CheckTiming& timing, Outcome& ou
   if (timing.is_isolated) {
     outcome.span.end_ns = now_ns();
     outcome.span.warps = volume(steps.target.grid) * warps_in(steps.target.block);
-    idle_for_a_sample();
+    idle_for_a_sample(timing);
   }
 
   outcome.was_one_launch =

@@ -153,7 +153,7 @@ class Gpu : public Device {
   }
 
   void prepare_sampling() override {
-    if (sampler_) return;
+    if (sampler_ && !sampler_->problem.empty()) return;
     int mode = CU_COMPUTEMODE_DEFAULT;
     cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu_);
     try {
@@ -173,12 +173,17 @@ class Gpu : public Device {
   void stop_sampling() override { counters_->stop_sampling(); }
 
   std::vector<double> read_samples(const std::vector<Span>& spans) override {
-    const double most_warps = info_.limits.threads_per_sm / double{kWarpSize};
     std::vector<double> values = counters_->read_samples(spans);
     for (double& value : values) {
-      if (value >= 0) value = std::round(1e5 * value / most_warps) / 1e5;
+      if (value >= 0) value = std::round(1e5 * value / most_warps()) / 1e5;
     }
     return values;
+  }
+
+  void start_trace(std::int64_t interval_ns) override { counters_->start_trace(interval_ns); }
+
+  Activity finish_trace(const Span& span) override {
+    return activity_of(launch_among(counters_->finish_trace(span), span), most_warps());
   }
 
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
@@ -203,6 +208,10 @@ class Gpu : public Device {
   }
 
  private:
+  [[nodiscard]] double most_warps() const {
+    return info_.limits.threads_per_sm / double{kWarpSize};
+  }
+
   Context& context() {
     if (!context_) {
       wake();

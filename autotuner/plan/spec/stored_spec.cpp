@@ -53,6 +53,11 @@ KernelSpec stored_kernel(const Node& node) {
       kernel.sweep.parameters.push_back(
           {name.text, declare_name(name, kFromParameters, kernel.scope)});
   }
+  if (const Node* conditions = node.require("sweep", "{}").find("where")) {
+    for (const Node* item : conditions->as_list())
+      kernel.sweep.conditions.push_back(
+          parse_expression(*item, "a condition", kernel.scope, kPerCandidate));
+  }
   parse_launch(node, kernel.scope, kernel.launch);
   if (const Node* file = node.find("defined_in")) kernel.defined_in = file->as_text("defined_in");
   if (const Node* arguments = node.find("args")) {

@@ -171,6 +171,13 @@ Shipment choose_shipment(const std::vector<Subject>& subjects, bool compromise) 
 
 void choose_by_ranges(Shipment& shipment) {
   for (Shipped& kernel : shipment.kernels) {
+    const auto names_a_size = [](const Expression& each) { return each.uses(kFromProblem); };
+    if (std::ranges::any_of(kernel.subject->spec->sweep.conditions, names_a_size)) {
+      shipment.notes.push_back(fmt::format(
+          "{} gets no ranges, since its `where` may forbid a launch between the measured sizes.",
+          printable(kernel.subject->name())));
+      continue;
+    }
     std::vector<SizedRow> shipped;
     shipped.reserve(kernel.picks.size());
     for (const Pick& pick : kernel.picks) shipped.push_back({pick.sweep, pick.row});

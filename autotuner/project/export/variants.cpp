@@ -17,7 +17,7 @@ std::vector<Pick> launches_at(const Sweep& sweep) {
   double step_gain = 1;
   if (const Pick first = recommended_pick(sweep); first.step) {
     picks.push_back(first);
-    step_gain = sweep.challenge->row_time.median / sweep.challenge->step_time.median;
+    step_gain = sweep.challenge->gain();
   }
   std::vector<std::size_t> order = cleared_rows(sweep);
   const auto ties = [&](std::size_t i) { return sweep.rows[i].rank <= best.rank; };

@@ -245,7 +245,7 @@ Found latency(const Case& c) {
     return std::ranges::count(reasons, stall.reason) > 0;
   });
   const bool is_rising = it.has_shape(LadderShape::rising);
-  const bool is_full = it.row.residency->occupancy >= 1;
+  const bool is_full = resident_occupancy(it.row, c.sms) >= 1;
   return Finding{
       "latency",
       fmt::format("{}: warps spend {:.0f}% of their time waiting for {}, and "

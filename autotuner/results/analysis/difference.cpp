@@ -9,6 +9,7 @@
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
 #include "results/analysis/residency.h"
+#include "results/analysis/timeline.h"
 
 namespace launchtune {
 namespace {
@@ -46,6 +47,10 @@ class Reasons {
         sms_(sms) {
     const Ladder* own = ladder_of(sweep, sweep.baseline);
     if (own != nullptr && own->verdict) old_shape_ = own->verdict->shape;
+    const Timeline* now = timeline_of_winner(sweep);
+    const Timeline* before = timeline_of_baseline(sweep);
+    if (now != nullptr && before != nullptr)
+      tails_.emplace(tail_of(now->activity), tail_of(before->activity));
   }
 
   std::vector<std::string> list() {
@@ -54,6 +59,7 @@ class Reasons {
     note_work();
     if (old_.seen.memory_matters()) note_memory();
     if (sms_ > 0) note_grid();
+    if (tails_) note_tail(tails_->first, tails_->second);
     std::erase_if(found_,
                   [&](const Reason& each) { return each.factor < std::pow(gain_, kLeastShare); });
     if (found_.empty()) note_stall();
@@ -165,7 +171,7 @@ class Reasons {
                              before * sms_)
                : fmt::format("the busiest SM gets {:.0f}% more work than the average, from {:.0f}%",
                              100 * rounding(now) - 100, 100 * rounding(before) - 100)});
-    } else if (may_lack_warps() && waves_before > 1 &&
+    } else if (!tails_ && may_lack_warps() && waves_before > 1 &&
                rounding(waves_before) > 1.05 * rounding(waves_now)) {
       found_.push_back({rounding(waves_before) / rounding(waves_now),
                         fmt::format("its last wave is fuller ({:.2f} waves, from {:.2f})",
@@ -175,6 +181,13 @@ class Reasons {
       found_.push_back({before / now, fmt::format("it starts {:.0f} blocks, from {:.0f}",
                                                   now * sms_, before * sms_)});
     }
+  }
+
+  void note_tail(const Tail& now, const Tail& before) {
+    if (before.lost_share < now.lost_share + 0.015 || before.lost_share >= 1) return;
+    found_.push_back({(1 - now.lost_share) / (1 - before.lost_share),
+                      fmt::format("it loses {:.0f}% of its time to the tail, from {:.0f}%",
+                                  100 * now.lost_share, 100 * before.lost_share)});
   }
 
   /// Waiting is a symptom, so it is named only where no cause shows. Warps that wait for their turn
@@ -197,26 +210,20 @@ class Reasons {
   Side old_;
   const Ladder* deciding_;
   std::optional<LadderShape> old_shape_;
+  std::optional<std::pair<Tail, Tail>> tails_;  ///< The winner's and the baseline's.
   double gain_;
   int sms_;
   std::vector<Reason> found_;
 };
 
-const Diagnosis* diagnosis_at(const Sweep& sweep, std::size_t row, std::optional<StepIndex> step) {
-  const auto found = std::ranges::find_if(sweep.diagnoses, [&](const Diagnosis& each) {
-    return each.step == step && are_twins(sweep, each.row, row);
-  });
-  return found != sweep.diagnoses.end() ? &*found : nullptr;
-}
-
 }  // namespace
 
 const Diagnosis* diagnosis_of_winner(const Sweep& sweep) {
-  return diagnosis_at(sweep, winning_row(sweep), winning_step(sweep));
+  return find_for(sweep, sweep.diagnoses, winning_row(sweep), winning_step(sweep));
 }
 
 const Diagnosis* diagnosis_of_baseline(const Sweep& sweep) {
-  return diagnosis_at(sweep, sweep.baseline, std::nullopt);
+  return find_for(sweep, sweep.diagnoses, sweep.baseline, std::nullopt);
 }
 
 bool beats_baseline(const Sweep& sweep) {

@@ -172,11 +172,16 @@ std::size_t winning_row(const Sweep& sweep) {
   return step ? sweep.ladders[step->ladder].row : sweep.verdict->best;
 }
 
+double winning_time_us(const Sweep& sweep) {
+  return (winning_step(sweep) ? sweep.challenge->step_time : *sweep.rows[sweep.verdict->best].time)
+      .median;
+}
+
 std::optional<double> gain_over_baseline(const Sweep& sweep) {
   const std::optional<double> gain = sweep.verdict->speedup;
   if (!gain || !winning_step(sweep)) return gain;
   // The step was timed beside the best row, so only their ratio is known.
-  return *gain * sweep.challenge->row_time.median / sweep.challenge->step_time.median;
+  return *gain * sweep.challenge->gain();
 }
 
 std::vector<StepIndex> steps_worth_mentioning(const Sweep& sweep) {

@@ -38,6 +38,9 @@ std::optional<StepIndex> winning_step(const Sweep& sweep);
 /// The row of that step, or else the best row. The sweep must have a verdict.
 std::size_t winning_row(const Sweep& sweep);
 
+/// The median of that step or row.
+double winning_time_us(const Sweep& sweep);
+
 /// The speed of that step or row over the baseline's, if the baseline has a time.
 std::optional<double> gain_over_baseline(const Sweep& sweep);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -20,6 +21,16 @@ std::vector<std::size_t> rows_by_time(const Sweep& sweep);
 
 /// Whether two rows have the same code and launch.
 bool are_twins(const Sweep& sweep, std::size_t one, std::size_t other);
+
+/// The diagnosis or the timeline of this row and step, or of a twin's. Null if there is none.
+template <class Record>
+const Record* find_for(const Sweep& sweep, const std::vector<Record>& all, std::size_t row,
+                       std::optional<StepIndex> step) {
+  const auto found = std::ranges::find_if(all, [&](const Record& each) {
+    return each.step == step && are_twins(sweep, each.row, row);
+  });
+  return found != all.end() ? &*found : nullptr;
+}
 
 /// These rows, without those that are not ok or are twins of an earlier one.
 std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep, const std::vector<std::size_t>& rows);

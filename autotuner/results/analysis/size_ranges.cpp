@@ -45,7 +45,8 @@ const Row* counterpart(const SizedRow& size, const Row& like) {
   return found != size.sweep->rows.end() ? &*found : nullptr;
 }
 
-/// Whether it has more threads along an axis than another valid row, and so has some to spare.
+/// Whether it has more threads along an axis than another valid row, and so has some to spare. A
+/// grid that stays as the block grows shows nothing: there the threads share the work out.
 bool has_spare_threads(const Sweep& sweep, const Row& row, std::size_t axis) {
   const auto threads = [&](const Row& each) {
     return static_cast<double>(each.grid[axis]) *
@@ -53,7 +54,7 @@ bool has_spare_threads(const Sweep& sweep, const Row& row, std::size_t axis) {
   };
   return std::ranges::any_of(sweep.rows, [&](const Row& other) {
     return other.status == Status::ok && !other.configuration.waves &&
-           threads(other) < threads(row);
+           other.grid[axis] > row.grid[axis] && threads(other) < threads(row);
   });
 }
 

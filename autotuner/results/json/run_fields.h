@@ -145,6 +145,18 @@ void fields(auto& io, Diagnosis& diagnosis) {
   io.null_if_empty("why_no_counters", diagnosis.why_no_counters);
 }
 
+void fields(auto& io, Timeline& timeline) {
+  io.field("row", timeline.row);
+  io.group("step", timeline.step);
+  io.member("ladder", timeline.step, &StepIndex::ladder);
+  io.member("step", timeline.step, &StepIndex::step);
+  io.field("last_start_us", timeline.activity.last_start_us);
+  io.field("end_us", timeline.activity.end_us);
+  io.field("occupancy", timeline.activity.occupancy);
+  io.field("busy_sms", timeline.activity.busy_sms);
+  io.field("ipc", timeline.activity.ipc);
+}
+
 void fields(auto& io, AuditStep& step) {
   io.field("name", step.test);
   io.field("outcome", step.outcome);
@@ -283,6 +295,8 @@ void fields(auto& io, Sweep& sweep) {
   io.null_if_empty("ladder", sweep.ladders);
   io.if_set("challenge", sweep.challenge);
   io.if_set("diagnosis", sweep.diagnoses);
+  io.if_set("timelines", sweep.timelines);
+  io.if_set("why_no_timeline", sweep.why_no_timeline);
   io.if_set("regression_threshold", sweep.regression_threshold);
   io.if_set("outputs", sweep.outputs);
   io.if_set("shipped", sweep.shipped);

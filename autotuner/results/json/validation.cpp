@@ -24,6 +24,18 @@ void expect_step(const Sweep& sweep, StepIndex index, const char* path) {
   expect_timed_step(sweep.ladders[index.ladder], index.step, path);
 }
 
+void validate_timeline(const Sweep& sweep, const Timeline& timeline) {
+  expect_row(sweep, timeline.row, "timelines.row");
+  if (timeline.step) expect_step(sweep, *timeline.step, "timelines.step");
+  const Activity& seen = timeline.activity;
+  expect(!seen.end_us.empty() && seen.end_us[0] > 0 && std::ranges::is_sorted(seen.end_us),
+         "timelines.end_us", "positive times in their order");
+  for (const std::vector<double>* values : {&seen.occupancy, &seen.busy_sms, &seen.ipc}) {
+    expect(values->size() == seen.end_us.size() && std::ranges::min(*values) >= 0, "timelines",
+           "lists as long as end_us, with no negative value");
+  }
+}
+
 void validate_explanation(const Sweep& sweep) {
   expect(sweep.verdict || (sweep.ladders.empty() && sweep.diagnoses.empty()), "",
          "a sweep with a verdict, since it has a ladder or a diagnosis");
@@ -33,6 +45,7 @@ void validate_explanation(const Sweep& sweep) {
     expect_ok_row(sweep, diagnosis.row, "diagnosis.row");
     if (diagnosis.step) expect_step(sweep, *diagnosis.step, "diagnosis.step");
   }
+  for (const Timeline& timeline : sweep.timelines) validate_timeline(sweep, timeline);
 }
 
 void validate_bench(const Sweep& sweep, const BenchResult& shipped) {

@@ -28,8 +28,7 @@ std::vector<std::string> cache_sentences(const Sweep& sweep) {
   if (std::vector<std::string> losses = lost_gains(sweep); !losses.empty()) return losses;
 
   constexpr double kWorthTelling = 1.1;
-  const double own_us = winning_step(sweep) ? sweep.challenge->step_time.median
-                                            : sweep.rows[sweep.verdict->best].time->median;
+  const double own_us = winning_time_us(sweep);
   std::vector<std::string> far;
   for (const OtherCache& other : sweep.other_caches) {
     const double us = other.best.median;

@@ -12,6 +12,7 @@
 #include "results/analysis/knee.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
+#include "results/analysis/timeline.h"
 #include "results/report/occupancy_words.h"
 #include "results/report/words.h"
 
@@ -107,11 +108,41 @@ Passage diagnosis_passage(const Sweep& sweep, std::size_t most_findings) {
     }
     std::ranges::move(metric_sentences(diagnosis), std::back_inserter(sentences));
     if (!sentences.empty())
-      passage.lines.push_back(describe_subject(sweep, diagnosis) + ": " + join(sentences, " "));
+      passage.lines.push_back(describe_subject(sweep, diagnosis.row, diagnosis.step) + ": " +
+                              join(sentences, " "));
   }
   if (passage.lines.empty() && !sweep.diagnoses.empty())
     passage.lines.emplace_back("The grid and the compiler's figures show no cause.");
   return passage;
+}
+
+Passage timeline_passage(const Sweep& sweep) {
+  Passage passage{"One launch over time"};
+  for (const Timeline& timeline : sweep.timelines) {
+    const Tail tail = tail_of(timeline.activity);
+    const std::string subject = describe_subject(sweep, timeline.row, timeline.step);
+    passage.lines.push_back(
+        tail.lost_share < 0.005
+            ? subject + ": no time is lost to a tail."
+            : fmt::format("{}: occupancy falls from {} to the end at {}, with {:.0f}% of the SMs "
+                          "idle on average. That tail loses {:.0f}% of the time.",
+                          subject, describe_time(tail.begin_us),
+                          describe_time(timeline.activity.end_us.back()), 100 * tail.idle_sms,
+                          100 * tail.lost_share));
+  }
+  if (!sweep.why_no_timeline.empty())
+    passage.lines.push_back("Not traced: " + printable(sweep.why_no_timeline) + ".");
+  return passage;
+}
+
+/// Only where the winner's tail is worth the reader's work.
+std::string costly_tail(const Sweep& sweep) {
+  constexpr double kWorthTelling = 0.15;
+  const Timeline* timeline = timeline_of_winner(sweep);
+  const double lost = timeline != nullptr ? tail_of(timeline->activity).lost_share : 0;
+  if (lost < kWorthTelling) return "";
+  return fmt::format("{:.0f}% of its time is lost to the tail, while the last blocks finish.",
+                     100 * lost);
 }
 
 std::string why_it_wins(const Sweep& sweep, int sms) {
@@ -130,6 +161,9 @@ std::string busiest_unit(const Sweep& sweep, const Diagnosis& winner) {
   if (!units[0].percent) return "";
   std::string text = fmt::format("Its busiest unit is {}, at {:.0f}% of its peak", units[0].name,
                                  *units[0].percent);
+  // Relieving the busiest unit gains little if another is as near its peak.
+  if (units[1].percent >= std::max(0.9 * *units[0].percent, 50.0))
+    text += fmt::format(" (next is {}, at {:.0f}%)", units[1].name, *units[1].percent);
   const Diagnosis* baseline = diagnosis_of_baseline(sweep);
   if (baseline != nullptr && baseline != &winner) {
     const BusyUnit before = evidence_from(baseline->counters).units()[0];
@@ -158,6 +192,7 @@ std::vector<std::string> reason_sentences(const Run& run, const Sweep& sweep) {
     sentences.push_back(printable(winner->findings[0].text));
   }
   if (winner != nullptr) sentences.push_back(busiest_unit(sweep, *winner));
+  sentences.push_back(costly_tail(sweep));
   std::erase(sentences, "");
   return sentences;
 }
@@ -166,7 +201,7 @@ std::vector<std::string> requested_lines(const Sweep& sweep) {
   std::vector<std::string> lines;
   for (const Diagnosis& diagnosis : sweep.diagnoses) {
     if (!diagnosis.requested.empty())
-      lines.push_back(describe_subject(sweep, diagnosis) + ": " +
+      lines.push_back(describe_subject(sweep, diagnosis.row, diagnosis.step) + ": " +
                       join(metric_sentences(diagnosis), " "));
   }
   return lines;
@@ -174,7 +209,8 @@ std::vector<std::string> requested_lines(const Sweep& sweep) {
 
 std::vector<Passage> explain(const Sweep& sweep, std::size_t most_findings) {
   if (!sweep.verdict) return {};
-  std::vector<Passage> passages{ladder_passage(sweep), diagnosis_passage(sweep, most_findings)};
+  std::vector<Passage> passages{ladder_passage(sweep), diagnosis_passage(sweep, most_findings),
+                                timeline_passage(sweep)};
   std::erase_if(passages, [](const Passage& passage) { return passage.lines.empty(); });
   return passages;
 }
@@ -183,10 +219,10 @@ std::string describe_ladder(const Sweep& sweep, const Ladder& ladder) {
   return with_roles(sweep, ladder.row, false);
 }
 
-std::string describe_subject(const Sweep& sweep, const Diagnosis& diagnosis) {
-  if (!diagnosis.step) return with_roles(sweep, diagnosis.row, true);
-  return fmt::format("{}, held to {} an SM", describe_row(sweep.rows[diagnosis.row]),
-                     counted(sweep.step_at(*diagnosis.step).blocks_per_sm, "block"));
+std::string describe_subject(const Sweep& sweep, std::size_t row, std::optional<StepIndex> step) {
+  if (!step) return with_roles(sweep, row, true);
+  return fmt::format("{}, held to {} an SM", describe_row(sweep.rows[row]),
+                     counted(sweep.step_at(*step).blocks_per_sm, "block"));
 }
 
 std::string recommend_step(const Sweep& sweep) {
@@ -198,11 +234,10 @@ std::string recommend_step(const Sweep& sweep) {
                                  describe_row(sweep.rows[sweep.baseline])));
   }
   if (!gain || sweep.verdict->best != sweep.baseline) {
-    rivals.push_back(fmt::format("{:.2f}x faster than the best without a limit",
-                                 challenge.row_time.median / challenge.step_time.median));
+    rivals.push_back(fmt::format("{:.2f}x faster than the best without a limit", challenge.gain()));
   }
   return fmt::format("Use {}, held to {} an SM: {}, {}. {}",
-                     describe_choice(sweep.rows[sweep.ladders[challenge.step.ladder].row]),
+                     describe_choice(sweep.rows[winning_row(sweep)]),
                      counted(sweep.step_at(challenge.step).blocks_per_sm, "block"),
                      describe_time(challenge.step_time.median), join(rivals, ", and "),
                      settings_of(sweep, challenge.step));

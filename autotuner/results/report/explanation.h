@@ -28,7 +28,7 @@ std::vector<Passage> explain(const Sweep& sweep, std::size_t most_findings);
 
 /// "block 128, cap 80 (recommended)".
 std::string describe_ladder(const Sweep& sweep, const Ladder& ladder);
-std::string describe_subject(const Sweep& sweep, const Diagnosis& diagnosis);
+std::string describe_subject(const Sweep& sweep, std::size_t row, std::optional<StepIndex> step);
 
 /// The recommendation of a step that has won its challenge, with its launch settings.
 std::string recommend_step(const Sweep& sweep);

@@ -28,7 +28,7 @@ Table counter_table(const Sweep& sweep) {
     table.rows[place->second][table.columns.size() - 1] = std::move(value);
   };
   for (const Diagnosis& diagnosis : sweep.diagnoses) {
-    table.columns.push_back({describe_subject(sweep, diagnosis), true});
+    table.columns.push_back({describe_subject(sweep, diagnosis.row, diagnosis.step), true});
     for (const Reading& reading : readings_of(diagnosis.counters)) {
       put(reading.label,
           reading.value ? fmt::format("{:.1f}{}", *reading.value, reading.unit) : "");
@@ -101,7 +101,14 @@ std::string to_html(const Run& run) {
   for (const std::string& notice : run_notices(run)) text += element("p", notice, "warning");
 
   const std::vector<Scaling> scalings = find_scaling(run);
-  if (run.sweeps.size() > 1) text += "<nav>" + table_of(summary_table(run), "#sweep-") + "</nav>\n";
+  if (run.sweeps.size() > 1) {
+    text += "<nav>" + table_of(summary_table(run), "#sweep-");
+    for (std::size_t i = 0; i < scalings.size(); ++i) {
+      text += fmt::format("<p><a href=\"#sizes-{}\">{}</a></p>\n", i,
+                          escape_html(scaling_heading(scalings[i])));
+    }
+    text += "</nav>\n";
+  }
   for (std::size_t i = 0; i < scalings.size(); ++i) text += scaling_section(run, scalings[i], i);
   return text + sweeps_to_page_end(run);
 }

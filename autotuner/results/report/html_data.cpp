@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "results/analysis/knee.h"
+#include "results/analysis/timeline.h"
 #include "results/json/values.h"
 #include "results/report/explanation.h"
 #include "results/report/words.h"
@@ -75,6 +76,18 @@ Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
           {"steps", steps}};
 }
 
+Json timeline_data(const Sweep& sweep, const Timeline& timeline) {
+  const Activity& seen = timeline.activity;
+  const Tail tail = tail_of(seen);
+  return {{"label", describe_subject(sweep, timeline.row, timeline.step)},
+          {"isBest", &timeline == timeline_of_winner(sweep)},
+          {"ends", seen.end_us},
+          {"occupancy", seen.occupancy},
+          {"busy", seen.busy_sms},
+          {"tailBegins", tail.begin_us},
+          {"lost", tail.lost_share}};
+}
+
 Json point_data(const Run& run, const CurvePoint& point) {
   const Sweep& sweep = run.sweeps[point.sweep];
   const auto timed = [&](std::size_t index) -> Json {
@@ -96,12 +109,15 @@ Json point_data(const Run& run, const CurvePoint& point) {
 
 std::string sweep_data(const Sweep& sweep) {
   Json head{{"baseline", sweep.baseline},  {"best", nullptr},          {"knee", nullptr},
-            {"frontier", frontier(sweep)}, {"ladders", Json::array()}, {"whyNoAchieved", ""}};
+            {"frontier", frontier(sweep)}, {"ladders", Json::array()}, {"whyNoAchieved", ""},
+            {"timelines", Json::array()}};
   if (sweep.verdict) {
     head["best"] = sweep.verdict->best;
     head["knee"] = sweep.verdict->knee_occupancy;
     head["sample"] = sweep.is_sample();
     head["whyNoAchieved"] = printable(sweep.rows[sweep.verdict->best].why_no_achieved_occupancy);
+    for (const Timeline& timeline : sweep.timelines)
+      head["timelines"].push_back(timeline_data(sweep, timeline));
   }
   for (const Ladder& ladder : sweep.ladders) head["ladders"].push_back(ladder_data(sweep, ladder));
   // A row at a time, so that no tree of them all is built.

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
+#include "base/text.h"
 #include "results/analysis/knee.h"
 #include "results/analysis/ladder.h"
 #include "results/analysis/ranking.h"
@@ -13,18 +15,26 @@
 namespace launchtune {
 namespace {
 
-constexpr std::string_view kRegistersRunOut = "registers run out";
+enum class Limit { grid, full, registers, shared_memory, barriers, blocks, warps };
 
-std::string_view what_runs_out(const Sweep& sweep, const Ladder& ladder) {
+Limit limit_of(const Sweep& sweep, const Ladder& ladder) {
   const Residency& fit = *sweep.rows[ladder.row].residency;
   const Step& top = ladder.steps.back();
-  if (top.blocks_per_sm < fit.blocks_per_sm) return "the grid runs out";
-  if (top.occupancy >= 1) return "the SM is full";
+  if (top.blocks_per_sm < fit.blocks_per_sm) return Limit::grid;
+  if (top.occupancy >= 1) return Limit::full;
   const auto limits = [&](const char* name) { return std::ranges::count(fit.limiter, name) > 0; };
-  if (limits("registers")) return kRegistersRunOut;
-  if (limits("shared_memory")) return "shared memory runs out";
-  if (limits("barriers")) return "barriers run out";
-  return limits("blocks") ? "the SM's block slots run out" : "the SM's warps run out";
+  if (limits("registers")) return Limit::registers;
+  if (limits("shared_memory")) return Limit::shared_memory;
+  if (limits("barriers")) return Limit::barriers;
+  return limits("blocks") ? Limit::blocks : Limit::warps;
+}
+
+std::string_view what_runs_out(const Sweep& sweep, const Ladder& ladder) {
+  constexpr std::array kWords{"the grid runs out",     "the SM is full",
+                              "registers run out",     "shared memory runs out",
+                              "barriers run out",      "the SM's block slots run out",
+                              "the SM's warps run out"};
+  return kWords.at(static_cast<std::size_t>(limit_of(sweep, ladder)));
 }
 
 std::string time_at(const Step& step) {
@@ -78,10 +88,6 @@ std::string price_of_more(const Sweep& sweep, const Ladder& ladder, int sms) {
                      describe_time(more->time->median));
 }
 
-std::string grid_sentence(double ceiling) {
-  return fmt::format("The grid limits every row to {} occupancy.", describe_occupancy(ceiling));
-}
-
 std::string ladder_sentence(const Sweep& sweep, const Ladder& ladder, int sms) {
   const LadderVerdict& verdict = *ladder.verdict;
   std::string text = "More occupancy makes it slower";
@@ -94,10 +100,9 @@ std::string ladder_sentence(const Sweep& sweep, const Ladder& ladder, int sms) {
     text += ", in blocks of " + describe_block(sweep.rows[ladder.row].configuration.block);
   text += verdict.borderline ? " (borderline)." : ".";
   text += achieved_note(ladder.steps.back());
-  if (verdict.shape != LadderShape::rising) return text;
-  if (what_runs_out(sweep, ladder) == kRegistersRunOut) text += price_of_more(sweep, ladder, sms);
-  const std::optional<double> ceiling = grid_ceiling(sweep, sms);
-  return ceiling ? text + " " + grid_sentence(*ceiling) : text;
+  if (verdict.shape == LadderShape::rising && limit_of(sweep, ladder) == Limit::registers)
+    text += price_of_more(sweep, ladder, sms);
+  return text;
 }
 
 /// How the best row at the highest occupancy fares, if that lies above the knee.
@@ -148,10 +153,16 @@ std::string knee_sentence(const Sweep& sweep, const char* lead, int sms) {
 
 std::string occupancy_sentence(const Run& run, const Sweep& sweep) {
   const int sms = run.environment.sms.value_or(0);
-  if (const Ladder* ladder = deciding_ladder(sweep)) return ladder_sentence(sweep, *ladder, sms);
-  if (const std::optional<double> ceiling = grid_ceiling(sweep, sms))
-    return grid_sentence(*ceiling) + " So this sweep cannot show the effect of more.";
-  return knee_sentence(sweep, knee_as_verdict(*sweep.verdict), sms);
+  const Ladder* ladder = deciding_ladder(sweep);
+  const std::optional<double> ceiling = grid_ceiling(sweep, sms);
+  if (!ceiling) {
+    return ladder != nullptr ? ladder_sentence(sweep, *ladder, sms)
+                             : knee_sentence(sweep, knee_as_verdict(*sweep.verdict), sms);
+  }
+  const std::string limit =
+      fmt::format("The grid limits every row to {} occupancy.", describe_occupancy(*ceiling));
+  return ladder != nullptr ? ladder_sentence(sweep, *ladder, sms) + " " + limit
+                           : limit + " So this sweep cannot show the effect of more.";
 }
 
 std::string occupancy_in_short(const Sweep& sweep) {
@@ -165,12 +176,12 @@ std::string occupancy_in_short(const Sweep& sweep) {
 std::string supporting_knee(const Run& run, const Sweep& sweep) {
   const int sms = run.environment.sms.value_or(0);
   const Ladder* ladder = deciding_ladder(sweep);
-  if (ladder == nullptr) return "";
-  if (const std::optional<double> ceiling = grid_ceiling(sweep, sms)) {
-    const bool was_said = ladder->verdict->shape == LadderShape::rising;
-    return was_said ? "" : grid_sentence(*ceiling) + above_knee(sweep, sms);
-  }
-  if (frontier(sweep).size() == 1) return "";
+  if (ladder == nullptr || frontier(sweep).size() == 1) return "";
+  // Under a grid's ceiling the knee means nothing, and a rising ladder has said the rest.
+  if (grid_ceiling(sweep, sms))
+    return ladder->verdict->shape == LadderShape::rising
+               ? ""
+               : std::string(trim(above_knee(sweep, sms)));
   return knee_sentence(sweep, "In the sweep, where block and code change too, the knee is at {}.",
                        sms);
 }

@@ -28,7 +28,7 @@ std::vector<std::string> summary_of(const Run& run, const Sweep& sweep) {
   const bool is_kept = !step && sweep.verdict->best == sweep.baseline;
   std::string use = is_kept ? "the baseline" : describe_row(row);
   if (step) use += ", held to " + counted(sweep.step_at(*step).blocks_per_sm, "block");
-  return {label, use, describe_time((step ? sweep.challenge->step_time : *row.time).median),
+  return {label, use, describe_time(winning_time_us(sweep)),
           gain && !is_kept ? fmt::format("{:.2f}x", *gain) : "", occupancy_in_short(sweep)};
 }
 

@@ -64,10 +64,9 @@ std::string kernel_times(const Tuning& tuning, const Run& run) {
     longest_ms = std::max({longest_ms, kernel.time_ms.before, kernel.time_ms.after});
   std::string rows;
   for (const TunedKernel& kernel : tuning.kernels) {
-    const auto sweep = std::ranges::find(run.sweeps, kernel.sweep, &Sweep::kernel);
     std::string name = escape_html(kernel.name);
-    if (sweep != run.sweeps.end())
-      name = fmt::format("<a href=\"#sweep-{}\">{}</a>", sweep - run.sweeps.begin(), name);
+    if (const Sweep* sweep = sweep_named(run, kernel.sweep))
+      name = fmt::format("<a href=\"#sweep-{}\">{}</a>", sweep - run.sweeps.data(), name);
     rows +=
         time_row(fmt::format("<div class=\"prose\">{}</div>", name), kernel.time_ms, 1, longest_ms,
                  {fmt::format("{:.1f}%", 100 * kernel.time_ms.before /

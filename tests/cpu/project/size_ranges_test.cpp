@@ -1,5 +1,6 @@
 // `export --ranges`.
 
+#include "base/text.h"
 #include "support/exporting.h"
 
 namespace launchtune::test {
@@ -49,6 +50,21 @@ TEST_F(SizeRanges, ABlockThatIsWrongAtAnyMeasuredSizeServesOnlyItsOwn) {
   };
   export_sizes("{n: [1100, 9900, 90000]}");
   EXPECT_EQ(blocks_for("9900, 9901"), "512 64 ");
+}
+
+TEST_F(SizeRanges, ALargerBlockInAFixedGridHasShownNoGuard) {
+  script.time_us = [](const Launch& launch) { return launch.block[0] == 512 ? 100.0 : 120.0; };
+  const std::string config = scale_config({"problem: {n: [8192, 65536]}", "measure: {ladder: off}",
+                                           "sweep: {block: [256, 512], maxrregcount: none}"});
+  store(replace_all(config, "threads: [n]", "grid: [8]"));
+  export_runs({"run", "--ranges"});
+  EXPECT_EQ(blocks_for("8192, 10240"), "512 256 ");
+}
+
+TEST_F(SizeRanges, AConditionOnTheSizeLeavesNone) {
+  store(scale_config({"problem: {n: [1100, 9900]}",
+                      "sweep: {block: [64, 256], maxrregcount: none, where: n % 4 == 0}"}));
+  EXPECT_THAT(export_runs({"run", "--ranges"}).out, HasSubstr("no ranges, since its `where`"));
 }
 
 TEST_F(SizeRanges, SizesThatDifferInTwoNamesGetNone) {

@@ -133,6 +133,9 @@ TEST_F(Diagnosing, OnlyARisingLadderShowsTooFewWarps) {
   give_ladder(LadderShape::rising);
   EXPECT_THAT(found(waiting),
               only("latency", "The SM is full, so give each thread more loads in flight"));
+  const Dim3 grid = std::exchange(sweep.rows[0].grid, {132, 1, 1});
+  EXPECT_THAT(found(waiting), Contains(HasSubstr("Too few warps")));
+  sweep.rows[0].grid = grid;
   sweep.rows[0].residency->occupancy = 0.75;
   EXPECT_THAT(found(waiting), only("latency", "Too few warps to hide latency"));
   give_ladder(LadderShape::saturates);

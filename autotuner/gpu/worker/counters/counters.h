@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpu/protocol/device.h"
+#include "gpu/worker/counters/trace.h"
 
 namespace launchtune {
 
@@ -41,6 +42,9 @@ class Counters {
   virtual void stop_sampling() = 0;
   /// As Device::read_samples, but in resident warps.
   virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
+  virtual void start_trace(std::int64_t interval_ns) = 0;
+  /// The samples around the span.
+  virtual std::vector<TraceSample> finish_trace(const Span& span) = 0;
 };
 
 /// The build chooses between CUPTI's and one that says why there are none.

@@ -49,13 +49,39 @@ class CuptiCounters : public Counters {
   }
 
   std::string prepare_sampling() override {
-    if (!sampler_) sampler_.emplace(chip());
+    tracer_.reset();
+    if (!sampler_) sampler_.emplace(sampling_config(sampled_metrics()));
     return chip();
   }
   void start_sampling() override { sampler_.value().start(); }
   void stop_sampling() override { sampler_.value().stop(); }
   std::vector<double> read_samples(const std::vector<Span>& spans) override {
     return sampler_.value().read(spans);
+  }
+
+  void start_trace(std::int64_t interval_ns) override {
+    sampler_.reset();
+    if (!tracer_ || tracer_->interval_ns() != interval_ns)
+      tracer_.emplace(sampling_config(traced_metrics()), interval_ns);
+    tracer_->start();
+  }
+
+  std::vector<TraceSample> finish_trace(const Span& span) override {
+    PmSession& tracer = tracer_.value();
+    tracer.stop();
+    tracer.clear();
+    const std::int64_t slack_ns = kTraceSlackNs + 2 * tracer.interval_ns();
+    const std::vector<std::string>& names = traced_metrics();
+    std::vector<TraceSample> samples;
+    tracer.decode([&](std::int64_t begin_ns, std::int64_t end_ns, std::size_t place) {
+      if (end_ns < span.begin_ns - slack_ns || begin_ns > span.end_ns + slack_ns) return;
+      MetricValues values = tracer.values_at(place);
+      samples.push_back({{begin_ns, end_ns, values[names[0]], values[names[1]], values[names[2]]},
+                         values[names[3]],
+                         values[names[4]],
+                         values[names[5]]});
+    });
+    return samples;
   }
 
  private:
@@ -69,6 +95,17 @@ class CuptiCounters : public Counters {
     const std::string& name = chip();
     return configs_.try_emplace(metrics, name, metrics, MetricConfig::Gpu::may_be_asked)
         .first->second;
+  }
+
+  MetricConfig& sampling_config(const std::vector<std::string>& metrics) {
+    const std::string& name = chip();
+    MetricConfig& config = sampling_configs_
+                               .try_emplace(metrics, name, metrics, MetricConfig::Gpu::may_be_asked,
+                                            CUPTI_PROFILER_TYPE_PM_SAMPLING)
+                               .first->second;
+    if (config.metrics().size() != metrics.size() || config.passes() != 1)
+      throw Error(name + " cannot sample its resident warps", "");
+    return config;
   }
 
   /// CUPTI 12.9 under a CUDA 13 driver makes no range for a launch by itself. Achieved occupancy
@@ -99,7 +136,9 @@ class CuptiCounters : public Counters {
   std::string chip_;
   std::map<std::vector<std::string>, MetricConfig> configs_;
   std::future<void> preparing_;
-  std::optional<PmSampler> sampler_;
+  std::map<std::vector<std::string>, MetricConfig> sampling_configs_;
+  std::optional<PmSampler> sampler_;  ///< This or the next, since each holds the counters.
+  std::optional<PmSession> tracer_;
   std::optional<Profiler> profiler_;
   bool marks_ranges_ = false;
 };

@@ -22,6 +22,15 @@ inline const std::vector<std::string>& sampled_metrics() {
   return kNames;
 }
 
+/// The same for TraceSample. Decoding these could not keep up with a sweep.
+inline const std::vector<std::string>& traced_metrics() {
+  static const std::vector<std::string> kNames{
+      sampled_metrics()[0],    sampled_metrics()[1],
+      sampled_metrics()[2],    "sm__cycles_elapsed.sum",
+      "sm__inst_executed.sum", "sm__cycles_active.max.pct_of_peak_sustained_elapsed"};
+  return kNames;
+}
+
 using MetricValues = std::map<std::string, double>;
 
 /// CUPTI's host half: which counters give some metrics on a chip, and how. It needs no GPU.

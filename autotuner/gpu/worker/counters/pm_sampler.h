@@ -2,22 +2,19 @@
 
 #include <atomic>
 #include <future>
-#include <memory>
 #include <mutex>
 #include <vector>
 
-#include "gpu/worker/counters/metric_config.h"
+#include "gpu/worker/counters/pm_session.h"
 #include "gpu/worker/counters/sample_log.h"
-
-struct CUpti_PmSampling_Object;
 
 namespace launchtune {
 
-/// CUPTI's PM sampling of the first GPU, with a thread that decodes as it goes. Every failure is an
-/// Error. It holds the counters until the process ends.
+/// Samples for as long as a sweep lasts, with a thread that decodes as it goes.
 class PmSampler {
  public:
-  explicit PmSampler(const std::string& chip);
+  /// The config has sampled_metrics().
+  explicit PmSampler(MetricConfig& config) : session_(config, kSampleIntervalNs) {}
   PmSampler(const PmSampler&) = delete;
   PmSampler& operator=(const PmSampler&) = delete;
   ~PmSampler() { is_running_ = false; }
@@ -28,13 +25,10 @@ class PmSampler {
   std::vector<double> read(const std::vector<Span>& spans);
 
  private:
-  void configure();
   void decode();
   void await_decoder();
 
-  MetricConfig config_;
-  CUpti_PmSampling_Object* sampler_ = nullptr;
-  std::vector<std::uint8_t> data_;
+  PmSession session_;
   std::atomic<bool> is_running_ = false;
   std::mutex mutex_;  ///< For the log.
   SampleLog log_;

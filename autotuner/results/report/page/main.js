@@ -13,6 +13,7 @@ function draw(place) {
   }
   const sweep = readSweep(data);
   const ranked = [frontierChart, ladderChart, heatMap, resourceChart, achievedChart];
+  if (sweep.timelines.length > 0) ranked.splice(2, 0, timelineChart);
   // A bench has a time but no ranking, and nothing to chart.
   const charts = sweep.best !== null ? ranked : sweep.timed.length ? [] : [heatMap, resourceChart];
   place.append(

@@ -29,6 +29,15 @@ TEST_F(Metrics, AchievedOccupancyTakesOnePassOnEveryGeneration) {
   EXPECT_THROW(MetricConfig("XX000", {kAchievedOccupancy}), Error);
 }
 
+TEST_F(Metrics, SamplingAndTracingTakeOnePassOnEveryGeneration) {
+  for (const char* chip : {"TU104", "GA100", "AD102", "GH100", "GB100", "GB202"}) {
+    MetricConfig config(chip, traced_metrics(), MetricConfig::Gpu::untouched,
+                        CUPTI_PROFILER_TYPE_PM_SAMPLING);
+    EXPECT_EQ(config.metrics().size(), traced_metrics().size()) << chip;
+    EXPECT_EQ(config.passes(), 1) << chip;
+  }
+}
+
 TEST_F(Metrics, TheDiagnosisAsksOnlyForMetricsThatExist) {
   for (const char* chip : {"TU102", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"}) {
     const bool has_one_fma_pipe = is_one_of(chip, "TU102 GA100");

@@ -1,0 +1,97 @@
+#include "gpu/worker/counters/pm_session.h"
+
+#include <cupti_pmsampling.h>
+
+#include "gpu/worker/counters/cupti_library.h"
+
+namespace launchtune {
+namespace {
+
+/// Clearing each takes 5 us.
+constexpr std::uint32_t kSamplesPerDecode = 2048;
+/// Setting it up takes longer the larger it is.
+constexpr std::size_t kHardwareBufferBytes = 32 << 20;
+
+void disable(CUpti_PmSampling_Object* sampler) {
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Disable_Params);
+  params.pPmSamplingObject = sampler;
+  LAUNCHTUNE_CUPTI(cuptiPmSamplingDisable)(&params);
+}
+
+}  // namespace
+
+PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
+    : config_(config), interval_ns_(interval_ns), sampler_(nullptr, disable) {
+  auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Enable_Params);
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingEnable)(&enable));
+  sampler_.reset(enable.pPmSamplingObject);
+
+  // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
+  // GPU's system clock has 1 GHz or more.
+  const bool by_cycles = config_.chip().starts_with("TU") || config_.chip() == "GA100";
+  auto set = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_SetConfig_Params);
+  set.pPmSamplingObject = sampler_.get();
+  set.configSize = config_.image().size();
+  set.pConfig = config_.image().data();
+  set.hardwareBufferSize = kHardwareBufferBytes;
+  set.samplingInterval = interval_ns;
+  set.triggerMode = by_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
+                              : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingSetConfig)(&set));
+
+  auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params);
+  size.pPmSamplingObject = sampler_.get();
+  size.pMetricNames = config_.metrics().data();
+  size.numMetrics = config_.metrics().size();
+  size.maxSamples = kSamplesPerDecode;
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
+  data_.resize(size.counterDataSize);
+}
+
+void PmSession::start() {
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Start_Params);
+  params.pPmSamplingObject = sampler_.get();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingStart)(&params));
+}
+
+void PmSession::stop() {
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Stop_Params);
+  params.pPmSamplingObject = sampler_.get();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingStop)(&params));
+}
+
+void PmSession::clear() {
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
+  params.pPmSamplingObject = sampler_.get();
+  params.counterDataSize = data_.size();
+  params.pCounterData = data_.data();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
+}
+
+void PmSession::decode(const Visitor& visit) {
+  auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params);
+  decode.pPmSamplingObject = sampler_.get();
+  decode.pCounterDataImage = data_.data();
+  decode.counterDataImageSize = data_.size();
+  const CUptiResult code = LAUNCHTUNE_CUPTI(cuptiPmSamplingDecodeData)(&decode);
+  if (decode.overflow == 0) require_cupti(code);  // an overflow costs only its own launches
+
+  auto info = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params);
+  info.pCounterDataImage = data_.data();
+  info.counterDataImageSize = data_.size();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataInfo)(&info));
+
+  const auto describe = LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataGetSampleInfo);
+  for (std::size_t i = 0; i < info.numCompletedSamples; ++i) {
+    auto when = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterData_GetSampleInfo_Params);
+    when.pPmSamplingObject = sampler_.get();
+    when.pCounterDataImage = data_.data();
+    when.counterDataImageSize = data_.size();
+    when.sampleIndex = i;
+    require_cupti(describe(&when));
+    visit(static_cast<std::int64_t>(when.startTimestamp),
+          static_cast<std::int64_t>(when.endTimestamp), i);
+  }
+}
+
+}  // namespace launchtune
