@@ -33,6 +33,16 @@ std::string describe_figure(const BeforeAfter& figure, double unit_ms) {
                      *figure.speedup_low, *figure.speedup_high);
 }
 
+const char* wall_time_verdict(const Tuning& tuning) {
+  if (is_clearly_faster(tuning.wall_s)) return "";
+  if (tuning.wall_s.speedup_high.value_or(1) < 1)
+    return " The program as a whole is slower. That includes the host's work of swapping each "
+           "launch, which a rebuild does not have: time the rebuild before you ship it.";
+  return is_clearly_faster(tuning.kernel_time_ms)
+             ? " The program as a whole is not measurably faster."
+             : " The program is not measurably faster.";
+}
+
 std::string proof_sentence(const Tuning& tuning) {
   return fmt::format("It ran {} times each way, in turns, and always ended with exit status {}{}.",
                      tuning.runs, tuning.exit_status,
@@ -81,13 +91,10 @@ std::vector<std::string> tuning_answer(const Tuning& tuning) {
                         describe_ms(1e3 * tuning.wall_s.before), describe_ms(kernels.before),
                         share_text)};
   }
-  const char* verdict = is_clearly_faster(tuning.wall_s) ? ""
-                        : is_clearly_faster(kernels)
-                            ? " The program as a whole is not measurably faster."
-                            : " The program is not measurably faster.";
   return {fmt::format("Kernel time: {}.", describe_figure(kernels, 1)),
           fmt::format("Wall time: {}.", describe_figure(tuning.wall_s, 1e3)),
-          fmt::format("The kernels {}.{}", share_text, verdict), proof_sentence(tuning)};
+          fmt::format("The kernels {}.{}", share_text, wall_time_verdict(tuning)),
+          proof_sentence(tuning)};
 }
 
 Table edit_table(const Tuning& tuning) {

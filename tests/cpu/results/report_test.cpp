@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "results/json/run_json.h"
+#include "results/json/tuning_json.h"
 #include "results/report/formats.h"
+#include "results/report/tuning.h"
 #include "support/project.h"
 #include "support/sweeps.h"
 
@@ -170,6 +172,17 @@ TEST(RunJson, ADamagedFileIsReportedOrRefused) {
     if (input_error_of(report) != "no error") ++refused;
   }
   EXPECT_GT(refused, 100);
+}
+
+TEST(TuningReport, SaysSoWhenFasterKernelsLeaveTheProgramSlower) {
+  Tuning tuning = load_tuning(LAUNCHTUNE_SOURCE_DIR "/tests/fixtures/tuning-format-1");
+  EXPECT_THAT(tuning_answer(tuning), Contains(HasSubstr("as a whole is not measurably faster.")));
+  tuning.wall_s.after = 1.14 * tuning.wall_s.before;
+  tuning.wall_s.speedup_low = 0.86;
+  tuning.wall_s.speedup_high = 0.89;
+  EXPECT_THAT(tuning_answer(tuning),
+              AllOf(Contains(HasSubstr("14% slower (95% interval")),
+                    Contains(HasSubstr("as a whole is slower. That includes the host's work"))));
 }
 
 }  // namespace
