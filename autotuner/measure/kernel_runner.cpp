@@ -341,6 +341,14 @@ Counted KernelRunner::count(const std::vector<Launch>& launches) {
   });
 }
 
+std::vector<Span> KernelRunner::run_isolated(const std::vector<Launch>& launches,
+                                             std::int64_t idle_ns) {
+  renew_spent_heap();
+  heap_.note(2 * launches.size());
+  return with_device(launches,
+                     [&](Device& device) { return device.run_isolated(launches, idle_ns); });
+}
+
 void KernelRunner::set_aside(const std::vector<Launch>& launches) {
   with_device(launches, [&](Device& device) { device.set_aside(launches); });
   open_ = adopted_ = false;

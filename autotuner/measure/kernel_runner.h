@@ -97,6 +97,7 @@ class KernelRunner {
                                         const std::vector<std::size_t>& buffers);
   void dump(std::size_t buffer, const std::string& path);
   Counted count(const std::vector<Launch>& launches);
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches, std::int64_t idle_ns);
   void set_aside(const std::vector<Launch>& launches);
   Profiled profile(const std::vector<Launch>& launches, const std::vector<std::string>& metrics);
 

@@ -10,6 +10,7 @@
 #include "tune/other_caches.h"
 #include "tune/searcher.h"
 #include "tune/shipped_code.h"
+#include "tune/timelines.h"
 
 namespace launchtune {
 namespace {
@@ -161,9 +162,10 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     }
     if (stands)
       stands = in_phase("counters", [&] { return sampler_.sample_the_rest(task, runner); });
-    if (stands) stands = in_phase("timeline", [&] { return sampler_.trace(task, runner); });
     if (stands) {
       task.winner = best;
+      if (is_slow_to_open(task.plan.buffer_set()))
+        in_phase("timeline", [&] { trace_timelines(sampler_, task, runner); });
       return compare_with_empty_launch(runner, best_row);
     }
     task.measured.other_caches.clear();
@@ -176,7 +178,6 @@ void GpuScheduler::screen(Task& task, KernelRunner& runner, Screening& screening
                           const Stopwatch& since_start, const Feedback& feedback) {
   SweepPlan& plan = task.plan;
   feedback.progress(plan.label(), "checking", 0, plan.rows().size());
-  sampler_.prepare_again();
   const bool baseline_passed = in_phase("set_up", [&] { return runner.establish_reference(); });
   in_phase("await_sampler", [&] { sampler_.start(task); });
   task.is_sampled = sampler_.is_running();
@@ -310,8 +311,13 @@ std::optional<Error> GpuScheduler::count(const Feedback& feedback) {
   const auto read_the_rest = [&] {
     return in_phase("counters", [&] { return read_counters(worker_, tasks_, feedback); });
   };
-  in_phase("counters", [&] { sampler_.finish(); });
+  in_phase("counters", [&] { sampler_.collect(); });
   for (Task* task : tasks_) task->measured.why_no_sampling = sampler_.why_not();
+  for (Task* task : tasks_) {
+    KernelRunner runner(worker_, task->plan, task->measured);
+    in_phase("timeline", [&] { trace_timelines(sampler_, *task, runner); });
+  }
+  in_phase("counters", [&] { sampler_.finish(); });
 
   std::size_t unread = 0;
   for (const Task* task : tasks_)

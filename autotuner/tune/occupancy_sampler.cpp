@@ -1,12 +1,7 @@
 #include "tune/occupancy_sampler.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
-#include "results/analysis/ladder.h"
-#include "results/analysis/ranking.h"
 #include "tune/counting.h"
 
 namespace launchtune {
@@ -16,28 +11,6 @@ namespace {
 constexpr double kCollectEveryS = 1;
 /// If most of so many launches are not found, those that were may have been taken for others.
 constexpr std::ptrdiff_t kFewestToDistrust = 16;
-
-/// A trace's interval is this times a power of the next, since each change of it takes a set-up.
-constexpr std::int64_t kShortestIntervalNs = 2000;
-constexpr std::int64_t kIntervalFactor = 4;
-constexpr std::int64_t kMostPerTrace = 200;
-constexpr std::int64_t kFewestPerTrace = 10;
-constexpr double kShortestTracedUs = kFewestPerTrace * kShortestIntervalNs / 1e3;
-
-/// Checks a launch alone on the GPU. If it is wrong or faults, its row fails.
-Span check_isolated(const Task& task, KernelRunner& runner, const OccupancyReading& target,
-                    std::int64_t trace_interval_ns = 0) {
-  try {
-    const Outcome outcome = runner.check_fairly(
-        launch_of(task, target), {.is_isolated = true, .trace_interval_ns = trace_interval_ns});
-    if (outcome.result == Outcome::Result::wrong)
-      runner.reject(target.row, outcome.reason, runner.evident_cause_of(outcome));
-    return outcome.span;
-  } catch (const DeviceLost& lost) {
-    runner.fail(target.row, lost);
-    return {};
-  }
-}
 
 }  // namespace
 
@@ -66,13 +39,21 @@ void OccupancySampler::prepare() {
   sampler_->prepare_sampling();
 }
 
-void OccupancySampler::prepare_again() {
-  unless_it_fails([&] { sampler_->prepare_sampling(); });
-}
-
 void OccupancySampler::start(Task& task) {
   collect();
   task_ = &task;
+  start_sampling();
+}
+
+bool OccupancySampler::works() {
+  if (chip_.empty()) {
+    start_sampling();
+    stop();
+  }
+  return sampler_ != nullptr;
+}
+
+void OccupancySampler::start_sampling() {
   unless_it_fails([&] {
     const SamplerStart started = sampler_->start_sampling();
     if (!started.problem.empty()) return give_up(started.problem);
@@ -82,7 +63,6 @@ void OccupancySampler::start(Task& task) {
 }
 
 void OccupancySampler::stop() {
-  if (std::exchange(is_tracing_, false)) unless_it_fails([&] { sampler_->finish_trace({}); });
   if (std::exchange(is_running_, false)) unless_it_fails([&] { sampler_->stop_sampling(); });
 }
 
@@ -121,8 +101,17 @@ bool OccupancySampler::sample_the_rest(Task& task, KernelRunner& runner) {
   start(task);
   std::vector<Span> spans;
   for (std::size_t i = 0; i < targets.size() && is_running_; ++i) {
-    spans.push_back(check_isolated(task, runner, targets[i]));
-    if (runner.has_failed(targets[i].row)) break;
+    const std::size_t row = targets[i].row;
+    try {
+      const Outcome outcome =
+          runner.check_fairly(launch_of(task, targets[i]), {.is_isolated = true});
+      if (outcome.result == Outcome::Result::wrong)
+        runner.reject(row, outcome.reason, runner.evident_cause_of(outcome));
+      spans.push_back(outcome.span);
+    } catch (const DeviceLost& lost) {
+      runner.fail(row, lost);
+    }
+    if (runner.has_failed(row)) break;
   }
 
   // A failed row takes the ladders with it, and their steps must get no readings.
@@ -133,54 +122,24 @@ bool OccupancySampler::sample_the_rest(Task& task, KernelRunner& runner) {
   return all_stand;
 }
 
-Activity OccupancySampler::trace_launch(Task& task, KernelRunner& runner,
-                                        const OccupancyReading& target, double us) {
-  const std::int64_t ns = std::llround(1e3 * us);
-  std::int64_t interval_ns = kShortestIntervalNs;
-  while (interval_ns * kMostPerTrace < ns) interval_ns *= kIntervalFactor;
-
-  Activity activity;
-  // Only a trace's first 2,048 samples are kept, and a slow reset of the buffers may use them up.
-  while (activity.end_us.empty() && interval_ns * kFewestPerTrace <= ns &&
-         !runner.has_failed(target.row)) {
-    is_tracing_ = true;
-    unless_it_fails([&] { sampler_->start_trace(interval_ns); });
-    if (!sampler_) break;
-    const Span span = check_isolated(task, runner, target, interval_ns);
-    unless_it_fails([&] { activity = sampler_->finish_trace(span); });
-    is_tracing_ = false;
-    interval_ns *= kIntervalFactor;
-  }
-  return activity;
-}
-
-bool OccupancySampler::trace(Task& task, KernelRunner& runner) {
-  if (!sampler_ || !task.plan.kernel().measure.diagnosis) return true;
+std::vector<Activity> OccupancySampler::trace(KernelRunner& runner,
+                                              const std::vector<Launch>& launches,
+                                              std::int64_t interval_ns) {
+  constexpr std::int64_t kLeastIdleNs = 50'000;
+  stop();
   collect();
-  const Sweep sweep = runner.sweep();
-  std::vector<std::pair<OccupancyReading, double>> launches{
-      {{winning_row(sweep), winning_step(sweep)}, winning_time_us(sweep)}};
-  const Row& baseline = sweep.rows[sweep.baseline];
-  if (baseline.status == Status::ok &&
-      (winning_step(sweep) || !are_twins(sweep, sweep.verdict->best, sweep.baseline)))
-    launches.push_back({{sweep.baseline}, baseline.time->median});
-
-  std::vector<Timeline> timelines;
-  std::string why_not;
-  for (const auto& [target, us] : launches) {
-    Activity activity = trace_launch(task, runner, target, us);
-    if (runner.has_failed(target.row)) return false;
-    if (!activity.end_us.empty()) {
-      timelines.push_back({target.row, target.step, std::move(activity)});
-    } else if (us < kShortestTracedUs) {
-      why_not = fmt::format("a launch of under {:g} us is too short", kShortestTracedUs);
-    } else {
-      why_not = sampler_ ? "a launch was not found among the samples" : why_not_;
-    }
+  std::vector<Activity> activities(launches.size());
+  unless_it_fails([&] { sampler_->start_trace(interval_ns); });
+  if (!sampler_) return activities;
+  std::vector<Span> spans;
+  try {
+    spans = runner.run_isolated(launches, std::max(kLeastIdleNs, 2 * interval_ns));
+  } catch (...) {
+    unless_it_fails([&] { sampler_->finish_trace({}); });
+    throw;
   }
-  task.measured.timelines = std::move(timelines);
-  task.measured.why_no_timeline = why_not;
-  return true;
+  unless_it_fails([&] { activities = sampler_->finish_trace(spans); });
+  return activities;
 }
 
 void OccupancySampler::finish() {

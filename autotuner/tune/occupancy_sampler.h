@@ -14,8 +14,6 @@ class OccupancySampler {
 
   /// Without this call, the others do nothing.
   void prepare();
-  /// Starts to undo a trace's set-up, which `start` would otherwise wait for.
-  void prepare_again();
   /// The spans that follow are of this task.
   void start(Task& task);
   void stop();
@@ -27,8 +25,11 @@ class OccupancySampler {
   /// Checks each timed row and step that has no reading once more, to sample it. Returns false if
   /// that fails a row.
   bool sample_the_rest(Task& task, KernelRunner& runner);
-  /// Traces a launch of the winner and one of the baseline. Returns false if that fails a row.
-  bool trace(Task& task, KernelRunner& runner);
+  /// Tries it, if no sweep has: all of a resumed run may have been timed before.
+  bool works();
+  /// One for each launch, which is empty if it was not found. It may throw DeviceLost.
+  std::vector<Activity> trace(KernelRunner& runner, const std::vector<Launch>& launches,
+                              std::int64_t interval_ns);
   /// Collects, and starts to end its worker, which holds the counters until then.
   void finish();
 
@@ -40,15 +41,12 @@ class OccupancySampler {
  private:
   template <class Work>
   void unless_it_fails(const Work& work);
+  void start_sampling();
   void give_up(const std::string& why);
-  /// Empty if the launch was not found, or its row failed.
-  Activity trace_launch(Task& task, KernelRunner& runner, const OccupancyReading& target,
-                        double us);
 
   WorkerHandle& worker_;
   std::unique_ptr<Device> sampler_;
   bool is_running_ = false;
-  bool is_tracing_ = false;
   std::string chip_;
   std::string why_not_;
   Task* task_ = nullptr;

@@ -86,9 +86,7 @@ Outcome ScriptedDevice::check(const Launch& launch, const CheckTiming& timing) {
   } else if (outcome.first_launch_us > timing.sample_above_us) {
     outcome.sample_us = reading_of(script_.time_us(launch), false);
   }
-  if (timing.is_isolated && script_.trace_interval_ns > 0) {
-    script_.traced = script_.activity(launch, script_.trace_interval_ns);
-  } else if (timing.is_isolated) {
+  if (timing.is_isolated) {
     if (!script_.is_sampling) throw std::logic_error("a launch was isolated for no sampler");
     outcome.span.begin_ns = std::ssize(script_.sampled);
     script_.sampled.push_back(script_.sampled_occupancy(launch));
@@ -108,7 +106,17 @@ std::vector<double> ScriptedDevice::read_samples(const std::vector<Span>& spans)
   return values;
 }
 
-Activity ScriptedDevice::finish_trace(const Span& /*span*/) {
+std::vector<Span> ScriptedDevice::run_isolated(const std::vector<Launch>& launches,
+                                               std::int64_t /*idle_ns*/) {
+  for (const Launch& launch : launches) {
+    run(Script::Call::isolate, launch);
+    if (script_.trace_interval_ns > 0)
+      script_.traced.push_back(script_.activity(launch, script_.trace_interval_ns));
+  }
+  return std::vector<Span>(launches.size());
+}
+
+std::vector<Activity> ScriptedDevice::finish_trace(const std::vector<Span>& /*spans*/) {
   script_.trace_interval_ns = 0;
   return std::exchange(script_.traced, {});
 }

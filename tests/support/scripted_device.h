@@ -15,7 +15,7 @@ namespace launchtune::test {
 /// How a pretended H100 behaves, and what it has been asked. It outlives the devices that follow
 /// it.
 struct Script {
-  enum class Call { adopt, check, time, count, profile };
+  enum class Call { adopt, check, time, count, profile, isolate };
 
   /// Called for every launch, in order.
   std::function<double(const Launch&)> time_us = [](const Launch& launch) {
@@ -79,7 +79,7 @@ struct Script {
 
   bool is_sampling = false;
   std::int64_t trace_interval_ns = 0;  ///< While one is on.
-  Activity traced;
+  std::vector<Activity> traced;
   std::vector<double> sampled;  ///< A span begins at its place in here.
   int devices = 0;
   int alive = 0;
@@ -134,7 +134,9 @@ class ScriptedDevice : public Device {
   void stop_sampling() override { script_.is_sampling = false; }
   std::vector<double> read_samples(const std::vector<Span>& spans) override;
   void start_trace(std::int64_t interval_ns) override { script_.trace_interval_ns = interval_ns; }
-  Activity finish_trace(const Span& span) override;
+  std::vector<Activity> finish_trace(const std::vector<Span>& spans) override;
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches,
+                                 std::int64_t idle_ns) override;
   /// It knows the metrics that have a dot.
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override;
   std::vector<double> time_empty(const Dim3&, const Dim3&) override { return {script_.empty_us}; }

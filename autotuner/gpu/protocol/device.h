@@ -170,7 +170,6 @@ struct CheckTiming {
   double far_behind_us = HUGE_VAL;
   /// The GPU idles before and after it, so that PM sampling can tell it from its neighbours.
   bool is_isolated = false;
-  std::int64_t trace_interval_ns = 0;  ///< If it is traced, the GPU idles for a whole such sample.
 };
 
 /// When a launch had the GPU to itself, by the system's clock.
@@ -286,6 +285,10 @@ class Device {
   virtual std::size_t add_placements(std::size_t wanted) = 0;
   /// One reading of the timer for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
+  /// Runs each launch from the state that a sample starts in, with the GPU idle for so long before
+  /// and after it.
+  virtual std::vector<Span> run_isolated(const std::vector<Launch>& launches,
+                                         std::int64_t idle_ns) = 0;
   /// With no launches, this tests whether counters can be read.
   virtual Counted count(const std::vector<Launch>& launches) = 0;
   /// Closes the open buffer set, but keeps it for the next `profile`, which runs these launches of
@@ -309,11 +312,11 @@ class Device {
   /// While sampling runs, it answers only for the first spans, whose samples have been decoded.
   /// Spans must be asked for in their order, and once.
   virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
-  /// Samples more counters at this interval, for one launch. Sampling must have been stopped and
-  /// read, and needs its set-up again afterwards.
+  /// Samples more counters at this interval, for a few launches. Sampling must have been stopped
+  /// and read.
   virtual void start_trace(std::int64_t interval_ns) = 0;
-  /// Empty unless the samples show the whole of exactly that launch.
-  virtual Activity finish_trace(const Span& span) = 0;
+  /// One for each span. It is empty unless the samples show the whole of exactly that launch.
+  virtual std::vector<Activity> finish_trace(const std::vector<Span>& spans) = 0;
 
   /// Finds nothing where CUPTI itself is of no use.
   virtual std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) = 0;

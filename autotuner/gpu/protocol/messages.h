@@ -68,8 +68,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputSummary, name, is_summed, count, inform
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mismatch, kind, name, buffer, differing, written,
                                    reference_written, has_gaps, largest_error, relative_error,
                                    typical, reordered, same_distribution)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckTiming, sample_above_us, far_behind_us, is_isolated,
-                                   trace_interval_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckTiming, sample_above_us, far_behind_us, is_isolated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, begin_ns, end_ns, warps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us,
                                    sample_us, weaknesses, outputs, mismatch, summaries, widened,

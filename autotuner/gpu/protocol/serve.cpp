@@ -56,7 +56,7 @@ Json call(Device& device, const Json& request) {
   if (method == "start_sampling") return device.start_sampling();
   const Json& argument = request.at(1);
   if (method == "read_samples") return device.read_samples(argument.get<std::vector<Span>>());
-  if (method == "finish_trace") return device.finish_trace(argument.get<Span>());
+  if (method == "finish_trace") return device.finish_trace(argument.get<std::vector<Span>>());
   if (method == "survey")
     return device.survey(argument.get<Registration>(), request.at(2).get<std::vector<Launch>>());
   if (method == "adopt") return device.adopt(argument.get<Launch>());
@@ -70,6 +70,9 @@ Json call(Device& device, const Json& request) {
                                request.at(2).get<std::vector<std::size_t>>());
   if (method == "add_placements") return device.add_placements(argument.get<std::size_t>());
   if (method == "time") return device.time(argument.get<std::vector<Launch>>());
+  if (method == "run_isolated")
+    return device.run_isolated(argument.get<std::vector<Launch>>(),
+                               request.at(2).get<std::int64_t>());
   if (method == "count") return device.count(argument.get<std::vector<Launch>>());
   if (method == "profile")
     return device.profile(argument.get<std::vector<Launch>>(),

@@ -99,6 +99,11 @@ class WorkerClient : public Device {
   Counted count(const std::vector<Launch>& launches) override {
     return call({"count", launches}, patience_for(launches.size())).get<Counted>();
   }
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches,
+                                 std::int64_t idle_ns) override {
+    return call({"run_isolated", launches, idle_ns}, patience_for(launches.size()))
+        .get<std::vector<Span>>();
+  }
   void set_aside(const std::vector<Launch>& launches) override {
     call({"set_aside", launches}, kPatienceS);
     patience_aside_s_ += patience_for(launches.size());
@@ -125,8 +130,8 @@ class WorkerClient : public Device {
   void start_trace(std::int64_t interval_ns) override {
     call({"start_trace", interval_ns}, kPatienceS);
   }
-  Activity finish_trace(const Span& span) override {
-    return call({"finish_trace", span}, kPatienceS).get<Activity>();
+  std::vector<Activity> finish_trace(const std::vector<Span>& spans) override {
+    return call({"finish_trace", spans}, kPatienceS).get<std::vector<Activity>>();
   }
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
     return call({"vet_metrics", metrics}, kPatienceS).get<std::vector<MetricFault>>();

@@ -25,11 +25,23 @@ std::int64_t now_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-/// Lets a PM sample end. A sleep would take several times as long.
-void idle_for_a_sample(const CheckTiming& timing) {
-  const auto ns = static_cast<double>(std::max(kSampleIntervalNs, 2 * timing.trace_interval_ns));
-  for (const Stopwatch watch; watch.seconds() < 1e-9 * ns;) {
+/// A sleep would take several times as long.
+void idle_for(std::int64_t ns) {
+  for (const Stopwatch watch; watch.seconds() < 1e-9 * static_cast<double>(ns);) {
   }
+}
+
+/// `run` makes the launch and waits for it. The GPU idles before and after, so that a PM sample
+/// can end.
+template <class Run>
+Span isolate(const Launch& launch, CUstream stream, std::int64_t idle_ns, const Run& run) {
+  require(cuStreamSynchronize(stream), "preparing the launch");
+  idle_for(idle_ns);
+  const std::int64_t begin_ns = now_ns();
+  run();
+  const Span span{begin_ns, now_ns(), volume(launch.grid) * warps_in(launch.block)};
+  idle_for(idle_ns);
+  return span;
 }
 
 }  // namespace
@@ -150,19 +162,16 @@ double Launcher::sample(Steps& steps, Preparation preparation) {
 }
 
 void Launcher::time_checked(Steps& steps, const CheckTiming& timing, Outcome& outcome) {
-  if (timing.is_isolated) {
-    require(cuStreamSynchronize(helpers_.stream()), "preparing the launch");
-    idle_for_a_sample(timing);
-    outcome.span.begin_ns = now_ns();
-  }
   const int stalls = gate_.stalls();
   const bool is_gated =
       timing.sample_above_us < HUGE_VAL && steps.kernel.has_run() && gate_.works();
-  outcome.first_launch_us = is_gated ? time_behind_gate(steps) : steps.run_ungated();
+  const auto run = [&] {
+    outcome.first_launch_us = is_gated ? time_behind_gate(steps) : steps.run_ungated();
+  };
   if (timing.is_isolated) {
-    outcome.span.end_ns = now_ns();
-    outcome.span.warps = volume(steps.target.grid) * warps_in(steps.target.block);
-    idle_for_a_sample(timing);
+    outcome.span = isolate(steps.target, helpers_.stream(), kSampleIntervalNs, run);
+  } else {
+    run();
   }
 
   outcome.was_one_launch =
@@ -333,6 +342,12 @@ void Launcher::run_as_sampled(const Launch& launch) {
   Steps steps = steps_for(launch);
   prepare_sample(steps, preparation_for(cache_));
   steps.launch();
+}
+
+Span Launcher::run_isolated(const Launch& launch, std::int64_t idle_ns) {
+  Steps steps = steps_for(launch);
+  prepare_sample(steps, preparation_for(cache_));
+  return isolate(launch, helpers_.stream(), idle_ns, [&] { steps.run_ungated(); });
 }
 
 void Launcher::run_profiled(const Launch& launch, const std::function<void()>& ready) {

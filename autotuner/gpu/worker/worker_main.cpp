@@ -109,6 +109,14 @@ class Gpu : public Device {
     return samples;
   }
 
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches,
+                                 std::int64_t idle_ns) override {
+    std::vector<Span> spans;
+    for (const Launch& launch : completed(launches))
+      spans.push_back(unprofiled().run_isolated(launch, idle_ns));
+    return spans;
+  }
+
   Counted count(const std::vector<Launch>& asked) override {
     const std::vector<Launch> launches = completed(asked);
     Context& open = context();
@@ -182,8 +190,13 @@ class Gpu : public Device {
 
   void start_trace(std::int64_t interval_ns) override { counters_->start_trace(interval_ns); }
 
-  Activity finish_trace(const Span& span) override {
-    return activity_of(launch_among(counters_->finish_trace(span), span), most_warps());
+  std::vector<Activity> finish_trace(const std::vector<Span>& spans) override {
+    const std::vector<TraceSample> samples = counters_->finish_trace(spans);
+    std::vector<Activity> activities;
+    activities.reserve(spans.size());
+    for (const Span& span : spans)
+      activities.push_back(activity_of(launch_among(samples, span), most_warps()));
+    return activities;
   }
 
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {

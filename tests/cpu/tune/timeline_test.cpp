@@ -73,7 +73,7 @@ TEST_F(Timelines, TheWinnersAndTheBaselinesAreStoredAndGiveTheReason) {
 TEST_F(Timelines, ALaunchThatIsMissedIsTracedMoreCoarselyOrSaysWhyNot) {
   least_interval_ns = 8000;
   EXPECT_EQ(run(config).sweeps[0].timelines.size(), 2);
-  EXPECT_THAT(intervals, ElementsAre(2000, 8000, 2000, 8000));
+  EXPECT_THAT(intervals, ElementsAre(2000, 2000, 8000, 8000));
   least_interval_ns = 32'000;
   EXPECT_THAT(to_text_report(run(config), 3), HasSubstr("Not traced: a launch was not found"));
 }
@@ -85,14 +85,21 @@ TEST_F(Timelines, AShortLaunchOrNoDiagnosisHasNone) {
   EXPECT_THAT(intervals, IsEmpty());
 }
 
-TEST_F(Timelines, AWinnerThatGoesWrongWhileTracedIsNotRecommended) {
-  script.on_launch = [this](Script::Call, const Launch& launch) {
-    const bool is_wrong = script.trace_interval_ns > 0 && launch.block[0] == 128;
-    return is_wrong ? Outcome{Outcome::Result::wrong, "differs"} : Outcome();
+TEST_F(Timelines, LaunchesOfVeryDifferentLengthsGetTheirOwnIntervals) {
+  script.time_us = [](const Launch& launch) { return launch.block[0] == 128 ? 100.0 : 9000.0; };
+  EXPECT_EQ(run(config).sweeps[0].timelines.size(), 2);
+  EXPECT_THAT(intervals, ElementsAre(2000, 32'000));
+}
+
+TEST_F(Timelines, AFaultWhileTracedIsAWarningAndEndsTheTrace) {
+  script.on_launch = [this](Script::Call, const Launch&) {
+    if (script.trace_interval_ns > 0) throw DeviceLost("an illegal address", false);
+    return Outcome();
   };
   const Sweep result = run(config).sweeps[0];
-  EXPECT_EQ(result.rows[1].status, Status::wrong_result);
-  EXPECT_NE(result.verdict->best, 1);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("while it was traced: an illegal address")));
+  EXPECT_EQ(script.trace_interval_ns, 0);
+  EXPECT_THAT(result.diagnoses.at(0).counters, Not(IsEmpty()));
 }
 
 TEST_F(Timelines, StoredListsOfUnequalLengthAreRefused) {

@@ -43,8 +43,8 @@ class Counters {
   /// As Device::read_samples, but in resident warps.
   virtual std::vector<double> read_samples(const std::vector<Span>& spans) = 0;
   virtual void start_trace(std::int64_t interval_ns) = 0;
-  /// The samples around the span.
-  virtual std::vector<TraceSample> finish_trace(const Span& span) = 0;
+  /// The samples around the spans.
+  virtual std::vector<TraceSample> finish_trace(const std::vector<Span>& spans) = 0;
 };
 
 /// The build chooses between CUPTI's and one that says why there are none.

@@ -66,15 +66,18 @@ class CuptiCounters : public Counters {
     tracer_->start();
   }
 
-  std::vector<TraceSample> finish_trace(const Span& span) override {
+  std::vector<TraceSample> finish_trace(const std::vector<Span>& spans) override {
     PmSession& tracer = tracer_.value();
     tracer.stop();
     tracer.clear();
-    const std::int64_t slack_ns = kTraceSlackNs + 2 * tracer.interval_ns();
+    const std::int64_t slack_ns = 2 * (kTraceSlackNs + tracer.interval_ns());
     const std::vector<std::string>& names = traced_metrics();
     std::vector<TraceSample> samples;
     tracer.decode([&](std::int64_t begin_ns, std::int64_t end_ns, std::size_t place) {
-      if (end_ns < span.begin_ns - slack_ns || begin_ns > span.end_ns + slack_ns) return;
+      const auto is_near = [&](const Span& span) {
+        return end_ns >= span.begin_ns - slack_ns && begin_ns <= span.end_ns + slack_ns;
+      };
+      if (std::ranges::none_of(spans, is_near)) return;
       MetricValues values = tracer.values_at(place);
       samples.push_back({{begin_ns, end_ns, values[names[0]], values[names[1]], values[names[2]]},
                          values[names[3]],

@@ -21,7 +21,7 @@ class NoCounters : public Counters {
   void stop_sampling() override { throw missing(); }
   std::vector<double> read_samples(const std::vector<Span>&) override { throw missing(); }
   void start_trace(std::int64_t) override { throw missing(); }
-  std::vector<TraceSample> finish_trace(const Span&) override { throw missing(); }
+  std::vector<TraceSample> finish_trace(const std::vector<Span>&) override { throw missing(); }
 
  private:
   static Error missing() {
