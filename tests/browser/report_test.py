@@ -19,7 +19,8 @@ LAUNCHTUNE = os.environ.get("LAUNCHTUNE", ROOT / "build/bin/launchtune")
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-ALL_CHARTS = ["frontier", "ladder", "heat-map", "resources", "achieved"]
+ALL_CHARTS = ["frontier", "ladder", "timeline", "heat-map", "resources", "achieved"]
+UNTRACED_CHARTS = [name for name in ALL_CHARTS if name != "timeline"]
 
 
 class Report(unittest.TestCase):
@@ -100,7 +101,7 @@ class Report(unittest.TestCase):
         self.browser.click("#kernels tr:nth-child(2) a")
         self.assertRegex(self.browser.texts(":target h2")[0], "^axpy")
         self.assertRegex(self.browser.texts(":target .verdict")[0], "^Keep the baseline")
-        self.assertEqual(self.every(":target figure:has(> svg)", "dataset.chart"), ALL_CHARTS)
+        self.assertEqual(self.every(":target figure:has(> svg)", "dataset.chart"), UNTRACED_CHARTS)
         self.assertLessEqual(*self.browser.evaluate("[document.body.scrollWidth, innerWidth]"))
 
     def test_a_history(self):
@@ -125,13 +126,29 @@ class Report(unittest.TestCase):
 
     def test_a_run_with_counters(self):
         self.show(recorded("h100-workloads"))
-        self.assertEqual(self.charts(), 5 * ALL_CHARTS)
+        self.assertEqual(self.charts(), ALL_CHARTS + UNTRACED_CHARTS + 3 * ALL_CHARTS)
         self.assertRegex(self.browser.texts("nav td")[1], r"^block \d+, cap 80")
         self.assertIn("knee, 38%", self.browser.texts("#sweep-0 [data-chart=frontier] .label"))
         self.assertEqual(
             set(self.every("svg[role=img]:has(.grid)", "querySelectorAll('.axis-title').length")),
             {2},
         )
+
+    def test_a_rising_ladder_has_no_step_that_is_enough(self):
+        run = recorded("h100-workloads", "stencil")
+        shapes = [ladder["shape"] for ladder in run["sweeps"][0]["ladder"]]
+        self.assertEqual(shapes, ["rising", "saturates"])
+        self.show(run)
+        self.assertEqual(len(self.every("[data-chart=ladder] > svg .ring", "tagName")), 1)
+
+    def test_timelines_share_an_axis_unless_one_is_far_longer(self):
+        for example, panels in [("waves", 1), ("springs", 2)]:
+            self.show(recorded(f"h100-examples/{example}"))
+            self.assertEqual(len(self.every("[data-chart=timeline] > svg", "tagName")), panels)
+            self.assertRegex(
+                self.browser.texts("[data-chart=timeline] .legend")[0],
+                r"\(best\): \d+% lost to the tail.*\(baseline\): \d+% lost to the tail",
+            )
 
     def test_a_run_without_counters(self):
         self.show(json.loads((ROOT / "tests/fixtures/run-format-1-no-counters.json").read_text()))
@@ -261,7 +278,7 @@ class Report(unittest.TestCase):
         self.assertEqual(len(self.every(".drawn", "id")), 16)
         self.browser.point_at("#sweep-23 h2")
         self.browser.point_at("#sweep-23 h2")
-        self.assertEqual(len(self.every("#sweep-23 figure", "id")), 5)
+        self.assertEqual(len(self.every("#sweep-23 figure", "id")), len(ALL_CHARTS))
         self.assertTrue(self.browser.pdf().startswith(b"%PDF"))
         self.assertEqual(len(self.every(".drawn", "id")), 24)
 

@@ -21,7 +21,8 @@ def with_rows(run: Any, rows: list[Any]) -> Any:
     names.
     """
     sweep = run["sweeps"][0]
-    sweep.update(configurations=rows, baseline=0, ladder=None, challenge=None, diagnosis=None)
+    sweep.update(configurations=rows, baseline=0)
+    sweep.update(ladder=None, challenge=None, diagnosis=None, timelines=None)
     best = 0 if rows[0]["status"] == "ok" else None
     sweep["verdict"].update(best=best, fastest=best, speedup=1, occupancy_api_row=None)
     return run

@@ -55,6 +55,7 @@ Json row_data(const Row& row) {
 }
 
 Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
+  const bool reaches_enough = ladder.verdict && ladder.verdict->shape != LadderShape::rising;
   Json steps = Json::array();
   for (std::size_t i = 0; i < ladder.steps.size(); ++i) {
     const Step& step = ladder.steps[i];
@@ -69,7 +70,7 @@ Json ladder_data(const Sweep& sweep, const Ladder& ladder) {
                      {"low", step.time->low},
                      {"high", step.time->high},
                      {"samples", step.time->samples.size()},
-                     {"enough", ladder.verdict && ladder.verdict->step == i}});
+                     {"enough", reaches_enough && ladder.verdict->step == i}});
   }
   return {{"label", describe_ladder(sweep, ladder)},
           {"carveout", or_null(ladder.carveout_percent)},

@@ -14,7 +14,7 @@ function timelinePanel(timelines, height) {
     const curve = (values) => [[0, 0], ...middles.map((at, i) => [at, values[i]]), [ends.at(-1), 0]];
     chart.trace(curve(busy), `${style} thin`);
     chart.trace(curve(occupancy), style);
-    const last = ends.findLastIndex((end) => end <= tailBegins);
+    const last = Math.max(0, ends.findLastIndex((end) => end <= tailBegins));
     const tip = [
       timeline.label,
       `the tail lasts from ${duration(tailBegins)} to ${duration(ends.at(-1))}`,
