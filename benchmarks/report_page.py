@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the HTML report of a run of 100,000 rows in Chromium, or save the README's chart."""
+"""Time the HTML report of a run of 100,000 rows in Chromium, or save the manual's charts."""
 
 import argparse
 import json
@@ -45,6 +45,15 @@ def time_page(browser: Browser, page: Path) -> None:
         print(f"{name}: {statistics.median(times):.2f} s")
 
 
+def picture_of(browser: Browser, page: Path, *charts: str) -> bytes:
+    browser.open(page)
+    others = "label, figure" + "".join(f":not([data-chart={name}])" for name in charts)
+    browser.evaluate(f"document.querySelectorAll('{others}').forEach((e) => e.remove())")
+    shown = ".figures" if len(charts) > 1 else "figure"
+    browser.evaluate(f"document.querySelector('{shown}').style.padding = '12px'")
+    return browser.screenshot(shown)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--launchtune", type=Path, default=ROOT / "build/bin/launchtune")
@@ -54,22 +63,25 @@ def main() -> None:
         metavar="PNG",
         help="save the recorded chain's first two charts instead",
     )
+    parser.add_argument(
+        "--timeline", type=Path, metavar="PNG", help="save the recorded waves' timeline instead"
+    )
     options = parser.parse_args()
     browser = Browser("chromium")
     try:
         with tempfile.TemporaryDirectory() as folder:
-            if not options.chart:
-                time_page(browser, make_page(options.launchtune, large_run(100_000), Path(folder)))
-                return
-            browser.open(
-                make_page(options.launchtune, recorded("h100-workloads", "chain"), Path(folder))
-            )
-            browser.evaluate(
-                "document.querySelectorAll('figure:nth-child(n+3), label').forEach((e) => "
-                "e.remove())"
-            )
-            browser.evaluate("document.querySelector('.figures').style.padding = '12px'")
-            options.chart.write_bytes(browser.screenshot(".figures"))
+
+            def page_of(run: Any) -> Path:
+                return make_page(options.launchtune, run, Path(folder))
+
+            if options.chart:
+                page = page_of(recorded("h100-workloads", "chain"))
+                options.chart.write_bytes(picture_of(browser, page, "frontier", "ladder"))
+            if options.timeline:
+                page = page_of(recorded("h100-examples/waves"))
+                options.timeline.write_bytes(picture_of(browser, page, "timeline"))
+            if not options.chart and not options.timeline:
+                time_page(browser, page_of(large_run(100_000)))
     finally:
         browser.close()
 

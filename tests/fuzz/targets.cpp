@@ -225,7 +225,9 @@ const std::vector<FuzzTarget>& fuzz_targets() {
       {"binary", read_binary, {{"tests/fixtures", ".cubin"}, {"tests/fixtures", ".fatbin"}}},
       {"ptx", read_ptx},
       {"npy", read_npy},
-      {"run", read_run, {{"tests/fixtures/golden", "run.json"}}},
+      {"run",
+       read_run,
+       {{"tests/fixtures/golden", "run.json"}, {"results/h100-examples/waves", "run.json"}}},
       {"journal", read_journal, {{"tests/fixtures/nightly/journal-format-1", ".json"}}},
       {"capture", read_capture, {{"tests/fixtures", "capture.json"}}},
       {"tuning", read_tuning, {{"tests/fixtures", "tune.json"}}}};
