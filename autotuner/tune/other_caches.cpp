@@ -5,7 +5,6 @@
 #include "base/statistics.h"
 #include "measure/policies.h"
 #include "results/analysis/ladder.h"
-#include "results/analysis/ranking.h"
 #include "tune/ladder.h"
 
 namespace launchtune {
@@ -36,7 +35,7 @@ std::vector<Trial> rivals_of(const Sweep& sweep, const SweepPlan& plan) {
   }
 
   const std::optional<Timing>& baseline = sweep.rows[sweep.baseline].time;
-  if (baseline && (step || !are_twins(sweep, best, sweep.baseline)))
+  if (baseline && !baseline_wins(sweep))
     rivals.push_back({sweep.baseline, baseline->median, plan.launch_of(sweep.baseline)});
   return rivals;
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "results/analysis/ladder.h"
-#include "results/analysis/ranking.h"
 #include "tune/counting.h"
 
 namespace launchtune {
@@ -40,9 +39,8 @@ std::vector<Traced> winner_and_baseline(const Task& task, const Sweep& sweep) {
   };
   add(winning_row(sweep), winning_step(sweep), winning_time_us(sweep));
   const Row& baseline = sweep.rows[sweep.baseline];
-  const bool is_kept =
-      !winning_step(sweep) && are_twins(sweep, sweep.verdict->best, sweep.baseline);
-  if (baseline.status == Status::ok && !is_kept) add(sweep.baseline, {}, baseline.time->median);
+  if (baseline.status == Status::ok && !baseline_wins(sweep))
+    add(sweep.baseline, {}, baseline.time->median);
   return both;
 }
 

@@ -172,6 +172,10 @@ std::size_t winning_row(const Sweep& sweep) {
   return step ? sweep.ladders[step->ladder].row : sweep.verdict->best;
 }
 
+bool baseline_wins(const Sweep& sweep) {
+  return !winning_step(sweep) && are_twins(sweep, sweep.verdict->best, sweep.baseline);
+}
+
 double winning_time_us(const Sweep& sweep) {
   return (winning_step(sweep) ? sweep.challenge->step_time : *sweep.rows[sweep.verdict->best].time)
       .median;

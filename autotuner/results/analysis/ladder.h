@@ -38,6 +38,9 @@ std::optional<StepIndex> winning_step(const Sweep& sweep);
 /// The row of that step, or else the best row. The sweep must have a verdict.
 std::size_t winning_row(const Sweep& sweep);
 
+/// Whether that is the baseline's own launch, or a twin's.
+bool baseline_wins(const Sweep& sweep);
+
 /// The median of that step or row.
 double winning_time_us(const Sweep& sweep);
 

@@ -2,8 +2,6 @@
 
 // What a launch's activity over time shows. docs/diagnosis.md gives the rules.
 
-#include <optional>
-
 #include "results/run.h"
 
 namespace launchtune {
