@@ -150,6 +150,15 @@ class Report(unittest.TestCase):
                 r"\(best\): \d+% lost to the tail.*\(baseline\): \d+% lost to the tail",
             )
 
+    def test_a_traced_row_that_lost_in_the_program_is_not_drawn_as_the_baseline(self):
+        run = recorded("h100-examples/springs")
+        sweep = run["sweeps"][0]
+        sweep["verdict"]["best"] = sweep["baseline"]
+        self.show(run)
+        looks = self.every("[data-chart=timeline] > svg .mark", "getAttribute('class')")
+        self.assertEqual(len(looks), 2)
+        self.assertIn("series-0", looks[0])
+
     def test_a_run_without_counters(self):
         self.show(json.loads((ROOT / "tests/fixtures/run-format-1-no-counters.json").read_text()))
         self.assertNotIn("achieved", self.charts())

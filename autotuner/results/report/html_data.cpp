@@ -82,6 +82,7 @@ Json timeline_data(const Sweep& sweep, const Timeline& timeline) {
   const Tail tail = tail_of(seen);
   return {{"label", describe_subject(sweep, timeline.row, timeline.step)},
           {"isBest", &timeline == timeline_of_winner(sweep)},
+          {"isBaseline", &timeline == timeline_of_baseline(sweep)},
           {"ends", seen.end_us},
           {"occupancy", seen.occupancy},
           {"busy", seen.busy_sms},
