@@ -25,7 +25,7 @@ endfunction()
 
 # Gives a target every .cpp file in its FOLDERS, and its SOURCES. Unless it is PLAIN, it uses the
 # precompiled headers of the target that `precompiled_by` names. OPTIMIZE replaces -O2 in a
-# release build, for a target with no hot loop: -O1 compiles a quarter faster, and -Og a third.
+# release build, where it gains little: -O1 compiles a quarter faster, and -Og a third.
 function(launchtune_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 given PLAIN OPTIMIZE "FOLDERS;SOURCES")
   if(given_OPTIMIZE)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/space/architecture.h"
 #include "results/report/table.h"
@@ -163,7 +164,7 @@ std::string to_json(const std::vector<OccupancyAnswer>& answers) {
   Json list = Json::array();
   for (const OccupancyAnswer& answer : answers) list.push_back(as_json(answer, answer.calculation));
   const Json& json = answers.at(0).kernel.empty() ? list[0] : list;
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(json, 1) + '\n';
 }
 
 }  // namespace launchtune

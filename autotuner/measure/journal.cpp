@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/json_text.h"
 #include "results/json/run_json.h"
 #include "results/json/values.h"
 
@@ -65,7 +66,7 @@ void replay(const Json& record, ResumeState& past) {
         enum_named<Status>(record.at("status").get<std::string>()).value_or(Status::crashed);
     failure.reason = record.at("reason");
     if (record.contains("rejection"))
-      failure.rejection = parse_rejection(record.at("rejection").dump());
+      failure.rejection = parse_rejection(json_text(record.at("rejection")));
     past.failures[whole(record.at("failed"))] = std::move(failure);
   } else if (record.contains("chosen")) {
     past.chosen.push_back(whole(record.at("chosen")));
@@ -89,7 +90,7 @@ void replay(const Json& record, ResumeState& past) {
 bool replay_line(std::string_view line, ResumeState& past) {
   const std::string_view record = line.substr(std::min(line.size(), kChecksumDigits + 1));
   if (!line.starts_with(checksum_of(record))) return false;
-  replay(Json::parse(record), past);
+  replay(parse_json<Json>(record), past);
   return true;
 }
 
@@ -186,7 +187,7 @@ void SweepJournal::add_failure(std::size_t row, const ResumeState::Failure& fail
               {"code_hash", failure.code_hash},
               {"status", name_of(failure.status)},
               {"reason", failure.reason}};
-  if (failure.rejection) record["rejection"] = Json::parse(to_json(*failure.rejection));
+  if (failure.rejection) record["rejection"] = parse_json<Json>(to_json(*failure.rejection));
   append(dump_line(record));
 }
 

@@ -3,7 +3,7 @@ launchtune_embed(embedded
 launchtune_library(project OPTIMIZE -Og FOLDERS init export SOURCES ${embedded})
 target_link_libraries(launchtune_project PUBLIC launchtune_report launchtune_plan)
 
-launchtune_library(capture FOLDERS capture/host program)
+launchtune_library(capture OPTIMIZE -O1 FOLDERS capture/host program)
 target_link_libraries(launchtune_capture PUBLIC launchtune_project launchtune_tune)
 
 add_subdirectory(capture/injected)

@@ -1,4 +1,4 @@
-launchtune_library(results FOLDERS . json analysis)
+launchtune_library(results OPTIMIZE -O1 FOLDERS . json analysis)
 target_link_libraries(launchtune_results PUBLIC launchtune_base PRIVATE simdjson::simdjson)
 
 # The page is one file, so its style and its scripts go into the program as text. Later scripts use

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/json_text.h"
 #include "results/json/field_reader.h"
 #include "results/json/field_writer.h"
 
@@ -13,12 +14,12 @@ constexpr int kJournalFormat = 1;
 std::map<std::string, std::string> configs_of(const Run& run) {
   std::map<std::string, std::string> configs;
   // Not ordered, so that the order of a kernel's keys does not count.
-  nlohmann::json config = nlohmann::json::parse(run.config_json);
+  nlohmann::json config = parse_json(run.config_json);
   if (!config.is_object()) return configs;
   for (nlohmann::json& kernel : config["kernels"]) {
     if (!kernel.is_object() || !kernel["name"].is_string()) continue;
     kernel.erase("config_file");
-    configs[kernel["name"].get<std::string>()] = kernel.dump();
+    configs[kernel["name"].get<std::string>()] = json_text(kernel);
   }
   return configs;
 }
@@ -35,7 +36,7 @@ std::optional<std::string> changed(std::string_view what, const std::string& ear
 /// A label as it comes back from a file, which holds only valid UTF-8, and may have its problem's
 /// keys in any order.
 std::multiset<std::string> words_of(const std::string& label) {
-  const auto stored = Json::parse(dump_line(label)).get<std::string>();
+  const auto stored = parse_json<Json>(dump_line(label)).get<std::string>();
   const std::vector<std::string_view> words = split(stored, ' ');
   return {words.begin(), words.end()};
 }

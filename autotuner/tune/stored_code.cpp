@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "gpu/protocol/launch_json.h"
 
@@ -66,7 +67,7 @@ std::string description_of(const StoredCode& code) {
                       {"buffers", code.buffers},
                       {"registration", code.registration}};
   if (launch.mode != LaunchMode()) json["mode"] = launch.mode;
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return json_text(json) + "\n";
 }
 
 StoredCode decode_code(const nlohmann::json& json, std::string cubin) {
@@ -118,8 +119,8 @@ StoredCode code_of(const SweepPlan& plan, std::size_t row, const std::string& ar
   if (!plan.kernel().registration) return code;
 
   code.registration =
-      nlohmann::json{launch.grid, launch.block, plan.variant_of(row).binary->facts.parameter_sizes}
-          .dump() +
+      json_text(nlohmann::json{launch.grid, launch.block,
+                               plan.variant_of(row).binary->facts.parameter_sizes}) +
       " " + to_text(plan.rows()[row].configuration.parameters);
   return code;
 }
@@ -152,7 +153,7 @@ StoredCode load_code(const std::string& name, const fs::path& run_folder) {
   std::string cubin = read_input(stem.string() + ".cubin", {});
   try {
     if (hash_of_files(description, cubin) == name) {
-      const nlohmann::json json = nlohmann::json::parse(description);
+      const nlohmann::json json = parse_json(description);
       if (json.at("format") == kCodeFormat) return decode_code(json, std::move(cubin));
     }
   } catch (const nlohmann::json::exception& error) {

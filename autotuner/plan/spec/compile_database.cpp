@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/spec/limits.h"
 
@@ -95,7 +96,7 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
   const std::string text = read_input(file, where, kLargestDatabase);
   std::vector<Entry> entries;
   try {
-    const auto json = nlohmann::json::parse(text);
+    const auto json = parse_json(text);
     for (const auto& item : json.get_ref<const nlohmann::json::array_t&>()) {
       Entry& entry = entries.emplace_back();
       entry.command.folder =

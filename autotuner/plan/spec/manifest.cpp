@@ -9,6 +9,7 @@
 
 #include "base/chunked_file.h"
 #include "base/hash.h"
+#include "base/json_text.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "plan/spec/limits.h"
@@ -79,8 +80,7 @@ void seal_capture(const fs::path& folder, const Manifest& manifest) {
   if (!manifest.why_one_block.empty()) json["why_one_block"] = manifest.why_one_block;
   for (std::size_t i = 0; i < names.size(); ++i)
     json["files"][names[i]] = {{"bytes", fs::file_size(folder / names[i])}, {"checksum", sums[i]}};
-  write_file(folder / kManifestFile,
-             json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  write_file(folder / kManifestFile, json_text(json, 1) + "\n");
 }
 
 Manifest verify_capture(const fs::path& folder, const Location& where) {
@@ -92,7 +92,7 @@ Manifest verify_capture(const fs::path& folder, const Location& where) {
         "Keep the capture's folder beside its config. The path is relative to the config file.");
   }
   try {
-    const auto json = nlohmann::json::parse(read_input(path, where, kLargestSmallFile));
+    const auto json = parse_json(read_input(path, where, kLargestSmallFile));
     if (const auto format = json.at("format").get<std::int64_t>(); format != kCaptureFormat) {
       throw InputError(where,
                        fmt::format("{} has format {}, and this launchtune reads format {}",

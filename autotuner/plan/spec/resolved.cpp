@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/spec/sections.h"
 #include "results/run.h"
@@ -54,10 +55,6 @@ Json measure_json(const MeasureSpec& spec) {
   return measure;
 }
 
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace
 
 std::string_view name_of(LadderMode mode) {
@@ -75,21 +72,21 @@ std::string resolve_to_json(const Node& node, const KernelSpec& kernel) {
                            !is_compiled(kernel.launch.source);
   json["sweep"].emplace("maxrregcount", sweeps_caps ? "auto" : "none");
   json["compile"].emplace("compiler", "auto");
-  return dump(json);
+  return json_text<Json>(json);
 }
 
 std::string resolved_json(const Spec& spec) {
   std::vector<std::string> kernels;
   kernels.reserve(spec.kernels.size());
   for (const KernelSpec& kernel : spec.kernels) {
-    Json json = Json::parse(kernel.resolved_json);
+    Json json = parse_json<Json>(kernel.resolved_json);
     json["measure"] = measure_json(kernel.measure);
     const SearchSpec& search = kernel.sweep.search;
     const Json searching{
         {"budget", search.budget.text()}, {"strategy", search.strategy()}, {"seed", search.seed}};
     for (const auto& entry : searching.items()) json["sweep"].erase(entry.key());
     if (search.budget.is_set()) json["sweep"].update(searching);
-    kernels.push_back(dump(json));
+    kernels.push_back(json_text<Json>(json));
   }
   return R"({"version":1,"kernels":[)" + join(kernels, ",") + "]}";
 }

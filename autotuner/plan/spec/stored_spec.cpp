@@ -5,6 +5,8 @@
 
 #include "plan/spec/sections.h"
 
+#include "base/json_text.h"
+
 namespace launchtune {
 namespace {
 
@@ -17,7 +19,7 @@ Node node_of(const nlohmann::ordered_json& json, const Location& where) {
       node.items.push_back(node_of(entry.value(), where));
     }
   } else if (!json.is_null()) {
-    node = {Node::Kind::scalar, where, json.is_string() ? json.get<std::string>() : json.dump(),
+    node = {Node::Kind::scalar, where, json.is_string() ? json.get<std::string>() : json_text(json),
             json.is_string()};
   }
   return node;
@@ -71,7 +73,7 @@ KernelSpec stored_kernel(const Node& node) {
 }  // namespace
 
 Spec stored_spec(const std::string& config_json, const Location& where) {
-  const Node top = node_of(nlohmann::ordered_json::parse(config_json), where);
+  const Node top = node_of(parse_json<nlohmann::ordered_json>(config_json), where);
   top.expect_map("the run's config");
   Spec spec;
   for (const Node* kernel : top.require("kernels", "[]").as_list())

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/export_marks.h"
+#include "base/json_text.h"
 #include "project/export/files.h"
 #include "results/json/values.h"
 
@@ -75,7 +76,7 @@ std::string to_export_json(const Export& what) {
   for (const Subject& subject : what.subjects)
     json["kernels"].push_back(encode_kernel(what, subject));
   json["notes"] = what.shipment.notes;
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json, 2) + "\n";
 }
 
 }  // namespace launchtune

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/spec/spec.h"
 #include "project/init/t1_space.h"
@@ -68,7 +69,7 @@ class Converter {
       const std::string given = file_.text(global, letter);
       std::vector<std::string> divisors;
       for (const Json& each : file_.list(kernel_, "GridDiv" + letter)) {
-        const std::string divisor = each.is_string() ? each.get<std::string>() : each.dump();
+        const std::string divisor = each.is_string() ? each.get<std::string>() : json_text(each);
         divisors.push_back(space_.expression(is_identifier(divisor) ? divisor : "(" + divisor + ")",
                                              "the divisor"));
       }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/spec/limits.h"
 
@@ -12,7 +13,7 @@ namespace launchtune {
 T1File::T1File(const fs::path& path) : where_(Location::of_file(path)) {
   const std::string text = read_input(path, {}, kLargestSmallFile);
   try {
-    top_ = Json::parse(text, [&](int depth, Json::parse_event_t, const Json&) {
+    top_ = parse_json<Json>(text, [&](int depth, Json::parse_event_t, const Json&) {
       if (depth > static_cast<int>(kDeepestNesting)) fail("it nests too deep");
       return true;
     });
@@ -41,7 +42,7 @@ std::string T1File::text(const Json& object, const std::string& key) {
   if (value.is_structured()) fail(fmt::format("{} should be a text or a number", key));
   return value.is_null()     ? ""
          : value.is_string() ? std::string(trim(value.get<std::string>()))
-                             : value.dump();
+                             : json_text(value);
 }
 
 std::string T1File::required_text(const Json& object, const std::string& key) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "plan/spec/limits.h"
 #include "plan/spec/spec.h"
@@ -85,7 +86,7 @@ void T1Space::read_parameter(const T1File::Json& json) {
     file_.fail(fmt::format("{} cannot be a macro's name, or is used twice", quote(parameter.name)));
   file_.take(json, "Type");
   const T1File::Json& values = file_.take(json, "Values");
-  const std::string python = values.is_string() ? values.get<std::string>() : values.dump();
+  const std::string python = values.is_string() ? values.get<std::string>() : json_text(values);
   try {
     std::set<Datum> seen;
     parameter.values = python_values(python);
@@ -138,14 +139,14 @@ void T1Space::read_problem_sizes(const T1File::Json& kernel) {
     const std::size_t axis = problem_sizes_.size();
     const std::string name = fmt::format("problem_size_{}", axis);
     if (size.is_number_integer()) {
-      problem_.push_back(fmt::format("{}: {}", name, size.dump()));
+      problem_.push_back(fmt::format("{}: {}", name, json_text(size)));
       scope_.add(name, kFromProblem);
       bindings_.emplace_back(size.get<std::int64_t>());
       problem_sizes_.push_back(name);
     } else {
-      problem_sizes_.push_back(
-          fmt::format("({})", expression(size.is_string() ? size.get<std::string>() : size.dump(),
-                                         "the problem size")));
+      problem_sizes_.push_back(fmt::format(
+          "({})", expression(size.is_string() ? size.get<std::string>() : json_text(size),
+                             "the problem size")));
     }
     spellings_[fmt::format("ProblemSize[{}]", axis)] = problem_sizes_.back();
   }

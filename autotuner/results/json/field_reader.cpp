@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
+
 namespace launchtune {
 namespace {
 
@@ -15,7 +17,7 @@ Damaged syntax_fault(std::string_view text) {
     throw Damaged{"", fmt::format("is nested more than {} deep", kDeepestJson)};
   };
   try {
-    static_cast<void>(Json::parse(text, keep_nothing).size());
+    parse_json<Json>(text, keep_nothing);
   } catch (const Json::parse_error& error) {
     const auto line =
         1 + std::ranges::count(text.substr(0, error.byte > 0 ? error.byte - 1 : 0), '\n');

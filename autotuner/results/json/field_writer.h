@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json_text.h"
 #include "results/json/values.h"
 
 namespace launchtune {
@@ -92,7 +93,7 @@ class FieldWriter {
   }
 
   /// JSON that is kept as text.
-  void verbatim(const char* key, const std::string& text) { json_[key] = Json::parse(text); }
+  void verbatim(const char* key, const std::string& text) { json_[key] = parse_json<Json>(text); }
 
   /// The last key, which stays null here. The caller writes it an item at a time.
   template <class T>

@@ -1,5 +1,6 @@
 #include "results/json/run_json.h"
 
+#include "base/json_text.h"
 #include "results/json/field_reader.h"
 #include "results/json/field_writer.h"
 #include "results/json/run_fields.h"
@@ -118,7 +119,7 @@ bool is_stored_run(const fs::path& path) {
       has_run_key = true;
     return depth == 0;
   };
-  static_cast<void>(Json::parse(read_input(path, {}, kLargestRun), note_key, false).size());
+  parse_json<Json>(read_input(path, {}, kLargestRun), note_key, false);
   return has_run_key;
 }
 

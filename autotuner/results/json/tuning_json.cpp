@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "results/json/field_reader.h"
 #include "results/json/field_writer.h"
 
@@ -114,7 +115,7 @@ void validate(const SwapRule& rule) {
 void validate(const KernelSwap& swap) { expect(swap.changes.size() == 1, "changes", "one change"); }
 
 std::string to_json(const Tuning& tuning) {
-  return FieldWriter::encode(tuning).dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(FieldWriter::encode(tuning), 1) + "\n";
 }
 
 std::optional<fs::path> tuning_folder(const fs::path& path) {

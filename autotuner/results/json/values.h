@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "results/run.h"
 
@@ -11,9 +12,7 @@ namespace launchtune {
 using Json = nlohmann::ordered_json;
 
 /// On one line. Bytes that are not UTF-8 are replaced.
-inline std::string dump_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+inline std::string dump_line(const Json& json) { return json_text(json); }
 
 template <class T>
 Json or_null(const std::optional<T>& value) {

@@ -2,6 +2,7 @@
 
 // What the JSON of comparisons and of histories shares.
 
+#include "base/json_text.h"
 #include "results/json/values.h"
 #include "results/report/changes.h"
 
@@ -14,8 +15,6 @@ inline Json encode_differences(const std::vector<Difference>& differences) {
   return list;
 }
 
-inline std::string dump_indented(const Json& json) {
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+inline std::string dump_indented(const Json& json) { return json_text(json, 1) + '\n'; }
 
 }  // namespace launchtune

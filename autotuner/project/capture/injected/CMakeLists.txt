@@ -9,7 +9,8 @@ add_library(launchtune-capture MODULE
   cupti.cpp divided_graph.cpp graphs.cpp images.cpp injection.cpp launch_call.cpp ledger.cpp
   requests.cpp subscription.cpp swapped_code.cpp swapper.cpp textures.cpp tracing.cpp watcher.cpp)
 launchtune_options(launchtune-capture)
-set_target_properties(launchtune-capture PROPERTIES UNITY_BUILD ${LAUNCHTUNE_UNITY})
+set_target_properties(launchtune-capture PROPERTIES
+  UNITY_BUILD ${LAUNCHTUNE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_target_properties(launchtune-capture PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY
   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_include_directories(launchtune-capture SYSTEM PRIVATE ${LAUNCHTUNE_cupti_INCLUDE})
