@@ -14,8 +14,8 @@ constexpr std::size_t kWidest = 64;
 /// What follows a search takes about this long, and as long as so many samples of the best row.
 constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
-/// Counters add this, apart from their cost for each row.
-constexpr double kCountingS = 0.5;
+/// The diagnosis and the timelines add this. Counters may also have a cost for each row.
+constexpr double kCountingS = 0.8;
 /// So does the audit, where the winner needs compute-sanitizer.
 constexpr double kSanitizingS = 2;
 /// However short the budget, the search keeps the rest.

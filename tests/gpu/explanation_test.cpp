@@ -13,7 +13,7 @@ class GpuExplanation : public OnGpu {
  protected:
   void SetUp() override {
     OnGpu::SetUp();
-    if (IsSkipped() || HasFailure()) return;
+    if (IsSkipped()) return;
     const std::string report = project.launchtune({"doctor"}).out;
     if (report.find("readable") == std::string::npos) GTEST_SKIP() << report;
     is_hopper = report.find("sm_90") != std::string::npos;

@@ -6,16 +6,15 @@
 
 namespace launchtune::test {
 
-/// Skips the test where there is no GPU, or fails it if LAUNCHTUNE_REQUIRE_GPU is set.
+/// Skips the test where there is no GPU. With LAUNCHTUNE_REQUIRE_GPU set it runs, and so fails.
 class OnGpu : public ::testing::Test {
  protected:
   void SetUp() override {
+    if (!environment_variable("LAUNCHTUNE_REQUIRE_GPU").empty()) return;
     // A run stops at once without a GPU, and with one it stops at this kernel's missing arguments.
     project.write("k.yaml", scale_config({"args: []"}));
     const Result probe = project.launchtune({"run", "k.yaml"});
-    if (probe.status == 2) return;
-    ASSERT_EQ(environment_variable("LAUNCHTUNE_REQUIRE_GPU"), "") << probe.err;
-    GTEST_SKIP() << probe.err;
+    if (probe.status != 2) GTEST_SKIP() << probe.err;
   }
 
   /// Sweeps a kernel of tests/gpu/kernels/, with the keys of scale_config.
