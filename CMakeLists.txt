@@ -33,7 +33,8 @@ target_include_directories(launchtune_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/autotuner/include>)
 target_compile_features(launchtune_headers INTERFACE cxx_std_17)
 
-set(precompiled_by launchtune_base)
+# -O1 compiles a quarter faster than -O2.
+launchtune_precompile(launchtune_precompiled -O1 cmake/precompiled.h)
 foreach(folder base results plan gpu measure tune project app cli)
   add_subdirectory(autotuner/${folder})
 endforeach()

@@ -23,15 +23,27 @@ function(launchtune_options target)
   endif()
 endfunction()
 
-# Gives a target every .cpp file in its FOLDERS, and its SOURCES. Unless it is PLAIN, it uses the
-# precompiled headers of the target that `precompiled_by` names. OPTIMIZE replaces -O2 in a
-# release build, where it gains little: -O1 compiles a quarter faster, and -Og a third.
+# launchtune_precompile(<name> <level> <header>...) precompiles the headers for the targets that
+# follow, which a release build then compiles at that -O level. GCC 13 refuses a header that was
+# precompiled at another.
+function(launchtune_precompile name level)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  launchtune_options(${name})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:${level}>)
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  set(precompiled_by ${name} PARENT_SCOPE)
+  set(precompiled_at ${level} PARENT_SCOPE)
+endfunction()
+
+# Gives a target every .cpp file in its FOLDERS, and its SOURCES. A PLAIN one, such as one with hot
+# loops, keeps the build's own -O level and has no precompiled headers.
 function(launchtune_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 given PLAIN OPTIMIZE "FOLDERS;SOURCES")
-  if(given_OPTIMIZE)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${given_OPTIMIZE}>)
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 given PLAIN "" "FOLDERS;SOURCES")
   if(NOT given_PLAIN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${precompiled_at}>)
     target_precompile_headers(${target} REUSE_FROM ${precompiled_by})
   endif()
   foreach(folder IN LISTS given_FOLDERS)

@@ -27,9 +27,9 @@ launchtune_program(scripted_program PLAIN SOURCES support/scripted_program.cpp
   support/scripted_launches.cpp)
 target_link_libraries(scripted_program PRIVATE launchtune_plan)
 
-launchtune_library(testing PLAIN SOURCES support/project.cpp)
-target_precompile_headers(launchtune_testing PRIVATE ../cmake/precompiled.h <gmock/gmock.h>)
-set(precompiled_by launchtune_testing)
+launchtune_precompile(launchtune_testing_precompiled -O0 ../cmake/precompiled.h <gmock/gmock.h>)
+target_link_libraries(launchtune_testing_precompiled PRIVATE GTest::gmock)
+launchtune_library(testing SOURCES support/project.cpp)
 target_link_libraries(launchtune_testing PUBLIC launchtune_results GTest::gmock_main)
 target_compile_definitions(launchtune_testing PUBLIC
   LAUNCHTUNE_PROGRAM="$<TARGET_FILE:launchtune>"

@@ -1,5 +1,5 @@
 launchtune_embed(embedded ${PROJECT_SOURCE_DIR}/schema/launchtune.schema.json kConfigSchema)
-launchtune_program(launchtune OPTIMIZE -Og FOLDERS . SOURCES ${embedded})
+launchtune_program(launchtune FOLDERS . SOURCES ${embedded})
 add_executable(launchtune::launchtune ALIAS launchtune)
 target_link_libraries(launchtune PRIVATE launchtune_app CLI11::CLI11)
 add_dependencies(launchtune launchtune-nvrtc launchtune-worker)

@@ -1,7 +1,7 @@
-launchtune_library(spec OPTIMIZE -O1 FOLDERS spec)
+launchtune_library(spec FOLDERS spec)
 target_link_libraries(launchtune_spec PUBLIC launchtune_results PRIVATE yaml-cpp::yaml-cpp)
 
-launchtune_library(plan OPTIMIZE -O1 FOLDERS . space compile)
+launchtune_library(plan FOLDERS . space compile)
 target_link_libraries(launchtune_plan PUBLIC launchtune_spec PRIVATE ${CMAKE_DL_LIBS})
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 target_compile_definitions(launchtune_plan

@@ -1,4 +1,4 @@
-launchtune_library(results OPTIMIZE -O1 FOLDERS . json analysis)
+launchtune_library(results FOLDERS . json analysis)
 target_link_libraries(launchtune_results PUBLIC launchtune_base PRIVATE simdjson::simdjson)
 
 # The page is one file, so its style and its scripts go into the program as text. Later scripts use
@@ -16,5 +16,5 @@ foreach(name IN LISTS page_scripts)
 endforeach()
 configure_file(report/page.cpp.in page.cpp @ONLY)
 
-launchtune_library(report OPTIMIZE -O1 FOLDERS report SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+launchtune_library(report FOLDERS report SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_link_libraries(launchtune_report PUBLIC launchtune_results)

@@ -3,5 +3,5 @@ target_link_libraries(launchtune_search PUBLIC launchtune_base PRIVATE Eigen3::E
 # Eigen is far too slow without optimisation, so it has that in every kind of build.
 target_compile_options(launchtune_search PRIVATE -O2)
 
-launchtune_library(tune OPTIMIZE -O1 FOLDERS . audit)
+launchtune_library(tune FOLDERS . audit)
 target_link_libraries(launchtune_tune PUBLIC launchtune_measure launchtune_search)

@@ -44,7 +44,7 @@ set_target_properties(launchtune_driver_stub PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stub
   CXX_VISIBILITY_PRESET default EXPORT_COMPILE_COMMANDS OFF)
 
-launchtune_program(launchtune-worker FOLDERS .)
+launchtune_program(launchtune-worker PLAIN FOLDERS .)
 add_dependencies(launchtune-worker launchtune_driver_stub)
 # Lazy binding lets it start under a driver that lacks some calls, and say that this is too old.
 target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_driver_stub>
@@ -52,7 +52,8 @@ target_link_options(launchtune-worker PRIVATE -L$<TARGET_FILE_DIR:launchtune_dri
 target_link_libraries(launchtune-worker PRIVATE launchtune_protocol -lcuda ${CMAKE_DL_LIBS})
 
 if(cupti_folder)
-  launchtune_library(metrics SOURCES counters/cupti_library.cpp counters/metric_config.cpp)
+  launchtune_library(metrics PLAIN
+    SOURCES counters/cupti_library.cpp counters/metric_config.cpp)
   target_include_directories(launchtune_metrics SYSTEM PUBLIC ${LAUNCHTUNE_cupti_INCLUDE})
   target_link_libraries(launchtune_metrics PUBLIC launchtune_base PRIVATE ${CMAKE_DL_LIBS})
   target_sources(launchtune-worker PRIVATE
