@@ -165,6 +165,12 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
   std::string remedy =
       "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
       "If the file is new, configure the project again.";
+  if (std::ranges::any_of(entries_.at(file), [](const Entry& entry) {
+        const fs::path& joined = entry.command.source;
+        return joined.extension() == ".cu" && joined.parent_path().filename() == "Unity";
+      })) {
+    remedy += " If CMake joins it into a unity build, set SKIP_UNITY_BUILD_INCLUSION on it.";
+  }
   for (const Entry& entry : entries_.at(file)) {
     if (entry.command.source.filename() != source.filename()) continue;
     if (!is_same_file(entry.command.source, source)) {

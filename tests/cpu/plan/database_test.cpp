@@ -208,7 +208,10 @@ TEST_F(Database, SaysWhatIsWrongWithTheFile) {
   EXPECT_THAT(error_for("[\n{]"), HasSubstr("compile_commands.json:2: this is not valid JSON"));
   for (const char* text : {"{}", "[1]", R"([{"file": "k.cu"}])"})
     EXPECT_THAT(error_for(text), HasSubstr("not a compile database"));
-  EXPECT_THAT(error_for("[]"), HasSubstr("has no command for"));
+  EXPECT_THAT(error_for("[]"), AllOf(HasSubstr("has no command for"), Not(HasSubstr("unity"))));
+  EXPECT_THAT(error_for(R"([{"directory": ".", "file": "k.dir/Unity/unity_0_cu.cu",
+                             "arguments": ["nvcc"]}])"),
+              HasSubstr("SKIP_UNITY_BUILD_INCLUSION"));
   EXPECT_THAT(error_for(R"([{"directory": "/old", "file": "k.cu", "arguments": ["nvcc"]}])"),
               HasSubstr("It has /old/k.cu"));
 }
