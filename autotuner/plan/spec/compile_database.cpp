@@ -57,6 +57,19 @@ void write_out(const std::vector<std::string>& words, const Location& where, int
   }
 }
 
+/// For a source whose name is not among those that the database lists.
+std::string remedy_for_unlisted(const std::vector<fs::path>& listed) {
+  const auto is_unity_file = [](const fs::path& file) {
+    return file.extension() == ".cu" && file.parent_path().filename() == "Unity";
+  };
+  std::string remedy =
+      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
+      "If the file is new, configure the project again.";
+  if (std::ranges::any_of(listed, is_unity_file))
+    remedy += " If CMake joins it into a unity build, set SKIP_UNITY_BUILD_INCLUSION on it.";
+  return remedy;
+}
+
 }  // namespace
 
 std::vector<std::string> split_command(std::string_view command, const Location& where) {
@@ -162,15 +175,7 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
   const fs::path file = load(database, where);
 
   std::vector<BuildCommand> commands;
-  std::string remedy =
-      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
-      "If the file is new, configure the project again.";
-  if (std::ranges::any_of(entries_.at(file), [](const Entry& entry) {
-        const fs::path& joined = entry.command.source;
-        return joined.extension() == ".cu" && joined.parent_path().filename() == "Unity";
-      })) {
-    remedy += " If CMake joins it into a unity build, set SKIP_UNITY_BUILD_INCLUSION on it.";
-  }
+  std::string remedy;
   for (const Entry& entry : entries_.at(file)) {
     if (entry.command.source.filename() != source.filename()) continue;
     if (!is_same_file(entry.command.source, source)) {
@@ -184,6 +189,7 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
               where, 0, commands.back());
   }
   if (!commands.empty()) return commands;
+  if (remedy.empty()) remedy = remedy_for_unlisted(sources_in(database, where));
   throw InputError(where, fmt::format("{} has no command for {}", file.string(), source.string()),
                    remedy);
 }
