@@ -124,7 +124,6 @@ include(FetchContent)
 FetchContent_Declare(launchtune GIT_REPOSITORY file://{self.root}/repository GIT_TAG HEAD)
 FetchContent_MakeAvailable(launchtune)
 add_library(kernels k.cu)
-set_target_properties(kernels PROPERTIES UNITY_BUILD OFF)  # or the database lacks k.cu
 launchtune_add_tuning(tune CONFIG k.yaml)
 """,
         )

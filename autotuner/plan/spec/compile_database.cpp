@@ -57,17 +57,20 @@ void write_out(const std::vector<std::string>& words, const Location& where, int
   }
 }
 
-/// For a source whose name is not among those that the database lists.
-std::string remedy_for_unlisted(const std::vector<fs::path>& listed) {
-  const auto is_unity_file = [](const fs::path& file) {
-    return file.extension() == ".cu" && file.parent_path().filename() == "Unity";
-  };
-  std::string remedy =
-      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
-      "If the file is new, configure the project again.";
-  if (std::ranges::any_of(listed, is_unity_file))
-    remedy += " If CMake joins it into a unity build, set SKIP_UNITY_BUILD_INCLUSION on it.";
-  return remedy;
+/// CMake's unity build compiles a file that includes the user's, and lists that file alone.
+std::vector<fs::path> files_joined_in(const fs::path& source, const Location& where) {
+  std::error_code ignored;
+  if (source.extension() != ".cu" || source.parent_path().filename() != "Unity" ||
+      !fs::is_regular_file(source, ignored))
+    return {};
+  std::vector<fs::path> files;
+  const std::string text = read_input(source, where, kLargestSmallFile);
+  for (const std::string_view line : split(text, '\n')) {
+    const std::vector<std::string_view> parts = split(line, '"');
+    if (parts.size() == 3 && trim(parts[0]) == "#include")
+      files.push_back(source.parent_path() / parts[1]);
+  }
+  return files;
 }
 
 }  // namespace
@@ -115,6 +118,8 @@ std::vector<CompileDatabases::Entry> CompileDatabases::read(const fs::path& file
       entry.command.folder =
           fs::absolute(file).parent_path() / item.at("directory").get<std::string>();
       entry.command.source = entry.command.folder / item.at("file").get<std::string>();
+      entry.files = files_joined_in(entry.command.source, where);
+      entry.files.push_back(entry.command.source);
       if (item.contains("arguments")) {
         item.at("arguments").get_to(entry.command.words);
       } else {
@@ -146,16 +151,19 @@ fs::path CompileDatabases::load(const fs::path& database, const Location& where)
 bool CompileDatabases::has_command_for(const fs::path& database, const fs::path& source,
                                        const Location& where) {
   return std::ranges::any_of(entries_.at(load(database, where)), [&](const Entry& entry) {
-    return entry.command.source.filename() == source.filename() &&
-           is_same_file(entry.command.source, source);
+    return std::ranges::any_of(entry.files, [&](const fs::path& file) {
+      return file.filename() == source.filename() && is_same_file(file, source);
+    });
   });
 }
 
 std::vector<fs::path> CompileDatabases::sources_in(const fs::path& database,
                                                    const Location& where) {
   std::set<fs::path> sources;
-  for (const Entry& entry : entries_.at(load(database, where)))
-    sources.insert(entry.command.source.lexically_normal());
+  for (const Entry& entry : entries_.at(load(database, where))) {
+    const std::size_t users_own = std::max<std::size_t>(entry.files.size() - 1, 1);
+    for (std::size_t i = 0; i < users_own; ++i) sources.insert(entry.files[i].lexically_normal());
+  }
   return {sources.begin(), sources.end()};
 }
 
@@ -175,21 +183,24 @@ std::vector<BuildCommand> CompileDatabases::commands_for(const fs::path& databas
   const fs::path file = load(database, where);
 
   std::vector<BuildCommand> commands;
-  std::string remedy;
+  std::string remedy =
+      "Name the .cu file that the build compiles, also where the kernel is in one of its headers. "
+      "If the file is new, configure the project again.";
   for (const Entry& entry : entries_.at(file)) {
-    if (entry.command.source.filename() != source.filename()) continue;
-    if (!is_same_file(entry.command.source, source)) {
-      remedy = fmt::format(
-          "It has {}, which is another file. If the project has moved, configure it again.",
-          printable(entry.command.source.string()));
-      continue;
+    for (const fs::path& compiled : entry.files) {
+      if (compiled.filename() != source.filename()) continue;
+      if (!is_same_file(compiled, source)) {
+        remedy = fmt::format(
+            "It has {}, which is another file. If the project has moved, configure it again.",
+            printable(compiled.string()));
+        continue;
+      }
+      commands.push_back({entry.command.source, entry.command.folder, {}});
+      write_out(entry.unsplit.empty() ? entry.command.words : split_command(entry.unsplit, where),
+                where, 0, commands.back());
     }
-    commands.push_back({entry.command.source, entry.command.folder, {}});
-    write_out(entry.unsplit.empty() ? entry.command.words : split_command(entry.unsplit, where),
-              where, 0, commands.back());
   }
   if (!commands.empty()) return commands;
-  if (remedy.empty()) remedy = remedy_for_unlisted(sources_in(database, where));
   throw InputError(where, fmt::format("{} has no command for {}", file.string(), source.string()),
                    remedy);
 }

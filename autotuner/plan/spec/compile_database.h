@@ -35,13 +35,14 @@ class CompileDatabases {
 
   /// Every command, with its response files as they are.
   std::vector<BuildCommand> all_commands(const fs::path& database, const Location& where);
-  /// Every file that the database compiles.
+  /// Every file that the database compiles, with a unity build's files in place of its own.
   std::vector<fs::path> sources_in(const fs::path& database, const Location& where);
 
  private:
   struct Entry {
     BuildCommand command;
-    std::string unsplit;  ///< In place of the words, where the entry gives one line.
+    std::string unsplit;          ///< In place of the words, where the entry gives one line.
+    std::vector<fs::path> files;  ///< Those that a unity build joins, and last the command's own.
   };
 
   /// Reads it if need be, and returns the file.
