@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <functional>
 #include <future>
+#include <thread>
 
+#include "base/signals.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "results/analysis/clearance.h"
 
@@ -25,6 +28,22 @@ constexpr double kWholeGridBelowUs = 20;
 constexpr double kAmpleBudgetS = 80;
 constexpr double kLeastPatience = 0.08;
 constexpr double kPatienceForOthers = 0.25;
+constexpr double kToolStartS = 1;
+constexpr double kMostLeavingS = 2;
+
+double patience_under(AuditMode mode, double budget_s) {
+  return budget_s > 0 && mode != AuditMode::full
+             ? std::clamp(budget_s / kAmpleBudgetS, kLeastPatience, 1.0)
+             : 1;
+}
+
+/// The worker of a tool that was killed is not this process's child, and leaves the GPU a moment
+/// after the tool has ended. Until then it would disturb what is timed next.
+void await_leaving(KernelRunner& runner, int others_before) {
+  for (const Stopwatch watch; runner.telemetry().other_processes > std::max(others_before, 0) &&
+                              watch.seconds() < kMostLeavingS;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(kStopPollMs));
+}
 
 }  // namespace
 
@@ -34,9 +53,11 @@ SanitizerTests::SanitizerTests(WorkerHandle& worker, KernelRunner& runner, Audit
       runner_(runner),
       plan_(runner.plan()),
       mode_(mode),
-      patience_(budget_s > 0 && mode != AuditMode::full
-                    ? std::clamp(budget_s / kAmpleBudgetS, kLeastPatience, 1.0)
-                    : 1) {}
+      patience_(patience_under(mode, budget_s)) {}
+
+double SanitizerTests::longest_turn_s(double budget_s) {
+  return kToolStartS + patience_under(AuditMode::automatic, budget_s) * kLaunchLimitS;
+}
 
 std::string SanitizerTests::why_not_needed(const Suspect& suspect, AuditTest test) const {
   if (mode_ == AuditMode::full && test == AuditTest::memcheck) return "";
@@ -108,11 +129,14 @@ SanitizerTests::Reports SanitizerTests::run_tools(const std::vector<Suspect*>& s
       if (why_not_needed(*suspect, test).empty()) wanted[test].push_back(suspect->launch);
     }
   }
+  const int others_before = runner_.telemetry().other_processes;
   std::map<AuditTest, std::future<Report>> running;
   for (const auto& [test, launches] : wanted)
     running[test] = std::async(std::launch::async, &SanitizerTests::run_tool, this, test, launches);
   Reports reports;
   for (auto& [test, report] : running) reports[test] = report.get();
+  if (std::ranges::any_of(reports, [](const auto& each) { return each.second.timed_out; }))
+    await_leaving(runner_, others_before);
   if (std::ranges::any_of(reports, [](const auto& each) { return !each.second.findings.empty(); }))
     return reports;
   for (auto& [test, report] : reports) {

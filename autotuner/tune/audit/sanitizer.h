@@ -12,6 +12,9 @@ class SanitizerTests {
   /// `budget_s` is the time that the whole sweep has, or 0.
   SanitizerTests(WorkerHandle& worker, KernelRunner& runner, AuditMode mode, double budget_s);
 
+  /// How long one launch may keep the tools busy under this budget, short of `--audit full`.
+  static double longest_turn_s(double budget_s);
+
   /// `trusted` is what the suspects' findings are compared with. With `first_is_winner`, the first
   /// suspect gets its turn whatever the others have cost.
   void run(const Launch& trusted, std::vector<Suspect>& suspects, bool first_is_winner);

@@ -115,6 +115,17 @@ TEST_F(Sanitizing, AToolThatIsMissingOrTooSlowIsNamedAsSkipped) {
       HasSubstr("Skipped racecheck: it did not finish in 10 s; --audit full waits longer."));
 }
 
+TEST_F(Sanitizing, TheWorkerOfAStoppedToolIsNotTakenForAnotherProcess) {
+  int looks_until_gone = 0;
+  script.telemetry = [&] { return Telemetry{1980, 2619, looks_until_gone-- > 0 ? 1 : 0}; };
+  script_tool("racecheck", [&](std::int64_t) -> std::string {
+    looks_until_gone = 3;
+    throw DeviceLost("still running", true);
+  });
+  EXPECT_EQ(tune_with_shared_memory().conditions.value().other_processes, 0);
+  EXPECT_THAT(report, HasSubstr("Skipped racecheck"));
+}
+
 TEST_F(Sanitizing, AShortBudgetGoesToEachWinnerAloneAndShortensTheWait) {
   const std::vector<std::string> keys{
       "shared_bytes: 1024", "sweep: {block: [32, 64, 128, 256], maxrregcount: none, budget: 16s}"};
