@@ -17,6 +17,9 @@ namespace {
 
 constexpr double kLongSweepS = 60;
 constexpr double kRowOverheadUs = 500;
+/// nvcc takes about a second at least, so a smaller budget's share would be waited in vain.
+constexpr double kLeastBudgetToWaitS = 8;
+constexpr double kShareToWait = 0.125;
 
 std::string long_sweep_notice(const SweepPlan& plan, double expected_s) {
   const auto rounded = [](double s) {
@@ -218,11 +221,18 @@ bool GpuScheduler::rebuild(Task& task, const std::vector<std::size_t>& rows) {
   return true;
 }
 
-/// The compilers often differ over shared memory, and seldom otherwise. Finding that out early
-/// spares a second final and a second audit.
+/// Finding out early that the compilers differ spares a second screen, final and audit.
 bool GpuScheduler::rebuild_doubtful_baseline(Task& task) {
-  const std::size_t baseline = task.plan.baseline();
-  return task.plan.uses_shared_memory(baseline) && rebuild(task, {baseline});
+  return std::exchange(task.has_doubtful_baseline, false) && rebuild(task, {task.plan.baseline()});
+}
+
+/// A search against the clock cannot afford to wait long, and then finds out afterwards.
+bool GpuScheduler::can_settle_doubt_first(const Task& task) {
+  if (!task.has_doubtful_baseline || !searches_against_clock(task.plan)) return true;
+  const double patience_s = task.budget_s < kLeastBudgetToWaitS ? 0 : kShareToWait * task.budget_s;
+  return in_phase("await_nvcc", [&] {
+    return await_shipped_build(task.plan, task.plan.baseline(), queue_, patience_s);
+  });
 }
 
 GpuScheduler::Ending GpuScheduler::race(Task& task, const Stopwatch& since_start,
@@ -237,9 +247,8 @@ GpuScheduler::Ending GpuScheduler::race(Task& task, const Stopwatch& since_start
   Screening screening(engine, runner, race, sampler_, task.past, card());
 
   try {
-    const bool could_not_wait = searches_against_clock(plan);
     screen(task, runner, screening, since_start, feedback);
-    if (could_not_wait && rebuild_doubtful_baseline(task)) return Ending::rebuilt;
+    if (rebuild_doubtful_baseline(task)) return Ending::rebuilt;
     if (task.was_rebuilt) {
       in_phase("race", [&] { race.run_rounds(); });
       race.publish_times();
@@ -287,7 +296,9 @@ void GpuScheduler::time(Task& task, const Feedback& feedback) {
   if (task.was_rebuilt) plan.use_shipped_code(task.past.rebuilt, queue_);
   if (recall_whole(task)) return;
 
-  if (!searches_against_clock(plan)) rebuild_doubtful_baseline(task);
+  // The compilers often differ over shared memory, and seldom otherwise.
+  task.has_doubtful_baseline = plan.uses_shared_memory(plan.baseline());
+  if (can_settle_doubt_first(task)) rebuild_doubtful_baseline(task);
   race_to_end(task, since_start, feedback);
 }
 

@@ -44,6 +44,7 @@ class GpuScheduler {
   bool recall_whole(Task& task);
   bool rebuild(Task& task, const std::vector<std::size_t>& rows);
   bool rebuild_doubtful_baseline(Task& task);
+  bool can_settle_doubt_first(const Task& task);
   void race_to_end(Task& task, const Stopwatch& since_start, const Feedback& feedback);
   Ending race(Task& task, const Stopwatch& since_start, const Feedback& feedback);
   void screen(Task& task, KernelRunner& runner, Screening& screening, const Stopwatch& since_start,

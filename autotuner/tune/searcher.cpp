@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/space/occupancy.h"
+#include "tune/audit/sanitizer.h"
 #include "tune/search/search.h"
 #include "tune/shipped_code.h"
 
@@ -16,8 +17,8 @@ constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
 /// The diagnosis and the timelines add this. Counters may also have a cost for each row.
 constexpr double kCountingS = 0.8;
-/// So does the audit, where the winner needs compute-sanitizer.
-constexpr double kSanitizingS = 2;
+/// So does building the leading rows again, where the compilers differ.
+constexpr double kRebuildingS = 1;
 /// However short the budget, the search keeps the rest.
 constexpr double kMostForAftermath = 0.7;
 
@@ -141,7 +142,10 @@ class RowEvaluator : public Evaluator {
 
   std::optional<double> measure(std::size_t row) {
     std::optional<double> us;
-    if (plan_.resolve_next()) us = screening_.look_at(row);
+    if (plan_.resolve_next()) {
+      const ScopeTimer timer(measuring_s_);
+      us = screening_.look_at(row);
+    }
     if (us) counting_rows_s_ += task_.counting_s(*us);
     if (const auto twin = plan_.rows()[row].same_as) us = times_[*twin];
     times_.push_back(us);
@@ -163,7 +167,10 @@ class RowEvaluator : public Evaluator {
     const bool sanitizes =
         task_.measured.audit->mode != AuditMode::off && plan_.uses_shared_memory(plan_.baseline());
     const double aftermath_s =
-        kAftermathS + (task_.reads_counters ? kCountingS : 0) + (sanitizes ? kSanitizingS : 0) +
+        kAftermathS + (task_.reads_counters ? kCountingS : 0) +
+        (sanitizes ? SanitizerTests::longest_turn_s(task_.budget_s) : 0) +
+        (task_.was_rebuilt || task_.has_doubtful_baseline ? kRebuildingS : 0) +
+        (task_.has_doubtful_baseline ? measuring_s_ : 0) +
         kAftermathSamples * screening_.cost_of_sample(best_us_.value_or(0)) / 1e6;
     return task_.budget_s - std::min(aftermath_s, kMostForAftermath * task_.budget_s) -
            counting_rows_s_ - searched_s();
@@ -194,6 +201,7 @@ class RowEvaluator : public Evaluator {
   double latency_s_ = 0;  ///< From a point's beginning to its result, of late.
   double catching_up_s_ = 0;
   double counting_rows_s_ = 0;
+  double measuring_s_ = 0;  ///< Spent again if the baseline gets other code, with another time.
   Stopwatch since_batch_;
 };
 

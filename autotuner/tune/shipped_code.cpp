@@ -42,6 +42,15 @@ void start_shipped_build(const SweepPlan& plan, std::size_t row, BuildQueue& que
     queue.request(*unit, urgent);
 }
 
+bool await_shipped_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue,
+                         double seconds) {
+  const std::optional<Unit> unit = shipped_unit(plan.variant_of(row));
+  if (!unit) return true;
+  const Build build = queue.request(*unit, true);
+  queue.wait_until([&] { return build.is_ready(); }, seconds);
+  return build.is_ready();
+}
+
 void start_shipped_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
   const std::optional<Binary>& baseline = plan.variant_of(plan.baseline()).binary;
   if (plan.variants().size() > queue.jobs() || !baseline || baseline->resources.compiler != "nvrtc")

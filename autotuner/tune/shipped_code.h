@@ -13,6 +13,9 @@ namespace launchtune {
 void start_shipped_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue,
                          bool urgent = false);
 
+/// Waits so long at most for that build. Returns whether it is done, or not needed.
+bool await_shipped_build(const SweepPlan& plan, std::size_t row, BuildQueue& queue, double seconds);
+
 /// Starts it for every variant before the winner is known, if there is a core for each.
 void start_shipped_builds_ahead(const SweepPlan& plan, BuildQueue& queue);
 

@@ -16,6 +16,7 @@ struct Task {
   bool reads_counters = false;
   bool is_sampled = false;   ///< Its rows get their achieved occupancy with no launch of its own.
   bool was_rebuilt = false;  ///< Some of its rows did not have the code that ships.
+  bool has_doubtful_baseline = false;  ///< It is not yet known to have the code that ships.
   double budget_s = 0;  ///< For a search against the clock: its share of the run's time, from when
                         ///< its timing begins.
 

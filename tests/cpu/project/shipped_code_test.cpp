@@ -49,12 +49,18 @@ TEST_F(ShippedCode, WhereTheCompilersDifferNvccsCodeIsTimed) {
 
 TEST_F(ShippedCode, SoItIsAfterASearchAgainstTheClock) {
   project.write("k.cu", replace_all(differing, "{\n", "{ __shared__ volatile int s; s = n;\n"));
-  const Sweep result = sweep({"sweep: {block: auto, maxrregcount: none, budget: 1h}"});
-  EXPECT_GT(result.rows.size(), 16);
-  for (const Row& row : result.rows) {
-    EXPECT_EQ(row.status, Status::ok);
-    EXPECT_EQ(row.resources->compiler, "nvcc");
+  // The short budget does not wait for nvcc before the search, and the long one does.
+  for (const std::string budget : {"7s", "1h"}) {
+    project.write("k.cu", source() + "\n// " + budget);
+    script.checks_of_block.clear();
+    const Sweep result =
+        sweep({"sweep: {block: auto, maxrregcount: none, budget: " + budget + "}"});
+    for (const Row& row : result.rows) {
+      EXPECT_EQ(row.status, Status::ok);
+      EXPECT_EQ(row.resources->compiler, "nvcc");
+    }
   }
+  EXPECT_EQ(script.checks_of_block.at(1024), 1);
 }
 
 TEST_F(ShippedCode, AConfigThatNamesNvrtcKeepsItAndIsWarned) {
