@@ -99,6 +99,17 @@ TEST_F(TuneOnGpu, AKernelThatAssumesItsBlockKeepsIt) {
   notes_of_apply();
 }
 
+TEST_F(TuneOnGpu, ChildProcessesThatShareTheGpuAreFollowed) {
+  build("ranks", "-O2", own_arch());
+  tune_program();
+  const TunedKernel& accumulate = kernel("accumulate");
+  EXPECT_EQ(accumulate.launches, 80);
+  EXPECT_TRUE(accumulate.changed);
+  EXPECT_GT(accumulate.time_ms.speedup_low, 1.2);
+  EXPECT_EQ(usual_output, "PASS\n");
+  notes_of_apply();
+}
+
 TEST_F(TuneOnGpu, ACuPyProgram) {
   constexpr int kMissing = 77;
   const std::vector<std::string> words{find_in_path("python3").value_or("/bin/false"),
