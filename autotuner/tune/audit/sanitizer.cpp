@@ -28,7 +28,8 @@ constexpr double kWholeGridBelowUs = 20;
 constexpr double kAmpleBudgetS = 80;
 constexpr double kLeastPatience = 0.08;
 constexpr double kPatienceForOthers = 0.25;
-constexpr double kToolStartS = 1;
+/// To start the tools, and to stop one.
+constexpr double kToolStartS = 1.5;
 constexpr double kMostLeavingS = 2;
 
 double patience_under(AuditMode mode, double budget_s) {
@@ -110,9 +111,10 @@ SanitizerTests::Report SanitizerTests::run_tool(AuditTest test,
     for (const Launch& launch : launches) {
       const Outcome outcome = runner.probe(fitted(launch, test), {}, ProbeUse::discard);
       if (outcome.result != Outcome::Result::passed) report.unfinished = outcome.reason;
+      if (report.unfinished.empty()) ++report.finished;
     }
   } catch (const DeviceLost& lost) {
-    report = {{}, lost.what(), lost.timed_out};
+    report = {{}, lost.what(), lost.timed_out, report.finished};
   } catch (const Error& error) {
     report.unfinished = error.what();
   }
@@ -146,6 +148,21 @@ SanitizerTests::Reports SanitizerTests::run_tools(const std::vector<Suspect*>& s
     report = run_tool(test, wanted[test]);
   }
   return reports;
+}
+
+/// One suspect's part of reports that have no findings. It lacks a tool that did not reach it.
+SanitizerTests::Reports SanitizerTests::share_of(const Suspect& suspect,
+                                                 const std::vector<Suspect*>& due,
+                                                 const Reports& together) const {
+  Reports own;
+  for (const auto& entry : together) {
+    const auto earlier = std::count_if(
+        due.begin(), std::ranges::find(due, &suspect),
+        [&](const Suspect* each) { return why_not_needed(*each, entry.first).empty(); });
+    if (std::cmp_less(earlier, entry.second.finished)) own[entry.first] = {};
+    if (std::cmp_equal(earlier, entry.second.finished)) own.insert(entry);
+  }
+  return own;
 }
 
 void SanitizerTests::judge(Suspect& suspect, AuditTest test, const Report& report,
@@ -190,14 +207,18 @@ void SanitizerTests::run(const Launch& trusted, std::vector<Suspect>& suspects,
   if (patience_ < kPatienceForOthers) std::erase_if(due, std::not_fn(is_winner));
   // Most launches are clean, and starting the tool takes longer than running them.
   const Reports together = worker_.can_sanitize() ? run_tools(due) : Reports();
-  const bool all_clean = std::ranges::all_of(together, [](const auto& each) {
-    return each.second.findings.empty() && each.second.unfinished.empty();
+  // The fastest go first, so after one that is too slow for a tool, the rest would only wait too.
+  const bool is_settled = std::ranges::all_of(together, [&](const auto& each) {
+    const Report& report = each.second;
+    return report.findings.empty() &&
+           (report.unfinished.empty() || (report.timed_out && mode_ != AuditMode::full));
   });
   for (Suspect* suspect : standing) {
     const bool has_time =
         spent_s_ < patience_ * kOthersLimitS || mode_ == AuditMode::full || is_winner(suspect);
     const Reports own = std::ranges::count(due, suspect) == 0 ? Reports()
-                        : all_clean || due.size() == 1        ? together
+                        : due.size() == 1                     ? together
+                        : is_settled                          ? share_of(*suspect, due, together)
                         : has_time                            ? run_tools({suspect})
                                                               : Reports();
     for (const AuditTest test : kSanitizerTools) {

@@ -24,6 +24,7 @@ class SanitizerTests {
     std::vector<SanitizerFinding> findings;
     std::string unfinished;  ///< Why it did not run to the end.
     bool timed_out = false;
+    std::size_t finished = 0;  ///< How many of its launches ran to their end.
   };
   using Reports = std::map<AuditTest, Report>;
 
@@ -31,6 +32,8 @@ class SanitizerTests {
   [[nodiscard]] Launch fitted(Launch launch, AuditTest test) const;
   Report run_tool(AuditTest test, const std::vector<Launch>& launches);
   Reports run_tools(const std::vector<Suspect*>& suspects);
+  [[nodiscard]] Reports share_of(const Suspect& suspect, const std::vector<Suspect*>& due,
+                                 const Reports& together) const;
   void judge(Suspect& suspect, AuditTest test, const Report& report, const Launch& trusted);
 
   WorkerHandle& worker_;

@@ -115,6 +115,22 @@ TEST_F(Sanitizing, AToolThatIsMissingOrTooSlowIsNamedAsSkipped) {
       HasSubstr("Skipped racecheck: it did not finish in 10 s; --audit full waits longer."));
 }
 
+TEST_F(Sanitizing, AfterOneRowIsTooSlowTheSlowerOnesAreNotWaitedFor) {
+  std::vector<std::int64_t> seen;
+  script_tool("racecheck", [&](std::int64_t block) -> std::string {
+    seen.push_back(block);
+    if (block > 32) throw DeviceLost("still running", true);
+    return "";
+  });
+  const Sweep sweep =
+      tune({"shared_bytes: 1024", "sweep: {block: [32, 64, 128, 256], maxrregcount: none}"});
+  EXPECT_THAT(seen, ElementsAre(32, 64));
+  std::vector<std::string> details;
+  for (const AuditedRow& audited : sweep.audit->rows)
+    details.push_back(audited.steps.back().detail);
+  EXPECT_THAT(details, ElementsAre(HasSubstr("no findings"), HasSubstr("did not finish in 10 s")));
+}
+
 TEST_F(Sanitizing, TheWorkerOfAStoppedToolIsNotTakenForAnotherProcess) {
   int looks_until_gone = 0;
   script.telemetry = [&] { return Telemetry{1980, 2619, looks_until_gone-- > 0 ? 1 : 0}; };
