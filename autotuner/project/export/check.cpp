@@ -125,6 +125,16 @@ std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
       text, apply, won.resources->compiler, kernel.subject->run->environment.toolkit);
 }
 
+/// Another instance may happen to have the winner's code. A config may spell its instance otherwise
+/// than the symbol does, and then any counts.
+std::vector<Copy> copies_of_instance(const Shipped& kernel, const Holdings& holdings) {
+  const auto spelt = [](std::string_view name) { return replace_all(source_name(name), " ", ""); };
+  std::vector<Copy> named;
+  std::ranges::copy_if(holdings.copies, std::back_inserter(named),
+                       [&](const Copy& copy) { return spelt(copy.symbol) == spelt(kernel.entry); });
+  return named.empty() ? holdings.copies : named;
+}
+
 Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
   if (!holdings.has_architecture) {
     return {failed,
@@ -144,18 +154,10 @@ Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
     return std::ranges::all_of(
         kernel.picks, [&](const Pick& pick) { return has_code_of(copy, *pick.sweep, *pick.row); });
   };
-  const auto winner = std::ranges::find_if(holdings.copies, has_won);
-  if (winner == holdings.copies.end()) {
-    const auto spelt = [](std::string_view name) {
-      return replace_all(std::string(name), " ", "");
-    };
-    const auto named =
-        std::ranges::find(holdings.copies, spelt(kernel.entry),
-                          [&](const Copy& copy) { return spelt(source_name(copy.symbol)); });
-    return {failed, describe_other_code(
-                        named != holdings.copies.end() ? *named : holdings.copies[0], kernel)};
-  }
-  for (const Copy& copy : holdings.copies) {
+  const std::vector<Copy> copies = copies_of_instance(kernel, holdings);
+  const auto winner = std::ranges::find_if(copies, has_won);
+  if (winner == copies.end()) return {failed, describe_other_code(copies[0], kernel)};
+  for (const Copy& copy : copies) {
     if (copy.symbol != winner->symbol || winner->is_private || has_won(copy)) continue;
     return {failed, fmt::format("{} is compiled twice, and {} also holds code that did not win, "
                                 "which may be what runs. Instantiate it in one source only.",
