@@ -16,9 +16,9 @@ constexpr std::size_t kWidest = 64;
 constexpr double kAftermathS = 0.6;
 constexpr double kAftermathSamples = 300;
 /// The diagnosis and the timelines add this. Counters may also have a cost for each row.
-constexpr double kCountingS = 0.8;
+constexpr double kCountingS = 1;
 /// So does building the leading rows again, where the compilers differ.
-constexpr double kRebuildingS = 1;
+constexpr double kRebuildingS = 2.5;
 /// However short the budget, the search keeps the rest.
 constexpr double kMostForAftermath = 0.7;
 
