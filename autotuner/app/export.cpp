@@ -85,12 +85,14 @@ ExportResult export_winners(const ExportOptions& options, const Feedback& feedba
   result.summary = options.baseline ? "Only the baselines are exported.\n" : to_summary(shipment);
   for (const std::string& note : shipment.notes) result.summary += note + "\n";
   for (const std::string& note : patch.notes) result.summary += note + "\n";
+  for (const std::string& note : patch.side_effects) result.summary += note + "\n";
   if (!patch.text.empty()) {
     const fs::path from_here = fs::proximate(patch.folder);
     result.patch_command = printable(fmt::format(
         "{}: git apply {}", from_here == "." ? "Run" : "In " + from_here.string() + ", run",
         fs::proximate(folder / (options.name + ".patch"), patch.folder).string()));
-    result.patched = patch.capped;
+    result.patched_caps = patch.caps;
+    result.patch_side_effects = patch.side_effects;
     result.summary += fmt::format("The {} go into the sources. {}\n",
                                   patch.has_macros ? "macros' values and any caps" : "caps",
                                   result.patch_command);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/feedback.h"
 #include "project/export/check.h"
 
@@ -23,8 +25,9 @@ struct ExportResult {
   fs::path folder;      ///< Empty if nothing was written.
   std::string summary;  ///< What was written, in whole lines.
   std::vector<fs::path> missing_sources;
-  std::string patch_command;         ///< How to apply the patch, in words, if there is one.
-  std::vector<std::string> patched;  ///< The kernels whose cap is in it.
+  std::string patch_command;                ///< How to apply the patch, in words, if there is one.
+  std::map<std::string, int> patched_caps;  ///< By kernel.
+  std::vector<std::string> patch_side_effects;
 };
 
 /// Writes the runs' winners for the user's build or, given binaries, checks that they hold them.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/word_list.h"
 #include "plan/compile/names.h"
+#include "plan/compile/written_caps.h"
 #include "project/program/final.h"
 #include "project/program/outcome.h"
 #include "project/program/proof.h"
@@ -211,21 +212,31 @@ class ProgramTuner {
     return run;
   }
 
+  void note_patched_cap(TunedKernel& kernel, int cap) {
+    if (kernel.swap && kernel.swap->changes[0].maxnreg == cap) {
+      kernel.edits.at(0).is_in_patch = true;
+      return;
+    }
+    tuning_.warnings.push_back(fmt::format(
+        "The patch gives {} the {} of its template's other instances, which was timed only alone.",
+        kernel.name, maxnreg_attribute(cap)));
+  }
+
   void ship() {
     const Run run = shipped_run();
     if (run.sweeps.empty()) return;
     write_file(folder_.path() / "run.json", to_json(run), Durability::lasting);
     try {
-      ExportOptions options{{folder_.path()}, folder_.exported()};
-      ExportResult result = export_winners(options, {});
-      options.compromise = !result.findings.empty();
+      // No compromise is accepted, since it was never run in the program.
+      const ExportResult result = export_winners({{folder_.path()}, folder_.exported()}, {});
       for (const std::string& finding : result.findings)
-        tuning_.warnings.push_back("The patch is a compromise. " + finding);
-      if (options.compromise) result = export_winners(options, {});
+        tuning_.warnings.push_back("There is no patch. " + finding);
+      std::ranges::copy(result.patch_side_effects, std::back_inserter(tuning_.warnings));
       tuning_.patch_command = result.patch_command;
       for (TunedKernel& kernel : tuning_.kernels) {
-        if (kernel.swap && kernel.swap->changes[0].maxnreg)
-          kernel.edits.at(0).is_in_patch = std::ranges::count(result.patched, kernel.sweep) > 0;
+        if (const auto cap = result.patched_caps.find(kernel.sweep);
+            cap != result.patched_caps.end())
+          note_patched_cap(kernel, cap->second);
       }
     } catch (const InputError& error) {
       tuning_.warnings.push_back(

@@ -119,6 +119,7 @@ void read_kernel(std::string_view code, Tokens tokens, std::size_t body, const s
   kernel.name = scope + spelt(tokens.subspan(name, parameters - name));
   kernel.start = tokens[0].data() - code.data();
   kernel.name_start = tokens[name].data() - code.data();
+  kernel.end = tokens.back().data() + tokens.back().size() - code.data();
   kernel.parameters = read_list(inside(tokens, parameters));
   read_body(tokens, kernel);
   found.kernels.push_back(std::move(kernel));

@@ -22,6 +22,7 @@ struct WrittenKernel {
   std::string name;       ///< With its namespaces.
   std::size_t start = 0;  ///< The offset of its declaration in the file.
   std::size_t name_start = 0;
+  std::size_t end = 0;  ///< Just past its body.
   std::vector<WrittenParameter> template_parameters;
   std::vector<WrittenParameter> parameters;
   std::set<std::string> words;  ///< In its attributes and its body.

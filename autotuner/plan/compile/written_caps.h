@@ -3,13 +3,29 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace launchtune {
 
 /// "__maxnreg__(40)".
 std::string maxnreg_attribute(int cap);
 
-/// The text without any such attribute, nor the one space after it. Every line end stays.
+/// An explicit instantiation that caps one instance of a template, such as `k<4>`. With decltype it
+/// need not spell the parameters.
+std::string capped_instantiation(std::string_view instance, int cap);
+
+/// Such a statement in a source, with the line end before it.
+struct CappedInstantiation {
+  std::size_t start = 0;
+  std::size_t end = 0;
+  std::string cap;
+  std::string instance;  ///< Without white space.
+};
+
+std::vector<CappedInstantiation> capped_instantiations(std::string_view code);
+
+/// The text without those statements, and without any other such attribute and the one space after
+/// it. Every other line end stays.
 std::string without_maxnreg(std::string_view code);
 
 }  // namespace launchtune

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "plan/compile/names.h"
 #include "project/export/agreement.h"
 #include "project/export/definitions.h"
 #include "project/export/variants.h"
@@ -105,6 +106,27 @@ std::vector<Shipped> shippable_variants(const Subject& subject, Shipment& shipme
   return variants;
 }
 
+/// Divides the subjects of one definition by instance, if each can be capped alone.
+std::vector<Neighbours> by_instance(Neighbours sharing) {
+  const auto can_be_alone = [](const Shipped& variant) {
+    const std::vector<Definition> places = definitions_of(*variant.subject, variant.entry);
+    return !places.empty() && std::ranges::count(places, "", &Definition::instance) == 0;
+  };
+  for (const std::vector<Shipped>& variants : sharing) {
+    if (!can_be_alone(variants[0])) return {std::move(sharing)};
+  }
+  std::vector<Neighbours> groups;
+  std::map<std::string, std::size_t> known;
+  for (std::vector<Shipped>& variants : sharing) {
+    for (Shipped& variant : variants) variant.is_capped_alone = true;
+    const std::string instance = replace_all(source_name(variants[0].entry), " ", "");
+    const std::size_t group = known.try_emplace(instance, groups.size()).first->second;
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(std::move(variants));
+  }
+  return groups;
+}
+
 /// The subjects' variants, together where one definition in the source stands behind them.
 std::vector<Neighbours> by_definition(const std::vector<Subject>& subjects, Shipment& shipment) {
   std::vector<Neighbours> groups;
@@ -144,7 +166,10 @@ std::vector<int> Shipment::built_alike(int arch) const {
 Shipment choose_shipment(const std::vector<Subject>& subjects, bool compromise) {
   Shipment shipment;
   std::map<std::pair<int, fs::path>, Neighbours> files;
-  for (Neighbours& instances : by_definition(subjects, shipment)) {
+  std::vector<Neighbours> sharing_caps;
+  for (Neighbours& sharing : by_definition(subjects, shipment))
+    std::ranges::move(by_instance(std::move(sharing)), std::back_inserter(sharing_caps));
+  for (Neighbours& instances : sharing_caps) {
     const Agreement agreement = agree_on_cap(instances, compromise, shipment);
     if (agreement.empty()) continue;
     const std::optional<int> cap = agreement[0]->maxnreg;

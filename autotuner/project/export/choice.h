@@ -38,6 +38,7 @@ struct Shipped {
                     ///< `any_size`.
   double loss = 1;  ///< The worst of the picks'.
   std::optional<RangeRule> by_range;  ///< For the sizes between the picks', if it was asked for.
+  bool is_capped_alone = false;       ///< As one instance of a template, apart from the others.
 };
 
 /// The flags for each source.

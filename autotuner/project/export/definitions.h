@@ -14,6 +14,8 @@ struct Definition {
   std::size_t name_start = 0;
   bool is_template = false;
   bool was_uncapped = false;  ///< The run saw this very text, without any `__maxnreg__`.
+  std::size_t line_end = 0;   ///< The offset at which its last line ends.
+  std::string instance;       ///< For an explicit instantiation there, or "" if it cannot have one.
 };
 
 /// There are several if the branches of an #if each have one. There is none if the source is

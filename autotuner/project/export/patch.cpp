@@ -12,67 +12,56 @@
 #include "plan/compile/names.h"
 #include "plan/compile/written_caps.h"
 #include "project/export/definitions.h"
+#include "project/export/unified_diff.h"
 
 namespace launchtune {
 namespace {
 
 struct CapEdit {
-  std::size_t name_start = 0;
+  Definition place;  ///< With an `instance` only if that alone is capped.
   std::optional<int> cap;
 };
 
-/// By the offset of the declaration.
-using CapEdits = std::map<std::size_t, CapEdit>;
+/// By the offset of the declaration, and the instance.
+using CapEdits = std::map<std::pair<std::size_t, std::string>, CapEdit>;
+
+/// The new text from one offset to another.
+using Replacements = std::map<std::pair<std::size_t, std::size_t>, std::string>;
+
+void cap_definition(std::string_view code, const CapEdit& edit, Replacements& replacements) {
+  const Definition& place = edit.place;
+  const std::string_view head = code.substr(place.start, place.name_start - place.start);
+  const std::string attribute = edit.cap ? maxnreg_attribute(*edit.cap) : "";
+  if (edit.cap && contains(head, attribute)) return;
+  replacements[{place.start, place.name_start}] =
+      without_maxnreg(head) + attribute + (edit.cap ? " " : "");
+}
+
+void cap_instance(std::string_view code, const CapEdit& edit, Replacements& replacements) {
+  const Definition& place = edit.place;
+  // Those of an earlier export follow the definition with nothing between.
+  std::size_t end = place.line_end;
+  for (const CappedInstantiation& old : capped_instantiations(code)) {
+    if (old.start != end) continue;
+    end = old.end;
+    if (old.instance != replace_all(place.instance, " ", "")) continue;
+    if (edit.cap && old.cap == std::to_string(*edit.cap)) return;
+    replacements[{old.start, old.end}] = "";
+  }
+  if (!edit.cap) return;
+  replacements[{place.line_end, place.line_end}] +=
+      (contains(code, "\r\n") ? "\r\n" : "\n") + capped_instantiation(place.instance, *edit.cap);
+}
 
 std::string with_caps(std::string code, const CapEdits& edits) {
-  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
-    const auto& [start, change] = *edit;
-    const std::size_t length = change.name_start - start;
-    const std::string head = code.substr(start, length);
-    const std::string attribute = change.cap ? maxnreg_attribute(*change.cap) : "";
-    if (change.cap && contains(head, attribute)) continue;
-    code.replace(start, length, without_maxnreg(head) + attribute + (change.cap ? " " : ""));
+  Replacements replacements;
+  for (const auto& [key, edit] : edits)
+    (edit.place.instance.empty() ? cap_definition : cap_instance)(code, edit, replacements);
+  for (auto each = replacements.rbegin(); each != replacements.rend(); ++each) {
+    const auto [start, end] = each->first;
+    code.replace(start, end - start, each->second);
   }
   return code;
-}
-
-/// With their line ends.
-std::vector<std::string_view> whole_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
-    text.remove_prefix(lines.back().size());
-  }
-  return lines;
-}
-
-std::string patch_line(char sign, std::string_view line) {
-  return fmt::format("{}{}{}", sign, line,
-                     line.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
-}
-
-/// An edit keeps every line end, so the lines of the two texts pair up.
-std::string hunks_between(std::string_view before, std::string_view after) {
-  constexpr std::size_t kContext = 3;
-  const std::vector<std::string_view> old_lines = whole_lines(before);
-  const std::vector<std::string_view> new_lines = whole_lines(after);
-  std::vector<std::pair<std::size_t, std::size_t>> spans;
-  for (std::size_t line = 0; line < old_lines.size(); ++line) {
-    if (old_lines[line] == new_lines.at(line)) continue;
-    const std::size_t first = line - std::min(line, kContext);
-    if (spans.empty() || first > spans.back().second) spans.emplace_back(first, 0);
-    spans.back().second = std::min(line + kContext + 1, old_lines.size());
-  }
-  std::string text;
-  for (const auto& [first, end] : spans) {
-    text += fmt::format("@@ -{0},{1} +{0},{1} @@\n", first + 1, end - first);
-    for (std::size_t line = first; line < end; ++line) {
-      text += old_lines[line] == new_lines[line]
-                  ? patch_line(' ', old_lines[line])
-                  : patch_line('-', old_lines[line]) + patch_line('+', new_lines[line]);
-    }
-  }
-  return text;
 }
 
 /// Git reads C's escapes in a quoted path.
@@ -130,7 +119,7 @@ void add_macro_values(const Shipped& kernel, std::map<fs::path, MacroValues>& va
 
 /// Returns whether the kernel gets a cap.
 bool add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
-               std::set<std::string>& notes) {
+               std::set<std::string>& notes, std::set<std::string>& side_effects) {
   const std::vector<Definition> definitions = definitions_of(*kernel.subject, kernel.entry);
   const std::string name = printable(function_name(source_name(kernel.entry)));
   if (kernel.maxnreg && definitions.empty()) {
@@ -141,12 +130,13 @@ bool add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
             ? " Or name its source under `defined_in`, and run again."
             : ""));
   }
-  for (const Definition& definition : definitions) {
+  for (Definition definition : definitions) {
     // A cap that the run saw is part of what won. One that came later is from another export.
     if (!kernel.maxnreg && !definition.was_uncapped) continue;
-    edits[definition.file][definition.start] = {definition.name_start, kernel.maxnreg};
-    if (kernel.maxnreg && definition.is_template) {
-      notes.insert(
+    if (!kernel.is_capped_alone) definition.instance.clear();
+    edits[definition.file][{definition.start, definition.instance}] = {definition, kernel.maxnreg};
+    if (kernel.maxnreg && definition.is_template && definition.instance.empty()) {
+      side_effects.insert(
           fmt::format("{} is a template, so {} also reaches instances that were not tuned.", name,
                       maxnreg_attribute(*kernel.maxnreg)));
     }
@@ -159,9 +149,11 @@ bool add_edits(const Shipped& kernel, std::map<fs::path, CapEdits>& edits,
 Patch source_patch(const Shipment& shipment) {
   std::map<fs::path, CapEdits> edits;
   std::set<std::string> notes;
-  std::vector<std::string> capped;
+  std::set<std::string> side_effects;
+  std::map<std::string, int> caps;
   for (const Shipped& kernel : shipment.kernels) {
-    if (add_edits(kernel, edits, notes)) capped.push_back(kernel.subject->name());
+    if (add_edits(kernel, edits, notes, side_effects))
+      caps[kernel.subject->name()] = kernel.maxnreg.value_or(0);
   }
   std::map<fs::path, MacroValues> values;
   for (const Shipped& kernel : shipment.kernels) add_macro_values(kernel, values);
@@ -176,7 +168,8 @@ Patch source_patch(const Shipment& shipment) {
   const auto has_values = [](const auto& file) { return !file.second.empty(); };
   Patch patch{.has_macros = std::ranges::any_of(values, has_values),
               .notes = {notes.begin(), notes.end()},
-              .capped = std::move(capped)};
+              .side_effects = {side_effects.begin(), side_effects.end()},
+              .caps = std::move(caps)};
   if (hunks.empty()) return patch;
   patch.folder = folder_for(hunks);
   patch.text =

@@ -2,6 +2,7 @@
 // source defines with no guard.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ struct Patch {
   fs::path folder;   ///< Its paths start here.
   bool has_macros = false;
   std::vector<std::string> notes;
-  std::vector<std::string> capped;  ///< The subjects whose cap it has.
+  std::vector<std::string> side_effects;  ///< Where a cap reaches kernels that were not measured.
+  std::map<std::string, int> caps;        ///< Those that it has, by subject.
 };
 
 /// Against the sources as they are now.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "plan/compile/names.h"
 #include "plan/compile/written_caps.h"
 #include "project/program/swap_rule.h"
 #include "results/report/words.h"
@@ -58,8 +59,10 @@ std::vector<SourceEdit> edits_for(const Contest& contest, const Finalist& winner
   const Row& baseline = sweep.rows[sweep.baseline];
   std::vector<SourceEdit> edits;
   if (change.maxnreg) {
-    SourceEdit& edit = edits.emplace_back(
-        SourceEdit{fmt::format("Write {} before its name", maxnreg_attribute(*change.maxnreg))});
+    const std::string cap = maxnreg_attribute(*change.maxnreg);
+    const bool is_instance = source_name(contest.swap.symbol).ends_with('>');
+    SourceEdit& edit = edits.emplace_back(SourceEdit{
+        is_instance ? "Give this instance " + cap : fmt::format("Write {} before its name", cap)});
     if (!places.definition.empty()) edit.places = {places.definition};
     const std::optional<std::size_t> alone =
         find_row(sweep, row.configuration.with_block(baseline.configuration.block));

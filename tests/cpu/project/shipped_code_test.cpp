@@ -1,6 +1,9 @@
 // The code that wins is the code that nvcc builds, with the caps that the export's patch gives it.
 
+#include <random>
+
 #include "base/text.h"
+#include "project/export/unified_diff.h"
 #include "support/exporting.h"
 
 namespace launchtune::test {
@@ -130,6 +133,78 @@ TEST_F(ShippedCode, AKernelInAHeaderIsPatchedThere) {
   apply_patch();
   EXPECT_THAT(read_file(project.path("my lib/chain.cuh")), HasSubstr("__maxnreg__(64) chain("));
   expect_check_passes();
+}
+
+TEST_F(ShippedCode, EachInstanceOfATemplateGetsItsOwnCap) {
+  const std::string plain =
+      replace_all(chain_source(""), "extern \"C\"", "template <class T, int N>");
+  const std::string launches =
+      "void launch() { chain<float, 1><<<1, 1>>>(0, 0, 0, 0); chain<int, 2><<<1, 1>>>(0, 0, 0, 0); "
+      "chain<int, 3><<<1, 1>>>(0, 0, 0, 0); }";
+  for (const std::string line_end : {"\n", "\r\n"}) {
+    const std::string original = replace_all(plain + "\n" + launches, "\n", line_end);
+    project.write("k.cu", original);
+    const auto store_with = [&](std::size_t module, const std::string& run,
+                                const std::string& entry) {
+      make_fastest(module, 256);
+      store(config(run.substr(0, 1), "entry: '" + entry + "'"), run);
+    };
+    store_with(1, "a", "chain<float, 1>");
+    store_with(2, "b", "chain<int, 2>");
+    store_with(0, "a-uncapped", "chain<float, 1>");
+    store_with(0, "b-uncapped", "chain<int, 2>");
+    store_with(1, "b-tighter", "chain<int, 2>");
+
+    EXPECT_THAT(export_runs({"a", "b"}).out, Not(HasSubstr("also reaches")));
+    apply_patch();
+    EXPECT_THAT(source(), AllOf(HasSubstr("__maxnreg__(48) decltype(chain<float, 1>) chain<"),
+                                HasSubstr("__maxnreg__(64) decltype(chain<int, 2>) chain<"),
+                                HasSubstr("void chain(")));
+    ASSERT_EQ(build("#include \"k.cu\"\n", {"-c", "-arch=sm_90"}), "");
+    EXPECT_EQ(export_runs({"a", "b", "--check", "app"}).status, 0);
+    EXPECT_EQ(export_runs({"a", "b-tighter", "--check", "app"}).status, 1);
+    export_runs({"a", "b"});
+    EXPECT_FALSE(fs::exists(project.path("tuned/tuned.patch")));
+
+    export_runs({"a", "b-tighter"});
+    apply_patch();
+    EXPECT_THAT(source(), Not(HasSubstr("(64)")));
+    export_runs({"a-uncapped", "b-uncapped"});
+    apply_patch();
+    EXPECT_EQ(source(), original);
+  }
+}
+
+TEST_F(ShippedCode, InstancesThatCannotBeNamedAfterTheirTemplateMustAgree) {
+  project.write("k.cu", replace_all(chain_source(""), "extern \"C\"", "template <class T>") +
+                            "\nstruct Later {};\n");
+  make_fastest(1, 256);
+  store(config("a", "entry: chain<float>"), "a");
+  make_fastest(2, 256);
+  store(config("b", "entry: chain<Later>"), "b");
+  const Result result = export_runs({"a", "b"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out + result.err, HasSubstr("one definition, and so one cap"));
+}
+
+TEST_F(ShippedCode, ADiffOfRandomEditsApplies) {
+  std::mt19937 random(7);
+  const auto random_line = [&] { return std::string(random() % 3, 'a') + "\n"; };
+  for (int trial = 0; trial < 40; ++trial) {
+    std::string before = "first\n";
+    std::string after = "changed\n";
+    for (auto lines = random() % 40; lines > 0; --lines) {
+      const std::string line = random_line();
+      before += line;
+      after += (random() % 12 == 0 ? random_line() : "") + (random() % 12 == 0 ? "" : line);
+    }
+    before += random() % 2 == 0 ? "end" : "";
+    after += random() % 2 == 0 ? "end" : "";
+    project.write("k.cu", before);
+    project.write("tuned/tuned.patch", "--- a/k.cu\n+++ b/k.cu\n" + hunks_between(before, after));
+    apply_patch();
+    EXPECT_EQ(source(), after);
+  }
 }
 
 TEST_F(ShippedCode, ALaterExportTakesBackTheCapOfAnEarlierOne) {

@@ -1,0 +1,21 @@
+// A cap on a template's definition reaches all its instances. On an explicit instantiation it
+// reaches one.
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "plan/compile/declarations.h"
+
+namespace launchtune {
+
+/// How an explicit instantiation on the line after `kernel` would name the instance `name`, such as
+/// `k<float, 4>`. It is "" where one might not compile, or the definition has a cap of its own.
+/// `code` is the text of `file`.
+std::string instance_after(const WrittenKernel& kernel, const std::string& name,
+                           const fs::path& file, std::string_view code);
+
+/// Whether the user's own text instantiates or specialises the template `function` explicitly.
+bool names_instances(std::string_view code, const std::string& function);
+
+}  // namespace launchtune
