@@ -139,10 +139,11 @@ TEST_F(ShippedCode, EachInstanceOfATemplateGetsItsOwnCap) {
   const std::string plain =
       replace_all(chain_source(""), "extern \"C\"", "template <class T, int N>");
   const std::string launches =
-      "void launch() { chain<float, 1><<<1, 1>>>(0, 0, 0, 0); chain<int, 2><<<1, 1>>>(0, 0, 0, 0); "
+      "\nvoid launch() { chain<float, 1><<<1, 1>>>(0, 0, 0, 0); chain<int, 2><<<1, 1>>>(0, 0, 0, "
+      "0); "
       "chain<int, 3><<<1, 1>>>(0, 0, 0, 0); }";
   for (const std::string line_end : {"\n", "\r\n"}) {
-    const std::string original = replace_all(plain + "\n" + launches, "\n", line_end);
+    const std::string original = replace_all(plain + launches, "\n", line_end);
     project.write("k.cu", original);
     const auto store_with = [&](std::size_t module, const std::string& run,
                                 const std::string& entry) {
