@@ -1,9 +1,12 @@
 // launchtune-capture.so. The driver loads it from CUDA_INJECTION64_PATH as a program starts CUDA.
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
 
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 
 #include "base/driver_version.h"
@@ -24,6 +27,13 @@ void leave_room_for_replay() {
   if (level != 0 && (personality(0xffffffff) & ADDR_NO_RANDOMIZE) == 0) return;
   static_cast<void>(mmap(nullptr, std::size_t{1} << 38, PROT_NONE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+}
+
+/// NVIDIA's OpenCL loads this library too, and MPI_Init starts OpenCL to look for GPUs. An exit
+/// handler that is set so early would run only after CUDA has shut down.
+bool is_in_opencl(const void* code) {
+  Dl_info found{};
+  return dladdr(code, &found) != 0 && std::strstr(found.dli_fname, "libnvidia-opencl") != nullptr;
 }
 
 void attach(Link& link) {
@@ -56,7 +66,9 @@ void attach(Link& link) {
 // NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name
 extern "C" int InitializeInjection() {
   const char* path = std::getenv(launchtune::kSocketVariable);
-  if (path == nullptr) return 1;
+  if (path == nullptr || launchtune::is_in_opencl(__builtin_return_address(0))) return 1;
+  static std::atomic_flag is_attached;
+  if (is_attached.test_and_set()) return 1;  // the settings come only once
   try {
     static auto* const kLink =
         new launchtune::Link(std::string(path));  // it is used until the program's very end
