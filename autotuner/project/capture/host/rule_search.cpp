@@ -37,6 +37,10 @@ struct TriedRule {
 
 std::int64_t threads_of(const Launch& launch) { return volume(launch.grid) * volume(launch.block); }
 
+bool has_same_followers(const LaunchRule& one, const LaunchRule& other) {
+  return one.arguments == other.arguments && one.macros == other.macros && one.entry == other.entry;
+}
+
 class RuleSearch {
  public:
   RuleSearch(const Draft& draft, Experiments& experiments, double patience_s)
@@ -95,9 +99,11 @@ class RuleSearch {
     watch_ = Stopwatch();
     for (std::size_t i = 0; i < kLikeliestRules; ++i) {
       for (const LaunchRule& rule : variants_of(grid_rules_.at(i), draft_)) {
-        if (is_settled() || is_out_of_time()) return;
+        // Once a follower is found, it may still do with fewer threads under the other grid rule.
+        if (is_settled() && !has_same_followers(rule, best_->rule)) continue;
+        if (is_out_of_time()) return;
         ++followers_;
-        consider(rule, false);
+        consider(rule, is_settled());
       }
     }
   }

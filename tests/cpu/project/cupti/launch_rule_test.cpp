@@ -64,6 +64,14 @@ TEST_F(LaunchRules, AnArgumentFollowsTheBlock) {
   EXPECT_THAT(call({"export", "out"}).out, HasSubstr("grid.x"));
 }
 
+TEST_F(LaunchRules, AFollowerGetsTheGridRuleWithFewerThreads) {
+  // No larger block can be tried, and with a smaller one the spare blocks do no harm.
+  pretence.launch.block = {1024, 1, 1};
+  set_last_argument(1024);
+  EXPECT_THAT(config_if("grid.x >= 4 and last == block.x", {"--source", "k.cu"}),
+              HasSubstr("held: the grid is kept, and n is block.x"));
+}
+
 TEST_F(LaunchRules, AMacroMayBeAMultipleOfTheBlock) {
   use_source("#define TILE 1024\n#define LIMIT 512\n" + kScaleSource);
   config_if("block.x == 256 and grid.x == 4", {"--source", "k.cu"});
