@@ -50,7 +50,8 @@ bool act_timed_launches(Link& link, const CaptureSettings& settings, const Prete
     Replacement made{call};
     if (orders.contestants > 0) {
       const std::size_t contestant = contestant_at(orders.first_turn + number - 1, orders);
-      link.send("turns", std::vector<Turn>{{correlation, given.number, contestant}});
+      link.send("turns",
+                pack_turns({{correlation, given.number, static_cast<std::uint16_t>(contestant)}}));
       if (pretence.honours_swaps) made = given.replacements.at(contestant);
     }
     is_right = is_right && value_of(pretence.right_if, made, number) != 0;

@@ -48,7 +48,7 @@ bool SwapServer::hear(Link& link, const nlohmann::json& message) {
     link.send("answer", orders_for(message.at(1).get<std::string>(), message.at(2)));
   if (word == "missed") notes_.at(entrant_of(message.at(1))).why_missed = message.at(2);
   if (word == "turns") {
-    for (const Turn& turn : message.at(1).get<std::vector<Turn>>()) note_turn(link, turn);
+    for (const Turn& turn : unpack_turns(message.at(1))) note_turn(link, turn);
   }
   return listing_.hear(link, message);
 }
@@ -107,7 +107,7 @@ CallOrders SwapServer::orders_for(const std::string& symbol, const SeenCall& see
   ++notes_[call.entrant].calls;
   if (!is_covered) ++notes_[call.entrant].uncovered_calls;
   calls_.push_back(std::move(call));
-  return {calls_.size() - 1, calls_.back().replacements};
+  return {static_cast<std::uint32_t>(calls_.size() - 1), calls_.back().replacements};
 }
 
 void SwapServer::note_turn(const Link& link, const Turn& turn) {
@@ -140,12 +140,12 @@ KernelRecord SwapServer::record_of(std::size_t entrant) const {
     if (own == turns_.end()) {
       // A graph's kernels have the number of the graph's launch.
       for (const auto& [call, turn] : in_graphs_[entrant]) {
-        if (shows(launch, turn)) timed.contestant = static_cast<int>(turn.contestant);
+        if (shows(launch, turn)) timed.contestant = turn.contestant;
       }
     } else if (shows(launch, own->second)) {
-      timed.contestant = static_cast<int>(own->second.contestant);
+      timed.contestant = own->second.contestant;
     } else {
-      record.missed.insert(static_cast<int>(own->second.contestant));
+      record.missed.insert(own->second.contestant);
     }
     record.launches.push_back(timed);
   }

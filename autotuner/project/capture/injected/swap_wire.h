@@ -5,7 +5,8 @@
 //
 //   for each new kernel   kernel SYMBOL                  -> answer KernelOrders
 //   for each new call     call SYMBOL SeenCall           -> answer CallOrders
-//   any time              turns [Turn] | missed SYMBOL TEXT, for a replacement that cannot be made
+//   any time              turns BYTES, from pack_turns |
+//                         missed SYMBOL TEXT, for a replacement that cannot be made
 
 #include <algorithm>
 #include <numeric>
@@ -42,17 +43,32 @@ struct Replacement {
 };
 
 struct CallOrders {
-  std::size_t number = 0;
+  std::uint32_t number = 0;
   std::vector<Replacement> replacements;  ///< For each contestant.
 };
 
 /// A launch that a contestant was given.
 struct Turn {
   std::uint32_t correlation = 0;  ///< As in LaunchTally::calls.
-  std::size_t call = 0;           ///< As CallOrders::number.
-  std::size_t contestant = 0;
+  std::uint32_t call = 0;         ///< As CallOrders::number.
+  std::uint16_t contestant = 0;
   bool in_graph = false;
 };
+
+/// There is a turn for every launch. As JSON objects they would add 2 us a launch to the program's
+/// wall time, in tuned runs alone. Both ends are of one build.
+inline nlohmann::json pack_turns(const std::vector<Turn>& turns) {
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(turns.data());
+  return nlohmann::json::binary({bytes, bytes + turns.size() * sizeof(Turn)});
+}
+
+inline std::vector<Turn> unpack_turns(const nlohmann::json& packed) {
+  const nlohmann::json::binary_t& bytes = packed.get_binary();
+  std::vector<Turn> turns(bytes.size() / sizeof(Turn));
+  std::copy_n(bytes.begin(), turns.size() * sizeof(Turn),
+              reinterpret_cast<std::uint8_t*>(turns.data()));
+  return turns;
+}
 
 /// Each round has every contestant once, in a new order, so that none keeps meeting the same phase
 /// of the program.
@@ -72,6 +88,5 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelOrders, contestants, fields, seed, firs
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenCall, shape, fields, is_grouped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replacement, call, entry, cubin, carveout_percent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallOrders, number, replacements)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, correlation, call, contestant, in_graph)
 
 }  // namespace launchtune

@@ -95,7 +95,7 @@ class Swapper {
       const std::scoped_lock lock(logging_);
       turns.swap(turns_);
     }
-    if (!turns.empty()) link_.send("turns", turns);
+    if (!turns.empty()) link_.send("turns", pack_turns(turns));
   }
 
  private:
@@ -160,8 +160,9 @@ class Swapper {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     cuStreamIsCapturing(stream, &status);
     turn.in_graph = status != CU_STREAM_CAPTURE_STATUS_NONE;
-    turn.contestant = turn.in_graph ? kernel.orders.in_graphs
-                                    : contestant_at(next_turns_[data.symbolName]++, kernel.orders);
+    turn.contestant = static_cast<std::uint16_t>(
+        turn.in_graph ? kernel.orders.in_graphs
+                      : contestant_at(next_turns_[data.symbolName]++, kernel.orders));
     return turn;
   }
 
