@@ -38,9 +38,9 @@ std::string without_attributes(std::string_view code) {
 
 std::string maxnreg_attribute(int cap) { return fmt::format("__maxnreg__({})", cap); }
 
-std::string capped_instantiation(std::string_view instance, int cap) {
-  return fmt::format("template __global__ {0} decltype({1}) {1};", maxnreg_attribute(cap),
-                     instance);
+std::string capped_instantiation(std::string_view instance, bool is_global, int cap) {
+  return fmt::format("template __global__ {0} decltype({1}{2}) {2};", maxnreg_attribute(cap),
+                     is_global ? "::" : "", instance);
 }
 
 std::vector<CappedInstantiation> capped_instantiations(std::string_view code) {
@@ -64,7 +64,8 @@ std::vector<CappedInstantiation> capped_instantiations(std::string_view code) {
     each.end = next->data() + 1 - code.data();
     each.cap = first[kCap];
     // The instance stands twice, around one bracket.
-    const auto name = first + kOpening.size();
+    const auto name =
+        std::find_if(first + kOpening.size(), next, [](auto token) { return token != ":"; });
     for (auto token = name; token < name + (next - name) / 2; ++token) each.instance += *token;
   }
 }

@@ -11,8 +11,9 @@ namespace launchtune {
 std::string maxnreg_attribute(int cap);
 
 /// An explicit instantiation that caps one instance of a template, such as `k<4>`. With decltype it
-/// need not spell the parameters.
-std::string capped_instantiation(std::string_view instance, int cap);
+/// need not spell the parameters. A global kernel is named `::k` there, since `using namespace std`
+/// may bring in another `k`.
+std::string capped_instantiation(std::string_view instance, bool is_global, int cap);
 
 /// Such a statement in a source, with the line end before it.
 struct CappedInstantiation {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "plan/compile/declarations.h"
 #include "plan/compile/names.h"
 #include "plan/compile/source_scan.h"
@@ -42,8 +43,7 @@ std::vector<Definition> definitions_of(const Subject& subject, const std::string
   const std::string name = source_name(entry);
   const std::string wanted = name.substr(0, name.find('<'));
   std::vector<std::pair<WrittenKernel, Definition>> found;
-  std::set<std::string> overloads;
-  bool has_own_instances = false;
+  bool is_contested = false;
   for (const auto& [file, hash] : files_to_search(subject)) {
     const std::string text = read_input(file, {});
     const bool was_uncapped = Hasher().add(without_maxnreg(text)).finish() == hash;
@@ -51,17 +51,17 @@ std::vector<Definition> definitions_of(const Subject& subject, const std::string
     read_declarations(text, written);
     for (const WrittenKernel& kernel : written.kernels) {
       if (function_name(kernel.name) != function_name(wanted)) continue;
-      overloads.insert(signature_of(kernel));
       const std::size_t line_end = std::min(text.find_first_of("\r\n", kernel.end), text.size());
       found.emplace_back(kernel, Definition{file, kernel.start, kernel.name_start,
                                             !kernel.template_parameters.empty(), was_uncapped,
-                                            line_end, instance_after(kernel, name, file, text)});
+                                            line_end, instance_after(kernel, name, file, text),
+                                            !contains(wanted + kernel.name, "::")});
     }
-    has_own_instances = has_own_instances || names_instances(text, function_name(wanted));
+    is_contested = is_contested || rules_out_instances(text, function_name(wanted));
   }
-  // An instance may be instantiated only once, and decltype cannot choose among overloads.
+  // decltype cannot choose among overloads, which may differ in an enable_if alone.
   for (auto& each : found) {
-    if (has_own_instances || overloads.size() > 1) each.second.instance.clear();
+    if (is_contested || found.size() > 1) each.second.instance.clear();
   }
   const auto prefer = [&](const auto& fits) {
     if (std::ranges::any_of(found, [&](const auto& each) { return fits(each.first); }))

@@ -16,6 +16,7 @@ struct Definition {
   bool was_uncapped = false;  ///< The run saw this very text, without any `__maxnreg__`.
   std::size_t line_end = 0;   ///< The offset at which its last line ends.
   std::string instance;       ///< For an explicit instantiation there, or "" if it cannot have one.
+  bool is_global = false;     ///< In no named namespace.
 };
 
 /// There are several if the branches of an #if each have one. There is none if the source is

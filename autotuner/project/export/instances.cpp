@@ -68,14 +68,20 @@ std::string instance_after(const WrittenKernel& kernel, const std::string& name,
   return std::string(rest.begin(), name_end) + arguments;
 }
 
-bool names_instances(std::string_view code, const std::string& function) {
+bool rules_out_instances(std::string_view code, const std::string& function) {
   const std::string own = without_maxnreg(code);
   const std::vector<std::string_view> tokens = tokens_of(own);
   bool is_explicit = false;
+  bool is_host_template = false;
   for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
-    if (tokens[at] == "template") is_explicit = tokens[at + 1] != "<" || tokens[at + 2] == ">";
-    if (is_one_of(tokens[at], "; {")) is_explicit = false;
-    if (is_explicit && tokens[at] == function) return true;
+    if (tokens[at] == "template") {
+      is_explicit = tokens[at + 1] != "<" || tokens[at + 2] == ">";
+      is_host_template = true;
+    }
+    if (tokens[at] == "__global__") is_host_template = false;
+    if (is_one_of(tokens[at], "; {")) is_explicit = is_host_template = false;
+    if (tokens[at] == function && (is_explicit || (is_host_template && tokens[at + 1] == "(")))
+      return true;
   }
   return false;
 }

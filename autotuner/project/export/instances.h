@@ -15,7 +15,9 @@ namespace launchtune {
 std::string instance_after(const WrittenKernel& kernel, const std::string& name,
                            const fs::path& file, std::string_view code);
 
-/// Whether the user's own text instantiates or specialises the template `function` explicitly.
-bool names_instances(std::string_view code, const std::string& function);
+/// Whether the user's own text instantiates or specialises the template `function` explicitly,
+/// which may be done only once, or has a host template of that name, which decltype might mean as
+/// well.
+bool rules_out_instances(std::string_view code, const std::string& function);
 
 }  // namespace launchtune

@@ -50,7 +50,8 @@ void cap_instance(std::string_view code, const CapEdit& edit, Replacements& repl
   }
   if (!edit.cap) return;
   replacements[{place.line_end, place.line_end}] +=
-      (contains(code, "\r\n") ? "\r\n" : "\n") + capped_instantiation(place.instance, *edit.cap);
+      (contains(code, "\r\n") ? "\r\n" : "\n") +
+      capped_instantiation(place.instance, place.is_global, *edit.cap);
 }
 
 std::string with_caps(std::string code, const CapEdits& edits) {

@@ -158,8 +158,8 @@ TEST_F(ShippedCode, EachInstanceOfATemplateGetsItsOwnCap) {
 
     EXPECT_THAT(export_runs({"a", "b"}).out, Not(HasSubstr("also reaches")));
     apply_patch();
-    EXPECT_THAT(source(), AllOf(HasSubstr("__maxnreg__(48) decltype(chain<float, 1>) chain<"),
-                                HasSubstr("__maxnreg__(64) decltype(chain<int, 2>) chain<"),
+    EXPECT_THAT(source(), AllOf(HasSubstr("__maxnreg__(48) decltype(::chain<float, 1>) chain<"),
+                                HasSubstr("__maxnreg__(64) decltype(::chain<int, 2>) chain<"),
                                 HasSubstr("void chain(")));
     ASSERT_EQ(build("#include \"k.cu\"\n", {"-c", "-arch=sm_90"}), "");
     EXPECT_EQ(export_runs({"a", "b", "--check", "app"}).status, 0);
@@ -186,6 +186,32 @@ TEST_F(ShippedCode, InstancesThatCannotBeNamedAfterTheirTemplateMustAgree) {
   const Result result = export_runs({"a", "b"});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.out + result.err, HasSubstr("one definition, and so one cap"));
+}
+
+TEST_F(ShippedCode, ThePatchOfATemplateCompilesWhateverElseHasItsName) {
+  const auto kernel = [](const std::string& head) {
+    return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
+                       head + " __global__ void reverse");
+  };
+  const auto expect_cap = [&](const std::string& templates, const std::string& cap,
+                              const std::string& entry = "reverse<float>") {
+    project.write("k.cu", templates + "void f() { reverse<float><<<1, 1>>>(0, 0, 0, 0); }\n");
+    ASSERT_EQ(build("#include \"k.cu\"\n", {"-ptx", "-arch=sm_90"}, "k.ptx"), "");
+    make_fastest(1, 256);
+    store(scale_config({"entry: '" + entry + "'", "source: k.ptx", "defined_in: k.cu",
+                        kChainArguments, "sweep: {block: [256], maxnreg: [none, 48]}"}));
+    ASSERT_EQ(export_runs().status, 0);
+    apply_patch();
+    EXPECT_THAT(source(), HasSubstr(cap));
+    expect_check_passes();
+  };
+  const std::string plain = kernel("template <class T>");
+  expect_cap("#include <algorithm>\nusing namespace std;\n" + plain, "(48) decltype(");
+  expect_cap("template <class T> void reverse(T* on_the_host);\n" + plain, "(48) reverse(");
+  expect_cap("#include <type_traits>\n" +
+                 kernel("template <class T, std::enable_if_t<sizeof(T) == 8, int> = 0>") +
+                 kernel("template <class T, std::enable_if_t<sizeof(T) != 8, int> = 0>"),
+             "(48) reverse(", "reverse<float, 0>");
 }
 
 TEST_F(ShippedCode, ADiffOfRandomEditsApplies) {
