@@ -59,8 +59,7 @@ std::vector<CappedInstantiation> capped_instantiations(std::string_view code) {
 
     CappedInstantiation& each = found.emplace_back();
     each.start = first->data() - code.data();
-    for (const char line_end : {'\n', '\r'})
-      each.start -= code.substr(0, each.start).ends_with(line_end) ? 1 : 0;
+    if (code.substr(0, each.start).ends_with(' ')) --each.start;
     each.end = next->data() + 1 - code.data();
     each.cap = first[kCap];
     // The instance stands twice, around one bracket.

@@ -15,7 +15,7 @@ std::string maxnreg_attribute(int cap);
 /// may bring in another `k`.
 std::string capped_instantiation(std::string_view instance, bool is_global, int cap);
 
-/// Such a statement in a source, with the line end before it.
+/// Such a statement in a source, with the one space before it.
 struct CappedInstantiation {
   std::size_t start = 0;
   std::size_t end = 0;
@@ -26,7 +26,7 @@ struct CappedInstantiation {
 std::vector<CappedInstantiation> capped_instantiations(std::string_view code);
 
 /// The text without those statements, and without any other such attribute and the one space after
-/// it. Every other line end stays.
+/// it. Every line end outside those statements stays.
 std::string without_maxnreg(std::string_view code);
 
 }  // namespace launchtune

@@ -29,6 +29,7 @@ struct Copy {
   bool is_private = false;  ///< Static, or in an anonymous namespace: another file's of the same
                             ///< name is another kernel.
   KernelFacts facts;
+  bool is_beside_strings = false;  ///< Its module has an assert or a printf.
 };
 
 /// What the built files hold of one shipped kernel.
@@ -47,11 +48,14 @@ void take_copies(const Elf& cubin, const fs::path& file, const Shipped& kernel,
                  Holdings& holdings) {
   holdings.has_architecture = true;
   const std::string wanted = plain_name(kernel.entry);
+  const bool has_strings = std::ranges::any_of(
+      undefined_symbols(cubin),
+      [](const std::string& name) { return name == "vprintf" || name == "__assertfail"; });
   for (const std::string& symbol : kernel_symbols(cubin)) {
     if (plain_name(symbol) != wanted) continue;
     const auto entry = std::ranges::find(cubin.symbols, symbol, &Elf::Symbol::name)->entry;
-    holdings.copies.push_back(
-        {file, symbol, ELF64_ST_BIND(entry.st_info) == STB_LOCAL, kernel_facts(cubin, symbol)});
+    holdings.copies.push_back({file, symbol, ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+                               kernel_facts(cubin, symbol), has_strings});
   }
 }
 
@@ -95,7 +99,7 @@ bool has_code_of(const Copy& copy, const Sweep& sweep, const Row& row) {
   return code == code_hash_of(copy.facts, copy.facts.registers, copy.facts.static_shared_bytes);
 }
 
-std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
+std::string describe_other_code(const Copy& copy, const Shipped& kernel, const Shipment& shipment) {
   const Sweep& sweep = *kernel.any_size.sweep;
   const Row& won = *kernel.any_size.row;
   std::string text = fmt::format(
@@ -119,10 +123,19 @@ std::string describe_other_code(const Copy& copy, const Shipped& kernel) {
                         flags.empty() ? "no cap" : flags,
                         contains(kernel.entry, "<") ? ", and launch " + kernel.entry : "");
   if (same != nullptr) return fmt::format("{}: that of ({}). {}", text, describe_row(*same), apply);
+  const bool may_have_moved_strings =
+      copy.is_beside_strings && copy.facts.registers == won.resources->registers &&
+      std::ranges::any_of(shipment.kernels, [](const Shipped& each) {
+        return contains(source_name(each.entry), "<");
+      });
   return fmt::format(
       "{}, which was never measured. {} If it has that, then its other flags or its toolkit differ "
-      "from the run's ({} {}): tune with `compile.database`.",
-      text, apply, won.resources->compiler, kernel.subject->run->environment.toolkit);
+      "from the run's ({} {}): tune with `compile.database`.{}",
+      text, apply, won.resources->compiler, kernel.subject->run->environment.toolkit,
+      may_have_moved_strings
+          ? " Or instantiating a template has only moved the strings of an assert or a printf: "
+            "run again with this build's PTX as the `source`, and the .cu file as `defined_in`."
+          : "");
 }
 
 /// Another instance may happen to have the winner's code. A config may spell its instance otherwise
@@ -135,7 +148,7 @@ std::vector<Copy> copies_of_instance(const Shipped& kernel, const Holdings& hold
   return named.empty() ? holdings.copies : named;
 }
 
-Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
+Judgement judge_code(const Shipped& kernel, const Holdings& holdings, const Shipment& shipment) {
   if (!holdings.has_architecture) {
     return {failed,
             fmt::format(
@@ -156,7 +169,7 @@ Judgement judge_code(const Shipped& kernel, const Holdings& holdings) {
   };
   const std::vector<Copy> copies = copies_of_instance(kernel, holdings);
   const auto winner = std::ranges::find_if(copies, has_won);
-  if (winner == copies.end()) return {failed, describe_other_code(copies[0], kernel)};
+  if (winner == copies.end()) return {failed, describe_other_code(copies[0], kernel, shipment)};
   for (const Copy& copy : copies) {
     if (copy.symbol != winner->symbol || winner->is_private || has_won(copy)) continue;
     return {failed, fmt::format("{} is compiled twice, and {} also holds code that did not win, "
@@ -238,7 +251,7 @@ std::vector<CheckResult> check_release(const Shipment& shipment,
     const std::string name =
         printable(fmt::format("{} sm_{}", kernel.subject->name(), kernel.subject->arch));
     for (const auto& [kind, text] :
-         {judge_code(kernel, holdings[i]), judge_launch(kernel, holdings[i]),
+         {judge_code(kernel, holdings[i], shipment), judge_launch(kernel, holdings[i]),
           judge_sources(*kernel.subject)})
       results.push_back({kind, name, printable(text)});
   }

@@ -51,10 +51,9 @@ std::vector<Definition> definitions_of(const Subject& subject, const std::string
     read_declarations(text, written);
     for (const WrittenKernel& kernel : written.kernels) {
       if (function_name(kernel.name) != function_name(wanted)) continue;
-      const std::size_t line_end = std::min(text.find_first_of("\r\n", kernel.end), text.size());
       found.emplace_back(kernel, Definition{file, kernel.start, kernel.name_start,
                                             !kernel.template_parameters.empty(), was_uncapped,
-                                            line_end, instance_after(kernel, name, file, text),
+                                            kernel.end, instance_after(kernel, name, file, text),
                                             !contains(wanted + kernel.name, "::")});
     }
     is_contested = is_contested || rules_out_instances(text, function_name(wanted));

@@ -14,7 +14,7 @@ struct Definition {
   std::size_t name_start = 0;
   bool is_template = false;
   bool was_uncapped = false;  ///< The run saw this very text, without any `__maxnreg__`.
-  std::size_t line_end = 0;   ///< The offset at which its last line ends.
+  std::size_t end = 0;        ///< Just past its body.
   std::string instance;       ///< For an explicit instantiation there, or "" if it cannot have one.
   bool is_global = false;     ///< In no named namespace.
 };

@@ -45,20 +45,12 @@ bool can_be_written(std::string_view arguments, const std::set<std::string>& dec
          });
 }
 
-bool ends_its_line(const WrittenKernel& kernel, std::string_view code) {
-  std::string_view rest = code.substr(kernel.end);
-  rest = rest.substr(0, rest.find_first_of("\r\n"));
-  rest = trim(rest.substr(0, rest.find("//")));
-  return rest.empty() || rest == ";";
-}
-
 }  // namespace
 
 std::string instance_after(const WrittenKernel& kernel, const std::string& name,
                            const fs::path& file, std::string_view code) {
   const std::string_view head = code.substr(kernel.start, kernel.name_start - kernel.start);
-  if (kernel.template_parameters.empty() || !contains(name, "<") || contains(head, "__maxnreg__") ||
-      !ends_its_line(kernel, code))
+  if (kernel.template_parameters.empty() || !contains(name, "<") || contains(head, "__maxnreg__"))
     return "";
   const std::string arguments = name.substr(name.find('<'));
   if (!can_be_written(arguments, words_before(kernel.end, file, code))) return "";

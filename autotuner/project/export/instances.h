@@ -9,7 +9,7 @@
 
 namespace launchtune {
 
-/// How an explicit instantiation on the line after `kernel` would name the instance `name`, such as
+/// How an explicit instantiation right after `kernel` would name the instance `name`, such as
 /// `k<float, 4>`. It is "" where one might not compile, or the definition has a cap of its own.
 /// `code` is the text of `file`.
 std::string instance_after(const WrittenKernel& kernel, const std::string& name,

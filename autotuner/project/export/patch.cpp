@@ -37,21 +37,21 @@ void cap_definition(std::string_view code, const CapEdit& edit, Replacements& re
       without_maxnreg(head) + attribute + (edit.cap ? " " : "");
 }
 
+/// On the definition's last line: a new line would change the code of every later `assert`.
 void cap_instance(std::string_view code, const CapEdit& edit, Replacements& replacements) {
   const Definition& place = edit.place;
-  // Those of an earlier export follow the definition with nothing between.
-  std::size_t end = place.line_end;
+  // Those of an earlier export follow the definition, though a formatter may have moved them down.
+  std::size_t end = place.end;
   for (const CappedInstantiation& old : capped_instantiations(code)) {
-    if (old.start != end) continue;
+    if (old.start < end || !trim(code.substr(end, old.start - end)).empty()) continue;
     end = old.end;
     if (old.instance != replace_all(place.instance, " ", "")) continue;
     if (edit.cap && old.cap == std::to_string(*edit.cap)) return;
     replacements[{old.start, old.end}] = "";
   }
   if (!edit.cap) return;
-  replacements[{place.line_end, place.line_end}] +=
-      (contains(code, "\r\n") ? "\r\n" : "\n") +
-      capped_instantiation(place.instance, place.is_global, *edit.cap);
+  replacements[{place.end, place.end}] +=
+      " " + capped_instantiation(place.instance, place.is_global, *edit.cap);
 }
 
 std::string with_caps(std::string code, const CapEdits& edits) {

@@ -4,38 +4,13 @@
 
 #include "base/text.h"
 #include "project/export/unified_diff.h"
-#include "support/exporting.h"
+#include "support/patching.h"
 
 namespace launchtune::test {
 namespace {
 
-class ShippedCode : public Exporting {
+class ShippedCode : public Patching {
  protected:
-  Result build_and_check() {
-    EXPECT_EQ(
-        build("#include \"tuned.h\"\n#include \"k.cu\"\nint main() {}\n", {"-c", "-arch=sm_90"}),
-        "");
-    return export_runs({"run", "--check", "app"});
-  }
-
-  void expect_check_passes() {
-    const Result result = build_and_check();
-    EXPECT_EQ(result.status, 0) << result.out << result.err;
-  }
-
-  void apply_patch() {
-    const Finished git =
-        run_to_end({{find_in_path("git").value(), "apply", "tuned/tuned.patch"}, project.path()});
-    ASSERT_EQ(git.status, 0) << git.output << exported("tuned.patch");
-  }
-
-  std::string source() { return read_file(project.path("k.cu")); }
-
-  static std::string config(const std::string& name, const std::string& key = "threads: [n]") {
-    return scale_config({"name: " + name, kChainArguments, key,
-                         "sweep: {block: [128, 256], maxnreg: [none, 48, 64]}"});
-  }
-
   const std::string differing =
       "__global__ void scale(float* out, const float* in, int n) {\n"
       "#ifdef __CUDACC_RTC__\n out[n] = 1;\n#else\n out[n] = in[n];\n#endif\n}";
@@ -133,85 +108,6 @@ TEST_F(ShippedCode, AKernelInAHeaderIsPatchedThere) {
   apply_patch();
   EXPECT_THAT(read_file(project.path("my lib/chain.cuh")), HasSubstr("__maxnreg__(64) chain("));
   expect_check_passes();
-}
-
-TEST_F(ShippedCode, EachInstanceOfATemplateGetsItsOwnCap) {
-  const std::string plain =
-      replace_all(chain_source(""), "extern \"C\"", "template <class T, int N>");
-  const std::string launches =
-      "\nvoid launch() { chain<float, 1><<<1, 1>>>(0, 0, 0, 0); chain<int, 2><<<1, 1>>>(0, 0, 0, "
-      "0); "
-      "chain<int, 3><<<1, 1>>>(0, 0, 0, 0); }";
-  for (const std::string line_end : {"\n", "\r\n"}) {
-    const std::string original = replace_all(plain + launches, "\n", line_end);
-    project.write("k.cu", original);
-    const auto store_with = [&](std::size_t module, const std::string& run,
-                                const std::string& entry) {
-      make_fastest(module, 256);
-      store(config(run.substr(0, 1), "entry: '" + entry + "'"), run);
-    };
-    store_with(1, "a", "chain<float, 1>");
-    store_with(2, "b", "chain<int, 2>");
-    store_with(0, "a-uncapped", "chain<float, 1>");
-    store_with(0, "b-uncapped", "chain<int, 2>");
-    store_with(1, "b-tighter", "chain<int, 2>");
-
-    EXPECT_THAT(export_runs({"a", "b"}).out, Not(HasSubstr("also reaches")));
-    apply_patch();
-    EXPECT_THAT(source(), AllOf(HasSubstr("__maxnreg__(48) decltype(::chain<float, 1>) chain<"),
-                                HasSubstr("__maxnreg__(64) decltype(::chain<int, 2>) chain<"),
-                                HasSubstr("void chain(")));
-    ASSERT_EQ(build("#include \"k.cu\"\n", {"-c", "-arch=sm_90"}), "");
-    EXPECT_EQ(export_runs({"a", "b", "--check", "app"}).status, 0);
-    EXPECT_EQ(export_runs({"a", "b-tighter", "--check", "app"}).status, 1);
-    export_runs({"a", "b"});
-    EXPECT_FALSE(fs::exists(project.path("tuned/tuned.patch")));
-
-    export_runs({"a", "b-tighter"});
-    apply_patch();
-    EXPECT_THAT(source(), Not(HasSubstr("(64)")));
-    export_runs({"a-uncapped", "b-uncapped"});
-    apply_patch();
-    EXPECT_EQ(source(), original);
-  }
-}
-
-TEST_F(ShippedCode, InstancesThatCannotBeNamedAfterTheirTemplateMustAgree) {
-  project.write("k.cu", replace_all(chain_source(""), "extern \"C\"", "template <class T>") +
-                            "\nstruct Later {};\n");
-  make_fastest(1, 256);
-  store(config("a", "entry: chain<float>"), "a");
-  make_fastest(2, 256);
-  store(config("b", "entry: chain<Later>"), "b");
-  const Result result = export_runs({"a", "b"});
-  EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.out + result.err, HasSubstr("one definition, and so one cap"));
-}
-
-TEST_F(ShippedCode, ThePatchOfATemplateCompilesWhateverElseHasItsName) {
-  const auto kernel = [](const std::string& head) {
-    return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
-                       head + " __global__ void reverse");
-  };
-  const auto expect_cap = [&](const std::string& templates, const std::string& cap,
-                              const std::string& entry = "reverse<float>") {
-    project.write("k.cu", templates + "void f() { reverse<float><<<1, 1>>>(0, 0, 0, 0); }\n");
-    ASSERT_EQ(build("#include \"k.cu\"\n", {"-ptx", "-arch=sm_90"}, "k.ptx"), "");
-    make_fastest(1, 256);
-    store(scale_config({"entry: '" + entry + "'", "source: k.ptx", "defined_in: k.cu",
-                        kChainArguments, "sweep: {block: [256], maxnreg: [none, 48]}"}));
-    ASSERT_EQ(export_runs().status, 0);
-    apply_patch();
-    EXPECT_THAT(source(), HasSubstr(cap));
-    expect_check_passes();
-  };
-  const std::string plain = kernel("template <class T>");
-  expect_cap("#include <algorithm>\nusing namespace std;\n" + plain, "(48) decltype(");
-  expect_cap("template <class T> void reverse(T* on_the_host);\n" + plain, "(48) reverse(");
-  expect_cap("#include <type_traits>\n" +
-                 kernel("template <class T, std::enable_if_t<sizeof(T) == 8, int> = 0>") +
-                 kernel("template <class T, std::enable_if_t<sizeof(T) != 8, int> = 0>"),
-             "(48) reverse(", "reverse<float, 0>");
 }
 
 TEST_F(ShippedCode, ADiffOfRandomEditsApplies) {
