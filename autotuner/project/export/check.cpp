@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/word_list.h"
 #include "plan/compile/cubin.h"
 #include "plan/compile/fatbin.h"
 #include "plan/compile/macros.h"
@@ -44,18 +45,21 @@ std::string plain_name(std::string_view entry_or_symbol) {
   return function_name(source_name(entry_or_symbol));
 }
 
+bool has_strings(const Elf& cubin) {
+  return std::ranges::any_of(undefined_symbols(cubin), [](const std::string& name) {
+    return is_one_of(name, "vprintf __assertfail");
+  });
+}
+
 void take_copies(const Elf& cubin, const fs::path& file, const Shipped& kernel,
                  Holdings& holdings) {
   holdings.has_architecture = true;
   const std::string wanted = plain_name(kernel.entry);
-  const bool has_strings = std::ranges::any_of(
-      undefined_symbols(cubin),
-      [](const std::string& name) { return name == "vprintf" || name == "__assertfail"; });
   for (const std::string& symbol : kernel_symbols(cubin)) {
     if (plain_name(symbol) != wanted) continue;
     const auto entry = std::ranges::find(cubin.symbols, symbol, &Elf::Symbol::name)->entry;
     holdings.copies.push_back({file, symbol, ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-                               kernel_facts(cubin, symbol), has_strings});
+                               kernel_facts(cubin, symbol), has_strings(cubin)});
   }
 }
 

@@ -8,9 +8,13 @@ namespace {
 
 using InstanceCaps = Patching;
 
+std::string chain_template(const std::string& head, const std::string& name = "chain") {
+  return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
+                     head + " __global__ void " + name);
+}
+
 TEST_F(InstanceCaps, EachInstanceOfATemplateGetsItsOwnCap) {
-  const std::string plain =
-      replace_all(chain_source(""), "extern \"C\"", "template <class T, int N>");
+  const std::string plain = chain_template("template <class T, int N>");
   const std::string launches =
       "\nvoid launch() { chain<float, 1><<<1, 1>>>(0, 0, 0, 0); chain<int, 2><<<1, 1>>>(0, 0, 0, "
       "0); "
@@ -81,9 +85,8 @@ class AssertingTemplates : public Patching {
 
  private:
   static std::string kernel(const std::string& name) {
-    const std::string text = replace_all(chain_source(""), "extern \"C\" __global__ void chain",
-                                         "template <int N> __global__ void " + name);
-    return replace_all(text, "out[i] = sum;\n}", "assert(sum > 0); out[i] = sum;\n}  // end");
+    return replace_all(chain_template("template <int N>", name), "out[i] = sum;\n}",
+                       "assert(sum > 0); out[i] = sum;\n}  // end");
   }
 };
 
@@ -110,8 +113,7 @@ TEST_F(AssertingTemplates, WhereTheCapsMoveTheStringsTheCheckSaysSoAndItsRemedyH
 }
 
 TEST_F(InstanceCaps, InstancesThatCannotBeNamedAfterTheirTemplateMustAgree) {
-  project.write("k.cu", replace_all(chain_source(""), "extern \"C\"", "template <class T>") +
-                            "\nstruct Later {};\n");
+  project.write("k.cu", chain_template("template <class T>") + "\nstruct Later {};\n");
   make_fastest(1, 256);
   store(config("a", "entry: chain<float>"), "a");
   make_fastest(2, 256);
@@ -122,10 +124,7 @@ TEST_F(InstanceCaps, InstancesThatCannotBeNamedAfterTheirTemplateMustAgree) {
 }
 
 TEST_F(InstanceCaps, ThePatchOfATemplateCompilesWhateverElseHasItsName) {
-  const auto kernel = [](const std::string& head) {
-    return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
-                       head + " __global__ void reverse");
-  };
+  const auto kernel = [](const std::string& head) { return chain_template(head, "reverse"); };
   const auto expect_cap = [&](const std::string& templates, const std::string& cap,
                               const std::string& entry = "reverse<float>") {
     project.write("k.cu", templates + "void f() { reverse<float><<<1, 1>>>(0, 0, 0, 0); }\n");

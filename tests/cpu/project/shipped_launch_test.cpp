@@ -1,12 +1,12 @@
 // Exports of grids, clusters, cooperative launches, patched macros and linked code.
 
 #include "base/text.h"
-#include "support/exporting.h"
+#include "support/patching.h"
 
 namespace launchtune::test {
 namespace {
 
-class ShippedLaunch : public Exporting {
+class ShippedLaunch : public Patching {
  protected:
   Result build_and_check(const std::vector<std::string>& flags) {
     EXPECT_EQ(build("#include \"k.cu\"\nint main() {}\n", flags), "");
@@ -54,9 +54,7 @@ TEST_F(ShippedLaunch, AnUnguardedMacroIsSweptInACopyAndShippedAsAPatch) {
   EXPECT_EQ(read_file(project.path("inc/sizes.h")), "#define THREADS 256  // threads\n");
   EXPECT_EQ(build_and_check({"-c", "-arch=sm_90"}).status, 1);
 
-  const Finished git =
-      run_to_end({{find_in_path("git").value(), "apply", "tuned/tuned.patch"}, project.path()});
-  ASSERT_EQ(git.status, 0) << git.output;
+  ASSERT_NO_FATAL_FAILURE(apply_patch());
   EXPECT_EQ(read_file(project.path("inc/sizes.h")), "#define THREADS 128  // threads\n");
   const Result check = build_and_check({"-c", "-arch=sm_90"});
   EXPECT_EQ(check.status, 0) << check.out;
