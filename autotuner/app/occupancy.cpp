@@ -77,10 +77,7 @@ std::string compile_source(const OccupancyOptions& options, const Feedback& feed
 /// The kernels that --kernel names, or all.
 std::vector<std::string> chosen_symbols(const Elf& cubin, const OccupancyOptions& options) {
   std::vector<std::string> symbols = kernel_symbols(cubin);
-  const auto is_marker = [](const std::string& symbol) {
-    return contains(symbol, kInstanceMarker);
-  };
-  if (std::ranges::any_of(symbols, is_marker)) return instances_among(symbols);
+  if (std::ranges::any_of(symbols, is_instance_marker)) return instances_among(symbols);
   std::ranges::sort(symbols, {}, source_name);
   std::vector<std::string> names(symbols.size());
   std::ranges::transform(symbols, names.begin(), source_name);

@@ -123,8 +123,7 @@ std::vector<std::size_t> SweepPlan::use_shipped_code(const std::vector<std::size
   for (const std::size_t row : rows) {
     if (!replaced.insert(variant_of_row_.at(row)).second) continue;
     Variant& variant = variants_[variant_of_row_[row]];
-    variant.unit.compiler = CompilerChoice::nvcc;
-    if (variant.unit.assembly) variant.unit.assembly->is_whole_file = true;
+    variant.unit = variant.unit.as_shipped();
     variant.build = queue.request(variant.unit, true);
     variant.binary.reset();
   }

@@ -185,18 +185,14 @@ KernelNeeds needs_of(const Binary& binary) {
 
 std::optional<Unit> shipped_unit(const Variant& variant) {
   if (!variant.binary) return std::nullopt;
-  Unit unit = variant.unit;
-  if (variant.binary->resources.compiler == "nvrtc") {
-    unit.compiler = CompilerChoice::nvcc;
-    return unit;
-  }
+  const Unit& unit = variant.unit;
+  if (unit.is_linked() || (unit.assembly && unit.assembly->is_whole_file)) return std::nullopt;
   // Without the other kernels, ptxas may lay out the functions and the data that they share anew.
   const bool is_alone =
       !is_ptx(unit.source) && unit.scan->kernels.size() == 1 && unit.instance.empty();
-  if (!unit.assembly || unit.assembly->is_whole_file || is_alone || unit.is_linked())
-    return std::nullopt;
-  unit.assembly->is_whole_file = true;
-  return unit;
+  const bool may_differ = variant.binary->resources.compiler == "nvrtc" ||
+                          variant.binary->is_moved_by_marker || (unit.assembly && !is_alone);
+  return may_differ ? std::optional(unit.as_shipped()) : std::nullopt;
 }
 
 bool compiles_per_block(const KernelSpec& kernel) {

@@ -55,11 +55,7 @@ void start_shipped_builds_ahead(const SweepPlan& plan, BuildQueue& queue) {
   const std::optional<Binary>& baseline = plan.variant_of(plan.baseline()).binary;
   if (plan.variants().size() > queue.jobs() || !baseline || baseline->resources.compiler != "nvrtc")
     return;
-  for (const Variant& variant : plan.variants()) {
-    Unit unit = variant.unit;
-    unit.compiler = CompilerChoice::nvcc;
-    queue.request(unit);
-  }
+  for (const Variant& variant : plan.variants()) queue.request(variant.unit.as_shipped());
 }
 
 std::vector<std::size_t> rows_built_otherwise(const SweepPlan& plan, std::vector<std::size_t> rows,
@@ -95,8 +91,9 @@ void warn_of_other_code(const SweepPlan& plan, std::size_t best, Measurements& m
     if (found.empty()) continue;
     const char* which = row == plan.baseline() ? "baseline" : "recommended row";
     measured.warn(
-        variant.unit.assembly
-            ? fmt::format("The {} was built alone. With its whole file, {}.", which, found)
+        variant.binary->resources.compiler != "nvrtc"
+            ? fmt::format("The {} was built for the sweep. In a plain build of its file, {}.",
+                          which, found)
             : fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with "
                           "`compile: {{compiler: nvcc}}`.",
                           which, found));

@@ -127,11 +127,13 @@ void read_binary(std::string_view bytes) {
 void read_ptx(std::string_view bytes) {
   ptx_target(bytes);
   ptx_files(bytes);
+  has_debug_sections(bytes);
   for (const std::string& symbol : ptx_entries(bytes)) {
     has_launch_bounds(bytes, symbol);
     with_maxnreg(bytes, symbol, 40);
     copy_of_entry(bytes, symbol, "copy");
     with_entry_renamed(bytes, symbol, "other");
+    without_entry(bytes, symbol);
     uses_of(bytes, symbol);
   }
 }

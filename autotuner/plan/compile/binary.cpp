@@ -28,9 +28,12 @@ std::string list_kernels(const std::vector<std::string>& symbols, const SourceSc
       join(names, ", "));
 }
 
-std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view entry,
-                        const Location& where) {
+std::string find_symbol(const Elf& cubin, std::string_view log, const Unit& unit,
+                        std::string_view entry, const Location& where) {
   const std::vector<std::string> all = kernel_symbols(cubin);
+  for (const std::string& symbol : all) {
+    if (contains(log, fmt::format("{}{};", kInstanceMark, symbol))) return symbol;
+  }
   std::vector<std::string> matches = symbols_named(all, unit, entry);
   if (matches.size() == 1) return matches[0];
   if (matches.empty()) {
@@ -44,9 +47,10 @@ std::string find_symbol(const Elf& cubin, const Unit& unit, std::string_view ent
 
 }  // namespace
 
+bool is_instance_marker(const std::string& symbol) { return contains(symbol, kInstanceMarker); }
+
 std::vector<std::string> instances_among(std::vector<std::string> symbols) {
-  const auto marker = std::ranges::find_if(
-      symbols, [](const std::string& each) { return contains(each, kInstanceMarker); });
+  const auto marker = std::ranges::find_if(symbols, is_instance_marker);
   if (marker == symbols.end()) return {};
   const std::string arguments = demangle(*marker);
   symbols.erase(marker);
@@ -72,9 +76,13 @@ Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::st
                        const Location& where) {
   try {
     const Elf cubin(compiled.cubin);
-    Binary binary{.symbol = find_symbol(cubin, unit, entry, where), .variables = variables(cubin)};
+    Binary binary{.symbol = find_symbol(cubin, compiled.log, unit, entry, where),
+                  .variables = variables(cubin)};
     binary.facts = kernel_facts(cubin, binary.symbol);
-    binary.uses_heap = std::ranges::count(undefined_symbols(cubin), "malloc") > 0;
+    const std::vector<std::string> called = undefined_symbols(cubin);
+    binary.uses_heap = std::ranges::count(called, "malloc") > 0;
+    binary.is_moved_by_marker = !called.empty() && !unit.is_linked() &&
+                                std::ranges::any_of(kernel_symbols(cubin), is_instance_marker);
     binary.drops_setmaxnreg = contains(compiled.log, "'setmaxnreg' ignored");
     Usage usage = is_cubin(unit.source) ? Usage{.registers = binary.facts.registers,
                                                 .shared_bytes = binary.facts.static_shared_bytes}

@@ -17,12 +17,17 @@ struct Binary {
   std::vector<Variable> variables;
   bool uses_heap = false;  ///< Something in its module calls malloc.
   bool drops_setmaxnreg = false;
+  /// Its module has an instance's marker, and calls the driver's functions, as printf does. One
+  /// more kernel makes ptxas put their addresses in another order, which shows in the code.
+  bool is_moved_by_marker = false;
 };
 
 /// Finds `entry` in a unit that compiled. Throws InputError at `where`, with the file's kernels, if
 /// it is not there.
 Binary describe_kernel(const Compiled& compiled, const Unit& unit, const std::string& entry,
                        const Location& where);
+
+bool is_instance_marker(const std::string& symbol);
 
 /// Of a cubin's kernels, those whose signature is in the template arguments of the marker for
 /// `Unit::instance`.

@@ -301,20 +301,26 @@ Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& 
     ptx = with_maxnreg(ptx, entries[0], *assembly.maxnreg);
   }
 
+  const auto marker = std::ranges::find_if(all, is_instance_marker);
+  std::string log = front_end.log;
+  if (marker != all.end() && assembly.is_whole_file && entries.size() == 1 &&
+      !has_debug_sections(ptx)) {
+    ptx = without_entry(ptx, *marker);
+    log += fmt::format("\n{}{};\n", kInstanceMark, entries[0]);
+  }
+
   // Where the entry is not clear, the error that lists the file's kernels needs them all.
   if (assembly.is_whole_file || unit.ends_at_object || entries.size() != 1 ||
       !is_safe_flag(entries[0]))
     entries.clear();
-  for (const std::string& symbol : all) {
-    if (!entries.empty() && contains(symbol, kInstanceMarker)) entries.push_back(symbol);
-  }
+  if (!entries.empty() && marker != all.end()) entries.push_back(*marker);
   Unit flavoured = unit;
   if (const std::string target = ptx_target(ptx);
       target == unit.arch + "a" || target == unit.arch + "f")
     flavoured.arch = target;
   Compiled compiled = Workspace(flavoured).with_ptxas(toolchain.nvcc, ptx, entries, stop);
   if (compiled.cubin.empty()) throw_if_machine_at_fault(compiled);
-  compiled.log.insert(0, front_end.log);
+  compiled.log.insert(0, log);
   return compiled;
 }
 

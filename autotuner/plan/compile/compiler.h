@@ -48,6 +48,8 @@ struct Unit {
 
   /// The first step of a unit that has an assembly.
   [[nodiscard]] Unit front_end() const;
+  /// As a user's build compiles it: by nvcc, with all the file's kernels and none of ours.
+  [[nodiscard]] Unit as_shipped() const;
   [[nodiscard]] bool is_linked() const {
     return is_relocatable(flags) && !ends_at_ptx && !ends_at_object;
   }
@@ -79,6 +81,8 @@ struct Compiled {
 
 /// The name of the empty kernel whose template argument tells which symbol `Unit::instance` became.
 constexpr std::string_view kInstanceMarker = "launchtune_instance";
+/// Where the cubin leaves that kernel out, the log has this, then the instance's symbol and ";".
+constexpr std::string_view kInstanceMark = "launchtune_instance is ";
 /// The file name that errors in `Unit::instance` carry.
 constexpr std::string_view kInstanceFile = "<entry>";
 

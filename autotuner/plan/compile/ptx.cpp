@@ -114,6 +114,20 @@ std::string copy_of_entry(std::string_view ptx, std::string_view symbol, std::st
   return fmt::format("\n.visible {}\n", with_entry_renamed(definition_of(ptx, head), symbol, name));
 }
 
+std::string without_entry(std::string_view ptx, std::string_view symbol) {
+  std::string edited(ptx);
+  const std::string_view head = head_of(ptx, symbol);
+  const std::string_view definition = head.empty() ? head : definition_of(ptx, head);
+  if (definition.empty()) return edited;
+  const std::size_t start = definition.data() - ptx.data();
+  const std::size_t line = ptx.rfind('\n', start) + 1;  // with .visible or .weak
+  return edited.erase(line, start + definition.size() - line);
+}
+
+bool has_debug_sections(std::string_view ptx) {
+  return find_directive(ptx, ".debug_info") != kNowhere;
+}
+
 std::vector<std::string> ptx_files(std::string_view ptx) {
   std::vector<std::string> files;
   for (std::size_t at = find_directive(ptx, ".file"); at != kNowhere;

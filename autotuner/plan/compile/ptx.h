@@ -26,6 +26,12 @@ std::string with_entry_renamed(std::string_view ptx, std::string_view symbol,
 /// A kernel's definition under another name, to be appended to the text. Empty if there is none.
 std::string copy_of_entry(std::string_view ptx, std::string_view symbol, std::string_view name);
 
+/// The text without one of its kernels, to which nothing else may refer.
+std::string without_entry(std::string_view ptx, std::string_view symbol);
+
+/// Whether it was compiled with -G. Its debug sections then refer to every kernel.
+bool has_debug_sections(std::string_view ptx);
+
 /// The source files that its debug information names.
 std::vector<std::string> ptx_files(std::string_view ptx);
 

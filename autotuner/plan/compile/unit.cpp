@@ -27,6 +27,15 @@ Unit Unit::front_end() const {
   return first;
 }
 
+Unit Unit::as_shipped() const {
+  Unit shipped = *this;
+  shipped.compiler = CompilerChoice::nvcc;
+  // The instance's marker can only be taken out between the front end and ptxas.
+  if (!assembly && !instance.empty()) shipped.assembly = {instance};
+  if (shipped.assembly) shipped.assembly->is_whole_file = true;
+  return shipped;
+}
+
 std::vector<Unit> Unit::earlier_steps() const {
   if (!is_linked()) return assembly ? std::vector{front_end()} : std::vector<Unit>();
   Unit own = *this;

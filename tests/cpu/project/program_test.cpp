@@ -177,6 +177,7 @@ TEST(PtxCopies, ACopyEndsAtItsOwnBrace) {
   const std::string ptx = ".file 1 \"/src/my k.cu\"\n.entry k" + body + "\n.entry k2()\n{\n}\n";
   EXPECT_EQ(copy_of_entry(ptx, "k", "c"), "\n.visible .entry c" + body + "\n");
   EXPECT_THAT(ptx_entries(with_entry_renamed(ptx, "k2", "c")), ElementsAre("k", "c"));
+  EXPECT_EQ(without_entry(ptx, "k"), ".file 1 \"/src/my k.cu\"\n\n.entry k2()\n{\n}\n");
   EXPECT_THAT(ptx_files(ptx), ElementsAre("/src/my k.cu"));
 }
 

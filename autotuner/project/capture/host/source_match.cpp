@@ -8,6 +8,12 @@
 namespace launchtune {
 namespace {
 
+Binary compile_kernel(const Unit& unit, const std::string& entry, BuildQueue& queue) {
+  const Build build = queue.request(unit);
+  if (build.get().cubin.empty()) throw InputError({}, first_error(build.get()), "");
+  return describe_kernel(build.get(), unit, entry, Location::of_file(unit.source));
+}
+
 SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& captured,
                         BuildQueue& queue) {
   const Location where = Location::of_file(unit.source);
@@ -16,9 +22,7 @@ SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& 
   } else if (contains(entry, "<")) {
     unit.instance = entry;
   }
-  const Build build = queue.request(unit);
-  if (build.get().cubin.empty()) throw InputError({}, first_error(build.get()), "");
-  const Binary binary = describe_kernel(build.get(), unit, entry, where);
+  const Binary binary = compile_kernel(unit, entry, queue);
   if (binary.facts.parameter_sizes != captured.parameter_sizes)
     throw InputError(where, "its kernel takes other parameters than the program's", "");
   const int limit = captured.register_limit.value_or(kMostCap);
@@ -27,12 +31,15 @@ SourceMatch match_entry(Unit unit, const std::string& entry, const KernelFacts& 
     unit.cap = limit;
     return match_entry(unit, entry, captured, queue);
   }
+  const KernelFacts shipped = binary.is_moved_by_marker && unit.compiler == CompilerChoice::nvcc
+                                  ? compile_kernel(unit.as_shipped(), entry, queue).facts
+                                  : binary.facts;
   return {unit,
           entry,
           binary.symbol,
-          build,
+          queue.request(unit),
           binary.facts.registers,
-          binary.facts.instructions_hash == captured.instructions_hash};
+          shipped.instructions_hash == captured.instructions_hash};
 }
 
 }  // namespace
