@@ -1,8 +1,14 @@
 #pragma once
 
+#include "base/text.h"
 #include "support/exporting.h"
 
 namespace launchtune::test {
+
+inline std::string chain_template(const std::string& head, const std::string& name = "chain") {
+  return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
+                     head + " __global__ void " + name);
+}
 
 /// Exports whose patch is applied to k.cu, built and checked.
 class Patching : public Exporting {

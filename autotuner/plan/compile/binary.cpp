@@ -32,7 +32,7 @@ std::string find_symbol(const Elf& cubin, std::string_view log, const Unit& unit
                         std::string_view entry, const Location& where) {
   const std::vector<std::string> all = kernel_symbols(cubin);
   for (const std::string& symbol : all) {
-    if (contains(log, fmt::format("{}{};", kInstanceMark, symbol))) return symbol;
+    if (contains(log, fmt::format("{}{};", kSymbolLogPrefix, symbol))) return symbol;
   }
   std::vector<std::string> matches = symbols_named(all, unit, entry);
   if (matches.size() == 1) return matches[0];

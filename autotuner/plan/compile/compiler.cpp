@@ -306,7 +306,7 @@ Compiled assemble(const Unit& unit, const Compiled& front_end, const Toolchain& 
   if (marker != all.end() && assembly.is_whole_file && entries.size() == 1 &&
       !has_debug_sections(ptx)) {
     ptx = without_entry(ptx, *marker);
-    log += fmt::format("\n{}{};\n", kInstanceMark, entries[0]);
+    log += fmt::format("\n{}{};\n", kSymbolLogPrefix, entries[0]);
   }
 
   // Where the entry is not clear, the error that lists the file's kernels needs them all.

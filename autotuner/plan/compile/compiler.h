@@ -82,7 +82,7 @@ struct Compiled {
 /// The name of the empty kernel whose template argument tells which symbol `Unit::instance` became.
 constexpr std::string_view kInstanceMarker = "launchtune_instance";
 /// Where the cubin leaves that kernel out, the log has this, then the instance's symbol and ";".
-constexpr std::string_view kInstanceMark = "launchtune_instance is ";
+constexpr std::string_view kSymbolLogPrefix = "launchtune_instance is ";
 /// The file name that errors in `Unit::instance` carry.
 constexpr std::string_view kInstanceFile = "<entry>";
 

@@ -8,11 +8,6 @@ namespace {
 
 using InstanceCaps = Patching;
 
-std::string chain_template(const std::string& head, const std::string& name = "chain") {
-  return replace_all(chain_source(""), "extern \"C\" __global__ void chain",
-                     head + " __global__ void " + name);
-}
-
 TEST_F(InstanceCaps, EachInstanceOfATemplateGetsItsOwnCap) {
   const std::string plain = chain_template("template <class T, int N>");
   const std::string launches =

@@ -97,8 +97,7 @@ TEST_F(ShippedCode, ThePatchFitsFilesAsPeopleWriteThem) {
 }
 
 TEST_F(ShippedCode, AKernelInAHeaderIsPatchedThere) {
-  project.write("my lib/chain.cuh",
-                replace_all(chain_source(""), "extern \"C\"", "template <int N>"));
+  project.write("my lib/chain.cuh", chain_template("template <int N>"));
   project.write("k.cu",
                 "#include \"my lib/chain.cuh\"\n"
                 "template __global__ void chain<1>(float*, const float*, int, int);\n");
