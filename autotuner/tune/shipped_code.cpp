@@ -90,13 +90,12 @@ void warn_of_other_code(const SweepPlan& plan, std::size_t best, Measurements& m
     const std::string found = difference_of(variant, queue).text;
     if (found.empty()) continue;
     const char* which = row == plan.baseline() ? "baseline" : "recommended row";
-    measured.warn(
-        variant.binary->resources.compiler != "nvrtc"
-            ? fmt::format("The {} was built for the sweep. In a plain build of its file, {}.",
-                          which, found)
-            : fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with "
-                          "`compile: {{compiler: nvcc}}`.",
-                          which, found));
+    measured.warn(variant.binary->resources.compiler != "nvrtc"
+                      ? fmt::format("The {} was not timed as a build of your file compiles it: {}.",
+                                    which, found)
+                      : fmt::format("NVRTC built the {}, and {}. If you ship with nvcc, tune with "
+                                    "`compile: {{compiler: nvcc}}`.",
+                                    which, found));
   }
 }
 
