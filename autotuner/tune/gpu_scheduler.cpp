@@ -184,9 +184,9 @@ void GpuScheduler::screen(Task& task, KernelRunner& runner, Screening& screening
   const bool baseline_passed = in_phase("set_up", [&] { return runner.establish_reference(); });
   in_phase("await_sampler", [&] { sampler_.start(task); });
   task.is_sampled = sampler_.is_running();
+  if (baseline_passed) in_phase("set_up", [&] { screening.begin_with_baseline(); });
   if (task.is_sampled)
     worker_.device().prepare_profile(sampler_.chip(), profiled_metrics(plan.kernel().measure));
-  if (baseline_passed) in_phase("set_up", [&] { screening.begin_with_baseline(); });
 
   if (plan.is_open()) {
     in_phase("search", [&] {

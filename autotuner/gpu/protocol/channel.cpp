@@ -15,10 +15,23 @@ namespace launchtune {
 namespace {
 
 /// Most answers come within a millisecond, and waking a sleeping core would add a tenth of that to
-/// each.
+/// each. But while compilers keep every core busy, yielding costs a whole time slice, and a sleeper
+/// gets its core back sooner.
 void linger(int socket) {
+  constexpr double kLingerS = 2e-3;
+  constexpr double kLostCoreS = 1e-3;
+  constexpr double kCrowdedForS = 0.05;
+  thread_local std::optional<Stopwatch> since_lost_core;
+  if (since_lost_core && since_lost_core->seconds() < kCrowdedForS) return;
+
   pollfd waiting{socket, POLLIN, 0};
-  for (const Stopwatch watch; poll(&waiting, 1, 0) == 0 && watch.seconds() < 2e-3;) sched_yield();
+  for (const Stopwatch watch; poll(&waiting, 1, 0) == 0 && watch.seconds() < kLingerS;) {
+    const Stopwatch away;
+    sched_yield();
+    if (away.seconds() < kLostCoreS) continue;
+    since_lost_core.emplace();
+    return;
+  }
 }
 
 bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_s) {

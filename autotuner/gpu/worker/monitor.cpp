@@ -18,7 +18,9 @@ constexpr int kMemoryClock = 2;
 
 template <class... Arguments>
 int Monitor::call(const char* function, Arguments... arguments) const {
-  void* address = library_ != nullptr ? dlsym(library_, function) : nullptr;
+  const auto [place, is_new] = functions_.try_emplace(function);
+  void*& address = place->second;
+  if (is_new && library_ != nullptr) address = dlsym(library_, function);
   return address != nullptr ? reinterpret_cast<int (*)(Arguments...)>(address)(arguments...) : -1;
 }
 

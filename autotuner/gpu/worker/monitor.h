@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "gpu/protocol/device.h"
@@ -22,6 +23,8 @@ class Monitor {
   int call(const char* function, Arguments... arguments) const;
 
   void* library_;  ///< Kept until the process ends.
+  /// Looking one up waits while another thread loads a library, as CUPTI does for 0.1 s.
+  mutable std::map<std::string, void*> functions_;
   void* device_ = nullptr;
 };
 

@@ -46,12 +46,13 @@ struct ProblemLaunch {
 /// still being made.
 class Gpu : public Device {
  public:
-  Gpu() : gpu_(first_gpu()), info_(describe_gpu(gpu_)), monitor_(info_.uuid) {
-    if (const std::string version = monitor_.driver_version(); !version.empty())
-      info_.driver = version;
-  }
+  Gpu() : gpu_(first_gpu()), info_(describe_gpu(gpu_)) {}
 
-  DeviceInfo info() override { return info_; }
+  DeviceInfo info() override {
+    if (const std::string version = monitor().driver_version(); !version.empty())
+      info_.driver = version;
+    return info_;
+  }
 
   void wake() override {
     if (!context_ && !opening_.valid())
@@ -215,7 +216,7 @@ class Gpu : public Device {
 
   Telemetry telemetry() override {
     const bool gated = context().gate.works();
-    Telemetry now = monitor_.read();
+    Telemetry now = monitor().read();
     now.gated = gated;
     return now;
   }
@@ -223,6 +224,12 @@ class Gpu : public Device {
  private:
   [[nodiscard]] double most_warps() const {
     return info_.limits.threads_per_sm / double{kWarpSize};
+  }
+
+  /// Starting NVML holds up other workers' drivers, and a spare or a sampler may never need it.
+  Monitor& monitor() {
+    if (!monitor_) monitor_.emplace(info_.uuid);
+    return *monitor_;
   }
 
   Context& context() {
@@ -263,7 +270,7 @@ class Gpu : public Device {
 
   CUdevice gpu_;
   DeviceInfo info_;
-  Monitor monitor_;
+  std::optional<Monitor> monitor_;
   std::future<CUcontext> opening_;
   std::optional<Context> context_;
   std::optional<Registered> registered_;
@@ -278,6 +285,8 @@ class Gpu : public Device {
 
 int main() {
   unsetenv("CUDA_LAUNCH_BLOCKING");  // it would stall behind the gate
+  // It has one stream, and each further hardware queue takes time to make and to destroy.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
   launchtune::serve([] { return std::make_unique<launchtune::Gpu>(); });
 }
