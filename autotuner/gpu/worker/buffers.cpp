@@ -162,8 +162,7 @@ void Buffers::place(std::size_t buffer, CUdeviceptr address) {
   if (std::exchange(live.address, address) != address) live.count = 0;
 }
 
-void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
-  if (buffer.address == 0) return;
+void Buffers::lay_out(LiveBuffer& buffer, std::uint64_t count) {
   buffer.count = count;
   CUstream stream = helpers_.stream();
   const CUdeviceptr pattern = buffer.guard_pattern.address();
@@ -171,6 +170,12 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
     copy_on_device(buffer.address - buffer.guard_before, pattern, buffer.guard_before, stream);
   if (buffer.guard_after > 0)
     copy_on_device(buffer.address + buffer.bytes(), pattern, buffer.guard_after, stream);
+}
+
+void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
+  if (buffer.address == 0) return;
+  lay_out(buffer, count);
+  CUstream stream = helpers_.stream();
   if (buffer.plan.access == Access::write) {
     poison(buffer, stream);
   } else {
@@ -178,8 +183,18 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
   }
 }
 
-void Buffers::reset(const std::vector<std::uint64_t>& counts) {
-  for (std::size_t i = 0; i < buffers_.size(); ++i) reset_one(buffers_[i], counts[i]);
+void Buffers::reset(const std::vector<std::uint64_t>& counts, const Probe& probe) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const bool is_all_varied = std::ranges::any_of(probe.inputs, [&](const VariedInput& input) {
+      return input.buffer == i && input.variation.count >= counts[i];
+    });
+    if (is_all_varied && buffers_[i].address != 0) {
+      lay_out(buffers_[i], counts[i]);
+    } else {
+      reset_one(buffers_[i], counts[i]);
+    }
+  }
+  apply(probe);
 }
 
 void Buffers::apply(const Probe& probe) {

@@ -68,10 +68,9 @@ class Buffers {
   void place(std::size_t buffer, CUdeviceptr address);
   /// Holds the buffers that have a fixed address.
   FixedMemory& fixed() { return fixed_; }
-  /// Restores every input, poisons every output and renews the guards.
-  void reset(const std::vector<std::uint64_t>& counts);
-  /// After `reset`, gives the buffers the contents that a probe asks for.
-  void apply(const Probe& probe);
+  /// Restores every input, poisons every output and renews the guards, except where the probe asks
+  /// for other contents.
+  void reset(const std::vector<std::uint64_t>& counts, const Probe& probe = {});
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config
   /// says not to. Returns whether any buffer needed a whole reset.
   bool restore(const std::vector<std::uint64_t>& counts);
@@ -87,7 +86,10 @@ class Buffers {
   [[nodiscard]] std::string with_addresses(const Bytes& bytes) const;
 
  private:
+  /// Puts its guards around so many scalars.
+  void lay_out(LiveBuffer& buffer, std::uint64_t count);
   void reset_one(LiveBuffer& buffer, std::uint64_t count);
+  void apply(const Probe& probe);
 
   Helpers& helpers_;
   FixedMemory fixed_;

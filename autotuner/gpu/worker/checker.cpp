@@ -170,9 +170,12 @@ OutputSummary Checker::summary_of(const Reference& kept, CUdeviceptr start, Tole
   const LiveBuffer& buffer = kept.buffer();
   const Buffer& plan = buffer.plan;
   const bool poisoned = plan.access == Access::write;
-  const ValueProfile written = helpers_.profile(
-      {buffer.address, buffer.count, plan.scalar, plan.lanes, poisoned,
-       poisoned ? ProfileTask::Of::values : ProfileTask::Of::changed_values, start, tolerance});
+  const ValueProfile written =
+      poison_is_distinct(plan)
+          ? kept.profile()
+          : helpers_.profile({buffer.address, buffer.count, plan.scalar, plan.lanes, poisoned,
+                              poisoned ? ProfileTask::Of::values : ProfileTask::Of::changed_values,
+                              start, tolerance});
   OutputSummary summary{plan.name, plan.check == Check::sum, buffer.count, written.informative};
   summary.not_finite = written.values - written.finite;
   if (summary.is_summed && summary.not_finite > 0) summary.informative = 0;

@@ -228,8 +228,7 @@ Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
 Outcome Launcher::probe(Launch launch, const Probe& probe, ProbeUse use) {
   if (volume(probe.grid) > 0) launch.grid = probe.grid;
   Steps steps = steps_for(launch);
-  buffers_.reset(launch.counts);
-  buffers_.apply(probe);
+  buffers_.reset(launch.counts, probe);
   if (use == ProbeUse::keep) checker_.note_start(probe);
   std::optional<FencedBuffers> fenced;
   if (probe.fence.side != Fence::Side::none)

@@ -75,15 +75,16 @@ void Reference::take(Leeway leeway, Tolerance least) {
   choose_tolerance(leeway, least);
 }
 
-ValueProfile Reference::profile_of(CUdeviceptr address, std::uint64_t count) {
+ValueProfile Reference::profile_of(CUdeviceptr address, std::uint64_t count, Tolerance tolerance) {
   const Buffer& plan = buffer_.plan;
-  return helpers_.profile({address, count, plan.scalar, plan.lanes, poison_is_distinct(plan)});
+  return helpers_.profile({address, count, plan.scalar, plan.lanes, poison_is_distinct(plan),
+                           ProfileTask::Of::values, 0, tolerance});
 }
 
 void Reference::choose_tolerance(Leeway leeway, Tolerance least) {
   const Buffer& plan = buffer_.plan;
   tolerance_ = plan.tolerance;
-  profile_ = profile_of(memory_.address(), count_);
+  profile_ = profile_of(memory_.address(), count_, least);
   if (!is_floating(plan.scalar)) return;
   double typical = profile_.typical;
   if (plan.access == Access::read_write && count_ <= plan.capacity) {

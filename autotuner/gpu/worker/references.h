@@ -41,6 +41,8 @@ class Reference {
   [[nodiscard]] const LiveBuffer& buffer() const { return buffer_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] Tolerance tolerance() const { return tolerance_; }
+  /// Of its values. Those within `take`'s least tolerance of zero are not informative.
+  [[nodiscard]] const ValueProfile& profile() const { return profile_; }
   [[nodiscard]] bool is_set() const { return count_ > 0; }
 
   void load(const FileData& file);
@@ -56,7 +58,7 @@ class Reference {
 
  private:
   void choose_tolerance(Leeway leeway, Tolerance least);
-  ValueProfile profile_of(CUdeviceptr address, std::uint64_t count);
+  ValueProfile profile_of(CUdeviceptr address, std::uint64_t count, Tolerance tolerance = {});
   ValueProfile differences();
   PendingCheck compare_elements(bool zeroed);
   PendingCheck compare_sum(unsigned lane);
