@@ -83,8 +83,13 @@ void OccupancySampler::collect() {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] >= 0) found.push_back({targets_[i].row, targets_[i].step, values[i], true});
   }
-  if (answered >= kFewestToDistrust && 2 * std::ssize(found) < answered)
-    return give_up("most launches could not be found among the samples");
+  if (answered >= kFewestToDistrust) {
+    // Once may be a stall, in which the samples overflowed their buffer.
+    const bool had_missed = std::exchange(has_missed_most_, 2 * std::ssize(found) < answered);
+    if (has_missed_most_ && had_missed)
+      return give_up("most launches could not be found among the samples");
+    if (has_missed_most_) found.clear();
+  }
 
   targets_.erase(targets_.begin(), targets_.begin() + answered);
   spans_.erase(spans_.begin(), spans_.begin() + answered);

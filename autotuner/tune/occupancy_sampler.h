@@ -47,6 +47,7 @@ class OccupancySampler {
   WorkerHandle& worker_;
   std::unique_ptr<Device> sampler_;
   bool is_running_ = false;
+  bool has_missed_most_ = false;  ///< Of the launches that were last collected.
   std::string chip_;
   std::string why_not_;
   Task* task_ = nullptr;

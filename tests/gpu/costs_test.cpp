@@ -1,11 +1,26 @@
 // What a sweep spares itself, with real faults, counters and compilers.
 
+#include <csignal>
+#include <fstream>
+#include <thread>
+
 #include "base/text.h"
 #include "gpu/on_gpu.h"
 #include "results/json/run_json.h"
 
 namespace launchtune::test {
 namespace {
+
+void signal_children(pid_t parent, int signal) {
+  const std::string mark = "PPid:\t" + std::to_string(parent);
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const std::optional<std::size_t> id = parse_count(entry.path().filename().string());
+    std::ifstream status(entry.path() / "status");
+    for (std::string line; id && std::getline(status, line);) {
+      if (line == mark) kill(static_cast<pid_t>(*id), signal);
+    }
+  }
+}
 
 class CostsOnGpu : public OnGpu {
  protected:
@@ -77,6 +92,26 @@ TEST_F(CostsOnGpu, SamplingAgreesWithTheProfiler) {
     GTEST_SKIP() << sweep.occupancy_sources->why_no_sampling;
   EXPECT_GT(sweep.occupancy_sources->pm_sampling, 4 * sweep.occupancy_sources->range_profiler);
   EXPECT_LT(sweep.occupancy_sources->largest_gap.value_or(1), 0.03);
+}
+
+// The GPU goes on sampling while the workers stand still, and so overflows its buffer.
+TEST_F(CostsOnGpu, SamplingRecoversFromAStall) {
+  project.write("k.yaml",
+                scale_config({"problem: {n: 200_000_000}",
+                              "sweep: {block: {from: 8, to: 1024, step: 8}, maxrregcount: none}"}));
+  const fs::path log = project.path("out/run.journal/sweep-0.log");
+  const Result result = project.launchtune({"run", "k.yaml", "--out", "out"}, [&](Process& run) {
+    EXPECT_TRUE(eventually([&] { return fs::exists(log); }));
+    signal_children(run.id(), SIGSTOP);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    signal_children(run.id(), SIGCONT);
+  });
+  ASSERT_EQ(result.status, 0) << result.err;
+  const Sweep sweep = load_run(project.path("out")).sweeps.at(0);
+  ASSERT_TRUE(sweep.occupancy_sources);
+  EXPECT_GT(sweep.occupancy_sources->pm_sampling, 4 * sweep.occupancy_sources->range_profiler)
+      << sweep.occupancy_sources->why_no_sampling;
+  EXPECT_THAT(sweep.timelines, Not(IsEmpty())) << sweep.why_no_timeline;
 }
 
 }  // namespace

@@ -72,6 +72,26 @@ TEST_F(Counting, AFewMissedLaunchesAreReadBesideTheDiagnosis) {
   EXPECT_EQ(script.profiles, 1);
 }
 
+TEST_F(Counting, SamplesThatWereLostOnceAreTakenAgain) {
+  // What is found among so many losses is not to be trusted.
+  script.sampled_occupancy = [&](const Launch& launch) {
+    const std::size_t before = script.sampled.size();
+    return before < 5 ? 0.999 : before < 32 ? -1 : script.occupancy(launch);
+  };
+  const Sweep result = sweep(many);
+  expect_all_read(result, 0);
+  EXPECT_EQ(result.occupancy_sources->pm_sampling, 32);
+  EXPECT_EQ(counted, 0);
+}
+
+TEST_F(Counting, SamplingThatKeepsMissingGivesWayToTheProfiler) {
+  script.sampled_occupancy = [](const Launch&) { return -1; };
+  const Sweep result = sweep(many);
+  expect_all_read(result, 0);
+  EXPECT_EQ(script.sampled.size(), 2 * 32);
+  EXPECT_THAT(result.occupancy_sources->why_no_sampling, HasSubstr("could not be found"));
+}
+
 TEST_F(Counting, SamplesThatTheProfilerContradictsAreAllReplaced) {
   script.sampled_occupancy = [](const Launch&) { return 0.6; };
   const Sweep result = sweep(many);

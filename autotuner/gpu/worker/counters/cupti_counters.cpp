@@ -50,7 +50,8 @@ class CuptiCounters : public Counters {
 
   std::string prepare_sampling() override {
     tracer_.reset();
-    if (!sampler_) sampler_.emplace(sampling_config(sampled_metrics()));
+    if (!sampler_ || sampler_->has_overflowed())
+      sampler_.emplace(sampling_config(sampled_metrics()));
     return chip();
   }
   void start_sampling() override { sampler_.value().start(); }
@@ -61,7 +62,7 @@ class CuptiCounters : public Counters {
 
   void start_trace(std::int64_t interval_ns) override {
     sampler_.reset();
-    if (!tracer_ || tracer_->interval_ns() != interval_ns)
+    if (!tracer_ || tracer_->has_overflowed() || tracer_->interval_ns() != interval_ns)
       tracer_.emplace(sampling_config(traced_metrics()), interval_ns);
     tracer_->start();
   }
@@ -69,7 +70,6 @@ class CuptiCounters : public Counters {
   std::vector<TraceSample> finish_trace(const std::vector<Span>& spans) override {
     PmSession& tracer = tracer_.value();
     tracer.stop();
-    tracer.clear();
     const std::int64_t slack_ns = 2 * (kTraceSlackNs + tracer.interval_ns());
     const std::vector<std::string>& names = traced_metrics();
     std::vector<TraceSample> samples;

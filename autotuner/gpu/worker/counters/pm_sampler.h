@@ -21,6 +21,7 @@ class PmSampler {
 
   void start();
   void stop();
+  [[nodiscard]] bool has_overflowed() const { return session_.has_overflowed(); }
   /// As Device::read_samples, but in resident warps.
   std::vector<double> read(const std::vector<Span>& spans);
 

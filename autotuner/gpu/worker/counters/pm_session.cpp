@@ -2,14 +2,16 @@
 
 #include <cupti_pmsampling.h>
 
+#include <utility>
+
 #include "gpu/worker/counters/cupti_library.h"
 
 namespace launchtune {
 namespace {
 
-/// Clearing each takes 5 us.
+/// Clearing each takes 2 to 10 us.
 constexpr std::uint32_t kSamplesPerDecode = 2048;
-/// Setting it up takes longer the larger it is.
+/// An H100's sample takes about 6 KB of it. Setting it up takes longer the larger it is.
 constexpr std::size_t kHardwareBufferBytes = 32 << 20;
 
 void disable(CUpti_PmSampling_Object* sampler) {
@@ -26,6 +28,15 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingEnable)(&enable));
   sampler_.reset(enable.pPmSamplingObject);
 
+  auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params);
+  size.pPmSamplingObject = sampler_.get();
+  size.pMetricNames = config_.metrics().data();
+  size.numMetrics = config_.metrics().size();
+  size.maxSamples = kSamplesPerDecode;
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
+  image_bytes_ = size.counterDataSize;
+  clear_in_background({});
+
   // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
   // GPU's system clock has 1 GHz or more.
   const bool by_cycles = config_.chip().starts_with("TU") || config_.chip() == "GA100";
@@ -38,14 +49,6 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
   set.triggerMode = by_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
                               : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingSetConfig)(&set));
-
-  auto size = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params);
-  size.pPmSamplingObject = sampler_.get();
-  size.pMetricNames = config_.metrics().data();
-  size.numMetrics = config_.metrics().size();
-  size.maxSamples = kSamplesPerDecode;
-  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
-  data_.resize(size.counterDataSize);
 }
 
 void PmSession::start() {
@@ -60,21 +63,31 @@ void PmSession::stop() {
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingStop)(&params));
 }
 
-void PmSession::clear() {
-  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
-  params.pPmSamplingObject = sampler_.get();
-  params.counterDataSize = data_.size();
-  params.pCounterData = data_.data();
-  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
+void PmSession::clear_in_background(Image image) {
+  cleared_ = std::async(std::launch::async, [this, image = std::move(image)]() mutable {
+    image.resize(image_bytes_);
+    auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
+    params.pPmSamplingObject = sampler_.get();
+    params.counterDataSize = image.size();
+    params.pCounterData = image.data();
+    require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
+    return std::move(image);
+  });
 }
 
 void PmSession::decode(const Visitor& visit) {
+  clear_in_background(std::exchange(data_, cleared_.get()));
+
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params);
   decode.pPmSamplingObject = sampler_.get();
   decode.pCounterDataImage = data_.data();
   decode.counterDataImageSize = data_.size();
   const CUptiResult code = LAUNCHTUNE_CUPTI(cuptiPmSamplingDecodeData)(&decode);
-  if (decode.overflow == 0) require_cupti(code);  // an overflow costs only its own launches
+  if (decode.overflow != 0) {
+    has_overflowed_ = true;
+    return;
+  }
+  require_cupti(code);
 
   auto info = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params);
   info.pCounterDataImage = data_.data();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <future>
 #include <memory>
 #include <vector>
 
@@ -23,18 +25,26 @@ class PmSession {
   [[nodiscard]] std::int64_t interval_ns() const { return interval_ns_; }
   void start();
   void stop();
-  /// Makes room for the next decode, which takes about 10 ms.
-  void clear();
+  /// Whether the GPU's buffer has run over, because decoding came too late. CUPTI then gives no
+  /// more samples and cannot start again, so only a new session helps.
+  [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
   /// Visits the first 2,048 samples that are waiting. The others are lost.
   void decode(const Visitor& visit);
   /// Of a sample from the last decode.
   MetricValues values_at(std::size_t place) { return config_.evaluate(data_, place); }
 
  private:
+  using Image = std::vector<std::uint8_t>;
+
+  void clear_in_background(Image image);
+
   MetricConfig& config_;
   std::int64_t interval_ns_;
   std::unique_ptr<CUpti_PmSampling_Object, void (*)(CUpti_PmSampling_Object*)> sampler_;
-  std::vector<std::uint8_t> data_;
+  std::size_t image_bytes_ = 0;
+  Image data_;
+  std::future<Image> cleared_;  ///< For the next decode. Clearing takes about as long as decoding.
+  std::atomic<bool> has_overflowed_ = false;
 };
 
 }  // namespace launchtune
