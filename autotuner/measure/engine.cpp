@@ -153,6 +153,7 @@ std::optional<std::vector<double>> Engine::time_together(std::span<Turn> batch) 
     const Trial& trial = *turn.trial;
     launches.push_back(trial.launch ? *trial.launch : runner_.plan().launch_of(trial.row));
     launches.back().placement = turn.placement;
+    launches.back().may_share_warm_up = trial.may_share_warm_up;
   }
 
   try {
@@ -202,7 +203,8 @@ void Engine::end_batch() {
   if (!us) return runner_.journal().end_batch(std::nullopt);
 
   // One slow sample is an outlier. A disturbance lasts.
-  if (*us > usual_us_ * (1 + kUnseenDrift)) us = std::min(*us, time_once(*control_).value_or(*us));
+  if (*us > usual_us_ && is_far_from_usual(*us))
+    us = std::min(*us, time_once(*control_).value_or(*us));
   add_reading(*us);
 }
 

@@ -28,6 +28,8 @@ struct Trial {
   /// Its samples go through so many placements of the buffers. Trials that share their rounds have
   /// the same placement in each.
   std::size_t placements = 1;
+  /// Another trial's launch may stand for its warm-up.
+  bool may_share_warm_up = false;
 
   /// Of all its samples, tainted or not.
   [[nodiscard]] std::vector<double> all_times() const;

@@ -28,11 +28,10 @@ double cost_of_comparing(const BufferSet& buffer_set) {
   return us;
 }
 
-/// Smaller data fits in L2 wherever it lies, and larger data streams through it.
-bool depends_on_placement(const BufferSet& buffer_set, std::uint64_t l2_bytes) {
+std::uint64_t movable_bytes(const BufferSet& buffer_set) {
   std::uint64_t bytes = 0;
   for (const Buffer& buffer : buffer_set.buffers) bytes += buffer.is_symbol ? 0 : buffer.bytes();
-  return bytes >= l2_bytes / 4 && bytes <= 2 * l2_bytes;
+  return bytes;
 }
 
 }  // namespace
@@ -263,10 +262,16 @@ std::size_t KernelRunner::borrow(Module module) {
   return id;
 }
 
-std::uint64_t KernelRunner::l2_bytes() { return worker_.device().info().l2_bytes; }
+std::uint64_t KernelRunner::l2_bytes() {
+  if (!l2_bytes_) l2_bytes_ = worker_.device().info().l2_bytes;
+  return *l2_bytes_;
+}
+
+bool KernelRunner::streams_through_l2() { return movable_bytes(buffer_set_) > 2 * l2_bytes(); }
 
 std::size_t KernelRunner::placements(std::size_t most) {
-  if (!depends_on_placement(buffer_set_, l2_bytes())) return 1;
+  const bool fits_anywhere = movable_bytes(buffer_set_) < l2_bytes() / 4;
+  if (fits_anywhere || streams_through_l2()) return 1;
   return with_device({}, [&](Device& device) {
     placed_ = std::max(placed_, most);
     return device.add_placements(most);

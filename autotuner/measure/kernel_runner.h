@@ -108,6 +108,8 @@ class KernelRunner {
   /// throw DeviceLost.
   std::size_t placements(std::size_t most);
   [[nodiscard]] std::uint64_t l2_bytes();
+  /// Whether the buffers are so large that little of one launch's data is left for the next.
+  [[nodiscard]] bool streams_through_l2();
 
   // These know the timer once anything has been timed.
 
@@ -168,6 +170,7 @@ class KernelRunner {
   std::set<std::size_t> modules_;
   std::map<std::size_t, Module> borrowed_;
   std::size_t placed_ = 1;  ///< The most placements that the open device was asked for.
+  std::optional<std::uint64_t> l2_bytes_;
   std::optional<double> timer_step_us_;
   double spent_us_ = 0;
   double probed_us_ = 0;

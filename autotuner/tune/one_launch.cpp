@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "base/statistics.h"
+#include "tune/row_estimates.h"
 
 namespace launchtune {
 namespace {
 
-/// Beyond the reach of the final and of the knee.
-constexpr double kFarRatio = 1.25;
+/// How far behind the reach of the final and of the knee a row must be.
+constexpr double kFarMargin = 0.05;
 /// As a fraction of the row's time.
 constexpr double kLargestError = 0.03;
 constexpr std::size_t kFewestErrors = 6;
@@ -16,6 +17,9 @@ constexpr std::size_t kMostErrors = 64;
 constexpr std::size_t kFewestRelatives = 2;
 
 }  // namespace
+
+OneLaunchRule::OneLaunchRule(double knee_tolerance)
+    : far_ratio_(near_ratio(knee_tolerance) + kFarMargin) {}
 
 void OneLaunchRule::note(const Row& row, double sample_us, std::optional<double> checked_us) {
   best_us_ = std::min(best_us_, sample_us);
@@ -29,17 +33,20 @@ void OneLaunchRule::note(const Row& row, double sample_us, std::optional<double>
 }
 
 bool OneLaunchRule::are_all_far(const Relatives& relatives) const {
-  return relatives.count >= kFewestRelatives && relatives.least_us > kFarRatio * best_us_;
+  return relatives.count >= kFewestRelatives && relatives.least_us > far_ratio_ * best_us_;
 }
 
-double OneLaunchRule::far_behind_us(const Row& row) const {
+double OneLaunchRule::far_behind_us() const {
+  return std::max(far_ratio_ * best_us_ + error_us_, error_us_ / kLargestError);
+}
+
+double OneLaunchRule::needs_no_other_us(const Row& row) const {
   // Its relatives are the witnesses that a slow launch was no outlier.
   const auto code = by_code_.find(row.resources->code_hash);
   const auto shape = by_shape_.find(row.configuration.shape());
   const bool is_expected = (code != by_code_.end() && are_all_far(code->second)) ||
                            (shape != by_shape_.end() && are_all_far(shape->second));
-  if (!is_expected) return HUGE_VAL;
-  return std::max(kFarRatio * best_us_ + error_us_, error_us_ / kLargestError);
+  return is_expected ? far_behind_us() : HUGE_VAL;
 }
 
 }  // namespace launchtune

@@ -28,7 +28,11 @@ Trial& Race::enter(const FirstSample& first) {
   const Dim3& block = plan_.rows()[first.row].configuration.block;
   entrants_.push_back({{.row = first.row, .rough_us = first.rough_us, .is_journaled = true},
                        occupancy_of(plan_.gpu(), block, first.blocks_per_sm)});
-  return entrants_.back().trial;
+  Trial& trial = entrants_.back().trial;
+  // Whoever asks for more samples of every row wants each to be exact.
+  trial.may_share_warm_up = first.rough_us > kLongLaunchUs &&
+                            plan_.kernel().measure.min_samples <= 1 && runner_.streams_through_l2();
+  return trial;
 }
 
 Timing Race::timing_of(const Entrant& entrant) const {
@@ -78,9 +82,10 @@ void Race::run_rounds() {
   // The entrants know more than their trials, so the policy looks at them.
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {
     const std::vector<RowEstimate> estimates = review_contenders();
+    const MeasureSpec& measure = plan_.kernel().measure;
     Rounds next{.count = 1};
     for (const std::size_t place :
-         still_racing(estimates, spread_, plan_.kernel().measure.min_samples))
+         still_racing(estimates, spread_, measure.min_samples, measure.knee_tolerance))
       next.trials.push_back(&sound_[place]->trial);
     return next;
   });
@@ -152,20 +157,23 @@ void Race::run_final() {
     if (estimates.empty()) return;
     // A final is held again, with more rows, only if one that sat out the last could share the
     // first rank.
-    const double reach =
-        std::ranges::min(estimates, {}, &RowEstimate::median).interval.high * (1 + kTieMargin);
+    const RowEstimate& leader = leader_of(estimates);
+    const double reach = leader.interval.high * (1 + kTieMargin);
     bool settled = true;
     for (std::size_t i = 0; i < estimates.size(); ++i)
       settled = settled && (sound_[i]->finalist || estimates[i].interval.low > reach);
     if (settled) return;
 
-    const std::vector<std::size_t> chosen = choose_finalists(estimates);
+    const std::vector<std::size_t> chosen =
+        choose_finalists(estimates, plan_.kernel().measure.knee_tolerance);
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
-      if (!entrant.finalist && plan_.measured_row(entrant.trial.row) != baseline &&
-          !std::ranges::binary_search(chosen, i))
-        continue;
+      // An earlier finalist keeps its time if no drift could bring it into the tie.
+      const bool is_due = plan_.measured_row(entrant.trial.row) == baseline ||
+                          (entrant.finalist ? is_close(estimates[i], leader)
+                                            : std::ranges::binary_search(chosen, i));
+      if (!is_due) continue;
       // A second check, of one launch alone, catches some races and whatever only a first launch
       // gets wrong.
       if (!entrant.checked_again) runner_.check(entrant.trial.row);

@@ -9,17 +9,12 @@
 namespace launchtune {
 namespace {
 
-/// A level whose best is within this factor of the overall best could hold the knee, so its rows
-/// race each other.
-constexpr double kNearLevel = 1.15;
+/// An interval this wide is too vague for the verdict to quote.
+constexpr double kVagueRatio = 1.15;
 /// How far a row may be behind, beyond the noise, and stay in the race: with one sample or none,
 /// two, and three.
 constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;
-
-const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates) {
-  return *std::ranges::min_element(estimates, {}, &RowEstimate::median);
-}
 
 std::map<double, double> best_at_levels(const std::vector<RowEstimate>& estimates,
                                         double RowEstimate::*time) {
@@ -46,8 +41,18 @@ RowEstimate estimate_row(const Timing& time) {
   return {time.samples.size(), std::ranges::min(time.samples), time.median, {time.low, time.high}};
 }
 
+const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates) {
+  return *std::ranges::min_element(estimates, {}, &RowEstimate::median);
+}
+
+bool is_close(const RowEstimate& row, const RowEstimate& leader) {
+  return row.interval.low <= leader.interval.high * (1 + kTieMargin + kUnseenDrift);
+}
+
+double near_ratio(double knee_tolerance) { return 1 + knee_tolerance + kMargins[0]; }
+
 std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,
-                                      std::size_t min_samples) {
+                                      std::size_t min_samples, double knee_tolerance) {
   if (estimates.empty()) return {};
   const double best = leader_of(estimates).median;
   const double best_rough = std::ranges::min(estimates, {}, &RowEstimate::rough).rough;
@@ -62,7 +67,7 @@ std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates,
     if (row.samples == 1 && row.rough <= best_rough * factor) return true;
 
     const double level = levels.at(row.occupancy);
-    if (level <= best * kNearLevel) {
+    if (level <= best * near_ratio(knee_tolerance)) {
       return row.samples < kSamplesForLevel &&
              row.least <= level * (1 + spread + (row.samples == 1 ? 0.02 : 0));
     }
@@ -72,16 +77,17 @@ std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates,
   });
 }
 
-std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates) {
+std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates,
+                                          double knee_tolerance) {
   if (estimates.empty()) return {};
   const RowEstimate& leader = leader_of(estimates);
   const std::map<double, double> levels = best_at_levels(estimates, &RowEstimate::median);
   return places_where(estimates, [&](const RowEstimate& row) {
     if (row.interval.low <= leader.interval.high * (1 + 2 * kTieMargin)) return true;
     const bool is_vague_quote = row.occupancy == levels.rbegin()->first &&
-                                row.interval.high > row.interval.low * kNearLevel;
+                                row.interval.high > row.interval.low * kVagueRatio;
     return row.median == levels.at(row.occupancy) &&
-           (row.median <= leader.median * kNearLevel || is_vague_quote);
+           (row.median <= leader.median * near_ratio(knee_tolerance) || is_vague_quote);
   });
 }
 
@@ -97,16 +103,14 @@ bool tie_is_loose(const std::vector<RowEstimate>& finalists) {
 
 std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists) {
   if (finalists.empty()) return {};
-  const Interval best = leader_of(finalists).interval;
+  const RowEstimate& leader = leader_of(finalists);
+  const Interval best = leader.interval;
   const double factor = 1 + kTieMargin;
   const auto is_open = [&](const RowEstimate& row) {
     return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
-  // A row that sat out while the GPU slowed would seem to have gained on the rest.
-  return places_where(finalists, [&](const RowEstimate& row) {
-    return row.interval.low <= best.high * (factor + kUnseenDrift);
-  });
+  return places_where(finalists, [&](const RowEstimate& row) { return is_close(row, leader); });
 }
 
 }  // namespace launchtune

@@ -23,14 +23,26 @@ struct RowEstimate {
 
 RowEstimate estimate_row(const Timing& time);
 
-/// The places in `standings` of the rows that the race still cannot do without. `spread` is the
+/// The row with the least median.
+const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates);
+
+/// Whether a row must share the leader's rounds. If it sat out while the GPU slowed, it could seem
+/// to tie.
+bool is_close(const RowEstimate& row, const RowEstimate& leader);
+
+/// An occupancy level could hold the knee if its best row seems to be within this factor of the
+/// best of all.
+double near_ratio(double knee_tolerance);
+
+/// The places in `estimates` of the rows that the race still cannot do without. `spread` is the
 /// pooled one.
 std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,
-                                      std::size_t min_samples);
+                                      std::size_t min_samples, double knee_tolerance);
 
 /// The places of the rows that may tie with the best, of the best at each occupancy level near it,
 /// and of the best at the highest level, which the verdict quotes, if its time is vague.
-std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates);
+std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates,
+                                          double knee_tolerance);
 
 /// Whether a row that is half as far again behind the best as the margin allows still ties with it.
 bool tie_is_loose(const std::vector<RowEstimate>& finalists);

@@ -46,8 +46,8 @@ std::optional<double> Screening::first_look(std::size_t row) {
     return std::nullopt;
   }
   const Row& planned = plan_.rows()[row];
-  const CheckTiming timing{kLongLaunchUs, one_launch_.far_behind_us(planned),
-                           sampler_.is_running()};
+  const CheckTiming timing{std::min(kLongLaunchUs, one_launch_.far_behind_us()),
+                           one_launch_.needs_no_other_us(planned), sampler_.is_running()};
   const std::optional<Outcome> outcome = runner_.check(row, timing);
   if (!outcome) return std::nullopt;
   if (timing.is_isolated) sampler_.watch({row}, outcome->span);

@@ -21,7 +21,8 @@ class Screening {
         sampler_(sampler),
         past_(past),
         card_(std::move(card)),
-        failures_(plan_) {}
+        failures_(plan_),
+        one_launch_(plan_.kernel().measure.knee_tolerance) {}
 
   /// For a baseline that has passed its check: makes it the control, and looks at it. Otherwise the
   /// control is the first row that passes.

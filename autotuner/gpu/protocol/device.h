@@ -116,11 +116,15 @@ struct Bytes {
   struct Address {
     std::size_t offset = 0;
     std::size_t buffer = 0;
+
+    bool operator==(const Address&) const = default;
   };
 
   std::string name;
   std::string data;
   std::vector<Address> addresses;
+
+  bool operator==(const Bytes&) const = default;
 };
 
 struct Launch {
@@ -141,8 +145,12 @@ struct Launch {
   std::size_t placement = 0;        ///< Of the buffers. Outputs are checked in placement 0.
   std::optional<CacheState> cache;  ///< In place of the buffer set's.
   bool is_dithered = false;         ///< It starts at a random phase of the timer.
+  /// Its warm-up may be the launch before it in its batch, if that works on the same data.
+  bool may_share_warm_up = false;
 
   LaunchMode mode;
+
+  bool operator==(const Launch&) const = default;
 };
 
 /// What a registration makes of one launch.

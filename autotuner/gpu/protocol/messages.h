@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gpu/protocol/device.h"
+#include "gpu/protocol/launch_batch.h"
 #include "gpu/protocol/launch_json.h"
 
 template <>
@@ -47,7 +48,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes::Address, offset, buffer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bytes, name, data, addresses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, module, grid, block, shared_bytes, arguments, symbols,
                                    counts, carveout_percent, timeout_s, parameters, placement,
-                                   cache, is_dithered, mode)
+                                   cache, is_dithered, may_share_warm_up, mode)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchBatch::Turn, launch, placement)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchBatch, distinct, turns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts,
                                    rejected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, buffers, checks_output, proposals)

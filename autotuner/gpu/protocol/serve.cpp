@@ -69,7 +69,7 @@ Json call(Device& device, const Json& request) {
     return device.find_written(argument.get<Launch>(),
                                request.at(2).get<std::vector<std::size_t>>());
   if (method == "add_placements") return device.add_placements(argument.get<std::size_t>());
-  if (method == "time") return device.time(argument.get<std::vector<Launch>>());
+  if (method == "time") return device.time(launches_in(argument.get<LaunchBatch>()));
   if (method == "run_isolated")
     return device.run_isolated(argument.get<std::vector<Launch>>(),
                                request.at(2).get<std::int64_t>());

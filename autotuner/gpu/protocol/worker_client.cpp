@@ -94,7 +94,8 @@ class WorkerClient : public Device {
     return call({"add_placements", wanted}, kOpenPatienceS).get<std::size_t>();
   }
   std::vector<double> time(const std::vector<Launch>& launches) override {
-    return call({"time", launches}, patience_for(launches.size())).get<std::vector<double>>();
+    return call({"time", batch_of(launches)}, patience_for(launches.size()))
+        .get<std::vector<double>>();
   }
   Counted count(const std::vector<Launch>& launches) override {
     return call({"count", launches}, patience_for(launches.size())).get<Counted>();

@@ -301,7 +301,7 @@ void Launcher::settle(Steps& steps) {
   }
 }
 
-double Launcher::time(Launch launch) {
+double Launcher::time(Launch launch, bool is_warm) {
   const bool has_moved = placements_.enter(launch.placement);
   launch = placements_.redirect(std::move(launch));
   Steps steps = steps_for(launch);
@@ -314,7 +314,7 @@ double Launcher::time(Launch launch) {
   }
   if (launch.is_dithered)
     helpers_.spin(0);  // a kernel's first launch would deadlock behind the gate
-  return sample(steps, preparation_for(steps.cache));
+  return sample(steps, is_warm ? Preparation::as_is : preparation_for(steps.cache));
 }
 
 std::vector<double> Launcher::time_spans() {
@@ -337,9 +337,14 @@ std::vector<double> Launcher::time_empty(const Dim3& grid, const Dim3& block) {
   return samples;
 }
 
-void Launcher::run_as_sampled(const Launch& launch) {
+bool Launcher::warms_for(const Launch& earlier, const Launch& next) const {
+  return next.cache.value_or(cache_) == CacheState::warm && earlier.placement == next.placement &&
+         earlier.arguments == next.arguments && earlier.counts == next.counts;
+}
+
+void Launcher::run_as_sampled(const Launch& launch, bool is_warm) {
   Steps steps = steps_for(launch);
-  prepare_sample(steps, preparation_for(cache_));
+  prepare_sample(steps, is_warm ? Preparation::as_is : preparation_for(cache_));
   steps.launch();
 }
 

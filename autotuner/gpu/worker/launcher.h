@@ -32,12 +32,16 @@ class Launcher {
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
   void dump(std::size_t buffer, const std::string& path);
   std::size_t add_placements(std::size_t wanted);
-  double time(Launch launch);
+  /// With `is_warm`, the launch before it stands for its warm-up.
+  double time(Launch launch, bool is_warm);
   std::vector<double> time_spans();
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
-  /// Runs exactly two kernels, for the profiler: the one that sets the cache for a sample, and then
-  /// the launch.
-  void run_as_sampled(const Launch& launch);
+  /// Whether one launch leaves the cache nearly as a sample of the next wants it: it is to be warm,
+  /// and both work on the same data.
+  [[nodiscard]] bool warms_for(const Launch& earlier, const Launch& next) const;
+  /// For the profiler: runs the one kernel that sets the cache for a sample, unless it `is_warm`
+  /// already, and then the launch.
+  void run_as_sampled(const Launch& launch, bool is_warm);
   /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
   void run_profiled(const Launch& launch, const std::function<void()>& ready);
   Span run_isolated(const Launch& launch, std::int64_t idle_ns);

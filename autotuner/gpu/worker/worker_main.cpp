@@ -40,7 +40,23 @@ struct Context {
 struct ProblemLaunch {
   std::shared_ptr<Launcher> problem;
   Launch launch;
+  bool is_warm = false;  ///< By the launch before it.
 };
+
+/// Joins the launches that can share a warm-up, since the profiler spends several milliseconds on
+/// each kernel. Returns the sizes of the groups.
+std::vector<std::size_t> share_warm_ups(std::vector<ProblemLaunch>& launches) {
+  std::vector<std::size_t> groups;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    ProblemLaunch& own = launches[i];
+    own.is_warm = i > 0 && groups.back() < Counters::kLargestGroup &&
+                  launches[i - 1].problem == own.problem &&
+                  own.problem->warms_for(launches[i - 1].launch, own.launch);
+    if (!own.is_warm) groups.push_back(0);
+    ++groups.back();
+  }
+  return groups;
+}
 
 /// It answers `info` as soon as the driver is up, so that compilation starts while the context is
 /// still being made.
@@ -99,10 +115,15 @@ class Gpu : public Device {
     return unprofiled().add_placements(wanted);
   }
 
-  std::vector<double> time(const std::vector<Launch>& launches) override {
+  std::vector<double> time(const std::vector<Launch>& asked) override {
     std::vector<double> samples;
     try {
-      for (const Launch& launch : completed(launches)) samples.push_back(unprofiled().time(launch));
+      const std::vector<Launch> launches = completed(asked);
+      for (std::size_t i = 0; i < launches.size(); ++i) {
+        const bool is_warm = i > 0 && launches[i].may_share_warm_up &&
+                             launcher().warms_for(launches[i - 1], launches[i]);
+        samples.push_back(unprofiled().time(launches[i], is_warm));
+      }
     } catch (DeviceLost& lost) {
       lost.culprit = samples.size();
       throw;
@@ -147,11 +168,11 @@ class Gpu : public Device {
     std::vector<ProblemLaunch> launches = std::exchange(aside_, {});
     for (const Launch& launch : completed(asked)) launches.push_back({launcher_, launch});
     const auto run = [&](std::size_t i, const std::function<void()>&) {
-      launches[i].problem->run_as_sampled(launches[i].launch);
+      launches[i].problem->run_as_sampled(launches[i].launch, launches[i].is_warm);
       require(cuStreamSynchronize(context().stream.get()), "running the kernel");
     };
     try {
-      return {counters_->read(context().handle, metrics, launches.size(), run)};
+      return {counters_->read(context().handle, metrics, share_warm_ups(launches), run)};
     } catch (const Error& error) {
       return {{}, error.what(), error.remedy()};
     }

@@ -51,7 +51,7 @@ TEST_F(Racing, FindsTheTrueTieWithHonestIntervalsAndFewLaunches) {
   int finalists_covered = 0;
   double bias = 0;
   int launches = 0;
-  constexpr unsigned kRuns = 30;
+  constexpr unsigned kRuns = 200;
   for (unsigned seed = 0; seed < kRuns; ++seed) {
     add_noise(seed);
     const Sweep result = sweep({kRising}, seed);
@@ -188,6 +188,61 @@ TEST_F(Racing, AnErraticRowThatTheVerdictQuotesIsTimedAfresh) {
       run(scale_config({"sweep: {block: [32, 256, 1024], maxrregcount: none}"}));
   EXPECT_GE(row_with(result.sweeps[0], 1024).time->samples.size(), 6);
   EXPECT_THAT(to_text_report(result, 1), HasSubstr("(its time varies, from 300 us to 500 us)"));
+}
+
+TEST_F(Racing, OnlyALevelThatCouldHoldTheKneeHasAFinalist) {
+  // Their occupancies are 100%, 50%, 69% and 75%.
+  const std::map<std::int64_t, double> times{{256, 100}, {32, 124}, {704, 112}, {768, 106}};
+  script.time_us = [&](const Launch& launch) { return times.at(launch.block[0]); };
+  const auto finalists_under = [&](const std::string& tolerance) {
+    std::vector<std::int64_t> blocks;
+    for (const Row& row : sweep({"sweep: {block: [32, 256, 704, 768], maxrregcount: none}",
+                                 "measure: {knee_tolerance: " + tolerance + "}"})
+                              .rows) {
+      if (row.time->finalist) blocks.push_back(row.configuration.block[0]);
+    }
+    return blocks;
+  };
+  EXPECT_THAT(finalists_under("2%"), ElementsAre(256, 768));
+  EXPECT_THAT(finalists_under("25%"), ElementsAre(32, 256, 704, 768));
+}
+
+TEST_F(Racing, ASecondFinalLeavesOutAFinalistThatIsFarBehind) {
+  // 128 leads the race by luck, and its fall brings 512 in. 768 is the best of its level.
+  std::map<std::int64_t, int> seen;
+  script.time_us = [&](const Launch& launch) {
+    const std::int64_t block = launch.block[0];
+    ++seen[block];
+    return block == 128   ? (seen[block] <= 6 ? 98 : 104)
+           : block == 512 ? 100
+           : block == 768 ? 104.5
+                          : 200;
+  };
+  const Sweep result =
+      sweep({"sweep: {block: [128, 256, 512, 768], maxrregcount: none}", "measure: {ladder: off}"});
+  EXPECT_THAT(top_tie(result), ElementsAre(512));
+  EXPECT_TRUE(row_with(result, 768).time->finalist);
+  EXPECT_LT(seen[768], 2 * std::ssize(row_with(result, 768).time->samples));
+}
+
+TEST_F(Racing, OnlyTheRaceOfLongLaunchesOnLargeDataSharesWarmUps) {
+  int sharing = 0;
+  const auto sweep_of = [&](double us, const std::string& n, const std::string& more = "") {
+    sharing = 0;
+    script.time_us = [&, us](const Launch& launch) {
+      sharing += launch.may_share_warm_up ? 1 : 0;
+      return launch.may_share_warm_up ? us + 1 : us;
+    };
+    return sweep({"problem: {n: " + n + "}", "measure: {cache: warm" + more + "}"});
+  };
+  for (const Row& row : sweep_of(400, "20_000_000").rows) EXPECT_THAT(row.time->samples, Each(400));
+  EXPECT_GT(sharing, 0);
+  sweep_of(100, "20_000_000");
+  EXPECT_EQ(sharing, 0);
+  sweep_of(400, "10_000_000");
+  EXPECT_EQ(sharing, 0);
+  sweep_of(400, "20_000_000", ", min_samples: 3");
+  EXPECT_EQ(sharing, 0);
 }
 
 TEST_F(Racing, RecordsClocksAndOtherProcesses) {

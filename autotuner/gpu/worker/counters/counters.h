@@ -20,6 +20,8 @@ class Counters {
   /// before the kernel.
   using Runner = std::function<void(std::size_t, const std::function<void()>& ready)>;
 
+  static constexpr std::size_t kLargestGroup = 9;
+
   virtual ~Counters() = default;
 
   /// Works out in the background how to read these metrics. It does not touch the driver.
@@ -29,10 +31,11 @@ class Counters {
   /// Achieved occupancy as a fraction. Each launch must be exactly one kernel.
   virtual std::vector<double> occupancy(CUcontext context, std::size_t launches,
                                         const Runner& run) = 0;
-  /// Each launch must be exactly two kernels, and the values are those of the second.
+  /// The launches come in groups of these sizes, which are never split. A group's first launch
+  /// must run one kernel before its own, and the others none.
   virtual std::vector<std::map<std::string, double>> read(CUcontext context,
                                                           const std::vector<std::string>& metrics,
-                                                          std::size_t launches,
+                                                          const std::vector<std::size_t>& groups,
                                                           const Runner& run) = 0;
   virtual std::vector<MetricFault> vet(const std::vector<std::string>& metrics) = 0;
 

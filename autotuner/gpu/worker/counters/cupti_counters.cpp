@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -14,7 +15,6 @@ namespace {
 
 /// Each reserved range costs about 1 ms once, and each start and stop about 3 ms.
 constexpr std::size_t kOccupancyRanges = 48;
-constexpr std::size_t kFewestWideRanges = 10;
 constexpr std::size_t kMostWideRanges = 64;
 
 class CuptiCounters : public Counters {
@@ -39,9 +39,11 @@ class CuptiCounters : public Counters {
   }
 
   std::vector<MetricValues> read(CUcontext context, const std::vector<std::string>& metrics,
-                                 std::size_t launches, const Runner& run) override {
-    const std::size_t ranges = std::clamp(2 * launches, kFewestWideRanges, kMostWideRanges);
-    return profiler_for(context, config_for(metrics), ranges, false).measure(launches, 2, run);
+                                 const std::vector<std::size_t>& groups,
+                                 const Runner& run) override {
+    const std::size_t kernels = std::accumulate(groups.begin(), groups.end(), groups.size());
+    const std::size_t ranges = std::clamp(kernels, kLargestGroup + 1, kMostWideRanges);
+    return profiler_for(context, config_for(metrics), ranges, false).measure(groups, 1, run);
   }
 
   std::vector<MetricFault> vet(const std::vector<std::string>& metrics) override {
@@ -119,7 +121,7 @@ class CuptiCounters : public Counters {
     try {
       return profiler_for(context, config_for({kAchievedOccupancy}), kOccupancyRanges,
                           marks_ranges_)
-          .measure(launches, 1, run);
+          .measure(std::vector<std::size_t>(launches, 1), 0, run);
     } catch (const NoRanges&) {
       if (std::exchange(marks_ranges_, true)) throw;
     }

@@ -12,7 +12,8 @@ class NoCounters : public Counters {
   void stop() override {}
   std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
   std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&,
-                                                  std::size_t, const Runner&) override {
+                                                  const std::vector<std::size_t>&,
+                                                  const Runner&) override {
     throw missing();
   }
   std::vector<MetricFault> vet(const std::vector<std::string>&) override { throw missing(); }

@@ -109,33 +109,42 @@ std::size_t Profiler::decode() {
   return decode.numOfRangeDropped == 0 ? info.numTotalRanges : 0;
 }
 
-std::vector<MetricValues> Profiler::measure(std::size_t count, std::size_t kernels_each,
-                                            const Counters::Runner& launch) {
+void Profiler::record(std::size_t first, std::size_t launches, std::size_t kernels,
+                      const Counters::Runner& launch) {
+  clear();
+  bool all_passes = false;
+  for (std::size_t pass = 0; pass < config_.passes(); ++pass) {
+    start_pass();
+    for (std::size_t i = 0; i < launches; ++i) run_in_range(first + i, launch);
+    all_passes = stop_pass();
+  }
+  // With any other count, a value could be given to the wrong row.
+  const std::size_t recorded = all_passes ? decode() : 0;
+  if (recorded == kernels) return;
+  const std::string problem =
+      fmt::format("CUPTI recorded {} ranges for {} launches", recorded, kernels);
+  if (recorded == 0)
+    throw NoRanges(problem,
+                   "Check that no other profiler is running, and use the CUPTI of the driver's "
+                   "CUDA version.");
+  throw Error(problem,
+              "Check that no other profiler is running and that the kernel launches no others.");
+}
+
+std::vector<MetricValues> Profiler::measure(std::span<const std::size_t> groups,
+                                            std::size_t leading, const Counters::Runner& launch) {
   std::vector<MetricValues> values;
-  while (values.size() < count) {
-    const std::size_t launches = std::min(ranges_ / kernels_each, count - values.size());
-    clear();
-    bool all_passes = false;
-    for (std::size_t pass = 0; pass < config_.passes(); ++pass) {
-      start_pass();
-      for (std::size_t i = 0; i < launches; ++i) run_in_range(values.size() + i, launch);
-      all_passes = stop_pass();
-    }
-    // With any other count, a value could be given to the wrong row.
-    if (const std::size_t recorded = all_passes ? decode() : 0;
-        recorded != launches * kernels_each) {
-      const std::string problem = fmt::format("CUPTI recorded {} ranges for {} launches", recorded,
-                                              launches * kernels_each);
-      if (recorded == 0)
-        throw NoRanges(problem,
-                       "Check that no other profiler is running, and use the CUPTI of the driver's "
-                       "CUDA version.");
-      throw Error(
-          problem,
-          "Check that no other profiler is running and that the kernel launches no others.");
-    }
-    for (std::size_t i = 1; i <= launches; ++i)
-      values.push_back(config_.evaluate(data_, i * kernels_each - 1));
+  while (!groups.empty()) {
+    std::vector<std::size_t> wanted;  // the range of each launch
+    std::size_t kernels = 0;
+    do {
+      kernels += leading;
+      for (std::size_t i = 0; i < groups[0]; ++i) wanted.push_back(kernels++);
+      groups = groups.subspan(1);
+    } while (!groups.empty() && kernels + leading + groups[0] <= ranges_);
+
+    record(values.size(), wanted.size(), kernels, launch);
+    for (const std::size_t range : wanted) values.push_back(config_.evaluate(data_, range));
   }
   return values;
 }

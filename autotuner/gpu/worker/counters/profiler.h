@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/error.h"
@@ -33,9 +34,10 @@ class Profiler {
   Profiler(CUcontext context, MetricConfig& config, std::size_t ranges, bool marks_ranges);
 
   [[nodiscard]] const MetricConfig& config() const { return config_; }
-  /// Calls `launch` with 0 to count - 1, once in every pass. Each call must run exactly
-  /// `kernels_each` kernels, and the values are those of its last.
-  std::vector<MetricValues> measure(std::size_t count, std::size_t kernels_each,
+  /// Calls `launch` with the number of each launch in groups of these sizes, once in every pass.
+  /// Each call runs one kernel, and a group's first runs `leading` more before it, which get no
+  /// values. No group may need more ranges than there are.
+  std::vector<MetricValues> measure(std::span<const std::size_t> groups, std::size_t leading,
                                     const Counters::Runner& launch);
 
  private:
@@ -44,6 +46,9 @@ class Profiler {
   void run_in_range(std::size_t index, const Counters::Runner& launch);
   bool stop_pass();
   std::size_t decode();
+  /// Runs every pass of `launches` from `first` on, which make so many kernels.
+  void record(std::size_t first, std::size_t launches, std::size_t kernels,
+              const Counters::Runner& launch);
 
   MetricConfig& config_;
   std::size_t ranges_;
