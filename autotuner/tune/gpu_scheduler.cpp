@@ -131,6 +131,10 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     return in_phase(phase, work);
   };
 
+  // The winner mostly has its code, and nvcc may take longer than all that is left of the run.
+  if (const std::optional<std::size_t> leader = race.leader())
+    start_shipped_build(task.plan, *leader, queue_);
+
   Auditor auditor(worker_, runner, task.budget_s, task.runners_up);
   for (double credited_us = 0;;) {
     stage("race", "racing", [&] { race.run_rounds(); });

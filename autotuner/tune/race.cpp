@@ -78,6 +78,12 @@ std::vector<RowEstimate> Race::review_contenders() {
   return estimates;
 }
 
+std::optional<std::size_t> Race::leader() {
+  const std::vector<RowEstimate> estimates = review_contenders();
+  if (estimates.empty()) return std::nullopt;
+  return sound_[&leader_of(estimates) - estimates.data()]->trial.row;
+}
+
 void Race::run_rounds() {
   // The entrants know more than their trials, so the policy looks at them.
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {

@@ -16,6 +16,8 @@ class Race {
 
   /// Returns the row's trial, which must be given a sample.
   Trial& enter(const FirstSample& first);
+  /// The row that seems fastest by now, if any is left.
+  std::optional<std::size_t> leader();
   void run_rounds();
   void run_final();
   /// These write what is known by now into the measurements. They use no device, so they also serve

@@ -152,13 +152,13 @@ class WorkerClient : public Device {
   }
 
   /// Sends a request, and leaves its reply to the next call.
-  void post(std::initializer_list<Json> request) {
+  void post(Json::initializer_list_t request) {
     // A worker that is gone may have left a reply.
-    send_message(socket_.get(), pack(Json::array_t(request)));
+    send_message(socket_.get(), pack(Json::array(request)));
     ++unanswered_;
   }
 
-  Json call(std::initializer_list<Json> request, double patience_s) {
+  Json call(Json::initializer_list_t request, double patience_s) {
     post(request);
     while (unanswered_ > 1) await_result(kPatienceS);
     return await_result(patience_s);

@@ -36,6 +36,7 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
   image_bytes_ = size.counterDataSize;
   clear_in_background({});
+  clear_in_background({});
 
   // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
   // GPU's system clock has 1 GHz or more.
@@ -64,7 +65,7 @@ void PmSession::stop() {
 }
 
 void PmSession::clear_in_background(Image image) {
-  cleared_ = std::async(std::launch::async, [this, image = std::move(image)]() mutable {
+  cleared_.push_back(std::async(std::launch::async, [this, image = std::move(image)]() mutable {
     image.resize(image_bytes_);
     auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
     params.pPmSamplingObject = sampler_.get();
@@ -72,12 +73,17 @@ void PmSession::clear_in_background(Image image) {
     params.pCounterData = image.data();
     require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
     return std::move(image);
-  });
+  }));
 }
 
 void PmSession::decode(const Visitor& visit) {
-  clear_in_background(std::exchange(data_, cleared_.get()));
+  data_ = cleared_.front().get();
+  cleared_.pop_front();
+  visit_waiting(visit);
+  clear_in_background(std::move(data_));
+}
 
+void PmSession::visit_waiting(const Visitor& visit) {
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params);
   decode.pPmSamplingObject = sampler_.get();
   decode.pCounterDataImage = data_.data();

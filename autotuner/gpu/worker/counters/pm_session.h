@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <future>
 #include <memory>
@@ -30,20 +31,22 @@ class PmSession {
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
   /// Visits the first 2,048 samples that are waiting. The others are lost.
   void decode(const Visitor& visit);
-  /// Of a sample from the last decode.
+  /// Of a sample that is being visited.
   MetricValues values_at(std::size_t place) { return config_.evaluate(data_, place); }
 
  private:
   using Image = std::vector<std::uint8_t>;
 
   void clear_in_background(Image image);
+  void visit_waiting(const Visitor& visit);
 
   MetricConfig& config_;
   std::int64_t interval_ns_;
   std::unique_ptr<CUpti_PmSampling_Object, void (*)(CUpti_PmSampling_Object*)> sampler_;
   std::size_t image_bytes_ = 0;
   Image data_;
-  std::future<Image> cleared_;  ///< For the next decode. Clearing takes about as long as decoding.
+  /// Two take turns, since clearing one takes about as long as decoding into it.
+  std::deque<std::future<Image>> cleared_;
   std::atomic<bool> has_overflowed_ = false;
 };
 
