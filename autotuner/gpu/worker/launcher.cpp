@@ -338,8 +338,11 @@ std::vector<double> Launcher::time_empty(const Dim3& grid, const Dim3& block) {
 }
 
 bool Launcher::warms_for(const Launch& earlier, const Launch& next) const {
-  return next.cache.value_or(cache_) == CacheState::warm && earlier.placement == next.placement &&
-         earlier.arguments == next.arguments && earlier.counts == next.counts;
+  const bool has_own_variables =
+      earlier.module != next.module && kernels_.at(next.module).variable_bytes() > 0;
+  return next.cache.value_or(cache_) == CacheState::warm && !has_own_variables &&
+         earlier.placement == next.placement && earlier.arguments == next.arguments &&
+         earlier.symbols == next.symbols && earlier.counts == next.counts;
 }
 
 void Launcher::run_as_sampled(const Launch& launch, bool is_warm) {
