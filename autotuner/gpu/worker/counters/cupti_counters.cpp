@@ -65,7 +65,7 @@ class CuptiCounters : public Counters {
   void start_trace(std::int64_t interval_ns) override {
     sampler_.reset();
     if (!tracer_ || tracer_->has_overflowed() || tracer_->interval_ns() != interval_ns)
-      tracer_.emplace(sampling_config(traced_metrics()), interval_ns);
+      tracer_.emplace(sampling_config(traced_metrics()), interval_ns, /*images=*/2);
     tracer_->start();
   }
 

@@ -14,7 +14,7 @@ namespace launchtune {
 class PmSampler {
  public:
   /// The config has sampled_metrics().
-  explicit PmSampler(MetricConfig& config) : session_(config, kSampleIntervalNs) {}
+  explicit PmSampler(MetricConfig& config) : session_(config, kSampleIntervalNs, /*images=*/1) {}
   PmSampler(const PmSampler&) = delete;
   PmSampler& operator=(const PmSampler&) = delete;
   ~PmSampler() { is_running_ = false; }

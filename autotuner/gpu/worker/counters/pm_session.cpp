@@ -22,7 +22,7 @@ void disable(CUpti_PmSampling_Object* sampler) {
 
 }  // namespace
 
-PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
+PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, int images)
     : config_(config), interval_ns_(interval_ns), sampler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Enable_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingEnable)(&enable));
@@ -35,8 +35,7 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
   size.maxSamples = kSamplesPerDecode;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
   image_bytes_ = size.counterDataSize;
-  clear_in_background({});
-  clear_in_background({});
+  for (int i = 0; i < images; ++i) clear_in_background({});
 
   // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
   // GPU's system clock has 1 GHz or more.

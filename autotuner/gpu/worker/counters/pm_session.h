@@ -20,8 +20,9 @@ class PmSession {
   /// Takes a sample's beginning and end, in nanoseconds of the system's clock, and its place.
   using Visitor = std::function<void(std::int64_t, std::int64_t, std::size_t)>;
 
-  /// The config must outlive it.
-  PmSession(MetricConfig& config, std::int64_t interval_ns);
+  /// The config must outlive it. Clearing an image of the samples takes about as long as decoding
+  /// into it, so with two `images` one is cleared during the other's decode.
+  PmSession(MetricConfig& config, std::int64_t interval_ns, int images);
 
   [[nodiscard]] std::int64_t interval_ns() const { return interval_ns_; }
   void start();
@@ -45,7 +46,6 @@ class PmSession {
   std::unique_ptr<CUpti_PmSampling_Object, void (*)(CUpti_PmSampling_Object*)> sampler_;
   std::size_t image_bytes_ = 0;
   Image data_;
-  /// Two take turns, since clearing one takes about as long as decoding into it.
   std::deque<std::future<Image>> cleared_;
   std::atomic<bool> has_overflowed_ = false;
 };
