@@ -68,7 +68,7 @@ std::vector<std::size_t> ladder_rows(const Sweep& sweep) {
   return distinct_ok_rows(sweep, wanted);
 }
 
-void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy) {
+void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy, bool read_alike) {
   Ladder& ladder = sweep.ladders[index.ladder];
   Step& step = ladder.steps[index.step];
   step.achieved_occupancy = achieved_occupancy;
@@ -82,6 +82,11 @@ void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy) {
     if (achieved_occupancy > 1.01 * step.occupancy)
       step.reason = fmt::format("{}, over the limit's {:.1f}%", shown, 100 * step.occupancy);
   } else if (achieved_occupancy < 0.75 * unlimited) {
+    if (!read_alike) {
+      step.state = StepState::unconfirmed;
+      step.reason = "only one of the top step and its row was read by PM sampling";
+      return;
+    }
     step.reason = fmt::format("{}, against {:.1f}% without the carve-out", shown, 100 * unlimited);
   }
   step.state = step.reason.empty() ? StepState::confirmed : StepState::did_not_take;

@@ -14,8 +14,9 @@ namespace launchtune {
 std::vector<std::size_t> ladder_rows(const Sweep& sweep);
 
 /// Records the counter's reading for a step, and whether it shows that the limit held. Its row is
-/// read first.
-void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy);
+/// read first. Sampling and the profiler see a short launch in different states of the cache, so
+/// the top step is held against its row only if the two were `read_alike`.
+void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy, bool read_alike);
 
 /// The shape of the steps that count, for a row with this block. It takes the last step and one
 /// more: to be still rising, the one below it.

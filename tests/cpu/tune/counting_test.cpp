@@ -108,6 +108,24 @@ TEST_F(Counting, LadderStepsAreSampledToo) {
   EXPECT_EQ(result.occupancy_sources->range_profiler, 0);
 }
 
+// A checked launch of a short kernel can show half as much again as the profiler does.
+TEST_F(Counting, ATopStepThatSamplingMissedKeepsItsLaddersShape) {
+  script.time_us = [](const Launch& launch) {
+    return 5 + 100.0 / resident_blocks(launch) / static_cast<double>(warps_in(launch.block));
+  };
+  script.occupancy = [](const Launch&) { return 0.02; };
+  script.sampled_occupancy = [](const Launch& launch) {
+    const bool is_top = launch.carveout_percent >= 0 && resident_blocks(launch) == 8;
+    return is_top ? -1 : 0.03;
+  };
+  const Sweep result =
+      sweep({"problem: {n: 1_000_000}", "sweep: {block: [256], maxrregcount: none}"});
+  const Ladder& ladder = result.ladders.at(0);
+  EXPECT_EQ(ladder.steps.back().achieved_occupancy, 0.02);
+  EXPECT_EQ(ladder.steps.back().state, StepState::unconfirmed);
+  EXPECT_TRUE(ladder.verdict);
+}
+
 TEST_F(Counting, SweepsShareTheirPassesAndKeepTheirOwnCounters) {
   script.counters = [](const Launch& launch) {
     return std::map<std::string, double>{{"a.sum", launch.counts[0]}, {"b.sum", launch.block[0]}};
