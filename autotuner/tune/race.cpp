@@ -163,8 +163,7 @@ void Race::run_final() {
     if (estimates.empty()) return;
     // A final is held again, with more rows, only if one that sat out the last could share the
     // first rank.
-    const RowEstimate& leader = leader_of(estimates);
-    const double reach = leader.interval.high * (1 + kTieMargin);
+    const double reach = leader_of(estimates).interval.high * (1 + kTieMargin);
     bool settled = true;
     for (std::size_t i = 0; i < estimates.size(); ++i)
       settled = settled && (sound_[i]->finalist || estimates[i].interval.low > reach);
@@ -175,11 +174,9 @@ void Race::run_final() {
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
-      // An earlier finalist keeps its time if no drift could bring it into the tie.
-      const bool is_due = plan_.measured_row(entrant.trial.row) == baseline ||
-                          (entrant.finalist ? is_close(estimates[i], leader)
-                                            : std::ranges::binary_search(chosen, i));
-      if (!is_due) continue;
+      if (!entrant.finalist && plan_.measured_row(entrant.trial.row) != baseline &&
+          !std::ranges::binary_search(chosen, i))
+        continue;
       // A second check, of one launch alone, catches some races and whatever only a first launch
       // gets wrong.
       if (!entrant.checked_again) runner_.check(entrant.trial.row);

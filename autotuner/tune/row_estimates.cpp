@@ -45,10 +45,6 @@ const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates) {
   return *std::ranges::min_element(estimates, {}, &RowEstimate::median);
 }
 
-bool is_close(const RowEstimate& row, const RowEstimate& leader) {
-  return row.interval.low <= leader.interval.high * (1 + kTieMargin + kUnseenDrift);
-}
-
 double near_ratio(double knee_tolerance) { return 1 + knee_tolerance + kMargins[0]; }
 
 std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates, double spread,
@@ -103,14 +99,16 @@ bool tie_is_loose(const std::vector<RowEstimate>& finalists) {
 
 std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists) {
   if (finalists.empty()) return {};
-  const RowEstimate& leader = leader_of(finalists);
-  const Interval best = leader.interval;
+  const Interval best = leader_of(finalists).interval;
   const double factor = 1 + kTieMargin;
   const auto is_open = [&](const RowEstimate& row) {
     return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
-  return places_where(finalists, [&](const RowEstimate& row) { return is_close(row, leader); });
+  // A row that sat out while the GPU slowed would seem to have gained on the rest.
+  return places_where(finalists, [&](const RowEstimate& row) {
+    return row.interval.low <= best.high * (factor + kUnseenDrift);
+  });
 }
 
 }  // namespace launchtune

@@ -26,10 +26,6 @@ RowEstimate estimate_row(const Timing& time);
 /// The row with the least median.
 const RowEstimate& leader_of(const std::vector<RowEstimate>& estimates);
 
-/// Whether a row must share the leader's rounds. If it sat out while the GPU slowed, it could seem
-/// to tie.
-bool is_close(const RowEstimate& row, const RowEstimate& leader);
-
 /// An occupancy level could hold the knee if its best row seems to be within this factor of the
 /// best of all.
 double near_ratio(double knee_tolerance);

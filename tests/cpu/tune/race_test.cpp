@@ -207,24 +207,6 @@ TEST_F(Racing, OnlyALevelThatCouldHoldTheKneeHasAFinalist) {
   EXPECT_THAT(finalists_under("25%"), ElementsAre(32, 256, 704, 768));
 }
 
-TEST_F(Racing, ASecondFinalLeavesOutAFinalistThatIsFarBehind) {
-  // 128 leads the race by luck, and its fall brings 512 in. 768 is the best of its level.
-  std::map<std::int64_t, int> seen;
-  script.time_us = [&](const Launch& launch) {
-    const std::int64_t block = launch.block[0];
-    ++seen[block];
-    return block == 128   ? (seen[block] <= 6 ? 98 : 104)
-           : block == 512 ? 100
-           : block == 768 ? 104.5
-                          : 200;
-  };
-  const Sweep result =
-      sweep({"sweep: {block: [128, 256, 512, 768], maxrregcount: none}", "measure: {ladder: off}"});
-  EXPECT_THAT(top_tie(result), ElementsAre(512));
-  EXPECT_TRUE(row_with(result, 768).time->finalist);
-  EXPECT_LT(seen[768], 2 * std::ssize(row_with(result, 768).time->samples));
-}
-
 TEST_F(Racing, OnlyTheRaceOfLongLaunchesOnLargeDataSharesWarmUps) {
   int sharing = 0;
   const auto sweep_of = [&](double us, const std::string& n, const std::string& more = "") {
