@@ -10,7 +10,8 @@ void PmSampler::start() {
   is_running_ = true;
   decoder_ = std::async(std::launch::async, [this] {
     for (bool is_last = false; !is_last;) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      session_.clear();
       is_last = !is_running_;
       decode();
     }

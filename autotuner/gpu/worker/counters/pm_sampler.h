@@ -14,7 +14,8 @@ namespace launchtune {
 class PmSampler {
  public:
   /// The config has sampled_metrics().
-  explicit PmSampler(MetricConfig& config) : session_(config, kSampleIntervalNs, /*images=*/1) {}
+  explicit PmSampler(MetricConfig& config)
+      : session_(config, kSampleIntervalNs, /*clears_ahead=*/false) {}
   PmSampler(const PmSampler&) = delete;
   PmSampler& operator=(const PmSampler&) = delete;
   ~PmSampler() { is_running_ = false; }

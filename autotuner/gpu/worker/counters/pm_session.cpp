@@ -22,7 +22,7 @@ void disable(CUpti_PmSampling_Object* sampler) {
 
 }  // namespace
 
-PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, int images)
+PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, bool clears_ahead)
     : config_(config), interval_ns_(interval_ns), sampler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Enable_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingEnable)(&enable));
@@ -35,7 +35,7 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, int images)
   size.maxSamples = kSamplesPerDecode;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
   image_bytes_ = size.counterDataSize;
-  for (int i = 0; i < images; ++i) clear_in_background({});
+  for (int i = 0; clears_ahead && i < 2; ++i) clear_ahead({});
 
   // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
   // GPU's system clock has 1 GHz or more.
@@ -63,26 +63,31 @@ void PmSession::stop() {
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingStop)(&params));
 }
 
-void PmSession::clear_in_background(Image image) {
-  cleared_.push_back(std::async(std::launch::async, [this, image = std::move(image)]() mutable {
-    image.resize(image_bytes_);
-    auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
-    params.pPmSamplingObject = sampler_.get();
-    params.counterDataSize = image.size();
-    params.pCounterData = image.data();
-    require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
-    return std::move(image);
-  }));
+PmSession::Image PmSession::cleared(Image image) const {
+  image.resize(image_bytes_);
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
+  params.pPmSamplingObject = sampler_.get();
+  params.counterDataSize = image.size();
+  params.pCounterData = image.data();
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
+  return image;
+}
+
+void PmSession::clear_ahead(Image image) {
+  ahead_.push_back(std::async(std::launch::async, &PmSession::cleared, this, std::move(image)));
+}
+
+void PmSession::clear() {
+  if (ahead_.empty()) {
+    data_ = cleared(std::move(data_));
+    return;
+  }
+  if (!data_.empty()) clear_ahead(std::move(data_));
+  data_ = ahead_.front().get();
+  ahead_.pop_front();
 }
 
 void PmSession::decode(const Visitor& visit) {
-  data_ = cleared_.front().get();
-  cleared_.pop_front();
-  visit_waiting(visit);
-  clear_in_background(std::move(data_));
-}
-
-void PmSession::visit_waiting(const Visitor& visit) {
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params);
   decode.pPmSamplingObject = sampler_.get();
   decode.pCounterDataImage = data_.data();
