@@ -116,7 +116,7 @@ TEST_F(FirstLook, ARowFarBehindIsLaunchedOnce) {
     const bool is_slow = row.configuration.maxrregcount.has_value();
     EXPECT_NEAR(row.time->median, static_cast<double>((is_slow ? 5000 : 1000) + block), 3);
     once += is_slow && launches[{1, block}] == 1 ? 1 : 0;
-    if (row.time->median < 1.12 * 1032) {
+    if (row.time->median < 1.25 * 1032) {
       EXPECT_GT((launches[{0, block}]), 1);
     }
   }
