@@ -131,7 +131,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     return in_phase(phase, work);
   };
 
-  // The winner mostly has its code, and nvcc may take longer than all that is left of the run.
+  // The winner usually has the leader's code, and nvcc may take longer than the rest of the run.
   if (const std::optional<std::size_t> leader = race.leader())
     start_shipped_build(task.plan, *leader, queue_);
 

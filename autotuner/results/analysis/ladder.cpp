@@ -84,7 +84,9 @@ void confirm_step(Sweep& sweep, StepIndex index, double achieved_occupancy, bool
   } else if (achieved_occupancy < 0.75 * unlimited) {
     if (!read_alike) {
       step.state = StepState::unconfirmed;
-      step.reason = "only one of the top step and its row was read by PM sampling";
+      step.reason =
+          "the top step cannot be compared with the unlimited launch, since PM sampling missed one "
+          "of the two";
       return;
     }
     step.reason = fmt::format("{}, against {:.1f}% without the carve-out", shown, 100 * unlimited);
