@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <tuple>
 
 #include "results/analysis/clearance.h"
@@ -75,13 +76,31 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
           .parameters = own.parameters};
 }
 
+/// Of these rows, fastest first, those that share the first one's rank. One outlier can widen its
+/// interval over rows that are far behind, so each must also tie with a typical row before it: the
+/// one with the median upper bound. The least bound would often part rows that are equal.
+std::span<const std::size_t> leading_tie(const Sweep& sweep, std::span<const std::size_t> rows) {
+  const auto time_of = [&](std::size_t row) -> const Timing& { return *sweep.rows[row].time; };
+  const auto key_of = [&](std::size_t row) {  // the same for twins, which count once
+    return std::pair(time_of(row).high, sweep.rows[row].same_as.value_or(row));
+  };
+  std::vector<std::size_t> by_bound{rows.front()};
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    const Timing& typical = time_of(by_bound[(by_bound.size() - 1) / 2]);
+    if (!ties_with(time_of(rows.front()), time_of(rows[i])) ||
+        !ties_with(typical, time_of(rows[i])))
+      return rows.first(i);
+    const auto twin = std::ranges::equal_range(by_bound, key_of(rows[i]), {}, key_of);
+    if (twin.empty()) by_bound.insert(twin.begin(), rows[i]);
+  }
+  return rows;
+}
+
 /// Of these rows, fastest first.
 std::size_t preferred_in_tie(const Sweep& sweep, const std::vector<std::size_t>& rows) {
   const Timing& fastest = *sweep.rows[rows.at(0)].time;
-  const auto end = std::ranges::find_if(
-      rows, [&](std::size_t i) { return !ties_with(fastest, *sweep.rows[i].time); });
-  return *std::ranges::min_element(
-      rows.begin(), end, {}, [&](std::size_t row) { return preference_for(sweep, row, fastest); });
+  return std::ranges::min(leading_tie(sweep, rows), {},
+                          [&](std::size_t row) { return preference_for(sweep, row, fastest); });
 }
 
 }  // namespace
@@ -123,15 +142,12 @@ std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep,
 
 void assign_ranks(Sweep& sweep) {
   for (Row& row : sweep.rows) row.rank.reset();
-  const Timing* fastest = nullptr;
-  int rank = 0;
-  for (const std::size_t index : rows_by_time(sweep)) {
-    Row& row = sweep.rows[index];
-    if (fastest == nullptr || !ties_with(*fastest, *row.time)) {
-      fastest = &*row.time;
-      ++rank;
-    }
-    row.rank = rank;
+  const std::vector<std::size_t> order = rows_by_time(sweep);
+  std::span<const std::size_t> left = order;
+  for (int rank = 1; !left.empty(); ++rank) {
+    const std::span<const std::size_t> tie = leading_tie(sweep, left);
+    for (const std::size_t row : tie) sweep.rows[row].rank = rank;
+    left = left.subspan(tie.size());
   }
 }
 

@@ -34,6 +34,28 @@ TEST(Ranking, ARowLeavesTheTieOnceItIsShownToBeTheMarginBehind) {
               ElementsAre(1, 1, 2));
 }
 
+TEST(Ranking, AnOutlierOfTheFastestDoesNotTieItWithRowsThatAnotherClearlyBeats) {
+  Row fastest = timed_row(64, {}, 1, 100, 0.1);
+  fastest.time->high = 130;
+  const Row baseline = timed_row(256, {}, 1, 120, 0.1);
+  const Sweep sweep = judged({baseline, fastest, timed_row(128, {}, 1, 100.1, 0.1)});
+  EXPECT_THAT(ranks_of(sweep), ElementsAre(2, 1, 1));
+  EXPECT_NE(sweep.verdict->best, sweep.baseline);
+  EXPECT_THAT(ranks_of(judged({baseline, fastest})), ElementsAre(1, 1)) << "nothing else is known";
+
+  Row twin = fastest;
+  twin.same_as = 1;
+  EXPECT_THAT(ranks_of(judged({baseline, fastest, twin, twin, timed_row(128, {}, 1, 100.1, 0.1)})),
+              ElementsAre(2, 1, 1, 1, 1));
+}
+
+TEST(Ranking, OneIntervalThatIsNarrowByLuckDoesNotPartEqualRows) {
+  const Sweep sweep = judged({timed_row(256, {}, 1, 103, 1), timed_row(32, {}, 1, 100, 3),
+                              timed_row(64, {}, 1, 100.5, 3), timed_row(96, {}, 1, 101, 0.1)});
+  EXPECT_THAT(ranks_of(sweep), Each(1));
+  EXPECT_EQ(sweep.verdict->best, sweep.baseline);
+}
+
 TEST(Ranking, AFailedRowIsNeverRanked) {
   const Row wrong{.status = Status::wrong_result};
   const Sweep sweep = judged({wrong, timed_row(64, {}, 1, 100)});

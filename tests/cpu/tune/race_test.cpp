@@ -99,6 +99,17 @@ TEST_F(Racing, OneOutlierDoesNotEliminateTheBest) {
   }
 }
 
+// With this many long finalists, the budget allows no more rounds to narrow the leader's interval.
+TEST_F(Racing, OneOutlierOfTheLeaderDoesNotKeepASlowBaseline) {
+  for (int spoiled = 1; spoiled <= 16; ++spoiled) {
+    script.time_us = [=, seen = 0](const Launch& launch) mutable {
+      if (launch.block[0] == 200) return ++seen == spoiled ? 1300.0 : 1000.0;
+      return launch.block[0] == 256 ? 1200.0 : 1001.0;
+    };
+    EXPECT_THAT(top_tie(sweep({kRising})), AllOf(Contains(200), Not(Contains(256)))) << spoiled;
+  }
+}
+
 TEST_F(Racing, AFinalistsTimeOwesNothingToTheRace) {
   script.time_us = [seen = 0](const Launch& launch) mutable {
     return launch.block[0] == 600 && ++seen <= 5 ? 90 : true_us(launch.block[0]);
