@@ -147,8 +147,11 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
     open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, timing_of(*entrant).median}));
   settle_tie(std::move(open));
 
+  std::size_t rounds = 0;
+  for (const Trial& trial : fresh) rounds = std::max(rounds, trial.samples.size());
   for (std::size_t i = 0; i < finalists.size(); ++i) {
     if (fresh[i].samples.empty()) continue;
+    finalists[i]->saw_last_round = fresh[i].samples.size() == rounds;
     placements_ = 1 + std::ranges::max(fresh[i].samples, {}, &Sample::placement).placement;
     retired_samples_.add(engine_.clean_times(finalists[i]->trial));
     finalists[i]->trial.samples = std::move(fresh[i].samples);
@@ -161,12 +164,12 @@ void Race::run_final() {
   for (std::size_t final = 0; final < kMostFinals; ++final) {
     const std::vector<RowEstimate> estimates = review_contenders();
     if (estimates.empty()) return;
-    // A final is held again, with more rows, only if one that sat out the last could share the
-    // first rank.
+    // A final is held again only if a row that sat out any of the last one could share the first
+    // rank. The GPU may have slowed meanwhile.
     const double reach = leader_of(estimates).interval.high * (1 + kTieMargin);
     bool settled = true;
     for (std::size_t i = 0; i < estimates.size(); ++i)
-      settled = settled && (sound_[i]->finalist || estimates[i].interval.low > reach);
+      settled = settled && (sound_[i]->saw_last_round || estimates[i].interval.low > reach);
     if (settled) return;
 
     const std::vector<std::size_t> chosen =

@@ -32,6 +32,7 @@ class Race {
     Trial trial;
     double occupancy = 0;
     bool finalist = false;
+    bool saw_last_round = false;  ///< Of the last final.
     bool checked_again = false;
   };
 

@@ -110,6 +110,22 @@ TEST_F(Racing, OneOutlierOfTheLeaderDoesNotKeepASlowBaseline) {
   }
 }
 
+TEST_F(Racing, AFinalistThatSatOutWhileTheGpuSlowedDoesNotWin) {
+  // 128 is on the margin, so it and 96 get many more rounds than the baseline. The step is too
+  // small for the control.
+  const std::map<std::int64_t, double> close{{96, 100}, {128, 100.5}, {256, 104.5}};
+  for (int start = 40; start < 200; start += 10) {
+    script.launches = 0;
+    script.time_us = [&, random = std::mt19937(start)](const Launch& launch) mutable {
+      return close.at(launch.block[0]) * (script.launches >= start ? 1.04 : 1) *
+             std::normal_distribution<double>(1, 0.003)(random);
+    };
+    EXPECT_THAT(top_tie(sweep({"sweep: {block: [96, 128, 256], maxrregcount: none}"})),
+                Not(Contains(256)))
+        << start;
+  }
+}
+
 TEST_F(Racing, AFinalistsTimeOwesNothingToTheRace) {
   script.time_us = [seen = 0](const Launch& launch) mutable {
     return launch.block[0] == 600 && ++seen <= 5 ? 90 : true_us(launch.block[0]);
