@@ -33,16 +33,13 @@ void add_readings(const Measurements& measured, Sweep& sweep) {
   const auto count = [&](const OccupancyReading& reading) {
     ++(reading.is_sampled ? sources.pm_sampling : sources.range_profiler);
   };
-  const auto row_of = [&](const OccupancyReading& reading) {
-    return sweep.rows.at(reading.row).same_as.value_or(reading.row);
-  };
   std::vector<bool> is_sampled(sweep.rows.size());
   for (const OccupancyReading& reading : measured.readings) {
-    Row& row = sweep.rows[row_of(reading)];
+    Row& row = sweep.rows[sweep.measured_row(reading.row)];
     if (reading.step || row.status != Status::ok) continue;
     if (!row.achieved_occupancy) count(reading);
     row.achieved_occupancy = reading.occupancy;
-    is_sampled[row_of(reading)] = reading.is_sampled;
+    is_sampled[sweep.measured_row(reading.row)] = reading.is_sampled;
   }
   for (Row& row : sweep.rows) {
     if (row.same_as) row.achieved_occupancy = sweep.rows[*row.same_as].achieved_occupancy;
@@ -51,7 +48,7 @@ void add_readings(const Measurements& measured, Sweep& sweep) {
     if (!reading.step) continue;
     count(reading);
     confirm_step(sweep, *reading.step, reading.occupancy,
-                 reading.is_sampled == is_sampled[row_of(reading)]);
+                 reading.is_sampled == is_sampled[sweep.measured_row(reading.row)]);
   }
   if (sources.pm_sampling + sources.range_profiler > 0) sweep.occupancy_sources = sources;
 }

@@ -218,6 +218,10 @@ struct Sweep {
   std::string why_no_timeline;  ///< Of the winner or the baseline, though sampling worked.
 
   [[nodiscard]] bool is_sample() const { return search && rows.size() < search->space; }
+  /// The row that was measured for this one.
+  [[nodiscard]] std::size_t measured_row(std::size_t row) const {
+    return rows.at(row).same_as.value_or(row);
+  }
   [[nodiscard]] const Step& step_at(StepIndex index) const {
     return ladders[index.ladder].steps[index.step];
   }

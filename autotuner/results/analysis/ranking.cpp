@@ -82,7 +82,7 @@ Preference preference_for(const Sweep& sweep, std::size_t index, const Timing& f
 std::span<const std::size_t> leading_tie(const Sweep& sweep, std::span<const std::size_t> rows) {
   const auto time_of = [&](std::size_t row) -> const Timing& { return *sweep.rows[row].time; };
   const auto key_of = [&](std::size_t row) {  // the same for twins, which count once
-    return std::pair(time_of(row).high, sweep.rows[row].same_as.value_or(row));
+    return std::pair(time_of(row).high, sweep.measured_row(row));
   };
   std::vector<std::size_t> by_bound{rows.front()};
   for (std::size_t i = 1; i < rows.size(); ++i) {
@@ -126,7 +126,7 @@ std::vector<std::size_t> rows_by_time(const Sweep& sweep) {
 }
 
 bool are_twins(const Sweep& sweep, std::size_t one, std::size_t other) {
-  return sweep.rows[one].same_as.value_or(one) == sweep.rows[other].same_as.value_or(other);
+  return sweep.measured_row(one) == sweep.measured_row(other);
 }
 
 std::vector<std::size_t> distinct_ok_rows(const Sweep& sweep,

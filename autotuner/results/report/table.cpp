@@ -31,7 +31,7 @@ std::vector<Fold> fold_rows(const Sweep& sweep) {
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     const Row& row = sweep.rows[i];
     if (row.status != Status::ok && row.status != Status::planned) continue;
-    const auto [place, is_new] = fold_of_row.try_emplace(row.same_as.value_or(i), folds.size());
+    const auto [place, is_new] = fold_of_row.try_emplace(sweep.measured_row(i), folds.size());
     if (is_new) folds.push_back({.shown = i});
     Fold& fold = folds[place->second];
     if (!is_new) ++fold.others;
