@@ -94,6 +94,20 @@ TEST_F(CostsOnGpu, SamplingAgreesWithTheProfiler) {
   EXPECT_LT(sweep.occupancy_sources->largest_gap.value_or(1), 0.03);
 }
 
+// Each sweep stops the sampler twice, at any point of its decoding.
+TEST_F(CostsOnGpu, StoppingTheSamplerLosesNoLaunches) {
+  const StoredRun run = project.run(scale_config(
+      {"problem: {n: {from: 50_000_000, to: 95_000_000, step: 5_000_000}}",
+       "sweep: {block: [128, 192, 256], maxrregcount: none}", "measure: {ladder: full}"}));
+  std::size_t missed = 0;
+  for (const Sweep& sweep : run.sweeps) {
+    const OccupancySources& sources = sweep.occupancy_sources.value();
+    if (sources.pm_sampling == 0) GTEST_SKIP() << sources.why_no_sampling;
+    missed += sources.range_profiler;
+  }
+  EXPECT_LE(missed, 2);
+}
+
 // The GPU goes on sampling while the workers stand still, and so overflows its buffer.
 TEST_F(CostsOnGpu, SamplingRecoversFromAStall) {
   project.write("k.yaml",

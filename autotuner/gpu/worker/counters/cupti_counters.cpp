@@ -65,14 +65,13 @@ class CuptiCounters : public Counters {
   void start_trace(std::int64_t interval_ns) override {
     sampler_.reset();
     if (!tracer_ || tracer_->has_overflowed() || tracer_->interval_ns() != interval_ns)
-      tracer_.emplace(sampling_config(traced_metrics()), interval_ns, /*clears_ahead=*/true);
+      tracer_.emplace(sampling_config(traced_metrics()), interval_ns);
     tracer_->start();
   }
 
   std::vector<TraceSample> finish_trace(const std::vector<Span>& spans) override {
     PmSession& tracer = tracer_.value();
     tracer.stop();
-    tracer.clear();
     const std::int64_t slack_ns = 2 * (kTraceSlackNs + tracer.interval_ns());
     const std::vector<std::string>& names = traced_metrics();
     std::vector<TraceSample> samples;

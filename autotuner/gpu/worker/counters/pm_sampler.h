@@ -14,8 +14,7 @@ namespace launchtune {
 class PmSampler {
  public:
   /// The config has sampled_metrics().
-  explicit PmSampler(MetricConfig& config)
-      : session_(config, kSampleIntervalNs, /*clears_ahead=*/false) {}
+  explicit PmSampler(MetricConfig& config) : session_(config, kSampleIntervalNs) {}
   PmSampler(const PmSampler&) = delete;
   PmSampler& operator=(const PmSampler&) = delete;
   ~PmSampler() { is_running_ = false; }

@@ -22,7 +22,7 @@ void disable(CUpti_PmSampling_Object* sampler) {
 
 }  // namespace
 
-PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, bool clears_ahead)
+PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns)
     : config_(config), interval_ns_(interval_ns), sampler_(nullptr, disable) {
   auto enable = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Enable_Params);
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingEnable)(&enable));
@@ -35,7 +35,7 @@ PmSession::PmSession(MetricConfig& config, std::int64_t interval_ns, bool clears
   size.maxSamples = kSamplesPerDecode;
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingGetCounterDataSize)(&size));
   image_bytes_ = size.counterDataSize;
-  for (int i = 0; clears_ahead && i < 2; ++i) clear_ahead({});
+  for (int i = 0; i < 2; ++i) clear_ahead({});
 
   // Turing and GA100 have no trigger by time. A cycle is no longer than a nanosecond while the
   // GPU's system clock has 1 GHz or more.
@@ -58,46 +58,45 @@ void PmSession::start() {
 }
 
 void PmSession::stop() {
+  const std::scoped_lock lock(decoding_);
   auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_Stop_Params);
   params.pPmSamplingObject = sampler_.get();
   require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingStop)(&params));
 }
 
-PmSession::Image PmSession::cleared(Image image) const {
-  image.resize(image_bytes_);
-  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
-  params.pPmSamplingObject = sampler_.get();
-  params.counterDataSize = image.size();
-  params.pCounterData = image.data();
-  require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
-  return image;
-}
-
 void PmSession::clear_ahead(Image image) {
-  ahead_.push_back(std::async(std::launch::async, &PmSession::cleared, this, std::move(image)));
+  ahead_.push_back(std::async(std::launch::async, [this, image = std::move(image)]() mutable {
+    image.resize(image_bytes_);
+    auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params);
+    params.pPmSamplingObject = sampler_.get();
+    params.counterDataSize = image.size();
+    params.pCounterData = image.data();
+    require_cupti(LAUNCHTUNE_CUPTI(cuptiPmSamplingCounterDataImageInitialize)(&params));
+    return std::move(image);
+  }));
 }
 
-void PmSession::clear() {
-  if (ahead_.empty()) {
-    data_ = cleared(std::move(data_));
-    return;
-  }
+bool PmSession::fetch() {
   if (!data_.empty()) clear_ahead(std::move(data_));
   data_ = ahead_.front().get();
   ahead_.pop_front();
-}
 
-void PmSession::decode(const Visitor& visit) {
+  const std::scoped_lock lock(decoding_);
   auto decode = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params);
   decode.pPmSamplingObject = sampler_.get();
   decode.pCounterDataImage = data_.data();
   decode.counterDataImageSize = data_.size();
   const CUptiResult code = LAUNCHTUNE_CUPTI(cuptiPmSamplingDecodeData)(&decode);
-  if (decode.overflow != 0) {
+  if (decode.overflow != 0) return false;
+  require_cupti(code);
+  return true;
+}
+
+void PmSession::decode(const Visitor& visit) {
+  if (!fetch()) {
     has_overflowed_ = true;
     return;
   }
-  require_cupti(code);
 
   auto info = LAUNCHTUNE_CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params);
   info.pCounterDataImage = data_.data();
