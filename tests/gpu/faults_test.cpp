@@ -30,6 +30,16 @@ TEST_F(GpuFaults, IsCaughtInALongLaunchToo) {
   EXPECT_THAT(statuses(result), ElementsAre(wrong_result, ok, ok));
 }
 
+// Buffers that outgrow L2 are reset for the next row as soon as one is done.
+TEST_F(GpuFaults, NothingOfOneRowReachesTheNextInLargeBuffers) {
+  const std::string large = "problem: {n: 100_000_000}";
+  const std::string blocks = "sweep: {block: {from: 32, to: 512, step: 32}, maxrregcount: none}";
+  for (const Row& row : sweep("faults.cu", "half_at_64", {large, blocks}).rows)
+    EXPECT_EQ(row.status == ok, row.configuration.block[0] != 64) << row.reason;
+  for (const Row& row : sweep("faults.cu", "misdeeds", {large, blocks}).rows)
+    EXPECT_EQ(row.status == ok, row.configuration.block[0] > 96) << row.reason;
+}
+
 TEST_F(GpuFaults, WritesPastItsBuffer) {
   const Sweep result =
       sweep("faults.cu", "unguarded",

@@ -173,7 +173,6 @@ void Buffers::lay_out(LiveBuffer& buffer, std::uint64_t count) {
 }
 
 void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
-  if (buffer.address == 0) return;
   lay_out(buffer, count);
   CUstream stream = helpers_.stream();
   if (buffer.plan.access == Access::write) {
@@ -184,17 +183,27 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
 }
 
 void Buffers::reset(const std::vector<std::uint64_t>& counts, const Probe& probe) {
+  const bool was_reset = std::exchange(was_reset_ahead_, false);
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (buffers_[i].address == 0 || (was_reset && buffers_[i].count == counts[i])) continue;
     const bool is_all_varied = std::ranges::any_of(probe.inputs, [&](const VariedInput& input) {
       return input.buffer == i && input.variation.count >= counts[i];
     });
-    if (is_all_varied && buffers_[i].address != 0) {
+    if (is_all_varied) {
       lay_out(buffers_[i], counts[i]);
     } else {
       reset_one(buffers_[i], counts[i]);
     }
   }
   apply(probe);
+}
+
+void Buffers::reset_ahead(const std::vector<std::uint64_t>& counts) {
+  std::uint64_t bytes = 0;
+  for (const LiveBuffer& buffer : buffers_) bytes += buffer.bytes();
+  if (bytes <= 2 * helpers_.l2_bytes()) return;
+  reset(counts);
+  was_reset_ahead_ = true;
 }
 
 void Buffers::apply(const Probe& probe) {
@@ -212,11 +221,12 @@ void Buffers::apply(const Probe& probe) {
 }
 
 bool Buffers::restore(const std::vector<std::uint64_t>& counts) {
+  was_reset_ahead_ = false;
   bool was_reset = false;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
     if (buffer.count != counts[i]) {
-      reset_one(buffer, counts[i]);
+      if (buffer.address != 0) reset_one(buffer, counts[i]);
       was_reset = true;
     } else if (buffer.plan.access == Access::read_write && buffer.plan.restore &&
                !buffer.stays_unchanged) {

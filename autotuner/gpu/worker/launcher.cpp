@@ -222,6 +222,8 @@ Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
   if (outcome.first_launch_us > timing.sample_above_us && !outcome.was_one_launch)
     outcome.sample_us =
         sample(steps, cache_ == CacheState::warm ? Preparation::as_is : Preparation::flush);
+  // The row is done, so another's check is likely to come next.
+  if (outcome.sample_us > 0) buffers_.reset_ahead(launch.counts);
   return outcome;
 }
 
