@@ -73,6 +73,7 @@ std::vector<RowEstimate> Race::review_contenders() {
         std::max(engine_.clean_times(trial).size() + kRetakes, trial.samples.size()) - kRetakes;
     estimate.rough = trial.rough_us;
     estimate.occupancy = entrant->occupancy;
+    estimate.saw_last_round = entrant->saw_last_round;
     estimates.push_back(estimate);
   }
   return estimates;
@@ -99,7 +100,7 @@ void Race::run_rounds() {
 
 /// Takes the first rounds of a final, and then more of the rows near the top while their tie is
 /// open.
-void Race::settle_tie(std::vector<Trial*> open) {
+bool Race::settle_tie(std::vector<Trial*> open) {
   const std::size_t placements = engine_.spread_over_placements(open, kLeastTieBudgetUs);
   // More samples would not narrow the spread between placements.
   const std::size_t most_rounds =
@@ -114,12 +115,21 @@ void Race::settle_tie(std::vector<Trial*> open) {
                    runner_.cost_of_sample(std::ranges::min(open, {}, &Trial::rough_us)->rough_us));
   double budget = grant;
   int extensions = 0;
+  const std::size_t finalists = open.size();
+  std::optional<Interval> shared_best;
+  bool has_held = true;
   for (const std::size_t fewest = rounds;;) {
     open = engine_.measure(open, until_clean(engine_, fewest));
     std::vector<RowEstimate> estimates;
     estimates.reserve(open.size());
     for (const Trial* trial : open)
       estimates.push_back(estimate_row(engine_.timing_of(*trial, kFewestForOwnInterval, spread_)));
+    if (estimates.empty()) break;
+    const Interval best = leader_of(estimates).interval;
+    if (!shared_best) shared_best = best;
+    has_held = open.size() == finalists || (best.low <= shared_best->high * (1 + kTieMargin) &&
+                                            shared_best->low <= best.high * (1 + kTieMargin));
+
     std::vector<Trial*> still_open;
     for (const std::size_t place : undecided(estimates)) still_open.push_back(open[place]);
     open = std::move(still_open);
@@ -136,16 +146,17 @@ void Race::settle_tie(std::vector<Trial*> open) {
     rounds += more;
     open = engine_.measure(open, fixed_rounds(more, true));
   }
+  return has_held;
 }
 
-void Race::time_afresh(const std::vector<Entrant*>& finalists) {
+bool Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trial> fresh;
   fresh.reserve(finalists.size());
   std::vector<Trial*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
     open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, timing_of(*entrant).median}));
-  settle_tie(std::move(open));
+  const bool has_held = settle_tie(std::move(open));
 
   std::size_t rounds = 0;
   for (const Trial& trial : fresh) rounds = std::max(rounds, trial.samples.size());
@@ -157,23 +168,21 @@ void Race::time_afresh(const std::vector<Entrant*>& finalists) {
     finalists[i]->trial.samples = std::move(fresh[i].samples);
     finalists[i]->finalist = true;
   }
+  return has_held;
 }
 
 void Race::run_final() {
   const std::size_t baseline = plan_.measured_row(plan_.baseline());
+  bool has_held = true;
   for (std::size_t final = 0; final < kMostFinals; ++final) {
     const std::vector<RowEstimate> estimates = review_contenders();
-    if (estimates.empty()) return;
-    // A final is held again only if a row that sat out any of the last one could share the first
-    // rank. The GPU may have slowed meanwhile.
-    const double reach = leader_of(estimates).interval.high * (1 + kTieMargin);
-    bool settled = true;
-    for (std::size_t i = 0; i < estimates.size(); ++i)
-      settled = settled && (sound_[i]->saw_last_round || estimates[i].interval.low > reach);
-    if (settled) return;
+    const double knee_tolerance = plan_.kernel().measure.knee_tolerance;
+    const std::vector<std::size_t> in_doubt = doubtful(estimates, knee_tolerance);
+    if (in_doubt.empty() && has_held) return;
 
-    const std::vector<std::size_t> chosen =
-        choose_finalists(estimates, plan_.kernel().measure.knee_tolerance);
+    std::vector<std::size_t> chosen;
+    std::ranges::set_union(choose_finalists(estimates, knee_tolerance), in_doubt,
+                           std::back_inserter(chosen));
     std::vector<Entrant*> finalists;
     for (std::size_t i = 0; i < sound_.size(); ++i) {
       Entrant& entrant = *sound_[i];
@@ -186,7 +195,7 @@ void Race::run_final() {
       entrant.checked_again = true;
       if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
-    if (!finalists.empty()) time_afresh(finalists);
+    has_held = finalists.empty() || time_afresh(finalists);
     run_rounds();  // if a finalist has failed, rows that were given up may matter again
   }
 }

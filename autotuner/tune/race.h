@@ -43,8 +43,9 @@ class Race {
   void take_stock(Among among);
   std::vector<RowEstimate> review_contenders();
   [[nodiscard]] Timing timing_of(const Entrant& entrant) const;
-  void settle_tie(std::vector<Trial*> open);
-  void time_afresh(const std::vector<Entrant*>& finalists);
+  /// These return whether the best time stayed what it was in the rounds that all finalists shared.
+  bool settle_tie(std::vector<Trial*> open);
+  bool time_afresh(const std::vector<Entrant*>& finalists);
 
   Engine& engine_;
   KernelRunner& runner_;

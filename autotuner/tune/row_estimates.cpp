@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 
 #include "results/analysis/ranking.h"
 
@@ -84,6 +85,23 @@ std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estima
                                 row.interval.high > row.interval.low * kVagueRatio;
     return row.median == levels.at(row.occupancy) &&
            (row.median <= leader.median * near_ratio(knee_tolerance) || is_vague_quote);
+  });
+}
+
+std::vector<std::size_t> doubtful(const std::vector<RowEstimate>& estimates,
+                                  double knee_tolerance) {
+  if (estimates.empty()) return {};
+  const RowEstimate& leader = leader_of(estimates);
+  const auto is_within = [&](const RowEstimate& row) {
+    return row.median <= leader.median * (1 + knee_tolerance);
+  };
+  std::optional<double> knee;
+  for (const RowEstimate& row : estimates) {
+    if (row.saw_last_round && is_within(row)) knee = std::min(knee.value_or(1), row.occupancy);
+  }
+  return places_where(estimates, [&](const RowEstimate& row) {
+    return !row.saw_last_round && (row.interval.low <= leader.interval.high * (1 + kTieMargin) ||
+                                   (is_within(row) && row.occupancy < knee));
   });
 }
 

@@ -19,6 +19,7 @@ struct RowEstimate {
   Interval interval;
   double rough = 0;
   double occupancy = 0;
+  bool saw_last_round = false;  ///< Of the last final.
 };
 
 RowEstimate estimate_row(const Timing& time);
@@ -39,6 +40,10 @@ std::vector<std::size_t> still_racing(const std::vector<RowEstimate>& estimates,
 /// and of the best at the highest level, which the verdict quotes, if its time is vague.
 std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estimates,
                                           double knee_tolerance);
+
+/// The places of the rows that sat out any of the last final, and yet seem to tie with the best or
+/// to lower the knee. The GPU may have slowed meanwhile.
+std::vector<std::size_t> doubtful(const std::vector<RowEstimate>& estimates, double knee_tolerance);
 
 /// Whether a row that is half as far again behind the best as the margin allows still ties with it.
 bool tie_is_loose(const std::vector<RowEstimate>& finalists);

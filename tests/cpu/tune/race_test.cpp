@@ -126,6 +126,38 @@ TEST_F(Racing, AFinalistThatSatOutWhileTheGpuSlowedDoesNotWin) {
   }
 }
 
+TEST_F(Racing, AGpuThatSlowsUnderItsLoadMovesNeitherTheKneeNorTheGain) {
+  // Blocks of one warp fill half an SM. 128 is on the margin, so it and 96 get many more rounds
+  // than those. The step is too small for the control.
+  const std::map<std::int64_t, double> close{{96, 100},   {128, 100.5}, {32, 104.3},
+                                             {24, 104.4}, {16, 104.5},  {8, 104.6}};
+  for (int start = 50; start < 250; start += 5) {
+    script.launches = 0;
+    script.time_us = [&, random = std::mt19937(start)](const Launch& launch) mutable {
+      return close.at(launch.block[0]) * (script.launches >= start ? 1.028 : 1) *
+             std::normal_distribution<double>(1, 0.002)(random);
+    };
+    const Verdict verdict = sweep({"sweep: {block: [8, 16, 24, 32, 96, 128], maxrregcount: none}",
+                                   "baseline: {block: 32}"})
+                                .verdict.value();
+    EXPECT_GT(verdict.knee_occupancy, 0.5) << start;
+    EXPECT_NEAR(verdict.speedup.value(), 1.04, 0.01) << start;
+  }
+}
+
+TEST_F(Racing, AGpuThatSpeedsUpDoesNotAddToTheGain) {
+  const std::map<std::int64_t, double> close{{96, 100}, {128, 100.5}, {256, 110}};
+  for (int end = 50; end < 200; end += 10) {
+    script.launches = 0;
+    script.time_us = [&, random = std::mt19937(end)](const Launch& launch) mutable {
+      return close.at(launch.block[0]) * (script.launches < end ? 1.028 : 1) *
+             std::normal_distribution<double>(1, 0.002)(random);
+    };
+    const Sweep result = sweep({"sweep: {block: [96, 128, 256], maxrregcount: none}"});
+    EXPECT_NEAR(result.verdict.value().speedup.value(), 1.097, 0.01) << end;
+  }
+}
+
 TEST_F(Racing, AFinalistsTimeOwesNothingToTheRace) {
   script.time_us = [seen = 0](const Launch& launch) mutable {
     return launch.block[0] == 600 && ++seen <= 5 ? 90 : true_us(launch.block[0]);
