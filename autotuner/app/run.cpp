@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "measure/gpus.h"
 #include "results/json/run_json.h"
+#include "tune/suite.h"
 
 namespace launchtune {
 namespace {
@@ -50,6 +51,9 @@ RunResult run_sweeps(const RunOptions& options, const Feedback& feedback) {
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
 
   const Stopwatch finding_gpu;
+  // These go on while the driver starts.
+  if (options.counters == CounterMode::automatic) gpus.first().spare().load_counters();
+  if (!settings.shard) start_baselines(spec, gpus.first().device().early_architecture(), queue);
   const std::vector<WorkerHandle*> workers = gpus.claim(options.devices, feedback);
   const double find_gpu_s = finding_gpu.seconds();
 

@@ -26,6 +26,8 @@ class Gpus {
   /// Starts the first worker, and returns at once.
   explicit Gpus(Toolkit toolkit);
 
+  /// That of the first GPU. Before `claim`, it must be asked nothing that touches the GPU.
+  WorkerHandle& first() { return handles_.front(); }
   /// Takes and locks the GPUs that `--devices` names, or the first if it is empty. Throws
   /// InputError for GPUs that are not there, or not of one model.
   std::vector<WorkerHandle*> claim(const std::string& devices, const Feedback& feedback);

@@ -29,6 +29,8 @@ class WorkerHandle {
 
   /// From now on a second worker stands by. It makes its context only once a worker has faulted.
   void keep_spare();
+  /// The worker that `start_another` gives next. There must be one that stands by.
+  Device& spare() { return *spare_; }
   /// For a worker that has faulted: as `discard`, but where there is a spare it does not wait.
   void replace();
   /// Waits for the contexts that are coming and going, since that disturbs a launch.

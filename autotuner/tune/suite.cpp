@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/hash.h"
 #include "base/stopwatch.h"
@@ -52,6 +53,21 @@ Run begin_run(RunKind kind, const Spec& spec, const DeviceInfo& gpu, const Build
   run.environment.gpu = gpu.name;
   run.environment.driver = gpu.driver;
   return run;
+}
+
+void start_baselines(const Spec& spec, int architecture, BuildQueue& queue) {
+  const GpuLimits known{architecture / 10, architecture % 10};
+  if (!is_in_table(known)) return;
+  const std::string arch = architecture_name(known);
+  VariantMaker maker(limits_of_architecture(arch, {}), arch);
+  for (const KernelSpec& kernel : spec.kernels | std::views::take(queue.jobs())) {
+    try {
+      const Space space = baseline_space(kernel, maker.gpu());
+      queue.request(maker.make(space, space.candidates[0], kernel.launch).unit);
+    } catch (const InputError&) {
+      continue;  // its plan reports a true fault
+    }
+  }
 }
 
 std::vector<Space> spaces_of(const Spec& spec, const GpuLimits& gpu, std::optional<Shard>& shard) {

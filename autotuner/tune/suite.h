@@ -14,6 +14,10 @@ namespace launchtune {
 /// A Run with no sweeps yet, for a GPU that is there.
 Run begin_run(RunKind kind, const Spec& spec, const DeviceInfo& gpu, const BuildQueue& queue);
 
+/// Starts compiling the baselines, which every sweep waits for, when only the GPU's compute
+/// capability is known. It passes over a kernel that needs to know more or is at fault.
+void start_baselines(const Spec& spec, int architecture, BuildQueue& queue);
+
 /// The Spec's spaces, or only the shard's, which then learns how many the suite has.
 std::vector<Space> spaces_of(const Spec& spec, const GpuLimits& gpu, std::optional<Shard>& shard);
 

@@ -107,6 +107,7 @@ class ScriptedDevice : public Device {
     --std::atomic_ref(script_.alive);
   }  // a pool ends its devices all at once
 
+  int early_architecture() override { return script_.gpu.limits.architecture(); }
   DeviceInfo info() override { return script_.gpu; }
   /// It runs the user's real code, whose pointers it never follows.
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override;

@@ -264,6 +264,8 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  /// The compute capability, such as 90, if it can be told before the driver has started. Else 0.
+  virtual int early_architecture() { return 0; }
   /// Does not touch the GPU, so it disturbs no other run.
   virtual DeviceInfo info() = 0;
   /// Starts making the context, which the first use would otherwise wait for.
@@ -294,7 +296,7 @@ class Device {
   /// One reading of the timer for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// Runs each launch from the state that a sample starts in, with the GPU idle for so long before
-  /// and after it.
+  /// and after it. As in `profile`, a launch may be the next one's warm-up.
   virtual std::vector<Span> run_isolated(const std::vector<Launch>& launches,
                                          std::int64_t idle_ns) = 0;
   /// With no launches, this tests whether counters can be read.
@@ -312,6 +314,8 @@ class Device {
 
   // PM sampling sees the whole GPU, so one worker can watch another's launches, with no context.
 
+  /// Starts the part of the set-up that needs no driver, and so disturbs no other run.
+  virtual void load_counters() {}
   /// Starts the set-up, which the first start would otherwise wait for.
   virtual void prepare_sampling() {}
   virtual SamplerStart start_sampling() = 0;

@@ -23,6 +23,8 @@ bool obey(Device& device, const Json& request) {
   const std::string method = request.at(0);
   if (method == "wake") {
     device.wake();
+  } else if (method == "load_counters") {
+    device.load_counters();
   } else if (method == "prepare_sampling") {
     device.prepare_sampling();
   } else if (method == "stop_sampling") {
@@ -49,6 +51,7 @@ bool obey(Device& device, const Json& request) {
 Json call(Device& device, const Json& request) {
   if (obey(device, request)) return nullptr;
   const std::string method = request.at(0);
+  if (method == "early_architecture") return device.early_architecture();
   if (method == "info") return device.info();
   if (method == "telemetry") return device.telemetry();
   if (method == "profile_inputs") return device.profile_inputs();

@@ -46,6 +46,14 @@ class WorkerClient : public Device {
     if (!busy_) process_->wait_for(under_tool_ ? 10 : 2);
   }
 
+  int early_architecture() override {
+    try {
+      return call({"early_architecture"}, kPatienceS).get<int>();
+    } catch (const DeviceLost&) {
+      return 0;  // `info` says why
+    }
+  }
+
   DeviceInfo info() override {
     try {
       return call({"info"}, kPatienceS).get<DeviceInfo>();
@@ -120,6 +128,7 @@ class WorkerClient : public Device {
   void prepare_profile(const std::string& chip, const std::vector<std::string>& metrics) override {
     post({"prepare_profile", chip, metrics});
   }
+  void load_counters() override { post({"load_counters"}); }
   void prepare_sampling() override { post({"prepare_sampling"}); }
   SamplerStart start_sampling() override {
     return call({"start_sampling"}, kPatienceS).get<SamplerStart>();

@@ -353,9 +353,9 @@ void Launcher::run_as_sampled(const Launch& launch, bool is_warm) {
   steps.launch();
 }
 
-Span Launcher::run_isolated(const Launch& launch, std::int64_t idle_ns) {
+Span Launcher::run_isolated(const Launch& launch, bool is_warm, std::int64_t idle_ns) {
   Steps steps = steps_for(launch);
-  prepare_sample(steps, preparation_for(cache_));
+  prepare_sample(steps, is_warm ? Preparation::as_is : preparation_for(cache_));
   return isolate(launch, helpers_.stream(), idle_ns, [&] { steps.run_ungated(); });
 }
 

@@ -44,7 +44,7 @@ class Launcher {
   void run_as_sampled(const Launch& launch, bool is_warm);
   /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
   void run_profiled(const Launch& launch, const std::function<void()>& ready);
-  Span run_isolated(const Launch& launch, std::int64_t idle_ns);
+  Span run_isolated(const Launch& launch, bool is_warm, std::int64_t idle_ns);
 
  private:
   struct Clockwork;

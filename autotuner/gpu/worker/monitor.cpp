@@ -24,13 +24,28 @@ int Monitor::call(const char* function, Arguments... arguments) const {
   return address != nullptr ? reinterpret_cast<int (*)(Arguments...)>(address)(arguments...) : -1;
 }
 
-Monitor::Monitor(const std::string& uuid) : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-  if (call("nvmlInit_v2") != kSuccess) return;
+// If it does not start, every other call fails.
+Monitor::Monitor() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) { call("nvmlInit_v2"); }
+
+void* Monitor::find(const std::string& uuid) const {
   // CUDA does not say whether it is a MIG slice's, which NVML knows under another prefix.
   for (const std::string& name : {uuid, "MIG" + uuid.substr(uuid.find('-'))}) {
-    if (call("nvmlDeviceGetHandleByUUID", name.c_str(), &device_) == kSuccess) return;
+    void* device = nullptr;
+    if (call("nvmlDeviceGetHandleByUUID", name.c_str(), &device) == kSuccess) return device;
   }
-  device_ = nullptr;
+  return nullptr;
+}
+
+int Monitor::only_architecture() const {
+  unsigned gpus = 0;
+  void* device = nullptr;
+  int major = 0;
+  int minor = 0;
+  const bool is_known =
+      call("nvmlDeviceGetCount_v2", &gpus) == kSuccess && gpus == 1 &&
+      call("nvmlDeviceGetHandleByIndex_v2", 0U, &device) == kSuccess &&
+      call("nvmlDeviceGetCudaComputeCapability", device, &major, &minor) == kSuccess;
+  return is_known ? 10 * major + minor : 0;
 }
 
 std::string Monitor::driver_version() const {
@@ -41,17 +56,19 @@ std::string Monitor::driver_version() const {
              : "";
 }
 
-Telemetry Monitor::read() const {
-  if (device_ == nullptr) return {};
+Telemetry Monitor::read(const std::string& uuid) {
+  if (!device_) device_ = find(uuid);
+  void* const device = *device_;
+  if (device == nullptr) return {};
   const auto clock = [&](int which) {
     unsigned mhz = 0;
-    return call("nvmlDeviceGetClockInfo", device_, which, &mhz) == kSuccess ? static_cast<int>(mhz)
-                                                                            : -1;
+    return call("nvmlDeviceGetClockInfo", device, which, &mhz) == kSuccess ? static_cast<int>(mhz)
+                                                                           : -1;
   };
   // With no room for the list, NVML answers with its length. Process ids would be of no use in a
   // container.
   unsigned processes = 0;
-  const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &processes,
+  const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device, &processes,
                           static_cast<void*>(nullptr));
   return {clock(kSmClock), clock(kMemoryClock),
           listed == kInsufficientSize ? std::max(static_cast<int>(processes) - 1, 0) : -1};

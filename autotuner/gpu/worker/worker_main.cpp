@@ -58,21 +58,31 @@ std::vector<std::size_t> share_warm_ups(std::vector<ProblemLaunch>& launches) {
   return groups;
 }
 
-/// It answers `info` as soon as the driver is up, so that compilation starts while the context is
-/// still being made.
+struct Card {
+  CUdevice handle;
+  DeviceInfo info;
+};
+
+Card find_card() {
+  const CUdevice gpu = first_gpu();
+  return {gpu, describe_gpu(gpu)};
+}
+
+/// The driver and then the context start in the background, and a request waits only for what it
+/// needs. So compilation goes on beside them.
 class Gpu : public Device {
  public:
-  Gpu() : gpu_(first_gpu()), info_(describe_gpu(gpu_)) {}
+  int early_architecture() override { return early_architecture_; }
 
   DeviceInfo info() override {
-    if (const std::string version = monitor().driver_version(); !version.empty())
-      info_.driver = version;
-    return info_;
+    DeviceInfo info = card().info;
+    if (!driver_version_.empty()) info.driver = driver_version_;
+    return info;
   }
 
   void wake() override {
     if (!context_ && !opening_.valid())
-      opening_ = std::async(std::launch::async, open_context, gpu_);
+      opening_ = std::async(std::launch::async, open_context, card().handle);
   }
 
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
@@ -131,11 +141,14 @@ class Gpu : public Device {
     return samples;
   }
 
-  std::vector<Span> run_isolated(const std::vector<Launch>& launches,
-                                 std::int64_t idle_ns) override {
+  std::vector<Span> run_isolated(const std::vector<Launch>& asked, std::int64_t idle_ns) override {
+    const std::vector<Launch> launches = completed(asked);
     std::vector<Span> spans;
-    for (const Launch& launch : completed(launches))
-      spans.push_back(unprofiled().run_isolated(launch, idle_ns));
+    spans.reserve(launches.size());
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      const bool is_warm = i > 0 && launcher().warms_for(launches[i - 1], launches[i]);
+      spans.push_back(unprofiled().run_isolated(launches[i], is_warm, idle_ns));
+    }
     return spans;
   }
 
@@ -182,10 +195,18 @@ class Gpu : public Device {
     counters_->prepare(chip, metrics);
   }
 
+  void load_counters() override {
+    try {
+      counters_->load();
+    } catch (const Error&) {
+      return;  // their first use reports it
+    }
+  }
+
   void prepare_sampling() override {
     if (sampler_ && !sampler_->problem.empty()) return;
     int mode = CU_COMPUTEMODE_DEFAULT;
-    cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu_);
+    cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, card().handle);
     try {
       if (mode != CU_COMPUTEMODE_DEFAULT) throw Error("the GPU admits only one process", "");
       sampler_ = {.chip = counters_->prepare_sampling()};
@@ -222,6 +243,7 @@ class Gpu : public Device {
   }
 
   std::vector<MetricFault> vet_metrics(const std::vector<std::string>& metrics) override {
+    static_cast<void>(card());  // CUPTI asks the driver for the chip
     try {
       return counters_->vet(metrics);
     } catch (const Error&) {
@@ -237,26 +259,22 @@ class Gpu : public Device {
 
   Telemetry telemetry() override {
     const bool gated = context().gate.works();
-    Telemetry now = monitor().read();
+    Telemetry now = monitor_.read(card().info.uuid);
     now.gated = gated;
     return now;
   }
 
  private:
-  [[nodiscard]] double most_warps() const {
-    return info_.limits.threads_per_sm / double{kWarpSize};
-  }
+  [[nodiscard]] const Card& card() const { return card_.get(); }
 
-  /// Starting NVML holds up other workers' drivers, and a spare or a sampler may never need it.
-  Monitor& monitor() {
-    if (!monitor_) monitor_.emplace(info_.uuid);
-    return *monitor_;
+  [[nodiscard]] double most_warps() const {
+    return card().info.limits.threads_per_sm / double{kWarpSize};
   }
 
   Context& context() {
     if (!context_) {
       wake();
-      context_.emplace(opening_.get(), info_);
+      context_.emplace(opening_.get(), card().info);
     }
     return *context_;
   }
@@ -289,9 +307,11 @@ class Gpu : public Device {
     return launcher();
   }
 
-  CUdevice gpu_;
-  DeviceInfo info_;
-  std::optional<Monitor> monitor_;
+  // NVML comes first, since it would have to wait for a driver that is starting.
+  Monitor monitor_;
+  int early_architecture_ = monitor_.only_architecture();
+  std::string driver_version_ = monitor_.driver_version();
+  std::shared_future<Card> card_ = std::async(std::launch::async, find_card);
   std::future<CUcontext> opening_;
   std::optional<Context> context_;
   std::optional<Registered> registered_;

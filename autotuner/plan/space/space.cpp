@@ -412,6 +412,16 @@ Dim3 evaluate_block(const std::vector<Expression>& sizes, const Bindings& bindin
   return block;
 }
 
+Space baseline_space(const KernelSpec& kernel, const GpuLimits& gpu) {
+  std::vector<Space> spaces;
+  add_problems(kernel, kernel.problems.at(0), gpu, spaces);
+  Space space = std::move(spaces.at(0));
+  for (const Axis& axis : kernel.sweep.parameters)
+    space.parameter_values.push_back(expand_choices(axis.values, space.bindings));
+  space.candidates = {baseline_of(space)};
+  return space;
+}
+
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu) {
   std::vector<Space> spaces;
   for (const KernelSpec& kernel : spec.kernels) {

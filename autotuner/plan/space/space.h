@@ -66,6 +66,9 @@ void bind_block(const Dim3& block, Bindings& bindings);
 /// One Space for each kernel and problem size.
 std::vector<Space> enumerate_spaces(const Spec& spec, const GpuLimits& gpu);
 
+/// The kernel at its first problem size, with the baseline as its only candidate.
+Space baseline_space(const KernelSpec& kernel, const GpuLimits& gpu);
+
 /// Moves the candidates to the pool, unless the kernel has no budget or one that covers them all.
 /// Blocks that no GPU can launch are dropped.
 void prepare_search(Space& space);

@@ -24,6 +24,8 @@ class Counters {
 
   virtual ~Counters() = default;
 
+  /// Loads CUPTI, which takes a tenth of a second and needs no driver.
+  virtual void load() = 0;
   /// Works out in the background how to read these metrics. It does not touch the driver.
   virtual void prepare(const std::string& chip, const std::vector<std::string>& metrics) = 0;
   /// Even launches that are not profiled run slower until this is called.

@@ -25,6 +25,8 @@ class CuptiCounters : public Counters {
         std::async(std::launch::async, [=, this] { configs_.try_emplace(metrics, chip, metrics); });
   }
 
+  void load() override { load_cupti(); }
+
   void stop() override { profiler_.reset(); }
 
   std::vector<double> occupancy(CUcontext context, std::size_t launches,

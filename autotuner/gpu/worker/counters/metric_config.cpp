@@ -91,6 +91,11 @@ void require_cupti(CUptiResult code) {
                                 : std::to_string(code));
 }
 
+void load_cupti() {
+  auto params = LAUNCHTUNE_CUPTI_PARAMS(CUpti_Profiler_Host_GetSupportedChips_Params);
+  require_cupti(LAUNCHTUNE_CUPTI(cuptiProfilerHostGetSupportedChips)(&params));
+}
+
 MetricConfig::MetricConfig(const std::string& chip, const std::vector<std::string>& metrics,
                            Gpu gpu, CUpti_ProfilerType type)
     : chip_(chip), names_(metrics), host_(nullptr, release) {

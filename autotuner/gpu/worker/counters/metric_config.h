@@ -15,6 +15,9 @@ namespace launchtune {
 /// Throws the Error that explains a failed CUPTI call.
 void require_cupti(CUptiResult code);
 
+/// Loads the libraries that every MetricConfig needs.
+void load_cupti();
+
 /// What PM sampling reads, in the order of PmSample's members. Every chip has them in one pass.
 inline const std::vector<std::string>& sampled_metrics() {
   static const std::vector<std::string> kNames{"tpc__warps_launched_shader_cs.sum",

@@ -8,6 +8,7 @@ namespace {
 
 class NoCounters : public Counters {
  public:
+  void load() override {}
   void prepare(const std::string&, const std::vector<std::string>&) override {}
   void stop() override {}
   std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
