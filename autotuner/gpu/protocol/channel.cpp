@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/socket.h>
 
+#include <cerrno>
 #include <cstdint>
 
 #include "base/signals.h"
@@ -39,17 +40,18 @@ bool receive_exactly(int socket, char* bytes, std::size_t size, double patience_
   // have hung.
   for (double waited_s = 0; size > 0;) {
     throw_if_stopped();
-    pollfd waiting{socket, POLLIN, 0};
-    if (poll(&waiting, 1, kStopPollMs) <= 0) {
-      waited_s += kStopPollMs / 1e3;
-      if (waited_s > patience_s)
-        throw DeviceLost(fmt::format("the worker did not answer within {:g} s", patience_s), true);
+    const ssize_t count = recv(socket, bytes, size, MSG_DONTWAIT);
+    if (count > 0) {
+      bytes += count;
+      size -= static_cast<std::size_t>(count);
       continue;
     }
-    const ssize_t count = recv(socket, bytes, size, 0);
-    if (count <= 0) return false;
-    bytes += count;
-    size -= static_cast<std::size_t>(count);
+    if (count == 0 || errno != EAGAIN) return false;
+
+    pollfd waiting{socket, POLLIN, 0};
+    if (poll(&waiting, 1, kStopPollMs) <= 0) waited_s += kStopPollMs / 1e3;
+    if (waited_s > patience_s)
+      throw DeviceLost(fmt::format("the worker did not answer within {:g} s", patience_s), true);
   }
   return true;
 }
