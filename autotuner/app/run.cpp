@@ -46,13 +46,12 @@ RunResult run_sweeps(const RunOptions& options, const Feedback& feedback) {
   RunFolder folder(options.out, options.resume ? Existing::resume : replace_if(options.force));
   const Toolkit toolkit = toolkit_for(spec, feedback);
   Gpus gpus(toolkit);
+  if (options.counters != CounterMode::off) gpus.first().keep_sampler();
   std::future<std::string> commit =
       std::async(std::launch::async, commit_of, options.sweep.configs.front());
   BuildQueue queue = make_build_queue(options.sweep, toolkit);
 
   const Stopwatch finding_gpu;
-  // These go on while the driver starts.
-  if (options.counters == CounterMode::automatic) gpus.first().spare().load_counters();
   if (!settings.shard) start_baselines(spec, gpus.first().device().early_architecture(), queue);
   const std::vector<WorkerHandle*> workers = gpus.claim(options.devices, feedback);
   const double find_gpu_s = finding_gpu.seconds();

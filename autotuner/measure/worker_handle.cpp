@@ -26,6 +26,15 @@ void WorkerHandle::keep_spare() {
   if (!spare_) spare_ = factory_();
 }
 
+void WorkerHandle::keep_sampler() {
+  sampler_ = factory_();
+  sampler_->load_counters();
+}
+
+std::unique_ptr<Device> WorkerHandle::take_sampler() {
+  return sampler_ ? std::move(sampler_) : start_another();
+}
+
 void WorkerHandle::discard() {
   device_.reset();
   await_dismissed();
@@ -71,6 +80,7 @@ void WorkerHandle::dismiss(std::unique_ptr<Device> worker) {
 void WorkerHandle::dismiss_all() {
   dismiss(std::move(device_));
   dismiss(std::move(spare_));
+  dismiss(std::move(sampler_));
   spare_is_awake_ = false;
 }
 

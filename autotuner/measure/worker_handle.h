@@ -29,8 +29,6 @@ class WorkerHandle {
 
   /// From now on a second worker stands by. It makes its context only once a worker has faulted.
   void keep_spare();
-  /// The worker that `start_another` gives next. There must be one that stands by.
-  Device& spare() { return *spare_; }
   /// For a worker that has faulted: as `discard`, but where there is a spare it does not wait.
   void replace();
   /// Waits for the contexts that are coming and going, since that disturbs a launch.
@@ -40,6 +38,11 @@ class WorkerHandle {
   /// Without its own processes among the others.
   [[nodiscard]] Telemetry without_siblings(Telemetry seen) const;
 
+  /// Starts the worker that `take_sampler` gives. Workers whose drivers start together share the
+  /// wait, and one that starts later holds up a context that is being made.
+  void keep_sampler();
+  /// A further worker to sample the counters, for the caller to keep.
+  std::unique_ptr<Device> take_sampler();
   /// A further worker, for the caller to keep.
   std::unique_ptr<Device> start_another();
   /// Ends a worker in the background.
@@ -59,6 +62,7 @@ class WorkerHandle {
   SanitizedFactory sanitized_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Device> spare_;
+  std::unique_ptr<Device> sampler_;
   bool has_faulted_ = false;
   bool spare_is_awake_ = false;
   std::vector<std::future<void>> leaving_;

@@ -35,7 +35,7 @@ void OccupancySampler::give_up(const std::string& why) {
 }
 
 void OccupancySampler::prepare() {
-  sampler_ = worker_.start_another();
+  sampler_ = worker_.take_sampler();
   sampler_->prepare_sampling();
 }
 
