@@ -154,6 +154,7 @@ std::optional<std::vector<double>> Engine::time_together(std::span<Turn> batch) 
     launches.push_back(trial.launch ? *trial.launch : runner_.plan().launch_of(trial.row));
     launches.back().placement = turn.placement;
     launches.back().may_share_warm_up = trial.may_share_warm_up;
+    launches.back().is_paced = trial.is_paced;
   }
 
   try {

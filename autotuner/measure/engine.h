@@ -30,6 +30,7 @@ struct Trial {
   std::size_t placements = 1;
   /// Another trial's launch may stand for its warm-up.
   bool may_share_warm_up = false;
+  bool is_paced = false;  ///< As Launch::is_paced.
 
   /// Of all its samples, tainted or not.
   [[nodiscard]] std::vector<double> all_times() const;

@@ -26,8 +26,9 @@ constexpr int kTieExtensions = 2;
 
 Trial& Race::enter(const FirstSample& first) {
   const Dim3& block = plan_.rows()[first.row].configuration.block;
-  entrants_.push_back({{.row = first.row, .rough_us = first.rough_us, .is_journaled = true},
-                       occupancy_of(plan_.gpu(), block, first.blocks_per_sm)});
+  entrants_.push_back(
+      {{.row = first.row, .rough_us = first.rough_us, .is_journaled = true, .is_paced = true},
+       occupancy_of(plan_.gpu(), block, first.blocks_per_sm)});
   Trial& trial = entrants_.back().trial;
   // Whoever asks for more samples of every row wants each to be exact.
   trial.may_share_warm_up = first.rough_us > kLongLaunchUs &&
@@ -155,7 +156,8 @@ bool Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trial*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trial{entrant->trial.row, timing_of(*entrant).median}));
+    open.push_back(&fresh.emplace_back(Trial{
+        .row = entrant->trial.row, .rough_us = timing_of(*entrant).median, .is_paced = true}));
   const bool has_held = settle_tie(std::move(open));
 
   std::size_t rounds = 0;

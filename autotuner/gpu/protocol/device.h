@@ -147,6 +147,8 @@ struct Launch {
   bool is_dithered = false;         ///< It starts at a random phase of the timer.
   /// Its warm-up may be the launch before it in its batch, if that works on the same data.
   bool may_share_warm_up = false;
+  /// The GPU idles briefly after its sample, so that a run of them stays under the power limit.
+  bool is_paced = false;
 
   LaunchMode mode;
 

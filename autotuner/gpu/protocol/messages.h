@@ -56,7 +56,7 @@ LAUNCHTUNE_MESSAGE(Bytes::Address, offset, buffer)
 LAUNCHTUNE_MESSAGE(Bytes, name, data, addresses)
 LAUNCHTUNE_MESSAGE(Launch, module, grid, block, shared_bytes, arguments, symbols, counts,
                    carveout_percent, timeout_s, parameters, placement, cache, is_dithered,
-                   may_share_warm_up, mode)
+                   may_share_warm_up, is_paced, mode)
 LAUNCHTUNE_MESSAGE(LaunchBatch::Turn, launch, placement)
 LAUNCHTUNE_MESSAGE(LaunchBatch, distinct, turns)
 LAUNCHTUNE_MESSAGE(Proposal, grid, shared_bytes, arguments, kinds, symbols, counts, rejected)

@@ -316,7 +316,10 @@ double Launcher::time(Launch launch, bool is_warm) {
   }
   if (launch.is_dithered)
     helpers_.spin(0);  // a kernel's first launch would deadlock behind the gate
-  return sample(steps, is_warm ? Preparation::as_is : preparation_for(steps.cache));
+  const Stopwatch watch;
+  const double us = sample(steps, is_warm ? Preparation::as_is : preparation_for(steps.cache));
+  if (launch.is_paced) idle_for(std::llround(1e3 * pause_after(us, 1e6 * watch.seconds())));
+  return us;
 }
 
 std::vector<double> Launcher::time_spans() {

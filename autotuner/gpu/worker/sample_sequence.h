@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 namespace launchtune {
 
 /// How the cache is set for a sample.
@@ -40,6 +42,17 @@ double time_behind_gate(Steps& steps) {
     steps.record_stop();
   }
   return steps.wait();
+}
+
+/// How long to idle after a paced sample whose launch took `us`, and which took `wall_us` in all.
+///
+/// Back to back, a kernel that draws much power slows an H100 by 2% to 5% after about 60 ms, and
+/// the card takes longer than that to recover. A longer launch would slow it by itself.
+inline double pause_after(double us, double wall_us) {
+  constexpr double kMostLoad = 0.8;
+  constexpr double kLongestLaunchUs = 10'000;
+  const double busy_us = std::min(2 * us, wall_us);
+  return us > kLongestLaunchUs ? 0 : std::max(busy_us / kMostLoad - wall_us, 0.0);
 }
 
 template <class Steps>

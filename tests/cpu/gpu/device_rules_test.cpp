@@ -103,6 +103,13 @@ TEST(SampleSequence, RestoresThenSetsTheCacheThenTimes) {
   EXPECT_EQ(steps_for(Preparation::as_is), "restore close dither start launch stop wait");
 }
 
+TEST(SampleSequence, OnlyADenseRunOfLaunchesPauses) {
+  EXPECT_NEAR(pause_after(144, 310), 50, 1e-6);
+  EXPECT_NEAR(pause_after(1000, 1100), 275, 1e-6);  // cold, and so with one launch
+  EXPECT_EQ(pause_after(14, 45), 0);
+  EXPECT_EQ(pause_after(50'000, 100'020), 0);
+}
+
 TEST(SampleSequence, TheGateOpensWhicheverStepFails) {
   for (std::size_t step = 1; step <= 9; ++step) {
     FakeSteps steps{.fail_at = step};

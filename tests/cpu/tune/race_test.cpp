@@ -286,6 +286,11 @@ TEST_F(Racing, OnlyTheRaceOfLongLaunchesOnLargeDataSharesWarmUps) {
   EXPECT_EQ(sharing, 0);
 }
 
+TEST_F(Racing, TheFinalIsPacedSoThatItDoesNotSlowTheGpu) {
+  script.time_us = [](const Launch& launch) { return launch.is_paced ? 100 : 102; };
+  for (const Row& row : sweep().rows) EXPECT_THAT(row.time->samples, Each(100));
+}
+
 TEST_F(Racing, RecordsClocksAndOtherProcesses) {
   script.telemetry = [calls = 0]() mutable {
     return Telemetry{++calls == 2 ? 1400 : 1980, 2619, 1, false};
