@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cmath>
 
-#include "base/stopwatch.h"
 #include "gpu/worker/contents.h"
 #include "gpu/worker/counters/sample_log.h"
 #include "gpu/worker/digest.h"
@@ -316,9 +315,13 @@ double Launcher::time(Launch launch, bool is_warm) {
   }
   if (launch.is_dithered)
     helpers_.spin(0);  // a kernel's first launch would deadlock behind the gate
+
+  // A launch straight after a pause reads 1% slow, so a warm-up or a flush must come between.
+  if (!is_warm) idle_for(std::llround(1e3 * pause_us_ - 1e9 * since_sample_.seconds()));
   const Stopwatch watch;
   const double us = sample(steps, is_warm ? Preparation::as_is : preparation_for(steps.cache));
-  if (launch.is_paced) idle_for(std::llround(1e3 * pause_after(us, 1e6 * watch.seconds())));
+  pause_us_ = launch.is_paced ? pause_after(us, 1e6 * watch.seconds()) : 0;
+  since_sample_ = {};
   return us;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/stopwatch.h"
 #include "gpu/worker/checker.h"
 #include "gpu/worker/context_limits.h"
 #include "gpu/worker/placements.h"
@@ -63,6 +64,8 @@ class Launcher {
 
   CacheState cache_;
   CacheState last_cache_;  ///< Of the last sample.
+  double pause_us_ = 0;    ///< That the last sample asks for.
+  Stopwatch since_sample_;
   double timeout_s_;
   Helpers& helpers_;
   Gate& gate_;
