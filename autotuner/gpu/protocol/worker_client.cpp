@@ -46,27 +46,8 @@ class WorkerClient : public Device {
     if (!busy_) process_->wait_for(under_tool_ ? 10 : 2);
   }
 
-  int early_architecture() override {
-    try {
-      return call({"early_architecture"}, kPatienceS).get<int>();
-    } catch (const DeviceLost&) {
-      return 0;  // `info` says why
-    }
-  }
-
-  DeviceInfo info() override {
-    try {
-      return call({"info"}, kPatienceS).get<DeviceInfo>();
-    } catch (const DeviceLost& lost) {
-      if (end_status_ == kLoaderFailed && dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
-        throw EnvironmentError(
-            "no GPU: the NVIDIA driver is not installed",
-            "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
-      }
-      throw EnvironmentError(fmt::format("the worker did not start: {}", lost.what()),
-                             "Check the GPU with nvidia-smi.");
-    }
-  }
+  int early_architecture() override { return call_at_start("early_architecture").get<int>(); }
+  DeviceInfo info() override { return call_at_start("info").get<DeviceInfo>(); }
 
   void wake() override { post({"wake"}); }
   Survey survey(const Registration& registration, const std::vector<Launch>& launches) override {
@@ -171,6 +152,21 @@ class WorkerClient : public Device {
     post(request);
     while (unanswered_ > 1) await_result(kPatienceS);
     return await_result(patience_s);
+  }
+
+  /// For a request that runs no kernel, so that a lost worker is the machine's fault.
+  Json call_at_start(const char* method) {
+    try {
+      return call({method}, kPatienceS);
+    } catch (const DeviceLost& lost) {
+      if (end_status_ == kLoaderFailed && dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
+        throw EnvironmentError(
+            "no GPU: the NVIDIA driver is not installed",
+            "Run on a machine with an NVIDIA GPU and its driver. `launchtune plan` needs neither.");
+      }
+      throw EnvironmentError(fmt::format("the worker did not start: {}", lost.what()),
+                             "Check the GPU with nvidia-smi.");
+    }
   }
 
   Json await_result(double patience_s) {
