@@ -32,6 +32,14 @@ void mark_slow_rounds(const std::vector<Trial*>& trials) {
   }
 }
 
+/// Moves each trial up behind the first that has its code.
+void gather_by_code(std::vector<Trial*>& trials, const SweepPlan& plan) {
+  std::map<const Variant*, std::size_t> places;
+  for (const Trial* trial : trials) places.try_emplace(&plan.variant_of(trial->row), places.size());
+  std::ranges::stable_sort(
+      trials, {}, [&](const Trial* trial) { return places.at(&plan.variant_of(trial->row)); });
+}
+
 }  // namespace
 
 std::vector<double> Trial::all_times() const {
@@ -90,6 +98,8 @@ std::vector<Engine::Turn> Engine::order_turns(Rounds rounds) {
   std::vector<Turn> turns;
   for (std::size_t round = 0; round < rounds.count; ++round) {
     std::ranges::shuffle(rounds.trials, random_);
+    if (std::ranges::all_of(rounds.trials, &Trial::may_share_warm_up))
+      gather_by_code(rounds.trials, runner_.plan());
     for (Trial* trial : rounds.trials)
       turns.push_back({trial, (trial->samples.size() + round) % trial->placements});
   }

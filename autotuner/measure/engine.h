@@ -28,7 +28,7 @@ struct Trial {
   /// Its samples go through so many placements of the buffers. Trials that share their rounds have
   /// the same placement in each.
   std::size_t placements = 1;
-  /// Another trial's launch may stand for its warm-up.
+  /// The launch of another trial with the same code may stand for its warm-up.
   bool may_share_warm_up = false;
   bool is_paced = false;  ///< As Launch::is_paced.
 

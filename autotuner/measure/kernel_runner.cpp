@@ -225,6 +225,7 @@ Outcome KernelRunner::check_launch(const Launch& launch, CheckTiming timing) {
       const double least_us = resolved_by_one_reading(timer_step(device));
       timing.sample_above_us = std::max(timing.sample_above_us, least_us);
       timing.far_behind_us = std::max(timing.far_behind_us, least_us);
+      timing.may_reset_ahead = streams_through_l2();
     }
     return device.check(launch, timing);
   });

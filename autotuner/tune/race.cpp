@@ -29,11 +29,18 @@ Trial& Race::enter(const FirstSample& first) {
   entrants_.push_back(
       {{.row = first.row, .rough_us = first.rough_us, .is_journaled = true, .is_paced = true},
        occupancy_of(plan_.gpu(), block, first.blocks_per_sm)});
-  Trial& trial = entrants_.back().trial;
+  return entrants_.back().trial;
+}
+
+bool Race::may_share_warm_ups(const std::vector<RowEstimate>& estimates,
+                              const std::vector<std::size_t>& places) {
+  std::vector<RowEstimate> chosen;
+  chosen.reserve(places.size());
+  for (const std::size_t place : places) chosen.push_back(estimates[place]);
   // Whoever asks for more samples of every row wants each to be exact.
-  trial.may_share_warm_up = first.rough_us > kLongLaunchUs &&
-                            plan_.kernel().measure.min_samples <= 1 && runner_.streams_through_l2();
-  return trial;
+  return plan_.kernel().measure.min_samples <= 1 &&
+         runner_.buffer_set().cache == CacheState::warm && can_share_warm_ups(chosen) &&
+         runner_.streams_through_l2();
 }
 
 Timing Race::timing_of(const Entrant& entrant) const {
@@ -91,10 +98,12 @@ void Race::run_rounds() {
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {
     const std::vector<RowEstimate> estimates = review_contenders();
     const MeasureSpec& measure = plan_.kernel().measure;
+    const std::vector<std::size_t> racing =
+        still_racing(estimates, spread_, measure.min_samples, measure.knee_tolerance);
+    const bool shares_warm_ups = may_share_warm_ups(estimates, racing);
     Rounds next{.count = 1};
-    for (const std::size_t place :
-         still_racing(estimates, spread_, measure.min_samples, measure.knee_tolerance))
-      next.trials.push_back(&sound_[place]->trial);
+    for (const std::size_t place : racing)
+      next.trials.emplace_back(&sound_[place]->trial)->may_share_warm_up = shares_warm_ups;
     return next;
   });
 }
@@ -150,14 +159,16 @@ bool Race::settle_tie(std::vector<Trial*> open) {
   return has_held;
 }
 
-bool Race::time_afresh(const std::vector<Entrant*>& finalists) {
+bool Race::time_afresh(const std::vector<Entrant*>& finalists, bool shares_warm_ups) {
   std::vector<Trial> fresh;
   fresh.reserve(finalists.size());
   std::vector<Trial*> open;
   open.reserve(finalists.size());
   for (const Entrant* entrant : finalists)
-    open.push_back(&fresh.emplace_back(Trial{
-        .row = entrant->trial.row, .rough_us = timing_of(*entrant).median, .is_paced = true}));
+    open.push_back(&fresh.emplace_back(Trial{.row = entrant->trial.row,
+                                             .rough_us = timing_of(*entrant).median,
+                                             .may_share_warm_up = shares_warm_ups,
+                                             .is_paced = true}));
   const bool has_held = settle_tie(std::move(open));
 
   std::size_t rounds = 0;
@@ -197,7 +208,7 @@ void Race::run_final() {
       entrant.checked_again = true;
       if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
-    has_held = finalists.empty() || time_afresh(finalists);
+    has_held = finalists.empty() || time_afresh(finalists, may_share_warm_ups(estimates, chosen));
     run_rounds();  // if a finalist has failed, rows that were given up may matter again
   }
 }

@@ -43,9 +43,12 @@ class Race {
   void take_stock(Among among);
   std::vector<RowEstimate> review_contenders();
   [[nodiscard]] Timing timing_of(const Entrant& entrant) const;
+  /// Of the rows at these places.
+  bool may_share_warm_ups(const std::vector<RowEstimate>& estimates,
+                          const std::vector<std::size_t>& places);
   /// These return whether the best time stayed what it was in the rounds that all finalists shared.
   bool settle_tie(std::vector<Trial*> open);
-  bool time_afresh(const std::vector<Entrant*>& finalists);
+  bool time_afresh(const std::vector<Entrant*>& finalists, bool shares_warm_ups);
 
   Engine& engine_;
   KernelRunner& runner_;

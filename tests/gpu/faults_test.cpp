@@ -40,6 +40,27 @@ TEST_F(GpuFaults, NothingOfOneRowReachesTheNextInLargeBuffers) {
     EXPECT_EQ(row.status == ok, row.configuration.block[0] > 96) << row.reason;
 }
 
+// Rows that share a warm-up are queued before the one ahead of them has been read.
+TEST_F(GpuFaults, AFaultAmongQueuedSamplesIsLaidToItsOwnRow) {
+  const std::string arguments =
+      "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, "
+      "access: read}, {name: last, type: unsigned, count: 1, access: read_write, fill: 0, restore: "
+      "false, check: none}, {name: n, type: int, value: n}]";
+  const Sweep result =
+      sweep("faults.cu", "faults_after_another",
+            {
+                "problem: {n: 200_000_000}",
+                "measure: {cache: warm}",
+                arguments,
+                "sweep: {block: {from: 256, to: 512, step: 32}, maxrregcount: none}",
+            });
+  EXPECT_THAT(statuses(result), Contains(crashed));
+  for (const Row& row : result.rows)
+    EXPECT_TRUE(row.status == ok || row.configuration.block[0] % 96 == 0) << row.reason;
+  EXPECT_NE(best_of(result).configuration.block[0] % 96, 0);
+  EXPECT_THAT(result.warnings, Not(Contains(HasSubstr("one at a time"))));
+}
+
 TEST_F(GpuFaults, WritesPastItsBuffer) {
   const Sweep result =
       sweep("faults.cu", "unguarded",

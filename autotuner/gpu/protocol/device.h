@@ -145,7 +145,8 @@ struct Launch {
   std::size_t placement = 0;        ///< Of the buffers. Outputs are checked in placement 0.
   std::optional<CacheState> cache;  ///< In place of the buffer set's.
   bool is_dithered = false;         ///< It starts at a random phase of the timer.
-  /// Its warm-up may be the launch before it in its batch, if that works on the same data.
+  /// Its warm-up may be the launch before it in its batch, if that runs the same code on the same
+  /// data.
   bool may_share_warm_up = false;
   /// The GPU idles briefly after its sample, so that a run of them stays under the power limit.
   bool is_paced = false;
@@ -180,6 +181,9 @@ struct CheckTiming {
   double far_behind_us = HUGE_VAL;
   /// The GPU idles before and after it, so that PM sampling can tell it from its neighbours.
   bool is_isolated = false;
+  /// After its sample, the buffers are reset for the next check. Another sample may come first, so
+  /// this is only for buffers that cannot stay in L2.
+  bool may_reset_ahead = false;
 };
 
 /// When a launch had the GPU to itself, by the system's clock.

@@ -74,7 +74,7 @@ LAUNCHTUNE_MESSAGE(ValueProfile, values, finite, zeros, informative, ascents, de
 LAUNCHTUNE_MESSAGE(OutputSummary, name, is_summed, count, informative, not_finite, change)
 LAUNCHTUNE_MESSAGE(Mismatch, kind, name, buffer, differing, written, reference_written, has_gaps,
                    largest_error, relative_error, typical, reordered, same_distribution)
-LAUNCHTUNE_MESSAGE(CheckTiming, sample_above_us, far_behind_us, is_isolated)
+LAUNCHTUNE_MESSAGE(CheckTiming, sample_above_us, far_behind_us, is_isolated, may_reset_ahead)
 LAUNCHTUNE_MESSAGE(Span, begin_ns, end_ns, warps)
 LAUNCHTUNE_MESSAGE(Outcome, result, reason, spoiled, blocks_per_sm, first_launch_us, sample_us,
                    weaknesses, outputs, mismatch, summaries, widened, was_one_launch, span,

@@ -199,9 +199,6 @@ void Buffers::reset(const std::vector<std::uint64_t>& counts, const Probe& probe
 }
 
 void Buffers::reset_ahead(const std::vector<std::uint64_t>& counts) {
-  std::uint64_t bytes = 0;
-  for (const LiveBuffer& buffer : buffers_) bytes += buffer.bytes();
-  if (bytes <= 2 * helpers_.l2_bytes()) return;
   reset(counts);
   was_reset_ahead_ = true;
 }

@@ -71,8 +71,7 @@ class Buffers {
   /// Restores every input, poisons every output and renews the guards, except where the probe asks
   /// for other contents.
   void reset(const std::vector<std::uint64_t>& counts, const Probe& probe = {});
-  /// Lets the GPU do the next `reset` while the host makes its request. Buffers that could stay in
-  /// L2 are left alone, since a sample may come first.
+  /// Lets the GPU do the next `reset` while the host makes its request.
   void reset_ahead(const std::vector<std::uint64_t>& counts);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config
   /// says not to. Returns whether any buffer needed a whole reset.

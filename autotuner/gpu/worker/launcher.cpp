@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "gpu/worker/burst.h"
 #include "gpu/worker/contents.h"
 #include "gpu/worker/counters/sample_log.h"
 #include "gpu/worker/digest.h"
@@ -50,6 +51,7 @@ struct Launcher::Clockwork {
   Launcher& owner;
   CacheState cache;
   bool is_dithered = false;
+  std::size_t timer = 0;
 
   void flush() {
     cache == CacheState::dirty ? owner.helpers_.dirty_cache() : owner.helpers_.flush_cache();
@@ -61,8 +63,9 @@ struct Launcher::Clockwork {
   }
   void close_gate() { owner.gate_.close(); }
   void open_gate() { owner.gate_.open(); }
-  void record_start() { owner.timer_.record_start(); }
-  void record_stop() { owner.timer_.record_stop(); }
+  void record_start() { owner.timers_.at(timer).record_start(); }
+  void record_stop() { owner.timers_.at(timer).record_stop(); }
+  double wait() { return owner.timers_.at(timer).wait(owner.timeout_s_); }
 };
 
 struct Launcher::EmptySteps : Clockwork {
@@ -71,7 +74,6 @@ struct Launcher::EmptySteps : Clockwork {
 
   void restore() {}
   void launch() { owner.helpers_.do_nothing(grid, block); }
-  double wait() { return owner.timer_.wait(owner.timeout_s_); }
 };
 
 struct Launcher::SpinSteps : Clockwork {
@@ -79,7 +81,6 @@ struct Launcher::SpinSteps : Clockwork {
 
   void restore() {}
   void launch() { owner.helpers_.spin(cycles); }
-  double wait() { return owner.timer_.wait(owner.timeout_s_); }
 };
 
 /// The steps of take_sample, for one launch.
@@ -93,8 +94,11 @@ struct Launcher::Steps : Clockwork {
     kernel.reset_variables(target, owner.buffers_);
   }
   void launch() { kernel.launch(target, owner.buffers_); }
-  double wait() {
-    return owner.timer_.wait(target.timeout_s > 0 ? target.timeout_s : owner.timeout_s_);
+  double wait() { return owner.timers_.at(timer).wait(owner.timeout_of(target)); }
+
+  double run_gated() {
+    queue_behind_gate(*this);
+    return wait();
   }
 
   double run_ungated() {
@@ -111,7 +115,7 @@ Launcher::Launcher(const BufferSet& buffer_set, Helpers& helpers, Gate& gate, Ju
       timeout_s_(buffer_set.timeout_s),
       helpers_(helpers),
       gate_(gate),
-      timer_(helpers.stream()),
+      timers_{Timer(helpers.stream()), Timer(helpers.stream())},
       buffers_(buffer_set, helpers),
       textures_(buffer_set, buffers_, helpers.stream()),
       placements_(buffers_, helpers),
@@ -152,11 +156,13 @@ Launcher::Steps Launcher::steps_for(const Launch& launch) {
   return {{*this, launch.cache.value_or(cache_), launch.is_dithered}, kernel, launch};
 }
 
-double Launcher::sample(Steps& steps, Preparation preparation) {
+void Launcher::queue_sample(Steps& steps, Preparation preparation) {
+  if (steps.is_dithered) helpers_.spin(0);  // its first launch would deadlock behind the gate
   for (;;) {
     const int stalls = gate_.stalls();
-    const double us = take_sample(steps, preparation);
-    if (gate_.stalls() == stalls) return us;
+    prepare_sample(steps, preparation);
+    queue_behind_gate(steps);
+    if (gate_.stalls() == stalls) return;
   }
 }
 
@@ -165,7 +171,7 @@ void Launcher::time_checked(Steps& steps, const CheckTiming& timing, Outcome& ou
   const bool is_gated =
       timing.sample_above_us < HUGE_VAL && steps.kernel.has_run() && gate_.works();
   const auto run = [&] {
-    outcome.first_launch_us = is_gated ? time_behind_gate(steps) : steps.run_ungated();
+    outcome.first_launch_us = is_gated ? steps.run_gated() : steps.run_ungated();
   };
   if (timing.is_isolated) {
     outcome.span = isolate(steps.target, helpers_.stream(), kSampleIntervalNs, run);
@@ -218,11 +224,12 @@ Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
     buffers_.distrust();  // the user's check may sort an output in place
     return outcome;       // and it leaves the cache in no known state
   }
-  if (outcome.first_launch_us > timing.sample_above_us && !outcome.was_one_launch)
-    outcome.sample_us =
-        sample(steps, cache_ == CacheState::warm ? Preparation::as_is : Preparation::flush);
+  if (outcome.first_launch_us > timing.sample_above_us && !outcome.was_one_launch) {
+    queue_sample(steps, cache_ == CacheState::warm ? Preparation::as_is : Preparation::flush);
+    outcome.sample_us = steps.wait();
+  }
   // The row is done, so another's check is likely to come next.
-  if (outcome.sample_us > 0) buffers_.reset_ahead(launch.counts);
+  if (outcome.sample_us > 0 && timing.may_reset_ahead) buffers_.reset_ahead(launch.counts);
   return outcome;
 }
 
@@ -302,27 +309,53 @@ void Launcher::settle(Steps& steps) {
   }
 }
 
-double Launcher::time(Launch launch, bool is_warm) {
-  const bool has_moved = placements_.enter(launch.placement);
-  launch = placements_.redirect(std::move(launch));
-  Steps steps = steps_for(launch);
-
+/// A launch that finds the GPU idle reads up to 1% slow. So the pause comes before the warm-up, and
+/// each sample is queued while the launch before it still runs.
+void Launcher::take_burst(const std::vector<Launch>& launches, std::vector<double>& samples) {
+  const bool has_moved = placements_.enter(launches[samples.size()].placement);
+  const Launch first = placements_.redirect(launches[samples.size()]);
+  Steps steps = steps_for(first);
   const bool has_changed = std::exchange(last_cache_, steps.cache) != steps.cache || has_moved;
   if (has_changed && steps.cache == CacheState::warm) settle(steps);
   if (!steps.kernel.has_run()) {
     steps.restore();
     steps.run_ungated();
   }
-  if (launch.is_dithered)
-    helpers_.spin(0);  // a kernel's first launch would deadlock behind the gate
 
-  // A launch straight after a pause reads 1% slow, so a warm-up or a flush must come between.
-  if (!is_warm) idle_for(std::llround(1e3 * pause_us_ - 1e9 * since_sample_.seconds()));
+  idle_for(std::llround(1e3 * pause_us_ - 1e9 * since_burst_.seconds()));
   const Stopwatch watch;
-  const double us = sample(steps, is_warm ? Preparation::as_is : preparation_for(steps.cache));
-  pause_us_ = launch.is_paced ? pause_after(us, 1e6 * watch.seconds()) : 0;
-  since_sample_ = {};
-  return us;
+  queue_sample(steps, preparation_for(steps.cache));
+  Burst burst;
+  for (std::size_t timer = 0, next = samples.size() + 1;; timer = 1 - timer, ++next) {
+    const Launch& own = launches[next - 1];
+    const bool goes_on = next < launches.size() && burst.has_room() && gate_.works() &&
+                         launches[next].may_share_warm_up && launches[next].module == own.module &&
+                         warms_for(own, launches[next]);
+    if (goes_on) {
+      gate_.mark(next);
+      const Launch follower = placements_.redirect(launches[next]);
+      Steps following = steps_for(follower);
+      following.timer = 1 - timer;
+      queue_sample(following, Preparation::as_is);
+    }
+    burst.add(samples.emplace_back(timers_.at(timer).wait(timeout_of(own))));
+    if (!goes_on) break;
+  }
+  pause_us_ = first.is_paced ? burst.pause_us(1e6 * watch.seconds()) : 0;
+  since_burst_ = {};
+}
+
+std::vector<double> Launcher::time(const std::vector<Launch>& launches) {
+  std::vector<double> samples;
+  gate_.clear_mark();
+  try {
+    while (samples.size() < launches.size()) take_burst(launches, samples);
+  } catch (DeviceLost& lost) {
+    // A launch may have ended well, and the next have faulted, before the first was read.
+    lost.culprit = std::max(samples.size(), gate_.marked());
+    throw;
+  }
+  return samples;
 }
 
 std::vector<double> Launcher::time_spans() {
@@ -359,10 +392,17 @@ void Launcher::run_as_sampled(const Launch& launch, bool is_warm) {
   steps.launch();
 }
 
-Span Launcher::run_isolated(const Launch& launch, bool is_warm, std::int64_t idle_ns) {
-  Steps steps = steps_for(launch);
-  prepare_sample(steps, is_warm ? Preparation::as_is : preparation_for(cache_));
-  return isolate(launch, helpers_.stream(), idle_ns, [&] { steps.run_ungated(); });
+std::vector<Span> Launcher::run_isolated(const std::vector<Launch>& launches,
+                                         std::int64_t idle_ns) {
+  std::vector<Span> spans;
+  spans.reserve(launches.size());
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    const bool is_warm = i > 0 && warms_for(launches[i - 1], launches[i]);
+    Steps steps = steps_for(launches[i]);
+    prepare_sample(steps, is_warm ? Preparation::as_is : preparation_for(cache_));
+    spans.push_back(isolate(launches[i], helpers_.stream(), idle_ns, [&] { steps.run_ungated(); }));
+  }
+  return spans;
 }
 
 void Launcher::run_profiled(const Launch& launch, const std::function<void()>& ready) {

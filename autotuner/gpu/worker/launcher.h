@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "base/stopwatch.h"
@@ -33,8 +34,7 @@ class Launcher {
   std::vector<std::size_t> find_written(const Launch& launch, std::vector<std::size_t> buffers);
   void dump(std::size_t buffer, const std::string& path);
   std::size_t add_placements(std::size_t wanted);
-  /// With `is_warm`, the launch before it stands for its warm-up.
-  double time(Launch launch, bool is_warm);
+  std::vector<double> time(const std::vector<Launch>& launches);
   std::vector<double> time_spans();
   std::vector<double> time_empty(const Dim3& grid, const Dim3& block);
   /// Whether one launch leaves the cache nearly as a sample of the next wants it: it is to be warm,
@@ -45,7 +45,7 @@ class Launcher {
   void run_as_sampled(const Launch& launch, bool is_warm);
   /// Runs exactly one kernel, for the profiler, and calls `ready` just before it.
   void run_profiled(const Launch& launch, const std::function<void()>& ready);
-  Span run_isolated(const Launch& launch, bool is_warm, std::int64_t idle_ns);
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches, std::int64_t idle_ns);
 
  private:
   struct Clockwork;
@@ -59,17 +59,22 @@ class Launcher {
   Outcome run_alone(Steps& steps, std::uint32_t shared_poison, const CheckTiming& timing = {});
   void time_checked(Steps& steps, const CheckTiming& timing, Outcome& outcome);
   Outcome wrong(Fault fault);
-  double sample(Steps& steps, Preparation preparation);
+  void queue_sample(Steps& steps, Preparation preparation);
   static void settle(Steps& steps);
+  /// Adds the next launch's sample, and those of the launches that can follow it with no warm-up.
+  void take_burst(const std::vector<Launch>& launches, std::vector<double>& samples);
+  [[nodiscard]] double timeout_of(const Launch& launch) const {
+    return launch.timeout_s > 0 ? launch.timeout_s : timeout_s_;
+  }
 
   CacheState cache_;
   CacheState last_cache_;  ///< Of the last sample.
-  double pause_us_ = 0;    ///< That the last sample asks for.
-  Stopwatch since_sample_;
+  double pause_us_ = 0;    ///< That the last burst asks for.
+  Stopwatch since_burst_;
   double timeout_s_;
   Helpers& helpers_;
   Gate& gate_;
-  Timer timer_;
+  std::array<Timer, 2> timers_;  ///< In a burst they take turns.
   Buffers buffers_;
   Textures textures_;
   std::optional<HeapGauge> heap_;

@@ -31,29 +31,36 @@ bool reached_within(CUevent event, double seconds) {
 }  // namespace
 
 Gate::Gate(CUstream stream) : stream_(stream) {
-  require(cuMemHostAlloc(host_word_.receive(), sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP),
-          "making the gate");
-  require(cuMemHostGetDevicePointer(&device_word_, host_word_.get(), 0), "making the gate");
-  word() = 0;
+  require(
+      cuMemHostAlloc(host_words_.receive(), 2 * sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP),
+      "making the gate");
+  require(cuMemHostGetDevicePointer(&device_words_, host_words_.get(), 0), "making the gate");
+  word(kTicketWord) = 0;
   watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
 void Gate::close() {
   if (!works()) return;
   const CUresult code =
-      cuStreamWaitValue32(stream_, device_word_, ++ticket_, CU_STREAM_WAIT_VALUE_GEQ);
+      cuStreamWaitValue32(stream_, device_words_, ++ticket_, CU_STREAM_WAIT_VALUE_GEQ);
   supported_ = code != CUDA_ERROR_NOT_SUPPORTED;
   if (supported_) require(code, "closing the gate");
 }
 
-void Gate::open() noexcept { word() = ticket_.load(); }
+void Gate::open() noexcept { word(kTicketWord) = ticket_.load(); }
+
+void Gate::mark(std::size_t number) {
+  require(cuStreamWriteValue32(stream_, device_words_ + kMarkWord * sizeof(std::uint32_t),
+                               static_cast<std::uint32_t>(number), CU_STREAM_WRITE_VALUE_DEFAULT),
+          "running the kernel");
+}
 
 void Gate::watch(const std::stop_token& stop) {
   constexpr int kTicksToStall = 10;
   std::uint32_t last_ticket = 0;
   for (int ticks_closed = 0; !stop.stop_requested(); std::this_thread::sleep_for(100ms)) {
     const std::uint32_t ticket = ticket_;
-    ticks_closed = ticket == last_ticket && word() != ticket ? ticks_closed + 1 : 0;
+    ticks_closed = ticket == last_ticket && word(kTicketWord) != ticket ? ticks_closed + 1 : 0;
     last_ticket = ticket;
     if (ticks_closed < kTicksToStall) continue;
     ++stalls_;

@@ -23,15 +23,25 @@ class Gate {
   /// A sample during which this count rose was not gated.
   [[nodiscard]] int stalls() const { return stalls_; }
 
+  /// Has the GPU note a number once all that is queued has ended. Unlike an event, it can still be
+  /// read after a fault. The gate must work.
+  void mark(std::size_t number);
+  /// The last number noted since `clear_mark`, or 0.
+  [[nodiscard]] std::size_t marked() const { return word(kMarkWord); }
+  void clear_mark() { word(kMarkWord) = 0; }
+
  private:
-  [[nodiscard]] std::atomic_ref<std::uint32_t> word() const {
-    return std::atomic_ref(*static_cast<std::uint32_t*>(host_word_.get()));
+  static constexpr std::size_t kTicketWord = 0;
+  static constexpr std::size_t kMarkWord = 1;
+
+  [[nodiscard]] std::atomic_ref<std::uint32_t> word(std::size_t place) const {
+    return std::atomic_ref(static_cast<std::uint32_t*>(host_words_.get())[place]);
   }
   void watch(const std::stop_token& stop);
 
   CUstream stream_;
-  PinnedMemory host_word_;
-  CUdeviceptr device_word_ = 0;
+  PinnedMemory host_words_;
+  CUdeviceptr device_words_ = 0;
   std::atomic<std::uint32_t> ticket_ = 0;  ///< The gate is open when the word has reached this.
   std::atomic<int> stalls_ = 0;
   bool supported_ = true;

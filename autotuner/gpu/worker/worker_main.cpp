@@ -125,31 +125,13 @@ class Gpu : public Device {
     return unprofiled().add_placements(wanted);
   }
 
-  std::vector<double> time(const std::vector<Launch>& asked) override {
-    std::vector<double> samples;
-    try {
-      const std::vector<Launch> launches = completed(asked);
-      for (std::size_t i = 0; i < launches.size(); ++i) {
-        const bool is_warm = i > 0 && launches[i].may_share_warm_up &&
-                             launcher().warms_for(launches[i - 1], launches[i]);
-        samples.push_back(unprofiled().time(launches[i], is_warm));
-      }
-    } catch (DeviceLost& lost) {
-      lost.culprit = samples.size();
-      throw;
-    }
-    return samples;
+  std::vector<double> time(const std::vector<Launch>& launches) override {
+    return unprofiled().time(completed(launches));
   }
 
-  std::vector<Span> run_isolated(const std::vector<Launch>& asked, std::int64_t idle_ns) override {
-    const std::vector<Launch> launches = completed(asked);
-    std::vector<Span> spans;
-    spans.reserve(launches.size());
-    for (std::size_t i = 0; i < launches.size(); ++i) {
-      const bool is_warm = i > 0 && launcher().warms_for(launches[i - 1], launches[i]);
-      spans.push_back(unprofiled().run_isolated(launches[i], is_warm, idle_ns));
-    }
-    return spans;
+  std::vector<Span> run_isolated(const std::vector<Launch>& launches,
+                                 std::int64_t idle_ns) override {
+    return unprofiled().run_isolated(completed(launches), idle_ns);
   }
 
   Counted count(const std::vector<Launch>& asked) override {

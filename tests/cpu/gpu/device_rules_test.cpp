@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/text.h"
+#include "gpu/worker/burst.h"
 #include "gpu/worker/sample_sequence.h"
 #include "support/project.h"
 
@@ -103,19 +104,33 @@ TEST(SampleSequence, RestoresThenSetsTheCacheThenTimes) {
   EXPECT_EQ(steps_for(Preparation::as_is), "restore close dither start launch stop wait");
 }
 
-TEST(SampleSequence, OnlyADenseRunOfLaunchesPauses) {
-  EXPECT_NEAR(pause_after(144, 310), 50, 1e-6);
-  EXPECT_NEAR(pause_after(1000, 1100), 275, 1e-6);  // cold, and so with one launch
-  EXPECT_EQ(pause_after(14, 45), 0);
-  EXPECT_EQ(pause_after(50'000, 100'020), 0);
-}
-
 TEST(SampleSequence, TheGateOpensWhicheverStepFails) {
   for (std::size_t step = 1; step <= 9; ++step) {
     FakeSteps steps{.fail_at = step};
     EXPECT_THROW(take_sample(steps, Preparation::warm_up), std::runtime_error);
     EXPECT_FALSE(steps.closed) << step;
   }
+}
+
+Burst burst_of(std::size_t samples, double us) {
+  Burst burst;
+  for (std::size_t i = 0; i < samples; ++i) burst.add(us);
+  return burst;
+}
+
+TEST(Bursts, OnlyADenseRunOfLaunchesPauses) {
+  EXPECT_NEAR(burst_of(1, 144).pause_us(310), 50, 1e-6);
+  EXPECT_NEAR(burst_of(9, 144).pause_us(1500), 300, 1e-6);
+  EXPECT_NEAR(burst_of(1, 1000).pause_us(1100), 275, 1e-6);  // cold, and so with one launch
+  EXPECT_EQ(burst_of(1, 14).pause_us(45), 0);
+  EXPECT_EQ(burst_of(1, 50'000).pause_us(100'020), 0);
+}
+
+TEST(Bursts, EndLongBeforeTheGpuSlowsUnlessAPauseWouldNotHelp) {
+  EXPECT_TRUE(burst_of(11, 400).has_room());
+  EXPECT_FALSE(burst_of(12, 400).has_room());
+  EXPECT_FALSE(burst_of(1, 9000).has_room());
+  EXPECT_TRUE(burst_of(12, 50'000).has_room());
 }
 
 }  // namespace

@@ -266,24 +266,47 @@ TEST_F(Racing, OnlyALevelThatCouldHoldTheKneeHasAFinalist) {
   EXPECT_THAT(finalists_under("25%"), ElementsAre(32, 256, 704, 768));
 }
 
-TEST_F(Racing, OnlyTheRaceOfLongLaunchesOnLargeDataSharesWarmUps) {
-  int sharing = 0;
-  const auto sweep_of = [&](double us, const std::string& n, const std::string& more = "") {
-    sharing = 0;
-    script.time_us = [&, us](const Launch& launch) {
-      sharing += launch.may_share_warm_up ? 1 : 0;
-      return launch.may_share_warm_up ? us + 1 : us;
-    };
-    return sweep({"problem: {n: " + n + "}", "measure: {cache: warm" + more + "}"});
+TEST_F(Racing, OnlyLongLaunchesThatGainLittleFromTheCacheShareWarmUps) {
+  const std::string large = "problem: {n: 20_000_000}";
+  const std::string warm = "measure: {cache: warm}";
+  const auto expect_shared = [&](bool is_shared, double us, const std::vector<std::string>& keys) {
+    script.time_us = [us](const Launch& launch) { return launch.may_share_warm_up ? us + 1 : us; };
+    for (const Row& row : sweep(keys).rows)
+      EXPECT_THAT(row.time->samples, Each(is_shared ? us + 1 : us)) << keys[0] << keys[1];
   };
-  for (const Row& row : sweep_of(400, "20_000_000").rows) EXPECT_THAT(row.time->samples, Each(400));
-  EXPECT_GT(sharing, 0);
-  sweep_of(100, "20_000_000");
-  EXPECT_EQ(sharing, 0);
-  sweep_of(400, "10_000_000");
-  EXPECT_EQ(sharing, 0);
-  sweep_of(400, "20_000_000", ", min_samples: 3");
-  EXPECT_EQ(sharing, 0);
+  expect_shared(true, 150, {large, warm});
+  expect_shared(false, 80, {large, warm});
+  expect_shared(false, 400, {"problem: {n: 10_000_000}", warm});
+  expect_shared(false, 400, {large, "measure: {cache: cold}"});
+  expect_shared(false, 400, {large, "measure: {cache: warm, min_samples: 3}"});
+
+  // It touches little of its buffers, and that stays in L2.
+  script.check_excess_us = [](const Launch&) { return 60.0; };
+  expect_shared(false, 400, {large, warm});
+}
+
+TEST_F(Racing, RowsOfOneCodeFollowEachOtherInRoundsThatShareWarmUps) {
+  std::vector<Launch> shared;
+  script.time_us = [&](const Launch& launch) {
+    if (launch.may_share_warm_up) shared.push_back(launch);
+    return 400.0;
+  };
+  project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"));
+  const std::string arguments =
+      "args: [{name: out, type: float, count: n, access: write}, {name: in, type: float, count: n, "
+      "access: read}, {name: n, type: int, value: n}, {name: rounds, type: int, value: 1}]";
+  sweep({"name: chain", "problem: {n: 20_000_000}", "measure: {cache: warm}", arguments,
+         "sweep: {block: [64, 128, 192, 256], maxrregcount: [none, 32]}"});
+
+  constexpr std::size_t kRows = 8;
+  ASSERT_GE(shared.size(), 6 * kRows);
+  std::set<std::pair<std::size_t, std::int64_t>> openers;
+  for (std::size_t i = 0; i < shared.size(); ++i) {
+    const Launch& opener = shared[i - i % kRows];
+    EXPECT_EQ(shared[i].module == opener.module, i % kRows < kRows / 2) << i;
+    openers.emplace(opener.module, opener.block[0]);
+  }
+  EXPECT_GT(openers.size(), 3) << "the rounds are still shuffled";
 }
 
 TEST_F(Racing, TheFinalIsPacedSoThatItDoesNotSlowTheGpu) {

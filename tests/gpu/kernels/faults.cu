@@ -1,5 +1,5 @@
-// Kernels that go wrong, each in one way and only at some block sizes. All take (float* out, float*
-// in, int n).
+// Kernels that go wrong, each in one way and only at some block sizes. Most take (float* out,
+// float* in, int n).
 
 #include <assert.h>
 
@@ -34,6 +34,15 @@ __global__ void faults(float* out, const float* in, int n) {
   const int i = thread_index();
   assert(blockDim.x != 128 || i != 0);
   if (i < n) out[blockDim.x == 64 ? i + (1LL << 40) : i] = in[i];
+}
+
+// A check starts with `last` at 0, so this faults only once rows take turns.
+__global__ void faults_after_another(float* out, const float* in, unsigned* last, int n) {
+  const int i = thread_index();
+  if (i < n) out[i] = in[i];
+  if (i != 0) return;
+  if (blockDim.x % 96 == 0 && *last != 0 && *last != blockDim.x) __trap();
+  *last = blockDim.x;
 }
 
 // It ends by itself after about four seconds.
