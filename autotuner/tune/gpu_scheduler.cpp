@@ -155,9 +155,8 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
 
     bool stands = true;
     if (task.plan.kernel().measure.ladder != LadderMode::off) {
-      stands = stage("ladder", "timing the occupancy ladder", [&] {
-        return climb_ladders(engine, runner, judged, race.spread(), ladder_budget_);
-      });
+      stands = stage("ladder", "timing the occupancy ladder",
+                     [&] { return climb_ladders(engine, runner, judged, race, ladder_budget_); });
     }
     const Row best_row = std::exchange(judged, {}).rows[best];  // a sweep can be very large
 

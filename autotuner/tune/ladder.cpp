@@ -36,13 +36,13 @@ int top_count(const Row& row, const GpuLimits& gpu) {
 
 class LadderRunner {
  public:
-  LadderRunner(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread,
+  LadderRunner(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
                double allowance_us)
       : engine_(engine),
         runner_(runner),
         plan_(runner.plan()),
         sweep_(judged),
-        spread_(spread),
+        race_(race),
         limit_us_(runner.spent_us() + allowance_us) {}
 
   /// The ladders of the `later` rows are still to come.
@@ -122,7 +122,7 @@ class LadderRunner {
   }
 
   [[nodiscard]] Timing timing_of(const Trial& trial, bool afresh) const {
-    Timing time = engine_.timing_of(trial, 1, spread_);
+    Timing time = engine_.timing_of(trial, 1, race_.spread());
     time.finalist = afresh;
     return time;
   }
@@ -183,8 +183,9 @@ class LadderRunner {
       } else if (!trials.empty() && longest_us > 0.9e6 * plan_.buffer_set().timeout_s) {
         ladder.note = "a lower step could outlast `measure.timeout`";
       } else {
-        Trial& trial = trials.emplace_back(
-            Trial{.row = ladder.row, .launch = launch_of_step(plan_, ladder, *step)});
+        Trial& trial = trials.emplace_back(Trial{.row = ladder.row,
+                                                 .launch = launch_of_step(plan_, ladder, *step),
+                                                 .may_share_warm_up = race_.shares_warm_ups()});
         // Blocks that wait for each other hang once they no longer all fit, and need not be given
         // the whole timeout.
         trial.launch->timeout_s = std::min(plan_.buffer_set().timeout_s, 1 + 4e-6 * longest_us);
@@ -292,7 +293,7 @@ class LadderRunner {
   KernelRunner& runner_;
   const SweepPlan& plan_;
   const Sweep& sweep_;
-  double spread_;
+  const Race& race_;
   double limit_us_;
   double kept_us_ = 0;  ///< For later ladders.
   double sharers_ = 1;
@@ -301,11 +302,11 @@ class LadderRunner {
 
 }  // namespace
 
-bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread,
+bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
                    LadderBudget& budget) {
   const bool bounded = runner.plan().kernel().measure.ladder == LadderMode::automatic;
   const double before = runner.spent_us();
-  LadderRunner ladder_runner(engine, runner, judged, spread, bounded ? budget.left() : HUGE_VAL);
+  LadderRunner ladder_runner(engine, runner, judged, race, bounded ? budget.left() : HUGE_VAL);
   Measurements& measured = runner.measured();
 
   // Finding a row wrong was a check, and is not charged to the ladders that will replace these.

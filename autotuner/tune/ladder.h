@@ -3,6 +3,7 @@
 #include <random>
 
 #include "measure/engine.h"
+#include "tune/race.h"
 
 namespace launchtune {
 
@@ -25,9 +26,9 @@ class LadderBudget {
 };
 
 /// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended
-/// row. `spread` is the race's pooled one. A step with a wrong result rejects its row: it then
+/// row. A step with a wrong result rejects its row: it then
 /// returns false, and the sweep must be judged again. May throw NoReference.
-bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, double spread,
+bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
                    LadderBudget& budget);
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);

@@ -159,7 +159,7 @@ bool Race::settle_tie(std::vector<Trial*> open) {
   return has_held;
 }
 
-bool Race::time_afresh(const std::vector<Entrant*>& finalists, bool shares_warm_ups) {
+bool Race::time_afresh(const std::vector<Entrant*>& finalists) {
   std::vector<Trial> fresh;
   fresh.reserve(finalists.size());
   std::vector<Trial*> open;
@@ -167,7 +167,7 @@ bool Race::time_afresh(const std::vector<Entrant*>& finalists, bool shares_warm_
   for (const Entrant* entrant : finalists)
     open.push_back(&fresh.emplace_back(Trial{.row = entrant->trial.row,
                                              .rough_us = timing_of(*entrant).median,
-                                             .may_share_warm_up = shares_warm_ups,
+                                             .may_share_warm_up = shares_warm_ups_,
                                              .is_paced = true}));
   const bool has_held = settle_tie(std::move(open));
 
@@ -208,7 +208,8 @@ void Race::run_final() {
       entrant.checked_again = true;
       if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
-    has_held = finalists.empty() || time_afresh(finalists, may_share_warm_ups(estimates, chosen));
+    shares_warm_ups_ = may_share_warm_ups(estimates, chosen);
+    has_held = finalists.empty() || time_afresh(finalists);
     run_rounds();  // if a finalist has failed, rows that were given up may matter again
   }
 }

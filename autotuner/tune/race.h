@@ -26,6 +26,8 @@ class Race {
   void publish_conditions();
   /// How far one sample strays, as a fraction, by all that the race has seen.
   [[nodiscard]] double spread() const { return spread_; }
+  /// Whether the finalists served as each other's warm-ups.
+  [[nodiscard]] bool shares_warm_ups() const { return shares_warm_ups_; }
 
  private:
   struct Entrant {
@@ -48,7 +50,7 @@ class Race {
                           const std::vector<std::size_t>& places);
   /// These return whether the best time stayed what it was in the rounds that all finalists shared.
   bool settle_tie(std::vector<Trial*> open);
-  bool time_afresh(const std::vector<Entrant*>& finalists, bool shares_warm_ups);
+  bool time_afresh(const std::vector<Entrant*>& finalists);
 
   Engine& engine_;
   KernelRunner& runner_;
@@ -58,6 +60,7 @@ class Race {
       sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;  ///< Race samples that a final has replaced.
   double spread_ = 0;
+  bool shares_warm_ups_ = false;
   std::size_t placements_ = 1;  ///< That the last final was timed in.
 };
 

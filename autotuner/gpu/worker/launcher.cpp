@@ -309,6 +309,11 @@ void Launcher::settle(Steps& steps) {
   }
 }
 
+bool Launcher::may_follow(const Launch& earlier, const Launch& next) const {
+  return next.may_share_warm_up && gate_.works() && earlier.module == next.module &&
+         earlier.carveout_percent == next.carveout_percent && warms_for(earlier, next);
+}
+
 /// A launch that finds the GPU idle reads up to 1% slow. So the pause comes before the warm-up, and
 /// each sample is queued while the launch before it still runs.
 void Launcher::take_burst(const std::vector<Launch>& launches, std::vector<double>& samples) {
@@ -328,9 +333,8 @@ void Launcher::take_burst(const std::vector<Launch>& launches, std::vector<doubl
   Burst burst;
   for (std::size_t timer = 0, next = samples.size() + 1;; timer = 1 - timer, ++next) {
     const Launch& own = launches[next - 1];
-    const bool goes_on = next < launches.size() && burst.has_room() && gate_.works() &&
-                         launches[next].may_share_warm_up && launches[next].module == own.module &&
-                         warms_for(own, launches[next]);
+    const bool goes_on =
+        next < launches.size() && burst.has_room() && may_follow(own, launches[next]);
     if (goes_on) {
       gate_.mark(next);
       const Launch follower = placements_.redirect(launches[next]);

@@ -61,6 +61,7 @@ class Launcher {
   Outcome wrong(Fault fault);
   void queue_sample(Steps& steps, Preparation preparation);
   static void settle(Steps& steps);
+  [[nodiscard]] bool may_follow(const Launch& earlier, const Launch& next) const;
   /// Adds the next launch's sample, and those of the launches that can follow it with no warm-up.
   void take_burst(const std::vector<Launch>& launches, std::vector<double>& samples);
   [[nodiscard]] double timeout_of(const Launch& launch) const {
