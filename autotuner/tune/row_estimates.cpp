@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <optional>
 
@@ -128,10 +129,13 @@ bool tie_is_loose(const std::vector<RowEstimate>& finalists) {
 
 std::vector<std::size_t> undecided(const std::vector<RowEstimate>& finalists) {
   if (finalists.empty()) return {};
-  const Interval best = leader_of(finalists).interval;
+  const RowEstimate& leader = leader_of(finalists);
+  const Interval best = leader.interval;
   const double factor = 1 + kTieMargin;
   const auto is_open = [&](const RowEstimate& row) {
-    return row.interval.low <= best.high * factor && row.interval.high >= best.low * factor;
+    // As in `ties_with`, the two medians' errors are independent.
+    const double margin = std::hypot(row.interval.high - row.median, leader.median - best.low);
+    return row.interval.low <= best.high * factor && row.median + margin >= leader.median * factor;
   };
   if (std::ranges::none_of(finalists, is_open)) return {};
   // A row that sat out while the GPU slowed would seem to have gained on the rest.

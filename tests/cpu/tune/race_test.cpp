@@ -5,6 +5,7 @@
 
 #include "results/report/formats.h"
 #include "support/scripted_sweep.h"
+#include "tune/row_estimates.h"
 
 namespace launchtune::test {
 namespace {
@@ -307,6 +308,13 @@ TEST_F(Racing, RowsOfOneCodeFollowEachOtherInRoundsThatShareWarmUps) {
     openers.emplace(opener.module, opener.block[0]);
   }
   EXPECT_GT(openers.size(), 3) << "the rounds are still shuffled";
+}
+
+TEST(Finalists, GoOnOnlyWhileATieCouldFallEitherWay) {
+  const auto row = [](double us) { return RowEstimate{9, us - 0.25, us, {us - 0.25, us + 0.25}}; };
+  EXPECT_THAT(undecided({row(100), row(100.1), row(101.1)}), IsEmpty());
+  EXPECT_THAT(undecided({row(100), row(100.2), row(102), row(105)}), ElementsAre(0, 1, 2));
+  EXPECT_THAT(undecided({row(100), row(100.9)}), ElementsAre(0, 1));
 }
 
 TEST_F(Racing, TheFinalIsPacedSoThatItDoesNotSlowTheGpu) {
