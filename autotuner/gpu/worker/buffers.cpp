@@ -183,9 +183,11 @@ void Buffers::reset_one(LiveBuffer& buffer, std::uint64_t count) {
 }
 
 void Buffers::reset(const std::vector<std::uint64_t>& counts, const Probe& probe) {
-  const bool was_reset = std::exchange(was_reset_ahead_, false);
+  const Trust trust = std::exchange(trust_, Trust::nothing);
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (buffers_[i].address == 0 || (was_reset && buffers_[i].count == counts[i])) continue;
+    const bool is_trusted = trust == Trust::everything ||
+                            (trust == Trust::inputs && buffers_[i].plan.access == Access::read);
+    if (buffers_[i].address == 0 || (is_trusted && buffers_[i].count == counts[i])) continue;
     const bool is_all_varied = std::ranges::any_of(probe.inputs, [&](const VariedInput& input) {
       return input.buffer == i && input.variation.count >= counts[i];
     });
@@ -200,7 +202,7 @@ void Buffers::reset(const std::vector<std::uint64_t>& counts, const Probe& probe
 
 void Buffers::reset_ahead(const std::vector<std::uint64_t>& counts) {
   reset(counts);
-  was_reset_ahead_ = true;
+  trust_ = Trust::everything;
 }
 
 void Buffers::apply(const Probe& probe) {
@@ -218,7 +220,7 @@ void Buffers::apply(const Probe& probe) {
 }
 
 bool Buffers::restore(const std::vector<std::uint64_t>& counts) {
-  was_reset_ahead_ = false;
+  trust_ = Trust::nothing;
   bool was_reset = false;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     LiveBuffer& buffer = buffers_[i];
@@ -241,6 +243,7 @@ void Buffers::give_back() {
 }
 
 void Buffers::distrust() {
+  trust_ = Trust::nothing;
   for (LiveBuffer& buffer : buffers_) buffer.count = 0;
 }
 

@@ -71,6 +71,9 @@ class Buffers {
   /// Restores every input, poisons every output and renews the guards, except where the probe asks
   /// for other contents.
   void reset(const std::vector<std::uint64_t>& counts, const Probe& probe = {});
+  /// For a check that has just found the `read` buffers and their guards as they should be. If
+  /// nothing is launched first, the next `reset` leaves them alone.
+  void trust_inputs() { trust_ = Trust::inputs; }
   /// Lets the GPU do the next `reset` while the host makes its request.
   void reset_ahead(const std::vector<std::uint64_t>& counts);
   /// Does only what a timed launch needs: restores what the last launch changed, unless the config
@@ -88,6 +91,9 @@ class Buffers {
   [[nodiscard]] std::string with_addresses(const Bytes& bytes) const;
 
  private:
+  /// What is known to be as `reset` would leave it.
+  enum class Trust { nothing, inputs, everything };
+
   /// Puts its guards around so many scalars.
   void lay_out(LiveBuffer& buffer, std::uint64_t count);
   void reset_one(LiveBuffer& buffer, std::uint64_t count);
@@ -96,7 +102,8 @@ class Buffers {
   Helpers& helpers_;
   FixedMemory fixed_;
   std::vector<LiveBuffer> buffers_;
-  bool was_reset_ahead_ = false;  ///< With no launch since: each follows a `reset` or a `restore`.
+  Trust trust_ =
+      Trust::nothing;  ///< It lasts until a launch: each follows a `reset` or a `restore`.
 };
 
 /// New device memory that holds a file's scalars.

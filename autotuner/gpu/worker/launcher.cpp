@@ -218,6 +218,7 @@ Outcome Launcher::check(const Launch& launch, const CheckTiming& timing) {
   if (outcome.result != Outcome::Result::passed) return outcome;
   if (std::optional<Fault> fault = checker_.find_fault(steps.kernel))
     return wrong(std::move(*fault));
+  buffers_.trust_inputs();
   if (heap_) outcome.heap_taken = heap_->taken_bytes();
   if (judge_) {
     if (std::string fault = judge_(launch); !fault.empty()) return wrong({std::move(fault)});
