@@ -192,6 +192,7 @@ void read_diagnoses(WorkerHandle& worker, const std::vector<Task*>& tasks,
     if (inquiry.unread.size() > kMostReadInPassing) inquiry.unread.clear();
   }
 
+  if (!inquiries.empty()) worker.device().wake_profiler(inquiries[0].metrics());
   for (std::span<Inquiry> left = inquiries; !left.empty();) {
     const std::span<Inquiry> group = left.first(group_size(left));
     left = left.subspan(group.size());

@@ -317,6 +317,9 @@ class Device {
   /// Starts the host's part of setting up a later `profile`, which does not touch the GPU.
   virtual void prepare_profile(const std::string& /*chip*/,
                                const std::vector<std::string>& /*metrics*/) {}
+  /// Starts the rest of that set-up which can go on while another worker holds the counters. No
+  /// launch may be timed after it.
+  virtual void wake_profiler(const std::vector<std::string>& /*metrics*/) {}
 
   // PM sampling sees the whole GPU, so one worker can watch another's launches, with no context.
 

@@ -34,6 +34,8 @@ bool obey(Device& device, const Json& request) {
   } else if (method == "prepare_profile") {
     device.prepare_profile(request.at(1).get<std::string>(),
                            request.at(2).get<std::vector<std::string>>());
+  } else if (method == "wake_profiler") {
+    device.wake_profiler(request.at(1).get<std::vector<std::string>>());
   } else if (method == "open") {
     device.open(request.at(1).get<BufferSet>());
   } else if (method == "set_aside") {

@@ -109,6 +109,9 @@ class WorkerClient : public Device {
   void prepare_profile(const std::string& chip, const std::vector<std::string>& metrics) override {
     post({"prepare_profile", chip, metrics});
   }
+  void wake_profiler(const std::vector<std::string>& metrics) override {
+    post({"wake_profiler", metrics});
+  }
   void load_counters() override { post({"load_counters"}); }
   void prepare_sampling() override { post({"prepare_sampling"}); }
   SamplerStart start_sampling() override {

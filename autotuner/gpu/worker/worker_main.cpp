@@ -177,6 +177,15 @@ class Gpu : public Device {
     counters_->prepare(chip, metrics);
   }
 
+  void wake_profiler(const std::vector<std::string>& metrics) override {
+    CUcontext handle = context().handle;
+    try {
+      counters_->wake(handle, metrics);
+    } catch (const Error&) {
+      return;  // `profile` reports it
+    }
+  }
+
   void load_counters() override {
     try {
       counters_->load();

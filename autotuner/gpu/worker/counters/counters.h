@@ -28,6 +28,8 @@ class Counters {
   virtual void load() = 0;
   /// Works out in the background how to read these metrics. It does not touch the driver.
   virtual void prepare(const std::string& chip, const std::vector<std::string>& metrics) = 0;
+  /// Does the part of a first `read` that does not take the counters.
+  virtual void wake(CUcontext context, const std::vector<std::string>& metrics) = 0;
   /// Even launches that are not profiled run slower until this is called.
   virtual void stop() = 0;
   /// Achieved occupancy as a fraction. Each launch must be exactly one kernel.

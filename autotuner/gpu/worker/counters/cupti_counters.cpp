@@ -27,6 +27,12 @@ class CuptiCounters : public Counters {
 
   void load() override { load_cupti(); }
 
+  /// A process's first profiler is slow to make, and takes no counters until it starts.
+  void wake(CUcontext context, const std::vector<std::string>& metrics) override {
+    if (profiler_) return;
+    const Profiler first(context, config_for(metrics), 1, false);
+  }
+
   void stop() override { profiler_.reset(); }
 
   std::vector<double> occupancy(CUcontext context, std::size_t launches,

@@ -10,6 +10,7 @@ class NoCounters : public Counters {
  public:
   void load() override {}
   void prepare(const std::string&, const std::vector<std::string>&) override {}
+  void wake(CUcontext, const std::vector<std::string>&) override {}
   void stop() override {}
   std::vector<double> occupancy(CUcontext, std::size_t, const Runner&) override { throw missing(); }
   std::vector<std::map<std::string, double>> read(CUcontext, const std::vector<std::string>&,
