@@ -272,8 +272,11 @@ TEST_F(Racing, OnlyLongLaunchesThatGainLittleFromTheCacheShareWarmUps) {
   const std::string warm = "measure: {cache: warm}";
   const auto expect_shared = [&](bool is_shared, double us, const std::vector<std::string>& keys) {
     script.time_us = [us](const Launch& launch) { return launch.may_share_warm_up ? us + 1 : us; };
-    for (const Row& row : sweep(keys).rows)
-      EXPECT_THAT(row.time->samples, Each(is_shared ? us + 1 : us)) << keys[0] << keys[1];
+    const Sweep result = sweep(keys);
+    const double expected_us = is_shared ? us + 1 : us;
+    SCOPED_TRACE(keys[0] + ", " + keys[1]);
+    for (const Row& row : result.rows) EXPECT_THAT(row.time->samples, Each(expected_us));
+    EXPECT_EQ(result.ladders.at(0).steps.back().time->median, expected_us);
   };
   expect_shared(true, 150, {large, warm});
   expect_shared(false, 80, {large, warm});
@@ -289,7 +292,8 @@ TEST_F(Racing, OnlyLongLaunchesThatGainLittleFromTheCacheShareWarmUps) {
 TEST_F(Racing, RowsOfOneCodeFollowEachOtherInRoundsThatShareWarmUps) {
   std::vector<Launch> shared;
   script.time_us = [&](const Launch& launch) {
-    if (launch.may_share_warm_up) shared.push_back(launch);
+    const bool is_step = launch.carveout_percent >= 0;
+    if (launch.may_share_warm_up && !is_step) shared.push_back(launch);
     return 400.0;
   };
   project.write("k.cu", read_file(LAUNCHTUNE_SOURCE_DIR "/kernels/chain.cu"));
