@@ -26,8 +26,8 @@ class LadderBudget {
 };
 
 /// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended
-/// row. A step with a wrong result rejects its row: it then
-/// returns false, and the sweep must be judged again. May throw NoReference.
+/// row. A step with a wrong result rejects its row: it then returns false, and the sweep must be
+/// judged again. May throw NoReference.
 bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
                    LadderBudget& budget);
 
