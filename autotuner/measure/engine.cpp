@@ -165,6 +165,7 @@ std::optional<std::vector<double>> Engine::time_together(std::span<Turn> batch) 
     launches.back().placement = turn.placement;
     launches.back().may_share_warm_up = trial.may_share_warm_up;
     launches.back().is_paced = trial.is_paced;
+    launches.back().cache = trial.cache;
   }
 
   try {

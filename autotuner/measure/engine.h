@@ -30,7 +30,8 @@ struct Trial {
   std::size_t placements = 1;
   /// The launch of another trial with the same code may stand for its warm-up.
   bool may_share_warm_up = false;
-  bool is_paced = false;  ///< As Launch::is_paced.
+  bool is_paced = false;            ///< As Launch::is_paced.
+  std::optional<CacheState> cache;  ///< In place of the sweep's.
 
   /// Of all its samples, tainted or not.
   [[nodiscard]] std::vector<double> all_times() const;

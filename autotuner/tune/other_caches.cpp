@@ -44,7 +44,7 @@ std::optional<OtherCache> time_with(CacheState cache, std::vector<Trial> rivals,
                                     double spread) {
   std::vector<Trial*> trials;
   for (Trial& trial : rivals) {
-    trial.launch->cache = cache;
+    trial.cache = cache;
     trials.push_back(&trial);
   }
   engine.spread_over_placements(trials, kStateBudgetUs);

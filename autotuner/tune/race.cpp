@@ -21,6 +21,9 @@ constexpr double kLeastTieBudgetUs = 80'000;
 constexpr double kTieBudgetInSamples = 50;
 /// How often that budget is granted again, while noise alone keeps a far slower row in the tie.
 constexpr int kTieExtensions = 2;
+/// A shorter launch may end before the host has queued the next.
+constexpr double kShortestSharingUs = 100;
+constexpr double kLargestCacheGain = 1.1;
 
 }  // namespace
 
@@ -32,15 +35,25 @@ Trial& Race::enter(const FirstSample& first) {
   return entrants_.back().trial;
 }
 
-bool Race::may_share_warm_ups(const std::vector<RowEstimate>& estimates,
-                              const std::vector<std::size_t>& places) {
-  std::vector<RowEstimate> chosen;
-  chosen.reserve(places.size());
-  for (const std::size_t place : places) chosen.push_back(estimates[place]);
+bool Race::can_share_warm_ups() {
   // Whoever asks for more samples of every row wants each to be exact.
-  return plan_.kernel().measure.min_samples <= 1 &&
-         runner_.buffer_set().cache == CacheState::warm && can_share_warm_ups(chosen) &&
-         runner_.streams_through_l2();
+  if (plan_.kernel().measure.min_samples > 1 || runner_.buffer_set().cache != CacheState::warm ||
+      !runner_.streams_through_l2())
+    return false;
+  const std::vector<RowEstimate> estimates = review_contenders();
+  if (estimates.empty()) return false;
+  const RowEstimate& best = leader_of(estimates);
+  if (best.least < kShortestSharingUs) return false;
+
+  // Large buffers say little, since a kernel may use a small part of them over and over. Nor does a
+  // first sample, whose check may have evicted that part. Any one sample may be an outlier.
+  const std::size_t row = sound_[&best - estimates.data()]->trial.row;
+  const auto sample = [&](CacheState cache) {
+    return engine_.time_once({.row = row, .cache = cache}).value_or(HUGE_VAL);
+  };
+  const double limit_us =
+      kLargestCacheGain * std::min(sample(CacheState::warm), sample(CacheState::warm));
+  return sample(CacheState::cold) < limit_us || sample(CacheState::cold) < limit_us;
 }
 
 Timing Race::timing_of(const Entrant& entrant) const {
@@ -94,16 +107,16 @@ std::optional<std::size_t> Race::leader() {
 }
 
 void Race::run_rounds() {
+  if (!shares_warm_ups_) shares_warm_ups_ = can_share_warm_ups();
   // The entrants know more than their trials, so the policy looks at them.
   engine_.measure({}, [&](const std::vector<Trial*>& /*sound*/) {
     const std::vector<RowEstimate> estimates = review_contenders();
     const MeasureSpec& measure = plan_.kernel().measure;
     const std::vector<std::size_t> racing =
         still_racing(estimates, spread_, measure.min_samples, measure.knee_tolerance);
-    const bool shares_warm_ups = may_share_warm_ups(estimates, racing);
     Rounds next{.count = 1};
     for (const std::size_t place : racing)
-      next.trials.emplace_back(&sound_[place]->trial)->may_share_warm_up = shares_warm_ups;
+      next.trials.emplace_back(&sound_[place]->trial)->may_share_warm_up = shares_warm_ups();
     return next;
   });
 }
@@ -167,7 +180,7 @@ bool Race::time_afresh(const std::vector<Entrant*>& finalists) {
   for (const Entrant* entrant : finalists)
     open.push_back(&fresh.emplace_back(Trial{.row = entrant->trial.row,
                                              .rough_us = timing_of(*entrant).median,
-                                             .may_share_warm_up = shares_warm_ups_,
+                                             .may_share_warm_up = shares_warm_ups(),
                                              .is_paced = true}));
   const bool has_held = settle_tie(std::move(open));
 
@@ -208,7 +221,6 @@ void Race::run_final() {
       entrant.checked_again = true;
       if (!runner_.has_failed(entrant.trial.row)) finalists.push_back(&entrant);
     }
-    shares_warm_ups_ = may_share_warm_ups(estimates, chosen);
     has_held = finalists.empty() || time_afresh(finalists);
     run_rounds();  // if a finalist has failed, rows that were given up may matter again
   }

@@ -26,8 +26,8 @@ class Race {
   void publish_conditions();
   /// How far one sample strays, as a fraction, by all that the race has seen.
   [[nodiscard]] double spread() const { return spread_; }
-  /// Whether the finalists served as each other's warm-ups.
-  [[nodiscard]] bool shares_warm_ups() const { return shares_warm_ups_; }
+  /// Whether the rows served as each other's warm-ups.
+  [[nodiscard]] bool shares_warm_ups() const { return shares_warm_ups_.value_or(false); }
 
  private:
   struct Entrant {
@@ -45,9 +45,9 @@ class Race {
   void take_stock(Among among);
   std::vector<RowEstimate> review_contenders();
   [[nodiscard]] Timing timing_of(const Entrant& entrant) const;
-  /// Of the rows at these places.
-  bool may_share_warm_ups(const std::vector<RowEstimate>& estimates,
-                          const std::vector<std::size_t>& places);
+  /// Whether the leader is long enough, and gains so little from a warm cache, that the launch of
+  /// one row can be the warm-up of the next. It may take samples.
+  bool can_share_warm_ups();
   /// These return whether the best time stayed what it was in the rounds that all finalists shared.
   bool settle_tie(std::vector<Trial*> open);
   bool time_afresh(const std::vector<Entrant*>& finalists);
@@ -60,8 +60,8 @@ class Race {
       sound_;  ///< Those that have not failed, in the order of the last review's standings.
   SpreadPool retired_samples_;  ///< Race samples that a final has replaced.
   double spread_ = 0;
-  bool shares_warm_ups_ = false;
-  std::size_t placements_ = 1;  ///< That the last final was timed in.
+  std::optional<bool> shares_warm_ups_;  ///< Settled before the first round.
+  std::size_t placements_ = 1;           ///< That the last final was timed in.
 };
 
 }  // namespace launchtune

@@ -17,9 +17,6 @@ constexpr double kVagueRatio = 1.15;
 /// two, and three.
 constexpr std::array kMargins{0.05, 0.05, 0.025, 0.01};
 constexpr std::size_t kSamplesForLevel = 3;
-/// A shorter launch may end before the host has queued the next.
-constexpr double kShortestSharingUs = 100;
-constexpr double kLargestCacheGain = 1.1;
 
 std::map<double, double> best_at_levels(const std::vector<RowEstimate>& estimates,
                                         double RowEstimate::*time) {
@@ -107,14 +104,6 @@ std::vector<std::size_t> doubtful(const std::vector<RowEstimate>& estimates,
     return !row.saw_last_round && (row.interval.low <= leader.interval.high * (1 + kTieMargin) ||
                                    (is_within(row) && row.occupancy < knee));
   });
-}
-
-bool can_share_warm_ups(const std::vector<RowEstimate>& estimates) {
-  if (estimates.empty() || leader_of(estimates).median < kShortestSharingUs) return false;
-  std::vector<double> ratios;
-  ratios.reserve(estimates.size());
-  for (const RowEstimate& row : estimates) ratios.push_back(row.rough / row.least);
-  return median(ratios) < kLargestCacheGain;
 }
 
 bool tie_is_loose(const std::vector<RowEstimate>& finalists) {

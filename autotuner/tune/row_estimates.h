@@ -45,10 +45,6 @@ std::vector<std::size_t> choose_finalists(const std::vector<RowEstimate>& estima
 /// to lower the knee. The GPU may have slowed meanwhile.
 std::vector<std::size_t> doubtful(const std::vector<RowEstimate>& estimates, double knee_tolerance);
 
-/// Whether these rows are long enough, and gain so little from a warm cache, that the launch of one
-/// can be the warm-up of the next. Their checked launches must have found L2 full of other data.
-bool can_share_warm_ups(const std::vector<RowEstimate>& estimates);
-
 /// Whether a row that is half as far again behind the best as the margin allows still ties with it.
 bool tie_is_loose(const std::vector<RowEstimate>& finalists);
 

@@ -79,7 +79,7 @@ Outcome ScriptedDevice::check(const Launch& launch, const CheckTiming& timing) {
     if (std::string wrong = user_code_->judge(launch); !wrong.empty())
       return {Outcome::Result::wrong, wrong};
   }
-  outcome.first_launch_us = script_.time_us(launch) + script_.check_excess_us(launch);
+  outcome.first_launch_us = script_.time_us(launch) + 3;
   outcome.was_one_launch = outcome.first_launch_us > timing.far_behind_us;
   if (outcome.was_one_launch) {
     outcome.sample_us = reading_of(outcome.first_launch_us, false);

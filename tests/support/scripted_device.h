@@ -69,8 +69,6 @@ struct Script {
   std::function<Activity(const Launch&, std::int64_t)> activity = [](const Launch&, std::int64_t) {
     return Activity();
   };
-  /// By how much a checked launch is slower than a sample.
-  std::function<double(const Launch&)> check_excess_us = [](const Launch&) { return 3.0; };
   double empty_us = 2;
   /// If not 0, readings are multiples of it. Only a dithered launch starts at a random phase.
   double timer_step_us = 0;

@@ -1,5 +1,6 @@
 // Whether the race finds the truth on a scripted device with known times and seeded noise.
 
+#include <deque>
 #include <random>
 #include <set>
 
@@ -270,8 +271,15 @@ TEST_F(Racing, OnlyALevelThatCouldHoldTheKneeHasAFinalist) {
 TEST_F(Racing, OnlyLongLaunchesThatGainLittleFromTheCacheShareWarmUps) {
   const std::string large = "problem: {n: 20_000_000}";
   const std::string warm = "measure: {cache: warm}";
+  std::deque<double> cold_excess_us;  // the last one stays
   const auto expect_shared = [&](bool is_shared, double us, const std::vector<std::string>& keys) {
-    script.time_us = [us](const Launch& launch) { return launch.may_share_warm_up ? us + 1 : us; };
+    script.time_us = [&, us](const Launch& launch) {
+      if (launch.cache != CacheState::cold || cold_excess_us.empty())
+        return launch.may_share_warm_up ? us + 1 : us;
+      const double excess_us = cold_excess_us.front();
+      if (cold_excess_us.size() > 1) cold_excess_us.pop_front();
+      return us + excess_us;
+    };
     const Sweep result = sweep(keys);
     const double expected_us = is_shared ? us + 1 : us;
     SCOPED_TRACE(keys[0] + ", " + keys[1]);
@@ -285,8 +293,10 @@ TEST_F(Racing, OnlyLongLaunchesThatGainLittleFromTheCacheShareWarmUps) {
   expect_shared(false, 400, {large, "measure: {cache: warm, min_samples: 3}"});
 
   // It touches little of its buffers, and that stays in L2.
-  script.check_excess_us = [](const Launch&) { return 60.0; };
+  cold_excess_us = {60};
   expect_shared(false, 400, {large, warm});
+  cold_excess_us = {60, 4};
+  expect_shared(true, 400, {large, warm});
 }
 
 TEST_F(Racing, RowsOfOneCodeFollowEachOtherInRoundsThatShareWarmUps) {
