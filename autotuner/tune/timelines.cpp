@@ -59,7 +59,10 @@ void trace_all(OccupancySampler& sampler, KernelRunner& runner, std::vector<Trac
       launches.push_back(each.launch);
     }
     if (batch.empty()) continue;
-    runner.run_isolated(launches, 0);  // a first launch is slow, and so is opening the buffers
+    // A first launch is slow, and so is opening the buffers. These also warm the cache, which would
+    // otherwise take samples that must be decoded.
+    runner.run_isolated({launches.rbegin(), launches.rend()}, 0);
+    launches[0].may_share_warm_up = true;
     std::vector<Activity> found = sampler.trace(runner, launches, interval_ns);
     for (std::size_t i = 0; i < batch.size(); ++i)
       batch[i]->timeline.activity = std::move(found.at(i));

@@ -302,7 +302,8 @@ class Device {
   /// One reading of the timer for each launch, in microseconds.
   virtual std::vector<double> time(const std::vector<Launch>& launches) = 0;
   /// Runs each launch from the state that a sample starts in, with the GPU idle for so long before
-  /// and after it. As in `profile`, a launch may be the next one's warm-up.
+  /// and after it. As in `profile`, a launch may be the next one's warm-up. If the first has
+  /// `may_share_warm_up`, it has just run.
   virtual std::vector<Span> run_isolated(const std::vector<Launch>& launches,
                                          std::int64_t idle_ns) = 0;
   /// With no launches, this tests whether counters can be read.

@@ -27,8 +27,7 @@ void Launcher::queue_sample(Steps& steps, Preparation preparation) {
   if (steps.is_dithered) helpers_.spin(0);  // its first launch would deadlock behind the gate
   for (;;) {
     const int stalls = gate_.stalls();
-    prepare_sample(steps, preparation);
-    queue_behind_gate(steps);
+    queue_prepared(steps, preparation);
     if (gate_.stalls() == stalls) return;
   }
 }
@@ -56,6 +55,7 @@ void Launcher::take_burst(const std::vector<Launch>& launches, std::vector<doubl
   const bool has_moved = placements_.enter(launches[samples.size()].placement);
   const Launch first = placements_.redirect(launches[samples.size()]);
   Steps steps = steps_for(first);
+  steps.timer = samples.size() % timers_.size();
   const bool has_changed = std::exchange(last_cache_, steps.cache) != steps.cache || has_moved;
   if (has_changed && steps.cache == CacheState::warm) settle(steps);
   if (!steps.kernel.has_run()) {
@@ -67,18 +67,20 @@ void Launcher::take_burst(const std::vector<Launch>& launches, std::vector<doubl
   const Stopwatch watch;
   queue_sample(steps, preparation_for(steps.cache));
   Burst burst;
-  for (std::size_t timer = 0, next = samples.size() + 1;; timer = 1 - timer, ++next) {
-    const Launch& own = launches[next - 1];
+  for (;;) {
+    const Launch& own = launches[samples.size()];
+    const std::size_t next = samples.size() + 1;
     const bool goes_on =
         next < launches.size() && burst.has_room() && may_follow(own, launches[next]);
     if (goes_on) {
       gate_.mark(next);
       const Launch follower = placements_.redirect(launches[next]);
       Steps following = steps_for(follower);
-      following.timer = 1 - timer;
+      following.timer = next % timers_.size();
       queue_sample(following, Preparation::as_is);
     }
-    burst.add(samples.emplace_back(timers_.at(timer).wait(timeout_of(own))));
+    const double us = timers_.at(samples.size() % timers_.size()).wait(timeout_of(own));
+    burst.add(samples.emplace_back(us));
     if (!goes_on) break;
   }
   pause_us_ = first.is_paced ? burst.pause_us(1e6 * watch.seconds()) : 0;
@@ -137,7 +139,8 @@ std::vector<Span> Launcher::run_isolated(const std::vector<Launch>& launches,
   std::vector<Span> spans;
   spans.reserve(launches.size());
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    const bool is_warm = i > 0 && warms_for(launches[i - 1], launches[i]);
+    const bool is_warm = i > 0 ? warms_for(launches[i - 1], launches[i])
+                               : launches[0].may_share_warm_up && cache_ == CacheState::warm;
     Steps steps = steps_for(launches[i]);
     prepare_sample(steps, is_warm ? Preparation::as_is : preparation_for(cache_));
     spans.push_back(isolate(launches[i], helpers_.stream(), idle_ns, [&] { steps.run_ungated(); }));

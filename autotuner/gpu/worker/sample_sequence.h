@@ -40,9 +40,14 @@ void queue_behind_gate(Steps& steps) {
 }
 
 template <class Steps>
-double take_sample(Steps& steps, Preparation cache) {
+void queue_prepared(Steps& steps, Preparation cache) {
   prepare_sample(steps, cache);
   queue_behind_gate(steps);
+}
+
+template <class Steps>
+double take_sample(Steps& steps, Preparation cache) {
+  queue_prepared(steps, cache);
   return steps.wait();
 }
 
