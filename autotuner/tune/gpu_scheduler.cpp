@@ -144,6 +144,7 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
     const bool has_changed =
         stage("audit", "auditing the winner", [&] { return auditor.review(); });
     if (has_changed) continue;
+    if (!in_phase("counters", [&] { return sampler_.sample_missed_rows(task, runner); })) continue;
 
     Sweep judged = runner.sweep();
     if (!judged.verdict) return;
@@ -155,8 +156,10 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
 
     bool stands = true;
     if (task.plan.kernel().measure.ladder != LadderMode::off) {
-      stands = stage("ladder", "timing the occupancy ladder",
-                     [&] { return climb_ladders(engine, runner, judged, race, ladder_budget_); });
+      stands = stage("ladder", "timing the occupancy ladder", [&] {
+        sampler_.start(task);
+        return climb_ladders(engine, runner, judged, race, ladder_budget_, sampler_);
+      });
     }
     const Row best_row = std::exchange(judged, {}).rows[best];  // a sweep can be very large
 
@@ -166,9 +169,8 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
       stands = stage("caches", "timing other cache states",
                      [&] { return time_other_caches(engine, runner, race.spread()); });
     }
-    if (stands)
-      stands = in_phase("counters", [&] { return sampler_.sample_the_rest(task, runner); });
     if (stands) {
+      sampler_.keep_steps();
       task.winner = best;
       if (is_slow_to_open(task.plan.buffer_set()))
         in_phase("timeline", [&] { trace_timelines(sampler_, task, runner); });

@@ -37,17 +37,19 @@ int top_count(const Row& row, const GpuLimits& gpu) {
 class LadderRunner {
  public:
   LadderRunner(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
-               double allowance_us)
+               OccupancySampler& sampler, double allowance_us)
       : engine_(engine),
         runner_(runner),
         plan_(runner.plan()),
         sweep_(judged),
         race_(race),
+        sampler_(sampler),
         limit_us_(runner.spent_us() + allowance_us) {}
 
-  /// The ladders of the `later` rows are still to come.
-  Ladder climb(std::size_t index, std::span<const std::size_t> later) {
-    keep_time_for(later);
+  /// Of the row at this place. The ladders of the later rows are still to come.
+  Ladder climb(std::span<const std::size_t> rows, std::size_t place) {
+    keep_time_for(rows.subspan(place + 1));
+    const std::size_t index = rows[place];
     Ladder ladder{.row = index};
     const Row& row = sweep_.rows[index];
     const int top = top_count(row, plan_.gpu());
@@ -63,7 +65,9 @@ class LadderRunner {
       ladder.note = kOutOfTime;
     } else {
       try {
+        spans_.clear();
         measure(ladder, top);
+        watch_steps(ladder, place);
       } catch (const DeviceLost& lost) {
         ladder = {.row = index,
                   .note = fmt::format("the worker was lost while it was timed: {}", lost.what())};
@@ -144,9 +148,13 @@ class LadderRunner {
   /// Checks a step's output and takes its first sample. Returns whether it passed.
   bool first_look(Step& step, Trial& trial, std::size_t row) {
     try {
-      const Outcome outcome = runner_.check_fairly(*trial.launch, {kLongLaunchUs});
-      if (outcome.result == Outcome::Result::passed && take_first_sample(trial, outcome.sample_us))
+      const Outcome outcome = runner_.check_fairly(
+          *trial.launch, {.sample_above_us = kLongLaunchUs, .is_isolated = sampler_.is_running()});
+      if (outcome.result == Outcome::Result::passed &&
+          take_first_sample(trial, outcome.sample_us)) {
+        spans_.push_back(outcome.span);
         return true;
+      }
       step.reason = outcome.reason;
       if (outcome.result == Outcome::Result::wrong) {
         runner_.reject_shape(row,
@@ -289,11 +297,20 @@ class LadderRunner {
           "The GPU's speed drifted while a ladder was timed. Run again on an idle GPU.");
   }
 
+  void watch_steps(const Ladder& ladder, std::size_t place) {
+    for (std::size_t i = 0; i < spans_.size(); ++i) {
+      const std::size_t step = ladder.steps.size() - 1 - i;
+      if (ladder.steps[step].time) sampler_.watch_step(ladder.row, {place, step}, spans_[i]);
+    }
+  }
+
   Engine& engine_;
   KernelRunner& runner_;
   const SweepPlan& plan_;
   const Sweep& sweep_;
   const Race& race_;
+  OccupancySampler& sampler_;
+  std::vector<Span> spans_;  ///< Of the checks that this ladder's steps passed, from the top down.
   double limit_us_;
   double kept_us_ = 0;  ///< For later ladders.
   double sharers_ = 1;
@@ -303,10 +320,11 @@ class LadderRunner {
 }  // namespace
 
 bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
-                   LadderBudget& budget) {
+                   LadderBudget& budget, OccupancySampler& sampler) {
   const bool bounded = runner.plan().kernel().measure.ladder == LadderMode::automatic;
   const double before = runner.spent_us();
-  LadderRunner ladder_runner(engine, runner, judged, race, bounded ? budget.left() : HUGE_VAL);
+  LadderRunner ladder_runner(engine, runner, judged, race, sampler,
+                             bounded ? budget.left() : HUGE_VAL);
   Measurements& measured = runner.measured();
 
   // Finding a row wrong was a check, and is not charged to the ladders that will replace these.
@@ -314,10 +332,10 @@ bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, co
   const auto all_stand = [&] {
     return std::ranges::none_of(rows, [&](std::size_t row) { return runner.has_failed(row); });
   };
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    measured.ladders.push_back(ladder_runner.climb(rows[i], std::span(rows).subspan(i + 1)));
-    if (!all_stand()) return false;
-  }
+  for (std::size_t i = 0; i < rows.size() && all_stand(); ++i)
+    measured.ladders.push_back(ladder_runner.climb(rows, i));
+  sampler.stop();
+  if (!all_stand()) return false;
   if (const std::optional<StepIndex> step = challenger(judged, measured.ladders))
     measured.challenge = ladder_runner.hold_challenge(*step, measured.ladders[step->ladder]);
 

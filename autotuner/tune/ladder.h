@@ -3,6 +3,7 @@
 #include <random>
 
 #include "measure/engine.h"
+#include "tune/occupancy_sampler.h"
 #include "tune/race.h"
 
 namespace launchtune {
@@ -27,9 +28,9 @@ class LadderBudget {
 
 /// Measures a judged sweep's ladders, and its challenge if a step seems to beat the recommended
 /// row. A step with a wrong result rejects its row: it then returns false, and the sweep must be
-/// judged again. May throw NoReference.
+/// judged again. It stops the sampler once all steps are timed. May throw NoReference.
 bool climb_ladders(Engine& engine, KernelRunner& runner, const Sweep& judged, const Race& race,
-                   LadderBudget& budget);
+                   LadderBudget& budget, OccupancySampler& sampler);
 
 Launch launch_of_step(const SweepPlan& plan, const Ladder& ladder, const Step& step);
 

@@ -32,6 +32,7 @@ void OccupancySampler::give_up(const std::string& why) {
   sampler_.reset();
   targets_.clear();
   spans_.clear();
+  steps_.clear();
 }
 
 void OccupancySampler::prepare() {
@@ -41,6 +42,7 @@ void OccupancySampler::prepare() {
 
 void OccupancySampler::start(Task& task) {
   collect();
+  steps_.clear();
   task_ = &task;
   start_sampling();
 }
@@ -66,11 +68,22 @@ void OccupancySampler::stop() {
   if (std::exchange(is_running_, false)) unless_it_fails([&] { sampler_->stop_sampling(); });
 }
 
-void OccupancySampler::watch(const OccupancyReading& target, const Span& span) {
+void OccupancySampler::watch(std::size_t row, const Span& span) {
   if (!is_running_) return;
-  targets_.push_back(target);
+  targets_.push_back({row});
   spans_.push_back(span);
   if (since_collected_.seconds() > kCollectEveryS) collect();
+}
+
+void OccupancySampler::watch_step(std::size_t row, StepIndex step, const Span& span) {
+  if (is_running_) steps_.push_back({{row, step}, span});
+}
+
+void OccupancySampler::keep_steps() {
+  for (const auto& [target, span] : std::exchange(steps_, {})) {
+    targets_.push_back(target);
+    spans_.push_back(span);
+  }
 }
 
 void OccupancySampler::collect() {
@@ -97,32 +110,19 @@ void OccupancySampler::collect() {
   task_->journal.add_counts(found);
 }
 
-bool OccupancySampler::sample_the_rest(Task& task, KernelRunner& runner) {
+bool OccupancySampler::sample_missed_rows(Task& task, KernelRunner& runner) {
   collect();
   if (!sampler_) return true;
   const std::vector<OccupancyReading> targets = unread_targets(runner.sweep());
   if (targets.empty()) return true;
 
   start(task);
-  std::vector<Span> spans;
+  bool all_stand = true;
   for (std::size_t i = 0; i < targets.size() && is_running_; ++i) {
-    const std::size_t row = targets[i].row;
-    try {
-      const Outcome outcome =
-          runner.check_fairly(launch_of(task, targets[i]), {.is_isolated = true});
-      if (outcome.result == Outcome::Result::wrong)
-        runner.reject(row, outcome.reason, runner.evident_cause_of(outcome));
-      spans.push_back(outcome.span);
-    } catch (const DeviceLost& lost) {
-      runner.fail(row, lost);
-    }
-    if (runner.has_failed(row)) break;
+    const std::optional<Outcome> outcome = runner.check(targets[i].row, {.is_isolated = true});
+    if (outcome) watch(targets[i].row, outcome->span);
+    all_stand = all_stand && outcome;
   }
-
-  // A failed row takes the ladders with it, and their steps must get no readings.
-  const bool all_stand = std::ranges::none_of(
-      targets, [&](const OccupancyReading& target) { return runner.has_failed(target.row); });
-  for (std::size_t i = 0; all_stand && i < spans.size(); ++i) watch(targets[i], spans[i]);
   stop();
   return all_stand;
 }

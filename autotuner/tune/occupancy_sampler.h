@@ -18,13 +18,17 @@ class OccupancySampler {
   void start(Task& task);
   void stop();
   [[nodiscard]] bool is_running() const { return is_running_; }
-  /// Notes the span in which a row, or a step of its ladder, was checked.
-  void watch(const OccupancyReading& target, const Span& span);
+  /// Notes the span in which a row was checked.
+  void watch(std::size_t row, const Span& span);
+  /// The same for a step of its ladder. A failed row takes the ladders with it, so the steps get no
+  /// readings unless `keep_steps` is called before the next start.
+  void watch_step(std::size_t row, StepIndex step, const Span& span);
+  void keep_steps();
   /// Gives the tasks and their journals the readings that are ready: all, unless it is running.
   void collect();
-  /// Checks each timed row and step that has no reading once more, to sample it. Returns false if
-  /// that fails a row.
-  bool sample_the_rest(Task& task, KernelRunner& runner);
+  /// Checks each timed row that has no reading once more, to sample it. Returns false if that fails
+  /// a row. Call it before there are ladders.
+  bool sample_missed_rows(Task& task, KernelRunner& runner);
   /// Tries it, if no sweep has: all of a resumed run may have been timed before.
   bool works();
   /// One for each launch, which is empty if it was not found. It may throw DeviceLost.
@@ -53,6 +57,7 @@ class OccupancySampler {
   Task* task_ = nullptr;
   std::vector<OccupancyReading> targets_;  ///< Not yet read, and each with its span.
   std::vector<Span> spans_;
+  std::vector<std::pair<OccupancyReading, Span>> steps_;
   Stopwatch since_collected_;
 };
 

@@ -50,7 +50,7 @@ std::optional<double> Screening::first_look(std::size_t row) {
                            one_launch_.needs_no_other_us(planned), sampler_.is_running()};
   const std::optional<Outcome> outcome = runner_.check(row, timing);
   if (!outcome) return std::nullopt;
-  if (timing.is_isolated) sampler_.watch({row}, outcome->span);
+  if (timing.is_isolated) sampler_.watch(row, outcome->span);
 
   const bool sampled = outcome->sample_us > 0 && has_control();
   if (!has_control()) use_as_control(row);

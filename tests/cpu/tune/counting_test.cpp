@@ -100,12 +100,77 @@ TEST_F(Counting, SamplesThatTheProfilerContradictsAreAllReplaced) {
   EXPECT_THAT(result.occupancy_sources->why_no_sampling, HasSubstr("disagreed"));
 }
 
-TEST_F(Counting, LadderStepsAreSampledToo) {
-  const Sweep result = sweep();
-  ASSERT_THAT(result.ladders, Not(IsEmpty()));
-  for (const Step& step : result.ladders[0].steps)
-    EXPECT_EQ(step.achieved_occupancy.has_value(), step.time.has_value());
-  EXPECT_EQ(result.occupancy_sources->range_profiler, 0);
+/// Each step has an occupancy of its own.
+class CountingSteps : public Counting {
+ protected:
+  CountingSteps() {
+    script.time_us = [](const Launch& launch) { return launch.block[0] == 192 ? 100 : 120; };
+    script.occupancy = [](const Launch& launch) {
+      return static_cast<double>(resident_blocks(launch) * warps_in(launch.block)) / 64;
+    };
+  }
+
+  static void expect_own_samples(const Sweep& sweep) {
+    ASSERT_GT(sweep.ladders.size(), 1);
+    for (const Ladder& ladder : sweep.ladders) {
+      for (const Step& step : ladder.steps) {
+        EXPECT_NEAR(step.achieved_occupancy.value_or(-1), step.time ? step.occupancy + 0.002 : -1,
+                    1e-5);
+      }
+    }
+    EXPECT_EQ(sweep.occupancy_sources->range_profiler, 0);
+  }
+
+  const std::vector<std::string> keys{"problem: {n: 1_000_000}", "measure: {ladder: full}",
+                                      "sweep: {block: [128, 192, 256], maxrregcount: none}"};
+};
+
+TEST_F(CountingSteps, AStepIsSampledInItsOnlyCheck) {
+  std::size_t checks = 0;
+  script.on_launch = [&](Call call, const Launch& launch) {
+    checks += call == Call::check && launch.carveout_percent >= 0 ? 1 : 0;
+    return Outcome();
+  };
+  const Sweep result = sweep(keys);
+  expect_own_samples(result);
+  std::size_t steps = 0;
+  for (const Ladder& ladder : result.ladders) steps += ladder.steps.size();
+  EXPECT_EQ(checks, steps);
+}
+
+TEST_F(CountingSteps, ALadderThatStopsEarlyKeepsItsReadingsInPlace) {
+  script.on_launch = [](Call, const Launch& launch) {
+    return resident_blocks(launch) == 3 ? throw DeviceLost("it hangs", true) : Outcome();
+  };
+  const Sweep result = sweep(keys);
+  EXPECT_EQ(result.ladders.at(0).steps.at(0).state, StepState::failed);
+  expect_own_samples(result);
+}
+
+TEST_F(CountingSteps, LaddersThatAreReplacedLeaveNoReadings) {
+  script.on_launch = [](Call call, const Launch& launch) {
+    const bool is_wrong =
+        call == Call::check && launch.block[0] == 128 && resident_blocks(launch) == 2;
+    return is_wrong ? Outcome{Outcome::Result::wrong, "it races"} : Outcome();
+  };
+  script.time_us = [](const Launch& launch) { return launch.block[0]; };
+  const Sweep result = sweep(keys);
+  EXPECT_EQ(row_with(result, 128).status, Status::wrong_result);
+  expect_own_samples(result);
+  EXPECT_EQ(result.occupancy_sources->pm_sampling,
+            2 + result.ladders[0].steps.size() + result.ladders[1].steps.size());
+}
+
+TEST_F(CountingSteps, AStepThatSeemsToWinIsChallengedWithSamplingOff) {
+  std::size_t unsampled = 0;
+  script.time_us = [&](const Launch& launch) {
+    const bool is_find = resident_blocks(launch) == 4;
+    unsampled += is_find && !script.is_sampling ? 1 : 0;
+    return is_find ? 50 : 100;
+  };
+  const Sweep result = sweep(keys);
+  ASSERT_TRUE(result.challenge);
+  EXPECT_GE(unsampled, result.challenge->step_time.samples.size());
 }
 
 // A checked launch of a short kernel can show half as much again as the profiler does.
