@@ -58,6 +58,19 @@ TEST(SampleLog, FindsEachIsolatedLaunchAmongItsNeighbours) {
   }
 }
 
+TEST(SampleLog, FindsALaunchWhoseEndTheHostSawLate) {
+  const Burst before{10'000, 55'000, 4096, 8};
+  const Burst own{110'000, 330'000, 4096, 32};
+  const Burst tail{330'000, 470'000, 0, 32};
+  const Burst after{3'060'000, 3'070'000, 100, 4};
+  const Span late{own.span().begin_ns, 3'000'000, own.warps};
+  EXPECT_EQ(log_of({before, own, tail, after}).take_resident_warps(late), 32);
+
+  EXPECT_EQ(log_of({before, after}).take_resident_warps(late), std::nullopt);
+  for (const std::int64_t lost_ns : {200'000, 450'000})
+    EXPECT_EQ(log_of({before, own, tail, after}, lost_ns).take_resident_warps(late), std::nullopt);
+}
+
 TEST(SampleLog, GivesNoValueRatherThanAWrongOne) {
   const Burst own{110'000, 330'000, 4096, 32};
   EXPECT_EQ(log_of({own}).take_resident_warps(own.span()), 32);

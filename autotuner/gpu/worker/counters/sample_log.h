@@ -33,10 +33,13 @@ class SampleLog {
   /// Samples come in their order.
   void add(const PmSample& sample) {
     reached_ns_ = sample.end_ns;
-    if (sample.active_cycles == 0 && sample.warps_launched == 0) return;
-    const bool is_tail = sample.warps_launched == 0 && !busy_.empty() &&
-                         sample.begin_ns - busy_.back().end_ns < kSampleIntervalNs / 2;
-    if (!is_tail) return busy_.push_back(sample);
+    const bool follows =
+        !busy_.empty() && sample.begin_ns - busy_.back().end_ns < kSampleIntervalNs / 2;
+    if (sample.active_cycles == 0 && sample.warps_launched == 0) {
+      if (follows) busy_.back().ends_in_idle = true;
+      return;
+    }
+    if (sample.warps_launched > 0 || !follows) return busy_.push_back({sample});
     busy_.back().end_ns = sample.end_ns;
     busy_.back().warp_cycles += sample.warp_cycles;
     busy_.back().active_cycles += sample.active_cycles;
@@ -54,18 +57,29 @@ class SampleLog {
 
     std::optional<PmSample> nearest;
     const auto miss_ns = [&](const PmSample& each) { return each.end_ns - span.end_ns - lag_ns_; };
-    for (std::size_t last = 0; last < busy_.size() && miss_ns(busy_[last]) <= kSlackNs; ++last) {
-      if (miss_ns(busy_[last]) < -kSlackNs) continue;
+    std::size_t early = 0;
+    while (early < busy_.size() && miss_ns(busy_[early]) < -kSlackNs) ++early;
+    for (std::size_t last = early; last < busy_.size() && miss_ns(busy_[last]) <= kSlackNs;
+         ++last) {
       const std::optional<PmSample> whole = launch_ending_at(last, span.warps);
       if (whole && (!nearest || std::abs(miss_ns(*whole)) < std::abs(miss_ns(*nearest))))
         nearest = whole;
     }
-    if (!nearest) return std::nullopt;
-    lag_ns_ += miss_ns(*nearest) / 8;  // the GPU's clock and the system's drift apart
-    return nearest->warp_cycles / nearest->active_cycles;
+    if (nearest) {
+      lag_ns_ += miss_ns(*nearest) / 8;  // the GPU's clock and the system's drift apart
+    } else if (early > 0 && busy_[early - 1].ends_in_idle &&
+               busy_[early - 1].end_ns > begin_ns + 2 * kSlackNs) {
+      // While compilers keep every core busy, the host may see a launch end long after it did.
+      nearest = launch_ending_at(early - 1, span.warps);
+    }
+    return nearest ? std::optional(nearest->warp_cycles / nearest->active_cycles) : std::nullopt;
   }
 
  private:
+  struct Busy : PmSample {
+    bool ends_in_idle = false;  ///< So none of its tail was lost.
+  };
+
   static constexpr std::int64_t kSlackNs = 3 * kSampleIntervalNs / 2;
 
   [[nodiscard]] std::optional<PmSample> launch_ending_at(std::size_t last,
@@ -80,7 +94,7 @@ class SampleLog {
     return is_whole ? std::optional(sum) : std::nullopt;
   }
 
-  std::deque<PmSample> busy_;  ///< One that launches nothing is joined to the one before.
+  std::deque<Busy> busy_;  ///< One that launches nothing is joined to the one before.
   std::int64_t reached_ns_ = 0;
   std::int64_t lag_ns_ = kSampleIntervalNs / 2;  ///< From a span's end to that of its last sample.
 };
