@@ -138,7 +138,10 @@ void GpuScheduler::choose_winner(Task& task, KernelRunner& runner, Engine& engin
   Auditor auditor(worker_, runner, task.budget_s, task.runners_up);
   for (double credited_us = 0;;) {
     stage("race", "racing", [&] { race.run_rounds(); });
-    stage("final", "timing the finalists", [&] { race.run_final(); });
+    stage("final", "timing the finalists", [&] {
+      sampler_.await_stop();
+      race.run_final();
+    });
     runner.make_ready();
     race.publish_times();
     const bool has_changed =

@@ -85,6 +85,7 @@ class LadderRunner {
     Trial best{best_row, sweep_.rows[best_row].time->median, plan_.launch_of(best_row)};
     const bool can_afford_more =
         left_us() > 4 * kFewestForOwnInterval * runner_.cost_of_sample(step.time->median);
+    sampler_.await_stop();
     try {
       const std::size_t rounds =
           std::max((can_afford_more ? 2 : 1) * kFewestForOwnInterval,

@@ -68,6 +68,10 @@ void OccupancySampler::stop() {
   if (std::exchange(is_running_, false)) unless_it_fails([&] { sampler_->stop_sampling(); });
 }
 
+void OccupancySampler::await_stop() {
+  unless_it_fails([&] { sampler_->await_stop(); });
+}
+
 void OccupancySampler::watch(std::size_t row, const Span& span) {
   if (!is_running_) return;
   targets_.push_back({row});

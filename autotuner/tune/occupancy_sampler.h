@@ -16,7 +16,9 @@ class OccupancySampler {
   void prepare();
   /// The spans that follow are of this task.
   void start(Task& task);
+  /// Stopping waits for a decode that is under way, so only some timing awaits it.
   void stop();
+  void await_stop();
   [[nodiscard]] bool is_running() const { return is_running_; }
   /// Notes the span in which a row was checked.
   void watch(std::size_t row, const Span& span);

@@ -130,7 +130,8 @@ class ScriptedDevice : public Device {
   Profiled profile(const std::vector<Launch>& launches,
                    const std::vector<std::string>& metrics) override;
   SamplerStart start_sampling() override;
-  void stop_sampling() override { script_.is_sampling = false; }
+  void stop_sampling() override {}  // it takes effect as late as it may
+  void await_stop() override { script_.is_sampling = false; }
   std::vector<double> read_samples(const std::vector<Span>& spans) override;
   void start_trace(std::int64_t interval_ns) override { script_.trace_interval_ns = interval_ns; }
   std::vector<Activity> finish_trace(const std::vector<Span>& spans) override;

@@ -329,7 +329,9 @@ class Device {
   /// Starts the set-up, which the first start would otherwise wait for.
   virtual void prepare_sampling() {}
   virtual SamplerStart start_sampling() = 0;
+  /// It takes effect within some milliseconds, and before any later call returns.
   virtual void stop_sampling() = 0;
+  virtual void await_stop() {}
   /// Achieved occupancy in each span, or -1 where the samples do not show exactly that launch.
   /// While sampling runs, it answers only for the first spans, whose samples have been decoded.
   /// Spans must be asked for in their order, and once.

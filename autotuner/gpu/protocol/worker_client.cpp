@@ -117,7 +117,10 @@ class WorkerClient : public Device {
   SamplerStart start_sampling() override {
     return call({"start_sampling"}, kPatienceS).get<SamplerStart>();
   }
-  void stop_sampling() override { call({"stop_sampling"}, kPatienceS); }
+  void stop_sampling() override { post({"stop_sampling"}); }
+  void await_stop() override {
+    while (unanswered_ > 0) await_result(kPatienceS);
+  }
   std::vector<double> read_samples(const std::vector<Span>& spans) override {
     return call({"read_samples", spans}, kPatienceS).get<std::vector<double>>();
   }

@@ -10,7 +10,7 @@ void PmSampler::start() {
   is_running_ = true;
   decoder_ = std::async(std::launch::async, [this] {
     for (bool is_last = false; !is_last;) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      if (is_running_) std::this_thread::sleep_for(std::chrono::milliseconds(3));
       is_last = !is_running_;
       decode();
     }
