@@ -53,7 +53,10 @@ bool Race::can_share_warm_ups() {
   };
   const double limit_us =
       kLargestCacheGain * std::min(sample(CacheState::warm), sample(CacheState::warm));
-  return sample(CacheState::cold) < limit_us || sample(CacheState::cold) < limit_us;
+  for (int tries = 0; tries < 2; ++tries) {
+    if (sample(CacheState::cold) < limit_us) return true;
+  }
+  return false;
 }
 
 Timing Race::timing_of(const Entrant& entrant) const {
